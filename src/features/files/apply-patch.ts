@@ -1,8 +1,7 @@
-import { basename, dirname, join } from "node:path";
 import * as z from "zod";
 import { writeEffect } from "../../core/workspace/boundary.ts";
 import { changingTool } from "./changing-tool.ts";
-import { resolved } from "./paths.ts";
+import { asTyped, resolved, resolvedEntry } from "./paths.ts";
 
 const description = `Change files with a patch, all or nothing:
 *** Begin Patch
@@ -26,12 +25,15 @@ export const applyPatchTool = changingTool(
     async effect({ patch }, { run }) {
       const { parsePatch, pathsOf } = await import("./patch-parser.ts");
       const operations = parsePatch(patch);
-      // To delete or move a symlink is to act on the link, not on what it points to.
-      const writes = operations
-        .flatMap(pathsOf)
-        .map(({ path, isRemoved }) =>
-          isRemoved ? join(resolved(dirname(path), run), basename(path)) : resolved(path, run),
-        );
+      const writes = operations.flatMap((operation) => {
+        // To delete or move a symlink is to act on the link, not on what it points to.
+        const paths = pathsOf(operation).map(({ path, isRemoved }) => ({
+          path,
+          real: isRemoved ? resolvedEntry(path, run) : resolved(path, run),
+        }));
+        // A file may be moved to the plain spelling of its own name.
+        return paths.map(({ path, real }, index) => (index > 0 && real === paths[0]?.real ? asTyped(path, run) : real));
+      });
       const effect = writeEffect(run.pins.sandbox, writes);
       // A patch stands in for `edit`, so it gives no more than that to a run that was denied `write`.
       const onlyEdits = operations.every((operation) => operation.kind === "update" && !operation.moveTo);

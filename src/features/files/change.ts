@@ -1,5 +1,6 @@
 /** What the changing tools share: each makes a plan, which is shown for approval and then carried out. */
 
+import { isAscii } from "node:buffer";
 import type { Snapshot } from "../../core/files/snapshot.ts";
 import { type FileWrite, writeFiles } from "../../core/files/write.ts";
 import { MASK } from "../../core/redaction/redactor.ts";
@@ -9,6 +10,7 @@ import type { ToolContext, ToolOutput } from "../../core/tool.ts";
 import { isHidden } from "../../core/workspace/boundary.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { boundedDiff, kindOf, reported, unifiedDiff } from "./change-report.ts";
+import { assertOneEncoding, hasOtherEncoding } from "./encoding.ts";
 import { otherNames } from "./hard-links.ts";
 import { shown } from "./paths.ts";
 import type { Change, Plan } from "./plan.ts";
@@ -16,7 +18,7 @@ import { lastSeen, noteSeen, stampOf } from "./stamps.ts";
 
 export function previewPlan(plan: () => Plan, { run, effect }: ToolContext): string {
   try {
-    return unifiedDiff(keepingCredentials(plan(), run).changes, run);
+    return unifiedDiff(checked(plan(), run).changes, run);
   } catch (error) {
     // Before a yes, even the reason for a miss would tell the model what a hidden file holds.
     if (!effect.writes?.some((path) => isHidden(run.pins.sandbox, path))) throw error;
@@ -25,8 +27,10 @@ export function previewPlan(plan: () => Plan, { run, effect }: ToolContext): str
 }
 
 export async function carryOut(plan: Plan, { run, maxChars }: ToolContext): Promise<ToolOutput> {
-  const { changes, summary } = keepingCredentials(plan, run);
-  const notes: string[] = [];
+  const { changes, summary } = checked(plan, run);
+  const notes = changes
+    .filter(becomesUtf8)
+    .map(({ before }) => `${shown(before.path, run)} was not UTF-8, and now is.`);
   const writes: FileWrite[] = [];
   for (const change of changes) writes.push(await asWrite(change, changes, notes, run));
 
@@ -75,17 +79,28 @@ async function asWrite(change: Change, all: Change[], notes: string[], run: Run)
   return { ...write, otherNames: kept };
 }
 
-/** The masked text is what the model read, and writing that back would destroy the credential. */
-function keepingCredentials(plan: Plan, run: Run): Plan {
-  const masks = (bytes: Buffer) => bytes.toString().split(MASK).length - 1;
+function becomesUtf8({ before, bytes, movedFrom }: Change): boolean {
+  const old = (movedFrom ?? before).bytes;
+  return !!old && !!bytes && hasOtherEncoding(old) && !hasOtherEncoding(bytes) && !isAscii(bytes);
+}
+
+/** Throws if the plan would damage what the model could not see. */
+function checked(plan: Plan, run: Run): Plan {
   for (const { before, bytes, movedFrom } of plan.changes) {
     const old = (movedFrom ?? before).bytes;
-    if (!old || !bytes || !run.services.redactor.credentials.some((secret) => old.includes(secret))) continue;
-    if (masks(bytes) > masks(old)) {
-      throw new Error(
-        `${MASK} in ${before.path} stands for a credential that you cannot see, and this would overwrite it. Change only the text around it.`,
-      );
-    }
+    if (!old || !bytes) continue;
+    assertKeepsCredentials(old, bytes, before.path, run);
+    assertOneEncoding(old, bytes, shown(before.path, run));
   }
   return plan;
+}
+
+/** The masked text is what the model read, and writing that back would destroy the credential. */
+function assertKeepsCredentials(old: Buffer, bytes: Buffer, path: string, run: Run) {
+  const masks = (content: Buffer) => content.toString().split(MASK).length - 1;
+  if (run.services.redactor.credentials.some((secret) => old.includes(secret)) && masks(bytes) > masks(old)) {
+    throw new Error(
+      `${MASK} in ${path} stands for a credential that you cannot see, and this would overwrite it. Change only the text around it.`,
+    );
+  }
 }

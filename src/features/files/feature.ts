@@ -4,13 +4,22 @@ import { editTool } from "./edit.ts";
 import { findTool } from "./find.ts";
 import { grepTool } from "./grep.ts";
 import { lsTool } from "./ls.ts";
+import { tellingRealName } from "./paths.ts";
 import { readTool } from "./read.ts";
 import { allSeen, doubtSeen } from "./stamps.ts";
 import { writeTool } from "./write.ts";
 
 export const files = {
   id: "files",
-  tools: [readTool, lsTool, grepTool, findTool, writeTool, editTool, applyPatchTool],
+  tools: [
+    tellingRealName(readTool),
+    tellingRealName(lsTool),
+    tellingRealName(grepTool),
+    tellingRealName(findTool),
+    tellingRealName(writeTool),
+    tellingRealName(editTool),
+    applyPatchTool,
+  ],
   methods: { "workspace.files": () => import("./suggest.ts") },
   async aroundChange({ run, effect }, change) {
     // What a command that the person typed changes is someone else's change.

@@ -1,11 +1,5 @@
 /** Finds a run of lines in a file: exactly if it can, and otherwise despite the slips that models make in copying. */
-
-const plainPunctuation = (line: string) =>
-  line
-    .replace(/[\u2010-\u2015\u2212]/g, "-")
-    .replace(/[\u2018-\u201b]/g, "'")
-    .replace(/[\u201c-\u201f]/g, '"')
-    .replace(/\p{Zs}/gu, " ");
+import { plainPunctuation } from "./lookalike.ts";
 
 /** From the strictest to the loosest. */
 const TOLERANCES = [

@@ -1,10 +1,12 @@
-import { relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import * as z from "zod";
 import type { Effect } from "../../core/gate/effect.ts";
 import type { Run } from "../../core/run/run.ts";
-import type { ToolContext } from "../../core/tool.ts";
+import { cutMiddle } from "../../core/text/cut.ts";
+import type { Tool, ToolContext } from "../../core/tool.ts";
 import { readEffect, writeEffect } from "../../core/workspace/boundary.ts";
 import { isWithin, realPath } from "../../core/workspace/paths.ts";
+import { describeRealName, withRealNames } from "./lookalike.ts";
 
 /** Text that reaches the operating system, which would take a NUL for its end. */
 export const systemText = (maxChars: number) =>
@@ -17,7 +19,33 @@ export const Path = systemText(4_096);
 export const FilePath = Path.min(1);
 export const Glob = systemText(1_000);
 
-export const resolved = (path: string, run: Run) => realPath(path.toWellFormed(), run.pins.workingDirectory);
+/** Where a path leads if each name in it is taken as typed. */
+export const asTyped = (path: string, run: Run) => realPath(path.toWellFormed(), run.pins.workingDirectory);
+
+export const resolved = (path: string, run: Run) => realPath(withRealNames(asTyped(path, run), run.pins.sandbox));
+
+/** The entry itself, even if it is a symlink. */
+export const resolvedEntry = (path: string, run: Run) =>
+  withRealNames(join(resolved(dirname(path), run), basename(path)), run.pins.sandbox);
+
+/** Empty unless `path` only looks like an existing one. */
+export function realNameNote(path: string, run: Run): string {
+  const typed = asTyped(path, run);
+  const real = withRealNames(typed, run.pins.sandbox);
+  return real === typed ? "" : describeRealName(oneLine(shown(real, run)), typed);
+}
+
+/** Starts the tool's result with the real name, where its `path` only looked like that. */
+export const tellingRealName = <Input extends { path?: string | undefined }>(tool: Tool<Input>): Tool<Input> => ({
+  ...tool,
+  async run(input, context) {
+    const note = realNameNote(input.path ?? ".", context.run);
+    if (!note) return tool.run(input, context);
+    const line = `[${cutMiddle(note, Math.floor(context.maxChars / 3))}]\n`;
+    const output = await tool.run(input, { ...context, maxChars: context.maxChars - line.length });
+    return { ...output, text: line + output.text };
+  },
+});
 
 export const readsPath = (path: string | undefined, run: Run) =>
   readEffect(run.pins.sandbox, [resolved(path ?? ".", run)]);

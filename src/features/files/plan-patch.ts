@@ -4,7 +4,7 @@ import { messageOf } from "../../protocol/errors.ts";
 import { kindOf, reported } from "./change-report.ts";
 import { applyHunks } from "./patch-hunks.ts";
 import { type Operation, parsePatch } from "./patch-parser.ts";
-import { allowedPath, oneLine, shown } from "./paths.ts";
+import { allowedPath, oneLine, realNameNote, shown } from "./paths.ts";
 import { assertRead, assertWritable, asText, type Change, contentOf, type Plan, targetAt } from "./plan.ts";
 import { rewritten } from "./plan-write.ts";
 import { lastSeen } from "./stamps.ts";
@@ -25,7 +25,8 @@ export function planPatch({ patch }: { patch: string }, context: ToolContext): P
     return draft;
   };
 
-  for (const operation of parsePatch(patch)) {
+  const operations = parsePatch(patch);
+  for (const operation of operations) {
     try {
       perform(operation, nextDraft, run);
     } catch (error) {
@@ -41,7 +42,9 @@ export function planPatch({ patch }: { patch: string }, context: ToolContext): P
     const from = change.movedFrom ? `${name(change.movedFrom)} to ` : "";
     return `${DONE[kindOf(change)]} ${from}${name(change.before)}`;
   });
-  return { changes, summary: summary.join("\n") || "The patch leaves every file as it was." };
+  if (summary.length === 0) summary.push("The patch leaves every file as it was.");
+  const realNames = operations.flatMap(({ path }) => realNameNote(path, run) || []);
+  return { changes, summary: [...summary, ...new Set(realNames)].join("\n") };
 }
 
 const exists = ({ before, bytes }: Draft) => (bytes === undefined ? before.stats !== undefined : bytes !== null);

@@ -1,22 +1,33 @@
+import { isUtf8 } from "node:buffer";
 import type { Snapshot } from "../../core/files/snapshot.ts";
 import { bomLength, isBinary } from "../../core/media/content.ts";
 import type { Run } from "../../core/run/run.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import { counted } from "../../protocol/counted.ts";
-import { allowedPath, shown } from "./paths.ts";
+import { allowedPath, realNameNote, shown } from "./paths.ts";
 import { assertRead, assertWritable, type Plan, targetAt } from "./plan.ts";
 import { lastSeen } from "./stamps.ts";
 import { splicesBetween, TextFile } from "./text-file.ts";
 
-export function planWrite({ content }: { content: string }, context: ToolContext): Plan {
+export function planWrite({ path, content }: { path: string; content: string }, context: ToolContext): Plan {
   const { run } = context;
   const before = targetAt(allowedPath(context), run);
+  const realName = realNameNote(path, run);
+  // The model may have meant a new file, and know nothing of this one.
+  if (realName && before.stats && lastSeen(run, before.path) === undefined) {
+    throw new Error(`A file exists whose name looks the same. ${realName} Read it before you replace it.`);
+  }
   assertRead(before, run);
   assertWritable(before);
   const bytes = rewritten(before, content.toWellFormed(), run);
   const done = `${before.stats ? "Replaced" : "Created"} ${shown(before.path, run)} (${counted(bytes.length, "byte")}).`;
-  const kept = bytes.equals(Buffer.from(content)) ? "" : " It keeps its line endings, BOM and encoding.";
-  return { changes: [{ before, bytes }], summary: done + kept };
+  const kept = [
+    bytes.includes("\r\n") && !content.includes("\r") && "line endings",
+    bomLength(bytes) > 0 && !content.startsWith("\uFEFF") && "BOM",
+    !isUtf8(bytes) && "encoding",
+  ].filter(Boolean);
+  const summary = kept.length > 0 ? `${done} It keeps its ${kept.join(" and ")}.` : done;
+  return { changes: [{ before, bytes }], summary };
 }
 
 /** A model that rewrites what it has read cannot repeat what read did not show it, so that is carried over. */

@@ -35,11 +35,9 @@ export function replaceText(bytes: Buffer, replacement: Replacement, name: strin
 
   const within = splicesBetween(old, text);
   const splices = places.flatMap((at) => within.map(({ from, to, text }) => ({ from: at + from, to: at + to, text })));
-  const mixes = !file.isUtf8 && within.some(({ text }) => /[^\p{ASCII}\uFFFD]/u.test(text));
-  const warning = mixes ? ". The new text is UTF-8, but the rest of the file is not" : "";
   return {
     bytes: file.apply(splices),
-    where: `${counted(places.length, "replacement")} at ${linesAt(view, places)}${warning}`,
+    where: `${counted(places.length, "replacement")} at ${linesAt(view, places)}`,
   };
 }
 

@@ -11,6 +11,7 @@ import type { ToolContext } from "../../core/tool.ts";
 import { isHidden } from "../../core/workspace/boundary.ts";
 import { expandTilde, isWithin } from "../../core/workspace/paths.ts";
 import { FOOTER_CHARS, linesThatFit } from "./fit.ts";
+import { plainName } from "./lookalike.ts";
 import { oneLine, shown } from "./paths.ts";
 import { ripgrep } from "./ripgrep-process.ts";
 
@@ -90,14 +91,25 @@ function isReallyThere(path: string): boolean {
 function globMatcher(pattern: string, root: string, run: Run): (path: string) => boolean {
   const isNegated = pattern.startsWith("!");
   const positive = expandTilde(pattern.slice(isNegated ? 1 : 0));
-  const glob = new Bun.Glob(positive.replace(/^\.\//, "").replace(/\/$/, "/**"));
+  const glob = positive.replace(/^\.\//, "").replace(/\/$/, "/**");
+  const asWritten = new Bun.Glob(glob);
+  const readings = readingsOf(plainName(glob)).map((reading) => new Bun.Glob(reading));
+  const matches = (form: string) => asWritten.match(form) || readings.some((reading) => reading.match(plainName(form)));
   const forms = (path: string) =>
     !positive.includes("/")
       ? [basename(path)]
       : positive.startsWith("/")
         ? [path]
         : [relative(root, path), shown(path, run)];
-  return (path) => forms(path).some((form) => glob.match(form)) !== isNegated;
+  return (path) => forms(path).some(matches) !== isNegated;
+}
+
+/** Routers and templates put brackets and braces in names, as in app/[id]/page.tsx, so each may stand for itself. */
+function readingsOf(glob: string): string[] {
+  const escaping = (special: RegExp) =>
+    glob.replace(special, (text) => (text.startsWith("\\") ? text : text.replace(/[[\]{}]/g, "\\$&")));
+  // Braces around a comma are still a choice in the second reading, as in app/[id]/*.{ts,tsx}.
+  return [...new Set([glob, escaping(/\\.|[[\]]|\{\{[^{},]*\}\}|\{[^{},]*\}/g), escaping(/\\.|[[\]{}]/g)])];
 }
 
 export function listPaths({ paths, gap }: Found, none: string, { run, maxChars }: ToolContext): string {

@@ -256,3 +256,48 @@ test("an edit that misses tells nothing of a hidden file before a yes", async ()
   expect(app.model.requests[1].results[0].text).toContain("denied");
   expect(app.model.requests[1].raw).not.toContain("TOPSECRET");
 });
+
+/** "// 日本語", in Shift-JIS. */
+const SHIFT_JIS = Buffer.from("// \x93\xfa\x96\x7b\x8c\xea\nold\n", "latin1");
+
+test("no change leaves a file in two encodings, or turns its characters into U+FFFD", async () => {
+  const files = { sjis: SHIFT_JIS, unread: SHIFT_JIS, jis: Buffer.from("\x1b$BF|K\\\x1b(B\nold\n") };
+  await using app = await startApp({ files });
+  const seen = SHIFT_JIS.toString();
+  const [, ...results] = await useTools(app, [
+    read("sjis"),
+    edit("sjis", "old", "新"),
+    edit("jis", "old", "新"),
+    write("sjis", `${seen}新\n`),
+    write("sjis", seen.replaceAll("\n", "\r\n")),
+    write("unread", `${seen}more\n`),
+  ]);
+  const mixed = saying('is not UTF-8 (see line 1), so adding "新"');
+  const lost = saying("would replace its characters");
+  expect(results).toMatchObject([mixed, mixed, mixed, lost, lost]);
+
+  await using patching = await startApp({ api: "responses", files });
+  const patched = await useTools(patching, [
+    patch("*** Add File: other", "+x", "*** Update File: sjis", "-old", "+新"),
+    patch("*** Update File: sjis", "*** Move to: moved", "-old", "+新"),
+  ]);
+  expect(patched).toMatchObject([mixed, mixed]);
+  expect([app, patching].map(({ sh }) => sh("git status --short"))).toEqual(["", ""]);
+});
+
+test("write names only what it really kept", async () => {
+  await using app = await startApp({ files: { kept: SHIFT_JIS, converted: SHIFT_JIS, dos: "a\r\n" } });
+  const results = await useTools(app, [
+    ...["kept", "converted", "dos"].map(read),
+    write("kept", SHIFT_JIS.toString().replace("old", "new")),
+    write("converted", "// 日本語\n"),
+    write("dos", "é\n"),
+  ]);
+  expect(results.slice(3).map(({ text }) => text)).toEqual([
+    "Replaced kept (14 bytes). It keeps its encoding.",
+    "Replaced converted (13 bytes).\nconverted was not UTF-8, and now is.",
+    "Replaced dos (4 bytes). It keeps its line endings.",
+  ]);
+  expect(readFileSync(`${app.repo}/kept`, "latin1")).toBe(SHIFT_JIS.toString("latin1").replace("old", "new"));
+  expect(app.read("converted")).toBe("// 日本語\n");
+});
