@@ -1,17 +1,54 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { startApp } from "../../testing/app.ts";
+import { startShell } from "../../testing/shell.ts";
 import { readConfig } from "../config/config.ts";
 import { locateHome } from "../config/home.ts";
 import { drawBoundary, whyOutside } from "./boundary.ts";
 import { findWorkspace } from "./root.ts";
 
-test("the root is the nearest folder with .git, else the folder itself, and never /", async () => {
+test("the root is the top of the repository, else the folder itself, and never /", async () => {
   await using app = await startApp({ files: { "a/b/file": "" } });
   const dir = join(app.repo, ".git");
   expect(findWorkspace(join(app.repo, "a/b"))).toEqual({ root: app.repo, git: { dir, commonDir: dir } });
   expect(findWorkspace(app.home)).toEqual({ root: app.home, git: null });
   expect(() => findWorkspace("/")).toThrow("cannot be /");
+});
+
+test.each([
+  ["an empty folder", "mkdir .git"],
+  ["a folder with only HEAD", "mkdir .git; echo ref: refs/heads/main >.git/HEAD"],
+  ["a repository with a broken HEAD", "git init -q; echo x >.git/HEAD"],
+  ["a repository with no objects", "git init -q; rm -r .git/objects"],
+  ["an empty file", "touch .git"],
+  ["a file that names nothing", "echo gitdir: /nowhere >.git"],
+  ["a repository", "git init -q"],
+  ["a detached HEAD", "git init -q; git commit -q --allow-empty -m x; git checkout -q --detach"],
+  ["a file that names a repository", "git init -q --separate-git-dir ../kept"],
+  ["a repository above a ceiling", "git init -q", (top) => ({ GIT_CEILING_DIRECTORIES: top })],
+  ["another user's repository", "git init -q; chown -R 1 . || true"],
+  ["a safe.directory", "git init -q; chown -R 1 . || true; git config --global safe.directory $PWD"],
+])("with %s above it, a folder's workspace is what git says", async (_, make, envOf = () => ({})) => {
+  await using app = await startApp({ git: false, files: { "in/file": "" } });
+  app.sh(make);
+  const [cwd, env] = [join(app.repo, "in"), { ...app.env, ...envOf(app.repo) }];
+  const top = Bun.spawnSync(["git", "rev-parse", "--show-toplevel"], { cwd, env }).stdout.toString().trim();
+  expect(findWorkspace(cwd, env).root).toBe(top || cwd);
+});
+
+test("an empty .git inside a repository is passed over, and a broken one does not widen the workspace", async () => {
+  await using app = await startApp();
+  app.sh("mkdir -p empty/.git; git init -q broken; rm broken/.git/HEAD");
+  expect(findWorkspace(join(app.repo, "empty")).root).toBe(app.repo);
+  expect(findWorkspace(join(app.repo, "broken"))).toEqual({ root: join(app.repo, "broken"), git: null });
+});
+
+test.each(["~", "~/.."])("a repository at %s is not the workspace of a folder in the home", async (place) => {
+  await using app = await startShell({}, { files: { "../home/notes/a": "", "../home/Documents/thesis": "mine" } });
+  app.sh(`git init -q ${place}`);
+  const { results } = await app.play(["touch b", "rm ../Documents/thesis"], { cwd: join(app.home, "notes") });
+  expect([results.map(({ ok }) => ok), app.read("../home/Documents/thesis")]).toEqual([[true, false], "mine"]);
+  expect(findWorkspace(app.home, app.env).root).toBe(app.home);
 });
 
 test("a worktree is its own workspace, also with relative paths and CRLF", async () => {
