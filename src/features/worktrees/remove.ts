@@ -10,7 +10,7 @@ import { withinTime } from "../../core/wait.ts";
 import { Cwd } from "../../core/workspace/boundary-at.ts";
 import { readGitFile } from "../../core/workspace/root.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { heldBy, Worktree } from "../../protocol/worktrees.ts";
+import { heldBy, Worktree, WorktreeState } from "../../protocol/worktrees.ts";
 import { cannot, commitOf, gitIn } from "./git.ts";
 import { forgetManaged, getManaged, type Managed, shown } from "./records.ts";
 import { liveRunsIn, stateOf } from "./state.ts";
@@ -19,7 +19,7 @@ const MAX_WAIT_MS = 10_000;
 
 export const method = defineMethod({
   description:
-    "Deletes a worktree and its branch. It refuses while there is uncommitted or unmerged work, or a live run.",
+    "Deletes a worktree and its branch. It refuses while there is uncommitted or unmerged work, a file that git does not keep, or a live run.",
   params: z.strictObject({
     cwd: Cwd,
     name: z.string().describe("Or its path."),
@@ -27,17 +27,18 @@ export const method = defineMethod({
   }),
   result: Worktree.extend({
     tip: z.string().nullable().describe("The commit that the deleted branch was at. Null if none was deleted."),
+    ...WorktreeState.pick({ unversioned: true, rebuilt: true }).shape,
   }),
   async handle({ cwd, name, force }, { services, connection }) {
     await settleAbandoned(services);
     const worktree = getManaged(services, cwd, name);
     const { path, gitDir } = worktree;
     if (force) await interruptRunsIn(path, services, connection.signal);
-    const state = force ? undefined : await stateOf(worktree, services);
-    if (state && heldBy(state).length > 0) {
+    const state = await stateOf(worktree, services);
+    if (!force && heldBy(state).length > 0) {
       throw new XagentError(
         state.liveRunIds.length > 0 ? "session_busy" : "invalid_request",
-        `${worktree.name} was not removed, because it has ${heldBy(state).join(" and ")}. Merge its work first, or remove it with --force.`,
+        `${worktree.name} was not removed, because it has ${heldBy(state).join(" and ")}. Merge or copy out its work first, or remove it with --force.`,
       );
     }
 
@@ -56,7 +57,7 @@ export const method = defineMethod({
 
     const tip = existsSync(join(worktree.origin, ".git")) ? await deleteBranch(worktree, services) : null;
     forgetManaged(services, worktree);
-    return { ...shown(worktree), tip };
+    return { ...shown(worktree), tip, unversioned: state.unversioned, rebuilt: state.rebuilt };
   },
 });
 

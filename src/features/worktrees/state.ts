@@ -1,8 +1,10 @@
 /** What a worktree holds that exists nowhere else. */
-import { existsSync } from "node:fs";
+import { existsSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { entriesIn } from "../../core/sandbox/git-files.ts";
+import { takeSnapshot } from "../../core/files/snapshot.ts";
+import { entriesIn, entryAt } from "../../core/sandbox/git-files.ts";
 import type { Services } from "../../core/services.ts";
+import { rebuiltPart } from "../../core/workspace/rebuilt.ts";
 import { findWorkspace } from "../../core/workspace/root.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { WorktreeState } from "../../protocol/worktrees.ts";
@@ -31,6 +33,42 @@ async function holdsRepositories(git: Git, { path }: Managed): Promise<boolean> 
   );
 }
 
+/** `git status` shows neither ignored files, nor changes to those marked skip-worktree or assume-unchanged. */
+async function unseenByStatus(git: Git, { path: root }: Managed) {
+  const [ignored, tracked] = await Promise.all([
+    git([
+      "status",
+      "--porcelain",
+      "-z",
+      "--ignored=matching",
+      "--untracked-files=all",
+      "--no-renames",
+      "--ignore-submodules=all",
+    ]),
+    git(["ls-files", "--stage", "-v", "-z"]),
+  ]);
+  const isRebuilt = (path: string) => rebuiltPart(path, (part) => part === path.replace(/\/$/, "")) !== undefined;
+  const { rebuilt = [], unversioned = [] } = Object.groupBy(
+    fieldsOf(ignored.output).flatMap((line) => (line.startsWith("!! ") ? line.slice(3) : [])),
+    (path) => (isRebuilt(path) ? "rebuilt" : "unversioned"),
+  );
+  const marked = fieldsOf(tracked.output).flatMap((line) => {
+    const [, id = "", path] = /^[Sa-z] \d+ (\w+) \d\t(.*)$/s.exec(line) ?? [];
+    return path && differsFromBlob(join(root, path), id) ? path : [];
+  });
+  const isEmptyFolder = (path: string) => path.endsWith("/") && entriesIn(join(root, path)).length === 0;
+  return { rebuilt, unversioned: [...unversioned.filter((path) => !isEmptyFolder(path)), ...marked] };
+}
+
+/** A sparse checkout marks the files that it leaves out, and those are not there. */
+function differsFromBlob(path: string, id: string): boolean {
+  const entry = entryAt(path);
+  if (!entry || entry.isDirectory()) return false;
+  const bytes = entry.isSymbolicLink() ? readlinkSync(path, "buffer") : takeSnapshot(path).bytes;
+  const hasher = new Bun.CryptoHasher(id.length === 40 ? "sha1" : "sha256");
+  return !bytes || hasher.update(`blob ${bytes.length}\0`).update(bytes).digest("hex") !== id;
+}
+
 /** Never the repository of a folder above it, or one that took its place. */
 export function gitInWorktree({ path, gitDir }: Managed, services: Services, writes?: string[]): Git {
   if (findWorkspace(path).git?.dir !== gitDir) throw cannot(`${path} is not a worktree of its repository any more.`);
@@ -39,16 +77,24 @@ export function gitInWorktree({ path, gitDir }: Managed, services: Services, wri
 
 export async function stateOf(worktree: Managed, services: Services): Promise<WorktreeState> {
   const { path, branch, origin, base, gitDir } = worktree;
-  const state = { ...shown(worktree), uncommitted: 0, unmerged: 0, liveRunIds: liveRunsIn(services, path) };
+  const state = {
+    ...shown(worktree),
+    uncommitted: 0,
+    unmerged: 0,
+    unversioned: [],
+    rebuilt: [],
+    liveRunIds: liveRunsIn(services, path),
+  };
   try {
     const there = gitIn(origin, services);
     const here = existsSync(path) ? gitInWorktree(worktree, services) : undefined;
-    const [target, tip, head, uncommitted, isNested] = await Promise.all([
+    const [target, tip, head, uncommitted, isNested, unseen] = await Promise.all([
       commitOf(there, base ? `refs/heads/${base}` : "HEAD"),
       commitOf(there, `refs/heads/${branch}`),
       here && commitOf(here, "HEAD"),
       here ? uncommittedIn(here) : 0,
       here && holdsRepositories(here, worktree),
+      here && unseenByStatus(here, worktree),
     ]);
     const tips = [tip, head].filter((commit) => commit !== undefined);
     const unmerged =
@@ -58,7 +104,7 @@ export async function stateOf(worktree: Managed, services: Services): Promise<Wo
       : isNested || existsSync(join(gitDir, "modules"))
         ? "submodules or other repositories, whose work is not counted"
         : null;
-    return { ...state, uncommitted, unmerged: Number(unmerged), problem };
+    return { ...state, ...unseen, uncommitted, unmerged: Number(unmerged), problem };
   } catch (error) {
     return { ...state, problem: `work that cannot be counted (${messageOf(error)})` };
   }

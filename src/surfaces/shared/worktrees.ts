@@ -2,7 +2,7 @@
 
 import type { Result } from "../../harness/methods.ts";
 import { counted } from "../../protocol/counted.ts";
-import { heldBy, type Worktree, type WorktreeState } from "../../protocol/worktrees.ts";
+import { heldBy, namePaths, type Worktree, type WorktreeState } from "../../protocol/worktrees.ts";
 import { plainLine } from "./plain.ts";
 
 export const holdings = (worktree: WorktreeState) => heldBy(worktree).join(", ") || "no work of its own";
@@ -28,5 +28,8 @@ export function afterMerging({ outcome, name, files, head, path, ...worktree }: 
   }
 }
 
-export const afterRemoving = ({ name, branch, tip }: Result<"worktrees.remove">) =>
-  `Removed ${name}${tip ? `, and the branch ${branch}, which was at ${tip.slice(0, 7)}` : ""}.`;
+export function afterRemoving({ name, branch, tip, unversioned, rebuilt }: Result<"worktrees.remove">): string {
+  const gone = [...unversioned, ...rebuilt];
+  const removed = `Removed ${name}${tip ? `, and the branch ${branch}, which was at ${tip.slice(0, 7)}` : ""}.`;
+  return gone.length > 0 ? `${removed} With it went ${namePaths(gone)}.` : removed;
+}

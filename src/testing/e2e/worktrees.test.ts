@@ -80,6 +80,24 @@ test("conflict markers are not merged, and a repository made inside a worktree i
   expect(app.read(`${path}/lib/f`)).toBe("only\n");
 });
 
+test("removal names what git does not keep, and needs --force unless a tool makes it again", async () => {
+  const files = { ".gitignore": ".env\ndata/\nnode_modules/\ndist\n__pycache__\n", local: "0", same: "0", "p/a": "" };
+  await using app = await startApp({ files });
+  const { path } = await worktree(app, "create", "w");
+  const rebuilt = "mkdir -p node_modules/x dist p/__pycache__; touch node_modules/x/a dist/a p/__pycache__/a.pyc";
+  app.sh(
+    `cd ${path}; ${rebuilt}; mkdir data; touch .env data/a; git update-index --skip-worktree local same; echo >local`,
+  );
+  expect(await worktree(app, "remove", "w")).toMatchObject({
+    exitCode: 2,
+    said: expect.stringContaining("files that git does not keep (.env, data/, local)."),
+  });
+  expect((await worktree(app, "remove", "w", "--force")).said).toContain("With it went .env, data/, local, dist/");
+
+  app.sh(`cd ${(await worktree(app, "create", "w")).path}; ${rebuilt}`);
+  expect((await worktree(app, "remove", "w")).said).toEndWith("With it went dist/, node_modules/, p/__pycache__/.");
+});
+
 for (const XAGENT_SANDBOX of ["full", "reduced", "none"]) {
   test(`a merge that would conflict changes nothing, and no program of the repository runs (sandbox: ${XAGENT_SANDBOX})`, async () => {
     const files = { a: "a\n", b: "b\n", c: "c\n", "f.bin": "f\n", ".gitattributes": "*.bin filter=f\na merge=m\n" };
@@ -212,7 +230,7 @@ test("in the terminal: /worktree, a run there, /diff, /undo and /redo, then the 
   terminal.press("ctrl+s");
   await terminal.until("A message to commit with");
   await run("Make it new", "Merged try into main");
-  await terminal.until(/try +no work of its own/);
+  await terminal.until(/try +files that git does not keep \(log\)/);
   terminal.press("ctrl+x");
   await terminal.until("Type yes");
   await run("yes", "Removed try");

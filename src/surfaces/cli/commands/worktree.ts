@@ -64,7 +64,7 @@ export const add: AddCommand = (program, cli) => {
     });
 
   verb("remove <name>", "delete it and its branch")
-    .option("--force", "also with uncommitted or unmerged work, or a live run")
+    .option("--force", "also with uncommitted or unmerged work, ignored files such as .env, or a live run")
     .action(async (name: string, flags: Flags) => {
       const removed = await cli.client().call("worktrees.remove", { cwd, name, force: flags.force });
       await show(flags, removed, afterRemoving(removed));

@@ -84,7 +84,7 @@ function worktreeRow(context: Context, worktree: WorktreeState): Row {
   }
   async function remove(browser: Controls) {
     const force = heldBy(worktree).length > 0;
-    const loss = force ? `It has ${holdings(worktree)}, which will be lost.` : "Its ignored files go with it.";
+    const loss = force ? `It has ${holdings(worktree)}, which will be lost.` : "It has no work of its own.";
     if (!(await confirm(browser, [{ text: `Remove ${name}? ${loss}`, tone: "warning" }]))) return;
     browser.say(afterRemoving(await removeWorktree(context, name, force)));
   }
