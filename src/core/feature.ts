@@ -56,6 +56,8 @@ export interface Feature {
   afterRun?(run: Run): void | Promise<void>;
   /** The session has moved or is a new fork, so the model may not have seen all that its values say. */
   afterBranching?(store: Store, sessionId: string): void;
+  /** A session that held something has been removed. What the feature stored of it must leave the disk. */
+  afterRemoval?(services: Services): Promise<void>;
   /** Lets go of what the feature holds for one session, or for all of them when the process ends. */
   release?(sessionId?: string): void | Promise<void>;
 }

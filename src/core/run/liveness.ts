@@ -1,6 +1,7 @@
 /** Keeping "running" true for runs of other processes, whose owners may have died or hung. */
 import type { RunRecord } from "../../protocol/records.ts";
 import type { Services } from "../services.ts";
+import { DamagedSession } from "../store/damage.ts";
 import type { LiveRun } from "../store/runs.ts";
 import { settle } from "./settle.ts";
 
@@ -17,7 +18,7 @@ export async function settleAbandoned(services: Services) {
 
   for (const [id, runs] of Map.groupBy(others(), (run) => run.owner)) {
     if (owner.isAlive(id)) continue;
-    for (const run of runs) settle(services, run, { code: "owner_gone", reason: "The process that ran it is gone." });
+    for (const run of runs) settleOwnerless(services, run);
   }
   if (!others().some(isSilent)) return;
   bells.control.ring();
@@ -27,6 +28,17 @@ export async function settleAbandoned(services: Services) {
       code: "stalled",
       reason: "The process that runs it has sent no heartbeat for five minutes.",
     });
+  }
+}
+
+function settleOwnerless(services: Services, run: LiveRun) {
+  const ending = { code: "owner_gone", reason: "The process that ran it is gone." } as const;
+  try {
+    settle(services, run, ending);
+  } catch (error) {
+    // Or else every method would fail on it, the one that removes its session too.
+    if (!(error instanceof DamagedSession)) throw error;
+    services.store.runs.end(run.runId, { ...ending, text: "", output: null, plan: null });
   }
 }
 

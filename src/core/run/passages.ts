@@ -1,5 +1,6 @@
 /** What was said and done in a run, as plain text. It is made from the run's events, so it is already redacted. */
 import type { RunEvent } from "../../protocol/events.ts";
+import { parseStored } from "../store/damage.ts";
 import type { Store } from "../store/store.ts";
 import { cutMiddle } from "../text/cut.ts";
 
@@ -29,12 +30,12 @@ function passageOf(event: RunEvent): string | undefined {
 }
 
 export function passagesOf({ sql }: Store, runId: string, exceptTool?: string): string[] {
-  const rows = sql.all<{ json: string }>(
-    "SELECT json FROM events WHERE run_id = ? AND type NOT IN ('message.delta', 'tool.output') ORDER BY seq",
+  const rows = sql.all<{ json: string; session_id: string }>(
+    "SELECT json, session_id FROM events WHERE run_id = ? AND type NOT IN ('message.delta', 'tool.output') ORDER BY seq",
     runId,
   );
-  return rows.flatMap(({ json }) => {
-    const event: RunEvent = JSON.parse(json);
+  return rows.flatMap(({ json, session_id }) => {
+    const event = parseStored<RunEvent>(json, session_id);
     return "tool" in event && event.tool === exceptTool ? [] : passageOf(event) || [];
   });
 }

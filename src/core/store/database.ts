@@ -56,6 +56,13 @@ export class Sql {
     }
   }
 
+  /** Gives free space back, and leaves no deleted byte in the file or its log. */
+  vacuum() {
+    this.#naming(() => this.#db.run("VACUUM"));
+    if (this.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")?.busy)
+      throw new XagentError("storage", `Another process is reading ${this.path}, so its log could not be emptied.`);
+  }
+
   close() {
     for (const statement of this.#statements.values()) statement.finalize();
     this.#db.close();

@@ -1,4 +1,5 @@
 import type { Answer, Decision } from "../../protocol/decisions.ts";
+import { parseStored } from "./damage.ts";
 import type { Sql } from "./database.ts";
 
 interface Row {
@@ -27,7 +28,7 @@ export function decisionTable(sql: Sql) {
         sessionId: row.session_id,
         pending: row.pending === 1,
         answer,
-        decision: JSON.parse(row.json) as Decision,
+        decision: parseStored<Decision>(row.json, row.session_id),
       };
     },
 
@@ -40,7 +41,7 @@ export function decisionTable(sql: Sql) {
     pending: (sessionId: string): Decision[] =>
       sql
         .all<Row>("SELECT json FROM decisions WHERE session_id = ? AND pending = 1 ORDER BY rowid", sessionId)
-        .map(({ json }) => JSON.parse(json)),
+        .map(({ json }) => parseStored<Decision>(json, sessionId)),
 
     revision: (sessionId: string) =>
       sql.get<{ revision: number }>("SELECT decision_revision AS revision FROM sessions WHERE id = ?", sessionId)

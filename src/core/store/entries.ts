@@ -2,6 +2,7 @@
 import type { JsonObject } from "../../protocol/pins.ts";
 import type { CommandOutcome, Refusal, Sender, SessionSettings } from "../../protocol/records.ts";
 import type { Block, Part, Prefix, ToolResult } from "../providers/conversation.ts";
+import { DamagedSession, parseTagged } from "./damage.ts";
 import type { Sql } from "./database.ts";
 
 export type Entry =
@@ -36,12 +37,18 @@ export interface EntryLink {
 
 interface Row {
   id: number;
+  session_id: string;
+  kind: string;
   parent_id: number | null;
   run_id: string | null;
   json: string;
 }
 
-const fromRow = (row: Row): StoredEntry => ({ ...JSON.parse(row.json), id: row.id, runId: row.run_id });
+const fromRow = (row: Row): StoredEntry => ({
+  ...parseTagged<Entry>(row.json, row.session_id, "kind", row.kind),
+  id: row.id,
+  runId: row.run_id,
+});
 
 /** Each entry points at the prefix and the settings in force before it, so finding them needs no walk up the branch. */
 type Standing = "prefix" | "settings";
@@ -101,6 +108,7 @@ export function entryTable(sql: Sql, maskOwn: (text: string) => string) {
     *walkBack(sessionId: string, from = leafOf(sessionId)): Generator<StoredEntry> {
       for (let id = from; id !== null; ) {
         const row = sql.get<Row>("SELECT * FROM entries WHERE id = ? AND session_id = ?", id, sessionId);
+        if (!row && id !== from) throw new DamagedSession(sessionId);
         if (!row) return;
         yield fromRow(row);
         id = row.parent_id;

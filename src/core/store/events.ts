@@ -1,7 +1,16 @@
 import type { EventType, RunEvent } from "../../protocol/events.ts";
+import { parseTagged } from "./damage.ts";
 import type { Sql } from "./database.ts";
 
-const parse = ({ json }: { json: string }): RunEvent => JSON.parse(json);
+interface Row {
+  id: number;
+  session_id: string;
+  type: string;
+  json: string;
+}
+
+const parse = <Type extends EventType = EventType>({ json, session_id, type }: Row) =>
+  parseTagged<RunEvent<Type>>(json, session_id, "type", type);
 
 export function eventTable(sql: Sql) {
   return {
@@ -21,31 +30,21 @@ export function eventTable(sql: Sql) {
 
     ofRun: (runId: string, afterSeq: number, limit: number) =>
       sql
-        .all<{ json: string }>(
-          "SELECT json FROM events WHERE run_id = ? AND seq > ? ORDER BY seq LIMIT ?",
-          runId,
-          afterSeq,
-          limit,
-        )
+        .all<Row>("SELECT * FROM events WHERE run_id = ? AND seq > ? ORDER BY seq LIMIT ?", runId, afterSeq, limit)
         .map(parse),
 
     /** A run's latest events of one type, newest first. */
     latest: <Type extends EventType>(runId: string, type: Type, limit: number) =>
       sql
-        .all<{ json: string }>(
-          "SELECT json FROM events WHERE run_id = ? AND type = ? ORDER BY seq DESC LIMIT ?",
-          runId,
-          type,
-          limit,
-        )
-        .map(({ json }): RunEvent<Type> => JSON.parse(json)),
+        .all<Row>("SELECT * FROM events WHERE run_id = ? AND type = ? ORDER BY seq DESC LIMIT ?", runId, type, limit)
+        .map(parse<Type>),
 
     /** The text that a run had streamed of a reply that it neither completed nor discarded. */
     unfinishedReply: (runId: string) =>
       sql.get<{ text: string | null }>(
         `SELECT group_concat(json ->> 'text', '' ORDER BY seq) AS text FROM events
-         WHERE run_id = ?1 AND type = 'message.delta' AND json ->> 'kind' = 'text' AND seq > ifnull((
-           SELECT seq FROM events WHERE run_id = ?1 AND (
+         WHERE run_id = ?1 AND type = 'message.delta' AND json_valid(json) AND json ->> 'kind' = 'text' AND seq > ifnull((
+           SELECT seq FROM events WHERE run_id = ?1 AND json_valid(json) AND (
              (type = 'message.completed' AND json ->> 'kind' != 'steering')
              OR (type = 'notice' AND json ->> 'discardedMessageIds' IS NOT NULL))
            ORDER BY seq DESC LIMIT 1), 0)`,
@@ -55,12 +54,12 @@ export function eventTable(sql: Sql) {
     /** A session's events of those types, its children's too, the oldest first. */
     ofTypes: <Type extends EventType>(sessionId: string, types: Type[]) =>
       sql
-        .all<{ json: string }>(
-          "SELECT json FROM events WHERE session_id = ? AND type IN (SELECT value FROM json_each(?)) ORDER BY id",
+        .all<Row>(
+          "SELECT * FROM events WHERE session_id = ? AND type IN (SELECT value FROM json_each(?)) ORDER BY id",
           sessionId,
           JSON.stringify(types),
         )
-        .map(({ json }): RunEvent<Type> => JSON.parse(json)),
+        .map(parse<Type>),
 
     /** A cursor is a position among all the events of a session, whichever run and process wrote them. */
     endCursor: (sessionId: string) =>
@@ -71,12 +70,7 @@ export function eventTable(sql: Sql) {
 
     afterCursor: (sessionId: string, cursor: number, limit: number) =>
       sql
-        .all<{ id: number; json: string }>(
-          "SELECT id, json FROM events WHERE session_id = ? AND id > ? ORDER BY id LIMIT ?",
-          sessionId,
-          cursor,
-          limit,
-        )
+        .all<Row>("SELECT * FROM events WHERE session_id = ? AND id > ? ORDER BY id LIMIT ?", sessionId, cursor, limit)
         .map((row) => ({ cursor: row.id, event: parse(row) })),
   };
 }

@@ -10,6 +10,7 @@ import {
   type TerminalCode,
 } from "../../protocol/records.ts";
 import { NO_USAGE, type Usage } from "../../protocol/usage.ts";
+import { DamagedSession, IS_READABLE_RUN, parseStored } from "./damage.ts";
 import type { Sql } from "./database.ts";
 
 export interface RunIds {
@@ -57,6 +58,7 @@ function selecting(conditions: Condition[]) {
 type JsonColumn = "usage" | "checklist" | "output" | "plan";
 type Row = Omit<RunRecord, JsonColumn> & Record<JsonColumn, string>;
 
+/** A damaged run has no record, so lists go on without it. */
 const RECORD = `
   SELECT id AS runId, session_id AS sessionId, status, terminal_code AS terminalCode, terminal_reason AS terminalReason,
     json_extract(pins, '$.kind') AS kind,
@@ -66,7 +68,7 @@ const RECORD = `
     (SELECT id FROM runs AS next WHERE next.resumed_from_run_id = runs.id) AS continuedAsRunId,
     json_extract(pins, '$.subagent.profile') AS profile, json_extract(pins, '$.subagent.title') AS title,
     started_at AS startedAt, ended_at AS endedAt
-  FROM runs JOIN run_terms ON run_id = id`;
+  FROM runs JOIN run_terms ON run_id = id AND ${IS_READABLE_RUN}`;
 
 const fromRow = (row: Row): RunRecord => ({
   ...row,
@@ -76,9 +78,12 @@ const fromRow = (row: Row): RunRecord => ({
   plan: JSON.parse(row.plan),
 });
 
-const noSuchRun = (id: string) => new XagentError("not_found", `There is no run ${id}. \`xagent runs\` lists them.`);
-
 export function runTable(sql: Sql) {
+  function noSuchRun(id: string) {
+    const damaged = sql.get<{ session_id: string }>("SELECT session_id FROM runs WHERE id = ?", id);
+    if (damaged) return new DamagedSession(damaged.session_id);
+    return new XagentError("not_found", `There is no run ${id}. \`xagent runs\` lists them.`);
+  }
   const set = (id: string, column: string, value: string | number) =>
     void sql.run(`UPDATE runs SET ${column} = ? WHERE id = ?`, value, id);
 
@@ -109,12 +114,12 @@ export function runTable(sql: Sql) {
     },
 
     terms(id: string): { pins: Pins; request: string } {
-      const row = sql.get<{ pins: string; request: string }>(
-        "SELECT pins, request FROM run_terms WHERE run_id = ?",
+      const row = sql.get<{ pins: string; request: string; session_id: string }>(
+        "SELECT pins, request, session_id FROM run_terms JOIN runs ON id = run_id WHERE run_id = ?",
         id,
       );
       if (!row) throw noSuchRun(id);
-      return { pins: JSON.parse(row.pins), request: row.request };
+      return { pins: parseStored(row.pins, row.session_id), request: row.request };
     },
 
     /** The newest first. */

@@ -1,4 +1,6 @@
+import { DamagedSession, damagedSessions } from "../../core/store/damage.ts";
 import { storePath } from "../../core/store/store.ts";
+import { counted } from "../../protocol/counted.ts";
 import { type Check, exposure } from "./check.ts";
 
 export const checkStore: Check = ({ store, home }) => {
@@ -10,7 +12,15 @@ export const checkStore: Check = ({ store, home }) => {
     return {
       status: "failed",
       summary: `${path} is damaged. \`xagent doctor --salvage\` copies what can be read into a new one.`,
-      details: faults,
+      details: [...faults, ...damagedSessions(store.sql).map((id) => `The session ${id} is damaged.`)],
+    };
+  }
+  const damaged = damagedSessions(store.sql);
+  if (damaged.length > 0) {
+    return {
+      status: "failed",
+      summary: `${path} holds ${counted(damaged.length, "damaged session")}.`,
+      details: damaged.map((id) => new DamagedSession(id).message),
     };
   }
   // SQLite opens a read-only file without complaint, and only a write finds that out.

@@ -1,4 +1,5 @@
 /** A run is indexed once, after it has settled, so no step waits for this. */
+import { DamagedSession } from "../../core/store/damage.ts";
 import { searchable } from "../../core/store/full-text.ts";
 import type { Store } from "../../core/store/store.ts";
 import { projectOf } from "../../core/workspace/project.ts";
@@ -31,7 +32,13 @@ export function catchUp(store: Store) {
     );
     if (runs.length === 0) return;
     store.transaction(() => {
-      for (const { id } of runs) indexRun(store, id);
+      for (const { id } of runs) {
+        try {
+          indexRun(store, id);
+        } catch (error) {
+          if (!(error instanceof DamagedSession)) throw error;
+        }
+      }
     });
   }
 }

@@ -5,7 +5,8 @@ import type { Condition } from "../../core/store/runs.ts";
 import { RefusalCode, RunRecord, Status, TerminalCode } from "../../protocol/records.ts";
 import { listConditions, listParams } from "./list.ts";
 
-const hasEvent = (condition: string) => `EXISTS (SELECT 1 FROM events WHERE events.run_id = runs.id AND ${condition})`;
+const hasEvent = (condition: string) =>
+  `EXISTS (SELECT 1 FROM events WHERE events.run_id = runs.id AND json_valid(json) AND ${condition})`;
 
 /** The words of an event, without its keys and ids. */
 const WORDS = ["text", "request", "args", "reason", "terminalReason"]
