@@ -1,5 +1,6 @@
 import type { Config } from "../config/config.ts";
 import { BUILT_IN } from "../providers/providers.ts";
+import { isPlainWord } from "../redaction/dummy-key.ts";
 import type { Services } from "../services.ts";
 import { readSecrets } from "./account-files.ts";
 import { bareKey } from "./key.ts";
@@ -48,5 +49,7 @@ export function ownCredentials(config: Config, { env, home }: Services): string[
     ...secretVariables(config).flatMap((name) => env[name] ?? []),
     ...headers.flatMap(([, value]) => value ?? []),
     ...Object.values(readSecrets(home)).map(({ key }) => key),
-  ].map(bareKey);
+  ]
+    .map(bareKey)
+    .filter((key) => !isPlainWord(key));
 }

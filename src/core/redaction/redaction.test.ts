@@ -88,3 +88,32 @@ test("a stream holds back only its last word, and not an endless one", () => {
   expect(stream.push("Hello wor")).toBe("Hello ");
   expect(stream.push("x".repeat(20_000)).length).toBe(20_003);
 });
+
+const masks = (key) => {
+  const made = new Redactor();
+  made.learn([key]);
+  return made.maskOwn(key) !== key;
+};
+
+test.each([
+  ...["placeholder", "not-needed", "lm-studio", "your-api-key", "<YOUR_API_KEY_HERE>", "sk-no-key-required"],
+  ...["dummy_key", "token-abc123", "sk-xxxxxxxx", "12345678", "Not needed", "sk-ant-dummy"],
+])("the dummy key %s is not masked", (key) => {
+  expect(masks(key)).toBe(false);
+});
+
+test("a passphrase, a password and a random key are masked, whatever words they hold", async () => {
+  expect(
+    ["correct-horse-battery", "my-secret-key", "hunterhunter", "test-key-!!!", "пароль-test"].filter(masks),
+  ).toHaveLength(5);
+  const random = fc.noBias(fc.uint8Array({ minLength: 8, maxLength: 32 }));
+  await fc.assert(
+    fc.property(
+      fc.constantFrom("", "sk-", "test-", "dummy_"),
+      random,
+      fc.constantFrom("hex", "base64url"),
+      (lead, bytes, form) => masks(lead + Buffer.from(bytes).toString(form)),
+    ),
+    { seed: 1, numRuns: 1000 },
+  );
+});

@@ -1,3 +1,4 @@
+import { isPlaceholder } from "./dummy-key.ts";
 import { BARE_TOKEN, KEY_BLOCK, KEY_LINE, LED_TOKEN, URL_PASSWORD } from "./patterns.ts";
 
 export const MASK = "[redacted]";
@@ -10,7 +11,9 @@ export class Redactor {
   credentials: string[] = [];
 
   learn(credentials: string[]) {
-    const usable = credentials.map((text) => text.trim()).filter((text) => text.length >= MIN_CREDENTIAL_CHARS);
+    const usable = credentials
+      .map((text) => text.trim())
+      .filter((text) => text.length >= MIN_CREDENTIAL_CHARS && !isPlaceholder(text));
     this.credentials = [...new Set([...this.credentials, ...usable])].sort((a, b) => b.length - a.length);
   }
 

@@ -301,3 +301,40 @@ test("write names only what it really kept", async () => {
   expect(readFileSync(`${app.repo}/kept`, "latin1")).toBe(SHIFT_JIS.toString("latin1").replace("old", "new"));
   expect(app.read("converted")).toBe("// 日本語\n");
 });
+
+test("a dummy key is read and written as any word is, and a real key beside it stays masked", async () => {
+  const letters = "qhzvkwmrtaxbdnpe";
+  const source = `<input placeholder="unnecessary" /> not-needed ${API_KEY} ${letters}`;
+  await using app = await startApp({
+    files: { "form.html": source },
+    env: {
+      OPENAI_API_KEY: "placeholder",
+      LAB_KEY: "unnecessary",
+      OLLAMA_API_KEY: "not-needed",
+      BRAVE_API_KEY: letters,
+    },
+  });
+  const [seen] = await useTools(app, [read("form.html"), edit("form.html", "placeholder=", "title=")]);
+  expect(seen.text).toBe('1\t<input placeholder="unnecessary" /> not-needed [redacted] [redacted]');
+  expect(app.read("form.html")).toBe(source.replace("placeholder", "title"));
+});
+
+test("a call with an unknown argument does nothing, and is told the right one", async () => {
+  await using app = await startApp({ files: { a: "x" } });
+  const results = await useTools(app, [
+    ["edit", { path: "a", old_string: "x", new_string: "y", replaceAll: true }],
+    ["write", { file_path: "a", content: "y" }],
+    ["bash", { command: "rm a", workdir: "elsewhere" }],
+    ["checklist_write", { items: [{ text: "One", status: "done", priority: 1 }] }],
+  ]);
+  expect(results).toMatchObject(
+    [
+      "did you mean replace_all?",
+      "(did you mean path?); it takes path, content",
+      '"workdir"',
+      '"priority" in items.0',
+    ].map(saying),
+  );
+  expect(app.read("a")).toBe("x");
+  expect(JSON.stringify(app.model.requests[0].tools)).not.toContain('"additionalProperties":false');
+});
