@@ -3,7 +3,12 @@ import { constants } from "./constants.ts";
 import { lightenCommander } from "./lighten-commander.ts";
 import { run } from "./run.ts";
 
-const ENTRY_POINTS = ["bin/xagent.ts", "src/features/web/convert-worker.ts", "src/core/snapshots/probe-worker.ts"];
+const ENTRY_POINTS = [
+  "bin/xagent.ts",
+  "src/features/web/convert-worker.ts",
+  "src/features/files/pdf-worker.ts",
+  "src/core/snapshots/probe-worker.ts",
+];
 const SUITES = "dist/suites.bin";
 
 /** Large parts of Bun that xagent never calls. Libraries look globals up by name, so the compiler cannot prove that. */

@@ -1,5 +1,5 @@
 /** The third-party notices of an executable: what the runtime holds, and the licence of each package that went in. */
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { devDependencies } from "../../package.json";
@@ -11,9 +11,11 @@ const packageOf = (path: string) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(pat
 
 function noticeOf(folder: string): string {
   const { name, version, license } = Manifest.parse(JSON.parse(readFileSync(join(folder, "package.json"), "utf8")));
-  const texts = readdirSync(folder, { withFileTypes: true })
+  // A package that bundles others, as unpdf does PDF.js, keeps their licences in dist/licenses.
+  const texts = [folder, join(folder, "dist/licenses")]
+    .flatMap((at) => (existsSync(at) ? readdirSync(at, { withFileTypes: true }) : []))
     .filter((entry) => entry.isFile() && /^(licen[cs]e|notice|copying)/i.test(entry.name))
-    .map((entry) => `\n~~~~\n${readFileSync(join(folder, entry.name), "utf8").trim()}\n~~~~\n`);
+    .map((entry) => `\n~~~~\n${readFileSync(join(entry.parentPath, entry.name), "utf8").trim()}\n~~~~\n`);
   return `## ${name} ${version} (${license})\n${texts.join("") || `\nThe package holds no text of its licence, which is at <https://spdx.org/licenses/${license}>.\n`}`;
 }
 

@@ -12,6 +12,7 @@ import { messageOf } from "../../protocol/errors.ts";
 import { boundedDiff, kindOf, reported, unifiedDiff } from "./change-report.ts";
 import { assertOneEncoding, hasOtherEncoding } from "./encoding.ts";
 import { otherNames } from "./hard-links.ts";
+import { assertStaysNotebook } from "./notebook-edit.ts";
 import { shown } from "./paths.ts";
 import type { Change, Plan } from "./plan.ts";
 import { lastSeen, noteSeen, stampOf } from "./stamps.ts";
@@ -88,6 +89,7 @@ function becomesUtf8({ before, bytes, movedFrom }: Change): boolean {
 function checked(plan: Plan, run: Run): Plan {
   for (const { before, bytes, movedFrom } of plan.changes) {
     const old = (movedFrom ?? before).bytes;
+    if (bytes) assertStaysNotebook(before.path, old, bytes);
     if (!old || !bytes) continue;
     assertKeepsCredentials(old, bytes, before.path, run);
     assertOneEncoding(old, bytes, shown(before.path, run));

@@ -17,7 +17,15 @@ export interface PageRequest {
   maxChars: number;
 }
 
-export async function readPage(file: OpenFile, request: PageRequest, signal: AbortSignal): Promise<string> {
+type Readable = Pick<OpenFile, "readAt" | "readInto"> & { stats: { size: number | bigint } };
+
+export const inMemory = (bytes: Buffer): Readable => ({
+  stats: { size: bytes.length },
+  readAt: (position, length) => bytes.subarray(position, position + length),
+  readInto: (buffer, position) => bytes.subarray(position, position + buffer.length),
+});
+
+export async function readPage(file: Readable, request: PageRequest, signal: AbortSignal): Promise<string> {
   const { offset, column, limit } = request;
   const start = await seek(file, request, signal);
   let room = request.maxChars - FOOTER_CHARS;
@@ -61,7 +69,7 @@ export function characterStart(bytes: Buffer, at: number): number {
 }
 
 /** The position in the file of a line and a column. Throws if there is no such place. */
-async function seek(file: OpenFile, { offset, column }: PageRequest, signal: AbortSignal): Promise<number> {
+async function seek(file: Readable, { offset, column }: PageRequest, signal: AbortSignal): Promise<number> {
   let lineStart = bomLength(file.readAt(0, 3));
   if (offset === 1 && column === 1) return lineStart;
 

@@ -2,6 +2,7 @@ import type { Run } from "../../core/run/run.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { kindOf, reported } from "./change-report.ts";
+import { changeAsRead } from "./notebook-edit.ts";
 import { applyHunks } from "./patch-hunks.ts";
 import { type Operation, parsePatch } from "./patch-parser.ts";
 import { allowedPath, oneLine, realNameNote, shown } from "./paths.ts";
@@ -70,7 +71,8 @@ function perform(operation: Operation, nextDraft: () => Draft, run: Run) {
   const mask = (text: string) => run.services.redactor.maskOwn(text);
   const { hunks, moveTo } = operation;
   if (hunks.length > 0) assertWritable(draft.before);
-  draft.bytes = hunks.length > 0 ? applyHunks(asText(old, path), hunks, shown(path, run), mask) : old;
+  const patched = (text: Buffer) => ({ bytes: applyHunks(text, hunks, shown(path, run), mask) });
+  draft.bytes = hunks.length > 0 ? changeAsRead(path, asText(old, path), mask, patched).bytes : old;
 
   const destination = moveTo === undefined ? draft : nextDraft();
   if (destination === draft) return;

@@ -1,9 +1,13 @@
 import { type OpenFile, openReal } from "../../core/files/open.ts";
-import { describeBinary, isBinary, SNIFF_BYTES } from "../../core/media/content.ts";
+import { describeBinary, isBinary, isPdf, SNIFF_BYTES } from "../../core/media/content.ts";
+import type { Run } from "../../core/run/run.ts";
 import type { ToolContext, ToolOutput } from "../../core/tool.ts";
-import { type PageRequest, readPage } from "./page.ts";
+import { hasNotebookName, notebookLegend, openNotebook } from "./notebook.ts";
+import { inMemory, type PageRequest, readPage } from "./page.ts";
 import { allowedPath } from "./paths.ts";
 import { MAX_HASHED_BYTES, noteSeen, stampOf } from "./stamps.ts";
+
+const MAX_NOTEBOOK_BYTES = 128_000_000;
 
 export async function readFile(place: Omit<PageRequest, "maxChars">, context: ToolContext): Promise<ToolOutput> {
   const { run, maxChars } = context;
@@ -12,11 +16,36 @@ export async function readFile(place: Omit<PageRequest, "maxChars">, context: To
   const size = Number(file.stats.size);
   // Stamped before it is shown, so that a change in between counts as unseen.
   const start = file.readAt(0, size <= MAX_HASHED_BYTES ? Math.max(size, SNIFF_BYTES) : SNIFF_BYTES);
-  const output = isBinary(start)
-    ? await readBinary(file, start, path)
-    : { text: await readPage(file, { ...place, maxChars }, run.signal) };
+  const request = { ...place, maxChars };
+  const output = isPdf(start)
+    ? await readAsPdf(file, path, request, run)
+    : isBinary(start)
+      ? await readBinary(file, start, path)
+      : await readText(file, path, request, run);
   noteSeen(run, path, { stamp: stampOf(file.stats, start) });
   return { ...output, details: { path } };
+}
+
+async function readAsPdf(file: OpenFile, path: string, request: PageRequest, run: Run): Promise<ToolOutput> {
+  const { readPdf } = await import("./pdf.ts");
+  return {
+    text: await readPdf(file, path, { ...request, credentials: run.services.redactor.credentials }, run.signal),
+  };
+}
+
+async function readText(file: OpenFile, path: string, request: PageRequest, run: Run): Promise<ToolOutput> {
+  if (!hasNotebookName(path)) return { text: await readPage(file, request, run.signal) };
+  const size = Number(file.stats.size);
+  const isTooLarge = size > MAX_NOTEBOOK_BYTES;
+  const notebook = isTooLarge
+    ? undefined
+    : openNotebook(path, file.readAt(0, size), (text) => run.services.redactor.maskOwn(text));
+  const legend = notebook
+    ? notebookLegend(notebook)
+    : `[Shown as plain text: it is ${isTooLarge ? `over ${MAX_NOTEBOOK_BYTES / 1e6} MB` : "not a valid notebook of format 4"}.]`;
+  const text = notebook ? inMemory(Buffer.from(notebook.view)) : file;
+  const page = await readPage(text, { ...request, maxChars: request.maxChars - legend.length - 1 }, run.signal);
+  return { text: `${legend}\n${page}` };
 }
 
 async function readBinary(file: OpenFile, start: Buffer, path: string): Promise<ToolOutput> {

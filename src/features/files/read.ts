@@ -5,7 +5,7 @@ import { FilePath, readsPath } from "./paths.ts";
 export const readTool = defineTool({
   name: "read",
   description:
-    "Read a text file as numbered lines, or view an image. offset is the first line, from 1. column goes on inside a line that was cut.",
+    "Read a text file as numbered lines, a PDF, a notebook or an image. offset is the first line (PDF: page), from 1. column goes on inside a line that was cut.",
   input: z.object({
     path: FilePath,
     offset: z.int().min(0).optional(),

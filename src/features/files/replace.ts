@@ -5,6 +5,8 @@ import { explainMiss, linesAt, type Mask } from "./nearest.ts";
 import { splicesBetween, TextFile, withLineFeeds } from "./text-file.ts";
 
 const MAX_REPLACEMENTS = 100_000;
+/** Telling an output from a source costs the length of a line, for each place. */
+const MAX_SORTED_PLACES = 1_000;
 
 export interface Replacement {
   old_string: string;
@@ -12,13 +14,22 @@ export interface Replacement {
   replace_all?: boolean | undefined;
 }
 
-export function replaceText(bytes: Buffer, replacement: Replacement, name: string, mask: Mask) {
+/** A place that `isOutput` counts only if there is no other: a traceback repeats the line that is to be fixed. */
+export function replaceText(
+  bytes: Buffer,
+  replacement: Replacement,
+  name: string,
+  mask: Mask,
+  isOutput?: (view: string, at: number) => boolean,
+) {
   const { file, old, text } = interpret(bytes, replacement);
   const { view } = file;
   if (old === text) throw new Error("old_string and new_string are the same, so there is nothing to change.");
 
   // Two matches that overlap are still two places that could be meant.
-  const places = placesOf(old, view, replacement.replace_all ? old.length : 1);
+  const all = placesOf(old, view, replacement.replace_all ? old.length : 1);
+  const inSource = isOutput && all.length <= MAX_SORTED_PLACES ? all.filter((at) => !isOutput(view, at)) : all;
+  const places = inSource.length > 0 ? inSource : all;
   if (places.length === 0) {
     const at = text.trim() && !holds(old, text) ? finder(view)(text) : -1;
     const done = at === -1 ? "" : `new_string is already at ${linesAt(view, [at])}. `;
