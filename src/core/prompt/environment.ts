@@ -1,4 +1,8 @@
-import type { Permission, Pins } from "../../protocol/pins.ts";
+import type { Permission } from "../../protocol/pins.ts";
+import type { Run } from "../run/run.ts";
+import { describeHead } from "./git-head.ts";
+import { describeProject } from "./project.ts";
+import { quoted } from "./quoted.ts";
 import type { Section } from "./sections.ts";
 
 const RUNS_UNASKED: Record<Permission, string> = {
@@ -7,15 +11,43 @@ const RUNS_UNASKED: Record<Permission, string> = {
   full: "Every call runs without approval, outside the workspace too, so take care.",
 };
 
-export function environmentSection(pins: Pins, now: Date): Section {
+const LISTING_TOOLS = ["ls", "find", "grep", "bash"];
+
+export function environmentSection(run: Run, now: Date): Section {
+  const { pins, services } = run;
+  const { redactor, env } = services;
   const lines = [
     `Working folder: ${pins.workingDirectory}`,
     `Workspace: ${pins.workspaceRoot} (${pins.sandbox.git ? "a" : "not a"} git repository)`,
+    redactor.maskOwn(gitLine(run)),
     `Platform: ${process.platform}. Today is ${now.toISOString().slice(0, 10)} (UTC).`,
     !pins.plan && RUNS_UNASKED[pins.permission],
     pins.allow.length > 0 && `Approved in advance: ${pins.allow.join(", ")}.`,
     !pins.attended &&
       `Nobody can ${pins.questions ? "approve" : "be asked"} during this run, so a call that needs approval is refused.`,
   ];
-  return { id: "environment", order: 0, budget: 10_000, text: lines.filter(Boolean).join("\n") };
+  // A run that could not list the workspace, or whose host decides what it may see, is not shown it.
+  const mayList = !pins.hostPolicy && pins.tools.some((name) => LISTING_TOOLS.includes(name));
+  return {
+    id: "environment",
+    order: 0,
+    budget: 10_000,
+    text: lines.filter(Boolean).join("\n"),
+    ...(mayList && { snapshot: () => redactor.maskOwn(describeProject(pins, env.PATH ?? "")) }),
+  };
+}
+
+function gitLine({ pins, services }: Run): string {
+  const { git } = pins.sandbox;
+  const head = git && describeHead(git);
+  if (!git || !head) return "";
+  if (git.dir === git.commonDir) return `Git: ${head}.`;
+  const managed = services.store.sql.get<{ base: string | null }>(
+    "SELECT base FROM worktrees WHERE path = ?",
+    pins.workspaceRoot,
+  );
+  if (managed?.base) return `Git: ${head}, in a worktree made from branch ${quoted(managed.base, 200)}.`;
+  // Git keeps no base for a worktree.
+  const main = describeHead({ dir: git.commonDir, commonDir: git.commonDir });
+  return `Git: ${head}, in a linked worktree of ${git.commonDir}${main ? ` (there: ${main})` : ""}.`;
 }

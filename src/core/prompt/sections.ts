@@ -13,6 +13,8 @@ export interface Section {
   inCheckpoint?: boolean;
   /** When this changes it is sent again, even if its text is the same. */
   occasion?: string;
+  /** Follows the text whenever that is sent. It is for what the model itself keeps changing, so it is never compared. */
+  snapshot?(): string;
 }
 
 interface SectionUpdate {
@@ -27,14 +29,14 @@ export function compileSections(sections: Section[], before: Record<string, stri
   const told: SectionUpdate["told"] = {};
   const cuts: SectionUpdate["cuts"] = [];
   const blocks: string[] = [];
-  for (const { id, budget, text, occasion = "" } of sections.toSorted((a, b) => a.order - b.order)) {
+  for (const { id, budget, text, occasion = "", snapshot } of sections.toSorted((a, b) => a.order - b.order)) {
     const kept = head(text, budget);
     const lostChars = text.length - kept.length;
     const body = lostChars > 0 ? `${kept}\n[Cut to fit: ${lostChars} more characters were left out.]` : kept;
     told[id] = Bun.hash(occasion + body).toString(36);
     if (told[id] === before[id]) continue;
     if (lostChars > 0) cuts.push({ id, lostChars });
-    blocks.push(fromHarness(body, id));
+    blocks.push(fromHarness(snapshot ? `${body}\n${snapshot()}` : body, id));
   }
   for (const id of Object.keys(before)) if (!(id in told)) blocks.push(fromHarness("Withdrawn.", id));
   return { text: blocks.join("\n"), told, cuts };

@@ -13,10 +13,7 @@ export function tellSections(run: Run) {
   if (!run.sectionsAreStale || run.terms.system) return;
   run.sectionsAreStale = false;
   const sections = sectionsOf(run).filter(({ inCheckpoint }) => !(inCheckpoint && run.transcript.hasCheckpoint));
-  const { text, told, cuts } = compileSections(
-    [environmentSection(run.pins, new Date()), ...sections],
-    run.transcript.told,
-  );
+  const { text, told, cuts } = compileSections([environmentSection(run, new Date()), ...sections], run.transcript.told);
   if (!text) return;
   run.record(() => {
     run.transcript.append({ kind: "sections", text, told });
