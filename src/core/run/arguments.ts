@@ -23,18 +23,18 @@ export function readArguments(json: string): { args: unknown; problem?: string }
 
 /** Throws a message that tells the model what to correct. */
 export function checkArguments(tool: Tool, args: unknown): unknown {
-  const invalid = (problems: string) =>
-    new Error(`Invalid arguments for ${tool.name}: ${problems}. Correct them and call again.`);
   const unknown = unknownArguments(tool.input, args, []).take(MAX_NAMED).toArray();
-  if (unknown.length > 0) throw invalid(unknown.join("; "));
+  const parsed = parseLeniently(tool, args);
+  if (parsed.success && unknown.length === 0) return parsed.data;
+  const problems = [...(parsed.error ? [describeIssues(parsed.error)] : []), ...unknown];
+  throw new Error(`Invalid arguments for ${tool.name}: ${problems.join("; ")}. Correct them and call again.`);
+}
 
-  const parsed = tool.input.safeParse(args);
-  if (parsed.success) return parsed.data;
+function parseLeniently({ input }: Tool, args: unknown) {
+  const parsed = input.safeParse(args);
+  if (parsed.success) return parsed;
   // Models write null for an optional argument that they mean to leave out.
-  const given = Object.fromEntries(Object.entries(args ?? {}).filter(([, value]) => value !== null));
-  const lenient = tool.input.safeParse(given);
-  if (lenient.success) return lenient.data;
-  throw invalid(describeIssues(lenient.error));
+  return input.safeParse(Object.fromEntries(Object.entries(args ?? {}).filter(([, value]) => value !== null)));
 }
 
 const MAX_NAMED = 5;
