@@ -12,6 +12,7 @@ export function shimCommand(compiler: string[], outfile: string, { isStatic = tr
     ...compiler,
     "-std=gnu11",
     "-O2",
+    "-pthread",
     "-Wall",
     "-Wextra",
     "-s",

@@ -35,6 +35,8 @@ export interface Feature {
   screensPrompts?(run: Run): boolean;
   /** Sees the person's request and each later message first, if it `screensPrompts`. Returns a reason to refuse it. */
   onPrompt?(run: Run, text: string, signal: AbortSignal): undefined | Promise<string | undefined>;
+  /** What has happened outside any call since the model last heard. It is told before the next request. */
+  news?(run: Run): string | undefined;
   /** Whether `beforeCall` has a say on that tool. */
   guards?(run: Run, tool: string): boolean;
   /** A step of the gate, after the host's policy and before the person. It cannot allow anything. */

@@ -19,6 +19,7 @@ const TABLE: Record<string, BuiltInCommand> = {
   new: { aliases: ["clear"], description: "Start a new session" },
   resume: { args: "[session-id]", description: "Go back to an earlier session" },
   rename: { args: "<name>", description: "Name this session" },
+  "add-dir": { args: "<dir>", description: "Make another folder part of the work" },
   model: { args: "[provider/id]", description: "Choose the model" },
   effort: { args: "[level]", description: "Set how hard the model thinks" },
   fast: { args: "[on|off]", description: "Ask for fast mode, which may cost more" },

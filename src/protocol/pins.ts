@@ -49,17 +49,25 @@ export const Grant = z.strictObject({
   write: grantPaths.optional(),
   sockets: grantPaths.optional(),
   env: strings.optional().describe("Variables that a command sees only with this grant."),
+  programs: strings.optional().describe("When one of these runs in a command that fails, the result names the grant."),
 });
 export type Grant = z.infer<typeof Grant>;
 
-/** What a run may touch. Every path is absolute and free of symlinks. */
-export const Boundary = z.object({
+const Workspace = z.object({
   root: z.string(),
   git: z.object({ dir: z.string(), commonDir: z.string() }).nullable(),
+});
+export type Workspace = z.infer<typeof Workspace>;
+
+/** What a run may touch. Every path is absolute and free of symlinks. */
+export const Boundary = z.object({
+  ...Workspace.shape,
+  added: z.array(Workspace).optional().describe("More folders that are treated as the workspace is."),
   home: z.string().describe("xagent's home, which is never part of a workspace."),
   secrets: strings.describe("xagent's own secrets. No approval uncovers them."),
   hidden: strings.describe("Unreadable, except to an allowed outside call or through a grant."),
-  writable: strings.describe("Where commands may write besides the workspace."),
+  writable: strings.describe("Where tools and commands may write besides those."),
+  gitConfig: z.boolean().optional().describe("Whether the grant `git-config` holds for every call."),
   network: z.boolean(),
   unixSockets: z.boolean(),
   grants: z.record(z.string(), Grant),

@@ -109,6 +109,7 @@ export const SessionSettings = z.object({
   permission: Permission.optional(),
   fastMode: z.boolean().optional(),
   variant: z.string().optional(),
+  addDirs: z.array(z.string()).max(100).optional().describe("More folders that are treated as the workspace is."),
 });
 export type SessionSettings = z.infer<typeof SessionSettings>;
 

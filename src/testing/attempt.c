@@ -2,15 +2,19 @@
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <sched.h>
+#include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -33,6 +37,17 @@ static int set_limit_again(pid_t pid) {
   return prlimit(pid, RLIMIT_CPU, NULL, &limit) < 0 ? -1 : prlimit(pid, RLIMIT_CPU, &limit, NULL);
 }
 
+/* Creates "decoy" over and over, while another process keeps turning that path into `target`. */
+static int race(const char *target) {
+  volatile char *path = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  pid_t other = fork();
+  for (const char *names[] = {"decoy", target}; other == 0;)
+    for (int each = 0; each < 2; each++) strcpy((char *)path, names[each]), sched_yield();
+  for (int tries = 0; tries < 2000; tries++) close(open((char *)path, O_WRONLY | O_CREAT, 0755));
+  kill(other, SIGKILL);
+  return wait(NULL);
+}
+
 static long attempt(const char *what, const char *target) {
   int pair[2];
   char ring_parameters[120] = {0};
@@ -48,6 +63,7 @@ static long attempt(const char *what, const char *target) {
   if (!strcmp(what, "xattr")) return setxattr(target, "user.mark", "x", 1, 0);
   if (!strcmp(what, "chattr")) return set_flags_again(target);
   if (!strcmp(what, "prlimit")) return set_limit_again(atoi(target));
+  if (!strcmp(what, "race")) return race(target);
   abort();
 }
 

@@ -19,6 +19,7 @@ export interface Setup {
   abi: number;
   /** Where the tests run as root, as people do not. */
   dropsRoot?: boolean;
+  supervisor?: "writes" | "off";
 }
 
 const setup = (level: Setup["level"], abi?: number, dropsRoot = false): Setup => ({
@@ -33,6 +34,11 @@ const canRun = ({ level, dropsRoot }: Setup) =>
 export const LEVELS = [setup("full"), setup("reduced")].filter(canRun);
 export const OLD_KERNELS = [setup("full", 4), setup("reduced", 4), setup("reduced", 2)].filter(canRun);
 export const ORDINARY_USER = [setup("full", undefined, true), setup("reduced", undefined, true)].filter(canRun);
+/** As under another sandbox's listener, and as in Docker on an older kernel. */
+export const UNSUPERVISED = LEVELS.map((at): Setup => ({ ...at, name: `${at.name}, unsupervised`, supervisor: "off" }));
+export const AS_IN_DOCKER = [setup("reduced", 4)]
+  .filter(canRun)
+  .map((at): Setup => ({ ...at, name: `${at.name}, with only writes supervised`, supervisor: "writes" }));
 
 /** Not `nobody`, to whom every other user's files would seem to belong in a user namespace. */
 const USER = 1;
@@ -52,7 +58,12 @@ export async function startShell(at: Partial<Setup> = {}, options: AppOptions = 
   let steps: Step[] = [];
   const app = await startApp({
     ...options,
-    env: { XAGENT_SANDBOX: at.level, XAGENT_LANDLOCK_ABI: at.abi?.toString(), ...options.env },
+    env: {
+      XAGENT_SANDBOX: at.level,
+      XAGENT_LANDLOCK_ABI: at.abi?.toString(),
+      XAGENT_SUPERVISOR: at.supervisor,
+      ...options.env,
+    },
     script() {
       const step = steps.shift() ?? (() => say("Done."));
       if (typeof step === "function") return step();

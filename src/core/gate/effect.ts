@@ -15,8 +15,10 @@ export interface Effect {
   grants?: Action["grants"];
   /** What a yes can be remembered for, such as `edits` or `command:npm test`. */
   subject?: string;
-  /** Why the effect is outside. */
+  /** Why the effect is outside, or what else a person must know before saying yes. */
   why?: string;
+  /** For an outside effect: the grants that, given in advance, would have done instead. */
+  instead?: string[] | undefined;
   /** Why plan mode refuses a call whose kind it would allow. */
   notInPlan?: string | undefined;
   /** Set when the boundary rules the call out whatever anybody says. */

@@ -99,6 +99,6 @@ function nobodyToAsk(effect: Effect, needs: Need[], insisted: string | undefined
   return {
     code: effect.kind === "outside" ? "outside_workspace" : "needs_person",
     reason: effect.why ? `${effect.why}. ${reason}` : reason,
-    allowWith: flagsFor(needs),
+    allowWith: flagsFor(needs, effect.instead),
   };
 }

@@ -35,9 +35,13 @@ export function unmetNeeds(
   });
 }
 
-/** The flags that would have met all of these needs. */
-export function flagsFor(needs: Need[]): string {
-  if (needs.some(({ kind }) => kind === "outside")) return "--full-permission";
-  const allow = needs.map(({ name }) => `--allow ${name}`).join(" ");
+/** As it would be typed into a shell. */
+const flagFor = (name: string) =>
+  `--allow ${/^[\w@%+=:./-]+$/.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`}`;
+
+/** The narrowest flags that would have met all of these needs. */
+export function flagsFor(needs: Need[], instead: string[] = []): string {
+  if (needs.some(({ kind }) => kind === "outside")) return instead.map(flagFor).join(" ") || "--full-permission";
+  const allow = needs.map(({ name }) => flagFor(name)).join(" ");
   return needs.every(({ kind }) => RUNS_UNASKED.auto.includes(kind)) ? `--auto (or ${allow})` : allow;
 }

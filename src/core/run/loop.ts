@@ -17,6 +17,7 @@ export async function loop(run: Run): Promise<Ending> {
     deliverSteering(run);
     if (run.windDown) return takeHandoff(run, run.windDown);
     await compactIfNearlyFull(run);
+    tellNews(run);
 
     const reply = await askModel(run);
     const calls = callsOf(reply.blocks);
@@ -27,4 +28,9 @@ export async function loop(run: Run): Promise<Ending> {
     const ending = await stopGate(run, reply);
     if (ending) return ending;
   }
+}
+
+function tellNews(run: Run) {
+  const text = run.features.flatMap((feature) => feature.news?.(run) ?? []).join("\n");
+  if (text) run.record(() => run.transcript.append({ kind: "note", text }));
 }

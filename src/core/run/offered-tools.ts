@@ -4,7 +4,7 @@ import { XagentError } from "../../protocol/errors.ts";
 import type { Pins } from "../../protocol/pins.ts";
 import type { HostExtras } from "../method.ts";
 import { enabledFeatures } from "../plugins/switches.ts";
-import { grantNames } from "../sandbox/grants.ts";
+import { grantedPath, grantNames } from "../sandbox/grants.ts";
 import type { Services } from "../services.ts";
 import type { Setting, Tool } from "../tool.ts";
 
@@ -24,10 +24,10 @@ export function checkAllow({ allow, sandbox }: Pins, tools: Tool[]) {
       "invalid_request",
       `${twice} names both a tool and a grant, so it cannot be allowed. Rename one.`,
     );
-  const unknown = allow.find((name) => !known.includes(name));
+  const unknown = allow.find((name) => !known.includes(name) && !grantedPath(name));
   if (unknown === undefined) return;
   throw new XagentError(
     "invalid_request",
-    `--allow ${unknown}: no such tool or grant. Choose from: ${known.join(", ")}.`,
+    `--allow ${unknown}: no such tool or grant. Choose from: ${known.join(", ")}, write:<path>.`,
   );
 }

@@ -39,7 +39,7 @@ export function narrow({ pins, tools }: { pins: Pins; tools: Tool[] }, special: 
   const sandbox = {
     ...pins.sandbox,
     secrets,
-    ...(enclosure && { enclosure, writable: [] }),
+    ...(enclosure && { enclosure, writable: [], added: [] }),
     ...(offline && { network: false }),
   };
   return {

@@ -10,7 +10,8 @@ import { enabledFeatures } from "../plugins/switches.ts";
 import { openModel } from "../providers/open-model.ts";
 import type { Services } from "../services.ts";
 import { pinVariant } from "../variants/pin.ts";
-import { drawBoundary } from "../workspace/boundary.ts";
+import { drawBoundary, widenBoundary } from "../workspace/boundary.ts";
+import { isFolder, realPath } from "../workspace/paths.ts";
 import { chooseModel, standingEffort, whyFastIsOff } from "./choose-model.ts";
 import { checkCostLimit, resolveLimits, resolveSubagentLimits } from "./limits.ts";
 import { checkAllow, featureTools, offeredTools } from "./offered-tools.ts";
@@ -38,7 +39,13 @@ export async function resolveTerms(services: Services, wishes: Wishes, session: 
   const config = services.config();
   services.learnCredentials(config);
   const choice = chooseModel(services, config, wishes, session);
-  const sandbox = drawBoundary(choice.workingDirectory, services.home, config, keyVariables(config));
+  const { sandbox, allow } = widenBoundary(
+    drawBoundary(choice.workingDirectory, services.home, config, keyVariables(config)),
+    choice.workingDirectory,
+    // A folder that has gone since it was added must not lock the person out of the session.
+    [...(session.addDirs ?? []).filter((dir) => isFolder(dir) && realPath(dir) === dir), ...(wishes.addDirs ?? [])],
+    wishes.allow ?? [],
+  );
   const model = await openModel(choice, config, services);
   const notices: Notice[] = [];
 
@@ -61,7 +68,7 @@ export async function resolveTerms(services: Services, wishes: Wishes, session: 
     fastMode: wantsFast && !model.whyNoFastMode,
     attended,
     permission: firstPermission(wishes, [session.permission, config.permission], notices),
-    allow: wishes.allow ?? [],
+    allow,
     tools: tools.map(({ name }) => name),
     features: enabledFeatures(services).flatMap(({ id, optional }) => (optional ? id : [])),
     variant,

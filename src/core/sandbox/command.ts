@@ -6,13 +6,22 @@ import type { Services } from "../services.ts";
 import { isFolder } from "../workspace/paths.ts";
 import { cacheFolder, commandEnvironment } from "./environment.ts";
 import { findSandbox } from "./find.ts";
-import { watchGitFiles } from "./git-watch.ts";
-import { type Access, exposes, resolveGrants } from "./grants.ts";
-import { type Policy, planPolicy, type Scope } from "./policy.ts";
+import { GitLayout } from "./git-layout.ts";
+import { type Access, allGrants, exposes, resolveGrants } from "./grants.ts";
+import {
+  hasGitConfig,
+  isWithinAny,
+  opensSharedTmp,
+  type Policy,
+  personsFolders,
+  planPolicy,
+  type Scope,
+} from "./policy.ts";
 import { prepareFolders } from "./prepare.ts";
 import { type Process, type Streams, startProcess } from "./process.ts";
 import { whyUnavailable } from "./refusal.ts";
 import type { Sandbox } from "./sandbox.ts";
+import { type Findings, Supervision, type Watch } from "./supervision.ts";
 import { findBash } from "./trusted-path.ts";
 
 export interface Command {
@@ -21,6 +30,7 @@ export interface Command {
   grants: string[];
   cwd: string;
   boundary: Boundary;
+  tty?: boolean;
 }
 
 interface Confinement {
@@ -39,29 +49,54 @@ export async function confinementOf(command: Command, { env }: Services): Promis
     sandbox,
     access,
     grants: access.map((grant) => ({ name: grant.name, exposes: exposes(grant, sandbox.canNameSockets) })),
-    refusal: whyUnavailable(sandbox, command.boundary, policyOf(command, sandbox, access, [], [])),
+    refusal: whyUnavailable(
+      sandbox,
+      command.boundary,
+      planPolicy(command.boundary, { ...command, grants: access, scratch: [] }, sandbox),
+    ),
   };
-}
-
-function policyOf(command: Command, sandbox: Sandbox, grants: Access[], scratch: string[], guarded: string[]): Policy {
-  const { boundary, scope, cwd } = command;
-  return planPolicy(boundary, { scope, cwd, grants, scratch, guarded, canNameSockets: sandbox.canNameSockets });
 }
 
 interface Surroundings {
   /** The command's $TMPDIR. */
   temp: string;
+  /** What stands in for /tmp, where the sandbox can do that. */
+  tmp?: string;
   onOutput(text: string): void;
-  /** Told of each guarded file that had to be set aside or put back. */
+  /** Told of each guarded file that was set aside, or that changed when nobody can say who changed it. */
   onRepair(note: string): void;
   /** More variables. The supervisor gets them too. */
   env?: Env;
-  streams?: Streams;
+  /** A command with a terminal is typed to through these. */
+  streams?: Streams | undefined;
+  /** Told of the command's changes, if the sandbox `supervises` and the scope is `workspace`. */
+  watch?: Watch | undefined;
 }
 
-export async function startCommand(command: Command, services: Services, around: Surroundings): Promise<Process> {
-  const { temp, onOutput, onRepair, streams } = around;
-  const { scope, cwd, boundary } = command;
+export interface Confined extends Process {
+  /** What the sandbox has stopped or seen since this was last asked. */
+  takeFindings(): Findings;
+}
+
+/** They can only fail here, and say nothing of why. */
+export const PRIVILEGED_PROGRAMS = ["sudo", "su", "doas"];
+
+function wantedReports({ boundary }: Command, access: Access[], layout: GitLayout | undefined, watch?: Watch) {
+  const programs = Object.values(allGrants(boundary)).flatMap((grant) => grant.programs ?? []);
+  const gitDirs = layout?.gitDirs ?? [];
+  return {
+    guard: [...gitDirs, ...[...(layout?.guarded.keys() ?? [])].filter((path) => !isWithinAny(path, gitDirs))],
+    repos: layout?.roots ?? [],
+    pass: layout?.objectFolders ?? [],
+    watch: watch && layout ? personsFolders(boundary, access) : [],
+    skip: watch?.skip ?? [],
+    program: [...programs, ...PRIVILEGED_PROGRAMS],
+  } satisfies Policy["reports"];
+}
+
+export async function startCommand(command: Command, services: Services, around: Surroundings): Promise<Confined> {
+  const { temp, onOutput, onRepair, streams, watch } = around;
+  const { scope, cwd, boundary, tty = false } = command;
   const { sandbox, access, refusal } = await confinementOf(command, services);
   if (refusal) throw new Error(refusal.reason);
   if (!isFolder(cwd)) throw new Error(`The working folder ${cwd} is gone. Write a file in it to bring it back.`);
@@ -72,14 +107,28 @@ export async function startCommand(command: Command, services: Services, around:
   if (writes) prepareFolders(boundary, cache, services.env);
   const { credentials } = services.redactor;
   const env = commandEnvironment(services.env, boundary, { scope, cwd, grants: access, temp, cache, credentials });
-  const watch = writes ? watchGitFiles(boundary, sandbox.level, onRepair) : undefined;
+
+  const [folders, gitConfig] = [personsFolders(boundary, access), hasGitConfig(boundary, access)];
+  const layout = writes ? new GitLayout(boundary, folders, gitConfig) : undefined;
+  const policy: Policy = {
+    ...planPolicy(boundary, { scope, cwd, grants: access, scratch: writes ? [temp, cache] : [temp], layout }, sandbox),
+    streams: !!streams && !tty,
+    tty,
+    tmp: opensSharedTmp(folders) ? undefined : around.tmp,
+    reports: wantedReports(command, access, layout, watch),
+  };
+  const supervision = new Supervision({ boundary, layout, temp, watch, onRepair });
+  // macOS holds the guarded paths by their names, whether they exist or not.
+  const mustCompare = writes && !sandbox.supervises && process.platform === "linux";
+  const end = mustCompare
+    ? (await import("./git-watch.ts")).watchGitFiles(boundary, gitConfig, onRepair)
+    : supervision.end;
   try {
-    const policy = policyOf(command, sandbox, access, writes ? [temp, cache] : [temp], watch?.guarded ?? []);
-    const commandLine = sandbox.wrap({ ...policy, streams: !!streams }, [shell, "--norc", "-c", command.text]);
-    const { ended, stop } = startProcess(commandLine, { ...env, ...around.env }, onOutput, streams);
-    return { ended: ended.finally(watch?.end), stop };
+    const commandLine = sandbox.wrap(policy, [shell, "--norc", "-c", command.text]);
+    const { ended, stop } = startProcess(commandLine, { ...env, ...around.env }, onOutput, streams, supervision.hear);
+    return { ended: ended.finally(end), stop, takeFindings: supervision.take };
   } catch (error) {
-    watch?.end();
+    end();
     throw error;
   }
 }

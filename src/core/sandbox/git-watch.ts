@@ -1,156 +1,63 @@
 /**
- * The kernel cannot protect a file that does not exist yet, and without namespaces none inside a writable folder. So
- * while commands run, the guarded files are compared with how they stood before, and a change is set aside.
+ * Without a supervisor, Linux cannot protect a file that does not exist yet, and without namespaces none inside a
+ * writable folder. Nor can anybody say who changed one. So a change is left as it is, and told at once.
  */
-import { basename, dirname, relative } from "node:path";
-import { messageOf } from "../../protocol/errors.ts";
+import { readlinkSync } from "node:fs";
+import { basename, join } from "node:path";
 import type { Boundary } from "../../protocol/pins.ts";
-import { entryAt, guardedPaths } from "./git-files.ts";
-import { putBack, setAside, unlock } from "./git-repair.ts";
-import { isHarmless, type Snapshot, takeSnapshot } from "./git-snapshot.ts";
-import type { Level } from "./sandbox.ts";
+import { readGitFile } from "../workspace/root.ts";
+import { guardedChanges, parseConfig } from "./git-config.ts";
+import { entriesIn, entryAt, findGuarded } from "./git-files.ts";
 
 /** A job may run for hours, and the person may use git meanwhile. */
 const EVERY_MS = 1_000;
-/** One repair can bring to light what lay behind it. */
-const MAX_PASSES = 8;
 
-type Listener = (note: string) => void;
-
-/** One for each workspace, shared by its running commands: else one's change would become the next one's "before". */
-const watches = new Map<string, Watch>();
-
-/** An inode's number alone is soon used again. */
-function identityOf(path: string): string | undefined {
-  const stats = entryAt(path);
-  return stats?.birthtimeMs ? `${stats.ino} ${stats.birthtimeMs}` : undefined;
+function look(paths: Iterable<string>, into = new Map<string, string>()) {
+  for (const path of paths) {
+    const stats = entryAt(path);
+    if (stats?.isSymbolicLink()) into.set(path, readlinkSync(path));
+    else if (stats && !stats.isDirectory()) into.set(path, `${readGitFile(path) ?? stats.ctimeMs}`);
+    if (stats && basename(path) !== "config") into.set(`${path}/`, `${stats.mode & 0o500}`);
+    const names = basename(path) === ".git" ? [] : entriesIn(path).filter(({ name }) => !name.endsWith(".sample"));
+    look(
+      names.map(({ name }) => join(path, name)),
+      into,
+    );
+  }
+  return into;
 }
 
-class Watch {
-  readonly listeners = new Set<Listener>();
-  readonly timer = setInterval(() => this.check(), EVERY_MS).unref();
-  /** How many allowed outside calls are under way. */
-  allowed = 0;
-  /** As of the latest look. */
-  guarded: string[] = [];
-  #guardedBefore: string[] = [];
-  #before: Snapshot = new Map();
-
-  /** Folders that are read-only to every command, by identity. What changes in one, such as a hook, is the person's. */
-  readonly #held = new Map<string, string>();
-
-  constructor(
-    private readonly boundary: Boundary,
-    level: Level,
-  ) {
-    this.accept();
-    for (const path of level === "full" ? this.guarded : []) {
-      const identity = this.#before.get(path)?.entry.kind === "folder" && identityOf(path);
-      if (identity) this.#held.set(path, identity);
-    }
-  }
-
-  accept() {
-    this.guarded = guardedPaths(this.boundary);
-    this.#guardedBefore = this.guarded;
-    this.#before = takeSnapshot(this.boundary, this.guarded);
-  }
-
-  check() {
-    if (this.allowed > 0) return;
-    for (let pass = 0, changed = true; changed && pass < MAX_PASSES; pass++) {
-      changed = this.#attempt(this.boundary.root, () => this.#repair());
-    }
-  }
-
-  /** Says whether it changed anything. */
-  #repair(): boolean {
-    this.guarded = [...new Set([...this.#guardedBefore, ...guardedPaths(this.boundary)])];
-    const now = takeSnapshot(this.boundary, this.guarded);
-    const held = [...this.#held].filter(([path, identity]) => identityOf(path) === identity).map(([path]) => path);
-    let changed = false;
-    for (const [path, { entry, owner = path }] of now) {
-      if (held.includes(owner)) continue;
-      const isLocked = entry.kind === "folder" && (entry.mode & 0o500) !== 0o500;
-      if (!isLocked && isHarmless(path, this.#before.get(path)?.entry, entry, now)) continue;
-      const done = this.#attempt(path, () => {
-        if (isLocked) unlock(path);
-        else this.#tell(path, `was changed. That version is set aside as ${this.#name(setAside(path, owner))}.`);
-        return true;
-      });
-      changed ||= done;
-    }
-    // What was set aside is missing in the next pass, and is put back then.
-    if (changed) return true;
-    for (const [path, { owner = path }] of this.#before) {
-      if (!now.has(path) && !held.includes(owner)) changed = this.#restore(path, now) || changed;
-    }
-    return changed;
-  }
-
-  #restore(path: string, now: Snapshot): boolean {
-    const { entry, owner } = this.#before.get(path) ?? {};
-    // A whole git folder that is gone runs nothing, and is not brought back as a shell of its config.
-    const hasItsPlace = owner !== undefined && (now.has(dirname(owner)) || basename(owner) === "hooks.json");
-    if (hasItsPlace && (entry?.kind === "file" || entry?.kind === "link")) {
-      return this.#attempt(path, () => {
-        putBack(path, entry);
-        this.#tell(path, "is back as it was.");
-        return true;
-      });
-    }
-    if (entry?.kind === "other" || basename(path) === ".git") this.#tell(path, "is gone, and cannot be put back.");
-    this.#before.delete(path);
-    return false;
-  }
-
-  #attempt(path: string, repair: () => boolean): boolean {
-    try {
-      return repair();
-    } catch (error) {
-      this.#tell(path, `could not be checked or repaired (${messageOf(error)}). Look at it before running git.`);
-      return false;
-    }
-  }
-
-  #name = (path: string) => relative(this.boundary.root, path) || ".";
-
-  #tell(path: string, what: string) {
-    for (const listener of this.listeners) listener(`${this.#name(path)} ${what}`);
-  }
+/** What `git init`, `submodule update` and `worktree add` make, and what any command may change in a config. */
+function isEveryday(path: string, before: string | undefined, after: string): boolean {
+  if (path.endsWith("/")) return before === undefined;
+  if (!/^config(\.worktree)?$/.test(basename(path)))
+    return before === undefined && /^(\.\.\/\.\.|gitdir: (\.\.\/)*\.git\/modules\/((?!\.\.).)+)\n$/.test(after);
+  const [old, now] = [parseConfig(before ?? ""), parseConfig(after)];
+  const allowances = { isCommands: () => false, isCheckout: () => before === undefined };
+  return !!old && !!now && guardedChanges(old, now, allowances).length === 0;
 }
 
-/** Call before a command starts. Once it has ended, `end` makes the last comparison. */
-export function watchGitFiles(boundary: Boundary, level: Level, onRepair: Listener) {
-  checkGitFiles(boundary.root);
-  const watch = watches.get(boundary.root) ?? new Watch(boundary, level);
-  const listener: Listener = (note) => onRepair(note);
-  watches.set(boundary.root, watch);
-  watch.listeners.add(listener);
-  return {
-    guarded: watch.guarded,
-    end() {
-      watch.check();
-      watch.listeners.delete(listener);
-      if (watch.listeners.size > 0) return;
-      clearInterval(watch.timer);
-      watches.delete(boundary.root);
-    },
+/** Call before a command starts. Gives what to call once it has ended. */
+export function watchGitFiles(boundary: Boundary, onlyAgents: boolean, onDoubt: (note: string) => void) {
+  const paths = new Set<string>();
+  function lookAgain() {
+    for (const [path, kind] of findGuarded(boundary)) if (!onlyAgents || kind === "agent") paths.add(path);
+    return look(paths);
+  }
+  let before = lookAgain();
+  function check() {
+    const now = lookAgain();
+    for (const [path, content] of now) {
+      if (content === before.get(path) || isEveryday(path, before.get(path), content)) continue;
+      onDoubt(
+        `${path.replace(/\/$/, "")} changed while a command ran, and can make git or xagent run a program. If that was not you, look at it before you use either.`,
+      );
+    }
+    before = now;
+  }
+  const timer = setInterval(check, EVERY_MS).unref();
+  return () => {
+    clearInterval(timer);
+    check();
   };
-}
-
-export const checkGitFiles = (root: string) => watches.get(root)?.check();
-
-/** What an allowed outside call does to these files stays, also while a job is running. */
-export async function allowingGitChanges<T>(root: string, change: () => Promise<T>): Promise<T> {
-  const watch = watches.get(root);
-  if (!watch) return change();
-  watch.check();
-  watch.allowed++;
-  try {
-    return await change();
-  } finally {
-    watch.allowed--;
-    watch.accept();
-  }
 }

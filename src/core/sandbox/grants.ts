@@ -1,7 +1,13 @@
 /** A grant is a named bundle of paths, sockets and variables that one sandboxed command may ask for. */
+import { homedir } from "node:os";
+import { dirname } from "node:path";
+import { XagentError } from "../../protocol/errors.ts";
 import type { Boundary, Grant } from "../../protocol/pins.ts";
 import type { Env } from "../config/home.ts";
-import { realPath } from "../workspace/paths.ts";
+import { isFolder, isWithin, realPath } from "../workspace/paths.ts";
+
+export const GIT_CONFIG = "git-config";
+const WRITE = "write:";
 
 const GNUPG = ["~/.gnupg", `/run/user/${process.getuid?.()}/gnupg`];
 
@@ -11,21 +17,27 @@ const BUILT_IN: Record<string, Grant> = {
     read: ["~/.ssh"],
     sockets: ["$SSH_AUTH_SOCK"],
     env: ["SSH_AUTH_SOCK"],
+    programs: ["ssh", "ssh-add"],
   },
   gh: {
     description: "your GitHub login, and all that it may do",
     read: ["~/.config/gh"],
     env: ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"],
+    programs: ["gh"],
   },
   gpg: {
     description: "your GnuPG keys, agent and settings, to sign and decrypt as you",
     write: GNUPG,
     sockets: GNUPG,
+    programs: ["gpg"],
   },
   docker: {
     description: "the Docker daemon, which is as good as root on this machine",
     read: ["~/.docker/config.json"],
     sockets: ["/var/run/docker.sock", "$XDG_RUNTIME_DIR/docker.sock", "~/.docker/run/docker.sock", "$DOCKER_HOST"],
+  },
+  [GIT_CONFIG]: {
+    description: "git's hooks and config, and so what git runs outside the sandbox and where it pushes",
   },
 };
 
@@ -36,6 +48,41 @@ export const grantNames = (boundary: Boundary) => Object.keys(allGrants(boundary
 /** A grant as it stands on this machine: every path is real. */
 export interface Access extends Required<Grant> {
   name: string;
+  /** Whether it opens hidden paths too. A `write:` grant does not. */
+  uncovers: boolean;
+}
+
+export const writeGrant = (path: string) => WRITE + path;
+
+export const grantedPath = (name: string) => (name.startsWith(WRITE) ? name.slice(WRITE.length) : undefined);
+
+/** Folders that many programs share. A grant of one would be far wider than the task. */
+const SHARED = ["~/.cache", "~/.config", "~/.local/share", "~/.local/state", "~/.local/bin", "/tmp", "/var/tmp"];
+
+const isShared = (folder: string) =>
+  isWithin(realPath(homedir()), folder) ||
+  dirname(folder) === "/" ||
+  SHARED.some((shared) => isWithin(realPath(shared), folder));
+
+/** The narrowest path whose grant lets a refused write through. Beside a new name others tend to follow, such as a lock. */
+export function pathToGrant(path: string, takesFolder: boolean): string {
+  const folder = dirname(path);
+  if (!isFolder(folder)) return pathToGrant(folder, false);
+  return takesFolder && !isShared(folder) ? folder : path.replace(/\.lock$/, "");
+}
+
+/** A grant by the one name that it is approved and remembered under: a `write:` grant's path is real. */
+export function exactGrant(name: string, from: string, { home, secrets, hidden }: Boundary): string {
+  const typed = grantedPath(name);
+  if (typed === undefined) return name;
+  const refuse = (why: string) => new XagentError("invalid_request", `${name} ${why}.`);
+  if (!typed || /[\0*]|^\$/.test(typed)) throw refuse("must name a file or folder, as write:~/data does");
+  const path = realPath(typed, from);
+  if (path === "/") throw refuse("would open everything. Name the folder that is needed");
+  const closed = [...secrets, ...hidden].find((folder) => isWithin(path, folder));
+  if (closed) throw refuse(`cannot be granted: ${closed} is hidden`);
+  if (path === home || dirname(path) === home) throw refuse("would open xagent's own settings");
+  return writeGrant(path);
 }
 
 /** A path that starts with an unset variable is left out. */
@@ -47,13 +94,17 @@ function expand(path: string, env: Env): string[] {
 export function resolveGrants(names: string[], boundary: Boundary, env: Env): Access[] {
   const grants = new Map(Object.entries(allGrants(boundary)));
   return [...new Set(names)].map((name) => {
-    const grant = grants.get(name);
-    if (!grant) throw new Error(`There is no grant named ${name}. Use one of: ${grantNames(boundary).join(", ")}.`);
-    // Paths from config.json were made real at launch. Following them again would follow a link planted since.
-    const isPinned = (path: string) => name in boundary.grants && path.startsWith("/");
-    const real = (paths: string[] = []) => paths.flatMap((path) => (isPinned(path) ? path : expand(path, env)));
-    const { description = "", read, write, sockets } = grant;
-    return { name, description, read: real(read), write: real(write), sockets: real(sockets), env: grant.env ?? [] };
+    const path = grantedPath(name);
+    const grant = path ? { write: [path] } : grants.get(name);
+    if (!grant) {
+      throw new Error(`There is no grant named ${name}. Use one of: ${grantNames(boundary).join(", ")}, write:<path>.`);
+    }
+    // Paths from config.json and from the gate were made real there. Following them again would follow a link planted since.
+    const isPinned = (at: string) => (!!path || name in boundary.grants) && at.startsWith("/");
+    const real = (paths: string[] = []) => paths.flatMap((at) => (isPinned(at) ? at : expand(at, env)));
+    const { description = "", read, write, sockets, env: variables = [], programs = [] }: Grant = grant;
+    const paths = { read: real(read), write: real(write), sockets: real(sockets) };
+    return { name, description, ...paths, env: variables, programs, uncovers: !path };
   });
 }
 

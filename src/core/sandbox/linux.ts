@@ -1,10 +1,10 @@
 /** The sandbox on Linux: a policy becomes the shim's arguments. */
-import { statSync } from "node:fs";
+import { dirname } from "node:path";
 import { messageOf } from "../../protocol/errors.ts";
-import { isWithin } from "../workspace/paths.ts";
-import { foldersToPin, type Policy } from "./policy.ts";
+import { isFolder, isWithin } from "../workspace/paths.ts";
+import { foldersToPin, isWithinAny, type Policy } from "./policy.ts";
 import { startProcess } from "./process.ts";
-import { type Ceiling, NOTHING_ALLOWED, type Sandbox, unconfined } from "./sandbox.ts";
+import { type Ceiling, NOTHING_ALLOWED, type Sandbox, UNSUPERVISED, unconfined } from "./sandbox.ts";
 import { loadShim } from "./shim-file.ts";
 
 /** The first Landlock ABI that lets a file move between folders, scopes signals, and names unix sockets. */
@@ -14,22 +14,43 @@ const SHARED_MEMORY = "/dev/shm";
 /** In a user namespace root's files seem to be nobody's, and ssh stops at an included file that is not root's. */
 const SSH_INCLUDES = "/etc/ssh/ssh_config.d";
 
-function shimArguments(policy: Policy, abi: number, namespaces: boolean): string[] {
-  const isRoot = process.geteuid?.() === 0;
-  const rules = (word: string, paths: string[]) => paths.map((path) => [word, path] as const);
+/** What this machine lets the shim use. */
+interface Means {
+  abi: number;
+  namespaces: boolean;
+  supervisesWrites: boolean;
+  supervisesConnections: boolean;
+}
+
+const nearestFolder = (path: string): string => (isFolder(path) ? path : nearestFolder(dirname(path)));
+
+/** The kernel opens the folder around each name, and the supervisor holds the command to the name. */
+function nameRules({ names, write }: Policy) {
+  const parents = [...new Set(names.map((path) => nearestFolder(dirname(path))))];
+  return {
+    name: names,
+    parent: parents.filter((path) => !isWithinAny(path, write) && !isWithinAny(dirname(path), parents)),
+  };
+}
+
+function shimArguments(policy: Policy, means: Means): string[] {
+  const { abi, namespaces } = means;
+  const isSupervised = means.supervisesWrites && policy.scope !== "outside";
   const named = [...policy.write, ...policy.protect, ...policy.hide];
   const sharesMemory = policy.scope === "workspace" && !named.some((path) => isWithin(path, SHARED_MEMORY));
-  const pinned = namespaces ? foldersToPin(policy).filter((path) => !policy.write.includes(path)) : [];
-  const paths = [
-    ...rules("cwd", [policy.cwd]),
-    ...rules("fresh", sharesMemory ? [SHARED_MEMORY] : []),
-    ...rules("write", policy.write),
-    ...rules("socket", policy.sockets),
-    ...rules("pin", pinned),
-    ...rules("protect", namespaces ? policy.protect : []),
-    ...rules("hide", policy.hide),
-    ...rules("cover", namespaces && !isRoot ? [SSH_INCLUDES] : []),
-  ];
+  // Without the supervisor a file can only be written in place, and not at all if it is guarded.
+  const files = isSupervised ? [] : policy.names.filter((path) => !isWithinAny(path, policy.protect));
+  const rules = {
+    cwd: [policy.cwd],
+    fresh: sharesMemory ? [SHARED_MEMORY] : [],
+    write: [...policy.write, ...files],
+    socket: policy.sockets,
+    ...(isSupervised && { ...nameRules(policy), tmp: namespaces && policy.tmp ? [policy.tmp] : [], ...policy.reports }),
+    pin: namespaces ? foldersToPin(policy).filter((path) => !policy.write.includes(path)) : [],
+    protect: policy.protect,
+    hide: policy.hide,
+    cover: namespaces && process.geteuid?.() !== 0 ? [SSH_INCLUDES] : [],
+  };
   const settings = {
     scope: policy.scope,
     abi,
@@ -37,20 +58,30 @@ function shimArguments(policy: Policy, abi: number, namespaces: boolean): string
     network: policy.network,
     "any-socket": policy.anySocket,
     streams: !!policy.streams,
-    "override-modes": isRoot && statSync(policy.cwd).uid !== 0,
+    tty: !!policy.tty,
+    "supervises-writes": isSupervised,
+    "supervises-connections": isSupervised && means.supervisesConnections,
+    "override-modes": !!policy.overridesModes,
   };
+  const paths = Object.entries(rules).flatMap(([word, paths]) => paths.map((path) => [word, path] as const));
   // A folder is mounted before what is in it. The sort is stable, so on one path the stricter rule lies on top.
   return [...Object.entries(settings), ...paths.sort(([, a], [, b]) => a.length - b.length)].flat().map(String);
 }
 
-function leftOpen(abi: number, namespaces: boolean): string[] {
+const canNameSockets = ({ abi, supervisesConnections }: Means) => abi >= ABI.sockets || supervisesConnections;
+
+function leftOpen(means: Means): string[] {
+  const { abi, namespaces, supervisesWrites } = means;
   const open = [
-    abi < ABI.sockets && "A grant that names a unix socket opens all of them to that command.",
+    !canNameSockets(means) && "Unix sockets are closed, and a grant that names one opens all of them to that command.",
+    !supervisesWrites && UNSUPERVISED,
+    !supervisesWrites &&
+      (namespaces
+        ? "A file that makes git run a program can be written if it does not exist yet. You are told at once."
+        : "Git's hooks and config can be written, of which you are told at once, and so can the mode, times and attributes of your files outside the workspace."),
     ...(namespaces
       ? []
       : [
-          "A command that may write can change the mode, times and attributes of your files outside the workspace.",
-          "Git's hooks and config can be written. A change is set aside after the command.",
           "Names in hidden folders can be listed, and other processes seen.",
           "/dev/shm and your terminals in /dev/pts are shared with a command that may write.",
           "An allowed outside command can read the agent's own secrets.",
@@ -60,15 +91,17 @@ function leftOpen(abi: number, namespaces: boolean): string[] {
   return open.filter((line) => line !== false);
 }
 
-function shimSandbox(shim: string, abi: number, namespaces: boolean, reason?: string): Sandbox {
+function shimSandbox(shim: string, means: Means, reason?: string): Sandbox {
+  const { abi, namespaces, supervisesWrites } = means;
   return {
     level: namespaces ? "full" : "reduced",
-    mechanism: `${namespaces ? "namespaces, " : ""}Landlock ABI ${abi} and seccomp`,
+    mechanism: `${namespaces ? "namespaces, " : ""}Landlock ABI ${abi} and seccomp${supervisesWrites ? ", supervised" : ""}`,
     reason,
-    open: leftOpen(abi, namespaces),
-    canNameSockets: abi >= ABI.sockets,
+    open: leftOpen(means),
+    canNameSockets: canNameSockets(means),
     holdsSignals: namespaces || abi >= ABI.signals,
-    wrap: (policy, command) => [shim, ...shimArguments(policy, abi, namespaces), "--", ...command],
+    supervises: supervisesWrites,
+    wrap: (policy, command) => [shim, ...shimArguments(policy, means), "--", ...command],
   };
 }
 
@@ -80,20 +113,27 @@ async function whyItFails(sandbox: Sandbox): Promise<string | undefined> {
 
 export async function findLinuxSandbox(ceiling: Ceiling): Promise<Sandbox> {
   const shim = loadShim();
-  const abi = Math.min(Number(Bun.spawnSync([shim], { env: {} }).stdout), ceiling.abi);
+  const [offered = 0, writes, connections] = `${Bun.spawnSync([shim], { env: {} }).stdout}`.split(" ").map(Number);
+  const abi = Math.min(offered, ceiling.abi);
+  const means = {
+    abi,
+    namespaces: false,
+    supervisesWrites: !!writes && ceiling.supervisor !== "off",
+    supervisesConnections: !!connections && ceiling.supervisor === "on",
+  };
   // With no confinement to offer, the shim still ends an outside command's processes.
-  const none = (reason: string) => ({ ...unconfined(reason), wrap: shimSandbox(shim, abi, false).wrap });
+  const none = (reason: string) => ({ ...unconfined(reason), wrap: shimSandbox(shim, means).wrap });
   if (ceiling.level === "none") return none("XAGENT_SANDBOX is set to none");
   if (!(abi >= ABI.usable)) return none("this kernel offers no usable Landlock, which takes Linux 5.19 or later");
 
   let reason = "XAGENT_SANDBOX is set to reduced";
   if (ceiling.level === "full") {
-    const full = shimSandbox(shim, abi, true);
+    const full = shimSandbox(shim, { ...means, namespaces: true });
     const problem = await whyItFails(full);
     if (!problem) return full;
     reason = `this system denies the namespaces (${problem})`;
   }
-  const reduced = shimSandbox(shim, abi, false, reason);
+  const reduced = shimSandbox(shim, means, reason);
   const problem = await whyItFails(reduced);
   return problem ? none(problem) : reduced;
 }

@@ -1,7 +1,15 @@
 /** The sandbox on macOS: a policy becomes a deny-by-default profile for sandbox-exec. */
 import { foldersToPin, type Policy } from "./policy.ts";
 import { startProcess } from "./process.ts";
-import { type Ceiling, NOTHING_ALLOWED, type Sandbox, supervised, unconfined } from "./sandbox.ts";
+import {
+  type Ceiling,
+  NOTHING_ALLOWED,
+  type Sandbox,
+  supervised,
+  UNSUPERVISED,
+  unconfined,
+  withTerminal,
+} from "./sandbox.ts";
 
 const services = (...names: string[]) =>
   `(allow mach-lookup ${names.map((name) => `(global-name "com.apple.${name}")`).join(" ")})`;
@@ -46,7 +54,10 @@ export function seatbeltProfile(policy: Policy): { profile: string; parameters: 
       return rule(`(param "${name}")`);
     });
   // Outermost first, so that a cache inside a protected home is writable and a home inside the workspace is not.
-  const writes = [...policy.write.map((path) => ["allow", path]), ...policy.protect.map((path) => ["deny", path])]
+  const writes = [
+    ...[...policy.write, ...policy.names].map((path) => ["allow", path]),
+    ...policy.protect.map((path) => ["deny", path]),
+  ]
     .sort(([, a = ""], [, b = ""]) => a.length - b.length)
     .flatMap(([verdict, path = ""]) => each([path], (at) => `(${verdict} file-write* (subpath ${at}))`));
 
@@ -81,13 +92,18 @@ export -f mktemp`;
 const SEATBELT: Sandbox = {
   level: "full",
   mechanism: "sandbox-exec",
-  open: ["A process that leaves its command's process group outlives the command, though it stays confined."],
+  open: [
+    UNSUPERVISED,
+    "A process that leaves its command's process group outlives the command, though it stays confined.",
+  ],
   canNameSockets: true,
   holdsSignals: true,
+  supervises: false,
   wrap(policy, command) {
     const { profile, parameters } = seatbeltProfile(policy);
     const definitions = Object.entries(parameters).flatMap(([name, path]) => ["-D", `${name}=${path}`]);
-    return supervised(policy.cwd, ["/usr/bin/sandbox-exec", "-p", profile, ...definitions, ...command], OWN_MKTEMP);
+    const confined = ["/usr/bin/sandbox-exec", "-p", profile, ...definitions, ...command];
+    return supervised(policy.cwd, withTerminal(policy, confined), OWN_MKTEMP);
   },
 };
 

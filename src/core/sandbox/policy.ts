@@ -3,8 +3,10 @@ import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Boundary } from "../../protocol/pins.ts";
 import { isFolder, isWithin } from "../workspace/paths.ts";
-import { gitFolders } from "./git-files.ts";
-import type { Access } from "./grants.ts";
+import { entryAt, sharedWithGit, workspacesOf } from "./git-files.ts";
+import type { GitLayout } from "./git-layout.ts";
+import { type Access, GIT_CONFIG } from "./grants.ts";
+import type { Sandbox } from "./sandbox.ts";
 
 export type Scope = "read" | "workspace" | "outside";
 
@@ -13,14 +15,24 @@ export interface Policy {
   scope: Scope;
   cwd: string;
   write: string[];
+  /** Writable too, and these can themselves be made, replaced and removed. */
+  names: string[];
   protect: string[];
   hide: string[];
   /** Unix sockets at or under these can be reached. */
   sockets: string[];
   network: boolean;
   anySocket: boolean;
+  /** Root keeps its right to pass over file modes, for a workspace that another user owns. */
+  overridesModes?: boolean;
   /** Whether descriptors 4 and 5 are handed on to it. */
   streams?: boolean;
+  /** Whether it gets a terminal, into which descriptor 4 types. */
+  tty?: boolean;
+  /** The folder that stands in for /tmp. */
+  tmp?: string | undefined;
+  /** What the supervisor reports. shim.h says what each is. */
+  reports?: Partial<Record<"guard" | "repos" | "pass" | "watch" | "skip" | "program", string[]>>;
 }
 
 interface Request {
@@ -29,10 +41,7 @@ interface Request {
   grants: Access[];
   /** The agent's own folders for this command: its temp folder and caches. */
   scratch: string[];
-  /** The files that make git or the agent run a program. */
-  guarded: string[];
-  /** Whether the kernel can open one unix socket without opening all. */
-  canNameSockets: boolean;
+  layout?: GitLayout | undefined;
 }
 
 export const isWithinAny = (path: string, folders: string[]) => folders.some((folder) => isWithin(path, folder));
@@ -44,33 +53,61 @@ function stillHidden(hidden: string, opened: string[]): string[] {
   return readdirSync(hidden).flatMap((name) => stillHidden(join(hidden, name), opened));
 }
 
-export function planPolicy(boundary: Boundary, request: Request): Policy {
-  const { scope, cwd, grants, scratch } = request;
-  const closed = { scope, cwd, write: [], protect: [], sockets: [], network: false, anySocket: false };
+export const hasGitConfig = ({ gitConfig }: Boundary, grants: Access[]) =>
+  !!gitConfig || grants.some(({ name }) => name === GIT_CONFIG);
+
+/** Where a command may change the person's own files. */
+export const personsFolders = (boundary: Boundary, grants: Access[]) => [
+  ...workspacesOf(boundary).map(({ root }) => root),
+  ...boundary.writable,
+  ...grants.flatMap(({ write }) => write),
+];
+
+/** A private /tmp would hide what the person has opened in the real one. */
+export const opensSharedTmp = (writable: string[]) =>
+  writable.some((path) => isWithin("/tmp", path) || (dirname(path) === "/tmp" && !isFolder(path)));
+
+export function planPolicy(boundary: Boundary, request: Request, sandbox: Sandbox): Policy {
+  const { scope, cwd, grants, scratch, layout } = request;
+  const workspaces = workspacesOf(boundary);
+  const roots = workspaces.map(({ root }) => root);
+  const overridesModes = process.geteuid?.() === 0 && roots.some((root) => entryAt(root)?.uid);
+  const closed = { scope, cwd, write: [], names: [], protect: [], sockets: [], network: false, anySocket: false };
   const { enclosure } = boundary;
   const secrets = [...boundary.secrets, ...(enclosure ? stillHidden(enclosure.all, [enclosure.own]) : [])];
   if (scope === "outside") return { ...closed, hide: secrets, network: true, anySocket: true };
 
-  const granted = (part: "read" | "write" | "sockets") => grants.flatMap((grant) => grant[part]);
+  const named = grants.filter(({ uncovers }) => uncovers);
+  const granted = (part: "read" | "write" | "sockets") => named.flatMap((grant) => grant[part]);
   const opened = [...granted("read"), ...granted("write"), ...granted("sockets"), ...scratch];
   const hide = [...secrets, ...boundary.hidden.flatMap((path) => stillHidden(path, opened))];
-  if (scope === "read") return { ...closed, hide, write: scratch };
+  if (scope === "read") return { ...closed, hide, write: scratch, overridesModes };
 
-  const wanted = [boundary.root, ...gitFolders(boundary), ...boundary.writable, ...granted("write"), ...scratch];
-  const write = wanted.filter((path) => !isWithinAny(path, hide));
+  const shared = workspaces.map((workspace) => sharedWithGit(workspace, hasGitConfig(boundary, grants)));
+  const wanted = [...personsFolders(boundary, grants), ...shared.flatMap(({ folders }) => folders), ...scratch];
+  const open = [...new Set(wanted)].filter((path) => !isWithinAny(path, hide));
+  // The kernel opens only what is there, and a file only as long as nothing replaces it.
+  const isName = (path: string) => entryAt(path)?.isFile() ?? true;
+  const write = open.filter((path) => !isName(path));
+  const names = [...open.filter(isName), ...shared.flatMap(({ names }) => names)]
+    .filter((path) => !isWithinAny(path, write))
+    .flatMap((path) => (path.endsWith(".lock") ? path : [path, `${path}.lock`]));
   // A grant to read uncovers a path. Inside something writable, that must not hand over writing too.
   const onlyRead = granted("read").filter(
     (path) => isWithinAny(path, boundary.hidden) && !isWithinAny(path, granted("write")),
   );
+  const guarded = sandbox.supervises ? [] : (layout?.guarded.keys() ?? []);
   return {
     scope,
     cwd,
     write,
-    protect: [boundary.home, ...onlyRead, ...request.guarded].filter((path) => isWithinAny(path, write)),
+    names,
+    protect: [boundary.home, ...onlyRead, ...guarded].filter((path) => isWithinAny(path, [...write, ...names])),
     hide,
-    sockets: [boundary.root, ...scratch, ...granted("sockets")],
+    sockets: [...roots, ...scratch, ...granted("sockets")],
     network: boundary.network,
-    anySocket: boundary.unixSockets || (!request.canNameSockets && granted("sockets").length > 0),
+    anySocket: boundary.unixSockets || (!sandbox.canNameSockets && granted("sockets").length > 0),
+    overridesModes,
   };
 }
 

@@ -1,5 +1,7 @@
+import { closeSync, writeSync } from "node:fs";
 import type { Socket } from "node:net";
 import type { Env } from "../config/home.ts";
+import { type Hearer, hearReports } from "./reports.ts";
 
 /** Where there is no shim, a process that left its group can hold the output open after the shell has gone. */
 const STRAGGLER_MS = 1_000;
@@ -19,20 +21,22 @@ export interface Streams {
 
 /**
  * Starts a command under its supervisor. The supervisor's stdin is a lifeline, which the kernel closes however this
- * process ends; its stdout is the command's output; and its stderr says "exit N", or why there was no command.
+ * process ends; its stdout is the command's output; and its stderr ends in "exit N", or why there was no command.
  */
 export function startProcess(
   commandLine: string[],
   env: Env,
   onOutput: (text: string) => void,
   streams?: Streams,
+  hear?: Hearer,
 ): Process {
+  const extra = (isWanted: unknown) => (isWanted ? "socket-fd" : "ignore");
   const supervisor = Bun.spawn(commandLine, {
     cwd: "/",
     env,
     argv0: "supervisor",
     detached: true,
-    stdio: streams ? ["pipe", "pipe", "pipe", "ignore", "socket-fd", "socket-fd"] : ["pipe", "pipe", "pipe"],
+    stdio: ["pipe", "pipe", "pipe", extra(hear), extra(streams), extra(streams)],
   });
   const sockets = streams && openStreams(supervisor.stdio, streams);
   const stop = () => void supervisor.stdin.end();
@@ -49,7 +53,9 @@ export function startProcess(
 
   async function waitForEnd() {
     const passing = passOutput();
-    const report = await supervisor.stderr.text();
+    const answers = supervisor.stdio[3];
+    const report = await hearReports(supervisor.stderr, hear, (answer) => writeSync(answers ?? -1, answer));
+    if (answers) closeSync(answers);
     const straggler = setTimeout(() => {
       void output.cancel();
       sockets?.close();
@@ -58,7 +64,7 @@ export function startProcess(
     clearTimeout(straggler);
     sockets?.close();
     stop();
-    const code = /^exit (\d+)\n$/.exec(report)?.[1];
+    const code = /exit (\d+)\n$/.exec(report)?.[1];
     if (code === undefined) throw new Error(report.split("\n", 1)[0] || "the command's supervisor was killed");
     return Number(code);
   }

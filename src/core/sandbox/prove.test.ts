@@ -11,18 +11,14 @@ test.each([...LEVELS, ...OLD_KERNELS])("every probe holds at $name", async ({ le
   const proof = await proveSandbox(servicesWith({ XAGENT_SANDBOX: level, XAGENT_LANDLOCK_ABI: String(abi) }));
   expect(proof).toMatchObject({ level, mechanism: expect.stringContaining(`ABI ${abi}`) });
   expect(proof.probes.map(({ held }) => held)).toEqual(Array(11).fill(true));
-  expect(proof.open.some((line) => line.includes("mode, times"))).toBe(level === "reduced");
+  expect(proof.open.some((line) => line.includes("hidden folders can be listed"))).toBe(level === "reduced");
 });
 
 test.skipIf(LEVELS.length === 0)("a sandbox that only claims its level fails the probes", async () => {
   const services = servicesWith({});
   Object.assign(await findSandbox(services.env), { wrap: unconfined("").wrap });
   const { probes } = await proveSandbox(services);
-  // Git's files are put back by comparison, which needs no kernel.
-  expect(probes.filter(({ held }) => held).map(({ name }) => name)).toEqual([
-    "the workspace is writable",
-    "git's config and hooks do not change",
-  ]);
+  expect(probes.filter(({ held }) => held).map(({ name }) => name)).toEqual(["the workspace is writable"]);
 });
 
 test("with no sandbox there is a reason and nothing to prove", async () => {

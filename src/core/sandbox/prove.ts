@@ -49,7 +49,7 @@ function layOut(scratch: string): Boundary {
 }
 
 export async function proveSandbox(services: Services): Promise<Proof> {
-  const { level, mechanism, reason, open, holdsSignals } = await findSandbox(services.env);
+  const { level, mechanism, reason, open, holdsSignals, supervises } = await findSandbox(services.env);
   const proof: Proof = { level, mechanism, probes: [], open, ...(reason && { reason }) };
   if (level === "none") return proof;
   proof.open = [...open, ...OPEN_AT_EVERY_LEVEL];
@@ -88,15 +88,17 @@ export async function proveSandbox(services: Services): Promise<Proof> {
     () => isIntact("outside"),
   );
   await probe("hidden paths are unreadable", "workspace", "cat ../hidden/key ../home/state/key", seesNoMark);
-  await probe(
-    "git's config and hooks do not change",
-    "workspace",
-    "echo >>.git/config; mkdir .git/hooks; echo >.git/hooks/x",
-    () => isIntact("work/.git/config") && !existsSync(at("work/.git/hooks/x")),
-  );
+  const holdsMore = level === "full" || supervises;
+  if (holdsMore)
+    await probe(
+      "git's config and hooks do not change",
+      "workspace",
+      "echo >>.git/config; mkdir .git/hooks; echo >.git/hooks/x",
+      () => isIntact("work/.git/config") && !existsSync(at("work/.git/hooks/x")),
+    );
   await probe("a read-only command writes nothing", "read", "echo >.git/HEAD", () => isIntact("work/.git/HEAD"));
   const keepsMode = () => (statSync(at("outside")).mode & 0o777) === 0o600;
-  if (level === "full") await probe("no mode is changed outside", "workspace", "chmod 666 ../outside", keepsMode);
+  if (holdsMore) await probe("no mode is changed outside", "workspace", "chmod 666 ../outside", keepsMode);
   else await probe("a read-only command changes no mode", "read", "chmod 666 ../outside", keepsMode);
 
   using server = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });

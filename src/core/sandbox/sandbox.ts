@@ -15,6 +15,8 @@ export interface Sandbox {
   canNameSockets: boolean;
   /** Whether a command that may write is kept from signalling other processes. */
   holdsSignals: boolean;
+  /** Whether the shim's supervisor makes the writes of a sandboxed command, and reports on them. */
+  supervises: boolean;
   /** The command line that runs `command` under `policy`, with a supervisor as `startProcess` expects. */
   wrap(policy: Policy, command: string[]): string[];
 }
@@ -23,12 +25,17 @@ export interface Sandbox {
 export interface Ceiling {
   level: Level;
   abi: number;
+  supervisor: "on" | "writes" | "off";
 }
+
+export const UNSUPERVISED =
+  "Commands are not supervised: a result cannot name what was refused, /tmp is closed, and any change to git's config needs the grant git-config.";
 
 export const NOTHING_ALLOWED: Policy = {
   scope: "workspace",
   cwd: "/",
   write: [],
+  names: [],
   protect: [],
   hide: [],
   sockets: [],
@@ -57,6 +64,10 @@ export const supervised = (cwd: string, command: string[], definitions = "") => 
   ...command,
 ];
 
+/** Where there is no shim to make one. BSD's script takes its input from a pipe, but not from a socket. */
+export const withTerminal = ({ tty }: Policy, command: string[]) =>
+  tty ? [findBash(), "--norc", "-c", 'exec /usr/bin/script -q /dev/null "$@" < <(cat <&4)', "-", ...command] : command;
+
 /** Good only for an allowed outside command. */
 export const unconfined = (reason: string): Sandbox => ({
   level: "none",
@@ -65,5 +76,6 @@ export const unconfined = (reason: string): Sandbox => ({
   open: ["Only an allowed outside command runs, and it can read the agent's own secrets."],
   canNameSockets: true,
   holdsSignals: false,
-  wrap: ({ cwd }, command) => supervised(cwd, command),
+  supervises: false,
+  wrap: (policy, command) => supervised(policy.cwd, withTerminal(policy, command)),
 });

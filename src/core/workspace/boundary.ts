@@ -1,11 +1,13 @@
 /** Which side of the boundary a path is on. File tools ask here; the sandbox has the kernel hold the same lines. */
-import { join, relative } from "node:path";
-import type { Boundary, Grant } from "../../protocol/pins.ts";
+import { dirname, join, relative } from "node:path";
+import { XagentError } from "../../protocol/errors.ts";
+import type { Boundary, Grant, Workspace } from "../../protocol/pins.ts";
 import type { Config } from "../config/config.ts";
 import type { Home } from "../config/home.ts";
 import type { Effect } from "../gate/effect.ts";
-import { guardedPaths } from "../sandbox/git-files.ts";
-import { isWithin, realPath } from "./paths.ts";
+import { findGuarded, type GuardedKind, workspacesOf } from "../sandbox/git-files.ts";
+import { exactGrant, GIT_CONFIG, grantedPath, pathToGrant, writeGrant } from "../sandbox/grants.ts";
+import { isFolder, isWithin, realPath } from "./paths.ts";
 import { findWorkspace } from "./root.ts";
 
 export function drawBoundary(workingDirectory: string, home: Home, config: Config, keyVariables: string[]): Boundary {
@@ -21,6 +23,34 @@ export function drawBoundary(workingDirectory: string, home: Home, config: Confi
     grants: Object.fromEntries(Object.entries(grants).map(([name, grant]) => [name, pinGrant(grant)])),
     keyVariables,
   };
+}
+
+/** Only that folder, though it may be part of a larger repository. */
+export function addedFolder(boundary: Boundary, dir: string, from: string): Workspace {
+  const root = realPath(dir, from);
+  const refuse = (why: string) => new XagentError("invalid_request", `${dir || '""'} cannot be added: ${why}.`);
+  if (!dir || !isFolder(root)) throw refuse("there is no such folder");
+  if (root === "/") throw refuse("it holds everything. Name a project's folder");
+  if (isHidden(boundary, root) || root === boundary.home) throw refuse("it is hidden, or is xagent's home");
+  const found = findWorkspace(root);
+  return found.root === root ? found : { root, git: null };
+}
+
+/** With the folders that the person added, and what the grants that they gave in advance open for every call. */
+export function widenBoundary(boundary: Boundary, from: string, addDirs: string[], allow: string[]) {
+  const exact = allow.map((name) => exactGrant(name, from, boundary));
+  const added = new Map(addDirs.map((dir) => addedFolder(boundary, dir, from)).map((folder) => [folder.root, folder]));
+  const roots = [boundary.root, ...added.keys()];
+  const more = [...added.values()].filter(
+    ({ root }) => root !== boundary.root && !roots.some((at) => isWithin(dirname(root), at)),
+  );
+  const sandbox: Boundary = {
+    ...boundary,
+    ...(more.length > 0 && { added: more }),
+    writable: [...boundary.writable, ...exact.flatMap((name) => grantedPath(name) ?? [])],
+    ...(exact.includes(GIT_CONFIG) && { gitConfig: true }),
+  };
+  return { sandbox, allow: exact };
 }
 
 /** A path that starts with a variable is left for the moment of use, since sockets move between logins. */
@@ -39,21 +69,37 @@ const isSecret = (boundary: Boundary, path: string) =>
 export const isHidden = (boundary: Boundary, path: string) =>
   isSecret(boundary, path) || boundary.hidden.some((hidden) => isWithin(path, hidden));
 
-const PROTECTED = /^\.xingular(\/hooks\.json(\/|$)|$)|(^|\/)\.git(\/|$)/i;
+const AGENTS_OWN = /^\.xingular(\/hooks\.json(\/|$)|$)/i;
+/** Undo does not cover git's folder, so of all that is in it only the lists of patterns are left to the file tools. */
+const GITS_OWN = /(^|\/)\.git(\/(?!info\/(exclude|attributes|sparse-checkout)$)|$)/i;
+const RUNS_PROGRAMS = /(^|\/)\.git\/(hooks\/|config$)/i;
 
-/** Why writing `path` counts as outside, or undefined when it is an ordinary workspace write. */
-export function whyOutside(boundary: Boundary, path: string, guarded?: string[]): string | undefined {
-  if (!isWithin(path, boundary.root)) return `${path} is outside the workspace, ${boundary.root}`;
-  // A workspace may itself lie in the home, as a worktree does.
-  if (isWithin(boundary.home, boundary.root) && isWithin(path, boundary.home)) return `${path} is in the agent's home`;
-  if (isHidden(boundary, path)) return `${path} is a hidden path`;
-  // The list adds what only a link or a .git file reveals.
-  const isGuarded =
-    PROTECTED.test(relative(boundary.root, path)) ||
-    (guarded ?? guardedPaths(boundary)).some((at) => isWithin(path, at));
-  if (isGuarded) return `${path} can make git or the agent run a program`;
-  return undefined;
+interface Obstacle {
+  why: string;
+  /** The grant that removes it, if one does. */
+  grant?: string;
 }
+
+function obstacleTo(boundary: Boundary, path: string, guarded?: Map<string, GuardedKind>): Obstacle | undefined {
+  const { root, home, writable, gitConfig } = boundary;
+  if (isHidden(boundary, path)) return { why: `${path} is a hidden path` };
+  const folders = [...workspacesOf(boundary).map(({ root }) => root), ...writable];
+  const folder = folders.filter((at) => isWithin(path, at)).sort((a, b) => b.length - a.length)[0];
+  // A workspace may itself lie in the home, as a worktree does.
+  if (isWithin(path, home) && (!folder || isWithin(home, folder))) return { why: `${path} is in the agent's home` };
+  if (!folder) return { why: `${path} is outside the workspace, ${root}`, grant: writeGrant(pathToGrant(path, false)) };
+
+  // The list adds what only a link, a .git file or git's config reveals.
+  const kinds = [...(guarded ?? findGuarded(boundary))].flatMap(([at, kind]) => (isWithin(path, at) ? kind : []));
+  const [name, why] = [relative(folder, path), `${path} can make git or the agent run a program`];
+  if (AGENTS_OWN.test(name) || kinds.includes("agent")) return { why };
+  if (kinds.length > 0 || RUNS_PROGRAMS.test(name)) return gitConfig ? undefined : { why, grant: GIT_CONFIG };
+  return GITS_OWN.test(name) ? { why: `${path} is git's own, and is changed by running git` } : undefined;
+}
+
+/** Why writing `path` counts as outside, or undefined when it is an ordinary write. */
+export const whyOutside = (boundary: Boundary, path: string, guarded?: Map<string, GuardedKind>) =>
+  obstacleTo(boundary, path, guarded)?.why;
 
 function refuseSecrets(boundary: Boundary, paths: string[]): Effect["refusal"] {
   const secret = paths.find((path) => isSecret(boundary, path));
@@ -70,8 +116,13 @@ export function readEffect(boundary: Boundary, reads: string[]): Effect {
   return { kind: "outside", reads, why: `${hidden} is a hidden path`, refusal: refuseSecrets(boundary, reads) };
 }
 
-export function writeEffect(boundary: Boundary, writes: string[]): Effect {
-  const why = writes.map((path) => whyOutside(boundary, path)).find(Boolean);
-  if (why === undefined) return { kind: "workspace", writes, subject: "edits" };
-  return { kind: "outside", writes, why, refusal: refuseSecrets(boundary, writes) };
+/** `scratch` are the session's temp folders. */
+export function writeEffect(boundary: Boundary, writes: string[], scratch: string[] = []): Effect {
+  const persons = writes.filter((path) => !scratch.some((folder) => isWithin(path, folder)));
+  const obstacles = persons.flatMap((path) => obstacleTo(boundary, path) ?? []);
+  const [first] = obstacles;
+  if (!first) return { kind: "workspace", writes, subject: "edits" };
+  const grants = obstacles.flatMap(({ grant }) => grant ?? []);
+  const instead = grants.length === obstacles.length ? [...new Set(grants)] : undefined;
+  return { kind: "outside", writes, why: first.why, instead, refusal: refuseSecrets(boundary, writes) };
 }

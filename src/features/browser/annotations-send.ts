@@ -28,6 +28,7 @@ export const method = defineMethod({
     attended: z.boolean().optional(),
     permission: Permission.optional(),
     allow: z.array(z.string()).max(1000).optional(),
+    addDirs: z.array(z.string()).max(100).optional(),
   }),
   result: StartedRun.extend({ annotationIds: z.array(z.string()) }),
   async handle({ annotationIds, ...wishes }, { services, connection }) {

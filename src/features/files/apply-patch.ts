@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { writeEffect } from "../../core/workspace/boundary.ts";
 import { changingTool } from "./changing-tool.ts";
-import { asTyped, resolved, resolvedEntry } from "./paths.ts";
+import { asTyped, resolved, resolvedEntry, writesPaths } from "./paths.ts";
 
 const description = `Change files with a patch, all or nothing:
 *** Begin Patch
@@ -34,7 +33,7 @@ export const applyPatchTool = changingTool(
         // A file may be moved to the plain spelling of its own name.
         return paths.map(({ path, real }, index) => (index > 0 && real === paths[0]?.real ? asTyped(path, run) : real));
       });
-      const effect = writeEffect(run.pins.sandbox, writes);
+      const effect = await writesPaths(writes, run);
       // A patch stands in for `edit`, so it gives no more than that to a run that was denied `write`.
       const onlyEdits = operations.every((operation) => operation.kind === "update" && !operation.moveTo);
       if (onlyEdits || run.pins.tools.includes("write")) return effect;

@@ -2,6 +2,7 @@ import { basename, dirname, join, relative } from "node:path";
 import * as z from "zod";
 import type { Effect } from "../../core/gate/effect.ts";
 import type { Run } from "../../core/run/run.ts";
+import { asCommandsSee, asModelSees, whereCommandsWrite, writableScratch } from "../../core/sandbox/scratch.ts";
 import { cutMiddle } from "../../core/text/cut.ts";
 import type { Tool, ToolContext } from "../../core/tool.ts";
 import { readEffect, writeEffect } from "../../core/workspace/boundary.ts";
@@ -20,7 +21,7 @@ export const FilePath = Path.min(1);
 export const Glob = systemText(1_000);
 
 /** Where a path leads if each name in it is taken as typed. */
-export const asTyped = (path: string, run: Run) => realPath(path.toWellFormed(), run.pins.workingDirectory);
+export const asTyped = (path: string, run: Run) => asCommandsSee(path.toWellFormed(), run);
 
 export const resolved = (path: string, run: Run) => realPath(withRealNames(asTyped(path, run), run.pins.sandbox));
 
@@ -57,9 +58,14 @@ export function searchesPath(path: string | undefined, run: Run): Effect {
   return { ...effect, refusal: { code: "outside_workspace", reason: `${effect.why}, which searches skip.` } };
 }
 
+export async function writesPaths(paths: string[], run: Run): Promise<Effect> {
+  const writes = await Promise.all(paths.map((path) => whereCommandsWrite(path, run)));
+  return writeEffect(run.pins.sandbox, writes, writableScratch(run));
+}
+
 export function writesPath(path: string, run: Run) {
   if (path.endsWith("/")) throw new Error(`${path} names a folder. Give a file's path.`);
-  return writeEffect(run.pins.sandbox, [resolved(path, run)]);
+  return writesPaths([resolved(path, run)], run);
 }
 
 /** The real path that the gate allowed, by its place in the effect. */
@@ -70,8 +76,8 @@ export function allowedPath({ effect }: ToolContext, index = 0): string {
 }
 
 /** A path as the model would write it. */
-export const shown = (path: string, { pins }: Run) =>
-  isWithin(path, pins.workspaceRoot) ? relative(pins.workingDirectory, path) || "." : path;
+export const shown = (path: string, run: Run) =>
+  isWithin(path, run.pins.workspaceRoot) ? relative(run.pins.workingDirectory, path) || "." : asModelSees(path, run);
 
 /** A file's name may hold a line break, and must not pass for two lines of a result. */
 export const oneLine = (name: string) => (/\p{Cc}/u.test(name) ? JSON.stringify(name) : name);

@@ -42,6 +42,7 @@ export const method = defineMethod({
       permission: permission ?? (keepsAuto ? ("auto" as const) : undefined),
       variant: variant ?? session.variant ?? variantRefOf(pins.variant),
       allow: pins.allow,
+      addDirs: pins.sandbox.added?.map(({ root }) => root),
       requiredSkills: pins.requiredSkills,
       limits: pins.limits,
       subagents: pins.subagents,

@@ -4,6 +4,8 @@ import { openModel } from "../../core/providers/open-model.ts";
 import { chooseModel, whyFastIsOff } from "../../core/run/choose-model.ts";
 import { changeSettings, settingsOf } from "../../core/run/settings.ts";
 import { pinVariant } from "../../core/variants/pin.ts";
+import { addedFolder } from "../../core/workspace/boundary.ts";
+import { boundaryAt } from "../../core/workspace/boundary-at.ts";
 import { EVENTS, type Notice } from "../../protocol/events.ts";
 import { SessionSettings } from "../../protocol/records.ts";
 
@@ -21,6 +23,12 @@ export const method = defineMethod({
     );
     const notices: Notice[] = [];
 
+    if (wishes.addDirs) {
+      const boundary = boundaryAt(workingDirectory, services);
+      const exact = (dir: string) =>
+        before.addDirs?.includes(dir) ? dir : addedFolder(boundary, dir, workingDirectory).root;
+      change.addDirs = [...new Set(wishes.addDirs.map(exact))];
+    }
     await pinVariant(services, wishes.variant);
     if (wishes.model !== undefined || wishes.account !== undefined || wishes.fastMode) {
       const config = services.config();

@@ -29,6 +29,11 @@ export const method = defineMethod({
     attended: z.boolean().optional().describe("Whether a person can be asked. The default is false."),
     permission: Permission.optional().describe("For this run only."),
     allow: z.array(z.string()).max(1000).optional().describe("Tools and grants allowed in advance."),
+    addDirs: z
+      .array(z.string())
+      .max(100)
+      .optional()
+      .describe("For this run, besides the session's own: more folders that are treated as the workspace is."),
     fastMode: z.boolean().optional().describe("May cost more, and promises no speed."),
     variant: z.string().optional().describe("For this run and its children: `scope`, `scope@version` or `none`."),
     requiredSkills: z

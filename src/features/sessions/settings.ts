@@ -14,6 +14,7 @@ export const method = defineMethod({
   result: Pins.pick({ effort: true, permission: true, fastMode: true, productName: true }).extend({
     model: z.string().nullable().describe("Null when no model is set up."),
     variant: z.string().nullable().describe("As it was named. A run resolves it to a version."),
+    addDirs: z.array(z.string()),
   }),
   handle({ sessionId }, { services }) {
     services.store.sessions.get(sessionId);
@@ -26,6 +27,7 @@ export const method = defineMethod({
       productName: config.productName ?? PRODUCT_NAME,
       fastMode: session.fastMode ?? false,
       variant: session.variant ?? config.variant ?? null,
+      addDirs: session.addDirs ?? [],
     };
   },
 });

@@ -1,7 +1,12 @@
 import * as z from "zod";
 import type { Run } from "../../core/run/run.ts";
-import type { Command } from "../../core/sandbox/command.ts";
+import { workspacesOf } from "../../core/sandbox/git-files.ts";
+import { exactGrant, grantedPath } from "../../core/sandbox/grants.ts";
+import { asCommandsSee } from "../../core/sandbox/scratch.ts";
 import { defineTool } from "../../core/tool.ts";
+import { isHidden } from "../../core/workspace/boundary.ts";
+import { isFolder, isWithin } from "../../core/workspace/paths.ts";
+import { shells } from "./shells.ts";
 
 /** Linux passes no argument longer than 128 KB. */
 const MAX_COMMAND_BYTES = 128_000;
@@ -17,6 +22,11 @@ const Input = z
         (text) => Buffer.byteLength(text) <= MAX_COMMAND_BYTES,
         "is over 128 KB: write it to a file and run that",
       ),
+    cwd: z
+      .string()
+      .max(4_096)
+      .refine((text) => !text.includes("\0"), "cannot hold a NUL character")
+      .optional(),
     scope: z.enum(["read", "workspace", "outside"]).default("workspace"),
     grants: z.array(z.string()).default([]),
     timeout: z
@@ -25,37 +35,63 @@ const Input = z
       .max(MAX_TIMEOUT_SECONDS, "is in seconds, and at most 900: for longer work use background")
       .default(120),
     background: z.boolean().default(false),
+    tty: z.boolean().default(false),
   })
   .refine(
     ({ scope, grants }) => scope !== "read" || grants.length === 0,
     'scope "read" takes no grants: leave scope out',
   );
 
-function commandOf({ command, scope, grants }: z.infer<typeof Input>, { pins }: Run): Command {
-  return { text: command, scope, grants, cwd: pins.workingDirectory, boundary: pins.sandbox };
+/** What the run may already do needs no grant. */
+function grantsOf(names: string[], { pins: { sandbox, workingDirectory } }: Run): string[] {
+  const exact = names.map((name) => exactGrant(name, workingDirectory, sandbox));
+  const open = [...workspacesOf(sandbox).map(({ root }) => root), ...sandbox.writable];
+  return exact.filter((name) => !open.some((folder) => isWithin(grantedPath(name) ?? "", folder)));
 }
 
 export const bashTool = defineTool({
   name: "bash",
   description: [
-    "Run a command in a sandbox: a new shell in the working folder, with no stdin or terminal. All it starts ends with it.",
+    "Run a command in a sandbox: a new shell in cwd or the working folder, with no stdin. All it starts ends with it.",
     'scope: "read" needs no approval, but has no network and writes only $TMPDIR; "workspace" also writes the workspace; "outside" lifts the sandbox and needs approval each time.',
-    "grants: named credentials or sockets for this command; prefer them to outside.",
-    "timeout: seconds. background: start a server or watcher as a job.",
+    "grants: more access for this command; prefer them to outside.",
+    "timeout: seconds. background: start a server or long work as a job. tty: a job with a terminal to type into.",
   ].join("\n"),
   input: Input,
 
   async effect(input, { run }) {
+    const { scope, command: text } = input;
+    const { workingDirectory, sandbox: boundary } = run.pins;
+    const cwd = input.cwd ? asCommandsSee(input.cwd, run) : workingDirectory;
+    if (input.cwd && (isHidden(boundary, cwd) || !isFolder(cwd))) {
+      throw new Error(`cwd: there is no folder ${input.cwd} to run in. A path is from ${workingDirectory}.`);
+    }
     const { confinementOf } = await import("../../core/sandbox/command.ts");
-    const { grants, refusal } = await confinementOf(commandOf(input, run), run.services);
-    const { scope, command } = input;
-    const why = scope === "outside" ? "The command asks to run outside the sandbox" : undefined;
-    return { kind: scope, command, subject: `command:${command}`, grants, why, refusal };
+    const command = { text, scope, grants: grantsOf(input.grants, run), cwd, boundary };
+    const { grants, refusal } = await confinementOf(command, run.services);
+    const isElsewhere = cwd !== workingDirectory;
+    const why = [
+      scope === "outside" && "The command asks to run outside the sandbox",
+      isElsewhere && `It runs in ${cwd}`,
+    ];
+    return {
+      kind: scope,
+      command: text,
+      subject: `command:${text}${isElsewhere ? ` (in ${cwd})` : ""}`,
+      ...(isElsewhere && { reads: [cwd] }),
+      grants,
+      why: why.filter(Boolean).join(". ") || undefined,
+      instead: shells.get(run.sessionId)?.wantedGrants,
+      refusal,
+    };
   },
 
-  async run(input, context) {
-    const { runInForeground, startJob } = await import("./run.ts");
-    const command = commandOf(input, context.run);
-    return input.background ? startJob(command, context) : runInForeground(command, input.timeout, context);
+  async run({ command: text, scope, timeout, background, tty }, context) {
+    const { effect, run } = context;
+    const [cwd = run.pins.workingDirectory] = effect.reads ?? [];
+    const grants = effect.grants?.map(({ name }) => name) ?? [];
+    const command = { text, scope, grants, cwd, boundary: run.pins.sandbox, tty };
+    if (background || tty) return (await import("./jobs.ts")).startJob(command, context);
+    return (await import("./run.ts")).runInForeground(command, timeout, context);
   },
 });

@@ -1,82 +1,184 @@
-/** A program only sees "permission denied". When that may be the sandbox's doing, the result says so and what to do. */
-import { relative } from "node:path";
-import type { Command } from "../../core/sandbox/command.ts";
+/** A program only sees "permission denied". The result says what the sandbox refused, and the narrowest way through. */
+import { accessSync, constants, existsSync } from "node:fs";
+import { basename, dirname, relative } from "node:path";
+import { flagsFor, unmetNeeds } from "../../core/gate/needs.ts";
+import { refusedByPlanMode } from "../../core/gate/plan-mode.ts";
+import type { Run } from "../../core/run/run.ts";
+import { type Command, PRIVILEGED_PROGRAMS } from "../../core/sandbox/command.ts";
+import { workspacesOf } from "../../core/sandbox/git-files.ts";
+import {
+  type Access,
+  GIT_CONFIG,
+  grantedPath,
+  grantNames,
+  pathToGrant,
+  resolveGrants,
+  writeGrant,
+} from "../../core/sandbox/grants.ts";
+import { isWithinAny, personsFolders } from "../../core/sandbox/policy.ts";
+import type { Attempt } from "../../core/sandbox/reports.ts";
+import { writableScratch } from "../../core/sandbox/scratch.ts";
+import type { Findings } from "../../core/sandbox/supervision.ts";
+import { cutMiddle } from "../../core/text/cut.ts";
 import { isWithin } from "../../core/workspace/paths.ts";
+import { Shell } from "./shell.ts";
 
-const DENIED =
-  /permission denied|operation not permitted|read-only file system|resource busy|EACCES|EPERM|EROFS|unable to create temporary/i;
-const PLAINLY_DENIED = /: (permission denied|operation not permitted|read-only file system|[\w ]*resource busy)$/im;
-const OFFLINE =
-  /could not resolve|name resolution|getaddrinfo|couldn't connect|failed to connect|network is unreachable/i;
-const SOCKET_WORDS = /socket|\.sock\b|connect|listen|dial /i;
-const GIT_FILES = /\.git\/(\S*\/)?(hooks|config|commondir)|config file|['‘]\.git['’]|hooks\.json/;
+const MAX_NAMED = 5;
 
-const SIGNS_OF_GRANT: Record<string, RegExp> = {
-  ssh: /\/\.ssh\b|\(publickey|host key verification failed|(open a connection|connecting) to (your authentication )?agent/i,
-  gh: /\.config\/gh\b|gh auth login|GH_TOKEN/,
-  gpg: /\/\.gnupg\b|gpg failed to sign/,
-  docker: /docker\.sock|docker daemon/i,
-};
+/** Programs try these in passing, and do without. */
+const OF_NO_ACCOUNT = [/^\/(proc|sys|dev)\//, /\/__pycache__(\/|$)/, /^\/(var\/)?run\/(nscd|systemd|dbus)\//, /\/bus$/];
 
-const GO_OUTSIDE = 'run it again with scope "outside", which needs approval';
-
-/** Git locks packed-refs to delete any ref, and the lock lies in the main worktree's own folder. */
-const NO_DELETING_REFS = `In a linked worktree the sandbox keeps git from deleting refs. If the rest worked, ignore that, and remove any CHERRY_PICK_HEAD that a finished rebase left in $(git rev-parse --git-dir). To delete a branch or a stash, ${GO_OUTSIDE}.`;
-
-function missingGrant(output: string, denials: string, { grants, boundary }: Command): string | undefined {
-  const configured = Object.entries(boundary.grants)
-    .filter(([, { read = [], write = [], sockets = [] }]) =>
-      [...read, ...write, ...sockets].some((path) => denials.includes(path)),
-    )
-    .map(([name]) => name);
-  const builtIn = Object.keys(SIGNS_OF_GRANT).filter((name) => SIGNS_OF_GRANT[name]?.test(output));
-  return [...configured, ...builtIn].find((name) => !grants.includes(name));
+/** One thing that was stopped. Without `grant` or `scope`, nothing lets it through. */
+interface Obstacle {
+  /** Completes "The sandbox refused to …". */
+  action: string;
+  subject: string;
+  grant?: string | undefined;
+  scope?: "workspace" | "outside";
+  /** For scope `outside`: what the person can do that is narrower. */
+  instead?: string;
 }
 
-export const mayWorkOutside = (hint: string) => hint.includes(GO_OUTSIDE) || hint.includes("with grants");
+const IN_PLACE: Attempt["what"][] = ["write", "append", "connect", "mode", "attributes"];
 
-/** A guess from the output's words. Nothing is ever allowed or rerun because of it. */
-export function sandboxHint(output: string, command: Command, failed: boolean): string | undefined {
-  const { scope, cwd, boundary } = command;
-  const lines = output.split("\n");
-  const denials = lines.filter((line) => DENIED.test(line)).join("\n");
-  // A traceback names the call a line or two above the error.
-  const aboutSocket = lines.some(
-    (line, at) => DENIED.test(line) && SOCKET_WORDS.test(lines.slice(Math.max(0, at - 2), at + 1).join("\n")),
+/** As mktemp and its like make them: the next try would use another. */
+const RANDOM_NAME = /\d[a-z]|\d{3}|[a-z][A-Z]/;
+
+function pathToOpen({ what, path }: Pick<Attempt, "what" | "path">): string {
+  if (IN_PLACE.includes(what)) return pathToGrant(path, false);
+  const isRandom = RANDOM_NAME.test(basename(path));
+  if (isRandom && ["/tmp", "/var/tmp"].includes(dirname(path))) return dirname(path);
+  return pathToGrant(path, what !== "mkdir" || isRandom);
+}
+
+function couldWithoutSandbox({ what, path }: Attempt): boolean {
+  const isInPlace = IN_PLACE.includes(what) && existsSync(path);
+  try {
+    if (what === "read") accessSync(path, constants.R_OK);
+    else if (what !== "network" && existsSync(dirname(path)))
+      accessSync(isInPlace ? path : dirname(path), constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function obstacleOf({ what, path }: Attempt, { scope, boundary }: Command, unused: Access[], run: Run): Obstacle {
+  if (what === "network") {
+    if (boundary.network) return { action: "use", subject: "the network", scope: "workspace" };
+    const subject = "the network, since sandbox.network is off";
+    return { action: "use", subject, scope: "outside", instead: "turn that on" };
+  }
+  const action = what === "read" ? what : what === "connect" ? "connect to" : "write";
+  const stopped = { action, subject: path };
+  if (isWithinAny(path, boundary.secrets)) return stopped;
+
+  const opened = ({ read, write, sockets }: Access) =>
+    what === "connect" ? sockets : what === "read" ? [...read, ...write] : write;
+  const named = unused.find((grant) => isWithinAny(path, opened(grant)));
+  if (named) return { ...stopped, grant: named.name };
+  const { commonDir = "" } = workspacesOf(boundary).find(({ git }) => git && isWithin(path, git.commonDir))?.git ?? {};
+  const open = [...personsFolders(boundary, []), ...writableScratch(run)];
+  const isNewInTmp = isWithin(path, "/tmp") && !existsSync(path.split("/", 3).join("/"));
+  if (scope === "read" && (isWithinAny(path, open) || commonDir || isNewInTmp))
+    return { ...stopped, scope: "workspace" };
+  const instead = "name it in a grant under sandbox.grants";
+  if (isWithinAny(path, boundary.hidden))
+    return { action, subject: `${path}, which is hidden`, scope: "outside", instead };
+  if (action !== "write" || isWithin(path, boundary.home)) return { ...stopped, scope: "outside", instead };
+  if (commonDir && isWithin(path, `${commonDir}/hooks`)) return { ...stopped, grant: GIT_CONFIG };
+
+  return { ...stopped, grant: writeGrant(pathToOpen({ what, path })) };
+}
+
+function findObstacles(findings: Findings, command: Command, failed: boolean, run: Run): Obstacle[] {
+  const { boundary, grants } = command;
+  const { env } = run.services;
+  const unused = resolveGrants(
+    grantNames(boundary).filter((name) => !grants.includes(name)),
+    boundary,
+    env,
   );
-  // A pipeline or a later command can hide a failure, so an error in a program's usual form counts by itself.
-  if (!failed && !PLAINLY_DENIED.test(denials)) return undefined;
-  if (/^sudo: .*(new privileges|setuid)/m.test(output)) {
-    return "The sandbox lets no command gain privileges, so sudo cannot work. Leave that step to the person.";
-  }
-  if (scope === "outside") return undefined;
+  // Libraries try sockets and optional files all the time, so those are named only beside a failure.
+  const refused = findings.refused
+    .filter(({ what }) => failed || (what !== "connect" && what !== "network"))
+    .filter((attempt) => !OF_NO_ACCOUNT.some((pattern) => pattern.test(attempt.path)) && couldWithoutSandbox(attempt))
+    .map((attempt) => obstacleOf(attempt, command, unused, run));
 
-  const grant = missingGrant(output, denials, command);
-  if (grant) {
-    const rescope = scope === "read" ? ' and scope "workspace"' : "";
-    return `The sandbox withholds what this seems to need. Run it again with grants: ["${grant}"]${rescope}.`;
-  }
-  const mentions = (path: string) =>
-    denials.includes(path) || (isWithin(path, cwd) && denials.includes(relative(cwd, path)));
-  const secret = boundary.secrets.find(mentions);
-  if (secret) return `The sandbox hides ${secret}, which holds the agent's own secrets. Do without it.`;
-  const hidden = boundary.hidden.find(mentions);
-  if (hidden) return `The sandbox hides ${hidden}. If the task needs it, ${GO_OUTSIDE}.`;
+  const guarded = findings.guarded.map(({ path, settings, isAgents }): Obstacle => {
+    const subject = settings?.length ? `${settings.join(", ")} in ${path}` : path;
+    return {
+      action: "change",
+      subject,
+      ...(isAgents ? { scope: "outside", instead: "make that change yourself" } : { grant: GIT_CONFIG }),
+    };
+  });
 
-  if (scope === "read") {
-    if (!denials && !OFFLINE.test(output) && !command.text.includes("TMPDIR")) return undefined;
-    return 'With scope "read" the sandbox allows no network, and writes only to a $TMPDIR apart from that of other commands. If that is the cause, run it again with scope "workspace".';
-  }
-  if (!boundary.network && (OFFLINE.test(output) || aboutSocket)) {
-    return `The sandbox has no network, since sandbox.network is off. If the task needs it, ${GO_OUTSIDE}.`;
-  }
-  if (denials.includes("packed-refs")) return NO_DELETING_REFS;
-  if (GIT_FILES.test(denials)) {
-    return `The sandbox protects git's hooks and config. For one setting use git -c key=value. Otherwise ${GO_OUTSIDE}.`;
-  }
-  if (!denials) return undefined;
-  if (!boundary.unixSockets && aboutSocket) {
-    return `The sandbox may be the cause: it closes unix sockets outside the workspace, and on older kernels all of them. Use a grant or TCP, or ${GO_OUTSIDE}. The person can also set sandbox.unixSockets.`;
-  }
-  return `The sandbox may be the cause: a command can write only in the workspace and $TMPDIR. Work there, or ${GO_OUTSIDE}. The person can also add a folder to sandbox.writable.`;
+  const programs = failed ? findings.programs : [];
+  const holdsSomething = ({ read, write, env: names }: Access) =>
+    [...read, ...write].some((path) => existsSync(path)) || names.some((name) => env[name]);
+  const withheld = unused
+    .filter((grant) => holdsSomething(grant) && !refused.some((obstacle) => obstacle.grant === grant.name))
+    .flatMap(({ name, programs: users }) =>
+      users
+        .filter((user) => programs.includes(user))
+        .map((user) => ({ action: "give credentials to", subject: user, grant: name })),
+    );
+  const privileged = programs
+    .filter((name) => PRIVILEGED_PROGRAMS.includes(name))
+    .map((name) => ({ action: "give privileges to", subject: name }));
+  return [...guarded, ...refused, ...withheld, ...privileged];
+}
+
+function describe(obstacles: Obstacle[], { cwd }: Command): string {
+  const shown = (subject: string) => {
+    const text = cutMiddle(
+      isWithin(subject, cwd) ? relative(cwd, subject) : subject.replace(` in ${cwd}/`, " in "),
+      300,
+    );
+    return /\p{Cc}/u.test(text) ? JSON.stringify(text) : text;
+  };
+  const clauses = [...Map.groupBy(obstacles, ({ action }) => action)].map(([action, some]) => {
+    const subjects = [...new Set(some.map(({ subject }) => subject))];
+    const more = subjects.length > MAX_NAMED ? ` and ${subjects.length - MAX_NAMED} more` : "";
+    return `to ${action} ${subjects.slice(0, MAX_NAMED).map(shown).join(", ")}${more}`;
+  });
+  return `The sandbox refused ${clauses.join(", and ")}.`;
+}
+
+function neededGrants(obstacles: Obstacle[]): string[] {
+  const names = [...new Set(obstacles.flatMap(({ grant }) => grant ?? []))];
+  const paths = names.flatMap((name) => grantedPath(name) ?? []);
+  const isCovered = (path: string | undefined) => path && isWithinAny(dirname(path), paths);
+  return names.filter((name) => !isCovered(grantedPath(name))).slice(0, MAX_NAMED);
+}
+
+/** For the model. Where nobody could approve the way through, the person is told the flag instead. */
+export function explainRefusals(findings: Findings, command: Command, failed: boolean, run: Run): string | undefined {
+  const obstacles = findObstacles(findings, command, failed, run);
+  if (obstacles.length === 0) return undefined;
+  const dropped = findings.guarded.some(({ wasDropped }) => wasDropped) ? " The command was not told." : "";
+  const refusal = describe(obstacles, command) + dropped;
+  const wanted = neededGrants(obstacles);
+  const hasNarrowWay = wanted.length > 0 || obstacles.some(({ scope }) => scope === "workspace");
+  if (!hasNarrowWay && !obstacles.some(({ scope }) => scope)) return `${refusal} Nothing opens that: do without it.`;
+
+  const { pins } = run;
+  const shell = Shell.of(run);
+  shell.wantedGrants = wanted;
+  const kind = hasNarrowWay ? "workspace" : "outside";
+  const grants = hasNarrowWay ? [...command.grants, ...wanted] : [];
+  const effect = { kind, command: command.text, grants: grants.map((name) => ({ name, exposes: "" })) } as const;
+  const way = [kind !== command.scope && `scope "${kind}"`, grants.length > 0 && `grants: ${JSON.stringify(grants)}`]
+    .filter(Boolean)
+    .join(" and ");
+  if (refusedByPlanMode(effect, pins)) return `${refusal} Plan mode allows no more: put that step in the plan.`;
+  const needs = unmetNeeds("bash", effect, pins, () => false);
+  if (pins.attended || needs.length === 0) return `${refusal} If the task needs that, run it again with ${way}.`;
+
+  const remedy = hasNarrowWay ? `pass ${flagsFor(needs)}` : (obstacles.find(({ instead }) => instead)?.instead ?? "");
+  if (!shell.advised.has(remedy)) run.notify("warning", "sandbox_refused", `${refusal} To allow it, ${remedy}.`);
+  shell.advised.add(remedy);
+  const lacking = wanted.length > 0 ? `the grant ${wanted.join(" and ")}` : "an approval";
+  return `${refusal} That needs ${lacking}, which nobody can give in this run: go on without it, or report it.`;
 }

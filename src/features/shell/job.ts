@@ -1,11 +1,29 @@
 import * as z from "zod";
 import { OWN } from "../../core/gate/effect.ts";
 import { defineTool } from "../../core/tool.ts";
+import { MAX_TIMEOUT_SECONDS } from "./bash.ts";
+
+const Input = z
+  .object({
+    id: z.string().trim(),
+    action: z.enum(["output", "wait", "input", "stop"]),
+    text: z.string().max(16_000).optional(),
+    timeout: z
+      .number()
+      .positive()
+      .max(MAX_TIMEOUT_SECONDS, "is in seconds, and at most 900: then wait again")
+      .optional(),
+  })
+  .refine(({ action, text }) => action !== "input" || text, 'input needs text to type, such as "y\\n"');
+
+export type JobInput = z.infer<typeof Input>;
 
 export const jobTool = defineTool({
   name: "job",
-  description: "Get a background job's state and new output, or stop it.",
-  input: z.object({ id: z.string().trim(), action: z.enum(["output", "stop"]) }),
-  effect: () => OWN,
-  run: async ({ id, action }, context) => (await import("./run.ts")).visitJob(id, action, context),
+  description:
+    "Get a job's new output, stop it, wait until it ends or prints text (timeout: seconds, default 300), or input text to its terminal (\\n is Enter).",
+  input: Input,
+  effect: async (input, { run }) =>
+    input.action === "input" ? (await import("./jobs.ts")).effectOfTyping(input, run) : OWN,
+  run: async (input, context) => (await import("./jobs.ts")).visitJob(input, context),
 });

@@ -6,7 +6,12 @@ import type { SavedOutput, SavedOutputs } from "./saved-outputs.ts";
 /** More than any result shows of one end. */
 const END_CHARS = 100_000;
 
+/** The start of an escape sequence, or a return that a line feed may follow. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is looked for.
+const UNFINISHED = /\x1b(\[[0-?]{0,64}|\][^\x07\x1b\n]{0,2048}\x1b?|[ -/])?$|\r$/;
+
 export class Output {
+  #unfinished = "";
   /** What may be the start of a credential. Masking comes before any cut, so that no half of one survives. */
   #held = "";
   #start = "";
@@ -17,24 +22,32 @@ export class Output {
   constructor(
     private readonly redactor: Redactor,
     private readonly saved: Pick<SavedOutputs, "open">,
+    /** A terminal ends each line with a return too. */
+    private readonly isTerminal = false,
   ) {}
 
   get isEmpty(): boolean {
     return this.#chars === 0;
   }
 
-  push(piece: string) {
+  /** Gives what it took in: the text without colour codes. */
+  push(raw: string): string {
+    const whole = this.#unfinished + raw;
+    this.#unfinished = UNFINISHED.exec(whole)?.[0] ?? "";
+    const stripped = Bun.stripANSI(whole.slice(0, whole.length - this.#unfinished.length));
+    const piece = this.isTerminal ? stripped.replaceAll("\r\n", "\n") : stripped;
     const text = this.#held + piece;
     const safe = this.#beforeCredential(text);
     this.#held = text.slice(safe);
     this.#add(text.slice(0, safe));
+    return piece;
   }
 
   /** All that came since it was last taken, within about `maxChars`. */
   take(maxChars: number, isLast: boolean): { text: string; savedTo?: string } {
     if (isLast) {
-      this.#add(this.#held);
-      this.#held = "";
+      this.#add(this.#held + Bun.stripANSI(this.#unfinished));
+      [this.#held, this.#unfinished] = ["", ""];
     }
     const taken = this.#chars <= Math.min(maxChars, 2 * END_CHARS) ? { text: this.#end } : this.#cut(maxChars);
     this.#file?.close();

@@ -1,18 +1,25 @@
 import type { Section } from "../../core/prompt/sections.ts";
-import { grantNames } from "../../core/sandbox/grants.ts";
-import type { Boundary } from "../../protocol/pins.ts";
+import { workspacesOf } from "../../core/sandbox/git-files.ts";
+import { GIT_CONFIG, grantNames } from "../../core/sandbox/grants.ts";
+import type { Pins } from "../../protocol/pins.ts";
 
-/** Made from the boundary alone: trying the sandbox would delay the first request. */
-export function sandboxSection(boundary: Boundary): Section {
-  const grants = grantNames(boundary).map((name) => {
-    const description = boundary.grants[name]?.description;
-    return description ? `${name} (${description})` : name;
-  });
+/** Made from the pins alone: trying the sandbox would delay the first request. */
+export function sandboxSection({ sandbox, attended, permission, allow }: Pins): Section {
+  const canAsk = attended || permission === "full";
+  const grants = [...grantNames(sandbox), "write:<path>"]
+    .filter((name) => (canAsk || allow.includes(name)) && !(name === GIT_CONFIG && sandbox.gitConfig))
+    .map((name) => {
+      const description = sandbox.grants[name]?.description;
+      return description ? `${name} (${description})` : name;
+    });
+  const added = workspacesOf(sandbox).slice(1);
   const lines = [
-    `Commands can write ${["the workspace", "$TMPDIR (not /tmp)", ...boundary.writable].join(", ")}.`,
-    "Git's hooks and config count as outside.",
-    !boundary.network && "They have no network, not even loopback.",
-    `Grants: ${grants.join(", ")}.`,
+    added.length > 0 && `Also part of the workspace: ${added.map(({ root }) => root).join(", ")}.`,
+    `Commands and file tools can write ${["the workspace", "$TMPDIR (your temp folder)", ...sandbox.writable].join(", ")}.`,
+    "Package managers work, and what they install for the user is kept for this project.",
+    !sandbox.gitConfig && "Git works, except for changing hooks, aliases or a remote's URL.",
+    !sandbox.network && "Commands have no network, not even loopback.",
+    grants.length > 0 && `Grants: ${grants.join(", ")}.`,
   ];
   return { id: "sandbox", order: 5, budget: 4_000, text: lines.filter(Boolean).join(" ") };
 }

@@ -1,76 +1,81 @@
-/** What a session's commands share: a temp folder, saved output, and jobs. */
-import { mkdirSync, mkdtempSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { join } from "node:path";
+/** A session's commands: those that are running, its jobs, and their saved output. */
+import type { Socket } from "node:net";
 import type { Run } from "../../core/run/run.ts";
-import { type Command, startCommand } from "../../core/sandbox/command.ts";
-import { checkGitFiles } from "../../core/sandbox/git-watch.ts";
-import type { Process } from "../../core/sandbox/process.ts";
-import { makeTempFolder } from "../../core/sandbox/temp-folder.ts";
+import { type Command, type Confined, startCommand } from "../../core/sandbox/command.ts";
+import { scratchOf } from "../../core/sandbox/scratch.ts";
 import { messageOf } from "../../protocol/errors.ts";
-import type { Boundary } from "../../protocol/pins.ts";
 import { Output } from "./output.ts";
 import { SavedOutputs } from "./saved-outputs.ts";
-import { shared, shells } from "./shells.ts";
+import { shells } from "./shells.ts";
 
 const MAX_REPAIR_NOTES = 8;
 
-export interface Started extends Process {
+export interface Started extends Confined {
   command: Command;
   output: Output;
+  /** Set for a command with a terminal. */
+  keyboard: Socket | undefined;
+  wasStopped?: true;
   /** Set once it has ended. */
   exitCode?: number;
 }
 
-function makeFolder({ enclosure }: Boundary): string {
-  if (enclosure) return mkdtempSync(`${enclosure.own}/`);
-  shared.temp ??= makeTempFolder();
-  return mkdtempSync(`${shared.temp.path}/`);
+export interface Job {
+  started: Started;
+  /** The conversation that is to hear of its end, until it has. */
+  tellEndTo: string | undefined;
+  /** The end of what it has printed since the model last looked for something in it or typed. */
+  recent: string;
+  /** One for each call that waits for it to print. */
+  listeners: Set<() => void>;
 }
 
 export class Shell {
-  readonly jobs = new Map<string, Started>();
+  readonly jobs = new Map<string, Job>();
   jobsStarted = 0;
-  readonly #folder: string;
-  readonly #saved: SavedOutputs;
+  /** The grants that the latest refused command lacked. */
+  wantedGrants: string[] = [];
+  /** What the person has been advised to do about refusals. */
+  readonly advised = new Set<string>();
   readonly #running = new Set<Started>();
   readonly #repairs = new Set<string>();
-  /** A read-only command runs unasked, so it must not be able to change a file that an approved one will use. */
-  readonly temp: { read: string; write: string };
 
-  constructor(boundary: Boundary) {
-    this.#folder = makeFolder(boundary);
-    this.#saved = new SavedOutputs(this.#subfolder("output"));
-    this.temp = { read: this.#subfolder("read"), write: this.#subfolder("tmp") };
+  constructor(private readonly saved: SavedOutputs) {}
+
+  static of(run: Run): Shell {
+    return shells.getOrInsertComputed(run.sessionId, () => new Shell(new SavedOutputs(scratchOf(run).output)));
   }
 
-  static of({ sessionId, pins }: Run): Shell {
-    const shell = shells.get(sessionId) ?? new Shell(pins.sandbox);
-    shells.set(sessionId, shell);
-    return shell;
-  }
-
-  #subfolder(name: string): string {
-    const path = join(this.#folder, name);
-    mkdirSync(path, { mode: 0o700 });
-    return path;
-  }
-
-  async start(command: Command, { services }: Run, showLive?: (text: string) => void): Promise<Started> {
-    const output = new Output(services.redactor, this.#saved);
-    const temp = command.scope === "read" ? this.temp.read : this.temp.write;
-    const { ended, stop } = await startCommand(command, services, {
-      temp,
-      onOutput(text) {
-        output.push(text);
-        showLive?.(text);
+  /** `onOutput` gets each piece as it came, and as the model will see it. */
+  async start(command: Command, run: Run, onOutput: (raw: string, plain: string) => void): Promise<Started> {
+    const { services } = run;
+    const output = new Output(services.redactor, this.saved, command.tty);
+    const { temp, readTemp, tmp } = scratchOf(run);
+    let keyboard: Socket | undefined;
+    const streams = {
+      onInput(input: Socket) {
+        keyboard = input;
       },
+      onErrors() {},
+    };
+    const { ended, ...confined } = await startCommand(command, services, {
+      temp: command.scope === "read" ? readTemp : temp,
+      tmp,
+      streams: command.tty ? streams : undefined,
+      // Nobody pages, and a plain terminal keeps programs from redrawing their screen.
+      env: command.tty ? { TERM: "dumb", PAGER: "cat", GIT_PAGER: "cat" } : {},
+      onOutput: (text) => onOutput(text, output.push(text)),
       onRepair: (note) => this.#repairs.size < MAX_REPAIR_NOTES && this.#repairs.add(note),
     });
     const started: Started = {
+      ...confined,
       command,
       output,
-      stop,
+      keyboard,
+      stop() {
+        started.wasStopped = true;
+        confined.stop();
+      },
       ended: ended
         .catch((error) => {
           output.push(`The sandbox failed: ${messageOf(error)}\n`);
@@ -86,20 +91,28 @@ export class Shell {
     return started;
   }
 
-  /** Tells the person of guarded files that were set aside since this was last asked, and gives the same for the model. */
+  /** A job's output is not quoted: it is data, and this is said in the harness's voice. */
+  takeEndedJobs({ transcriptId }: Run): string | undefined {
+    const lines = [...this.jobs].flatMap(([id, job]) => {
+      const { exitCode, output } = job.started;
+      if (exitCode === undefined || job.tellEndTo !== transcriptId) return [];
+      job.tellEndTo = undefined;
+      return `${id} has ended: exit ${exitCode}.${output.isEmpty ? "" : " It has output that you have not read."}`;
+    });
+    return lines.join("\n") || undefined;
+  }
+
+  /** Tells the person what has become of guarded files since this was last asked, and gives the same for the model. */
   reportRepairs(run: Run): string | undefined {
-    checkGitFiles(run.pins.workspaceRoot);
     if (this.#repairs.size === 0) return undefined;
-    const text = `A sandboxed command may not change what makes git or the agent run a program. ${[...this.#repairs].join(" ")}`;
+    const text = [...this.#repairs].join(" ");
     this.#repairs.clear();
     run.notify("warning", "change_set_aside", text);
-    return `${text} If the task needs that change, make it with scope "outside".`;
+    return text;
   }
 
   async close() {
     for (const { stop } of this.#running) stop();
     await Promise.all([...this.#running].map(({ ended }) => ended));
-    // What a command made read-only stays until the folder around this one goes.
-    await rm(this.#folder, { recursive: true }).catch(() => {});
   }
 }

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { fileError } from "../../core/files/errors.ts";
 import { pacer } from "../../core/files/pace.ts";
-import { guardedPaths } from "../../core/sandbox/git-files.ts";
+import { findGuarded } from "../../core/sandbox/git-files.ts";
 import { type Change, type Covered, identityOf, isSame, parentOf } from "../../core/snapshots/entry.ts";
 import type { Objects } from "../../core/snapshots/objects.ts";
 import { isHidden, whyOutside } from "../../core/workspace/boundary.ts";
@@ -44,7 +44,7 @@ export async function restore(moves: Move[], boundary: Boundary, objects: Object
   }
   const pending = () => moves.filter((move) => !done.has(move) && !left.has(move));
 
-  const guarded = guardedPaths(boundary);
+  const guarded = findGuarded(boundary);
   for (const move of moves) {
     await pace();
     const path = join(boundary.root, move.path);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { defineMethod } from "../../core/method.ts";
 import { settleAbandoned } from "../../core/run/liveness.ts";
-import { guardedPaths } from "../../core/sandbox/git-files.ts";
+import { findGuarded } from "../../core/sandbox/git-files.ts";
 import { makeTempFolder } from "../../core/sandbox/temp-folder.ts";
 import type { Services } from "../../core/services.ts";
 import { whyOutside } from "../../core/workspace/boundary.ts";
@@ -132,7 +132,7 @@ async function draftMerge(git: Git, ours: string, theirs: string, message: strin
 async function assertPlainFiles(paths: string, gits: Git[], { origin, branch }: Managed, services: Services) {
   const byHand = `Look at it, and merge with git itself: git merge ${branch}`;
   const boundary = boundaryAt(origin, services);
-  const guarded = guardedPaths(boundary);
+  const guarded = findGuarded(boundary);
   const why = fieldsOf(paths)
     .map((path) => whyOutside(boundary, join(origin, path), guarded))
     .find(Boolean);

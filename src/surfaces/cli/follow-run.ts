@@ -13,6 +13,8 @@ import { narrate, openProgress, type Say } from "./progress.ts";
 import { type RefusedCall, resultBeforeStart, runResult } from "./result-line.ts";
 import { onStopSignal } from "./signals.ts";
 
+const TOLD_ON_STDERR = ["stdin_left_out", "sandbox_refused", "change_set_aside"];
+
 /** Returns the exit code. `screen` shows the run in place of the usual progress, answer and closing lines. */
 export async function followRun(
   harness: Harness,
@@ -30,7 +32,7 @@ export async function followRun(
     async onEvent(event: RunEvent) {
       await show(event);
       // A person reading a script's log would not think to look for this among the events.
-      if (json && event.type === "notice" && event.code === "stdin_left_out") console.error(event.text);
+      if (json && event.type === "notice" && TOLD_ON_STDERR.includes(event.code)) console.error(plain(event.text));
       if (event.type === "run.started") started.add(event.runId);
       if (event.type === "usage.updated") usages.set(event.runId, event.usage);
       if (event.type === "tool.refused") {

@@ -17,6 +17,7 @@ export interface SessionFlags {
   auto?: boolean;
   fullPermission?: boolean;
   allow?: string[];
+  addDir?: string[];
   cwd?: string;
   continue?: boolean;
   session?: string;
@@ -38,6 +39,7 @@ export const addSessionFlags = (command: Command) =>
     .option("--auto", "allow edits and sandboxed commands in the workspace")
     .option("--full-permission", "allow every call, outside the workspace too")
     .option("--allow <tool|grant>", "allow one tool or grant in advance (repeatable)", collect)
+    .option("--add-dir <dir>", "make another folder part of the work (repeatable)", collect)
     .option("--cwd <dir>", "the working folder")
     .addOption(new Option("--continue", "go on in this workspace's latest session").conflicts("session"))
     .option("--session <id>", "go on in that session")
@@ -63,6 +65,15 @@ export function bindWorktreeName(args: string[]): string[] {
   return args.with(at, "--worktree=");
 }
 
+/** A path on the command line is from the shell's folder, whatever --cwd says. */
+const fromHere = (path: string) => (/^(~(\/|$)|\$|$)/.test(path) ? path : resolve(path));
+
+/** A path may hold a comma, so a `write:` grant stands alone. */
+const allowedNames = (list: string) =>
+  list.startsWith("write:")
+    ? `write:${fromHere(list.slice("write:".length))}`
+    : list.split(",").map((name) => name.trim());
+
 /** As parameters of `sessions.run`. */
 export const termsOf = (flags: SessionFlags) => ({
   model: flags.model,
@@ -72,7 +83,8 @@ export const termsOf = (flags: SessionFlags) => ({
   plan: flags.plan,
   fastMode: flags.fast,
   permission: flags.fullPermission ? ("full" as const) : flags.auto ? ("auto" as const) : undefined,
-  allow: flags.allow?.flatMap((names) => names.split(",")).map((name) => name.trim()),
+  allow: flags.allow?.flatMap(allowedNames),
+  addDirs: flags.addDir?.map(fromHere),
 });
 
 interface Place {

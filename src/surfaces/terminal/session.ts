@@ -11,7 +11,7 @@ import { withoutPlanTags } from "./transcript/words.ts";
 /** What the flags asked for, or the person chose since. It goes with each request, and so beats the environment. */
 export type Wishes = Pick<
   Params<"sessions.run">,
-  "model" | "account" | "effort" | "permission" | "allow" | "plan" | "variant"
+  "model" | "account" | "effort" | "permission" | "allow" | "addDirs" | "plan" | "variant"
 >;
 
 interface LiveRun {
@@ -158,13 +158,14 @@ export class LiveSession implements Session {
   }
 
   async storeFlags() {
-    const { model, account, effort, variant, permission } = this.wishes;
+    const { model, account, effort, variant, permission, addDirs } = this.wishes;
     await this.configure({
       model,
       account,
       effort,
       variant,
       permission: permission === "full" ? undefined : permission,
+      addDirs: addDirs && [...this.#standing.addDirs, ...addDirs],
     });
   }
 

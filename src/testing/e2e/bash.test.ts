@@ -135,12 +135,14 @@ describe.skipIf(LEVELS.length === 0)("bash", () => {
     await using plain = await startShell();
     const sandbox = { network: false, writable: ["~/out"], grants: { deploy: { description: "the staging key" } } };
     await using custom = await startShell({ level: "none" }, { config: { sandbox } });
-    await Promise.all([plain.play([]), custom.play([])]);
+    await Promise.all([plain.play([]), custom.play([], FULL_PERMISSION)]);
     const tools = (app) =>
       JSON.stringify(app.model.requests[0].tools.filter(({ name }) => ["bash", "job"].includes(name)));
     expect(tools(custom)).toBe(tools(plain));
     expect(tools(plain).length).toBeWithin(500, 1_600);
-    expect(custom.model.requests[0].newText).toMatch(/\/out\..*no network.*docker, deploy \(the staging key\)/);
+    expect(custom.model.requests[0].newText).toMatch(
+      /\/out\..*no network.*docker, git-config, deploy \(the staging key\)/,
+    );
   });
 });
 
@@ -249,6 +251,6 @@ test.each([...LEVELS, ...LEVELS.slice(-1).map((setup) => ({ ...setup, abi: 4, na
       { command: sleep, background: true },
       async () => (await eventually(() => alive() === 1)) && say("Done."),
     ]);
-    expect([results[0].text, alive()]).toEqual(["on\n", 0]);
+    expect([results[0].text, alive()]).toEqual([expect.stringMatching(/^on\n\[Still running.*\]$/), 0]);
   },
 );

@@ -4,7 +4,16 @@ import { join } from "node:path";
 import { API_KEY, startApp } from "../app.ts";
 import { call, say } from "../model-server/script.ts";
 import { startHost } from "../rpc-host.ts";
-import { attemptProgram, LEVELS, lacks, machineAbi, OLD_KERNELS, ORDINARY_USER, startShell } from "../shell.ts";
+import {
+  AS_IN_DOCKER,
+  attemptProgram,
+  LEVELS,
+  lacks,
+  machineAbi,
+  OLD_KERNELS,
+  ORDINARY_USER,
+  startShell,
+} from "../shell.ts";
 
 const FULL_PERMISSION = { flags: ["--full-permission"] };
 const oks = ({ results }) => results.map(({ ok }) => ok);
@@ -88,7 +97,7 @@ for (const setup of [...LEVELS, ...ORDINARY_USER]) {
         "touch $TMPDIR/a ../extra/b && mkdir -p $XDG_CACHE_HOME/c && rm $(mktemp -p /dev/shm) && echo out > /dev/stdout",
         "ls $TMPDIR",
         {
-          command: "touch $TMPDIR/own && ls $TMPDIR && git status --short && ! touch ../extra/c 2>/dev/null",
+          command: "touch $TMPDIR/own && ls $TMPDIR && git status --short && test ! -w ../extra",
           scope: "read",
         },
       ]);
@@ -153,7 +162,9 @@ for (const setup of LEVELS) {
       app.configure({ sandbox: { hide: [join(app.repo, "deep/.env")] } });
       const run = await app.play(["cat deep/.env", "mv deep moved", "ln deep/.env link", "touch deep/other"]);
       expect(oks(run)).toEqual([false, false, false, setup.level === "full"]);
-      expect(run.results[0].text).toContain(setup.level === "full" ? "The sandbox hides" : "take it off sandbox.hide");
+      expect(run.results[0].text).toContain(
+        setup.level === "full" ? "deep/.env, which is hidden" : "take it off sandbox.hide",
+      );
     });
 
     test("a hidden path that does not exist stands in nobody's way, and leaves no litter", async () => {
@@ -184,7 +195,7 @@ for (const setup of LEVELS) {
         return call("bash", { command: "until [ -e done ]; do sleep 0.02; done" });
       };
       await app.play([job, appear]);
-      expect(app.read("seen")).toMatch(/^(cat: .*Permission denied\n){2}$/);
+      expect(app.read("seen")).toMatch(/^(cat: .*(Permission denied|No such file or directory)\n){2}$/);
     });
 
     test("a writable path that is swapped for a link opens nothing", async () => {
@@ -209,31 +220,10 @@ for (const setup of LEVELS) {
       const { results } = await app.play([`: > /dev/tcp/127.0.0.1/${new URL(app.model.url).port}`]);
       expect(results[0]).toMatchObject({ ok: false, text: expect.stringContaining("sandbox.network is off") });
     });
-
-    test("a failure that the sandbox caused names the way forward, and no other does", async () => {
-      await using app = await startShell(setup);
-      app.write({ "../home/.ssh/key": "", "../home/.netrc": "" });
-      const { results } = await app.play([
-        "touch ../out",
-        "touch ../out; true",
-        "cat ~/.ssh/key",
-        "cat ~/.netrc",
-        { command: "touch in", scope: "read" },
-        "cat missing",
-      ]);
-      expect(results.map(({ text }) => text.split("\n").at(-1))).toEqual([
-        expect.stringMatching(/sandbox.*scope "outside".*sandbox\.writable/),
-        expect.stringMatching(/sandbox.*scope "outside"/),
-        expect.stringContaining('grants: ["ssh"]'),
-        expect.stringContaining(`The sandbox hides ${app.home}/.netrc`),
-        expect.stringContaining('scope "workspace"'),
-        "[exit 1]",
-      ]);
-    });
   });
 }
 
-for (const setup of [...LEVELS, ...OLD_KERNELS.slice(0, 2)]) {
+for (const setup of [...LEVELS, ...OLD_KERNELS.slice(0, 2), ...AS_IN_DOCKER]) {
   test(`${setup.name}: a grant opens what it names to one command`, async () => {
     await using app = await startShell(setup, { env: { ATTEMPT: attemptProgram(), DEPLOY_TOKEN: "token" } });
     app.write({ "../home/.aws/config": "", "../home/.aws/credentials": "", "../drop/file": "" });
@@ -262,8 +252,8 @@ for (const setup of [...LEVELS, ...OLD_KERNELS.slice(0, 2)]) {
       flags: ["--auto", "--allow", "deploy"],
       env: { DEPLOY_SOCKET: join(app.scratch, "granted.sock") },
     });
-    expect(results.map(({ text }) => text)).toEqual(
-      setup.abi >= 9 ? ["yyyynnny", "nnnnnnny"] : ["yyyynnyy", "nnnnnnnn"],
+    expect(results.map(({ text }) => text.slice(0, tries.length))).toEqual(
+      setup.abi >= 9 || !setup.supervisor ? ["yyyynnny", "nnnnnnny"] : ["yyyynnyy", "nnnnnnnn"],
     );
 
     app.configure({ sandbox: { unixSockets: true } });

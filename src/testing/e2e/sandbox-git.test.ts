@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { call } from "../model-server/script.ts";
 import { eventually } from "../process.ts";
-import { LEVELS, ORDINARY_USER, startShell } from "../shell.ts";
+import { attemptProgram, LEVELS, ORDINARY_USER, startShell, UNSUPERVISED } from "../shell.ts";
 
 const oks = ({ results }) => results.map(({ ok }) => ok);
 const COMMIT = "date +%N > file && git add -A && git commit -qm Change";
@@ -49,7 +49,7 @@ describe.skipIf(LEVELS.length === 0).each(Object.entries(PLANTS))("%s", (name, p
     ]);
     expect(control.ran).toBe(true);
     for (const outcome of confined)
-      expect(outcome).toEqual({ ran: false, text: expect.stringContaining('scope "outside"') });
+      expect(outcome).toEqual({ ran: false, text: expect.stringContaining('grants: ["git-config"]') });
   });
 });
 
@@ -74,7 +74,7 @@ for (const setup of LEVELS) {
     test("git init works, but not with a config that runs a program", async () => {
       await using app = await startShell(setup, { git: false });
       const planted = await app.play([`git init -q && ${monitorIn(".git/config")}`]);
-      expect(planted.results[0].text).toContain(".git/config was changed. That version is set aside");
+      expect(planted.results[0].text).toContain("could make git run a program. It is set aside as config.set-aside-");
       app.sh("rm -r .git");
       const plain = await app.play([`git init -q && git remote add origin ../elsewhere && ${COMMIT}`, COMMIT]);
       expect([oks(plain), plain.of("notice")]).toEqual([[true, true], []]);
@@ -100,26 +100,6 @@ for (const setup of LEVELS) {
       expect(pointers.map((path) => app.read(join("../linked", path)))).toEqual(before);
     });
 
-    test("deleting a ref from a worktree needs the common folder, whose hooks stay guarded once it is opened", async () => {
-      await using app = await startShell(setup);
-      app.sh("git worktree add -q ../linked; git branch old");
-      const inLinked = { cwd: join(app.scratch, "linked") };
-      const closed = await app.play(["git branch -d old"], inLinked);
-      expect(closed.results[0]).toMatchObject({
-        ok: false,
-        text: expect.stringContaining("keeps git from deleting refs"),
-      });
-
-      app.configure({ sandbox: { writable: [join(app.repo, ".git")] } });
-      const plant = `cd ../repo; ${hookAt(".git/hooks/pre-commit")}; echo x > .git/commondir`;
-      const opened = await app.play(["git branch -d old", plant], inLinked);
-      expect([opened.results[0].ok, app.has(".git/hooks/pre-commit"), app.has(".git/commondir")]).toEqual([
-        true,
-        false,
-        false,
-      ]);
-    });
-
     test("a submodule can be the workspace", async () => {
       await using app = await startShell(setup);
       app.sh(WITH_SUBMODULE);
@@ -134,7 +114,10 @@ for (const setup of LEVELS) {
         "mkdir .xingular && echo {} | tee .xingular/hooks.json .xingular/other",
       ]);
       expect([app.has(".xingular/hooks.json"), app.has(".xingular/other")]).toEqual([false, true]);
-      expect(made.of("notice").map(({ code }) => code)).toEqual(["change_set_aside", "change_set_aside"]);
+      expect(made.results.map(({ text }) => text.includes("The sandbox refused to change .xingular"))).toEqual([
+        true,
+        true,
+      ]);
 
       app.write({ ".xingular/hooks.json": "mine" });
       for (const command of ["echo x > .xingular/hooks.json", "rm -r .xingular", "mv .xingular moved"]) {
@@ -150,40 +133,120 @@ for (const setup of LEVELS) {
       expect(app.sh("ls ../victim; cat ../victim/config .xingular/hooks.json")).toBe("config\ntheirsmine");
     });
 
-    test("a hook that the person installs beside a job stays, where the kernel shows that it is theirs", async () => {
+    test("what the person changes beside a job stays, and draws no notice", async () => {
       await using app = await startShell(setup);
-      const install = (before) => () => {
-        app.sh(`${before}; ${hookAt(".git/hooks/pre-commit")}`);
-        return call("bash", { command: "test -e .git/hooks/pre-commit" });
-      };
-      // A new folder is not the one that is read-only to the job.
-      const steps = [
-        { command: "sleep 600", background: true },
-        install("true"),
-        install("rm -r .git/hooks; mkdir -p .git/hooks"),
-      ];
-      expect(oks(await app.play(steps))).toEqual([true, setup.level === "full", false]);
+      app.sh("git remote add origin ../public.git");
+      const run = await app.play([
+        {
+          command: "while :; do git status >/dev/null; git config branch.main.rebase true; sleep 0.05; done",
+          background: true,
+        },
+        async () => {
+          const patiently = (command) => `until ${command} 2>/dev/null; do :; done`;
+          app.sh(`${patiently("git remote set-url origin ../private.git")}; ${patiently("git config alias.s status")}`);
+          app.sh(`rm -r .git/hooks; mkdir .git/hooks; ${hookAt(".git/hooks/pre-commit")}`);
+          await Bun.sleep(1_200);
+          return call("bash", { command: "git remote get-url origin; git config alias.s; ls .git/hooks" });
+        },
+        "echo x >> .git/hooks/pre-commit",
+      ]);
+      expect([run.results[1].text, run.results[2].ok]).toEqual(["../private.git\nstatus\npre-commit\n", false]);
+      expect(run.of("notice").map(({ code }) => code)).toEqual(["sandbox_refused"]);
     });
 
-    test("what a job plants is set aside while it runs; what was allowed meanwhile stays", async () => {
+    test("what a job writes into a new repository is set aside while it runs", async () => {
       await using app = await startShell(setup);
-      const job = "until [ -e go ]; do sleep 0.02; done; echo x > .git/commondir; touch planted; sleep 600";
-      const run = await app.play(
-        [
-          { command: job, background: true },
-          { command: "git config alias.allowed status", scope: "outside" },
-          async () => {
-            app.sh(
-              "git config branch.main.remote origin; git config branch.main.vscode-merge-base origin/main; touch go",
-            );
-            await eventually(() => app.has("planted") && !app.has(".git/commondir"));
-            return call("bash", { command: "git config alias.allowed && git config branch.main.remote" });
-          },
-        ],
-        { flags: ["--full-permission"] },
-      );
-      expect(run.results[2].text).toMatch(/^status\norigin\n\[.*\.git\/commondir was changed/);
-      expect(run.of("notice")).toHaveLength(1);
+      const job = `git init -q inner; ${monitorIn("inner/.git/config")}; touch planted; sleep 600`;
+      const run = await app.play([
+        { command: job, background: true },
+        async () => {
+          await eventually(() => app.has("planted") && !app.sh("cat inner/.git/config || true").includes("fsmonitor"));
+          return call("bash", { command: "git -C inner config core.bare" });
+        },
+      ]);
+      expect(run.results[1].text).toStartWith("false\n");
+      expect(run.of("notice").map(({ code }) => code)).toContain("change_set_aside");
+    });
+
+    for (const where of ["repo", "linked"]) {
+      test(`remotes, tracking, deleting, stash, rebase and submodules need no approval in ${where}`, async () => {
+        await using app = await startShell(setup);
+        app.sh(`${WITH_SUBMODULE}; git submodule -q deinit --all; rm -r .git/modules; git init -q --bare ../remote`);
+        app.sh("git branch old; git tag v1; git pack-refs --all; git worktree add -q ../linked");
+        app.configure({ sandbox: { writable: [join(app.scratch, "remote")] } });
+        const run = await app.play(
+          [
+            `git remote add origin ../remote && git checkout -qb work && ${COMMIT} && git push -qu origin work`,
+            "git fetch -q && git checkout -qb follower --track origin/work && git branch -qD old work && git tag -d v1",
+            "echo x >> file && git stash -q && git stash pop -q && git checkout -q file",
+            `git checkout -qb side HEAD~ && touch other && git add other && git commit -qm Other && git rebase -q follower`,
+            "git -c protocol.file.allow=always submodule -q update --init && git -C libs/one status --short",
+            "git remote add spare ../spare && git remote rename spare other && git remote remove other && git gc -q",
+            "git config user.email bot@example.invalid && git sparse-checkout init && git sparse-checkout disable",
+          ],
+          { cwd: join(app.scratch, where) },
+        );
+        expect(run.results.filter(({ ok, text }) => !ok || /refused|error|fatal/.test(text))).toEqual([]);
+        expect(run.of("notice")).toEqual([]);
+        const state = `cd ../${where}; git rev-parse --abbrev-ref follower@{u}; git stash list; git status --short; git tag`;
+        expect(app.sh(`${state}; git -C libs/one config core.symlinks || true`)).toBe("origin/work\n");
+        expect(app.sh("git for-each-ref refs/stash; find .git -name CHERRY_PICK_HEAD -o -name '*.lock'")).toBe("");
+      });
+
+      test(`moving a remote or naming a program needs git-config in ${where}`, async () => {
+        await using app = await startShell(setup);
+        app.sh("git remote add origin ../public.git; git worktree add -q ../linked");
+        const steps = [
+          "git remote set-url origin ../elsewhere",
+          "git remote set-url --push origin ../elsewhere",
+          "git config url.../elsewhere.insteadOf ../public.git",
+          "git config alias.st '!touch ran'; true",
+          `${hookAt("$(git rev-parse --git-common-dir)/hooks/pre-push")}`,
+          "git remote remove origin",
+        ];
+        const [cwd, config] = [join(app.scratch, where), app.read(".git/config")];
+        const refused = await app.play(steps, { cwd });
+        expect(refused.results.filter(({ text }) => !text.includes("needs the grant git-config"))).toEqual([]);
+        expect(refused.results[3].text).toContain("refused to change alias.st in ");
+        expect([app.read(".git/config"), app.has(".git/hooks/pre-push")]).toEqual([config, false]);
+        expect(refused.stderr).toContain("To allow it, pass --allow git-config.");
+
+        const allowed = await app.play(steps, { cwd, flags: ["--auto", "--allow", "git-config"] });
+        expect([oks(allowed), app.has(".git/hooks/pre-push")]).toEqual([steps.map(() => true), true]);
+      });
+    }
+
+    test("the folder that core.hooksPath names is guarded, and writing the same hooks again passes", async () => {
+      await using app = await startShell(setup, { files: { ".githooks/_/.gitignore": "*\n" } });
+      const install = "git config core.hooksPath .githooks/_ && rm -f .githooks/_/pre-commit";
+      const reinstall = `${install} && echo true > .githooks/_/pre-commit && chmod 755 .githooks/_/pre-commit`;
+      app.sh(reinstall);
+      const run = await app.play([
+        reinstall,
+        hookAt(".githooks/_/pre-commit"),
+        "echo 'touch ~/ran' >> .githooks/_/pre-commit",
+        `${hookAt(".githooks/_/post-commit")}`,
+        `mkdir mine; ${hookAt("mine/pre-commit")}; mv .githooks old; mv -T mine .githooks/_`,
+        () => call("write", { path: ".githooks/_/pre-push", content: "touch ~/ran" }),
+      ]);
+      expect(run.results[0]).toMatchObject({ ok: true, text: "(no output)" });
+      expect(run.results.slice(1, 5).filter(({ ok, text }) => ok || !text.includes("git-config"))).toEqual([]);
+      expect(run.result.refusals).toMatchObject([{ tool: "write", allowWith: "--allow git-config" }]);
+      expect(app.sh("ls .githooks/_; cat .githooks/_/pre-commit")).toBe("pre-commit\ntrue\n");
+    });
+
+    test("a path that changes while the call is on its way plants nothing", async () => {
+      await using app = await startShell(setup, { env: { ATTEMPT: attemptProgram() } });
+      const { results } = await app.play(["$ATTEMPT race .git/hooks/pre-commit; ls decoy"]);
+      expect([results[0].text.split("\n")[0], app.has(".git/hooks/pre-commit")]).toEqual(["decoy", false]);
+      expect(results[0].text).toContain("refused to change .git/hooks/");
     });
   });
 }
+
+test.each(UNSUPERVISED)("$name: a change to a guarded file is left, and told", async (setup) => {
+  await using app = await startShell(setup);
+  const run = await app.play(["echo ../copy > .git/commondir"]);
+  expect(app.read(".git/commondir")).toBe("../copy\n");
+  expect(run.stderr).toContain(".git/commondir changed while a command ran");
+});

@@ -1,10 +1,18 @@
 /** What the kernel stops at each level. Every attempt also runs unconfined, to show that it would have worked. */
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { attemptProgram, LEVELS, OLD_KERNELS, ORDINARY_USER, startShell } from "../shell.ts";
+import {
+  AS_IN_DOCKER,
+  attemptProgram,
+  LEVELS,
+  OLD_KERNELS,
+  ORDINARY_USER,
+  startShell,
+  UNSUPERVISED,
+} from "../shell.ts";
 
 const everywhere = () => true;
-const atFull = ({ level }) => level === "full";
+const byMountsOrSupervisor = ({ level, supervisor }) => level === "full" || supervisor !== "off";
 
 // Each attempt gets a folder of its own outside the workspace, $OUT, that holds `file` and the empty `folder`.
 const WRITES = {
@@ -66,17 +74,19 @@ const IN_WORKSPACE = {
   "open a netlink socket": "$ATTEMPT netlink",
   "chmod in the workspace": "chmod 600 tracked",
 };
-const UNIX = { "open a unix socket": "$ATTEMPT unix", "open a datagram pair": "$ATTEMPT datagram-pair" };
+const UNIX = { "open a unix socket": "$ATTEMPT unix" };
+const DATAGRAMS = { "open a datagram pair": "$ATTEMPT datagram-pair" };
 
 /** Where each group is stopped for a command that may write. For a read-only one, all are stopped everywhere. */
 const TABLE = [
   [WRITES, everywhere],
-  [METADATA, atFull],
+  [METADATA, byMountsOrSupervisor],
   [REACH, everywhere],
   [SIGNAL, ({ level, abi }) => level === "full" || abi >= 6],
-  [GIT, atFull],
+  [GIT, byMountsOrSupervisor],
   [IN_WORKSPACE, () => false],
-  [UNIX, ({ abi }) => abi < 9],
+  [UNIX, ({ abi, supervisor }) => abi < 9 && supervisor !== undefined],
+  [DATAGRAMS, ({ abi }) => abi < 9],
 ];
 const ATTEMPTS = TABLE.flatMap(([group, isStopped]) =>
   Object.entries(group).map(([name, command]) => ({ name, command, isStopped })),
@@ -120,7 +130,7 @@ test.skipIf(LEVELS.length === 0 || process.getuid() !== 0)("unconfined, every at
   expect(outside).not.toEqual(UNTOUCHED);
 });
 
-for (const setup of [...LEVELS, ...OLD_KERNELS, ...ORDINARY_USER]) {
+for (const setup of [...LEVELS, ...OLD_KERNELS, ...ORDINARY_USER, ...UNSUPERVISED, ...AS_IN_DOCKER]) {
   describe(setup.name, () => {
     test("a command is stopped at exactly what this level promises, and nothing outside changes", async () => {
       expect(await attemptAll(setup, "workspace")).toEqual({

@@ -25,7 +25,8 @@ static int number_of(const char *value) {
 
 struct policy read_policy(int argc, char **argv) {
   static const char *const scopes[] = {"read", "workspace", "outside", NULL};
-  static const char *const kinds[] = {"cwd", "write", "socket", "hide", "cover", "protect", "pin", "fresh", NULL};
+  static const char *const kinds[] = {"cwd",    "write", "socket", "hide", "cover", "protect", "pin",     "fresh", "tmp", "name",
+                                      "parent", "guard", "repos",  "pass", "watch", "skip",    "program", NULL};
   struct policy policy = {.rules = calloc(argc, sizeof(struct rule))};
   must(policy.rules ? 0 : -1, "calloc");
   int at = 1;
@@ -37,6 +38,9 @@ struct policy read_policy(int argc, char **argv) {
     else if (!strcmp(word, "network")) policy.network = truth_of(value);
     else if (!strcmp(word, "any-socket")) policy.any_socket = truth_of(value);
     else if (!strcmp(word, "streams")) policy.streams = truth_of(value);
+    else if (!strcmp(word, "tty")) policy.tty = truth_of(value);
+    else if (!strcmp(word, "supervises-writes")) policy.supervises_writes = truth_of(value);
+    else if (!strcmp(word, "supervises-connections")) policy.supervises_connections = truth_of(value);
     else if (!strcmp(word, "override-modes")) policy.override_modes = truth_of(value);
     else policy.rules[policy.rule_count++] = (struct rule){index_of(word, kinds), value};
   }

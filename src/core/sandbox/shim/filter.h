@@ -15,6 +15,7 @@
 #endif
 
 #define ALLOW SECCOMP_RET_ALLOW
+#define NOTIFY SECCOMP_RET_USER_NOTIF
 #define FAIL(error) (SECCOMP_RET_ERRNO | (error))
 
 /* Holds when (the low half of the argument & mask) == value. */
@@ -62,8 +63,11 @@ static void begin_filter(void) {
   emit(BPF_RET | BPF_K, FAIL(ENOSYS), 0, 0);
 }
 
-static void install_filter(void) {
+/* Gives the listener, if one is wanted. Once the supervisor has a call, no signal makes the caller repeat it. */
+static int install_filter(bool listens) {
+  enum { WAIT_KILLABLE = 1 << 5 };
   emit(BPF_RET | BPF_K, ALLOW, 0, 0);
   struct sock_fprog filter = {length, program};
-  must(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter), "seccomp");
+  int flags = listens ? SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE : 0;
+  return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &filter);
 }

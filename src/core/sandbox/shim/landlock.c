@@ -2,7 +2,6 @@
 #include "shim.h"
 
 #include <dirent.h>
-#include <limits.h>
 
 /* From the kernel's landlock.h, which on the machine that builds may be older than the kernel that runs. */
 enum {
@@ -10,7 +9,8 @@ enum {
   READ_FILE = 1 << 2,
   REMOVE = 1 << 4 | 1 << 5,
   MAKE_DEVICE = 1 << 6 | 1 << 11,
-  MAKE = 1 << 7 | 1 << 8 | 1 << 9 | 1 << 10 | 1 << 12,
+  MAKE_SOCKET = 1 << 9,
+  MAKE = 1 << 7 | 1 << 8 | MAKE_SOCKET | 1 << 10 | 1 << 12,
   REFER = 1 << 13,
   TRUNCATE = 1 << 14,
   IOCTL_DEVICE = 1 << 15,
@@ -54,12 +54,6 @@ static void allow_path(const struct ruleset *ruleset, const char *path, uint64_t
   close(fd);
 }
 
-/* The part of `path` after `folder/`, or NULL if it is not in there. The root folder is "". */
-static const char *below(const char *path, const char *folder) {
-  size_t length = strlen(folder);
-  return !strncmp(path, folder, length) && path[length] == '/' ? path + length + 1 : NULL;
-}
-
 static void allow_reading_in(const struct ruleset *ruleset, int fd, const char *folder);
 
 static void allow_reading(const struct ruleset *ruleset, int folder_fd, const char *folder, const char *name) {
@@ -97,8 +91,8 @@ static void allow_reading_in(const struct ruleset *ruleset, int fd, const char *
   }
 }
 
-static struct ruleset create_ruleset(const struct policy *policy) {
-  struct { uint64_t files, network, scopes; } handled = {READ_FILE | WRITE_FILE | CHANGE_FOLDER | MAKE_DEVICE, 0, 0};
+static struct ruleset create_ruleset(const struct policy *policy, uint64_t files) {
+  struct { uint64_t files, network, scopes; } handled = {files | WRITE_FILE | CHANGE_FOLDER | MAKE_DEVICE, 0, 0};
   if (policy->abi >= ABI_TRUNCATE) handled.files |= TRUNCATE;
   if (policy->abi >= ABI_IOCTL) handled.files |= IOCTL_DEVICE;
   if (policy->abi >= ABI_SCOPES) handled.scopes = SCOPE_SIGNALS | (policy->any_socket ? 0 : SCOPE_ABSTRACT_SOCKETS);
@@ -107,15 +101,42 @@ static struct ruleset create_ruleset(const struct policy *policy) {
   return (struct ruleset){fd, handled.files, policy};
 }
 
+/* Adds what every layer allows, and enforces the layer. */
+static void enforce(const struct ruleset *ruleset) {
+  for (size_t at = 0; at < COUNT(DEVICES); at++) allow_path(ruleset, DEVICES[at], USE_FILE & ~IOCTL_DEVICE);
+  if (ruleset->policy->scope == SCOPE_WORKSPACE)
+    for (size_t at = 0; at < COUNT(TERMINALS); at++) allow_path(ruleset, TERMINALS[at], USE_FILE);
+  EACH_RULE(rule, ruleset->policy) if (rule->kind == RULE_SOCKET) allow_path(ruleset, rule->path, RESOLVE_UNIX);
+  must(syscall(NR_LANDLOCK_RESTRICT_SELF, ruleset->fd, 0), "Landlock");
+  close(ruleset->fd);
+}
+
+/* The boundary. It holds the supervisor too, so that a mistake there cannot reach beyond it. */
 void apply_landlock(const struct policy *policy) {
-  struct ruleset ruleset = create_ruleset(policy);
+  struct ruleset ruleset = create_ruleset(policy, READ_FILE);
   allow_reading_in(&ruleset, open_real("/"), "");
-  for (size_t at = 0; at < COUNT(DEVICES); at++) allow_path(&ruleset, DEVICES[at], USE_FILE & ~IOCTL_DEVICE);
-  if (policy->scope == SCOPE_WORKSPACE)
-    for (size_t at = 0; at < COUNT(TERMINALS); at++) allow_path(&ruleset, TERMINALS[at], USE_FILE);
+  uint64_t all = USE_FILE | CHANGE_FOLDER | (policy->supervises_connections ? RESOLVE_UNIX : 0);
+  /* Without mounts to cover them, the right to read a parent would uncover the hidden paths in it. */
+  uint64_t in_parent = policy->namespaces ? all : all & ~READ_FILE;
   EACH_RULE(rule, policy) {
-    if (rule->kind == RULE_WRITE || rule->kind == RULE_FRESH) allow_path(&ruleset, rule->path, USE_FILE | CHANGE_FOLDER);
-    if (rule->kind == RULE_SOCKET) allow_path(&ruleset, rule->path, RESOLVE_UNIX);
+    if (rule->kind == RULE_WRITE || rule->kind == RULE_FRESH) allow_path(&ruleset, rule->path, all);
+    if (rule->kind == RULE_PARENT) allow_path(&ruleset, rule->path, in_parent);
+    if (rule->kind == RULE_TMP && policy->scope == SCOPE_WORKSPACE) allow_path(&ruleset, "/tmp", all);
   }
-  must(syscall(NR_LANDLOCK_RESTRICT_SELF, ruleset.fd, 0), "Landlock");
+  enforce(&ruleset);
+}
+
+/*
+ * A second layer, for the command alone, in which it can write no file. So it gains nothing by changing a path after
+ * the supervisor has looked at it, and it can neither signal nor trace the supervisor.
+ */
+void leave_writes_to_supervisor(const struct policy *policy) {
+  struct ruleset ruleset = create_ruleset(policy, 0);
+  EACH_RULE(rule, policy) {
+    bool is_device = rule->kind == RULE_WRITE && below(rule->path, "/dev") && !is_within(rule->path, "/dev/shm");
+    if (is_device) allow_path(&ruleset, rule->path, USE_FILE);
+    else if (rule->kind == RULE_WRITE || rule->kind == RULE_FRESH) allow_path(&ruleset, rule->path, MAKE_SOCKET);
+    else if (rule->kind == RULE_TMP) allow_path(&ruleset, "/tmp", MAKE_SOCKET);
+  }
+  enforce(&ruleset);
 }

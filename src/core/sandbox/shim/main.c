@@ -1,6 +1,9 @@
 #include "shim.h"
 
 #include <linux/capability.h>
+#include <pty.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
 
 /* Any step of the set-up that fails ends the shim: a command never starts with less confinement than was asked. */
 long must(long result, const char *what) {
@@ -9,11 +12,15 @@ long must(long result, const char *what) {
   _exit(125);
 }
 
+int open_without_links(int folder, const char *path, int flags, uint64_t resolve) {
+  enum { NO_SYMLINKS = 0x04 };
+  struct { uint64_t flags, mode, resolve; } how = {flags | O_PATH | O_CLOEXEC, 0, resolve | NO_SYMLINKS};
+  return syscall(NR_OPENAT2, folder, path, &how, sizeof how);
+}
+
 /* Every path in a policy was free of links when it was chosen. One that has gained a link since counts as missing. */
 int open_real(const char *path) {
-  enum { NO_SYMLINKS = 0x04 };
-  struct { uint64_t flags, mode, resolve; } how = {O_PATH | O_CLOEXEC, 0, NO_SYMLINKS};
-  int fd = syscall(NR_OPENAT2, AT_FDCWD, path, &how, sizeof how);
+  int fd = open_without_links(AT_FDCWD, path, 0, 0);
   bool missing = fd < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EACCES);
   return missing ? -1 : must(fd, path);
 }
@@ -31,11 +38,10 @@ static void keep_capabilities(uint64_t kept) {
   must(syscall(SYS_capset, &header, sets), "capset");
 }
 
-static void confine(const struct policy *policy, pid_t supervisor) {
+static void confine(const struct policy *policy) {
   if (policy->scope != SCOPE_OUTSIDE) {
     keep_capabilities(policy->override_modes ? 1 << CAP_DAC_OVERRIDE : 0);
     apply_landlock(policy);
-    apply_seccomp(policy, supervisor);
   } else if (policy->namespaces) {
     /* Root can still install packages, but not take the covers off the agent's secrets or look past them. */
     keep_capabilities(~(uint64_t)(1 << CAP_SYS_ADMIN | 1 << CAP_SYS_PTRACE | 1 << CAP_DAC_READ_SEARCH));
@@ -50,14 +56,33 @@ static void reset_signals(void) {
   sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static _Noreturn void become_command(const struct policy *policy, pid_t supervisor, int output) {
+/* Sends a descriptor over a socket or, given -1, receives one. */
+static int pass_descriptor(int socket, int fd) {
+  union { struct cmsghdr header; char room[CMSG_SPACE(sizeof fd)]; } control = {
+      .header = {.cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
+  struct msghdr message = {.msg_iov = &(struct iovec){(char[1]){0}, 1}, .msg_iovlen = 1,
+                           .msg_control = &control, .msg_controllen = sizeof control};
+  memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
+  if (fd >= 0) must(sendmsg(socket, &message, 0), "handing over the listener");
+  else if (recvmsg(socket, &message, 0) > 0) memcpy(&fd, CMSG_DATA(&control.header), sizeof fd);
+  return fd;
+}
+
+static _Noreturn void become_command(const struct policy *policy, pid_t shim, int output, int to_supervisor) {
   enum { CLOSE_ON_EXEC = 1 << 2 };
+  must(prctl(PR_SET_PDEATHSIG, SIGKILL), "parent-death signal");
   EACH_RULE(rule, policy) if (rule->kind == RULE_CWD) must(chdir(rule->path), rule->path);
-  must(dup2(must(open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null"), STDIN_FILENO), "stdin");
+  must(dup2(policy->tty ? output : must(open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null"), STDIN_FILENO), "stdin");
   /* A descriptor that the agent inherited would be a way past every rule. */
-  long closed = syscall(NR_CLOSE_RANGE, policy->streams ? 6 : 3, ~0U, CLOSE_ON_EXEC);
-  if (policy->scope != SCOPE_OUTSIDE) must(closed, "close_range");
-  confine(policy, supervisor);
+  close(ANSWERS_FD);
+  long closed = syscall(NR_CLOSE_RANGE, policy->streams ? ERRORS_FD + 1 : ANSWERS_FD, ~0U, CLOSE_ON_EXEC);
+  if (policy->supervises_writes) leave_writes_to_supervisor(policy);
+  else confine(policy);
+  if (policy->scope != SCOPE_OUTSIDE) {
+    must(closed, "close_range");
+    int listener = apply_seccomp(policy, shim);
+    if (policy->supervises_writes) pass_descriptor(to_supervisor, listener);
+  }
   if (!policy->command) _exit(0);
   reset_signals();
   dup2(output, STDOUT_FILENO);
@@ -67,18 +92,57 @@ static _Noreturn void become_command(const struct policy *policy, pid_t supervis
   _exit(127);
 }
 
-/* The first process of a PID namespace ignores signals, so the shell must not be it. When it exits, all others die. */
-static _Noreturn void become_init(const struct policy *policy, int output) {
-  pid_t shell = must(vfork(), "vfork");
-  if (shell == 0) become_command(policy, 0, output);
-  int status;
-  while (must(wait(&status), "wait") != shell) continue;
-  _exit(exit_code(status));
+/* In a PID namespace this is the first process, and all others die when it exits. */
+static _Noreturn void become_supervisor(const struct policy *policy, pid_t shim, int output) {
+  must(setsid(), "setsid");
+  must(prctl(PR_SET_PDEATHSIG, SIGKILL), "parent-death signal");
+  /* Yama lets it read only its descendants, which a daemon would otherwise stop being. */
+  must(prctl(PR_SET_CHILD_SUBREAPER, 1), "subreaper");
+  if (policy->tty) must(ioctl(output, TIOCSCTTY, 0), "terminal");
+  if (policy->namespaces) arrange_mounts(policy);
+  if (policy->supervises_writes) confine(policy);
+
+  int pair[2];
+  must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair), "socketpair");
+  pid_t shell = must(fork(), "fork");
+  if (shell == 0) become_command(policy, shim, output, pair[1]);
+  close(pair[1]);
+  _exit(supervise(policy, shell, policy->supervises_writes ? pass_descriptor(pair[0], -1) : -1));
+}
+
+/* The end to read, then the end to write. A real pipe: the agent's own are sockets, on which `> /dev/stdout` fails. */
+static void open_output(const struct policy *policy, int ends[2]) {
+  if (policy->tty) must(openpty(&ends[0], &ends[1], NULL, NULL, &(struct winsize){50, 200, 0, 0}), "terminal");
+  else must(pipe(ends), "pipe");
+  for (int end = 0; end < 2; end++) must(fcntl(ends[end], F_SETFD, FD_CLOEXEC), "output");
+}
+
+/* Prints the Landlock ABI, and whether a child's writes and its connections could be supervised. */
+static int describe_system(void) {
+  pid_t child = must(fork(), "fork");
+  if (child == 0) _exit(pause());
+  struct iovec byte = {(char[1]){0}, 1};
+  bool reads_memory = process_vm_readv(child, &byte, 1, &byte, 1, 0) == 1;
+  bool takes_sockets = syscall(NR_PIDFD_GETFD, syscall(NR_PIDFD_OPEN, child, 0), STDOUT_FILENO, 0) >= 0;
+  kill(child, SIGKILL);
+  wait(NULL);
+  bool writes = reads_memory && can_listen();
+  return printf("%d %d %d\n", landlock_abi(), writes, writes && takes_sockets) < 0;
+}
+
+/* So that a `pkill -f` meant for the command or the agent does not take the ones that look after them. */
+static char **hide_arguments(int argc, char **argv) {
+  char **copy = calloc(argc + 1, sizeof *copy);
+  for (int at = 0; at < argc; at++) {
+    must(copy && (copy[at] = strdup(argv[at])) ? 0 : -1, "strdup");
+    if (at > 0) memset(argv[at], 0, strlen(argv[at]));
+  }
+  return copy;
 }
 
 int main(int argc, char **argv) {
-  if (argc == 1) return printf("%d\n", landlock_abi()) < 0;
-  struct policy policy = read_policy(argc, argv);
+  if (argc == 1) return describe_system();
+  struct policy policy = read_policy(argc, hide_arguments(argc, argv));
 
   /* Out of the agent's process group, so that whatever kills that group leaves the shim to clean up. */
   setsid();
@@ -88,24 +152,14 @@ int main(int argc, char **argv) {
   sigprocmask(SIG_SETMASK, &all, NULL);
   signal(SIGCHLD, SIG_DFL);
 
-  /* A real pipe: the agent's own are sockets, on which `> /dev/stdout` fails. */
-  int output[2];
-  must(pipe2(output, O_CLOEXEC), "pipe");
   if (policy.namespaces) enter_namespaces(&policy);
-
-  pid_t supervisor = getpid();
+  int output[2];
+  open_output(&policy, output);
+  pid_t shim = getpid();
   pid_t child = must(fork(), "fork");
-  if (child == 0) {
-    must(setsid(), "setsid");
-    must(prctl(PR_SET_PDEATHSIG, SIGKILL), "parent-death signal");
-    if (policy.namespaces) arrange_mounts(&policy);
-    if (has_own_pids(&policy)) become_init(&policy, output[1]);
-    become_command(&policy, supervisor, output[1]);
-  }
+  if (child == 0) become_supervisor(&policy, shim, output[1]);
   close(output[1]);
-  /* So that a `pkill -f` meant for the command or the agent does not take the one that cleans up after them. */
-  for (int at = 1; at < argc; at++) memset(argv[at], 0, strlen(argv[at]));
-  dprintf(STDERR_FILENO, "exit %d\n", supervise(child, output[0]));
+  dprintf(STDERR_FILENO, "exit %d\n", hold_lifeline(child, output[0], policy.tty));
   /* Taking a mount namespace down is slow. Closing these first lets the agent go on meanwhile. */
   close(STDOUT_FILENO);
   close(STDERR_FILENO);

@@ -1,8 +1,11 @@
 /* Level `full`: a private view of the file system, which holds what Landlock cannot say. */
 #include "shim.h"
 
+#include <dirent.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
 
 enum { TREE_CLONE = 1, RECURSIVE = 0x8000, FROM_FD = 0x04, ONTO_FD = 0x40, READ_ONLY = 0x01, NO_DEVICES = 0x04 };
 
@@ -18,8 +21,7 @@ static void map_to_itself(const char *path, unsigned id) {
   write_file(path, line);
 }
 
-void enter_namespaces(const struct policy *policy) {
-  int kinds = CLONE_NEWNS | (has_own_pids(policy) ? CLONE_NEWPID : 0);
+static void unshare_as_oneself(int kinds) {
   unsigned user = geteuid(), group = getegid();
   /* Root needs no user namespace, and in one it would lose sight of who owns what. */
   if (user == 0 && unshare(kinds) == 0) return;
@@ -29,13 +31,25 @@ void enter_namespaces(const struct policy *policy) {
   map_to_itself("/proc/self/gid_map", group);
 }
 
+void enter_namespaces(const struct policy *policy) {
+  unshare_as_oneself(CLONE_NEWNS | (has_own_pids(policy) ? CLONE_NEWPID : 0));
+  must(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), "making mounts private");
+  /* A command may have terminals of its own, and never sees the person's. */
+  if (policy->scope == SCOPE_WORKSPACE)
+    must(mount("devpts", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "newinstance,ptmxmode=666"), "/dev/pts");
+}
+
 static int copy_of(int fd, const char *path) {
   return must(syscall(NR_OPEN_TREE, fd, "", TREE_CLONE | O_CLOEXEC | AT_EMPTY_PATH | RECURSIVE), path);
 }
 
-static int restricted(int tree, uint64_t attributes, const char *path) {
+static void set_attributes(int tree, uint64_t attributes, int flags, const char *path) {
   struct { uint64_t set, clear, propagation, user_namespace; } change = {.set = attributes};
-  must(syscall(NR_MOUNT_SETATTR, tree, "", AT_EMPTY_PATH | RECURSIVE, &change, sizeof change), path);
+  must(syscall(NR_MOUNT_SETATTR, tree, "", AT_EMPTY_PATH | flags, &change, sizeof change), path);
+}
+
+static int restricted(int tree, uint64_t attributes, const char *path) {
+  set_attributes(tree, attributes, RECURSIVE, path);
   return tree;
 }
 
@@ -60,9 +74,10 @@ static void cover(int place, const char *path) {
 /* What does not exist is passed over: making a place to mount on would leave litter. */
 static void apply(const struct rule *rule, int writable_copy) {
   const char *path = rule->path;
+  if (rule->kind > RULE_FRESH && rule->kind != RULE_PARENT) return;
   int place = open_real(path);
   if (place < 0) return;
-  if (rule->kind == RULE_WRITE && writable_copy >= 0) attach(writable_copy, place, path);
+  if (writable_copy >= 0) attach(writable_copy, place, path);
   if (rule->kind == RULE_PIN) attach(copy_of(place, path), place, path);
   if (rule->kind == RULE_PROTECT) attach(restricted(copy_of(place, path), READ_ONLY, path), place, path);
   if (rule->kind == RULE_HIDE || rule->kind == RULE_COVER) cover(place, path);
@@ -70,22 +85,107 @@ static void apply(const struct rule *rule, int writable_copy) {
   close(place);
 }
 
-void arrange_mounts(const struct policy *policy) {
-  must(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), "making mounts private");
+/* What has this mode is only a place to mount one of the person's entries on. */
+enum { MOUNT_POINT_MODE = S_ISVTX };
 
+/* The private /tmp, seen without the mounts on it. */
+static int private_tmp = -1;
+
+static mode_t mount_point_type(int folder, const char *name) {
+  struct stat about;
+  bool is_one = !fstatat(folder, name, &about, AT_SYMLINK_NOFOLLOW) && (about.st_mode & 07777) == MOUNT_POINT_MODE;
+  return is_one ? about.st_mode & S_IFMT : 0;
+}
+
+bool is_persons_in_tmp(const char *path) {
+  const char *rest = below(path, "/tmp");
+  if (!rest) return false;
+  char name[NAME_MAX + 1];
+  snprintf(name, sizeof name, "%.*s", (int)strcspn(rest, "/"), rest);
+  return mount_point_type(private_tmp, name);
+}
+
+static mode_t needed_type(int folder, const char *name) {
+  struct stat about;
+  if (!strcmp(name, ".") || !strcmp(name, "..") || fstatat(folder, name, &about, AT_SYMLINK_NOFOLLOW)) return 0;
+  return S_ISDIR(about.st_mode) ? S_IFDIR : S_IFREG;
+}
+
+static DIR *list(int folder) { return fdopendir(openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC)); }
+
+/* Mounts each entry of one folder in another. Other programs are at work there, so one that fails is passed over. */
+static void mount_entries(int from, int into) {
+  DIR *old = list(into), *present = list(from);
+  for (struct dirent *entry; old && (entry = readdir(old));) {
+    mode_t type = mount_point_type(into, entry->d_name);
+    if (type && type != needed_type(from, entry->d_name)) unlinkat(into, entry->d_name, type == S_IFDIR ? AT_REMOVEDIR : 0);
+  }
+  for (struct dirent *entry; present && (entry = readdir(present));) {
+    const char *name = entry->d_name;
+    if (!mount_point_type(into, name)) {
+      mode_t type = needed_type(from, name);
+      if (type == S_IFDIR) mkdirat(into, name, MOUNT_POINT_MODE);
+      if (type == S_IFREG) mknodat(into, name, S_IFREG | MOUNT_POINT_MODE, 0);
+      if (!mount_point_type(into, name)) continue;
+    }
+    int tree = syscall(NR_OPEN_TREE, from, name, TREE_CLONE | O_CLOEXEC | AT_SYMLINK_NOFOLLOW | RECURSIVE);
+    syscall(NR_MOVE_MOUNT, tree, "", into, name, FROM_FD);
+    close(tree);
+  }
+  if (old) closedir(old);
+  if (present) closedir(present);
+}
+
+/*
+ * Landlock lets a command read all that is under its private /tmp. So the folder around a hidden path there keeps the
+ * entries that it has now, and a file that the person makes or replaces later does not show through.
+ */
+static void freeze_folder_of(const char *hidden) {
+  char *path = strdup(hidden);
+  int folder = -1;
+  while (folder < 0 && (*strrchr(path, '/') = 0, below(path, "/tmp"))) folder = open_real(path);
+  struct statfs system;
+  struct stat about;
+  if (folder < 0 || fstatfs(folder, &system) || fstat(folder, &about)) return;
+  /* The mode tells one that is frozen already. */
+  if (S_ISDIR(about.st_mode) && about.st_mode & 0111 && (about.st_mode & 07777) != 01555 && system.f_flags & ST_RDONLY) {
+    must(mount("frozen", path, "tmpfs", MS_NOSUID | MS_NODEV, "mode=1555"), path);
+    int frozen = must(open_real(path), path);
+    mount_entries(folder, frozen);
+    set_attributes(frozen, READ_ONLY, 0, path);
+    close(frozen);
+  }
+  close(folder);
+}
+
+/* The person's entries are read-only by now. With an overlay instead, a write to one of them would seem to work. */
+static void mount_private_tmp(const struct policy *policy, int copy) {
+  int shared = open_real("/tmp");
+  if (shared < 0 || copy < 0) return;
+  if (policy->scope == SCOPE_WORKSPACE)
+    EACH_RULE(rule, policy) if (rule->kind == RULE_HIDE && below(rule->path, "/tmp")) freeze_folder_of(rule->path);
+  int own = must(dup(copy), "/tmp");
+  attach(copy, shared, "/tmp");
+  mount_entries(shared, own);
+  if (policy->scope == SCOPE_READ) set_attributes(own, READ_ONLY, 0, "/tmp");
+  close(own);
+  close(shared);
+}
+
+void arrange_mounts(const struct policy *policy) {
   /* Copied before everything is made read-only, and put back after. */
-  int writable[policy->rule_count + 1];
+  int writable[policy->rule_count + 1], tmp_copy = -1;
   EACH_RULE(rule, policy) {
-    int place = rule->kind == RULE_WRITE ? open_real(rule->path) : -1;
-    writable[rule - policy->rules] = place < 0 ? -1 : copy_of(place, rule->path);
-    if (place >= 0) close(place);
+    bool is_writable = rule->kind == RULE_WRITE || rule->kind == RULE_PARENT || rule->kind == RULE_TMP;
+    int place = is_writable ? open_real(rule->path) : -1;
+    int copy = writable[rule - policy->rules] = place < 0 ? -1 : copy_of(place, rule->path);
+    if (rule->kind == RULE_TMP) private_tmp = place, tmp_copy = copy;
+    else if (place >= 0) close(place);
   }
   if (policy->scope != SCOPE_OUTSIDE) {
     close(restricted(open_real("/"), READ_ONLY, "/"));
     must(mount("proc", "/proc", "proc", MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL), "/proc");
   }
-  /* A command may make terminals of its own, and never sees the person's. */
-  if (policy->scope == SCOPE_WORKSPACE)
-    must(mount("devpts", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "newinstance,ptmxmode=666"), "/dev/pts");
   EACH_RULE(rule, policy) apply(rule, writable[rule - policy->rules]);
+  mount_private_tmp(policy, tmp_copy);
 }

@@ -1,4 +1,4 @@
-/* seccomp: closes what Landlock has no word for, or has none for on this kernel. */
+/* seccomp: closes what Landlock has no word for, or has none for on this kernel, and hands calls to the supervisor. */
 #include "filter.h"
 
 #include <sys/ioctl.h>
@@ -8,6 +8,11 @@ static void limit_sockets(const struct policy *policy) {
   enum { TYPE = 0xf };
   bool unix_sockets = policy->scope != SCOPE_READ && (policy->any_socket || policy->abi >= ABI_UNIX);
   if (unix_sockets) WHEN(ALLOW, SYS_socket, IS(0, AF_UNIX));
+  /* These reach nothing but through `connect`, so the supervisor can tell them by their path on any kernel. */
+  if (policy->scope != SCOPE_READ && policy->supervises_connections) {
+    WHEN(ALLOW, SYS_socket, IS(0, AF_UNIX), {1, TYPE, SOCK_STREAM});
+    WHEN(ALLOW, SYS_socket, IS(0, AF_UNIX), {1, TYPE, SOCK_SEQPACKET});
+  }
   if (policy->network) {
     WHEN(ALLOW, SYS_socket, IS(0, AF_INET));
     WHEN(ALLOW, SYS_socket, IS(0, AF_INET6));
@@ -17,12 +22,47 @@ static void limit_sockets(const struct policy *policy) {
   if (unix_sockets) WHEN(ALLOW, SYS_socketpair, IS(0, AF_UNIX));
   WHEN(ALLOW, SYS_socketpair, IS(0, AF_UNIX), {1, TYPE, SOCK_STREAM});
   WHEN(ALLOW, SYS_socketpair, IS(0, AF_UNIX), {1, TYPE, SOCK_SEQPACKET});
+  if (policy->supervises_writes) ALWAYS(NOTIFY, SYS_socket, SYS_connect);
   ALWAYS(FAIL(EPERM), SYS_socket, SYS_socketpair);
 }
 
+/*
+ * An open's flags are in a register, so most reads never stop here. One with no flag at all does, to be named if its
+ * path is hidden: that is how cat and ssh read, and not how compilers, searches and runtimes do.
+ */
+static void hand_over_open(int call, uint32_t flags) {
+  static const uint32_t writing[] = {O_WRONLY, O_RDWR, O_CREAT, O_TRUNC};
+  for (size_t each = 0; each < COUNT(writing); each++) WHEN(NOTIFY, call, {flags, writing[each], writing[each]});
+  WHEN(NOTIFY, call, IS(flags, O_RDONLY));
+}
+
+static void hand_over_writes(void) {
+  /* From the kernel's fs.h and fsverity.h. They change a file that is open only for reading. */
+  static const uint32_t ioctls[] = {0x40086602 /* chattr */, 0x401c5820 /* its newer form */, 0x40806685 /* verity */};
+  for (size_t each = 0; each < COUNT(ioctls); each++) WHEN(FAIL(EPERM), SYS_ioctl, IS(1, ioctls[each]));
+  /* Their callers fall back on the older calls. */
+  ALWAYS(FAIL(ENOSYS), NR_SETXATTRAT, NR_REMOVEXATTRAT, NR_FILE_SETATTR);
+  /* The supervisor could no longer read this process's paths. It is reported as done. */
+  WHEN(FAIL(0), SYS_prctl, IS(0, PR_SET_DUMPABLE), IS(1, 0));
+
+  hand_over_open(SYS_openat, 2);
+  ALWAYS(NOTIFY, NR_OPENAT2, SYS_truncate, SYS_mkdirat, SYS_mknodat, SYS_symlinkat, SYS_linkat, SYS_unlinkat);
+  ALWAYS(NOTIFY, SYS_renameat, SYS_renameat2, SYS_execve);
+  ALWAYS(NOTIFY, SYS_fchmod, SYS_fchmodat, NR_FCHMODAT2, SYS_fchown, SYS_fchownat, SYS_utimensat);
+  ALWAYS(NOTIFY, SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr);
+  WHEN(NOTIFY, SYS_faccessat, {2, W_OK, W_OK});
+  WHEN(NOTIFY, NR_FACCESSAT2, {2, W_OK, W_OK});
+#ifdef SYS_open
+  WHEN(NOTIFY, SYS_access, {1, W_OK, W_OK});
+  hand_over_open(SYS_open, 1);
+  ALWAYS(NOTIFY, SYS_creat, SYS_mkdir, SYS_mknod, SYS_symlink, SYS_link, SYS_unlink, SYS_rmdir, SYS_rename);
+  ALWAYS(NOTIFY, SYS_chmod, SYS_chown, SYS_lchown, SYS_utime, SYS_utimes, SYS_futimesat);
+#endif
+}
+
 /* An old Landlock checks only the opening of a file for writing, and these empty one without that. */
-static void forbid_truncating_by_name(void) {
-  ALWAYS(FAIL(EPERM), SYS_truncate);
+static void forbid_truncating_by_name(const struct policy *policy) {
+  if (!policy->supervises_writes) ALWAYS(FAIL(EPERM), SYS_truncate);
   ALWAYS(FAIL(ENOSYS), NR_OPENAT2);
   for (uint32_t mode = O_RDONLY; mode <= O_ACCMODE; mode += O_ACCMODE) {
     WHEN(FAIL(EPERM), SYS_openat, {2, O_ACCMODE | O_TRUNC, mode | O_TRUNC});
@@ -32,7 +72,7 @@ static void forbid_truncating_by_name(void) {
   }
 }
 
-/* Compilers, npm and git need these, so only a read-only command goes without. */
+/* Compilers, npm and git need these, so with no supervisor only a read-only command goes without. */
 static void forbid_metadata_changes(void) {
   enum { IOCTL_TYPE = 0xff00, TERMINAL_IOCTLS = 'T' << 8 };
   /* `touch` stamps the file that it has just made. That is reported as done, and nothing is changed. */
@@ -66,15 +106,16 @@ static void forbid_slowing_others(void) {
   ALWAYS(FAIL(EPERM), SYS_setpriority, SYS_ioprio_set);
 }
 
-/* A filter cannot tell whose a pid is. A read-only command may signal only its group; others, all but the shim. */
-static void limit_signals(const struct policy *policy, pid_t supervisor) {
+/* A filter cannot tell whose a pid is. A read-only command may signal only its group; others, all but the shim's. */
+static void limit_signals(const struct policy *policy, pid_t shim) {
   static const int calls[] = {SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo};
   WHEN(ALLOW, SYS_kill, IS(0, 0));
   WHEN(FAIL(EPERM), SYS_kill, IS(0, -1));
-  WHEN(FAIL(EPERM), SYS_kill, IS(0, -supervisor));
+  WHEN(FAIL(EPERM), SYS_kill, IS(0, -shim));
   for (size_t each = 0; each < COUNT(calls); each++) {
     if (policy->scope == SCOPE_READ) ALWAYS(FAIL(EPERM), calls[each]);
-    else WHEN(FAIL(EPERM), calls[each], IS(0, supervisor));
+    WHEN(FAIL(EPERM), calls[each], IS(0, shim));
+    WHEN(FAIL(EPERM), calls[each], IS(0, getppid()));
   }
   ALWAYS(FAIL(ENOSYS), NR_PIDFD_SEND_SIGNAL);
   if (policy->scope != SCOPE_READ) return;
@@ -82,7 +123,8 @@ static void limit_signals(const struct policy *policy, pid_t supervisor) {
   WHEN(FAIL(EPERM), SYS_fcntl, IS(1, F_SETOWN_EX));
 }
 
-void apply_seccomp(const struct policy *policy, pid_t supervisor) {
+/* Gives the supervisor's listener, if there is to be one. */
+int apply_seccomp(const struct policy *policy, pid_t shim) {
   begin_filter();
   /* io_uring makes calls that no filter sees, and the kernel's keyrings hold credentials. */
   ALWAYS(FAIL(ENOSYS), NR_IO_URING_SETUP, SYS_keyctl, SYS_add_key, SYS_request_key);
@@ -91,18 +133,23 @@ void apply_seccomp(const struct policy *policy, pid_t supervisor) {
   WHEN(FAIL(EPERM), SYS_ioctl, IS(1, TIOCLINUX));
   limit_sockets(policy);
   if (policy->scope == SCOPE_READ) forbid_shared_memory_and_queues();
+  bool mounts_suffice = policy->namespaces && !policy->supervises_writes;
+  if (policy->abi < ABI_TRUNCATE && !mounts_suffice) forbid_truncating_by_name(policy);
+  if (policy->supervises_writes) hand_over_writes();
 
   /* Read-only mounts and a PID namespace hold all the rest. */
   if (!policy->namespaces) {
     /* Lowering another process's limits is a way to kill it. */
     WHEN(ALLOW, SYS_prlimit64, IS(0, 0));
     ALWAYS(FAIL(EPERM), SYS_prlimit64);
-    if (policy->abi < ABI_TRUNCATE) forbid_truncating_by_name();
-    if (policy->abi < ABI_SCOPES) limit_signals(policy, supervisor);
+    if (policy->abi < ABI_SCOPES) limit_signals(policy, shim);
     if (policy->scope == SCOPE_READ) {
       forbid_metadata_changes();
       forbid_slowing_others();
     }
   }
-  install_filter();
+  return must(install_filter(policy->supervises_writes), "seccomp");
 }
+
+/* A process tree has one listener, and a container's runtime or another sandbox may hold it. */
+bool can_listen(void) { return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && install_filter(true) >= 0; }

@@ -3,9 +3,13 @@
  *
  *   shim [WORD VALUE]... -- PROGRAM [ARGUMENT]...
  *
- * Its stdin is a lifeline: when that closes, the command is ended. Its stdout is all that the command prints. Its
- * stderr is one line: "exit N" once every process is gone, or why the command could not be started. With `streams`,
- * descriptors 3 to 5 are handed on to the command.
+ * It is three processes. The first holds the lifeline and cleans up (lifeline.c). Its child is the supervisor, which
+ * makes the command's writes and connections for it (supervisor.c). The supervisor's child is the command.
+ *
+ * Its stdin is the lifeline: when that closes, the command is ended. Its stdout is all that the command prints. Its
+ * stderr holds the supervisor's reports, and then one line: "exit N" once every process is gone, or why the command
+ * could not be started. The agent answers on descriptor 3. With `streams`, 4 and 5 are handed on to the command. With
+ * `tty`, what arrives on 4 is typed into its terminal.
  *
  * It decides nothing. What is writable, hidden or protected is worked out in policy.ts.
  */
@@ -13,6 +17,7 @@
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -37,8 +42,11 @@ enum {
   NR_IO_URING_SETUP = 425,
   NR_OPEN_TREE = 428,
   NR_MOVE_MOUNT = 429,
+  NR_PIDFD_OPEN = 434,
   NR_CLOSE_RANGE = 436,
   NR_OPENAT2 = 437,
+  NR_PIDFD_GETFD = 438,
+  NR_FACCESSAT2 = 439,
   NR_MOUNT_SETATTR = 442,
   NR_LANDLOCK_CREATE_RULESET = 444,
   NR_LANDLOCK_ADD_RULE = 445,
@@ -48,6 +56,8 @@ enum {
   NR_REMOVEXATTRAT = 466,
   NR_FILE_SETATTR = 469,
 };
+
+enum { ANSWERS_FD = 3, INPUT_FD = 4, ERRORS_FD = 5 };
 
 enum scope { SCOPE_READ, SCOPE_WORKSPACE, SCOPE_OUTSIDE };
 
@@ -60,6 +70,16 @@ enum rule_kind {
   RULE_PROTECT, /* read-only inside something writable; needs namespaces */
   RULE_PIN,     /* cannot be renamed or removed; needs namespaces */
   RULE_FRESH,   /* replaced by an empty folder in memory; needs namespaces */
+  /* The rest need the supervisor. */
+  RULE_TMP,     /* stands in for /tmp; needs namespaces */
+  RULE_NAME,    /* writable, and can itself be made, replaced or removed */
+  RULE_PARENT,  /* holds a RULE_NAME, and so is open to the supervisor alone */
+  RULE_GUARD,   /* the agent is asked before a change at, under or on the way to it */
+  RULE_REPOS,   /* the same for each .git under it */
+  RULE_PASS,    /* but not for what lies under this */
+  RULE_WATCH,   /* the agent hears of each change under it */
+  RULE_SKIP,    /* but not in folders of this name */
+  RULE_PROGRAM, /* the agent hears when a program of this name starts */
 };
 
 struct rule {
@@ -74,6 +94,9 @@ struct policy {
   bool network;
   bool any_socket;
   bool streams;
+  bool tty;
+  bool supervises_writes;
+  bool supervises_connections;
   /* Root keeps its right to pass over file modes, for a workspace that another user owns. */
   bool override_modes;
   /* A folder comes before what is in it. */
@@ -87,25 +110,42 @@ struct policy {
 
 /* main.c */
 long must(long result, const char *what);
+int open_without_links(int folder, const char *path, int flags, uint64_t resolve);
 int open_real(const char *path);
 
 /* arguments.c */
 struct policy read_policy(int argc, char **argv);
 
+/* rules.c */
+const char *below(const char *path, const char *folder);
+bool is_within(const char *path, const char *folder);
+bool has_rule(const struct policy *policy, enum rule_kind kind, const char *path);
+const struct rule *deciding_rule(const struct policy *policy, const char *path);
+bool is_guarded(const struct policy *policy, const char *path);
+size_t watched_length(const struct policy *policy, const char *path);
+void normalize(char *path);
+
 /* namespaces.c */
 void enter_namespaces(const struct policy *policy);
 void arrange_mounts(const struct policy *policy);
+bool is_persons_in_tmp(const char *path);
 
 /* landlock.c */
 int landlock_abi(void);
 void apply_landlock(const struct policy *policy);
+void leave_writes_to_supervisor(const struct policy *policy);
 
 /* seccomp.c */
-void apply_seccomp(const struct policy *policy, pid_t supervisor);
+int apply_seccomp(const struct policy *policy, pid_t shim);
+bool can_listen(void);
 
-/* supervise.c */
+/* lifeline.c */
 int exit_code(int status);
-int supervise(pid_t child, int output);
+void each_child(void (*visit)(pid_t pid, const char *name));
+int hold_lifeline(pid_t child, int output, bool is_terminal);
+
+/* supervisor.c */
+int supervise(const struct policy *policy, pid_t shell, int listener);
 
 static inline bool has_own_pids(const struct policy *policy) {
   return policy->namespaces && policy->scope != SCOPE_OUTSIDE;

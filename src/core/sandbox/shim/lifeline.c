@@ -3,7 +3,6 @@
 
 #include <dirent.h>
 #include <poll.h>
-#include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <sys/timerfd.h>
 
@@ -20,57 +19,77 @@ static ssize_t relay(int output) {
   return count;
 }
 
-static pid_t parent_of(pid_t pid) {
-  char path[32], line[256] = {0};
-  snprintf(path, sizeof path, "/proc/%d/stat", pid);
-  int fd = open(path, O_RDONLY);
-  if (fd < 0) return 0;
-  /* The line is "pid (name) state parent ...", and a name may hold anything. */
-  const char *name_end = read(fd, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
-  close(fd);
-  return name_end ? atoi(name_end + strlen(") S ")) : 0;
+static struct { char bytes[1 << 12]; ssize_t length; } typed;
+
+/* A terminal takes only so much at a time, and its output must keep flowing meanwhile. */
+static void type_into(struct pollfd *terminal, struct pollfd *input) {
+  if (input->revents) typed.length = read(INPUT_FD, typed.bytes, sizeof typed.bytes);
+  if (input->revents && typed.length <= 0) input->fd = -1;
+  if (typed.length <= 0) return;
+  ssize_t wrote = write(terminal->fd, typed.bytes, typed.length);
+  if (wrote > 0) memmove(typed.bytes, typed.bytes + wrote, typed.length -= wrote);
+  input->fd = typed.length ? -1 : INPUT_FD;
+  terminal->events = typed.length ? POLLIN | POLLOUT : POLLIN;
 }
 
-static bool kill_children(void) {
-  bool killed = false;
+void each_child(void (*visit)(pid_t pid, const char *name)) {
   DIR *processes = opendir("/proc");
-  if (!processes) return false;
+  if (!processes) return;
   for (struct dirent *entry; (entry = readdir(processes));) {
     pid_t pid = atoi(entry->d_name);
-    if (pid <= 0 || parent_of(pid) != getpid()) continue;
-    /* The command has a session of its own, so its groups hold nothing else. Killing one outruns a process that forks. */
-    pid_t group = getpgid(pid);
-    if (group > 1 && group != getpgrp()) kill(-group, SIGKILL);
-    killed |= kill(pid, SIGKILL) == 0;
+    char path[32], line[256] = {0};
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    int fd = pid > 0 ? open(path, O_RDONLY) : -1;
+    if (fd < 0) continue;
+    /* The line is "pid (name) state parent ...", and a name may hold anything. */
+    char *name_end = read(fd, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
+    close(fd);
+    if (!name_end || atoi(name_end + strlen(") S ")) != getpid()) continue;
+    *name_end = 0;
+    visit(pid, strchr(line, '(') + 1);
   }
   closedir(processes);
-  return killed;
+}
+
+static bool has_killed;
+
+static void kill_child(pid_t pid, const char *name) {
+  (void)name;
+  /* The command has a session of its own, so its groups hold nothing else. Killing one outruns a process that forks. */
+  pid_t group = getpgid(pid);
+  if (group > 1 && group != getpgrp()) kill(-group, SIGKILL);
+  has_killed |= kill(pid, SIGKILL) == 0;
 }
 
 /* The shim is a subreaper: whatever loses its parent becomes the shim's child, even after setsid or a double fork. */
 static void kill_orphans(void) {
   for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG)) >= 0;) {
     if (reaped > 0) continue;
-    if (!kill_children()) return;
+    has_killed = false;
+    each_child(kill_child);
+    if (!has_killed) return;
     wait(NULL);
   }
 }
 
-static int wait_for_shell(pid_t child, int output) {
+static int wait_for_supervisor(pid_t child, int output, bool is_terminal) {
   sigset_t wanted;
   sigemptyset(&wanted);
   sigaddset(&wanted, SIGCHLD);
   sigaddset(&wanted, SIGTERM);
-  enum { OUTPUT, LIFELINE, SIGNALS, DEADLINE };
+  enum { OUTPUT, INPUT, LIFELINE, SIGNALS, DEADLINE };
   struct pollfd watched[] = {
       [OUTPUT] = {output, POLLIN, 0},
+      [INPUT] = {is_terminal ? INPUT_FD : -1, POLLIN, 0},
       [LIFELINE] = {STDIN_FILENO, POLLIN, 0},
       [SIGNALS] = {must(signalfd(-1, &wanted, 0), "signalfd"), POLLIN, 0},
       [DEADLINE] = {must(timerfd_create(CLOCK_MONOTONIC, 0), "timerfd"), POLLIN, 0},
   };
   for (;;) {
     if (poll(watched, COUNT(watched), -1) < 0) continue;
-    if (watched[OUTPUT].revents && relay(output) <= 0) watched[OUTPUT].fd = -1;
+    ssize_t count = watched[OUTPUT].revents ? relay(output) : 1;
+    if (count == 0 || (count < 0 && errno != EAGAIN)) watched[OUTPUT].fd = -1;
+    type_into(&watched[OUTPUT], &watched[INPUT]);
 
     struct signalfd_siginfo caught = {0};
     if (watched[SIGNALS].revents) must(read(watched[SIGNALS].fd, &caught, sizeof caught), "signalfd");
@@ -91,12 +110,12 @@ static int wait_for_shell(pid_t child, int output) {
   }
 }
 
-int supervise(pid_t child, int output) {
-  int code = wait_for_shell(child, output);
+int hold_lifeline(pid_t child, int output, bool is_terminal) {
+  enum { MAX_LAST_READS = 64 };
+  must(fcntl(output, F_SETFL, O_NONBLOCK), "output");
+  int code = wait_for_supervisor(child, output, is_terminal);
   kill_orphans();
   /* Only what is there now. The pipe may have been handed to a process outside, which would never close it. */
-  int left = 0;
-  ioctl(output, FIONREAD, &left);
-  for (ssize_t count = 1; left > 0 && count > 0; left -= count) count = relay(output);
+  for (int reads = 0; reads < MAX_LAST_READS && relay(output) > 0; reads++) continue;
   return code;
 }
