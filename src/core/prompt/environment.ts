@@ -1,5 +1,6 @@
 import type { Permission } from "../../protocol/pins.ts";
 import type { Run } from "../run/run.ts";
+import { installFolders } from "../sandbox/cache-folder.ts";
 import { describeHead } from "./git-head.ts";
 import { describeProject } from "./project.ts";
 import { quoted } from "./quoted.ts";
@@ -28,12 +29,13 @@ export function environmentSection(run: Run, now: Date): Section {
   ];
   // A run that could not list the workspace, or whose host decides what it may see, is not shown it.
   const mayList = !pins.hostPolicy && pins.tools.some((name) => LISTING_TOOLS.includes(name));
+  const commandsPath = () => [env.PATH ?? "", ...installFolders(pins.sandbox)].join(":");
   return {
     id: "environment",
     order: 0,
     budget: 10_000,
     text: lines.filter(Boolean).join("\n"),
-    ...(mayList && { snapshot: () => redactor.maskOwn(describeProject(pins, env.PATH ?? "")) }),
+    ...(mayList && { snapshot: () => redactor.maskOwn(describeProject(pins, commandsPath())) }),
   };
 }
 

@@ -4,7 +4,8 @@ import type { Refusal } from "../../protocol/records.ts";
 import type { Env } from "../config/home.ts";
 import type { Services } from "../services.ts";
 import { isFolder } from "../workspace/paths.ts";
-import { cacheFolder, commandEnvironment } from "./environment.ts";
+import { cacheFolder } from "./cache-folder.ts";
+import { commandEnvironment } from "./environment.ts";
 import { findSandbox } from "./find.ts";
 import { GitLayout } from "./git-layout.ts";
 import { type Access, allGrants, exposes, resolveGrants } from "./grants.ts";
@@ -104,9 +105,15 @@ export async function startCommand(command: Command, services: Services, around:
 
   const writes = scope === "workspace";
   const cache = writes ? cacheFolder(boundary) : temp;
-  if (writes) prepareFolders(boundary, cache, services.env);
-  const { credentials } = services.redactor;
-  const env = commandEnvironment(services.env, boundary, { scope, cwd, grants: access, temp, cache, credentials });
+  const use = { text: command.text, scope, cwd, grants: access };
+  const env = commandEnvironment(services.env, boundary, {
+    ...use,
+    temp,
+    privateTmp: !!around.tmp && sandbox.level === "full" && sandbox.supervises,
+    isTrusted: !!streams && !tty,
+    credentials: services.redactor.credentials,
+  });
+  const tidy = writes ? await prepareFolders(boundary, cache, services.env, use) : undefined;
 
   const [folders, gitConfig] = [personsFolders(boundary, access), hasGitConfig(boundary, access)];
   const layout = writes ? new GitLayout(boundary, folders, gitConfig) : undefined;
@@ -126,9 +133,10 @@ export async function startCommand(command: Command, services: Services, around:
   try {
     const commandLine = sandbox.wrap(policy, [shell, "--norc", "-c", command.text]);
     const { ended, stop } = startProcess(commandLine, { ...env, ...around.env }, onOutput, streams, supervision.hear);
-    return { ended: ended.finally(end), stop, takeFindings: supervision.take };
+    return { ended: ended.finally(end).finally(tidy), stop, takeFindings: supervision.take };
   } catch (error) {
     end();
+    tidy?.();
     throw error;
   }
 }

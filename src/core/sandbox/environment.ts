@@ -1,58 +1,59 @@
-/** A command's environment: the person's own, less their credentials, with caches sent where it may write. */
-import { basename, join } from "node:path";
+/** A command's environment: the person's own, less their credentials, with each tool's folders sent where it may write. */
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Boundary } from "../../protocol/pins.ts";
 import type { Env } from "../config/home.ts";
-import { expandTilde, realPath } from "../workspace/paths.ts";
-import { type Access, allGrants } from "./grants.ts";
-import { isWithinAny, type Scope } from "./policy.ts";
+import { cacheFolder } from "./cache-folder.ts";
+import { allGrants } from "./grants.ts";
+import { isWithinAny } from "./policy.ts";
+import { type ToolUse, toolFolders, usedTools, writableFolders } from "./tools/folders.ts";
+import { TOOLS } from "./tools/table.ts";
+import type { Tool } from "./tools/tool.ts";
+import { SYSTEM_PATH } from "./trusted-path.ts";
 
-/** By variable: the cache's usual place, and its place in the redirected folder. */
-type Caches = Record<string, [usual: string, redirected: string]>;
-
-const WORK_CACHES: Caches = {
-  XDG_CACHE_HOME: ["~/.cache", "xdg"],
-  npm_config_cache: ["~/.npm", "npm"],
-  BUN_INSTALL_CACHE_DIR: ["~/.bun/install/cache", "bun"],
-  YARN_CACHE_FOLDER: ["~/.cache/yarn", "yarn"],
-  PIP_CACHE_DIR: ["~/.cache/pip", "pip"],
-  UV_CACHE_DIR: ["~/.cache/uv", "uv"],
-  GOCACHE: ["~/.cache/go-build", "go-build"],
-  CCACHE_DIR: ["~/.cache/ccache", "ccache"],
-  GRADLE_USER_HOME: ["~/.gradle", "gradle"],
-};
-
-/** With no network an empty one of these could never fill, and the person's own still serves read-only. */
-const DOWNLOAD_CACHES: Caches = {
-  CARGO_HOME: ["~/.cargo", "cargo"],
-  GOPATH: ["~/go", "go"],
-  GOMODCACHE: ["~/go/pkg/mod", "go/pkg/mod"],
-};
-
-/** One for each workspace, and never the person's own: what is in a cache gets run. */
-export function cacheFolder({ home, root, enclosure }: Boundary): string {
-  if (enclosure) return join(enclosure.own, "cache");
-  const name = `${basename(root).replace(/\W/g, "-").slice(0, 40)}-${Bun.SHA256.hash(root, "hex").slice(0, 16)}`;
-  return join(realPath(join(home, "cache")), name);
-}
-
-interface Setting {
-  scope: Scope;
-  cwd: string;
-  grants: Access[];
+interface Setting extends ToolUse {
   temp: string;
-  cache: string;
+  /** Whether the sandbox gives a command that may write a /tmp of its own. */
+  privateTmp: boolean;
+  /** Whether it is a hook or an MCP server, whose command the person has trusted. */
+  isTrusted: boolean;
   /** The agent's own, which are withheld under whatever name. */
   credentials: string[];
 }
 
-function redirectedCaches(env: Env, boundary: Boundary, { scope, cache }: Setting): Env {
-  const caches = { ...WORK_CACHES, ...(scope === "workspace" && boundary.network && DOWNLOAD_CACHES) };
-  const writable = scope === "workspace" ? [boundary.root, ...boundary.writable] : [];
-  const redirected: Env = {};
-  for (const [name, [usual, folder]] of Object.entries(caches)) {
-    if (!isWithinAny(env[name] || expandTilde(usual), writable)) redirected[name] = join(cache, folder);
+/** What commands have installed goes before the person's programs, but after the project's own, such as .venv/bin. */
+function pathWith(installed: string[], env: Env, boundary: Boundary, { grants, isTrusted }: Setting): string {
+  const path = (env.PATH ?? SYSTEM_PATH).split(":");
+  // A program that a command installed must not stand in for one that is handed a secret, or that judges the work.
+  const exposes = grants.some(({ read, sockets, env }) => read.length + sockets.length + env.length > 0);
+  if (exposes || isTrusted || boundary.enclosure) return [...path, ...installed].join(":");
+  const ofProject = [boundary.root, ...(env.VIRTUAL_ENV ? [env.VIRTUAL_ENV] : [])];
+  const first = path.findIndex((folder) => !isWithinAny(folder, ofProject));
+  return path.toSpliced(first < 0 ? path.length : first, 0, ...installed).join(":");
+}
+
+function toolVariables(env: Env, boundary: Boundary, setting: Setting): Env {
+  const { scope, temp, grants } = setting;
+  const cache = cacheFolder(boundary);
+  const writes = scope === "workspace";
+  const variables: Env = {};
+  const installed: string[] = [];
+  for (const { folder, theirs, isMoved } of toolFolders(env, boundary, setting)) {
+    const { variable, filled, bin = [] } = folder;
+    const own = join(cache, folder.own);
+    const toRead = () => (!filled ? join(temp, folder.own) : existsSync(join(own, filled)) ? own : theirs);
+    const path = !isMoved ? theirs : writes ? own : toRead();
+    Object.assign(variables, typeof variable === "string" ? { [variable]: path } : variable(path, env));
+    installed.push(...bin.map((name) => join(own, name)));
   }
-  return redirected;
+
+  const used = usedTools(boundary, setting);
+  const hasTmp = (writes && setting.privateTmp) || isWithinAny("/tmp", writableFolders(boundary, setting));
+  const hasSockets = boundary.unixSockets || grants.some(({ sockets }) => sockets.length > 0);
+  for (const tool of Object.values<Tool>(TOOLS)) {
+    Object.assign(variables, tool.env?.({ env, variables, temp, hasTmp, hasSockets, isUsed: used.has(tool) }));
+  }
+  return { ...variables, PATH: pathWith(installed, env, boundary, setting) };
 }
 
 export function commandEnvironment(env: Env, boundary: Boundary, setting: Setting): Env {
@@ -63,9 +64,11 @@ export function commandEnvironment(env: Env, boundary: Boundary, setting: Settin
   const inherited = Object.entries(env).filter(
     ([name, value = ""]) => granted.has(name) || !(withheld.has(name) || credentials.includes(value.trim())),
   );
+  const forTools = scope === "outside" ? {} : toolVariables(env, boundary, setting);
   return {
-    ...Object.fromEntries(inherited),
-    ...(scope !== "outside" && redirectedCaches(env, boundary, setting)),
+    // npm reads its variables in either case.
+    ...Object.fromEntries(inherited.filter(([name]) => !(name.toLowerCase() in forTools))),
+    ...forTools,
     ...(scope === "read" && { GIT_OPTIONAL_LOCKS: "0" }),
     PWD: setting.cwd,
     TMPDIR: setting.temp,

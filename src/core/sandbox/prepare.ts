@@ -1,47 +1,65 @@
-import { existsSync, lutimesSync, mkdirSync, mkdtempSync, renameSync, rmSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+/** Makes ready the folders that a command may write in but could not itself create or fill. */
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
 import type { Boundary } from "../../protocol/pins.ts";
 import { type Env, makePrivateFolder } from "../config/home.ts";
-import { expandTilde } from "../workspace/paths.ts";
-import { pruneCaches } from "./old-caches.ts";
+import { isHidden } from "../workspace/boundary.ts";
+import { noteUse } from "./old-caches.ts";
+import { projectsOf, runsScripts, type ToolUse, toolFolders, usedTools } from "./tools/folders.ts";
+import { switchStore } from "./tools/pnpm.ts";
+import { addFiles, share } from "./tools/share.ts";
+import { PNPM_STORE, TOOLS } from "./tools/table.ts";
 
-const HOUR_MS = 3_600_000;
+/** Each link takes a block of disk. Past this many, downloading what one project needs is cheaper. */
+const MAX_SHARED = { online: 20_000, offline: 200_000 };
+const MAY_INSTALL = /\b(add|ci|i|install|update|up|upgrade|fetch|download|dlx|x|npx|bunx|pnpx|make|just|sh)\b/;
+const SAYS_OFFLINE = /(?<!\S)(--offline|GOPROXY=off|mvnw? (\S+ )*-o)(?!\S)/;
 
-const notedAt = new Map<string, number>();
+/** The person may install more at any time, so sharing is repeated, but for at most a hundredth of the time. */
+const REST = { times: 100, atLeastMs: 2_000 };
+const shared = new Map<string, { done: Promise<void>; dueAt: number }>();
 
-/** Makes the folders that a command may write in but could not itself create. */
-export function prepareFolders({ git, enclosure }: Boundary, cache: string, env: Env) {
-  if (!existsSync(cache)) makeCache(cache, env);
-  if (!enclosure) noteUse(cache);
+function whenDue(key: string, work: () => Promise<void>): Promise<void> {
+  const [last, start] = [shared.get(key), performance.now()];
+  if (last && start < last.dueAt) return last.done;
+  const next = { dueAt: Number.POSITIVE_INFINITY, done: work() };
+  shared.set(key, next);
+  return next.done.finally(() => {
+    next.dueAt = start + Math.max(REST.atLeastMs, (performance.now() - start) * REST.times);
+  });
+}
+
+/** Gives what is to be done when the command has ended. */
+export async function prepareFolders(boundary: Boundary, cache: string, env: Env, use: ToolUse): Promise<() => void> {
+  const { git, enclosure, root } = boundary;
+  if (!existsSync(cache)) makePrivateFolder(cache);
+  if (!enclosure) noteUse(cache, root);
   // A bare repository has no logs until a worktree's first commit.
   if (git && git.commonDir !== git.dir) mkdirSync(join(git.commonDir, "logs"), { recursive: true });
-}
 
-/** A cache's age is that of its folder. Caches grow only through commands, so this is also when old ones go. */
-function noteUse(cache: string) {
-  const now = new Date();
-  if (now.getTime() - (notedAt.get(cache) ?? 0) < HOUR_MS) return;
-  notedAt.set(cache, now.getTime());
-  lutimesSync(cache, now, now);
-  setImmediate(pruneCaches, dirname(cache));
-}
-
-/** Filled under another name, since the agent must write nothing in it once a command could have planted a link. */
-function makeCache(cache: string, env: Env) {
-  const draft = mkdtempSync(join(makePrivateFolder(dirname(cache)), "draft-"));
-  // These tools keep their settings, such as a registry's mirror, in the same folder as their cache.
-  const settings = {
-    "cargo/config.toml": join(env.CARGO_HOME || expandTilde("~/.cargo"), "config.toml"),
-    "gradle/gradle.properties": join(env.GRADLE_USER_HOME || expandTilde("~/.gradle"), "gradle.properties"),
+  const hides = (path: string) => isHidden(boundary, path);
+  const used = usedTools(boundary, use);
+  const projects = projectsOf(boundary, use);
+  const moved = toolFolders(env, boundary, use).filter(({ isMoved }) => isMoved);
+  const limit = boundary.network && !SAYS_OFFLINE.test(use.text) ? MAX_SHARED.online : MAX_SHARED.offline;
+  const mayInstall = MAY_INSTALL.test(use.text);
+  const shareAlways = async () => {
+    for (const { folder, theirs } of moved) {
+      if (!(folder.always || folder.files) || hides(theirs)) continue;
+      const own = join(cache, folder.own);
+      await share(folder.always ?? {}, { theirs, own, limit, isHidden: hides });
+      addFiles(own, () => folder.files?.(theirs, { env, projects, own }) ?? {});
+    }
   };
-  for (const [name, original] of Object.entries(settings)) {
-    mkdirSync(dirname(join(draft, name)));
-    symlinkSync(original, join(draft, name));
+  await whenDue(`${cache} ${use.cwd} ${moved.length}`, shareAlways);
+  for (const { tool, folder, theirs } of moved) {
+    const { downloads } = folder;
+    if (!downloads || !used.has(tool) || (tool.installsApart && !mayInstall) || hides(theirs)) continue;
+    const own = join(cache, folder.own);
+    await whenDue(`${own} ${limit}`, () => share(downloads, { theirs, own, limit, isHidden: hides }));
   }
-  try {
-    renameSync(draft, cache);
-  } catch (error) {
-    rmSync(draft, { recursive: true });
-    if (!existsSync(cache)) throw error;
-  }
+
+  const usesPnpm = used.has(TOOLS.pnpm);
+  if (!moved.some(({ folder }) => folder === PNPM_STORE) || !(usesPnpm || runsScripts(use.text))) return () => {};
+  return switchStore(projects, join(cache, PNPM_STORE.own), env, use.text, usesPnpm);
 }

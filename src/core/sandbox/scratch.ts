@@ -4,6 +4,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Run } from "../run/run.ts";
 import { isWithin, realPath } from "../workspace/paths.ts";
+import { cacheFolder } from "./cache-folder.ts";
 import { entryAt } from "./git-files.ts";
 import { opensSharedTmp, personsFolders } from "./policy.ts";
 import { makeTempFolder, type TempFolder } from "./temp-folder.ts";
@@ -40,9 +41,9 @@ function makeScratch({ pins }: Run): Scratch {
 export const scratchOf = (run: Run) => bySession.getOrInsertComputed(run.sessionId, () => makeScratch(run));
 
 /** Those that a file tool may write in. One that has not been made yet holds no path. */
-export function writableScratch({ sessionId }: Run): string[] {
+export function writableScratch({ sessionId, pins }: Run): string[] {
   const scratch = bySession.get(sessionId);
-  return scratch ? [scratch.temp, scratch.tmp] : [];
+  return [cacheFolder(pins.sandbox), ...(scratch ? [scratch.temp, scratch.tmp] : [])];
 }
 
 const expandTemp = (path: string, run: Run) =>

@@ -46,6 +46,8 @@ async function runGit(command: Command, services: Services, closing: AbortSignal
   let output = "";
   const git = await startCommand(command, services, {
     temp: temp.path,
+    // Not a git that a command has installed.
+    env: { PATH: services.env.PATH },
     onRepair() {},
     onOutput(text) {
       if (output.length > MAX_CHARS) git.stop();

@@ -19,6 +19,7 @@ import { isWithinAny, personsFolders } from "../../core/sandbox/policy.ts";
 import type { Attempt } from "../../core/sandbox/reports.ts";
 import { writableScratch } from "../../core/sandbox/scratch.ts";
 import type { Findings } from "../../core/sandbox/supervision.ts";
+import { isHarmlessWrite } from "../../core/sandbox/tools/table.ts";
 import { cutMiddle } from "../../core/text/cut.ts";
 import { isWithin } from "../../core/workspace/paths.ts";
 import { Shell } from "./shell.ts";
@@ -26,7 +27,7 @@ import { Shell } from "./shell.ts";
 const MAX_NAMED = 5;
 
 /** Programs try these in passing, and do without. */
-const OF_NO_ACCOUNT = [/^\/(proc|sys|dev)\//, /\/__pycache__(\/|$)/, /^\/(var\/)?run\/(nscd|systemd|dbus)\//, /\/bus$/];
+const OF_NO_ACCOUNT = [/^\/(proc|sys|dev)\//, /^\/(var\/)?run\/(nscd|systemd|dbus)\//, /\/bus$/];
 
 /** One thing that was stopped. Without `grant` or `scope`, nothing lets it through. */
 interface Obstacle {
@@ -102,7 +103,12 @@ function findObstacles(findings: Findings, command: Command, failed: boolean, ru
   // Libraries try sockets and optional files all the time, so those are named only beside a failure.
   const refused = findings.refused
     .filter(({ what }) => failed || (what !== "connect" && what !== "network"))
-    .filter((attempt) => !OF_NO_ACCOUNT.some((pattern) => pattern.test(attempt.path)) && couldWithoutSandbox(attempt))
+    .filter(
+      (attempt) =>
+        !OF_NO_ACCOUNT.some((pattern) => pattern.test(attempt.path)) &&
+        !isHarmlessWrite(attempt.path) &&
+        couldWithoutSandbox(attempt),
+    )
     .map((attempt) => obstacleOf(attempt, command, unused, run));
 
   const guarded = findings.guarded.map(({ path, settings, isAgents }): Obstacle => {

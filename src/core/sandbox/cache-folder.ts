@@ -1,0 +1,17 @@
+import { basename, join } from "node:path";
+import type { Boundary } from "../../protocol/pins.ts";
+import { realPath } from "../workspace/paths.ts";
+import { entriesIn } from "./git-files.ts";
+
+/** One for each workspace, and never the person's own: what is in a cache gets run. */
+export function cacheFolder({ home, root, enclosure }: Boundary): string {
+  if (enclosure) return join(enclosure.own, "cache");
+  const name = `${basename(root).replace(/\W/g, "-").slice(0, 40)}-${Bun.SHA256.hash(root, "hex").slice(0, 16)}`;
+  return join(realPath(join(home, "cache")), name);
+}
+
+/** Where commands may have installed programs. It is read off the disk, so the first request need not load the table. */
+export function installFolders(boundary: Boundary): string[] {
+  const cache = cacheFolder(boundary);
+  return entriesIn(cache).flatMap(({ name }) => [join(cache, name, "bin"), join(cache, name)]);
+}

@@ -1,0 +1,22 @@
+/** `npm run test:tools`. Its name keeps it out of `npm test`. */
+import { describe, test } from "bun:test";
+import { LEVELS, ORDINARY_USER, type Setup } from "../shell.ts";
+import { STORIES } from "./stories.ts";
+import { tell } from "./story.ts";
+
+/** An ordinary user cannot run what is installed in root's home. */
+function missingFor({ dropsRoot }: Setup, programs: string[]) {
+  const asUser = dropsRoot ? ["setpriv", "--reuid=1", "--regid=1", "--clear-groups"] : [];
+  return programs.filter((name) => !Bun.spawnSync([...asUser, "sh", "-c", `command -v ${name}`]).success);
+}
+
+for (const [name, story] of Object.entries(STORIES)) {
+  describe(name, () => {
+    for (const setup of [...LEVELS, ...ORDINARY_USER]) {
+      const missing = missingFor(setup, story.needs).join(" and ");
+      if (missing) console.warn(`Skipping ${name} at ${setup.name}: ${missing} is not on the PATH.`);
+      if (story.work.length > 0) test.skipIf(!!missing)(`fresh home, ${setup.name}`, () => tell(story, setup, false));
+      if (story.before) test.skipIf(!!missing)(`lived-in home, ${setup.name}`, () => tell(story, setup, true));
+    }
+  });
+}
