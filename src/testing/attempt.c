@@ -1,7 +1,10 @@
 /* Makes one system call that a shell cannot, for the sandbox's tests. Exits 0 if the kernel allowed it. */
 #define _GNU_SOURCE
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
 #include <linux/fs.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <signal.h>
 #include <stddef.h>
@@ -10,6 +13,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -67,7 +71,20 @@ static long attempt(const char *what, const char *target) {
   abort();
 }
 
+static void exec_without_getfd(char **command) {
+  struct sock_filter rules[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 438, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  };
+  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}) == 0) execvp(*command, command);
+  abort();
+}
+
 int main(int argc, char **argv) {
+  if (!strcmp(argv[1], "without-getfd")) exec_without_getfd(argv + 2);
   if (attempt(argv[1], argv[argc - 1]) >= 0) return 0;
   perror(argv[1]);
   return 1;

@@ -19,7 +19,9 @@ export interface Setup {
   abi: number;
   /** Where the tests run as root, as people do not. */
   dropsRoot?: boolean;
-  supervisor?: "writes" | "off";
+  supervisor?: "off";
+  /** Docker's default seccomp profile denies pidfd_getfd. */
+  isAsInDocker?: true;
 }
 
 const setup = (level: Setup["level"], abi?: number, dropsRoot = false): Setup => ({
@@ -38,7 +40,7 @@ export const ORDINARY_USER = [setup("full", undefined, true), setup("reduced", u
 export const UNSUPERVISED = LEVELS.map((at): Setup => ({ ...at, name: `${at.name}, unsupervised`, supervisor: "off" }));
 export const AS_IN_DOCKER = [setup("reduced", 4)]
   .filter(canRun)
-  .map((at): Setup => ({ ...at, name: `${at.name}, with only writes supervised`, supervisor: "writes" }));
+  .map((at): Setup => ({ ...at, name: `${at.name}, as in Docker`, isAsInDocker: true }));
 
 /** Not `nobody`, to whom every other user's files would seem to belong in a user namespace. */
 const USER = 1;
@@ -75,7 +77,10 @@ export async function startShell(at: Partial<Setup> = {}, options: AppOptions = 
   function begin(planned: Step[], { flags = ["--auto"], ...spawn }: PlayOptions = {}) {
     steps = [...planned];
     if (at.dropsRoot) app.sh(`chown -R ${USER}:${USER} ${app.scratch}`);
-    return app.start([...flags, "Go."], { through: asUser, ...spawn });
+    return app.start([...flags, "Go."], {
+      through: at.isAsInDocker ? [attemptProgram(), "without-getfd"] : asUser,
+      ...spawn,
+    });
   }
 
   /** One run that makes each call in turn. */

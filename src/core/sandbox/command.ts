@@ -72,6 +72,8 @@ interface Surroundings {
   streams?: Streams | undefined;
   /** Told of the command's changes, if the sandbox `supervises` and the scope is `workspace`. */
   watch?: Watch | undefined;
+  /** Told where a connection to PROXY_ADDRESS will come from. Gives the port on 127.0.0.1 that it is to go to. */
+  proxy?: (sourcePort: number) => Promise<number>;
 }
 
 export interface Confined extends Process {
@@ -124,7 +126,7 @@ export async function startCommand(command: Command, services: Services, around:
     tmp: opensSharedTmp(folders) ? undefined : around.tmp,
     reports: wantedReports(command, access, layout, watch),
   };
-  const supervision = new Supervision({ boundary, layout, temp, watch, onRepair });
+  const supervision = new Supervision({ boundary, layout, temp, watch, onRepair, proxy: around.proxy });
   // macOS holds the guarded paths by their names, whether they exist or not.
   const mustCompare = writes && !sandbox.supervises && process.platform === "linux";
   const end = mustCompare

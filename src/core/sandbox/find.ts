@@ -6,7 +6,7 @@ import { type Sandbox, unconfined } from "./sandbox.ts";
 /** These can only lower what is used: asking for more than the machine has changes nothing. */
 const Variables = z.object({
   XAGENT_SANDBOX: z.enum(["full", "reduced", "none"]).default("full"),
-  XAGENT_SUPERVISOR: z.enum(["on", "writes", "off"]).default("on"),
+  XAGENT_SUPERVISOR: z.enum(["on", "off"]).default("on"),
   XAGENT_LANDLOCK_ABI: z.coerce.number().int().min(0).default(Number.POSITIVE_INFINITY),
 });
 

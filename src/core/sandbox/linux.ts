@@ -2,7 +2,7 @@
 import { dirname } from "node:path";
 import { messageOf } from "../../protocol/errors.ts";
 import { isFolder, isWithin } from "../workspace/paths.ts";
-import { foldersToPin, isWithinAny, type Policy } from "./policy.ts";
+import { foldersToPin, isWithinAny, type Policy, PROXY_ADDRESS } from "./policy.ts";
 import { startProcess } from "./process.ts";
 import { type Ceiling, NOTHING_ALLOWED, type Sandbox, UNSUPERVISED, unconfined } from "./sandbox.ts";
 import { loadShim } from "./shim-file.ts";
@@ -18,8 +18,7 @@ const SSH_INCLUDES = "/etc/ssh/ssh_config.d";
 interface Means {
   abi: number;
   namespaces: boolean;
-  supervisesWrites: boolean;
-  supervisesConnections: boolean;
+  supervises: boolean;
 }
 
 const nearestFolder = (path: string): string => (isFolder(path) ? path : nearestFolder(dirname(path)));
@@ -35,7 +34,7 @@ function nameRules({ names, write }: Policy) {
 
 function shimArguments(policy: Policy, means: Means): string[] {
   const { abi, namespaces } = means;
-  const isSupervised = means.supervisesWrites && policy.scope !== "outside";
+  const isSupervised = means.supervises && policy.scope !== "outside";
   const named = [...policy.write, ...policy.protect, ...policy.hide];
   const sharesMemory = policy.scope === "workspace" && !named.some((path) => isWithin(path, SHARED_MEMORY));
   // Without the supervisor a file can only be written in place, and not at all if it is guarded.
@@ -46,6 +45,8 @@ function shimArguments(policy: Policy, means: Means): string[] {
     write: [...policy.write, ...files],
     socket: policy.sockets,
     ...(isSupervised && { ...nameRules(policy), tmp: namespaces && policy.tmp ? [policy.tmp] : [], ...policy.reports }),
+    closed: policy.closedAddresses ?? [],
+    proxy: [PROXY_ADDRESS],
     pin: namespaces ? foldersToPin(policy).filter((path) => !policy.write.includes(path)) : [],
     protect: policy.protect,
     hide: policy.hide,
@@ -59,8 +60,7 @@ function shimArguments(policy: Policy, means: Means): string[] {
     "any-socket": policy.anySocket,
     streams: !!policy.streams,
     tty: !!policy.tty,
-    "supervises-writes": isSupervised,
-    "supervises-connections": isSupervised && means.supervisesConnections,
+    supervised: isSupervised,
     "override-modes": !!policy.overridesModes,
   };
   const paths = Object.entries(rules).flatMap(([word, paths]) => paths.map((path) => [word, path] as const));
@@ -68,14 +68,14 @@ function shimArguments(policy: Policy, means: Means): string[] {
   return [...Object.entries(settings), ...paths.sort(([, a], [, b]) => a.length - b.length)].flat().map(String);
 }
 
-const canNameSockets = ({ abi, supervisesConnections }: Means) => abi >= ABI.sockets || supervisesConnections;
+const canNameSockets = ({ abi, supervises }: Means) => abi >= ABI.sockets || supervises;
 
 function leftOpen(means: Means): string[] {
-  const { abi, namespaces, supervisesWrites } = means;
+  const { abi, namespaces, supervises } = means;
   const open = [
     !canNameSockets(means) && "Unix sockets are closed, and a grant that names one opens all of them to that command.",
-    !supervisesWrites && UNSUPERVISED,
-    !supervisesWrites &&
+    !supervises && UNSUPERVISED,
+    !supervises &&
       (namespaces
         ? "A file that makes git run a program can be written if it does not exist yet. You are told at once."
         : "Git's hooks and config can be written, of which you are told at once, and so can the mode, times and attributes of your files outside the workspace."),
@@ -92,15 +92,16 @@ function leftOpen(means: Means): string[] {
 }
 
 function shimSandbox(shim: string, means: Means, reason?: string): Sandbox {
-  const { abi, namespaces, supervisesWrites } = means;
+  const { abi, namespaces, supervises } = means;
   return {
     level: namespaces ? "full" : "reduced",
-    mechanism: `${namespaces ? "namespaces, " : ""}Landlock ABI ${abi} and seccomp${supervisesWrites ? ", supervised" : ""}`,
+    mechanism: `${namespaces ? "namespaces, " : ""}Landlock ABI ${abi} and seccomp${supervises ? ", supervised" : ""}`,
     reason,
     open: leftOpen(means),
     canNameSockets: canNameSockets(means),
     holdsSignals: namespaces || abi >= ABI.signals,
-    supervises: supervisesWrites,
+    supervises,
+    holdsNetwork: supervises,
     wrap: (policy, command) => [shim, ...shimArguments(policy, means), "--", ...command],
   };
 }
@@ -113,13 +114,12 @@ async function whyItFails(sandbox: Sandbox): Promise<string | undefined> {
 
 export async function findLinuxSandbox(ceiling: Ceiling): Promise<Sandbox> {
   const shim = loadShim();
-  const [offered = 0, writes, connections] = `${Bun.spawnSync([shim], { env: {} }).stdout}`.split(" ").map(Number);
+  const [offered = 0, canSupervise] = `${Bun.spawnSync([shim], { env: {} }).stdout}`.split(" ").map(Number);
   const abi = Math.min(offered, ceiling.abi);
   const means = {
     abi,
     namespaces: false,
-    supervisesWrites: !!writes && ceiling.supervisor !== "off",
-    supervisesConnections: !!connections && ceiling.supervisor === "on",
+    supervises: !!canSupervise && ceiling.supervisor === "on",
   };
   // With no confinement to offer, the shim still ends an outside command's processes.
   const none = (reason: string) => ({ ...unconfined(reason), wrap: shimSandbox(shim, means).wrap });

@@ -40,8 +40,8 @@ test("all is denied by default, except to an outside command; sockets are opened
   expect(profile({ scope: "read" })).toStartWith("(version 1)\n(deny default)\n");
   expect(profile({ scope: "read" })).not.toMatch(/network|socket|ipc|file-write\*/);
   expect(profile({})).not.toContain("network");
-  expect(profile({ network: true })).toContain("(remote ip");
-  expect(profile({ network: true })).not.toContain("unix-socket");
+  expect(profile({ network: "all" })).toContain("(remote ip");
+  expect(profile({ network: "all" })).not.toContain("unix-socket");
   expect(profile({ anySocket: true })).toContain("(remote unix-socket)");
   expect(profile({ scope: "outside" })).toBe("(version 1)\n(allow default)");
 });

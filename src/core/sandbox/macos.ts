@@ -65,7 +65,7 @@ export function seatbeltProfile(policy: Policy): { profile: string; parameters: 
     "(version 1)",
     ...(policy.scope === "outside" ? ["(allow default)"] : ANY_COMMAND),
     ...(policy.scope === "workspace" ? WRITING_COMMAND : []),
-    ...(policy.network ? NETWORK : []),
+    ...(policy.network === "all" ? NETWORK : []),
     ...(policy.anySocket
       ? ["(allow network-bind (local unix-socket))", "(allow network-outbound (remote unix-socket))"]
       : []),
@@ -99,6 +99,7 @@ const SEATBELT: Sandbox = {
   canNameSockets: true,
   holdsSignals: true,
   supervises: false,
+  holdsNetwork: false,
   wrap(policy, command) {
     const { profile, parameters } = seatbeltProfile(policy);
     const definitions = Object.entries(parameters).flatMap(([name, path]) => ["-D", `${name}=${path}`]);
@@ -110,7 +111,7 @@ const SEATBELT: Sandbox = {
 export async function findMacSandbox({ level }: Ceiling): Promise<Sandbox> {
   if (level === "none") return unconfined("XAGENT_SANDBOX is set to none");
   let said = "";
-  const trial = startProcess(SEATBELT.wrap({ ...NOTHING_ALLOWED, network: true }, ["/usr/bin/true"]), {}, (text) => {
+  const trial = startProcess(SEATBELT.wrap({ ...NOTHING_ALLOWED, network: "all" }, ["/usr/bin/true"]), {}, (text) => {
     said += text;
   });
   return (await trial.ended) === 0 ? SEATBELT : unconfined(`sandbox-exec does not work here (${said.trim()})`);

@@ -10,6 +10,9 @@ import type { Sandbox } from "./sandbox.ts";
 
 export type Scope = "read" | "workspace" | "outside";
 
+/** Nothing listens here. The supervisor sends a connection to it on to the agent's proxy. */
+export const PROXY_ADDRESS = "127.0.0.1:61080";
+
 /** Every path is real. `hide` and `protect` win over a `write` around them. */
 export interface Policy {
   scope: Scope;
@@ -21,7 +24,9 @@ export interface Policy {
   hide: string[];
   /** Unix sockets at or under these can be reached. */
   sockets: string[];
-  network: boolean;
+  network: "none" | "loopback" | "all";
+  /** What `loopback` leaves out: "127.0.0.53", "[::1]:3128", or ":3128" for that port of every address. */
+  closedAddresses?: string[];
   anySocket: boolean;
   /** Root keeps its right to pass over file modes, for a workspace that another user owns. */
   overridesModes?: boolean;
@@ -72,10 +77,19 @@ export function planPolicy(boundary: Boundary, request: Request, sandbox: Sandbo
   const workspaces = workspacesOf(boundary);
   const roots = workspaces.map(({ root }) => root);
   const overridesModes = process.geteuid?.() === 0 && roots.some((root) => entryAt(root)?.uid);
-  const closed = { scope, cwd, write: [], names: [], protect: [], sockets: [], network: false, anySocket: false };
+  const closed = {
+    scope,
+    cwd,
+    write: [],
+    names: [],
+    protect: [],
+    sockets: [],
+    network: "none" as const,
+    anySocket: false,
+  };
   const { enclosure } = boundary;
   const secrets = [...boundary.secrets, ...(enclosure ? stillHidden(enclosure.all, [enclosure.own]) : [])];
-  if (scope === "outside") return { ...closed, hide: secrets, network: true, anySocket: true };
+  if (scope === "outside") return { ...closed, hide: secrets, network: "all", anySocket: true };
 
   const named = grants.filter(({ uncovers }) => uncovers);
   const granted = (part: "read" | "write" | "sockets") => named.flatMap((grant) => grant[part]);
@@ -105,7 +119,7 @@ export function planPolicy(boundary: Boundary, request: Request, sandbox: Sandbo
     protect: [boundary.home, ...onlyRead, ...guarded].filter((path) => isWithinAny(path, [...write, ...names])),
     hide,
     sockets: [...roots, ...scratch, ...granted("sockets")],
-    network: boundary.network,
+    network: boundary.network ? "all" : "none",
     anySocket: boundary.unixSockets || (!sandbox.canNameSockets && granted("sockets").length > 0),
     overridesModes,
   };

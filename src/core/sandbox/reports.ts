@@ -14,7 +14,13 @@ export type Operation =
   | "attributes"
   | "read"
   | "connect"
-  | "network";
+  | "network"
+  /** With the network held to loopback: TCP to the address in `path`, a name lookup, and any other datagram. */
+  | "dial"
+  | "resolve"
+  | "udp"
+  /** A connection to the proxy is about to come from the port in `path`. The answer is the proxy's port. */
+  | "proxy";
 
 export interface Attempt {
   what: Operation;
@@ -32,7 +38,7 @@ export type Report =
 export const GO_ON = "";
 
 /** `done`: the call has had its effect, or is to seem so. A path is opened in place of the one that was asked for. */
-export type Answer = typeof GO_ON | "done" | "refuse" | `/${string}`;
+export type Answer = typeof GO_ON | "done" | "refuse" | `/${string}` | `${number}`;
 
 export type Hearer = (report: Report) => Answer | Promise<Answer>;
 

@@ -17,6 +17,8 @@ export interface Sandbox {
   holdsSignals: boolean;
   /** Whether the shim's supervisor makes the writes of a sandboxed command, and reports on them. */
   supervises: boolean;
+  /** Whether it can hold a command to loopback. */
+  holdsNetwork: boolean;
   /** The command line that runs `command` under `policy`, with a supervisor as `startProcess` expects. */
   wrap(policy: Policy, command: string[]): string[];
 }
@@ -25,7 +27,7 @@ export interface Sandbox {
 export interface Ceiling {
   level: Level;
   abi: number;
-  supervisor: "on" | "writes" | "off";
+  supervisor: "on" | "off";
 }
 
 export const UNSUPERVISED =
@@ -39,7 +41,7 @@ export const NOTHING_ALLOWED: Policy = {
   protect: [],
   hide: [],
   sockets: [],
-  network: false,
+  network: "none",
   anySocket: false,
 };
 
@@ -77,5 +79,6 @@ export const unconfined = (reason: string): Sandbox => ({
   canNameSockets: true,
   holdsSignals: false,
   supervises: false,
+  holdsNetwork: false,
   wrap: (policy, command) => supervised(policy.cwd, withTerminal(policy, command)),
 });

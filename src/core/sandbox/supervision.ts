@@ -53,6 +53,7 @@ interface Parties {
   layout: GitLayout | undefined;
   temp: string;
   watch: Watch | undefined;
+  proxy: ((sourcePort: number) => Promise<number>) | undefined;
   onRepair(note: string): void;
 }
 
@@ -92,6 +93,7 @@ export class Supervision {
 
   async #answer(attempt: Attempt): Promise<Answer> {
     const { what, path, other } = attempt;
+    if (what === "proxy") return `${(await this.parties.proxy?.(Number(path))) ?? 0}`;
     const answer = (await this.#loadGuard(attempt))?.judge(attempt) ?? GO_ON;
     const kind = KINDS[what];
     if (answer === GO_ON && kind) await this.#tell({ kind, path, ...(kind === "rename" && { from: other }) });

@@ -13,6 +13,7 @@ import {
   OLD_KERNELS,
   ORDINARY_USER,
   startShell,
+  UNSUPERVISED,
 } from "../shell.ts";
 
 const FULL_PERMISSION = { flags: ["--full-permission"] };
@@ -223,7 +224,13 @@ for (const setup of LEVELS) {
   });
 }
 
-for (const setup of [...LEVELS, ...OLD_KERNELS.slice(0, 2), ...AS_IN_DOCKER]) {
+const OLD_AND_UNSUPERVISED = UNSUPERVISED.slice(-1).map((at) => ({
+  ...at,
+  abi: 4,
+  name: `${at.name}, Landlock ABI 4`,
+}));
+
+for (const setup of [...LEVELS, ...OLD_KERNELS.slice(0, 2), ...AS_IN_DOCKER, ...OLD_AND_UNSUPERVISED]) {
   test(`${setup.name}: a grant opens what it names to one command`, async () => {
     await using app = await startShell(setup, { env: { ATTEMPT: attemptProgram(), DEPLOY_TOKEN: "token" } });
     app.write({ "../home/.aws/config": "", "../home/.aws/credentials": "", "../drop/file": "" });

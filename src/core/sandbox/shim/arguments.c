@@ -25,8 +25,10 @@ static int number_of(const char *value) {
 
 struct policy read_policy(int argc, char **argv) {
   static const char *const scopes[] = {"read", "workspace", "outside", NULL};
-  static const char *const kinds[] = {"cwd",    "write", "socket", "hide", "cover", "protect", "pin",     "fresh", "tmp", "name",
-                                      "parent", "guard", "repos",  "pass", "watch", "skip",    "program", NULL};
+  static const char *const networks[] = {"none", "loopback", "all", NULL};
+  static const char *const kinds[] = {"cwd", "write", "socket", "hide", "cover", "protect", "pin", "fresh", "tmp", "name",
+                                      "parent", "guard", "repos", "pass", "watch", "skip", "program", "closed", "proxy",
+                                      NULL};
   struct policy policy = {.rules = calloc(argc, sizeof(struct rule))};
   must(policy.rules ? 0 : -1, "calloc");
   int at = 1;
@@ -35,16 +37,16 @@ struct policy read_policy(int argc, char **argv) {
     if (!strcmp(word, "scope")) policy.scope = index_of(value, scopes);
     else if (!strcmp(word, "abi")) policy.abi = number_of(value);
     else if (!strcmp(word, "namespaces")) policy.namespaces = truth_of(value);
-    else if (!strcmp(word, "network")) policy.network = truth_of(value);
+    else if (!strcmp(word, "network")) policy.network = index_of(value, networks);
     else if (!strcmp(word, "any-socket")) policy.any_socket = truth_of(value);
     else if (!strcmp(word, "streams")) policy.streams = truth_of(value);
     else if (!strcmp(word, "tty")) policy.tty = truth_of(value);
-    else if (!strcmp(word, "supervises-writes")) policy.supervises_writes = truth_of(value);
-    else if (!strcmp(word, "supervises-connections")) policy.supervises_connections = truth_of(value);
+    else if (!strcmp(word, "supervised")) policy.supervised = truth_of(value);
     else if (!strcmp(word, "override-modes")) policy.override_modes = truth_of(value);
     else policy.rules[policy.rule_count++] = (struct rule){index_of(word, kinds), value};
   }
   require(at < argc && !strcmp(argv[at], "--"), "--");
+  require(policy.supervised || policy.network != NETWORK_LOOPBACK, "loopback");
   policy.command = at + 1 < argc ? argv + at + 1 : NULL;
   return policy;
 }

@@ -1,6 +1,7 @@
 /* The calls that reach another process or host. The supervisor takes the command's socket and connects it. */
 #include "supervisor.h"
 
+#include <netinet/in.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -8,6 +9,7 @@ struct address {
   union {
     struct sockaddr any;
     struct sockaddr_un local;
+    struct sockaddr_in internet;
     struct sockaddr_storage room;
   };
   socklen_t length;
@@ -15,10 +17,39 @@ struct address {
   int file;
 };
 
-/* Only a kind of socket that the policy closes gets here. */
-static long refuse_socket(int family) {
-  if (family == AF_INET || family == AF_INET6) tell("refused", "network", "", "");
-  return -EPERM;
+/* Without a copy of the socket, a call may go on only if the kernel's own rules hold all that it could turn into. */
+static bool kernel_suffices(const struct policy *policy) {
+  return policy->network != NETWORK_LOOPBACK && (policy->abi >= ABI_UNIX || policy->any_socket);
+}
+
+/* The family, type and protocol are in registers, so the command cannot change them after this look. */
+static long make_socket(const struct call *call) {
+  const struct policy *policy = call->policy;
+  int family = call->args[0], type = call->args[1], protocol = call->args[2];
+  int kind = type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC);
+  bool is_internet = family == AF_INET || family == AF_INET6, is_shut = false;
+  if (family == AF_UNIX) {
+    /* A datagram names its address as it is sent, where only a newer Landlock can check it. */
+    bool is_checked = kind == SOCK_STREAM || kind == SOCK_SEQPACKET || policy->abi >= ABI_UNIX || policy->any_socket;
+    if (policy->scope == SCOPE_READ || !is_checked) return -EPERM;
+  } else if (!is_internet || policy->network == NETWORK_NONE) {
+    if (is_internet) tell("refused", "network", "", "");
+    return -EPERM;
+  } else if (policy->network == NETWORK_LOOPBACK) {
+    is_shut = kind == SOCK_DGRAM && (protocol == 0 || protocol == IPPROTO_UDP);
+    if (!is_shut && (kind != SOCK_STREAM || (protocol != 0 && protocol != IPPROTO_TCP))) return -EPROTONOSUPPORT;
+  }
+  if (!is_shut && (can_take_sockets() || kernel_suffices(policy))) return CONTINUE;
+  int made = socket(family, type, protocol);
+  /* UDP sends with no `connect`. Shut, it sends nothing, and can still be connected, as address lookups want. */
+  if (made >= 0 && is_shut) shutdown(made, SHUT_WR);
+  return hand_in_socket(call, made, type & SOCK_CLOEXEC ? O_CLOEXEC : 0);
+}
+
+static int option_of(int socket, int name) {
+  int value = -1;
+  getsockopt(socket, SOL_SOCKET, name, &value, &(socklen_t){sizeof value});
+  return value;
 }
 
 /* Only a connection shows who listens. Nothing is sent on it. */
@@ -62,10 +93,26 @@ static long clear_unix_socket(const struct call *call, struct address *address) 
   return 0;
 }
 
-static int take_socket(const struct call *call) {
-  long process = read_status(call->thread, "Tgid", 10);
-  CLOSED_AT_END int handle = process < 0 ? process : or_errno(syscall(NR_PIDFD_OPEN, process, 0));
-  return handle < 0 ? handle : or_errno(syscall(NR_PIDFD_GETFD, handle, (int)call->args[0], 0));
+/* The proxy needs no password: the agent learns here which port this command's connection will come from. */
+static long aim_at_proxy(int socket, struct address *address) {
+  struct address own = {.room = {.ss_family = option_of(socket, SO_DOMAIN)}, .length = sizeof own.room};
+  if (bind(socket, &own.any, own.length) && errno != EINVAL) return -errno;
+  if (getsockname(socket, &own.any, &own.length)) return -errno;
+  char port[8];
+  snprintf(port, sizeof port, "%u", ntohs(own.internet.sin_port));
+  address->internet.sin_port = htons(atoi(ask("proxy", port, "")));
+  return address->internet.sin_port ? 0 : -ECONNREFUSED;
+}
+
+static long clear_host(const struct policy *policy, int socket, struct address *address) {
+  struct endpoint to;
+  if (policy->network != NETWORK_LOOPBACK || address->any.sa_family == AF_UNSPEC) return 0;
+  if (!read_endpoint(&address->any, address->length, &to)) return -EAFNOSUPPORT;
+  if (to.port == DNS_PORT) return tell("refused", "resolve", "", ""), -EACCES;
+  if (option_of(socket, SO_TYPE) == SOCK_DGRAM) return 0;
+  if (names_endpoint(policy, RULE_PROXY, &to)) return aim_at_proxy(socket, address);
+  if (!may_dial(policy, &to)) return tell("refused", "dial", to.text, ""), -EACCES;
+  return 0;
 }
 
 static long dial(const struct call *call, int socket, void *data) {
@@ -73,26 +120,64 @@ static long dial(const struct call *call, int socket, void *data) {
   struct address *address = data;
   long result = or_errno(connect(socket, &address->any, address->length));
   close_if_open(&address->file);
+  if ((result == 0 || result == -EINPROGRESS) && option_of(socket, SO_TYPE) != SOCK_DGRAM) let_go_of(socket);
   return result;
 }
 
 static long connect_socket(const struct call *call) {
   struct address address = {.room = {0}, .length = call->args[2], .file = -1};
   if (address.length > sizeof address.room) return -EINVAL;
-  long error = read_memory(call, call->args[1], &address.room, address.length);
-  if (!error && address.any.sa_family == AF_UNIX) error = clear_unix_socket(call, &address);
-  if (error) return error;
+  long result = read_memory(call, call->args[1], &address.room, address.length);
+  if (!result && address.any.sa_family == AF_UNIX) result = clear_unix_socket(call, &address);
+  if (result) return result;
 
-  /* Where the socket cannot be taken, as in Docker, the kernel's own rules hold the call and the look only names it. */
-  CLOSED_AT_END int socket = call->policy->supervises_connections ? take_socket(call) : CONTINUE;
-  if (socket < 0) return close_if_open(&address.file), socket;
-  if (fcntl(socket, F_GETFL) & O_NONBLOCK) return dial(call, socket, &address);
-  long result = in_thread(call, dial, socket, &address, sizeof address);
+  CLOSED_AT_END int socket = can_take_sockets() || !kernel_suffices(call->policy) ? take_socket(call) : CONTINUE;
+  if (socket < 0) result = socket;
+  else if (address.any.sa_family != AF_UNIX && option_of(socket, SO_DOMAIN) != AF_NETLINK)
+    result = clear_host(call->policy, socket, &address);
+  if (!result && fcntl(socket, F_GETFL) & O_NONBLOCK) return dial(call, socket, &address);
+  if (!result) result = in_thread(call, dial, socket, &address, sizeof address);
   if (result != ANSWERED) close_if_open(&address.file);
   return result;
 }
 
+static bool is_tied_to_loopback(int socket) {
+  char device[16] = {0};
+  getsockopt(socket, SOL_SOCKET, SO_BINDTODEVICE, device, &(socklen_t){sizeof device});
+  return !strcmp(device, "lo");
+}
+
+/* A server would hand its files to any host that asks. Tied to the loopback device, it hears only this machine. */
+static long listen_on(const struct call *call) {
+  bool is_held = call->policy->network == NETWORK_LOOPBACK;
+  CLOSED_AT_END int socket = is_held || !can_take_sockets() ? take_socket(call) : CONTINUE;
+  if (socket >= 0) let_go_of(socket);
+  if (!is_held) return CONTINUE;
+  if (socket < 0) return socket == -EISCONN ? 0 : socket;
+  if (option_of(socket, SO_DOMAIN) == AF_UNIX) return or_errno(listen(socket, call->args[1]));
+  setsockopt(socket, SOL_SOCKET, SO_BINDTODEVICE, "lo", sizeof "lo");
+  if (!is_tied_to_loopback(socket)) return -EACCES;
+  if (listen(socket, call->args[1])) return -errno;
+  /* Binding a link-local address moves a socket to another device, and could have come in between. */
+  return is_tied_to_loopback(socket) ? 0 : (shutdown(socket, SHUT_RDWR), -EACCES);
+}
+
+/* The socket is shut, so the kernel refuses this by itself. */
+static long name_datagram(const struct call *call) {
+  struct sockaddr_in6 address;
+  struct endpoint to;
+  size_t length = call->args[5] < sizeof address ? call->args[5] : sizeof address;
+  if (!read_memory(call, call->args[4], &address, length) && read_endpoint(&address, length, &to))
+    tell("refused", to.port == DNS_PORT ? "resolve" : "udp", "", "");
+  return CONTINUE;
+}
+
 long on_connection(const struct call *call) {
-  if (call->number == SYS_socket) return refuse_socket(call->args[0]);
-  return call->number == SYS_connect ? connect_socket(call) : NOT_MINE;
+  switch (call->number) {
+  case SYS_socket: return make_socket(call);
+  case SYS_connect: return connect_socket(call);
+  case SYS_listen: return listen_on(call);
+  case SYS_sendto: return name_datagram(call);
+  default: return NOT_MINE;
+  }
 }

@@ -115,7 +115,7 @@ static void enforce(const struct ruleset *ruleset) {
 void apply_landlock(const struct policy *policy) {
   struct ruleset ruleset = create_ruleset(policy, READ_FILE);
   allow_reading_in(&ruleset, open_real("/"), "");
-  uint64_t all = USE_FILE | CHANGE_FOLDER | (policy->supervises_connections ? RESOLVE_UNIX : 0);
+  uint64_t all = USE_FILE | CHANGE_FOLDER | (policy->supervised ? RESOLVE_UNIX : 0);
   /* Without mounts to cover them, the right to read a parent would uncover the hidden paths in it. */
   uint64_t in_parent = policy->namespaces ? all : all & ~READ_FILE;
   EACH_RULE(rule, policy) {

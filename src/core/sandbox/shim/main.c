@@ -76,12 +76,12 @@ static _Noreturn void become_command(const struct policy *policy, pid_t shim, in
   /* A descriptor that the agent inherited would be a way past every rule. */
   close(ANSWERS_FD);
   long closed = syscall(NR_CLOSE_RANGE, policy->streams ? ERRORS_FD + 1 : ANSWERS_FD, ~0U, CLOSE_ON_EXEC);
-  if (policy->supervises_writes) leave_writes_to_supervisor(policy);
+  if (policy->supervised) leave_writes_to_supervisor(policy);
   else confine(policy);
   if (policy->scope != SCOPE_OUTSIDE) {
     must(closed, "close_range");
     int listener = apply_seccomp(policy, shim);
-    if (policy->supervises_writes) pass_descriptor(to_supervisor, listener);
+    if (policy->supervised) pass_descriptor(to_supervisor, listener);
   }
   if (!policy->command) _exit(0);
   reset_signals();
@@ -100,14 +100,14 @@ static _Noreturn void become_supervisor(const struct policy *policy, pid_t shim,
   must(prctl(PR_SET_CHILD_SUBREAPER, 1), "subreaper");
   if (policy->tty) must(ioctl(output, TIOCSCTTY, 0), "terminal");
   if (policy->namespaces) arrange_mounts(policy);
-  if (policy->supervises_writes) confine(policy);
+  if (policy->supervised) confine(policy);
 
   int pair[2];
   must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair), "socketpair");
   pid_t shell = must(fork(), "fork");
   if (shell == 0) become_command(policy, shim, output, pair[1]);
   close(pair[1]);
-  _exit(supervise(policy, shell, policy->supervises_writes ? pass_descriptor(pair[0], -1) : -1));
+  _exit(supervise(policy, shell, policy->supervised ? pass_descriptor(pair[0], -1) : -1));
 }
 
 /* The end to read, then the end to write. A real pipe: the agent's own are sockets, on which `> /dev/stdout` fails. */
@@ -117,17 +117,15 @@ static void open_output(const struct policy *policy, int ends[2]) {
   for (int end = 0; end < 2; end++) must(fcntl(ends[end], F_SETFD, FD_CLOEXEC), "output");
 }
 
-/* Prints the Landlock ABI, and whether a child's writes and its connections could be supervised. */
+/* Prints the Landlock ABI, and whether a child could be supervised. */
 static int describe_system(void) {
   pid_t child = must(fork(), "fork");
   if (child == 0) _exit(pause());
   struct iovec byte = {(char[1]){0}, 1};
   bool reads_memory = process_vm_readv(child, &byte, 1, &byte, 1, 0) == 1;
-  bool takes_sockets = syscall(NR_PIDFD_GETFD, syscall(NR_PIDFD_OPEN, child, 0), STDOUT_FILENO, 0) >= 0;
   kill(child, SIGKILL);
   wait(NULL);
-  bool writes = reads_memory && can_listen();
-  return printf("%d %d %d\n", landlock_abi(), writes, writes && takes_sockets) < 0;
+  return printf("%d %d\n", landlock_abi(), reads_memory && can_listen()) < 0;
 }
 
 /* So that a `pkill -f` meant for the command or the agent does not take the ones that look after them. */

@@ -1,28 +1,45 @@
 /* seccomp: closes what Landlock has no word for, or has none for on this kernel, and hands calls to the supervisor. */
 #include "filter.h"
 
+#include <netinet/in.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+
+/* Each of these would send a packet to another place than the one that `connect` was given, or with no `connect`. */
+static void keep_to_loopback(void) {
+  static const uint32_t options[][2] = {
+      {SOL_SOCKET, SO_BINDTODEVICE},     {SOL_SOCKET, 62 /* SO_BINDTOIFINDEX */}, {SOL_IP, IP_OPTIONS},
+      {SOL_IP, IP_UNICAST_IF},           {SOL_IP, IP_ADD_MEMBERSHIP},             {SOL_IP, IP_ADD_SOURCE_MEMBERSHIP},
+      {SOL_IP, MCAST_JOIN_GROUP},        {SOL_IP, MCAST_JOIN_SOURCE_GROUP},       {SOL_IPV6, IPV6_RTHDR},
+      {SOL_IPV6, IPV6_2292PKTOPTIONS},   {SOL_IPV6, IPV6_PKTINFO},                {SOL_IPV6, IPV6_JOIN_GROUP},
+      {SOL_IPV6, 76 /* UNICAST_IF */},   {SOL_IPV6, MCAST_JOIN_GROUP},            {SOL_IPV6, MCAST_JOIN_SOURCE_GROUP},
+  };
+  for (size_t each = 0; each < COUNT(options); each++)
+    WHEN(FAIL(ENOPROTOOPT), SYS_setsockopt, IS(1, options[each][0]), IS(2, options[each][1]));
+  WHEN(FAIL(EOPNOTSUPP), SYS_sendto, {3, MSG_FASTOPEN, MSG_FASTOPEN});
+  WHEN(FAIL(EOPNOTSUPP), SYS_sendmsg, {2, MSG_FASTOPEN, MSG_FASTOPEN});
+  WHEN(FAIL(EOPNOTSUPP), SYS_sendmmsg, {3, MSG_FASTOPEN, MSG_FASTOPEN});
+  /* One with an address is a datagram, which the result is to name. */
+  WHEN(ALLOW, SYS_sendto, IS(5, 0));
+  ALWAYS(NOTIFY, SYS_sendto);
+}
 
 static void limit_sockets(const struct policy *policy) {
   enum { TYPE = 0xf };
   bool unix_sockets = policy->scope != SCOPE_READ && (policy->any_socket || policy->abi >= ABI_UNIX);
-  if (unix_sockets) WHEN(ALLOW, SYS_socket, IS(0, AF_UNIX));
-  /* These reach nothing but through `connect`, so the supervisor can tell them by their path on any kernel. */
-  if (policy->scope != SCOPE_READ && policy->supervises_connections) {
-    WHEN(ALLOW, SYS_socket, IS(0, AF_UNIX), {1, TYPE, SOCK_STREAM});
-    WHEN(ALLOW, SYS_socket, IS(0, AF_UNIX), {1, TYPE, SOCK_SEQPACKET});
-  }
-  if (policy->network) {
-    WHEN(ALLOW, SYS_socket, IS(0, AF_INET));
-    WHEN(ALLOW, SYS_socket, IS(0, AF_INET6));
-    WHEN(ALLOW, SYS_socket, IS(0, AF_NETLINK));
+  if (policy->network != NETWORK_NONE) WHEN(ALLOW, SYS_socket, IS(0, AF_NETLINK));
+  if (policy->network == NETWORK_LOOPBACK) keep_to_loopback();
+  if (policy->supervised) {
+    ALWAYS(NOTIFY, SYS_socket, SYS_connect, SYS_listen);
+  } else {
+    if (unix_sockets) WHEN(ALLOW, SYS_socket, IS(0, AF_UNIX));
+    if (policy->network == NETWORK_ALL) WHEN(ALLOW, SYS_socket, IS(0, AF_INET));
+    if (policy->network == NETWORK_ALL) WHEN(ALLOW, SYS_socket, IS(0, AF_INET6));
   }
   /* A connected pair is a pipe by another name, and runtimes start children with one. A datagram pair can be re-aimed. */
   if (unix_sockets) WHEN(ALLOW, SYS_socketpair, IS(0, AF_UNIX));
   WHEN(ALLOW, SYS_socketpair, IS(0, AF_UNIX), {1, TYPE, SOCK_STREAM});
   WHEN(ALLOW, SYS_socketpair, IS(0, AF_UNIX), {1, TYPE, SOCK_SEQPACKET});
-  if (policy->supervises_writes) ALWAYS(NOTIFY, SYS_socket, SYS_connect);
   ALWAYS(FAIL(EPERM), SYS_socket, SYS_socketpair);
 }
 
@@ -62,7 +79,7 @@ static void hand_over_writes(void) {
 
 /* An old Landlock checks only the opening of a file for writing, and these empty one without that. */
 static void forbid_truncating_by_name(const struct policy *policy) {
-  if (!policy->supervises_writes) ALWAYS(FAIL(EPERM), SYS_truncate);
+  if (!policy->supervised) ALWAYS(FAIL(EPERM), SYS_truncate);
   ALWAYS(FAIL(ENOSYS), NR_OPENAT2);
   for (uint32_t mode = O_RDONLY; mode <= O_ACCMODE; mode += O_ACCMODE) {
     WHEN(FAIL(EPERM), SYS_openat, {2, O_ACCMODE | O_TRUNC, mode | O_TRUNC});
@@ -133,9 +150,9 @@ int apply_seccomp(const struct policy *policy, pid_t shim) {
   WHEN(FAIL(EPERM), SYS_ioctl, IS(1, TIOCLINUX));
   limit_sockets(policy);
   if (policy->scope == SCOPE_READ) forbid_shared_memory_and_queues();
-  bool mounts_suffice = policy->namespaces && !policy->supervises_writes;
+  bool mounts_suffice = policy->namespaces && !policy->supervised;
   if (policy->abi < ABI_TRUNCATE && !mounts_suffice) forbid_truncating_by_name(policy);
-  if (policy->supervises_writes) hand_over_writes();
+  if (policy->supervised) hand_over_writes();
 
   /* Read-only mounts and a PID namespace hold all the rest. */
   if (!policy->namespaces) {
@@ -148,7 +165,7 @@ int apply_seccomp(const struct policy *policy, pid_t shim) {
       forbid_slowing_others();
     }
   }
-  return must(install_filter(policy->supervises_writes), "seccomp");
+  return must(install_filter(policy->supervised), "seccomp");
 }
 
 /* A process tree has one listener, and a container's runtime or another sandbox may hold it. */

@@ -61,6 +61,8 @@ enum { ANSWERS_FD = 3, INPUT_FD = 4, ERRORS_FD = 5 };
 
 enum scope { SCOPE_READ, SCOPE_WORKSPACE, SCOPE_OUTSIDE };
 
+enum network { NETWORK_NONE, NETWORK_LOOPBACK, NETWORK_ALL };
+
 enum rule_kind {
   RULE_CWD,     /* the command starts here */
   RULE_WRITE,   /* writable */
@@ -80,6 +82,8 @@ enum rule_kind {
   RULE_WATCH,   /* the agent hears of each change under it */
   RULE_SKIP,    /* but not in folders of this name */
   RULE_PROGRAM, /* the agent hears when a program of this name starts */
+  RULE_CLOSED,  /* an address on loopback that is closed, since it leads elsewhere */
+  RULE_PROXY,   /* an address that leads to the agent's proxy */
 };
 
 struct rule {
@@ -91,12 +95,12 @@ struct policy {
   enum scope scope;
   int abi;
   bool namespaces;
-  bool network;
+  /* NETWORK_LOOPBACK needs the supervisor. */
+  enum network network;
   bool any_socket;
   bool streams;
   bool tty;
-  bool supervises_writes;
-  bool supervises_connections;
+  bool supervised;
   /* Root keeps its right to pass over file modes, for a workspace that another user owns. */
   bool override_modes;
   /* A folder comes before what is in it. */
@@ -124,6 +128,17 @@ const struct rule *deciding_rule(const struct policy *policy, const char *path);
 bool is_guarded(const struct policy *policy, const char *path);
 size_t watched_length(const struct policy *policy, const char *path);
 void normalize(char *path);
+
+/* addresses.c */
+enum { DNS_PORT = 53 };
+struct endpoint {
+  char host[48], text[56];
+  uint16_t port;
+  bool is_loopback;
+};
+bool read_endpoint(const void *address, size_t length, struct endpoint *endpoint);
+bool names_endpoint(const struct policy *policy, enum rule_kind kind, const struct endpoint *endpoint);
+bool may_dial(const struct policy *policy, const struct endpoint *endpoint);
 
 /* namespaces.c */
 void enter_namespaces(const struct policy *policy);

@@ -71,5 +71,11 @@ long on_write(const struct call *call);
 /* attributes.c */
 long on_attribute(const struct call *call);
 
+/* sockets.c */
+bool can_take_sockets(void);
+long hand_in_socket(const struct call *call, int socket, int flags);
+int take_socket(const struct call *call);
+void let_go_of(int socket);
+
 /* connections.c */
 long on_connection(const struct call *call);
