@@ -1,10 +1,13 @@
 /** The compiled shim, held in sealed memory: there is no file to swap, and none to leave behind. */
 import { dlopen } from "bun:ffi";
-import { readFileSync, writeFileSync } from "node:fs";
+import { closeSync, readFileSync, writeFileSync } from "node:fs";
 import embedded from "../../../dist/shim.bin" with { type: "file" };
 
 const [CLOSE_ON_EXEC, SEALABLE, EXECUTABLE] = [0x1, 0x2, 0x10];
 const [ADD_SEALS, EVERY_SEAL] = [1033, 0xf];
+const DUPLICATE_CLOSE_ON_EXEC = 1030;
+/** A child's streams take the lower numbers before it starts the shim. */
+const LOWEST_DESCRIPTOR = 10;
 
 /** A path that starts the shim. It means something only to this process and, until they exec, its children. */
 export function loadShim(): string {
@@ -19,5 +22,7 @@ export function loadShim(): string {
   if (fd < 0) throw new Error("this system does not let a program run from memory (vm.memfd_noexec)");
   writeFileSync(fd, readFileSync(embedded));
   if (fcntl(fd, ADD_SEALS, EVERY_SEAL) < 0) throw new Error("its memory could not be sealed");
-  return `/proc/self/fd/${fd}`;
+  const moved = fcntl(fd, DUPLICATE_CLOSE_ON_EXEC, LOWEST_DESCRIPTOR);
+  closeSync(fd);
+  return `/proc/self/fd/${moved}`;
 }
