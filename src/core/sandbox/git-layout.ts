@@ -53,18 +53,18 @@ export class GitLayout {
   /** The rest of a path that lies in a git folder, in lower case. */
   #inGitDir(path: string): string | undefined {
     if (this.objectFolders.some((folder) => isWithin(dirname(path), folder))) return undefined;
-    const own = this.gitDirs.find((dir) => isWithin(lower(dirname(path)), lower(dir)));
-    const root = this.roots.find((folder) => isWithin(path, folder) || isWithin(folder, path));
-    const rest = own ? `/.git${path.slice(own.length)}` : root && path;
-    return /^.*\/\.git\/(.*)$/s.exec(lower(rest ?? ""))?.[1];
+    const around = (folders: string[]) => folders.filter((folder) => isWithin(lower(dirname(path)), lower(folder)));
+    // The outermost git folder counts, since a submodule's or a worktree's lies inside it.
+    const own = around(this.gitDirs).sort((a, b) => a.length - b.length)[0];
+    const root = around(this.roots).sort((a, b) => b.length - a.length)[0];
+    if (own && own.length >= (root?.length ?? 0)) return lower(path.slice(own.length + 1));
+    return root && /\/\.git\/(.*)$/s.exec(lower(path.slice(root.length)))?.[1];
   }
 
   placeOf(path: string): Place {
     const around = this.#kindsAround(path);
     if (around.includes("agent") || around.includes("include")) return { role: "fixed", isOwn: true };
     if (around.includes("hooks")) return { role: "hook", isOwn: true };
-    if (this.roots.length > 0 && lower(path).endsWith("/.git"))
-      return { role: "pointer", isOwn: this.#ownPointers.includes(lower(path)) };
 
     const rest = this.#inGitDir(path);
     const isOwnAt = (folder: string) => this.gitDirs.some((dir) => lower(dir) === lower(folder));
@@ -77,6 +77,8 @@ export class GitLayout {
       if (NESTED.test(rest) ? NESTED_HOOK.test(rest) : /^hooks\/.*(?<!\.sample)$/s.test(rest))
         return { role: "hook", isOwn: isOwnAt(path.slice(0, -rest.length - 1)) && !NESTED.test(rest) };
     }
+    if (this.roots.length > 0 && lower(path).endsWith("/.git"))
+      return { role: "pointer", isOwn: this.#ownPointers.includes(lower(path)) };
     const below = this.#kindsBelow(path);
     const isOwn = below.some((kind) => kind !== "git") || this.gitDirs.some((dir) => isWithin(lower(dir), lower(path)));
     return { role: isOwn || (below.length > 0 && rest === undefined) ? "above" : undefined, isOwn };

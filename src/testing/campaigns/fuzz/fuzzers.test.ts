@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { LEVELS } from "../../shell.ts";
 import { runCampaign } from "../campaign.ts";
 import { FUZZERS } from "./fuzzers.ts";
 
@@ -11,6 +12,7 @@ const RUNS = [
   ["frames", 1_000, ["refused", "opened"]],
   ["rpc", 2, ["parse_error", "invalid_message", "invalid_params", "not_found", "answered"]],
   ...(process.platform === "linux" ? [["shim", 3, ["refused", "read"]]] : []),
+  ...(LEVELS.length === 2 ? [["calls", 8, ["ordinary worked", "ordinary failed", "hostile worked", "hostile failed"]]] : []),
 ];
 
 test.each(RUNS)("fuzzing %s, %i cases", async (name, cases, outcomes) => {

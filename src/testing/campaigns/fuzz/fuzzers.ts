@@ -1,3 +1,4 @@
+import { fuzzCalls } from "./calls.ts";
 import { fuzzFrame } from "./frames.ts";
 import { fuzzFrontmatter } from "./frontmatter.ts";
 import { fuzzPatch } from "./patches.ts";
@@ -6,7 +7,7 @@ import { fuzzRpc } from "./rpc.ts";
 import { fuzzShim } from "./shim.ts";
 import { fuzzSketch } from "./sketches.ts";
 
-/** A case of `rpc` or `shim` is one process with 1,000 inputs. Any other is one input. */
+/** A case of `rpc`, `shim` or `calls` is one process with 1,000 inputs. Any other is one input. */
 export const FUZZERS = {
   patches: fuzzPatch,
   frontmatter: fuzzFrontmatter,
@@ -15,4 +16,5 @@ export const FUZZERS = {
   frames: fuzzFrame,
   rpc: fuzzRpc,
   shim: fuzzShim,
+  calls: fuzzCalls,
 };

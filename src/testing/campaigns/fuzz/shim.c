@@ -1,6 +1,7 @@
 /*
- * Prints what the shim's parser makes of each command line on stdin. It is linked with arguments.c alone, so nothing
- * that it reads is run or mounted. A line's words each end in NUL, and the word "\1" ends the line.
+ * Prints what the shim makes of each command line on stdin: its policy, and what that says of each word of the command,
+ * taken as a path and as an address in hex. It is linked with the parts that ask the kernel nothing, so nothing that
+ * it reads is run or mounted. A line's words each end in NUL, and the word "\1" ends the line.
  */
 #include "../../../core/sandbox/shim/shim.h"
 
@@ -14,13 +15,32 @@ long must(long result, const char *what) {
   longjmp(refusal, 1);
 }
 
+static void judge_path(const struct policy *policy, const char *word) {
+  char *path = malloc(strlen(word) + 2);
+  sprintf(path, "/%s", word);
+  normalize(path);
+  const struct rule *rule = deciding_rule(policy, path);
+  printf(" %zu,%td,%d,%zu", strlen(path), rule ? rule - policy->rules : -1, is_guarded(policy, path),
+         watched_length(policy, path));
+  free(path);
+}
+
+static void judge_address(const struct policy *policy, const char *word) {
+  size_t length = strspn(word, "0123456789abcdef") / 2;
+  unsigned char *bytes = malloc(length);
+  for (size_t at = 0; at < length; at++) sscanf(word + 2 * at, "%2hhx", bytes + at);
+  struct endpoint to;
+  if (read_endpoint(bytes, length, &to)) printf(",%u,%d", to.port, may_dial(policy, &to));
+  free(bytes);
+}
+
 static void describe(int argc, char **argv) {
   if (setjmp(refusal)) return (void)puts("refused");
   struct policy policy = read_policy(argc, argv);
-  printf("%d %d %d%d%d%d%d", policy.scope, policy.abi, policy.namespaces, policy.network, policy.any_socket,
-         policy.streams, policy.override_modes);
+  printf("%d %d %d %d%d%d%d%d%d", policy.scope, policy.abi, policy.network, policy.namespaces, policy.any_socket,
+         policy.streams, policy.override_modes, policy.tty, policy.supervised);
   EACH_RULE(rule, &policy) printf(" %d:%zu", rule->kind, strlen(rule->path));
-  for (char **word = policy.command; word && *word; word++) printf(" %zu", strlen(*word));
+  for (char **word = policy.command; word && *word; word++) judge_path(&policy, *word), judge_address(&policy, *word);
   puts("");
   free(policy.rules);
 }
