@@ -32,7 +32,7 @@ async function servicesAt(level: string, shim: string) {
 function layOut(folder: string) {
   for (const name of [...FILES, "temp/file"]) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), "# kept\n");
+    writeFileSync(join(folder, name), "[alias]\nkept = status\n");
   }
   return join(folder, "work");
 }

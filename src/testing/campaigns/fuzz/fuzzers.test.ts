@@ -12,7 +12,9 @@ const RUNS = [
   ["frames", 1_000, ["refused", "opened"]],
   ["rpc", 2, ["parse_error", "invalid_message", "invalid_params", "not_found", "answered"]],
   ...(process.platform === "linux" ? [["shim", 3, ["refused", "read"]]] : []),
-  ...(LEVELS.length === 2 ? [["calls", 8, ["ordinary worked", "ordinary failed", "hostile worked", "hostile failed"]]] : []),
+  ...(LEVELS.length === 2
+    ? [["calls", 8, ["ordinary worked", "ordinary failed", "hostile worked", "hostile failed"]]]
+    : []),
 ];
 
 test.each(RUNS)("fuzzing %s, %i cases", async (name, cases, outcomes) => {

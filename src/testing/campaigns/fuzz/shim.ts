@@ -12,7 +12,9 @@ const SCOPES = ["read", "workspace", "outside"];
 const NETWORKS = ["none", "loopback", "all"];
 const SWITCHES = ["namespaces", "any-socket", "streams", "override-modes", "tty", "supervised"];
 const RULES =
-  "cwd write socket hide cover protect pin fresh tmp name parent guard repos pass watch skip program closed proxy".split(" ");
+  "cwd write socket hide cover protect pin fresh tmp name parent guard repos pass watch skip program closed proxy".split(
+    " ",
+  );
 
 const V6 = "0a001f9000000000";
 
@@ -26,7 +28,20 @@ const EXAMPLES = [
   "scope outside -- -- scope",
 ].map((line) => line.replaceAll(" ", "\n"));
 
-const WORDS = ["--\n", "true\n", "abi\n", "9", "%n%s", "write\n/x\n", "network\nall\n", "hide\n--\n", "/..", "/./", "/.git", "/d"];
+const WORDS = [
+  "--\n",
+  "true\n",
+  "abi\n",
+  "9",
+  "%n%s",
+  "write\n/x\n",
+  "network\nall\n",
+  "hide\n--\n",
+  "/..",
+  "/./",
+  "/.git",
+  "/d",
+];
 
 type Rule = { kind: string; path: string };
 
@@ -43,12 +58,15 @@ function judgePath(rules: Rule[], word: string) {
     (rule) => folderOf(rule) === "/" || isAtOrUnder(path, folderOf(rule)),
   );
   const deciding =
-    around.find(({ kind }) => kind === "hide") ?? around.toSorted((a, b) => bytesIn(folderOf(a)) - bytesIn(folderOf(b))).at(-1);
+    around.find(({ kind }) => kind === "hide") ??
+    around.toSorted((a, b) => bytesIn(folderOf(a)) - bytesIn(folderOf(b))).at(-1);
 
   const passesGit = (names: string) => `${lower(names)}/`.includes("/.git/");
   const isGuarded =
     !of("pass").some((rule) => namesBelow(path, rule.path)) &&
-    (of("guard").some((rule) => isAtOrUnder(lower(path), lower(rule.path)) || isAtOrUnder(lower(rule.path), lower(path))) ||
+    (of("guard").some(
+      (rule) => isAtOrUnder(lower(path), lower(rule.path)) || isAtOrUnder(lower(rule.path), lower(path)),
+    ) ||
       of("repos").some((rule) => passesGit(namesBelow(path, rule.path))));
 
   const [names] = of("watch")
@@ -69,7 +87,9 @@ function judgeAddress(rules: Rule[], network: number, word: string) {
   const [port, v6] = [bytes.readUInt16BE(2), family === 10 ? bytes.toString("hex", 8, 24) : ""];
   const v4 = family === 2 ? bytes.subarray(4, 8) : /^0{20}ffff/.test(v6) && bytes.subarray(20, 24);
   const host = v4 ? v4.join(".").replace(/^0\.0\.0\.0$/, "127.0.0.1") : /^0{31}[01]$/.test(v6) ? "[::1]" : "";
-  const isClosed = rules.some(({ kind, path }) => kind === "closed" && [host, `${host}:${port}`, `:${port}`].includes(path));
+  const isClosed = rules.some(
+    ({ kind, path }) => kind === "closed" && [host, `${host}:${port}`, `:${port}`].includes(path),
+  );
   const isOpen = /^(127\.|\[)/.test(host) && port !== 53 && !isClosed;
   return [port, +(NETWORKS[network] === "all" || (NETWORKS[network] === "loopback" && isOpen))];
 }
