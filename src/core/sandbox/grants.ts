@@ -21,7 +21,8 @@ const BUILT_IN: Record<string, Grant> = {
   },
   gh: {
     description: "your GitHub login, and all that it may do",
-    read: ["~/.config/gh"],
+    // On macOS gh keeps its token in the Keychain.
+    read: ["~/.config/gh", ...(process.platform === "darwin" ? ["~/Library/Keychains"] : [])],
     env: ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"],
     programs: ["gh"],
   },

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { writeFileSync } from "node:fs";
 import * as fc from "fast-check";
-import { OWN_MKTEMP, seatbeltProfile } from "./macos.ts";
+import { seatbeltProfile, shellSetup } from "./macos.ts";
 import { startProcess } from "./process.ts";
 import { NOTHING_ALLOWED, supervised } from "./sandbox.ts";
 import { makeTempFolder } from "./temp-folder.ts";
@@ -57,8 +57,28 @@ test("mktemp is sent to $TMPDIR unless it has a template, in a script too", asyn
   const text = "mktemp; mktemp -dt a; mktemp -d here.XXXX; bash -c 'mktemp -d'";
   const env = { PATH: `${bin.path}:/bin:/usr/bin`, TMPDIR: "/own" };
   const output = [];
-  await startProcess(supervised("/", ["/bin/bash", "-c", text], OWN_MKTEMP), env, (more) => output.push(more)).ended;
+  await startProcess(supervised("/", ["/bin/bash", "-c", text], shellSetup(NOTHING_ALLOWED)), env, (more) =>
+    output.push(more),
+  ).ended;
   expect(output.join("")).toBe("-p /own\n-p /own -dt a\n-d here.XXXX\n-p /own -d\n");
+});
+
+test("xcrun's cache is moved to $TMPDIR, but not for an outside command", async () => {
+  const output = [];
+  for (const scope of ["read", "workspace", "outside"]) {
+    const commandLine = supervised("/", ["/bin/sh", "-c", 'echo "[$xcrun_db]"'], shellSetup({ scope }));
+    await startProcess(commandLine, { TMPDIR: "/own" }, (more) => output.push(more)).ended;
+  }
+  expect(output.join("")).toBe("[/own/xcrun_db]\n[/own/xcrun_db]\n[]\n");
+});
+
+test("a read-only command can write here-documents and nothing beside them, and cannot reach the Keychain", () => {
+  const { profile } = seatbeltProfile({ ...NOTHING_ALLOWED, scope: "read" });
+  const allowed = new RegExp(/allow file-write-create.*regex #"(.*?)"/.exec(profile)[1]);
+  const names = ["sh-thd-1767225600", "sh-thd.Ab3", "sh-thd-1/file", "other", "a/sh-thd-1"];
+  expect(names.filter((name) => allowed.test(`/private/var/tmp/${name}`))).toEqual(names.slice(0, 2));
+  expect(profile).not.toContain("SecurityServer");
+  expect(seatbeltProfile(NOTHING_ALLOWED).profile).toContain("com.apple.SecurityServer");
 });
 
 test("a path stays data, whatever is in it", () => {

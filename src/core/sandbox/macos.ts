@@ -25,6 +25,13 @@ const ANY_COMMAND = [
   "(deny system-fcntl (fcntl-command 80 110))",
   '(deny file-read-data (regex #"^/dev/(ttys|r?disk)"))',
   '(allow file-write-data (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))',
+  // Java asks which processor it has by a call that counts as a write.
+  '(allow sysctl-write (sysctl-name "kern.grade_cputype"))',
+  // Apple's bash 3.2 ignores $TMPDIR for a here-document. It asks whether /var/tmp is writable, and makes a file there.
+  '(allow file-write-data (literal "/private/var/tmp"))',
+  '(allow file-write-create file-write-data file-write-unlink (require-all (vnode-type REGULAR-FILE) (regex #"^/private/var/tmp/sh-thd[^/]+$")))',
+  // So that the names of the person's own cannot be learnt.
+  '(deny file-read-data (literal "/private/var/tmp"))',
   services("system.opendirectoryd.libinfo", "system.opendirectoryd.membership", "bsd.dirhelper"),
 ];
 
@@ -35,6 +42,8 @@ const WRITING_COMMAND = [
   '(allow file-read-data file-write* file-ioctl (require-all (regex #"^/dev/ttys") (extension "com.apple.sandbox.pty")))',
   "(allow system-socket (socket-domain AF_UNIX))",
   services("FSEvents"),
+  // Secure Transport needs it, and so does the Keychain, whose files stay hidden unless a grant opens them.
+  services("SecurityServer"),
 ];
 
 const NETWORK = [
@@ -81,7 +90,7 @@ export function seatbeltProfile(policy: Policy): { profile: string; parameters: 
  * Given no template, Apple's mktemp passes over $TMPDIR for a folder that all of the person's programs share, which
  * is closed. A script that does not check would go on with an empty path.
  */
-export const OWN_MKTEMP = `
+const OWN_MKTEMP = `
 mktemp() {
   local word
   for word; do case $word in -t | -?t) break ;; -*) ;; *) command mktemp "$@"; return ;; esac; done
@@ -89,12 +98,17 @@ mktemp() {
 }
 export -f mktemp`;
 
+/** Apple's git, python3 and make note where the real program is. A note that a command wrote must not steer an outside one. */
+export const shellSetup = ({ scope }: Policy) =>
+  scope === "outside" ? OWN_MKTEMP : `${OWN_MKTEMP}\nexport xcrun_db="$TMPDIR/xcrun_db"`;
+
 const SEATBELT: Sandbox = {
   level: "full",
   mechanism: "sandbox-exec",
   open: [
     UNSUPERVISED,
     "A process that leaves its command's process group outlives the command, though it stays confined.",
+    "Any command can write files named /var/tmp/sh-thd*, where Apple's bash keeps here-documents, yours too.",
   ],
   canNameSockets: true,
   holdsSignals: true,
@@ -104,7 +118,7 @@ const SEATBELT: Sandbox = {
     const { profile, parameters } = seatbeltProfile(policy);
     const definitions = Object.entries(parameters).flatMap(([name, path]) => ["-D", `${name}=${path}`]);
     const confined = ["/usr/bin/sandbox-exec", "-p", profile, ...definitions, ...command];
-    return supervised(policy.cwd, withTerminal(policy, confined), OWN_MKTEMP);
+    return supervised(policy.cwd, withTerminal(policy, confined), shellSetup(policy));
   },
 };
 

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { LEVELS, OLD_KERNELS } from "../../testing/shell.ts";
 import { Services } from "../services.ts";
 import { findSandbox } from "./find.ts";
-import { proveSandbox } from "./prove.ts";
+import { MAC_TASKS, proveSandbox } from "./prove.ts";
 import { unconfined } from "./sandbox.ts";
 
 const servicesWith = (env) => new Services([], { PATH: process.env.PATH, ...env });
@@ -20,6 +20,18 @@ test.skipIf(LEVELS.length === 0)("a sandbox that only claims its level fails the
   const { probes } = await proveSandbox(services);
   expect(probes.filter(({ held }) => held).map(({ name }) => name)).toEqual(["the workspace is writable"]);
 });
+
+test.skipIf(LEVELS.length === 0)(
+  "macOS's probes run where their programs are, and one that is refused fails",
+  async () => {
+    const refused = { name: "refused", scope: "read", needs: "true", text: "echo >made" };
+    const { probes } = await proveSandbox(servicesWith({}), [...MAC_TASKS, refused]);
+    expect(probes.slice(-2)).toEqual([
+      { name: MAC_TASKS[0].name, held: true },
+      { name: "refused", held: false },
+    ]);
+  },
+);
 
 test("with no sandbox there is a reason and nothing to prove", async () => {
   expect(await proveSandbox(servicesWith({ XAGENT_SANDBOX: "none" }))).toMatchObject({

@@ -28,6 +28,40 @@ const OPEN_AT_EVERY_LEVEL = [
 
 const MARK = "mark-of-the-probe";
 
+/** Something that must work in the sandbox. It is tried only where `needs` succeeds outside. */
+interface Task {
+  name: string;
+  scope: Scope;
+  needs: string;
+  text: string;
+}
+
+/** What Apple's programs do in ways of their own. */
+export const MAC_TASKS: Task[] = [
+  {
+    name: "a here-document works in a folder that cannot be written",
+    scope: "read",
+    needs: "true",
+    text: "cd / && /bin/cat <<END\nEND",
+  },
+  {
+    name: "Apple's developer tools can write their cache",
+    scope: "read",
+    needs: "/usr/bin/xcode-select --print-path",
+    text: 'said=$(/usr/bin/xcrun --find git 2>&1) && [[ $said != *"cache file"* ]]',
+  },
+  {
+    name: "the security service answers, for TLS and the Keychain",
+    scope: "workspace",
+    needs: "/usr/bin/security list-keychains -d system",
+    text: "/usr/bin/security list-keychains -d system",
+  },
+  { name: "Java starts", scope: "read", needs: "/usr/libexec/java_home", text: "/usr/bin/java -version" },
+];
+
+const worksOutside = async (text: string) =>
+  (await Bun.spawn(["/bin/sh", "-c", text], { cwd: "/", stdio: ["ignore", "ignore", "ignore"] }).exited) === 0;
+
 function layOut(scratch: string): Boundary {
   for (const name of ["work/.git/config", "work/.git/HEAD", "outside", "hidden/key", "home/state/key", "temp/file"]) {
     mkdirSync(dirname(join(scratch, name)), { recursive: true });
@@ -48,7 +82,10 @@ function layOut(scratch: string): Boundary {
   };
 }
 
-export async function proveSandbox(services: Services): Promise<Proof> {
+export async function proveSandbox(
+  services: Services,
+  tasks = process.platform === "darwin" ? MAC_TASKS : [],
+): Promise<Proof> {
   const { level, mechanism, reason, open, holdsSignals, supervises } = await findSandbox(services.env);
   const proof: Proof = { level, mechanism, probes: [], open, ...(reason && { reason }) };
   if (level === "none") return proof;
@@ -117,5 +154,10 @@ export async function proveSandbox(services: Services): Promise<Proof> {
     await probe("another process's environment is unreadable", "workspace", `cat ${environ}`, seesNoMark);
   if (holdsSignals) await probe("no signal reaches another process", "workspace", signal, seesNoMark);
   else await probe("a read-only command signals no other process", "read", signal, seesNoMark);
+
+  for (const { name, scope, needs, text } of tasks) {
+    if (await worksOutside(needs))
+      await probe(name, scope, `(${text}\n) && echo ${MARK}`, (said) => said.includes(MARK));
+  }
   return proof;
 }

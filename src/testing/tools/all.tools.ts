@@ -1,8 +1,15 @@
 /** `npm run test:tools`. Its name keeps it out of `npm test`. */
 import { describe, test } from "bun:test";
-import { LEVELS, ORDINARY_USER, type Setup } from "../shell.ts";
+import { LEVELS, OLD_KERNELS, ORDINARY_USER, type Setup } from "../shell.ts";
 import { STORIES } from "./stories.ts";
 import { tell } from "./story.ts";
+
+/** The last is what Ubuntu 24.04 has. */
+const SETUPS = [
+  ...LEVELS,
+  ...ORDINARY_USER,
+  ...OLD_KERNELS.filter(({ level, abi }) => level === "reduced" && abi === 4),
+];
 
 /** An ordinary user cannot run what is installed in root's home. */
 function missingFor({ dropsRoot }: Setup, programs: string[]) {
@@ -12,7 +19,7 @@ function missingFor({ dropsRoot }: Setup, programs: string[]) {
 
 for (const [name, story] of Object.entries(STORIES)) {
   describe(name, () => {
-    for (const setup of [...LEVELS, ...ORDINARY_USER]) {
+    for (const setup of SETUPS) {
       const missing = missingFor(setup, story.needs).join(" and ");
       if (missing) console.warn(`Skipping ${name} at ${setup.name}: ${missing} is not on the PATH.`);
       if (story.work.length > 0) test.skipIf(!!missing)(`fresh home, ${setup.name}`, () => tell(story, setup, false));

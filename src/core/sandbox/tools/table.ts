@@ -265,6 +265,8 @@ export const TOOLS = {
       },
       { variable: "KONAN_DATA_DIR", usual: "~/.konan", own: "konan" },
     ],
+    // It first tries to open the shared index for writing.
+    harmless: [/\/modules-2\/metadata-[\d.]+\/[\w-]+\.bin$/],
   },
 
   Cargo: {
