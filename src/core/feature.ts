@@ -5,6 +5,7 @@ import type { Method } from "./method.ts";
 import type { Section } from "./prompt/sections.ts";
 import type { Ending } from "./run/ending.ts";
 import type { Run } from "./run/run.ts";
+import type { Watcher, Work } from "./sandbox/watch.ts";
 import type { Services } from "./services.ts";
 import type { Store } from "./store/store.ts";
 import type { Tool, ToolCall, ToolContext, ToolOutput } from "./tool.ts";
@@ -47,8 +48,8 @@ export interface Feature {
   onDecision?(run: Run, decision: Decision): void;
   /** Wraps each call that can change something. Such calls run one at a time. */
   aroundChange?(context: ToolContext, change: () => Promise<ToolOutput>): Promise<ToolOutput>;
-  /** Wraps a program that follows up on the run's work and may change it, such as a hook that formats. */
-  aroundProgram?<T>(run: Run, program: () => Promise<T>): Promise<T>;
+  /** Work is about to start that may change files without naming them. */
+  watchWork?(run: Run, work: Work): Promise<Watcher | undefined> | undefined;
   beforeStop?(run: Run): StopVerdict | undefined | Promise<StopVerdict | undefined>;
   /** What it would start for a project or a plugin, once the person has agreed. */
   needsTrust?(site: Site): TrustList | undefined;

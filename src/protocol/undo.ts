@@ -6,15 +6,19 @@ export const GAPS = {
   not_empty: "holds other files, so left alone",
   no_folder: "its folder is gone, so left alone",
   failed: null,
-  uncertain: "changed while a job or another run was at work, so left alone",
+  uncertain: "someone else may have changed it, so left alone",
+  only_copy: "may be the only copy of something that cannot come back, so left alone",
   shared: "also changed by someone else during the run, so goes back only to their version",
-  ignored: "ignored by git",
-  too_large: "too large for a snapshot",
+  ignored: "ignored by git, and not kept",
+  rebuilt: "a tool makes it again, so not kept",
+  too_large: "its content was too large to keep",
   unreadable: "cannot be read, or its name is not UTF-8",
   special: "a pipe, socket or device",
-  moved_in: "moved here from where no snapshot reaches, so left alone",
+  moved_in: "moved here from where nothing is kept, so left alone",
   protected: "hidden, or can make git or the agent run a program",
   git: "the repository itself is never touched",
+  repository: "a repository that was removed or moved, and is not kept",
+  removed_outside: "removed outside the workspace, and not kept",
   outside: "may have acted outside the workspace",
   unrecorded: null,
 } as const;
@@ -26,7 +30,7 @@ export const Gap = z.object({
   subject: z
     .string()
     .describe(
-      "A path from the workspace's root, a commit, a command or a tool. For `failed` and `unrecorded`, a sentence.",
+      "A path, from the workspace's root or else absolute, a commit, a command or a tool. For `failed` and `unrecorded`, a sentence.",
     ),
 });
 export type Gap = z.infer<typeof Gap>;
@@ -35,8 +39,8 @@ export const MAX_LISTED = 1_000;
 
 /** What a run may have done beyond its change set. */
 export const Limitations = z.object({
-  uncertain: z.array(z.string()).describe("Changed while only a job was running, or another run was. Left alone."),
-  notCovered: z.array(Gap).describe("What was seen of ignored or large files, commits, and calls outside."),
+  uncertain: z.array(z.string()).describe("Changes that may be someone else's. Left alone unless asked for."),
+  notCovered: z.array(Gap).describe("What was seen but not kept: rebuilt folders, commits, calls outside."),
   unlisted: z.int().describe(`How many more there are than these lists hold. Each stops at ${MAX_LISTED}.`),
 });
 export type Limitations = z.infer<typeof Limitations>;
@@ -45,10 +49,28 @@ export const Restoration = z.object({
   runId: z.string(),
   root: z.string(),
   restored: z.array(z.string()).describe("The paths that were written or removed. A folder's ends in a slash."),
+  deleted: z.array(z.string()).describe("Those of `restored` that were removed."),
+  dryRun: z.boolean(),
+  complete: z.boolean().describe("False if something real stays changed. Rebuilt folders and commits do not count."),
   leftAlone: z.array(Gap).describe("The run's own changes that stay as they are."),
   ...Limitations.shape,
 });
 export type Restoration = z.infer<typeof Restoration>;
+
+export const TurnParams = z.strictObject({
+  runId: z.string(),
+  paths: z
+    .array(z.string().min(1))
+    .min(1)
+    .optional()
+    .describe("Only these files, and what is in these folders. From the workspace's root, or absolute."),
+  dryRun: z.boolean().default(false).describe("Says what it would do, and changes nothing."),
+});
+
+const HARMLESS: GapReason[] = ["rebuilt", "shared", "special", "git", "outside"];
+
+/** Whether a person's work stays changed or lost because of it. */
+export const isReal = ({ reason }: Gap) => !HARMLESS.includes(reason);
 
 export const gapLine = ({ reason, subject }: Gap) => (GAPS[reason] ? `${subject}: ${GAPS[reason]}` : subject);
 

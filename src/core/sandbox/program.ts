@@ -8,6 +8,7 @@ import { WAY_OUT } from "./refusal.ts";
 import { supervised } from "./sandbox.ts";
 import { makeTempFolder } from "./temp-folder.ts";
 import { findBash } from "./trusted-path.ts";
+import { type Watcher, watchFor } from "./watch.ts";
 
 export interface Program {
   /** For bash. */
@@ -22,6 +23,7 @@ export interface Program {
 interface Listeners extends Streams {
   onOutput(text: string): void;
   onRepair(note: string): void;
+  onChange?: Watcher["onChange"];
 }
 
 export const shellWords = (words: string[]) => words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
@@ -51,6 +53,7 @@ export async function startProgram(program: Program, services: Services, listene
       temp: temp.path,
       env,
       streams: listeners,
+      watch: listeners.onChange && watchFor(boundary, listeners.onChange),
     });
     return { ended: ended.finally(removeTemp), stop };
   } catch (error) {

@@ -1,4 +1,4 @@
-/** What snapshots of one workspace take in, and how long they are kept. */
+/** What a scan of one workspace takes in, and how long content is kept. */
 import { relative } from "node:path";
 import type { Boundary } from "../../protocol/pins.ts";
 import type { Config } from "../config/config.ts";
@@ -37,5 +37,5 @@ export function coverageOf(boundary: Boundary, settings: UndoSettings, env: Env)
   };
 }
 
-/** The session value that marks a run whose changes were not recorded because undo was off. */
-export const offKey = (runId: string) => `undo-off:${runId}`;
+/** The session value that marks a run whose changes were not all recorded. It says why, or is empty if undo was off. */
+export const unrecordedKey = (runId: string) => `undo-off:${runId}`;

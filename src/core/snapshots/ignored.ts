@@ -5,7 +5,8 @@ import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import type { Boundary } from "../../protocol/pins.ts";
 import type { Env } from "../config/home.ts";
-import { realPath } from "../workspace/paths.ts";
+import { isFolder, realPath } from "../workspace/paths.ts";
+import { rebuiltPart } from "../workspace/rebuilt.ts";
 import { configValues, findWorkspace, readGitFile } from "../workspace/root.ts";
 import { parentOf } from "./entry.ts";
 import { asBytes, trackedPaths } from "./git-index.ts";
@@ -45,7 +46,7 @@ function adding(rules: Rules, text: string, folder: string): Rules {
   return { ...rules, patterns: patterns.add(rules.patterns ?? []).add(lines) };
 }
 
-/** Reads each file of rules once, when first needed. Make a new one for each scan. */
+/** Reads each file of rules once, when first needed. */
 export function ignoreRules({ root, git }: Pick<Boundary, "root" | "git">, global: string) {
   const known = new Map<string, Rules>();
   const below = (top: string, path: string) => (top ? path.slice(top.length + 1) : path);
@@ -63,8 +64,13 @@ export function ignoreRules({ root, git }: Pick<Boundary, "root" | "git">, globa
       return adding(outer, textOf(join(root, folder, ".gitignore")), below(outer.top, folder));
     });
 
-  return (path: string, isFolder: boolean): boolean => {
+  return (path: string, asFolder: boolean): boolean => {
     const { top, patterns, isTracked } = rulesIn(parentOf(path));
-    return !!patterns?.ignores(asBytes(below(top, path)) + (isFolder ? "/" : "")) && !isTracked(below(top, path));
+    return !!patterns?.ignores(asBytes(below(top, path)) + (asFolder ? "/" : "")) && !isTracked(below(top, path));
   };
+}
+
+/** Gives the rebuilt folder or file that a path is, or lies in. */
+export function rebuiltRule(root: string, isIgnored: ReturnType<typeof ignoreRules>) {
+  return (path: string) => rebuiltPart(path, (part) => isIgnored(part, part !== path || isFolder(join(root, part))));
 }

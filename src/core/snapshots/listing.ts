@@ -4,8 +4,8 @@ import { join } from "node:path";
 import type { GapReason } from "../../protocol/undo.ts";
 import { codeOf } from "../files/errors.ts";
 import type { Coverage } from "./coverage.ts";
-import { type Entry, keptMode, pathIn } from "./entry.ts";
-import { BORN_AT, CHANGED_AT, COLUMNS, digestOf, INODE, LINKS, MODE, SIZE, statsOf } from "./stats.ts";
+import { type Entry, keptMode, pathIn, unreadHash } from "./entry.ts";
+import { BORN_AT, CHANGED_AT, COLUMNS, digestOf, INODE, LINKS, MODE, SIZE, statsOf, WRITTEN_AT } from "./stats.ts";
 
 /** File times come from a clock that may tick only every 10 ms, or on an old file system every two seconds. */
 export const tickMs = (time: number) => (time % 1_000 === 0 ? 2_020 : 20);
@@ -23,6 +23,7 @@ export interface Listing {
 
 export interface Rules {
   coverage: Coverage;
+  /** An ignored folder, which could be of any size, or anything that a tool makes again. */
   isIgnored(path: string, isFolder: boolean): boolean;
 }
 
@@ -73,7 +74,7 @@ function entryOf(
   known: Entry | undefined,
   rules: Rules,
   rulesChanged: boolean,
-) {
+): Entry | undefined {
   const stamp = digestOf(row);
   const isUnchanged = known?.stamp === stamp && !known.racy;
   if (isUnchanged && !rulesChanged) return known;
@@ -87,6 +88,7 @@ function entryOf(
     bornAt: column(BORN_AT),
     links: column(LINKS),
     size,
+    writtenAt: Math.round(column(WRITTEN_AT)),
   };
   const uncovered = (why: GapReason): Entry => ({ kind: "uncovered", why, ...stats });
   // A name that is not UTF-8 is listed with a stand-in for the bad bytes, under which it cannot be found.
@@ -97,7 +99,8 @@ function entryOf(
   const isDecided = !rulesChanged && (wasIgnored || (known && known.kind === kind));
   if (isDecided ? wasIgnored : rules.isIgnored(path, kind === "folder")) return uncovered("ignored");
   if (kind === undefined) return uncovered("special");
-  if (kind === "file" && size > rules.coverage.maxFileBytes) return uncovered("too_large");
+  if (kind === "file" && size > rules.coverage.maxFileBytes)
+    return { kind, mode: keptMode(kind, mode), hash: unreadHash(stats), ...stats };
   if (isUnchanged && known.kind === kind) return known;
   if (kind === "file") return { kind, mode: keptMode(kind, mode), hash: UNREAD, ...stats };
   try {

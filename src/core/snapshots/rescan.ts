@@ -3,9 +3,8 @@ import { closeSync, fstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf } from "../files/errors.ts";
 import { Folders } from "../files/folder.ts";
-import { type Change, type Entry, isSame, pathIn } from "./entry.ts";
+import { type Change, type Entry, hashOf, pathIn, unreadHash } from "./entry.ts";
 import { type Listing, listFolder, type Rules, UNREAD } from "./listing.ts";
-import type { Objects } from "./objects.ts";
 
 export class Rescan {
   /** Null for a folder that is gone. */
@@ -60,7 +59,7 @@ export class Rescan {
   }
 
   /** Stores the files that are new or touched, and gives each entry that was. Not all of those differ. */
-  async readFiles(objects: Objects): Promise<Change[]> {
+  async readFiles(keep: (hash: string, bytes: Buffer) => Promise<void>): Promise<Change[]> {
     const { root, maxFileBytes } = this.rules.coverage;
     for (const [folder, listing] of this.listings) {
       using folders = new Folders();
@@ -68,15 +67,13 @@ export class Rescan {
         if (entry.kind !== "file" || entry.hash !== UNREAD) continue;
         await this.pace();
         const bytes = readFile(folders, join(root, folder), name, maxFileBytes);
-        if (bytes) entry.hash = objects.put(bytes);
-        else Object.assign(entry, { kind: "uncovered", why: "unreadable" });
+        entry.hash = bytes ? hashOf(bytes) : unreadHash(entry);
+        if (bytes) await keep(entry.hash, bytes);
       }
     }
     return this.#changes;
   }
 }
-
-export const differs = ({ before, after }: Change) => !isSame(before, after);
 
 const NOT_THERE_TO_READ = ["ENOENT", "ENOTDIR", "ELOOP", "EACCES", "EPERM", "ENXIO"];
 

@@ -17,7 +17,7 @@ export async function writeTaskFromRun(services: Services, runId: string, folder
   const { plan, workspaceRoot, workingDirectory } = pins;
   if (!request) throw new XagentError("invalid_request", `${runId} asked the model nothing. Name a run that did.`);
 
-  const { leftOut, standIn } = await writeOutStart(services, run.runId, join(folder, "files"));
+  const { leftOut, guessed, standIn } = await writeOutStart(services, run.runId, join(folder, "files"));
   // The workspace has the finished work in it by now.
   const hide = isWithin(home.dir, workspaceRoot) ? undefined : [workspaceRoot];
   const settings = { plan: plan || undefined, cwd: relative(workspaceRoot, workingDirectory) || undefined, hide };
@@ -31,8 +31,10 @@ export async function writeTaskFromRun(services: Services, runId: string, folder
     ({ kind, runId }) => kind === "request" && runId === run.runId,
   );
   const warnings = [
-    !!standIn && `The run took no snapshot, as one that only reads does not. The task has the workspace ${standIn}.`,
-    missing.length > 0 && `Ignored and very large files are not in the snapshot: ${missing.slice(0, 10).join(", ")}.`,
+    !!standIn && `The run changed nothing, so it has no record of its start. The task has the workspace ${standIn}.`,
+    missing.length > 0 && `Ignored and very large files are not in the task: ${missing.slice(0, 10).join(", ")}.`,
+    guessed.length > 0 &&
+      `These have changed since, and not by a run, so check them. The task has the committed version where there was one: ${guessed.slice(0, 10).join(", ")}.`,
     !isFirst && "The request came after others in its session, and the task has only this one.",
     wasSteered && "What you said during the run is not in the task.",
     asked?.kind === "request" && asked.parts.length > 1 && "The request's attachments are not in the task.",

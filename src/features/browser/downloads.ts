@@ -36,13 +36,15 @@ export async function watchDownloads(cdp: CDPSession, folder: string) {
       return downloads.values().some(({ state }) => state === "inProgress");
     },
     /** Moves what has finished into the workspace, and says so. */
-    collect: (boundary: Boundary): string[] =>
+    collect: (boundary: Boundary, onSaved: (path: string) => void): string[] =>
       [...downloads].map(([guid, { name, state }]) => {
         if (state === "inProgress") return `${name} is still downloading.`;
         downloads.delete(guid);
         try {
           if (state === "canceled") throw new Error(`it failed, or is over ${MAX_FILE_BYTES / 1e6} MB`);
-          return `Downloaded ${save(boundary, name, readFileSync(join(folder, guid)))}`;
+          const path = save(boundary, name, readFileSync(join(folder, guid)));
+          onSaved(path);
+          return `Downloaded ${relative(boundary.root, path)}`;
         } catch (error) {
           return `${name} was not downloaded: ${messageOf(error)}`;
         } finally {
@@ -64,6 +66,6 @@ function save(boundary: Boundary, given: string, bytes: Buffer): string {
     const target = takeSnapshot(path);
     if (target.stats) continue;
     writeFiles([{ target, bytes }]);
-    return relative(boundary.root, path);
+    return path;
   }
 }

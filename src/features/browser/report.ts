@@ -1,4 +1,5 @@
 /** What the model is told after an action: where the page is, what happened there, and a page of its outline. */
+import { watchWork } from "../../core/sandbox/watch.ts";
 import { cutEnd } from "../../core/text/cut.ts";
 import { untrusted } from "../../core/text/untrusted.ts";
 import type { ToolContext } from "../../core/tool.ts";
@@ -7,13 +8,18 @@ import type { SessionBrowser } from "./session-browser.ts";
 export async function report(browser: SessionBrowser, lines: string[], offset: number, { run, maxChars }: ToolContext) {
   const { tab, files, notes, downloads } = browser;
   const title = cutEnd(await tab.page.title(), 200);
+  const saved: string[] = [];
   const shown = [
     `URL: ${cutEnd(tab.page.url(), 300)}`,
     `Title: ${title}`,
     ...notes.splice(0),
-    ...downloads.collect(files.boundary),
+    ...downloads.collect(files.boundary, (path) => saved.push(path)),
     "",
   ];
+  if (saved.length > 0) {
+    await using watcher = await watchWork(run, { isSupervised: true });
+    for (const path of saved) await watcher.onChange({ kind: "create", path });
+  }
   let room = maxChars - shown.join("\n").length;
   let end = offset;
   for (const line of lines.slice(offset)) {

@@ -2,13 +2,16 @@
 import type { Run } from "../../core/run/run.ts";
 import { type Program, shellWords, startProgram } from "../../core/sandbox/program.ts";
 import { findBash } from "../../core/sandbox/trusted-path.ts";
+import { isSupervised, watchWork } from "../../core/sandbox/watch.ts";
 import { reportRepair } from "../../core/trust/report.ts";
 import { folderVariables, scopeOf } from "../../core/trust/trust.ts";
 import type { JsonObject } from "../../protocol/pins.ts";
 import type { Exit } from "./answer.ts";
-import type { Hook } from "./load.ts";
+import type { Hook, HookEvent } from "./load.ts";
 
 const MAX_OUTPUT_CHARS = 1_000_000;
+/** What a hook does at these is part of the run's work, as formatting is. */
+const FOLLOW_WORK: HookEvent[] = ["PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop"];
 
 function programOf({ command, args, origin, item }: Hook, { pins }: Run): Program {
   const env = folderVariables(origin, pins.sandbox);
@@ -33,7 +36,11 @@ export async function executeHook(hook: Hook, input: JsonObject, run: Run, signa
     else cutShort.abort(new Error(`it printed over ${MAX_OUTPUT_CHARS} characters`));
   };
   signal.throwIfAborted();
-  const { ended, stop } = await startProgram(programOf(hook, run), run.services, {
+  const program = programOf(hook, run);
+  const work = { isSupervised: await isSupervised(program.scope, run.services), isHook: true };
+  await using watcher = FOLLOW_WORK.includes(hook.event) && !hook.async ? await watchWork(run, work) : undefined;
+  const { ended, stop } = await startProgram(program, run.services, {
+    onChange: async (change, otherNames) => watcher?.onChange(change, otherNames),
     onInput: (stdin) => stdin.end(`${JSON.stringify(input)}\n`),
     onOutput: collect("stdout"),
     onErrors: collect("stderr"),

@@ -7,12 +7,11 @@ import type { JsonObject } from "../../protocol/pins.ts";
 import { type Answer, readAnswer } from "./answer.ts";
 import { permissionMode } from "./dialect.ts";
 import { executeHook } from "./execute.ts";
-import { commandOf, type Hook, type HookEvent } from "./load.ts";
+import { commandOf, type Hook } from "./load.ts";
 
 export const MAX_TEXT_CHARS = 10_000;
 const MAX_NOTICE_CHARS = 2_000;
 const EXIT_PATIENCE_MS = 5_000;
-const FOLLOW_WORK: HookEvent[] = ["PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop"];
 
 export interface Firing {
   hook: Hook;
@@ -31,11 +30,7 @@ export async function fire(run: Run, firings: Firing[], signal = run.signal): Pr
   );
   if (awaited.length === 0) return [];
   using _running = run.clock.during("tool");
-  const followsWork = awaited.some(({ hook }) => FOLLOW_WORK.includes(hook.event));
-  const answers = await (followsWork ? run.features : []).reduceRight(
-    (inner, { aroundProgram }) => (aroundProgram ? () => aroundProgram(run, inner) : inner),
-    () => Promise.all(awaited.map((firing) => ask(run, firing, signal))),
-  )();
+  const answers = await Promise.all(awaited.map((firing) => ask(run, firing, signal)));
   const halt = answers.find(({ halt }) => halt)?.halt;
   const isStopping = awaited.some(({ hook }) => hook.event === "Stop" || hook.event === "SubagentStop");
   if (halt && !isStopping) run.stop({ code: "aborted", reason: `A hook stopped the run: ${halt}` });

@@ -36,6 +36,8 @@ export function hostTool({ name, description, inputSchema }: z.infer<typeof Host
     }),
     effect: () => ({ kind: "external", subject: `tool:${name}` }),
     async run(args, context) {
+      const { watchWork } = await import("../../core/sandbox/watch.ts");
+      await using _watcher = await watchWork(context.run, { isSupervised: false });
       const answer = HostToolResult.safeParse(await callHost(callBack, name, args, context));
       if (!answer.success) throw new Error(`The host's answer is malformed: ${describeIssues(answer.error)}.`);
       const { text, images, isError } = answer.data;

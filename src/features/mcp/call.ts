@@ -12,6 +12,7 @@ export async function call(input: CallInput, { run, output }: RunningContext): P
   const { server, tool: name, resource: uri, prompt = "", arguments: args = {} } = input;
   const site = siteOf(run);
   const connection = connectionTo(allServersAt(site).named(server), site, run.pins);
+  await using _watching = await connection.watch(run);
   try {
     return await connection.use(run.signal, async ({ client, link, options }) => {
       if (uri) {

@@ -11,6 +11,7 @@ import {
 } from "@modelcontextprotocol/client";
 import type { Run } from "../../core/run/run.ts";
 import type { Program } from "../../core/sandbox/program.ts";
+import { isSupervised, type Watcher, watchWork } from "../../core/sandbox/watch.ts";
 import { cutEnd } from "../../core/text/cut.ts";
 import { reportRepair } from "../../core/trust/report.ts";
 import type { Site } from "../../core/trust/site.ts";
@@ -24,6 +25,8 @@ import type { Server } from "./servers.ts";
 import { hasOwnKey } from "./spec.ts";
 
 const MAX_REASON_CHARS = 1_000;
+/** A server on another machine cannot change the workspace. */
+const THIS_MACHINE = /^((.*\.)?localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])$/;
 const MAX_REPAIR_NOTES = 8;
 
 type Work<T> = (session: { client: Client; link: Link; options: RequestOptions }) => Promise<T>;
@@ -40,6 +43,7 @@ export class Connection {
   #link: Link | undefined;
   #users = 0;
   readonly #closing = new Set<Promise<void>>();
+  readonly #watchers = new Set<Watcher>();
   readonly #repairs = new Set<string>();
 
   constructor(
@@ -81,6 +85,23 @@ export class Connection {
     }
   }
 
+  /** For the time of one call. While two overlap, nothing shows which of them a change is for. */
+  async watch(run: Run): Promise<AsyncDisposable> {
+    const { spec } = this.server;
+    const isFarAway = spec.transport !== "stdio" && !THIS_MACHINE.test(new URL(spec.url).hostname);
+    const isAlone = this.#watchers.size === 0 && run.pins.workspaceRoot === this.site.boundary.root;
+    const watcher = await watchWork(run, {
+      isSupervised: isFarAway || (isAlone && (await isSupervised(this.scope, run.services))),
+    });
+    this.#watchers.add(watcher);
+    return {
+      [Symbol.asyncDispose]: async () => {
+        this.#watchers.delete(watcher);
+        await watcher[Symbol.asyncDispose]();
+      },
+    };
+  }
+
   async close() {
     if (this.#link) this.#end(this.#link);
     await Promise.all(this.#closing);
@@ -95,7 +116,9 @@ export class Connection {
   #open(): Link {
     if (this.#link && this.isRunning) return this.#link;
     const onRepair = (note: string) => this.#repairs.size < MAX_REPAIR_NOTES && this.#repairs.add(note);
-    const link = new Link(this.server, this.scope, this.site, onRepair);
+    const link = new Link(this.server, this.scope, this.site, onRepair, async (change, otherNames) => {
+      if (this.#watchers.size === 1) await this.#watchers.values().next().value?.onChange(change, otherNames);
+    });
     // Whoever started it may have stopped waiting.
     link.client.catch(() => this.#end(link));
     this.#link = link;

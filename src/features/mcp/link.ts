@@ -10,6 +10,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/client/validators/cf-worker";
 import type { Program } from "../../core/sandbox/program.ts";
+import type { Watcher } from "../../core/sandbox/watch.ts";
 import type { Site } from "../../core/trust/site.ts";
 import { version } from "../../core/version.ts";
 import { unlessAborted, withinTime } from "../../core/wait.ts";
@@ -35,6 +36,7 @@ export class Link {
     private readonly scope: Program["scope"],
     private readonly site: Site,
     private readonly onRepair: (note: string) => void,
+    private readonly onChange: Watcher["onChange"],
   ) {
     this.client = this.#connect();
   }
@@ -87,7 +89,7 @@ export class Link {
     };
     this.#transport =
       spec.transport === "stdio"
-        ? new StdioTransport(programOf(spec, server, scope, site), site, { onFault, onRepair })
+        ? new StdioTransport(programOf(spec, server, scope, site), site, { onFault, onRepair, onChange: this.onChange })
         : httpTransport(spec, site.services, onFault);
     const client = new Client(
       { name: "xagent", version },

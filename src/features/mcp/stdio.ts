@@ -5,6 +5,7 @@ import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } fro
 import { makePrivateFolder } from "../../core/config/home.ts";
 import type { Process } from "../../core/sandbox/process.ts";
 import { type Program, shellWords, startProgram } from "../../core/sandbox/program.ts";
+import type { Watcher } from "../../core/sandbox/watch.ts";
 import { tail } from "../../core/text/cut.ts";
 import type { Site } from "../../core/trust/site.ts";
 import { folderVariables } from "../../core/trust/trust.ts";
@@ -39,6 +40,7 @@ interface Watchers {
   /** Called once, with the reason, when the server has gone or must go. */
   onFault(why: string): void;
   onRepair(note: string): void;
+  onChange: Watcher["onChange"];
 }
 
 export class StdioTransport implements Transport {
@@ -67,6 +69,7 @@ export class StdioTransport implements Transport {
         if (this.#admits(text.length, 0)) this.#errors = tail(this.#errors + text, KEPT_ERROR_CHARS);
       },
       onRepair: this.watchers.onRepair,
+      onChange: this.watchers.onChange,
     });
     const { ended } = await this.#process;
     void ended.then((code) => `it exited with code ${code}`, messageOf).then((why) => this.#fail(why));

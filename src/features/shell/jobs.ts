@@ -2,7 +2,6 @@
 import type { Effect } from "../../core/gate/effect.ts";
 import type { Run } from "../../core/run/run.ts";
 import { type Command, confinementOf } from "../../core/sandbox/command.ts";
-import { noteJob } from "../../core/snapshots/jobs.ts";
 import { firstLine, tail } from "../../core/text/cut.ts";
 import type { RunningContext, ToolOutput } from "../../core/tool.ts";
 import type { JobInput } from "./job.ts";
@@ -68,7 +67,6 @@ export async function startJob(command: Command, context: RunningContext): Promi
   });
   const job: Job = Object.assign(state, { started });
   shell.jobs.set(id, job);
-  if (command.scope !== "read") noteJob(command.boundary.root, started.ended);
   await waitAtMost(started.ended, JOB_START_MS, run.signal);
   return reportJob(id, job, context);
 }

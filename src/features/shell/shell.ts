@@ -3,6 +3,7 @@ import type { Socket } from "node:net";
 import type { Run } from "../../core/run/run.ts";
 import { type Command, type Confined, startCommand } from "../../core/sandbox/command.ts";
 import { scratchOf } from "../../core/sandbox/scratch.ts";
+import { isSupervised, watchFor, watchWork } from "../../core/sandbox/watch.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { Output } from "./output.ts";
 import { SavedOutputs } from "./saved-outputs.ts";
@@ -58,7 +59,12 @@ export class Shell {
       },
       onErrors() {},
     };
-    const { ended, ...confined } = await startCommand(command, services, {
+    const { scope, boundary } = command;
+    const watcher =
+      scope === "read" ? undefined : await watchWork(run, { isSupervised: await isSupervised(scope, services) });
+    const stopWatching = () => watcher?.[Symbol.asyncDispose]();
+    const starting = startCommand(command, services, {
+      watch: watchFor(boundary, watcher?.onChange),
       temp: command.scope === "read" ? readTemp : temp,
       tmp,
       streams: command.tty ? streams : undefined,
@@ -67,6 +73,8 @@ export class Shell {
       onOutput: (text) => onOutput(text, output.push(text)),
       onRepair: (note) => this.#repairs.size < MAX_REPAIR_NOTES && this.#repairs.add(note),
     });
+    starting.catch(stopWatching);
+    const { ended, ...confined } = await starting;
     const started: Started = {
       ...confined,
       command,
@@ -77,6 +85,7 @@ export class Shell {
         confined.stop();
       },
       ended: ended
+        .finally(stopWatching)
         .catch((error) => {
           output.push(`The sandbox failed: ${messageOf(error)}\n`);
           return 125;

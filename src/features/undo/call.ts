@@ -1,74 +1,79 @@
-/** What one changing call answers for: the paths that it named, or else all that changes while it runs. */
-import { relative } from "node:path";
-import type { Run } from "../../core/run/run.ts";
-import { entryAt } from "../../core/sandbox/git-files.ts";
-import { type Change, foldersAbove, identityOf, parentOf } from "../../core/snapshots/entry.ts";
-import type { Tree } from "../../core/snapshots/tree.ts";
+/** One changing call. A file tool names its paths, so only those are looked at, before it and after. */
+import { dirname } from "node:path";
+import { MAX_SNAPSHOT_BYTES } from "../../core/files/snapshot.ts";
+import { entryAt, workspacesOf } from "../../core/sandbox/git-files.ts";
+import { HardLinks } from "../../core/sandbox/hard-links.ts";
+import { type Covered, isSame } from "../../core/snapshots/entry.ts";
 import { firstLine } from "../../core/text/cut.ts";
 import type { ToolContext } from "../../core/tool.ts";
-import { whyOutside } from "../../core/workspace/boundary.ts";
-import { isWithin } from "../../core/workspace/paths.ts";
-import type { Gap } from "../../protocol/undo.ts";
 import { watchHead } from "./head.ts";
+import type { Ledger } from "./ledger.ts";
+import type { OpenFiles } from "./open-files.ts";
 
-export interface Call extends Pick<ToolContext, "run" | "effect"> {
-  tool: string;
-  /** From the root. Undefined for a call that could change anything, such as a command. */
-  writes: string[] | undefined;
-  /** The only folders that need a scan, if that is known. */
-  folders: string[] | undefined;
-  begin(): void;
-  beganAt: number;
-  headMoves(): string[];
-}
+export class Call {
+  /** What each path held before. */
+  readonly named = new Map<string, Covered | undefined>();
+  readonly #tool: string;
+  #headMoves: (() => string[])[] = [];
+  #held: Disposable | undefined;
 
-export function describeCall({ run, effect }: Pick<Call, "run" | "effect">): Call {
-  const { root, git } = run.pins.sandbox;
-  const named = effect.command === undefined && (effect.writes ?? effect.reads) ? (effect.writes ?? []) : undefined;
-  const inside = named?.filter((path) => isWithin(path, root));
-  const writes = inside?.map((path) => relative(root, path));
-  // A file tool also writes a file's other names, wherever they are.
-  const hasOtherNames = inside?.some((path) => (entryAt(path)?.nlink ?? 1) > 1);
-  return {
-    run,
-    effect,
-    tool: run.evidence.lastTool ?? "A tool",
-    writes,
-    folders: hasOtherNames ? undefined : writes?.flatMap(foldersAbove),
-    beganAt: 0,
-    headMoves: () => [],
-    begin() {
-      this.beganAt = Date.now();
-      if (git && !writes) this.headMoves = watchHead(git.dir);
-    },
-  };
-}
-
-/** Of the changes, those that the call said it would make: its files, their new folders and their hard links. */
-export function declaredBy({ writes = [] }: Call, changes: Change[]): Change[] {
-  const folders = writes.flatMap(foldersAbove);
-  const written = changes.flatMap(({ path, after }) => (after && writes.includes(path) ? identityOf(after) : []));
-  return changes.filter(
-    ({ path, before, after }) =>
-      writes.includes(path) ||
-      (folders.includes(path) && !(before && after)) ||
-      (after?.kind === "file" && after.links > 1 && written.includes(identityOf(after))),
-  );
-}
-
-/** What the call may have done that no scan shows. */
-export function gapsOf({ run, effect, tool, writes, headMoves }: Call, tree: Tree): Gap[] {
-  const gaps = headMoves().map((subject): Gap => ({ reason: "git", subject }));
-  if (!writes && (effect.kind !== "workspace" || effect.grants?.length)) {
-    const subject = firstLine(run.services.redactor.redact(effect.command ?? tool), 200);
-    gaps.push({ reason: "outside", subject });
+  constructor(readonly context: Pick<ToolContext, "run" | "effect">) {
+    this.#tool = context.run.evidence.lastTool ?? "A tool";
   }
-  return [...gaps, ...(effect.writes ?? []).flatMap((path) => unseenWrite(path, run, tree))];
-}
 
-function unseenWrite(path: string, { pins: { sandbox } }: Run, tree: Tree): Gap[] {
-  if (!isWithin(path, sandbox.root)) return [{ reason: "outside", subject: path }];
-  const subject = relative(sandbox.root, path);
-  if (tree.has(parentOf(subject)) || !entryAt(path)) return [];
-  return [{ reason: whyOutside(sandbox, path) ? "protected" : "ignored", subject }];
+  get #namesItsPaths() {
+    const { command, writes, reads } = this.context.effect;
+    return command === undefined && !!(writes ?? reads);
+  }
+
+  async begin(ledger: Ledger, files: OpenFiles) {
+    const { run, effect } = this.context;
+    if (!this.#namesItsPaths) {
+      this.#headMoves = workspacesOf(run.pins.sandbox).flatMap(({ git }) => (git ? watchHead(git.dir) : []));
+      return;
+    }
+    const links = new HardLinks(run.pins.sandbox);
+    const hashes: string[] = [];
+    this.#held = ledger.keeper.holding(hashes);
+    for (const written of effect.writes ?? []) {
+      const gap = ledger.whyNot(written);
+      // What the model edits by hand, no tool makes again.
+      if (gap && gap.reason !== "rebuilt" && gap.reason !== "unreadable") {
+        ledger.gap(gap.reason === "git" ? "protected" : gap.reason, gap.subject);
+        continue;
+      }
+      for (let folder = dirname(written); !entryAt(folder); folder = dirname(folder)) this.named.set(folder, undefined);
+      for (const path of await links.namesOf(written)) {
+        await files.settle(path);
+        const seen = ledger.look(path);
+        if (seen.entry?.kind === "file") hashes.push(seen.entry.hash);
+        // Not by a link, which the tool would take for one of the file's names.
+        await ledger.keepBefore(path, seen, [(seen.entry?.size ?? 0) <= MAX_SNAPSHOT_BYTES ? "copy" : "clone"]);
+        this.named.set(path, seen.entry);
+      }
+    }
+  }
+
+  /** Records what has become of the named paths so far. */
+  async record(ledger: Ledger) {
+    // A move by a file tool carries a person's content to another path.
+    const isMove = [...this.named].some(([path, before]) => before && !entryAt(path));
+    for (const [path, before] of this.named) {
+      const seen = ledger.look(path);
+      if (isSame(before, seen.entry)) continue;
+      ledger.record(path, before, seen.entry, { isByTool: !isMove });
+      this.named.set(path, seen.entry);
+      await ledger.keepAfter(seen);
+    }
+  }
+
+  async end(ledger: Ledger) {
+    const { run, effect } = this.context;
+    using _held = this.#held;
+    await this.record(ledger);
+    for (const subject of this.#headMoves.flatMap((moves) => moves())) ledger.gap("git", subject);
+    if (!this.#namesItsPaths && (effect.kind !== "workspace" || effect.grants?.length)) {
+      ledger.gap("outside", firstLine(run.services.redactor.redact(effect.command ?? this.#tool), 200));
+    }
+  }
 }

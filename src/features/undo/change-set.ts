@@ -1,9 +1,12 @@
 /** What is on record for one run. */
+import { resolve } from "node:path";
+import { MAX_SNAPSHOT_BYTES } from "../../core/files/snapshot.ts";
 import { settleAbandoned } from "../../core/run/liveness.ts";
 import type { Services } from "../../core/services.ts";
-import { offKey } from "../../core/snapshots/coverage.ts";
-import { type Change, foldersAbove } from "../../core/snapshots/entry.ts";
-import type { Snapshots } from "../../core/snapshots/store.ts";
+import { unrecordedKey } from "../../core/snapshots/coverage.ts";
+import { type Change, foldersAbove, isSame } from "../../core/snapshots/entry.ts";
+import { look } from "../../core/snapshots/look.ts";
+import type { RecordedChange, Snapshots } from "../../core/snapshots/store.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { type Gap, type Limitations, MAX_LISTED } from "../../protocol/undo.ts";
 import { NO_UNDO } from "./recorder.ts";
@@ -33,20 +36,32 @@ export async function readChangeSet(services: Services, snapshots: Snapshots, ru
   const unrecorded = store.events
     .latest(runId, "notice", MAX_NOTICES)
     .flatMap(({ code, text }) => (code === NO_UNDO ? text : []));
-  if (store.sessions.value(run.sessionId, offKey(runId)) !== undefined)
-    unrecorded.push("Undo was off during this run, so nothing was recorded.");
+  const marked = store.sessions.value(run.sessionId, unrecordedKey(runId));
+  if (marked !== undefined && unrecorded.length === 0)
+    unrecorded.push(marked || "Undo was off during this run, so nothing was recorded.");
   if (recorded?.openCalls && run.endedAt && unrecorded.length === 0)
-    unrecorded.push("A call was cut off, and what it changed was not recorded.");
+    unrecorded.push("A call was cut off, and the last of what it changed may not be on record.");
   const gaps = [...unrecorded.map((subject): Gap => ({ reason: "unrecorded", subject })), ...snapshots.gaps.of(runId)];
-  const { uncertain = [], other = [] } = Object.groupBy(gaps, ({ reason }) =>
-    reason === "uncertain" ? reason : "other",
-  );
-  const limitations: Limitations = {
-    uncertain: uncertain.slice(0, MAX_LISTED).map(({ subject }) => subject),
+  const changes = snapshots.changes
+    .of(runId)
+    .flatMap((change) => (change.isOpen ? asItIsNow(run.workspaceRoot, change) : change));
+  return { run, recorded, changes, gaps, isUndone: !!recorded?.undoneAt && !recorded.isPartlyUndone };
+}
+
+/** Its command was killed, or is a job that is still writing it. */
+function asItIsNow(root: string, { path, before }: RecordedChange): RecordedChange[] {
+  const after = look(resolve(root, path), MAX_SNAPSHOT_BYTES).entry;
+  return isSame(before, after) ? [] : [{ path, before, after, isUncertain: true }];
+}
+
+export function limitationsOf(gaps: Gap[], uncertainChanges: Change[]): Limitations {
+  const { seen = [], other = [] } = Object.groupBy(gaps, ({ reason }) => (reason === "uncertain" ? "seen" : "other"));
+  const uncertain = [...seen.map(({ subject }) => subject), ...worthListing(uncertainChanges).map(({ path }) => path)];
+  return {
+    uncertain: uncertain.slice(0, MAX_LISTED),
     notCovered: other.slice(0, MAX_LISTED),
     unlisted: Math.max(0, uncertain.length - MAX_LISTED) + Math.max(0, other.length - MAX_LISTED),
   };
-  return { run, changes: snapshots.changes.of(runId), isUndone: !!recorded?.undoneAt, limitations };
 }
 
 /** A folder that comes or goes with its files needs no line of its own. One that has a line ends in a slash. */

@@ -5,7 +5,7 @@ import type { Change, Covered } from "../../core/snapshots/entry.ts";
 import { openSnapshots } from "../../core/snapshots/store.ts";
 import { FileChange } from "../../protocol/changes.ts";
 import { Limitations } from "../../protocol/undo.ts";
-import { readChangeSet, worthListing } from "./change-set.ts";
+import { limitationsOf, readChangeSet, worthListing } from "./change-set.ts";
 import { type Pair, patchOf } from "./patch.ts";
 
 const MAX_CHARS = 8_000_000;
@@ -27,7 +27,7 @@ export const method = defineMethod({
   }),
   async handle({ runId, patches }, { services, connection }) {
     using snapshots = openSnapshots(services.home.stateDir);
-    const { run, changes, isUndone, limitations } = await readChangeSet(services, snapshots, runId);
+    const { run, changes, isUndone, gaps } = await readChangeSet(services, snapshots, runId);
     const pace = pacer(connection.signal);
     const files: FileChange[] = [];
     let chars = 0;
@@ -35,7 +35,9 @@ export const method = defineMethod({
       await pace();
       const { path, from, before, after } = pair;
       const shown =
-        patches && chars <= MAX_CHARS ? patchOf(pair, snapshots.objects) : { added: 0, removed: 0, patch: null };
+        patches && chars <= MAX_CHARS
+          ? patchOf(pair, run.workspaceRoot, snapshots.objects)
+          : { added: 0, removed: 0, patch: null };
       chars += shown.patch?.length ?? 0;
       files.push({
         path,
@@ -51,7 +53,10 @@ export const method = defineMethod({
       files,
       truncated,
       undone: isUndone,
-      ...limitations,
+      ...limitationsOf(
+        gaps,
+        changes.filter(({ isUncertain, undone }) => isUncertain && !undone),
+      ),
     });
   },
 });

@@ -16,6 +16,7 @@ export const undo = {
     recording ??= await import("./recording.ts");
     return recording.recordCall(context, change);
   },
-  aroundProgram: (run, program) => recording?.recordProgram(run, program) ?? program(),
+  watchWork: (run, work) => recording?.recordWork(run, work),
+  afterRemoval: async (services) => (await import("./forget.ts")).forgetRemovedRuns(services),
   release: (sessionId) => (sessionId === undefined ? recording?.stopRecording() : undefined),
 } satisfies Feature;

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { openReal } from "../../core/files/open.ts";
 import { entryAt } from "../../core/sandbox/git-files.ts";
 import { cutEnd } from "../../core/text/cut.ts";
+import { readGitFile } from "../../core/workspace/root.ts";
+import type { Boundary } from "../../protocol/pins.ts";
 
 const MAX_BYTES = 100_000;
 
@@ -26,4 +28,17 @@ export function watchHead(gitDir: string): () => string[] {
       return ["a commit, or a change of HEAD"];
     }
   };
+}
+
+/** Null before the first commit, and where the refs are not plain files. */
+export function headCommit(git: Boundary["git"]): string | null {
+  if (!git) return null;
+  const textOf = (folder: string, name: string) => readGitFile(join(folder, name))?.toString().trim();
+  const head = textOf(git.dir, "HEAD");
+  const ref = head?.match(/^ref: (refs\/.*)$/)?.[1];
+  const packed = () =>
+    textOf(git.commonDir, "packed-refs")
+      ?.split("\n")
+      .find((line) => line.endsWith(` ${ref}`));
+  return (ref ? (textOf(git.commonDir, ref) ?? packed()) : head)?.match(/^[\da-f]{40,64}/)?.[0] ?? null;
 }

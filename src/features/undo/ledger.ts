@@ -1,86 +1,131 @@
-/** Decides whose each change is, and keeps the run's: for each path, what it held before and what the run left. */
+/** A run's change set: for each path, what it held before and what the run left. */
+import { basename, resolve } from "node:path";
 import type { Run } from "../../core/run/run.ts";
-import { type Change, type Covered, type Entry, identityOf, isSame } from "../../core/snapshots/entry.ts";
-import { tickMs } from "../../core/snapshots/listing.ts";
-import { differs } from "../../core/snapshots/rescan.ts";
-import type { Snapshots } from "../../core/snapshots/store.ts";
-import type { GapReason } from "../../protocol/undo.ts";
-import { type Call, declaredBy } from "./call.ts";
+import { workspacesOf } from "../../core/sandbox/git-files.ts";
+import { MEGABYTE, type UndoSettings } from "../../core/snapshots/coverage.ts";
+import { type Covered, isAsLeft, isSame } from "../../core/snapshots/entry.ts";
+import { globalPatterns, ignoreRules, rebuiltRule } from "../../core/snapshots/ignored.ts";
+import { look, type Seen } from "../../core/snapshots/look.ts";
+import type { KeepBy } from "../../core/snapshots/objects.ts";
+import type { RecordedChange, Snapshots } from "../../core/snapshots/store.ts";
+import { isHidden } from "../../core/workspace/boundary.ts";
+import { isWithin } from "../../core/workspace/paths.ts";
+import type { Gap, GapReason } from "../../protocol/undo.ts";
+import { Keeper } from "./keeper.ts";
 
+type Flags = Pick<RecordedChange, "isUncertain" | "isByTool" | "isOpen">;
+
+/** Paths are absolute here, and become keys on their way into the store. Nothing is stored until `flush`. */
 export class Ledger {
+  readonly startedAt = Date.now();
+  readonly keeper: Keeper;
+  /** Told of each change. */
+  readonly listeners = new Set<(path: string, after: Covered | undefined) => void>();
+  readonly #changes = new Map<string, RecordedChange | undefined>();
+  readonly #gaps = new Map<string, Gap>();
+  /** Content from before the run that is not in the store, but may still be in the workspace under another name. */
+  readonly #owed = new Set<string>();
+  readonly #rebuilt = new Map<string, (path: string) => string | undefined>();
+  readonly #workspaces;
+
   constructor(
-    private readonly run: Run,
-    private readonly snapshots: Snapshots,
-    private readonly startedAt: number,
-  ) {}
-
-  /** `open` holds the calls that were under way since these paths were last looked at. */
-  enter(touched: Change[], open: Call[], jobRan: boolean) {
-    const changes = touched.filter(differs);
-    if (changes.length === 0 || (open.length === 0 && !jobRan)) return;
-    const declared = new Set(open.flatMap((call) => declaredBy(call, changes)));
-    const command = open.find(({ writes }) => !writes);
-    const isContested = command && this.#contestedSince(command.beganAt);
-    const displaced = new Map(touched.flatMap(({ before }) => (before ? [[identityOf(before), before]] : [])));
-
-    this.snapshots.sql.transaction(() => {
-      for (const change of changes) {
-        const { path, before, after } = change;
-        const isOwn = declared.has(change) || (command && !isContested?.(path));
-        const uncovered = [before, after].find((entry) => entry?.kind === "uncovered");
-        if (!isOwn) {
-          if ((command || jobRan) && !uncovered) this.#gap("uncertain", path);
-          continue;
-        }
-        if (uncovered) this.#gap(uncovered.why, path);
-        else if (this.#isMovedIn(after, displaced) && !this.#isBack(change)) this.#gap("moved_in", path);
-        else this.#keep(change as Change<Covered>);
-        if (uncovered || (before ?? after)?.kind === "folder") continue;
-        for (const run of new Set([this.run, ...open.map((call) => call.run)])) run.evidence.noteFile(path);
-      }
-    });
+    readonly run: Run,
+    readonly snapshots: Snapshots,
+    readonly settings: UndoSettings,
+  ) {
+    this.keeper = new Keeper(run, snapshots, settings, () => this.flush());
+    this.#workspaces = workspacesOf(run.pins.sandbox);
   }
 
-  #gap = (reason: GapReason, path: string) => this.snapshots.gaps.add(this.run.runId, reason, path);
-
-  #keep({ path, before, after }: Change<Covered>) {
-    const { changes } = this.snapshots;
-    const { runId } = this.run;
-    const earlier = changes.find(runId, path);
-    if (earlier && isSame(earlier.after, before)) before = earlier.before;
-    else if (earlier && !isSame(earlier.before, before)) this.#gap("shared", path);
-    if (isSame(before, after)) changes.remove(runId, path);
-    else changes.set(runId, { path, before, after });
+  #keyOf(path: string): string {
+    const root = this.run.pins.workspaceRoot;
+    return isWithin(path, root) ? path.slice(root.length + 1) || "." : path;
   }
 
-  /** After `mv .env notes`, removing the new file would remove the only copy of a person's. */
-  #isMovedIn(file: Entry | undefined, displaced: Map<string, Entry>): boolean {
-    if (file?.kind !== "file" || file.bornAt === 0 || file.links > 1) return false;
-    const source = displaced.get(identityOf(file));
-    return source ? source.kind === "uncovered" : file.bornAt < this.startedAt - tickMs(file.bornAt);
+  /** Why a path is not recorded, with the path or the folder above it that this is said of. */
+  whyNot(path: string): Gap | undefined {
+    const { pins, services } = this.run;
+    const workspace = this.#workspaces.find(({ root }) => isWithin(path, root));
+    if (!workspace) return { reason: "outside", subject: path };
+    const { root } = workspace;
+    const inside = path.slice(root.length + 1);
+    const isInHome = isWithin(pins.sandbox.home, root) && isWithin(path, pins.sandbox.home);
+    if (basename(path) === ".git") return { reason: "git", subject: path };
+    if (isInHome || isHidden(pins.sandbox, path) || /(^|\/)\.git\//.test(inside))
+      return { reason: "protected", subject: path };
+    // A name that is not UTF-8 arrives with a stand-in for the bad bytes, under which it cannot be found.
+    if (inside.includes("\uFFFD") && !this.look(path).entry) return { reason: "unreadable", subject: path };
+    const rebuilt = this.#rebuilt.getOrInsertComputed(root, () =>
+      rebuiltRule(root, ignoreRules(workspace, globalPatterns(services.env))),
+    )(inside);
+    return rebuilt ? { reason: "rebuilt", subject: resolve(root, rebuilt) } : undefined;
   }
 
-  /** As after `mv a /tmp` in one call and `mv /tmp/a .` in the next. */
-  #isBack = ({ path, after }: Change) => isSame(this.snapshots.changes.find(this.run.runId, path)?.before, after);
+  look = (path: string) => look(path, this.settings.maxFileMegabytes * MEGABYTE);
 
-  /** Which paths another run in this workspace, in any process, may have changed since that time. */
-  #contestedSince(time: number): (path: string) => boolean {
-    const { runs, changes, gaps } = this.snapshots;
-    const { runId, pins, services } = this.run;
-    const others = runs
-      .beside(runId, pins.workspaceRoot, time)
-      .filter(({ runId, openCalls }) => !openCalls || isAtWork(runId));
-    function isAtWork(id: string) {
-      const live = services.store.runs.live().find((run) => run.runId === id);
-      return live !== undefined && (services.owner.isSelf(live.owner) || services.owner.isAlive(live.owner));
+  find(path: string): RecordedChange | undefined {
+    const key = this.#keyOf(path);
+    const found = this.#changes.has(key) ? this.#changes.get(key) : this.snapshots.changes.find(this.run.runId, key);
+    // A job can outlive the undo of its run.
+    return found?.undone ? undefined : found;
+  }
+
+  /** Keeps what is about to be destroyed, unless the run made it. `ways` are for a file that is too large to read. */
+  async keepBefore(path: string, { entry, bytes }: Seen, ways: KeepBy[]): Promise<KeepBy | undefined> {
+    if (entry?.kind !== "file" || (isAsLeft(this.find(path)?.after, entry) && !this.#owed.has(entry.hash))) return;
+    if (!bytes) this.#owed.add(entry.hash);
+    return bytes ? void (await this.keeper.keepBytes(entry.hash, bytes)) : this.keeper.keepFile(path, entry, ways);
+  }
+
+  async keepAfter({ entry, bytes }: Seen) {
+    if (entry?.kind === "file" && bytes) await this.keeper.keepResult(entry.hash, bytes);
+  }
+
+  record(path: string, before: Covered | undefined, after: Covered | undefined, flags: Flags = {}) {
+    const [key, earlier] = [this.#keyOf(path), this.find(path)];
+    const isChange = !isSame(before, after);
+    const follows = !!earlier && isAsLeft(earlier.after, before);
+    if (earlier && !follows) {
+      // To open a file and write nothing must not make the run forget its earlier change.
+      if (!isChange) return;
+      if (!isSame(earlier.before, before)) this.gap("shared", path);
+      if (earlier.before?.kind === "file") this.snapshots.displaced.add(this.run.runId, earlier.before.hash);
     }
-    if (others.some(({ openCalls }) => openCalls > 0)) return () => true;
-    const theirs = new Set(
-      others.flatMap(({ runId }) => [
-        ...changes.of(runId).map(({ path }) => path),
-        ...gaps.of(runId).map(({ subject }) => subject),
-      ]),
-    );
-    return (path) => theirs.has(path);
+    const change = follows
+      ? {
+          before: earlier.before,
+          isOpen: flags.isOpen,
+          isUncertain: flags.isUncertain || earlier.isUncertain,
+          isByTool: isChange ? flags.isByTool && earlier.isByTool : earlier.isByTool,
+        }
+      : { before, ...flags };
+    this.#changes.set(key, isSame(change.before, after) && !flags.isOpen ? undefined : { ...change, path: key, after });
+
+    if (!isChange) return;
+    if (basename(path) === ".gitignore") this.#rebuilt.clear();
+    for (const listener of this.listeners) listener(path, after);
+  }
+
+  /** `subject` is an absolute path, or words. */
+  gap(reason: GapReason, subject: string) {
+    const gap = { reason, subject: reason === "outside" ? subject : this.#keyOf(subject) };
+    this.#gaps.set(`${reason} ${gap.subject}`, gap);
+  }
+
+  flush() {
+    const { sql, objects, changes, gaps } = this.snapshots;
+    const { runId, evidence } = this.run;
+    if (this.#changes.size + this.#gaps.size === 0) return objects.flush();
+    sql.transaction(() => {
+      objects.flush();
+      for (const [key, change] of this.#changes) {
+        if (change) changes.set(runId, change);
+        else changes.remove(runId, key);
+        if (change && !change.isOpen && (change.before ?? change.after)?.kind !== "folder") evidence.noteFile(key);
+      }
+      for (const { reason, subject } of this.#gaps.values()) gaps.add(runId, reason, subject);
+    });
+    this.#changes.clear();
+    this.#gaps.clear();
   }
 }

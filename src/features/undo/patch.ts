@@ -1,7 +1,9 @@
 /** One change as a unified diff, headed as git would head it. */
 
+import { join, resolve } from "node:path";
 import { isBinary } from "../../core/media/content.ts";
-import type { Covered } from "../../core/snapshots/entry.ts";
+import { type Covered, isSame } from "../../core/snapshots/entry.ts";
+import { look } from "../../core/snapshots/look.ts";
 import type { Objects } from "../../core/snapshots/objects.ts";
 import { countChanges, differ } from "../../core/text/diff.ts";
 import type { FileChange } from "../../protocol/changes.ts";
@@ -18,14 +20,16 @@ const modeOf = (entry: Covered) =>
 
 const quoted = (path: string) => (/[\p{Cc}"\\]/u.test(path) ? JSON.stringify(path) : path);
 
-function textOf(entry: Covered | undefined, objects: Objects): string | undefined {
+function textOf(entry: Covered | undefined, path: string, objects: Objects): string | undefined {
   if (entry?.kind !== "file") return entry?.kind === "link" ? entry.target : "";
-  const bytes = entry.size <= MAX_COMPARED_BYTES ? objects.get(entry.hash) : undefined;
+  if (entry.size > MAX_COMPARED_BYTES) return undefined;
+  const now = objects.has(entry) ? undefined : look(path, MAX_COMPARED_BYTES);
+  const bytes = now ? isSame(now.entry, entry) && now.bytes : objects.get(entry.hash);
   return bytes && !isBinary(bytes) ? bytes.toString() : undefined;
 }
 
-export function patchOf({ path, from, before, after }: Pair, objects: Objects) {
-  const [a, b] = [quoted(`a/${from ?? path}`), quoted(`b/${path}`)];
+export function patchOf({ path, from, before, after }: Pair, root: string, objects: Objects) {
+  const [a, b] = [quoted(join("a", from ?? path)), quoted(join("b", path))];
   const lines = [`diff --git ${a} ${b}`];
   if (before && after && modeOf(before) !== modeOf(after))
     lines.push(`old mode ${modeOf(before)}`, `new mode ${modeOf(after)}`);
@@ -35,7 +39,7 @@ export function patchOf({ path, from, before, after }: Pair, objects: Objects) {
 
   let hunks = "";
   if (before?.kind !== "file" || after?.kind !== "file" || before.hash !== after.hash) {
-    const [old, now] = [textOf(before, objects), textOf(after, objects)];
+    const [old, now] = [before, after].map((side) => textOf(side, resolve(root, path), objects));
     const sides = [before ? a : "/dev/null", after ? b : "/dev/null"];
     if (old === undefined || now === undefined) lines.push(`Binary files ${sides.join(" and ")} differ`);
     else hunks = differ.createPatch(old, now);

@@ -1,70 +1,91 @@
 /** One path in the workspace, reached through no link: what it holds now, and the ways to change that. */
-import { lstatSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { closeSync, constants, copyFileSync, fchmodSync, futimesSync, lstatSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { codeOf } from "../../core/files/errors.ts";
 import { type Folder, Folders } from "../../core/files/folder.ts";
-import { type Snapshot, takeSnapshot } from "../../core/files/snapshot.ts";
+import { isUnchanged, MAX_SNAPSHOT_BYTES, type Snapshot } from "../../core/files/snapshot.ts";
 import { temporaryName, writeFiles } from "../../core/files/write.ts";
-import { type Content, hashOf, keptMode } from "../../core/snapshots/entry.ts";
+import { entriesIn } from "../../core/sandbox/git-files.ts";
+import { type Covered, type Entry, type FileEntry, isSameContent, isUnread } from "../../core/snapshots/entry.ts";
+import { look } from "../../core/snapshots/look.ts";
+import type { KeepBy, Objects } from "../../core/snapshots/objects.ts";
 
-/** For what no snapshot holds, such as a socket. It equals nothing that one does. */
-const SOMETHING_ELSE: Content = { kind: "file", mode: 0, hash: "" };
+/** For what is never kept, such as a socket. It equals nothing that is. */
+const SOMETHING_ELSE: Entry = { kind: "uncovered", why: "special", stamp: "", inode: 0, bornAt: 0, links: 0, size: 0 };
 
-export class Place implements Disposable {
+export interface Place extends Disposable {
+  readonly hasFolder: boolean;
+  readonly content: Entry | undefined;
+  /** What is in it, if it is a folder. */
+  readonly names: string[];
+  /** False for a folder that is not empty. */
+  remove(): boolean;
+  /** `sameAs` is a path that has just been given that very file. */
+  put(entry: Covered, sameAs?: string): void;
+  setFolderMode(mode: number): void;
+}
+
+/** `expected` is what the path is thought to hold. A file that is thought to be large is not read. */
+export type OpenPlace = (path: string, expected: (Covered | undefined)[]) => Place;
+
+export class RealPlace implements Place {
   readonly #folders = new Folders();
   readonly #name: string;
-  #seen: { hasFolder: boolean; content?: Content; file?: Snapshot } | undefined;
+  readonly #file: Snapshot;
+  readonly #bytes: Buffer | undefined;
+  readonly hasFolder: boolean = true;
+  readonly content: Entry | undefined;
 
-  constructor(readonly path: string) {
+  constructor(
+    private readonly path: string,
+    private readonly expected: (Covered | undefined)[],
+    private readonly objects: Objects,
+  ) {
     this.#name = basename(path);
-  }
-
-  get hasFolder() {
-    return this.#look().hasFolder;
-  }
-
-  get content() {
-    return this.#look().content;
+    this.#file = { path };
+    try {
+      this.#folders.reach(dirname(path));
+      this.#file.stats = lstatSync(path, { bigint: true, throwIfNoEntry: false });
+    } catch (error) {
+      this.hasFolder = false;
+      if (["ENOENT", "ENOTDIR", "ELOOP"].includes(codeOf(error) ?? "")) return;
+      this[Symbol.dispose]();
+      throw error;
+    }
+    const isRead = expected.some((side) => side?.kind === "file" && !isUnread(side));
+    const { entry, bytes } = look(path, isRead ? MAX_SNAPSHOT_BYTES : -1);
+    this.content = entry ?? (this.#file.stats && SOMETHING_ELSE);
+    this.#bytes = bytes;
   }
 
   get #folder(): Folder {
     return this.#folders.reach(dirname(this.path));
   }
 
-  #look() {
-    this.#seen ??= this.#read();
-    return this.#seen;
+  get names() {
+    return entriesIn(this.path).map(({ name }) => name);
   }
 
-  #read(): { hasFolder: boolean; content?: Content; file?: Snapshot } {
-    let folder: Folder;
-    try {
-      folder = this.#folder;
-    } catch (error) {
-      if (["ENOENT", "ENOTDIR", "ELOOP"].includes(codeOf(error) ?? "")) return { hasFolder: false };
-      throw error;
+  /** No file is destroyed until it is in the store, whatever room there is, so that the other way stays open. */
+  keep(ways: KeepBy[] = ["link", "copy"]) {
+    const { content, objects } = this;
+    const [left] = this.expected;
+    if (content?.kind !== "file" || left?.kind !== "file" || objects.has(left)) return;
+    if (this.#bytes && !isUnread(left)) {
+      objects.put(left.hash, this.#bytes);
+      objects.flush();
+    } else if (!objects.putFile(this.path, { ...content, hash: left.hash }, ways)) {
+      throw new Error("It could not be kept for a redo, so it was left alone.");
     }
-    const stats = lstatSync(this.path, { throwIfNoEntry: false });
-    if (!stats) return { hasFolder: true };
-    const target = stats.isSymbolicLink() ? folder.entry(this.#name)?.linkTo : undefined;
-    if (target !== undefined) return { hasFolder: true, content: { kind: "link", target } };
-    if (stats.isDirectory())
-      return { hasFolder: true, content: { kind: "folder", mode: keptMode("folder", stats.mode) } };
-    const file = stats.isFile() ? takeSnapshot(this.path) : undefined;
-    if (!file?.bytes) return { hasFolder: true, content: SOMETHING_ELSE };
-    return {
-      hasFolder: true,
-      file,
-      content: { kind: "file", mode: keptMode("file", stats.mode), hash: hashOf(file.bytes) },
-    };
+    // A link changes the file's stats.
+    if (isUnread(left) || !this.#bytes) this.#file.stats = lstatSync(this.path, { bigint: true });
   }
 
-  /** False for a folder that is not empty. */
   remove(): boolean {
-    const { content, file } = this.#look();
+    this.keep();
     try {
-      if (file) writeFiles([{ target: file, bytes: null }]);
-      else if (content?.kind === "folder") this.#folder.removeFolder(this.#name);
+      if (this.content?.kind === "file") writeFiles([{ target: this.#file, bytes: null }]);
+      else if (this.content?.kind === "folder") this.#folder.removeFolder(this.#name);
       else this.#folder.removeFile(this.#name);
       return true;
     } catch (error) {
@@ -73,31 +94,58 @@ export class Place implements Disposable {
     }
   }
 
-  /** It keeps the owner of the file that it replaces, or else takes its folder's. */
-  putFile(bytes: Uint8Array, mode: number) {
-    const target = this.#look().file ?? { path: this.path };
-    const { uid, gid } = target.stats ?? lstatSync(dirname(this.path), { bigint: true });
-    writeFiles([{ target, bytes, like: { uid, gid, mode: BigInt(mode) } }]);
+  put(entry: Covered, sameAs?: string) {
+    const { content } = this;
+    if (entry.kind === "folder") {
+      this.#folder.createFolder(this.#name);
+      return this.setFolderMode(entry.mode);
+    }
+    if (entry.kind === "link") return this.#replaceWith((name) => this.#folder.createLink(name, entry.target));
+    if (isUnread(entry) && content?.kind === "file" && isSameContent(entry, content)) {
+      return withFile(this.#folder.openFile(this.#name), (fd) => fchmodSync(fd, entry.mode));
+    }
+    this.keep();
+    if (sameAs) return this.#replaceWith((name) => this.#link(sameAs, name));
+    if (isUnread(entry)) {
+      this.#replaceWith((name) => this.#bringBack(entry, name));
+      // A second name in the store would stop gzip and others from touching the file.
+      if (entry.links === 1 && lstatSync(this.path).nlink > 1) this.objects.remove(entry.hash);
+      return;
+    }
+    // It keeps the owner of the file that it replaces, or else takes its folder's.
+    const { uid, gid } = this.#file.stats ?? lstatSync(dirname(this.path), { bigint: true });
+    writeFiles([
+      { target: this.#file, bytes: this.objects.get(entry.hash), like: { uid, gid, mode: BigInt(entry.mode) } },
+    ]);
   }
 
-  putLink(target: string) {
-    this.#replaceWith((name) => this.#folder.createLink(name, target));
+  #link(from: string, name: string) {
+    this.#folders.reach(dirname(from)).link(basename(from), this.#folder, name);
   }
 
-  putHardLink(to: string) {
-    this.#replaceWith((name) => this.#folders.reach(dirname(to)).link(basename(to), this.#folder, name));
+  #bringBack({ hash, mode, writtenAt = 0 }: FileEntry, name: string) {
+    const kept = this.objects.pathOf(hash);
+    try {
+      this.#link(kept, name);
+    } catch {
+      return withFile(this.#folder.createFile(name), (fd) => {
+        copyFileSync(kept, `/dev/fd/${fd}`, constants.COPYFILE_FICLONE);
+        fchmodSync(fd, mode);
+        futimesSync(fd, new Date(), new Date(writtenAt));
+      });
+    }
+    if ((lstatSync(kept).mode & 0o777) !== mode) withFile(this.#folder.openFile(name), (fd) => fchmodSync(fd, mode));
   }
 
   #replaceWith(create: (name: string) => void) {
-    if (!this.content) return create(this.#name);
     const staged = temporaryName();
-    create(staged);
-    this.#folder.rename(staged, this.#name);
-  }
-
-  putFolder(mode: number) {
-    this.#folder.createFolder(this.#name);
-    this.setFolderMode(mode);
+    try {
+      create(staged);
+      if (!isUnchanged(this.#file)) throw new Error("It changed meanwhile, so it was left alone.");
+      this.#folder.rename(staged, this.#name);
+    } finally {
+      if (this.#folder.entry(staged)) this.#folder.removeFile(staged);
+    }
   }
 
   setFolderMode(mode: number) {
@@ -107,4 +155,37 @@ export class Place implements Disposable {
   [Symbol.dispose]() {
     this.#folders[Symbol.dispose]();
   }
+}
+
+function withFile(fd: number, use: (fd: number) => void) {
+  try {
+    use(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Places that only pretend to change, for a dry run. Each sees what the others have done. */
+export function pretendedPlaces(objects: Objects): OpenPlace {
+  const pretended = new Map<string, Covered | undefined>();
+  const nearestAbove = (path: string): string | undefined =>
+    path === "/" ? undefined : pretended.has(dirname(path)) ? dirname(path) : nearestAbove(dirname(path));
+
+  return (path, expected) => {
+    const above = nearestAbove(path);
+    const real = above === undefined ? new RealPlace(path, expected, objects) : undefined;
+    const names = () =>
+      real?.names.filter((name) => !pretended.has(join(path, name)) || pretended.get(join(path, name))) ?? [];
+    return {
+      hasFolder: real?.hasFolder ?? pretended.get(dirname(path))?.kind === "folder",
+      content: pretended.has(path) ? pretended.get(path) : real?.content,
+      get names() {
+        return names();
+      },
+      remove: () => names().length === 0 && !!pretended.set(path, undefined),
+      put: (entry) => void pretended.set(path, entry),
+      setFolderMode() {},
+      [Symbol.dispose]: () => real?.[Symbol.dispose](),
+    };
+  };
 }

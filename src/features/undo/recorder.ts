@@ -1,134 +1,209 @@
-/** Scans the workspace before and after each of a run's changing calls. It never makes a call fail. */
+/** Records one run's calls, commands and jobs, a step at a time. It never makes any of them fail. */
 import type { Run } from "../../core/run/run.ts";
-import { coverageOf, offKey, type UndoSettings, undoSettings } from "../../core/snapshots/coverage.ts";
-import { jobRanSince } from "../../core/snapshots/jobs.ts";
-import { openSnapshots, type Snapshots } from "../../core/snapshots/store.ts";
-import { Tree } from "../../core/snapshots/tree.ts";
+import type { Watcher, Work } from "../../core/sandbox/watch.ts";
+import { type UndoSettings, undoSettings, unrecordedKey } from "../../core/snapshots/coverage.ts";
+import { openSnapshots } from "../../core/snapshots/store.ts";
 import { asStorageError } from "../../core/store/store.ts";
 import { messageOf } from "../../protocol/errors.ts";
-import { type Call, gapsOf } from "./call.ts";
+import type { Call } from "./call.ts";
+import { headCommit } from "./head.ts";
 import { Ledger } from "./ledger.ts";
+import { OpenFiles } from "./open-files.ts";
+import type { Scanner } from "./scanner.ts";
+import { SupervisedCommand } from "./supervised.ts";
 
 export const NO_UNDO = "undo_unavailable";
-const SLOW_MS = 2_000;
+/** How soon open files are looked at again: quickly after a command's call, and seldom once it is quiet. */
+const CHECK_MS = { least: 4, most: 250 };
 
 interface Recording {
-  snapshots: Snapshots;
-  tree: Tree;
   ledger: Ledger;
+  files: OpenFiles;
 }
 
 export class Recorder {
   readonly #closed = Promise.withResolvers<void>();
+  /** The run has ended, and so has every supervised job of its. */
   readonly closed = this.#closed.promise;
   readonly #held = new DisposableStack();
-  /** Subagents' calls overlap, but scans take turns. */
-  #queue: Promise<void> = Promise.resolve();
-  /** Undefined once it has ended, or failed. */
+  #queue: Promise<void>;
+  /** Undefined if undo is off, and once it has ended or failed. */
   #recording: Recording | undefined;
-  #isBegun = false;
-  readonly #open = new Set<Call>();
-  #scannedAllAt = 0;
+  readonly #calls = new Set<Call>();
+  readonly #commands = new Set<SupervisedCommand>();
+  /** Null once it has ended or failed. */
+  #scanner: Scanner | null | undefined;
+  #unsupervised = 0;
+  #timer: Timer | undefined;
+  #toldAt = 0;
 
   constructor(
-    private readonly run: Run,
-    private readonly onSnapshot: (settings: UndoSettings) => void,
+    readonly run: Run,
+    onBegun: (settings: UndoSettings) => void,
   ) {
+    this.#queue = this.#begin(onBegun).catch((error) => this.#giveUp(error));
     run.signal.addEventListener("abort", () => void this.#inTurn(() => this.#closeIfDone()));
   }
 
-  async around<T>(call: Call, change: () => Promise<T>): Promise<T> {
-    await this.#inTurn(() => this.#before(call));
-    try {
-      call.run.signal.throwIfAborted();
-      return await change();
-    } finally {
-      await this.#inTurn(() => this.#after(call));
+  async #begin(onBegun: (settings: UndoSettings) => void) {
+    const { services, runId, sessionId, pins } = this.run;
+    const settings = undoSettings(services.config());
+    if (!settings.enabled) {
+      this.#closed.resolve();
+      return services.store.sessions.setValue(sessionId, unrecordedKey(runId), "");
     }
+    const snapshots = this.#held.use(openSnapshots(services.home.stateDir));
+    snapshots.runs.begin(runId, sessionId, pins.workspaceRoot, headCommit(pins.sandbox.git));
+    const ledger = new Ledger(this.run, snapshots, settings);
+    this.#recording = { ledger, files: this.#held.use(new OpenFiles(ledger)) };
+    onBegun(settings);
   }
 
   idle = () => this.#queue;
 
-  #inTurn(work: () => Promise<void>): Promise<void> {
-    this.#queue = this.#queue.then(work).catch((error) => this.#giveUp(error));
+  #inTurn(step: (recording: Recording) => Promise<void>): Promise<void> {
+    this.#queue = this.#queue
+      .then(() => this.#recording && step(this.#recording))
+      .catch((error) => this.#giveUp(error));
     return this.#queue;
   }
 
-  async #before(call: Call) {
-    if (this.run.signal.aborted) return;
-    if (this.#isBegun) await this.#scan(call.folders);
-    else await this.#begin();
-    call.begin();
-    this.#open.add(call);
-    this.#recording?.snapshots.runs.setOpenCalls(this.run.runId, this.#open.size);
-  }
-
-  async #begin() {
-    const { services, runId, sessionId, pins, signal } = this.run;
-    this.#isBegun = true;
-    const settings = undoSettings(services.config());
-    if (!settings.enabled) return services.store.sessions.setValue(sessionId, offKey(runId), "");
-
-    const snapshots = this.#held.use(openSnapshots(services.home.stateDir));
-    const tree = this.#held.use(new Tree(snapshots.objects, coverageOf(pins.sandbox, settings, services.env)));
-    const text = "Taking a snapshot of the workspace, for undo. Later runs read only what has changed.";
-    const slow = setTimeout(() => this.run.notify("info", "snapshot_slow", text), SLOW_MS);
+  async around<T>(call: Call, change: () => Promise<T>): Promise<T> {
+    await this.#inTurn(async ({ ledger, files }) => {
+      this.#calls.add(call);
+      ledger.snapshots.runs.setOpenCalls(this.run.runId, this.#calls.size);
+      ledger.snapshots.objects.measureAgain();
+      await call.begin(ledger, files);
+    });
     try {
-      this.#scannedAllAt = Date.now();
-      const earlier = snapshots.runs.begin(runId, sessionId, pins.workspaceRoot);
-      snapshots.runs.keep(runId, await tree.snapshot(earlier, signal));
+      call.context.run.signal.throwIfAborted();
+      return await change();
     } finally {
-      clearTimeout(slow);
-    }
-    this.#recording = { snapshots, tree, ledger: new Ledger(this.run, snapshots, this.#scannedAllAt) };
-    this.onSnapshot(settings);
-  }
-
-  async #after(call: Call) {
-    if (!this.#open.has(call)) return;
-    await this.#scan(call.folders);
-    this.#open.delete(call);
-    if (this.#recording) {
-      const { snapshots, tree } = this.#recording;
-      snapshots.sql.transaction(() => {
-        for (const { reason, subject } of gapsOf(call, tree)) snapshots.gaps.add(this.run.runId, reason, subject);
-        snapshots.runs.setOpenCalls(this.run.runId, this.#open.size);
+      await this.#inTurn(async ({ ledger }) => {
+        await call.end(ledger);
+        this.#calls.delete(call);
+        ledger.snapshots.sql.transaction(() => {
+          ledger.flush();
+          ledger.snapshots.runs.setOpenCalls(this.run.runId, this.#calls.size);
+        });
+        await this.#closeIfDone();
       });
     }
-    await this.#closeIfDone();
   }
 
-  async #scan(only?: string[]) {
-    if (!this.#recording) return;
-    const startedAt = Date.now();
-    const touched = await this.#recording.tree.scan(only);
-    if (touched.length > 0) this.#recording.ledger.enter(touched, [...this.#open], this.#jobRan());
-    if (!only) this.#scannedAllAt = startedAt;
+  async watch(run: Run, { isSupervised, isHook }: Work): Promise<Watcher> {
+    let command: SupervisedCommand | undefined;
+    await this.#inTurn(async ({ ledger, files }) => {
+      // A hook runs before the call that it follows has ended, and may change the same files again.
+      for (const call of isHook ? this.#calls : []) {
+        if (call.context.run !== run) continue;
+        await call.record(ledger);
+        if (isSupervised) call.named.clear();
+      }
+      if (isSupervised) {
+        command = new SupervisedCommand(ledger, files);
+        this.#commands.add(command);
+      } else {
+        await this.#scan();
+        this.#unsupervised++;
+      }
+    });
+    return {
+      onChange: (change, otherNames) =>
+        this.#inTurn(async () => {
+          for (const other of this.#commands) if (other !== command) await other.checkDeparture();
+          await command?.onChange(change, otherNames);
+          if (Date.now() - this.#toldAt > CHECK_MS.least * 10) this.#stopTimer();
+          this.#toldAt = Date.now();
+          this.#checkSoon();
+        }),
+      [Symbol.asyncDispose]: () =>
+        this.#inTurn(async ({ ledger }) => {
+          if (command) {
+            await command.end();
+            this.#commands.delete(command);
+          } else {
+            await this.#scan();
+            this.#unsupervised--;
+          }
+          ledger.flush();
+          await this.#closeIfDone();
+        }),
+    };
   }
 
-  #jobRan = () => jobRanSince(this.run.pins.workspaceRoot, this.#scannedAllAt);
+  #checkSoon() {
+    const check = async ({ ledger, files }: Recording) => {
+      this.#timer = undefined;
+      for (const command of this.#commands) await command.checkDeparture();
+      for (const path of files.paths) await files.check(path);
+      ledger.flush();
+      if (files.paths.length > 0 || this.#commands.values().some((command) => command.isAwaitingDeparture))
+        this.#checkSoon();
+    };
+    const ms = Math.min(Math.max((Date.now() - this.#toldAt) / 10, CHECK_MS.least), CHECK_MS.most);
+    this.#timer ??= setTimeout(() => void this.#inTurn(check), ms).unref();
+  }
+
+  #stopTimer() {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+  }
+
+  /** A workspace that cannot be scanned costs only the work that needed the scan. */
+  async #scan() {
+    if (this.#scanner === null || !this.#recording) return;
+    const { ledger, files } = this.#recording;
+    try {
+      if (this.#scanner) return await this.#scanner.scan(this.#unsupervised > 0);
+      const { Scanner } = await import("./scanner.ts");
+      this.#scanner = new Scanner(
+        ledger,
+        (path) => files.has(path) || this.#calls.values().some(({ named }) => named.has(path)),
+      );
+      await this.#scanner.begin();
+    } catch (error) {
+      this.#stopScanning();
+      if (!this.run.signal.aborted)
+        this.#warn("Undo does not cover what this run's unsupervised commands and tools change.", error);
+    }
+  }
+
+  #stopScanning() {
+    this.#scanner?.[Symbol.dispose]();
+    this.#scanner = null;
+  }
 
   async #closeIfDone() {
-    if (!this.run.signal.aborted || this.#open.size > 0) return;
-    try {
-      if (this.#jobRan()) await this.#scan();
-    } finally {
-      this.#stop();
-      this.#closed.resolve();
-    }
+    if (!this.run.signal.aborted || this.#calls.size > 0) return;
+    if (this.#unsupervised > 0) await this.#scan();
+    this.#stopScanning();
+    this.#recording?.ledger.flush();
+    if (this.#commands.size === 0) this.#stop();
   }
 
   #stop() {
+    this.#stopTimer();
+    this.#stopScanning();
     this.#recording = undefined;
     this.#held.dispose();
+    this.#closed.resolve();
   }
 
   #giveUp(error: unknown) {
-    const { run } = this;
-    this.#open.clear();
     this.#stop();
-    if (run.signal.aborted) return this.#closed.resolve();
-    const why = messageOf(asStorageError(error, run.services.home.stateDir) ?? error);
-    run.notify("warning", NO_UNDO, `Undo does not cover the rest of the run. ${why}`);
+    this.#warn("Undo does not cover the rest of the run.", error);
+  }
+
+  #warn(what: string, error: unknown) {
+    const { run } = this;
+    const { store, home } = run.services;
+    const text = `${what} ${messageOf(asStorageError(error, home.stateDir) ?? error)}`;
+    if (!run.signal.aborted) run.notify("warning", NO_UNDO, text);
+    try {
+      store.sessions.setValue(run.sessionId, unrecordedKey(run.runId), text);
+    } catch {
+      // The session has been removed, or the disk is full, which stops the run.
+    }
   }
 }

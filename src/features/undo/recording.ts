@@ -1,12 +1,15 @@
 /** Gives each top-level run a recorder at its first changing call. Its subagents' calls go to the same one. */
 import type { Run } from "../../core/run/run.ts";
+import type { Work } from "../../core/sandbox/watch.ts";
 import type { UndoSettings } from "../../core/snapshots/coverage.ts";
 import { pruneIfDue } from "../../core/snapshots/prune.ts";
 import type { ToolContext, ToolOutput } from "../../core/tool.ts";
-import { describeCall } from "./call.ts";
+import { Call } from "./call.ts";
 import { Recorder } from "./recorder.ts";
 
-const recorders = new Map<Run, Recorder>();
+const recorders = new WeakMap<Run, Recorder>();
+/** Those that are not closed. A supervised job keeps its run's open. */
+const open = new Set<Recorder>();
 let closing = new AbortController();
 let pruning: Promise<void> | undefined;
 
@@ -17,15 +20,15 @@ export function recordCall(context: ToolContext, change: () => Promise<ToolOutpu
   run.signal.throwIfAborted();
   const recorder = recorders.getOrInsertComputed(run, () => {
     const made = new Recorder(run, (settings) => prune(run, settings));
-    void made.closed.then(() => recorders.delete(run));
+    open.add(made);
+    void made.closed.then(() => open.delete(made));
     return made;
   });
-  return recorder.around(describeCall(context), change);
+  return recorder.around(new Call(context), change);
 }
 
-/** What a hook does to the run's work is the run's. Before the run has changed anything, it is not recorded. */
-export const recordProgram = <T>(run: Run, program: () => Promise<T>) =>
-  recorders.get(topOf(run))?.around(describeCall({ run, effect: { kind: "workspace" } }), program);
+/** Work outside any changing call, such as a hook's, is recorded only once the run has made one. */
+export const recordWork = (run: Run, work: Work) => recorders.get(topOf(run))?.watch(run, work);
 
 /** It goes on while the run waits for its model. Whatever stops it, a later run tries again. */
 function prune({ services }: Run, settings: UndoSettings) {
@@ -36,9 +39,9 @@ function prune({ services }: Run, settings: UndoSettings) {
     });
 }
 
-/** A run's last scan may end just after the run does. */
+/** A run's last step may be recorded just after the run has ended. */
 export async function recordingsDone() {
-  await Promise.all([...recorders].map(([run, recorder]) => run.signal.aborted && recorder.idle()));
+  await Promise.all([...open].map((recorder) => recorder.run.signal.aborted && recorder.idle()));
 }
 
 export async function stopRecording() {

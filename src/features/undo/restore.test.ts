@@ -11,6 +11,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { RealPlace } from "./place.ts";
 import { restore } from "./restore.ts";
 
 test("a slow undo lets other work run, and spares a file that is saved meanwhile where a folder was", async () => {
@@ -21,9 +22,9 @@ test("a slow undo lets other work run, and spares a file that is saved meanwhile
     chmodSync(join(root, path), 0o755);
     return { path, before: { kind: "folder", mode: 0o755 }, after: undefined };
   });
-  const boundary = { root, git: null, home: "/nowhere", secrets: [], hidden: [], writable: [] };
 
-  const { done, leftAlone } = await restore(moves, boundary, undefined, (path) => {
+  const openPlace = (path, expected) => new RealPlace(path, expected);
+  const { done, left } = await restore(moves, root, openPlace, ({ path }) => {
     if (path !== "b") return;
     Bun.sleepSync(20);
     setImmediate(() => {
@@ -31,6 +32,6 @@ test("a slow undo lets other work run, and spares a file that is saved meanwhile
       writeFileSync(join(root, "a"), "mine");
     });
   });
-  expect([done, leftAlone]).toEqual([[moves[1]], [{ reason: "changed_since", subject: "a" }]]);
+  expect([done, [...left.values()]]).toEqual([[moves[1]], [{ reason: "changed_since", subject: "a" }]]);
   expect(readFileSync(join(root, "a"), "utf8")).toBe("mine");
 });

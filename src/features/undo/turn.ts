@@ -1,57 +1,123 @@
 /** Undo and redo are one operation, with the two sides of each change swapped. */
+import { basename, dirname, join, resolve } from "node:path";
+import type * as z from "zod";
 import { keyVariables } from "../../core/accounts/credentials.ts";
 import { assertIdle } from "../../core/run/begin.ts";
 import { holdSession } from "../../core/run/hold.ts";
 import type { Services } from "../../core/services.ts";
-import { openSnapshots } from "../../core/snapshots/store.ts";
+import { openSnapshots, type RecordedChange } from "../../core/snapshots/store.ts";
 import { cutEnd, firstLine } from "../../core/text/cut.ts";
 import { drawBoundary } from "../../core/workspace/boundary.ts";
-import { isFolder, realPath } from "../../core/workspace/paths.ts";
+import { isFolder, isWithin, realPath } from "../../core/workspace/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { allGaps, gapLine, type Restoration } from "../../protocol/undo.ts";
-import { readChangeSet, worthListing } from "./change-set.ts";
-import { restore } from "./restore.ts";
+import { allGaps, gapLine, isReal, type Restoration, type TurnParams } from "../../protocol/undo.ts";
+import { limitationsOf, readChangeSet, worthListing } from "./change-set.ts";
+import { RealPlace } from "./place.ts";
+import { plan } from "./plan.ts";
+import { type Move, restore } from "./restore.ts";
 
 type Way = "undo" | "redo";
+type Params = z.infer<typeof TurnParams> & { uncertain?: boolean };
 
 const MAX_NOTE_CHARS = 2_000;
 
-export async function turnRun(services: Services, runId: string, way: Way): Promise<Restoration> {
+export async function turnRun(services: Services, way: Way, params: Params): Promise<Restoration> {
   const { store, home } = services;
+  const { runId, dryRun } = params;
   using snapshots = openSnapshots(home.stateDir);
-  const { run, changes, isUndone, limitations } = await readChangeSet(services, snapshots, runId);
+  const { run, recorded, changes, gaps, isUndone } = await readChangeSet(services, snapshots, runId);
   const { sessionId, workspaceRoot: root } = run;
   using _held = store.transaction(() => {
     assertIdle(store, sessionId);
     return holdSession(store, sessionId);
   });
-  if (way === "redo" && !isUndone) {
+  const isUndo = way === "undo";
+  if (!isUndo && !recorded?.undoneAt) {
     throw new XagentError("invalid_request", `${runId} has not been undone, so there is nothing to redo.`);
   }
   if (!isFolder(root) || realPath(root) !== root) {
     throw new XagentError("invalid_request", `The run's workspace, ${root}, is gone. Put it back there first.`);
   }
 
-  const isUndo = way === "undo";
-  const config = services.config();
-  const boundary = { ...drawBoundary(root, home, config, keyVariables(config)), root };
-  const moves = changes
-    .filter(({ undone }) => undone !== isUndo)
-    .map(({ path, before, after }) => (isUndo ? { path, before: after, after: before } : { path, before, after }));
-  // Marked path by path, so that after a crash both ways are still open, and so that a command of another session
-  // does not take these changes for its own.
-  const { done, leftAlone } = await restore(moves, boundary, snapshots.objects, (path) =>
-    snapshots.sql.transaction(() => {
-      snapshots.changes.setUndone(runId, path, isUndo);
-      snapshots.runs.setUndone(runId, true);
-    }),
+  const { isChosen, isNamed } = choose(root, params, [
+    ...changes.map(({ path }) => path),
+    ...gaps.map(({ subject }) => subject),
+  ]);
+  const due = new Map(
+    changes
+      .filter(({ undone }) => !!undone !== isUndo)
+      .map((change): [Move, RecordedChange] => [
+        isUndo ? { ...change, before: change.after, after: change.before } : change,
+        change,
+      ]),
   );
-  snapshots.runs.setUndone(runId, isUndo);
+  const isDoubted = ({ path, isUncertain }: RecordedChange) =>
+    isUndo && isUncertain && !params.uncertain && !isNamed(path);
+  const wanted = [...due.keys()].filter((move) => isChosen(move) && !isDoubted(move));
+  const doubted = [...due.keys()].filter((move) => isChosen(move) && isDoubted(move));
 
-  const restored = worthListing(done).map(({ path }) => path);
-  const result = services.redactor.redactDeep({ runId, root, restored, leftAlone, ...limitations });
-  if (restored.length > 0) store.entries.append(sessionId, null, { kind: "note", text: noteOf(way, run.goal, result) });
+  const config = services.config();
+  const { added } = store.runs.terms(runId).pins.sandbox;
+  const boundary = { ...drawBoundary(root, home, config, keyVariables(config)), root, ...(added && { added }) };
+  const guard = isUndo ? { gaps, displaced: snapshots.displaced.of(runId), doubted } : undefined;
+  const planned = await plan([...due.keys()], wanted, boundary, snapshots.objects, guard);
+
+  let { done, left } = planned.preview;
+  if (!dryRun) {
+    planned.keepSources();
+    const openPlace = (path: string, expected: Move["before"][]) => new RealPlace(path, expected, snapshots.objects);
+    // Marked path by path, so that after a crash both ways are still open.
+    ({ done, left } = await restore(planned.moves, root, openPlace, (move) =>
+      snapshots.sql.transaction(() => {
+        snapshots.changes.set(runId, { ...(due.get(move) ?? move), undone: isUndo });
+        snapshots.runs.setUndone(runId, "partly");
+      }),
+    ));
+  }
+
+  const leftAlone = wanted.flatMap((move) => planned.held.get(move) ?? left.get(move) ?? []);
+  const chosenGaps = gaps.filter(({ subject }) => isChosen({ path: subject }));
+  const complete = doubted.length === 0 && ![...leftAlone, ...chosenGaps].some(isReal);
+  if (!dryRun) {
+    // A bare undo goes on to the run before only when there is no more to ask of this one.
+    const isThrough = wanted.length === due.size && (complete || done.length > 0 || isUndone || !!recorded?.undoneAt);
+    if (isThrough) snapshots.runs.setUndone(runId, isUndo ? "wholly" : "not");
+  }
+
+  const listed = worthListing(done);
+  const result = services.redactor.redactDeep({
+    runId,
+    root,
+    restored: listed.map(({ path }) => path),
+    deleted: listed.flatMap(({ path, after }) => (after ? [] : path)),
+    dryRun,
+    complete,
+    leftAlone,
+    ...limitationsOf(chosenGaps, doubted),
+  });
+  if (!dryRun && listed.length > 0)
+    store.entries.append(sessionId, null, { kind: "note", text: noteOf(way, run.goal, result) });
   return result;
+}
+
+/** A named path brings with it the folders above it that must be made first. */
+function choose(root: string, { runId, paths }: Params, known: string[]) {
+  // The last name is not followed: a link is a path of its own.
+  const named = paths?.map((path) => resolve(root, path)).map((path) => join(realPath(dirname(path)), basename(path)));
+  const unknown = named?.find((folder) => !known.some((path) => isWithin(resolve(root, path), folder)));
+  if (unknown) {
+    throw new XagentError(
+      "invalid_request",
+      `${runId} did not change ${unknown}. \`xagent runs diff ${runId}\` shows what it did.`,
+    );
+  }
+  const isChosen = ({ path, before, after }: Pick<Move, "path"> & Partial<Move>) => {
+    const at = resolve(root, path);
+    const isMade = after?.kind === "folder" && before?.kind !== "folder";
+    return named?.some((chosen) => isWithin(at, chosen) || (isMade && isWithin(chosen, at))) ?? true;
+  };
+  const isNamed = (path: string) => !!named?.some((chosen) => isWithin(chosen, resolve(root, path)));
+  return { isChosen, isNamed };
 }
 
 function noteOf(way: Way, goal: string, result: Restoration): string {

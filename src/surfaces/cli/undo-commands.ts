@@ -5,13 +5,15 @@ import type { Command } from "commander";
 import type { Client } from "../../harness/client.ts";
 import { writeJson, writeOut } from "../shared/output.ts";
 import { plainLine, visible } from "../shared/plain.ts";
-import { gapLines, nextToTurn, restorationLines, type Way } from "../shared/undo.ts";
+import { gapLines, idAndPaths, nextToTurn, restorationLines, type Way } from "../shared/undo.ts";
 import { type Cli, EXIT, example, usageError } from "./command.ts";
 
 const DESCRIPTIONS = {
-  undo: "put back what a run changed; by default the latest here that is not undone",
+  undo: "put back what a run changed, or only those paths; by default the latest here that is not undone",
   redo: "reverse an undo; by default the latest here",
 };
+
+type TurnFlags = { json?: boolean; dryRun?: boolean; uncertain?: boolean };
 
 export function addUndoCommands(runs: Command, cli: Cli) {
   runs
@@ -35,17 +37,21 @@ export function addUndoCommands(runs: Command, cli: Cli) {
     });
 
   for (const way of ["undo", "redo"] as const) {
-    runs
-      .command(`${way} [id]`)
-      .addHelpText(...example(`runs ${way}`))
+    const command = runs
+      .command(`${way} [id] [paths...]`)
+      .addHelpText(...example(`runs ${way} --dry-run src/main.ts`))
       .description(DESCRIPTIONS[way])
-      .option("--json", "as JSON")
-      .action(async (id: string | undefined, flags: { json?: boolean }) => {
-        const client = cli.client();
-        const result = await client.call(`runs.${way}`, { runId: id ?? (await latestHere(client, way)) });
-        if (result.leftAlone.length > 0) cli.exitCode = EXIT.workLeft;
-        await (flags.json ? writeJson(result) : writeOut(`${restorationLines(way, result).join("\n")}\n`));
-      });
+      .option("--dry-run", "show what it would do, and change nothing")
+      .option("--json", "as JSON");
+    if (way === "undo") command.option("--uncertain", "also the changes that may be someone else's");
+    command.action(async (first: string | undefined, rest: string[], { json, dryRun, uncertain }: TurnFlags) => {
+      const client = cli.client();
+      const { runId, paths } = idAndPaths(first === undefined ? [] : [first, ...rest], process.cwd());
+      const params = { runId: runId ?? (await latestHere(client, way)), paths, dryRun };
+      const result = await client.call(`runs.${way}`, { ...params, ...(uncertain && { uncertain }) });
+      if (!result.complete) cli.exitCode = EXIT.workLeft;
+      await (json ? writeJson(result) : writeOut(`${restorationLines(way, result, "xagent runs ").join("\n")}\n`));
+    });
   }
 }
 

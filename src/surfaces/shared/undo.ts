@@ -1,5 +1,6 @@
 /** Which run an undo or a redo means when none is named, and how its result is put in words. */
 
+import { resolve } from "node:path";
 import type { Result } from "../../harness/methods.ts";
 import { counted } from "../../protocol/counted.ts";
 import { allGaps, gapLine, type Limitations, type Restoration } from "../../protocol/undo.ts";
@@ -11,11 +12,16 @@ export type ChangedRun = Result<"runs.changed">["runs"][number];
 /** Undoing again goes further back, and redoing retraces those steps. */
 export function nextToTurn(way: Way, newestFirst: ChangedRun[]): ChangedRun | undefined {
   if (way === "undo") return newestFirst.find(({ undoneAt }) => !undoneAt);
-  const undone = newestFirst.filter(({ undoneAt }) => undoneAt);
-  return undone.sort((a, b) => Date.parse(b.undoneAt ?? "") - Date.parse(a.undoneAt ?? ""))[0];
+  const timeOf = ({ undoneAt, partlyUndoneAt }: ChangedRun) => Date.parse(undoneAt ?? partlyUndoneAt ?? "");
+  return newestFirst.filter(timeOf).sort((a, b) => timeOf(b) - timeOf(a))[0];
 }
 
-const NEVER_COVERED = "Ignored files, commits and anything outside the workspace are never covered.";
+/** Of the words after `undo`, the first is a run's id if it looks like one. The rest are paths. */
+export function idAndPaths(words: string[], cwd: string) {
+  const runId = /^run_[\da-f]+$/.test(words[0] ?? "") ? words[0] : undefined;
+  const paths = words.slice(runId ? 1 : 0).map((word) => resolve(cwd, word));
+  return { runId, paths: paths.length > 0 ? paths : undefined };
+}
 
 function indented(lines: string[], most: number, unlisted = 0): string[] {
   const more = Math.max(0, lines.length - most) + unlisted;
@@ -28,15 +34,28 @@ export function gapLines(result: Parameters<typeof allGaps>[0] & Limitations, mo
   return gaps.length > 0 ? ["Not included:", ...indented(gaps, most, result.unlisted)] : [];
 }
 
-export function restorationLines(way: Way, result: Restoration, most = Infinity): string[] {
-  const { length } = result.restored;
-  const paths = counted(length, "path");
-  const summary =
-    length === 0 ? `Nothing was changed by this ${way}.` : way === "undo" ? `Put back ${paths}:` : `Redid ${paths}:`;
+/** `prefix` begins a command where the lines are shown: `/` or `xagent runs `. */
+export function restorationLines(way: Way, result: Restoration, prefix: string, most = Infinity): string[] {
+  const { runId, restored, deleted, dryRun, complete, uncertain } = result;
+  const gone = new Set(deleted);
+  const section = (done: string, verb: string, paths: string[]) =>
+    paths.length > 0
+      ? [`${dryRun ? `Would ${verb}` : done} ${counted(paths.length, "path")}:`, ...indented(paths, most)]
+      : [];
+  const other = way === "undo" ? "redo" : "undo";
   return [
-    summary,
-    ...indented(result.restored, most),
+    ...section(
+      "Restored",
+      "restore",
+      restored.filter((path) => !gone.has(path)),
+    ),
+    ...section("Deleted", "delete", deleted),
+    restored.length === 0 && `Nothing ${dryRun ? "would be" : "was"} changed by this ${way}.`,
     ...gapLines(result, most),
-    ...(way === "undo" ? [NEVER_COVERED] : []),
-  ];
+    way === "undo" &&
+      uncertain.length > 0 &&
+      `\`${prefix}undo ${runId} --uncertain\` also takes back what someone else may have changed. Or name those paths.`,
+    way === "undo" && !dryRun && !complete && restored.length === 0 && "To undo an earlier run instead, name it.",
+    !dryRun && restored.length > 0 && `\`${prefix}${other}\` reverses this.`,
+  ].filter((line) => line !== false);
 }

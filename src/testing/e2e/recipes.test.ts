@@ -17,7 +17,7 @@ const RECIPES = {
   "Follow the commands as they run": [[change, say("Fixed.")], 0, /^echo new > a\.txt\n$/],
   "Fail a build on a review": [[say('{"bugs":["off by one"]}')], 1, /^false\n$/],
   "Plan first, and go on only with a plan": [[say(plan), say("Implemented.")], 0, /^true\nImplemented\.\n$/],
-  "Take back work that does not pass": [[change, say("Upgraded.")], 0, /Put back 1 path:\n {2}a\.txt/],
+  "Take back work that does not pass": [[change, say("Upgraded.")], 0, /Restored 1 path:\n {2}a\.txt/],
   "An unattended job": [[call("write", { path: "../b.txt", content: "" }), say("No.")], 3, /outside the workspace/],
 };
 

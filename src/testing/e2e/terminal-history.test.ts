@@ -41,7 +41,7 @@ test.concurrent("/history edits a message, takes the files back, moves between b
   terminal.press("enter");
   await terminal.until("Take the files back too?");
   terminal.send("yes");
-  expect(await terminal.until("start a new branch")).toMatch(/Put back 1 path.*b\.txt.*second wish/s);
+  expect(await terminal.until("start a new branch")).toMatch(/Deleted 1 path.*b\.txt.*second wish/s);
   expect([existsSync(join(app.repo, "b.txt")), terminal.text().includes("Second answer")]).toEqual([false, false]);
 
   terminal.press("ctrl+u");

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Services } from "../../core/services.ts";
 import { writeOutStart } from "../../core/snapshots/write-out.ts";
@@ -9,21 +9,9 @@ import { call, say } from "../model-server/script.ts";
 import { eventually } from "../process.ts";
 import { readTree } from "../read-tree.ts";
 import { startHost } from "../rpc-host.ts";
-import { ORDINARY_USER, startShell } from "../shell.ts";
+import { LEVELS, ORDINARY_USER, startShell } from "../shell.ts";
+import { gaps, play, rows } from "../undo.ts";
 
-/** Each step is a command, a call, or something that the person does between two calls. */
-async function play(app, host, steps, params = {}) {
-  const rest = [...steps];
-  app.model.play(async () => {
-    while (typeof rest[0] === "function") await rest.shift()();
-    const step = rest.shift();
-    return step === undefined ? say("Done.") : typeof step === "string" ? call("bash", { command: step }) : step;
-  });
-  const { runId, sessionId } = await host.run({ permission: "auto", ...params });
-  return { runId, sessionId };
-}
-const rows = ({ files }) => files.map(({ status, from, path }) => `${status} ${from ? `${from} > ` : ""}${path}`);
-const gaps = (list) => list.map(({ reason, subject }) => `${reason} ${subject}`).sort();
 const gitState = (app) => app.sh("find .git -type f | sort | xargs cksum");
 
 test("a run's edits and commands are shown, undone and redone, with git untouched and the model told", async () => {
@@ -65,9 +53,10 @@ test("a run's edits and commands are shown, undone and redone, with git untouche
   const undone = await app.cli(["runs", "undo"]);
   expect([undone.exitCode, undone.stdout.split("\n")[0], undone.stderr]).toEqual([
     0,
-    "Put back 12 paths:",
+    "Restored 8 paths:",
     `${runId}: Do the task.\n`,
   ]);
+  expect(undone.stdout).toMatch(/\nDeleted 4 paths:\n {2}empty\/\n.*\n`xagent runs redo` reverses this.\n$/s);
   expect(readTree(app.repo)).toEqual(start);
   expect(statSync(join(app.repo, "one")).ino).toBe(statSync(join(app.repo, "two")).ino);
   expect((await app.cli(["runs", "undo"])).stderr).toContain("no run to undo");
@@ -103,16 +92,17 @@ test("a person's work is left alone and named, and runs are undone one after ano
   const { exitCode, stdout } = await app.cli(["runs", "undo", runId]);
   expect([exitCode, ...stdout.split("\n")]).toEqual([
     3,
-    "Put back 3 paths:",
+    "Restored 2 paths:",
     "  both",
-    "  made/a",
     "  plain",
+    "Deleted 1 path:",
+    "  made/a",
     "Not included:",
     "  later: changed since, so left alone",
     "  made: holds other files, so left alone",
     "  moved: changed since, so left alone",
     "  both: also changed by someone else during the run, so goes back only to their version",
-    "Ignored files, commits and anything outside the workspace are never covered.",
+    "`xagent runs redo` reverses this.",
     "",
   ]);
   expect(app.sh("cat both later mine plain; ls made moved/")).toBe(
@@ -124,101 +114,180 @@ test("a person's work is left alone and named, and runs are undone one after ano
 
 test("what is not covered is listed, and never removed", async () => {
   await using app = await startApp({
-    files: { ".gitignore": "*.env\ndist/\ndata\n", big: "x".repeat(2_000), "a.env": "A", "b.env": "B", "data/x": "X" },
-    config: { undo: { maxFileMegabytes: 0.001 }, sandbox: { hide: ["~/../repo/keys"] } },
+    files: { ".gitignore": "dist/\n", "node_modules/x/old": "X", back: "b" },
+    config: { sandbox: { hide: ["~/../repo/keys"] } },
   });
-  app.write({ "dist/kept.js": "tracked", "dist/deep/out.js": "built", "keys/k": "SECRET-MATERIAL", back: "b" });
-  app.sh("git add -f dist/kept.js");
+  app.write({ "dist/kept.js": "tracked", "keys/k": "SECRET-MATERIAL" });
+  app.sh("git add -f dist/kept.js; git init -q lib; sleep 0.05");
   const host = startHost(app);
   const { runId } = await play(
     app,
     host,
     [
-      "echo y >>big; echo z >dist/kept.js; mv a.env plain; mv data shown; mkfifo pipe; touch $'bad\\xff'",
-      "mv back dist/deep",
-      "mv dist/deep/back .",
-      ": >.gitignore; git add .gitignore; git commit -qm 'Ignore nothing'",
-      call("write", { path: "dist/deep/new.js", content: "" }),
+      "echo z >dist/kept.js; mv node_modules/x/old plain; mkfifo pipe; touch $'bad\\xff'",
+      "mv back node_modules",
+      "mv node_modules/back .",
+      "git commit -q --allow-empty -m Nothing",
       call("write", { path: "../beyond", content: "" }),
       call("write", { path: ".xingular/hooks.json", content: "{}" }),
-      call("bash", { command: "true", scope: "outside" }),
+      call("bash", { command: "rm -rf lib/.git", scope: "outside" }),
     ],
     { permission: "full" },
   );
   const commit = app.sh("git rev-parse --short=7 HEAD").trim();
-  const { restored, leftAlone, notCovered } = await host.call("runs.undo", { runId });
-  expect(restored).toEqual([".gitignore", "dist/kept.js"]);
-  expect(gaps(leftAlone)).toEqual(["not_empty .xingular", "not_empty shown", "protected .xingular/hooks.json"]);
+  const { restored, leftAlone, notCovered, complete } = await host.call("runs.undo", { runId });
+  expect([restored, complete]).toEqual([["dist/kept.js"], false]);
+  expect(gaps(leftAlone)).toEqual(["not_empty .xingular", "protected .xingular/hooks.json"]);
   expect(gaps(notCovered)).toEqual([
-    `git ${commit} commit: Ignore nothing`,
-    "ignored a.env",
-    "ignored data",
-    "ignored dist/deep",
-    "ignored dist/deep/new.js",
+    `git ${commit} commit: Nothing`,
     "moved_in plain",
-    "moved_in shown/x",
     `outside ${app.scratch}/beyond`,
-    "outside true",
+    "outside rm -rf lib/.git",
+    "rebuilt node_modules",
+    "repository lib/.git",
     "special pipe",
-    "too_large big",
     "unreadable bad\uFFFD",
   ]);
-  expect(app.sh("cat plain b.env shown/x dist/kept.js; git rev-parse --short=7 HEAD")).toBe(`ABXtracked${commit}\n`);
+  expect(app.sh("cat plain back dist/kept.js; git rev-parse --short=7 HEAD")).toBe(`Xbtracked${commit}\n`);
+});
 
-  const services = new Services([], app.env);
-  await writeOutStart(services, runId, join(app.scratch, "copy"));
-  services.close();
-  expect(Object.keys(readTree(join(app.scratch, "copy"))).sort()).toEqual([
-    ".gitignore",
-    "back",
-    "dist",
-    "dist/kept.js",
+test("ignored files come back, and a folder that a tool makes again does not count against the undo", async () => {
+  const files = { ".gitignore": ".env\ndata/\n/build/\n", ".env": "KEY=1", "data/deep/x": "X", "src/build/a": "A" };
+  await using app = await startApp({ files });
+  const start = readTree(app.repo);
+  app.write({ "build/out": "", "node_modules/x/a": "" });
+  await play(app, startHost(app), [
+    "git clean -qfdx; rm src/build/a; mkdir -p .pytest_cache/v pkg/__pycache__; touch .pytest_cache/v/x pkg/a.py pkg/__pycache__/a.pyc",
   ]);
+  const { exitCode, stdout } = await app.cli(["runs", "undo"]);
+  expect([exitCode, stdout]).toEqual([0, expect.stringContaining("\n  build: a tool makes it again, so not kept\n")]);
+  app.sh("rm -r .pytest_cache pkg/__pycache__; rmdir pkg");
+  expect(readTree(app.repo)).toEqual(start);
 });
 
-test("a change of the ignore rules or the index counts from the next run", async () => {
-  await using app = await startApp({ files: { ".gitignore": "x\ny\n", "d/x": "0", "d/y": "0", "d/z": "0" } });
+test("a large file that is removed or moved comes back as the very same file", async () => {
+  await using app = await startApp({ git: false, files: { ".gitignore": ".env\n", ".env": "A\n" } });
+  app.sh("seq 1500000 >survey.csv; seq 1600000 >moved; seq 1700000 >refused");
+  const state = () => app.sh("ls -A; cat .env; stat -c '%n %i %h %y' survey.csv moved refused; cksum survey.csv moved");
+  const start = state();
+  await play(app, startHost(app), [
+    "gzip -1 survey.csv; mv .env app.conf && sed -i s/A/B/ app.conf; rmdir refused",
+    "mv moved once; mv once twice; gzip -1 twice",
+  ]);
+  const end = app.sh("cksum *");
+  for (let round = 0; round < 2; round++) {
+    expect([(await app.cli(["runs", "undo"])).exitCode, state()]).toEqual([0, start]);
+    expect([(await app.cli(["runs", "redo"])).exitCode, app.sh("cksum *")]).toEqual([0, end]);
+  }
+});
+
+test.each([
+  ["there was no room to keep it", "gzip big", "big.gz", { keepMegabytes: 0.5 }],
+  ["it was written in place", "cp big big.bak; echo >big", "big.bak"],
+  ["its path is in use again", "mv small moved; sed -i s/s/t/ moved", "moved", {}, "echo mine >small"],
+  ["it was outside the workspace", "cp ../open/x . && rm ../open/x", "x"],
+])("what may be the only copy of a file stays, when %s", async (_, command, copy, undo = {}, byPerson = ":") => {
+  await using app = await startApp({
+    git: false,
+    files: { big: "0123456789".repeat(100_000), small: "s", "../open/x": "x" },
+  });
+  app.configure({ undo: { maxFileMegabytes: 0.1, ...undo }, sandbox: { writable: [join(app.scratch, "open")] } });
+  await play(app, startHost(app), [call("write", { path: "notes", content: "n" }), command]);
+  app.sh(byPerson);
+  const { exitCode, stdout } = await app.cli(["runs", "undo", "--uncertain"]);
+  expect([exitCode, stdout]).toEqual([3, expect.stringContaining(`  ${copy}: may be the only copy`)]);
+  expect([copy, "notes"].map((name) => existsSync(join(app.repo, name)))).toEqual([true, false]);
+});
+
+test("a dry run changes nothing, and named paths are undone alone", async () => {
+  await using app = await startApp({
+    files: { "src/a": "a", "src/b": "b", "gone/deep/c": "c", "gone/d": "d", old: "o" },
+  });
   const host = startHost(app);
-  const changed = async (text) =>
-    rows(await host.call("runs.diff", { runId: (await play(app, host, [`echo ${text} | tee d/?`])).runId }));
-  expect(await changed(1)).toEqual(["modified d/z"]);
-  app.sh("echo x >.gitignore");
-  expect(await changed(2)).toEqual(["modified d/y", "modified d/z"]);
-  await play(app, host, ["true"]);
-  app.sh("git add -f d/x");
-  expect(await changed(3)).toEqual(["modified d/x", "modified d/y", "modified d/z"]);
+  await play(app, host, ["touch earlier"]);
+  await play(app, host, ["echo >src/a; echo >src/b; touch src/new; rm -r gone; mv old moved"]);
+  const end = readTree(app.repo);
+  const undo = (...args) => app.cli(["runs", "undo", ...args], { cwd: join(app.repo, "src") });
+
+  expect((await undo("--dry-run", ".")).stdout).toBe(
+    "Would restore 2 paths:\n  src/a\n  src/b\nWould delete 1 path:\n  src/new\n",
+  );
+  expect(await undo("nothing")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("did not change") });
+  expect((await undo("../moved")).stdout).toContain("moved: may be the only copy");
+  expect(readTree(app.repo)).toEqual(end);
+
+  expect((await undo("a", "../gone/deep/c")).exitCode).toBe(0);
+  expect(app.sh("cat src/a src/b gone/deep/c; ls gone")).toBe("a\ncdeep\n");
+  await app.cli(["runs", "redo"]);
+  expect(readTree(app.repo)).toEqual(end);
+  await undo("a");
+  await undo();
+  expect(app.sh("git status --short")).toBe("?? earlier\n");
 });
 
-test("what changes while only a job runs is uncertain, to the run's very end", async () => {
-  await using app = await startApp();
+test.each([
+  ["undo was off", "echo >b", { enabled: false }, 3],
+  ["it could put nothing back", "echo >big", { maxFileMegabytes: 1e-6 }, 3],
+  ["it changed only an installed package", "echo >node_modules/x/a", {}, 0],
+  ["it wrote only outside", call("write", { path: "../beyond", content: "" }), {}, 0],
+])("a bare undo does not pass over the latest run when %s", async (_, step, undo, exitCode) => {
+  await using app = await startApp({ files: { big: "large", "node_modules/x/a": "" } });
+  const host = startHost(app);
+  await play(app, host, ["touch earlier"]);
+  app.configure({ undo });
+  const { runId } = await play(app, host, [step], { permission: "full" });
+  for (let left = exitCode === 0 ? 1 : 2; left > 0; left--) {
+    expect(await app.cli(["runs", "undo"])).toMatchObject({ exitCode, stderr: expect.stringContaining(runId) });
+  }
+  expect(app.read("earlier")).toBe("");
+});
+
+test("what a person saves while a command runs stays, also in a file that the command wrote or holds open", async () => {
+  const files = { written: "0\n", replaced: "0\n", open: "0\n", read: "0\n", mine: "0\n", own: "0\n" };
+  await using app = await startApp({ files });
+  const host = startHost(app);
+  const playing = play(app, host, [
+    `echo run | tee written replaced made own; exec 3>>open 4>>log; echo run >&3; echo 1 >&4; : >>read; : >>own
+     touch ready; until [ -e ../go ]; do sleep 0.01; done; echo 2 >&4`,
+  ]);
+  await eventually(() => existsSync(join(app.repo, "ready")));
+  app.sh("echo person | tee -a written made open read mine new >swap; mv swap replaced; touch ../go");
+  const { restored, leftAlone, uncertain } = await host.call("runs.undo", { runId: (await playing).runId });
+  expect([restored, uncertain]).toEqual([["log", "own", "ready"], ["open"]]);
+  expect(gaps(leftAlone)).toEqual(["changed_since made", "changed_since replaced", "changed_since written"]);
+  expect(app.sh("grep -L person *; cat own")).toBe("own\n0\n");
+});
+
+test("what a job changes is its run's, also after that run has ended", async () => {
+  await using app = await startApp({ files: { early: "e", late: "l" } });
   const host = startHost(app);
   const job = (name) => () => {
-    app.write({ [`../go-${name}`]: "" });
-    return eventually(() => existsSync(join(app.repo, name)));
+    app.write({ [`../go-${name}`]: "", [`mine-${name}`]: "" });
+    return eventually(() => !existsSync(join(app.repo, name)));
   };
-  const command = "for f in early late; do until [ -e ../go-$f ]; do sleep 0.01; done; touch $f; done; sleep 600";
-  const { runId } = await play(app, host, [
-    call("bash", { command, background: true }),
-    job("early"),
-    "touch own",
-    job("late"),
-  ]);
-  expect(await host.call("runs.undo", { runId })).toMatchObject({ restored: ["own"], uncertain: ["early", "late"] });
-  expect(readdirSync(app.repo).sort()).toEqual([".git", "early", "late"]);
+  const command = "for f in early late; do until [ -e ../go-$f ]; do sleep 0.01; done; rm $f; done; sleep 600";
+  const { runId } = await play(app, host, [call("bash", { command, background: true }), job("early"), "touch own"]);
+  await job("late")();
+  await eventually(async () => (await host.call("runs.diff", { runId })).files.length === 3);
+  expect(await host.call("runs.undo", { runId })).toMatchObject({ restored: ["early", "late", "own"], complete: true });
+  expect(app.sh("git status --short")).toBe("?? mine-early\n?? mine-late\n");
 });
 
-test("another process's run in the same workspace keeps its own changes, and a live or killed run says so", async () => {
-  await using app = await startApp();
+test("another process's run keeps its own changes, also in a nested worktree, and a live or killed run says so", async () => {
+  await using app = await startApp({ files: { a: "a" } });
+  app.sh("git worktree add -q nested");
   const [slow, quick] = [startHost(app), startHost(app)];
   const waiting = (name) => call("bash", { command: `touch ${name}; until [ -e ../${name} ]; do sleep 0.01; done` });
   app.model.play([waiting("slow")]);
   const { runId } = await slow.start({ permission: "auto" });
   await eventually(() => existsSync(join(app.repo, "slow")));
   await expect(quick.call("runs.undo", { runId })).rejects.toThrow("session_busy");
-  const other = await play(app, quick, [call("write", { path: "quick", content: "q" })]);
+  const other = await play(app, quick, ["touch quick"]);
+  await play(app, quick, ["echo theirs | tee a new"], { cwd: join(app.repo, "nested") });
   app.write({ "../slow": "" });
   await slow.call("runs.wait", { runId });
-  expect(await slow.call("runs.undo", { runId })).toMatchObject({ restored: ["slow"], uncertain: ["quick"] });
+  expect(await slow.call("runs.undo", { runId })).toMatchObject({ restored: ["slow"], complete: true });
+  expect(app.sh("cat nested/a nested/new")).toBe("theirs\ntheirs\n");
   expect(rows(await quick.call("runs.diff", { runId: other.runId }))).toEqual(["added quick"]);
 
   app.model.play([waiting("stopped")]);
@@ -227,14 +296,29 @@ test("another process's run in the same workspace keeps its own changes, and a l
   await slow.call("runs.interrupt", { runId: stopped });
   expect((await quick.call("runs.undo", { runId: stopped })).restored).toEqual(["stopped"]);
 
-  app.model.play([call("bash", { command: "touch done" }), waiting("cut")]);
+  app.model.play([call("bash", { command: "rm a; exec 3>quick; echo half >&3; touch cut; sleep 600" })]);
   const killed = (await slow.start({ permission: "auto" })).runId;
-  await eventually(() => existsSync(join(app.repo, "cut")));
+  await eventually(async () => (await quick.call("runs.diff", { runId: killed })).files.length === 3);
   slow.child.kill("SIGKILL");
   await slow.ended;
-  const { restored, notCovered } = await quick.call("runs.undo", { runId: killed });
-  expect([restored, gaps(notCovered)]).toEqual([["done"], [expect.stringContaining("unrecorded A call was cut off")]]);
+  const { restored, uncertain, notCovered } = await quick.call("runs.undo", { runId: killed });
+  expect([restored, uncertain]).toEqual([["a", "cut"], ["quick"]]);
+  expect(gaps(notCovered)).toEqual([expect.stringContaining("unrecorded A call was cut off")]);
 });
+
+for (const setup of LEVELS) {
+  test(`a write or a chmod does not reach a package store through a hard link (${setup.name})`, async () => {
+    await using app = await startShell(setup, { files: { "../store/a": "a", "../store/b": "b", "../store/c": "c" } });
+    app.configure({ undo: { enabled: setup.level === "full" } });
+    app.sh(
+      "mkdir -p node_modules/p vendor; ln ../store/a ../store/b node_modules/p; ln ../store/c vendor; ln vendor/c same",
+    );
+    const store = readTree(join(app.scratch, "store"));
+    await app.play(["echo x >>node_modules/p/a; chmod +x node_modules/p/b; echo x >>vendor/c"]);
+    expect(app.sh("cat node_modules/p/a vendor/c same; test -x node_modules/p/b")).toBe("ax\ncx\ncx\n");
+    expect(readTree(join(app.scratch, "store"))).toEqual(store);
+  });
+}
 
 test("subagents' changes are their parent's, and a checkpoint lists what commands changed", async () => {
   const spawn = (brief) => ({ name: "spawn_subagent", args: { title: brief, brief } });
@@ -261,60 +345,6 @@ test("subagents' changes are their parent's, and a checkpoint lists what command
   expect((await host.call("runs.undo", { runId })).restored).toEqual(["a", "b", "p"]);
 });
 
-test("a run that only reads takes no snapshot, and one that cannot be recorded goes on and says so", async () => {
-  await using app = await startApp({ files: { a: "x".repeat(2_000) } });
-  const host = startHost(app);
-  const database = join(app.xagentHome, "state/snapshots.db");
-  await play(app, host, [call("read", { path: "a" }), call("bash", { command: "ls", scope: "read" })]);
-  expect(existsSync(database)).toBe(false);
-
-  app.write({ [database]: "This is not a database, though it is long enough to have been one.".repeat(9) });
-  await play(app, host, ["touch b"]);
-  expect([host.of("notice")[0].text, app.read("b")]).toEqual([expect.stringContaining(`${database} failed`), ""]);
-  expect((await app.cli(["runs", "undo"])).stderr).toContain(database);
-  app.sh(`rm ${database}`);
-
-  for (const [undo, said] of [
-    [{ keepMegabytes: 0.002 }, "The workspace holds more than 0.001 MB"],
-    [{ enabled: false }, "Undo was off"],
-  ]) {
-    app.configure({ undo });
-    const { runId } = await play(app, host, ["echo >>b", "echo >>b"]);
-    const { restored, notCovered } = await host.call("runs.undo", { runId });
-    expect([restored, gaps(notCovered)]).toEqual([[], [expect.stringContaining(said)]]);
-  }
-});
-
-test("snapshots are pruned by size and by age, and what is kept still works", async () => {
-  await using app = await startApp({ files: { kept: "old\n" }, config: { undo: { keepMegabytes: 1 } } });
-  const host = startHost(app);
-  const isPruned = async ({ runId }) =>
-    (await host.request("runs.diff", { runId })).error?.message.includes("has been pruned");
-  const size = () => statSync(join(app.xagentHome, "state/snapshots.db")).size;
-  const noise = "head -c 300000 /dev/urandom >noise";
-  const runs = [];
-  while (runs.length === 0 || size() <= 1e6) runs.push(await play(app, host, [noise]));
-
-  const last = await play(app, host, ["echo new >kept", () => eventually(() => isPruned(runs[0]))]);
-  await eventually(() => size() < 1e6);
-  for (const { runId } of [last, runs.at(-1)]) expect((await host.call("runs.undo", { runId })).leftAlone).toEqual([]);
-  expect(app.read("kept")).toBe("old\n");
-
-  app.configure({ undo: { keepDays: 1e-9 } });
-  const newest = await play(app, host, [() => {}, "true", () => eventually(() => isPruned(last)), "rm kept noise"]);
-  expect((await host.call("runs.undo", { runId: newest.runId })).restored).toEqual(["kept", "noise"]);
-});
-
-test("a tree large enough for threads is scanned as exactly as a small one", async () => {
-  await using app = await startApp({ git: false });
-  app.sh(
-    "mkdir 0; touch f; cd 0; for n in $(seq 100); do : >$n; done; cd ..; for n in $(seq 90); do cp -al 0 $n; done",
-  );
-  const host = startHost(app);
-  const { runId } = await play(app, host, ["true", () => app.sh("touch 8/mine"), "echo >f; touch 7/new 50/new"]);
-  expect(rows(await host.call("runs.diff", { runId }))).toEqual(["added 50/new", "added 7/new", "modified f"]);
-});
-
 for (const setup of ORDINARY_USER.slice(0, 1)) {
   test("an ordinary user gets back folders that were made read-only, and loses nothing in one that was closed", async () => {
     await using app = await startShell(setup, { git: false, files: { "closed/a": "a", "fixed/b": "b" } });
@@ -324,19 +354,24 @@ for (const setup of ORDINARY_USER.slice(0, 1)) {
       "chmod 755 closed",
     ]);
     const { stdout } = await app.cli(["runs", "undo"], { through: app.asUser });
-    expect([readTree(app.repo), stdout]).toEqual([start, expect.stringContaining("closed: cannot be read")]);
+    expect([readTree(app.repo), stdout]).toEqual([start, expect.not.stringContaining("Not included")]);
   });
 }
 
-test("what a hook does to the run's work is undone with it", async () => {
+test.each([
+  ["in the sandbox", ".xingular/hooks.json", { restored: ["a", "b"], uncertain: [] }],
+  ["unconfined", "../home/.xagent/hooks.json", { restored: ["a"], uncertain: ["b"] }],
+])("what a hook that runs %s is known to do to the run's work is undone with it", async (_, file, expected) => {
   const hooks = {
     PostToolUse: [{ matcher: "write", hooks: [{ type: "command", command: "echo formatted | tee a b" }] }],
   };
-  await using app = await startApp({ files: { "../home/.xagent/hooks.json": JSON.stringify({ hooks }) } });
+  await using app = await startApp({ files: { [file]: JSON.stringify({ hooks }) } });
+  await app.cli(["trust", "--yes"]);
   const host = startHost(app);
   const { runId } = await play(app, host, [call("write", { path: "a", content: "raw" })]);
   expect(app.read("a")).toBe("formatted\n");
-  expect(await host.call("runs.undo", { runId })).toMatchObject({ restored: ["a", "b"], leftAlone: [] });
+  expect(await host.call("runs.undo", { runId })).toMatchObject({ ...expected, leftAlone: [], notCovered: [] });
+  expect(existsSync(join(app.repo, "a"))).toBe(false);
 });
 
 test("a person's file that the run deleted comes back, though the run made its folder; undos take turns", async () => {

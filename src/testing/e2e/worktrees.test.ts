@@ -203,7 +203,7 @@ test("what cannot be done says why, and leaves nothing behind", async () => {
 test("in the terminal: /worktree, a run there, /diff, /undo and /redo, then the page merges and removes it", async () => {
   await using app = await startApp({
     files: { a: "old\n", ".gitignore": "log\n" },
-    script: [bash("echo new >a; touch log"), say("Changed it.")],
+    script: [bash("echo new >a; touch log; mkdir .venv"), say("Changed it.")],
   });
   await using terminal = await openTerminal(app, { args: ["--auto"], size: [100, 40] });
   const run = (line, shows) => {
@@ -215,16 +215,17 @@ test("in the terminal: /worktree, a run there, /diff, /undo and /redo, then the 
   await run("Change a.", "Changed it.");
 
   expect(await run("/diff", /\+ new/)).toMatch(
-    /1 file · \+1 -1 · Change a\..*M a.*Not included.*! log.*Everything uncommitted/s,
+    /2 files · \+1 -1 · Change a\..*M a.*A log.*Not included.*! \.venv.*Everything uncommitted/s,
   );
   terminal.press("ctrl+end", "enter");
   await terminal.until("1 uncommitted file");
   terminal.press("escape");
   await terminal.untilGone("uncommitted file");
-  expect(await run("/undo", "Put back 1 path")).toContain("log: ignored by git");
+  await run("/undo --dry-run a", "Would restore 1 path");
+  expect(await run("/undo", "Restored 1 path")).toMatch(/Deleted 1 path:\s+log.*`\/redo` reverses this/s);
   expect(app.read(`${path}/a`)).toBe("old\n");
   await run("/undo", "nothing to undo");
-  await run("/redo", "Redid 1 path");
+  await run("/redo", "Restored 2 paths");
 
   await run("/worktree", /try +1 uncommitted file/);
   terminal.press("ctrl+s");

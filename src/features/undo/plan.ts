@@ -1,0 +1,135 @@
+/** Decides which moves an undo or a redo may make. Above all, it never destroys what may be the only copy of something. */
+import { basename, dirname, resolve } from "node:path";
+import { pacer } from "../../core/files/pace.ts";
+import { entriesIn, entryAt, findGuarded } from "../../core/sandbox/git-files.ts";
+import {
+  type Covered,
+  type FileEntry,
+  identityOf,
+  isAsLeft,
+  isSameContent,
+  isUnread,
+} from "../../core/snapshots/entry.ts";
+import type { Objects } from "../../core/snapshots/objects.ts";
+import type { RecordedChange } from "../../core/snapshots/store.ts";
+import { isHidden, whyOutside } from "../../core/workspace/boundary.ts";
+import { rebuiltPart } from "../../core/workspace/rebuilt.ts";
+import type { Boundary } from "../../protocol/pins.ts";
+import type { Gap, GapReason } from "../../protocol/undo.ts";
+import { pretendedPlaces, RealPlace } from "./place.ts";
+import { type Left, type Move, restore } from "./restore.ts";
+
+/** What else is known of a run that is to be undone. */
+interface Guard {
+  gaps: Gap[];
+  /** Hashes of content that no change goes back to. */
+  displaced: string[];
+  doubted: Move[];
+}
+
+/** About the most that gzip can make of anything. */
+const BEST_COMPRESSION = 1_000;
+const LOSSES: GapReason[] = ["too_large", "ignored", "unreadable", "protected", "repository", "removed_outside"];
+
+const fileOf = (entry: Covered | undefined) => (entry?.kind === "file" ? entry : undefined);
+
+/** `wanted` are those of `all` that were asked for. */
+export async function plan(all: Move[], wanted: Move[], boundary: Boundary, objects: Objects, guard?: Guard) {
+  const { root } = boundary;
+  const held: Left = new Map();
+  const hold = (move: Move, reason: GapReason) => void held.set(move, { reason, subject: move.path });
+  const placeOf = (move: Move) => new RealPlace(resolve(root, move.path), [move.before], objects);
+  function isInPlace(move: Move): boolean {
+    try {
+      using place = placeOf(move);
+      return isAsLeft(move.before, place.content);
+    } catch {
+      return false;
+    }
+  }
+
+  const pace = pacer();
+  const guarded = findGuarded(boundary);
+  const byContent = Map.groupBy(all, ({ before }) => fileOf(before)?.hash);
+  /** For content that is not in the store: the path that the run moved it to. */
+  const sources = new Map<Move, Move>();
+  const unkept = new Set<Move>();
+  for (const move of all) {
+    await pace();
+    const [path, now, wish] = [resolve(root, move.path), fileOf(move.before), fileOf(move.after)];
+    const isFolder = [move.before, move.after].every((side) => !side || side.kind === "folder");
+    if (isFolder ? isHidden(boundary, path) : whyOutside(boundary, path, guarded)) hold(move, "protected");
+    if (!wish || objects.has(wish)) continue;
+    const source = byContent.get(wish.hash)?.find(isInPlace);
+    if (source) sources.set(move, source);
+    else if (!(now && isSameContent(now, wish))) unkept.add(move);
+    if (!source && !held.has(move)) hold(move, unkept.has(move) ? "too_large" : "changed_since");
+  }
+
+  for (;;) {
+    const moves = wanted.filter((move) => !held.has(move));
+    const preview = await restore(moves, root, pretendedPlaces(objects));
+    const isStuck = (move: Move) => held.has(move) || preview.left.has(move);
+    const isOnlyCopy = guard && onlyCopies(root, all, new Set(moves), isStuck, unkept, guard);
+    const more = isOnlyCopy ? preview.done.filter(isOnlyCopy) : [];
+    for (const move of more) hold(move, "only_copy");
+    // To hold one file back may keep another from returning.
+    if (more.length > 0) continue;
+
+    function keepSources() {
+      const going = new Set(preview.done);
+      for (const [move, source] of sources) {
+        const wish = fileOf(move.after);
+        // A large file whose mode alone has changed stays where it is.
+        if (!going.has(move) || (move === source && wish && isUnread(wish))) continue;
+        using place = placeOf(source);
+        place.keep(going.has(source) ? ["link", "copy"] : ["copy"]);
+      }
+    }
+    return { moves, held, preview, keepSources };
+  }
+}
+
+/** A command can turn one file into another, as gzip does. Which it made from which is not known. */
+function onlyCopies(
+  root: string,
+  all: Move[],
+  tried: Set<Move>,
+  isStuck: (move: Move) => boolean,
+  unkept: Set<Move>,
+  guard: Guard,
+) {
+  const staying = new Set(guard.displaced);
+  const returning = new Set<string>();
+  const doubted = new Set(guard.doubted);
+  const keysOf = (file: FileEntry) => (file.bornAt > 0 ? [file.hash, identityOf(file)] : [file.hash]);
+  let isAnyGone = guard.gaps.some((gap) => isLoss(root, gap));
+  let leastChangedSize = Infinity;
+  for (const move of all) {
+    const [now, original] = [fileOf(move.before), fileOf(move.after)];
+    if (!original || original.size === 0) continue;
+    const returns = tried.has(move) && !isStuck(move);
+    if (returns) returning.add(original.hash);
+    else for (const key of keysOf(original)) staying.add(key);
+    if (returns || !(isStuck(move) || doubted.has(move))) continue;
+    if (!now || (unkept.has(move) && now.size < original.size)) isAnyGone = true;
+    else if (unkept.has(move)) leastChangedSize = Math.min(leastChangedSize, original.size);
+  }
+
+  return ({ before, after, isByTool }: RecordedChange) => {
+    const now = fileOf(before);
+    if (!now || now.size === 0 || returning.has(now.hash)) return false;
+    if (staying.has(now.hash) || (!after && staying.has(identityOf(now)))) return true;
+    if (isByTool) return false;
+    const growth = now.size - (fileOf(after)?.size ?? 0);
+    return growth > 0 && (isAnyGone || growth >= leastChangedSize / BEST_COMPRESSION);
+  };
+}
+
+/** Whether something that was never kept is gone. */
+function isLoss(root: string, { reason, subject }: Gap): boolean {
+  if (reason === "unrecorded") return true;
+  if (!LOSSES.includes(reason) || rebuiltPart(subject, () => reason === "ignored")) return false;
+  const path = resolve(root, subject);
+  return !entryAt(path) && !entriesIn(dirname(path)).some(({ name }) => name === basename(path));
+}

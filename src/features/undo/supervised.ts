@@ -1,0 +1,168 @@
+/** Records what the supervisor tells of one command. The call waits meanwhile, so the old content is still there. */
+import { join } from "node:path";
+import { pacer } from "../../core/files/pace.ts";
+import { entriesIn, entryAt } from "../../core/sandbox/git-files.ts";
+import type { Change } from "../../core/sandbox/supervision.ts";
+import { type Covered, isSame } from "../../core/snapshots/entry.ts";
+import { tickMs } from "../../core/snapshots/listing.ts";
+import { identityAt } from "../../core/snapshots/look.ts";
+import type { Gap } from "../../protocol/undo.ts";
+import type { Ledger } from "./ledger.ts";
+import type { OpenFiles } from "./open-files.ts";
+
+/** A removal or a rename that has been let through, and may yet fail. */
+class Departure implements Disposable {
+  readonly hashes: string[] = [];
+  /** The hashes of large files that were linked into the store for it. */
+  readonly linked: string[] = [];
+  readonly ifDone: (() => unknown)[] = [];
+  readonly ifFailed: (() => unknown)[] = [];
+  readonly #identity: string | undefined;
+  readonly #held: Disposable;
+
+  constructor(
+    readonly path: string,
+    { keeper }: Ledger,
+  ) {
+    this.#identity = identityAt(entryAt(path));
+    this.#held = keeper.holding(this.hashes);
+  }
+
+  [Symbol.dispose]() {
+    this.#held[Symbol.dispose]();
+  }
+
+  get isDone() {
+    return !this.#identity || identityAt(entryAt(this.path)) !== this.#identity;
+  }
+}
+
+export class SupervisedCommand {
+  #departure: Departure | undefined;
+  /** The paths of the latest call. */
+  #written: string[] = [];
+
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly files: OpenFiles,
+  ) {}
+
+  async onChange({ kind, path, from }: Change, otherNames: string[] = []) {
+    // A call that is told afterwards may be one of many since the last, so a name that is back proves nothing.
+    if (kind === "create" || kind === "skipped") await this.checkDeparture(path);
+    else await this.#conclude();
+    for (const written of this.#written.splice(0)) await this.files.wasMade(written);
+
+    if (kind === "skipped") return this.ledger.gap("rebuilt", path);
+    if (kind === "remove" || kind === "rename") return this.#willLeave(from ?? path, from && path);
+    for (const name of [path, ...otherNames]) {
+      const gap = this.ledger.whyNot(name);
+      if (gap) this.#gap(gap);
+      else if (kind === "create") await this.files.didOpen(name, undefined, this);
+      else await this.files.willChange(name, this, kind === "write");
+      if (!gap) this.#written.push(name);
+    }
+  }
+
+  async end() {
+    await this.#conclude();
+    await this.files.writerEnded(this);
+  }
+
+  get isAwaitingDeparture() {
+    return this.#departure !== undefined;
+  }
+
+  async checkDeparture(created?: string) {
+    const departure = this.#departure;
+    if (departure && (departure.path === created || departure.isDone)) await this.#conclude(true);
+  }
+
+  async #conclude(isDone = this.#departure?.isDone) {
+    using departure = this.#departure;
+    this.#departure = undefined;
+    if (!departure) return;
+    for (const step of isDone ? departure.ifDone : departure.ifFailed) await step();
+    // A second name would stop gzip and others from touching the file.
+    if (!isDone) for (const hash of departure.linked) this.ledger.snapshots.objects.remove(hash);
+  }
+
+  #gap = ({ reason, subject }: Gap) => this.ledger.gap(reason, subject);
+
+  async #willLeave(from: string, to: string | undefined) {
+    const [source, target] = [entryAt(from), to === undefined ? undefined : entryAt(to)];
+    const gap = this.ledger.whyNot(from);
+    if (!source) return gap?.reason === "unreadable" ? this.#gap(gap) : undefined;
+    // These fail or do nothing. `mv a folder` tries the first before it looks.
+    if (target && (target.isDirectory() !== source.isDirectory() || identityAt(target) === identityAt(source))) return;
+    if (source.isDirectory() && entriesIn(to ?? from).length > 0) return;
+
+    const departure = new Departure(from, this.ledger);
+    this.#departure = departure;
+    if (to !== undefined && target && !this.ledger.whyNot(to)) {
+      const replaced = await this.#keep(to, false, departure);
+      departure.ifDone.push(() => this.ledger.record(to, replaced.entry, undefined));
+    }
+    await this.#willMove(from, to, departure, pacer());
+  }
+
+  async #willMove(from: string, to: string | undefined, departure: Departure, pace: () => Promise<void>) {
+    const { ledger, files } = this;
+    const [fromGap, toGap] = [ledger.whyNot(from), to === undefined ? undefined : ledger.whyNot(to)];
+    const staysAt = toGap ? undefined : to;
+    if (toGap && toGap.reason !== "outside") departure.ifDone.push(() => this.#gap(toGap));
+    if (fromGap) {
+      const reason =
+        fromGap.reason === "git" ? "repository" : fromGap.reason === "outside" ? "removed_outside" : fromGap.reason;
+      if (fromGap.reason !== "outside" || to === undefined)
+        departure.ifDone.push(() => ledger.gap(reason, fromGap.subject));
+      if (staysAt) departure.ifDone.push(() => this.#didArrive(staysAt, pace));
+      return;
+    }
+
+    const { entry, writers } = await this.#keep(from, !!staysAt, departure);
+    departure.ifDone.push(async () => {
+      if (!entry) return ledger.gap("special", from);
+      ledger.record(from, entry, undefined);
+      if (!staysAt) return;
+      ledger.record(staysAt, undefined, entry);
+      for (const writer of writers) await files.didOpen(staysAt, entry, writer);
+    });
+    await pace();
+    if (to === undefined || entry?.kind !== "folder") return;
+    for (const { name } of entriesIn(from)) await this.#willMove(join(from, name), join(to, name), departure, pace);
+  }
+
+  /** A large file that only changes its name need not be kept: undo can move it back. */
+  async #keep(path: string, stays: boolean, departure: Departure) {
+    const writers = await this.files.settle(path);
+    const seen = this.ledger.look(path);
+    const { entry } = seen;
+    for (const writer of writers) departure.ifFailed.push(() => this.files.didOpen(path, entry, writer));
+    if (entry?.kind === "file") {
+      departure.hashes.push(entry.hash);
+      const way = await this.ledger.keepBefore(path, seen, stays ? [] : ["link", "clone"]);
+      if (way === "link") departure.linked.push(entry.hash);
+    }
+    return { entry, writers };
+  }
+
+  /** It came from where nothing is recorded. If it is older than the run, this may be its only copy. */
+  async #didArrive(path: string, pace: () => Promise<void>) {
+    const { ledger } = this;
+    const gap = ledger.whyNot(path);
+    if (gap) return this.#gap(gap);
+    const { entry } = ledger.look(path);
+    if (isMovedIn(ledger, path, entry)) ledger.gap("moved_in", path);
+    else await this.files.didOpen(path, undefined, this);
+    await pace();
+    for (const { name } of entriesIn(path)) await this.#didArrive(join(path, name), pace);
+  }
+}
+
+/** Not if it is the path's own, as after `mv a /tmp` in one call and `mv /tmp/a .` in the next. */
+export function isMovedIn(ledger: Ledger, path: string, entry: Covered | undefined): boolean {
+  if (entry?.kind !== "file" || isSame(ledger.find(path)?.before, entry)) return false;
+  const madeAt = entry.bornAt || (entry.writtenAt ?? 0);
+  return madeAt < ledger.startedAt - tickMs(madeAt);
+}
