@@ -8,7 +8,7 @@ import { LEVELS, markedSleep, ORDINARY_USER, startShell } from "../shell.ts";
 
 const FULL_PERMISSION = { flags: ["--full-permission"] };
 const lastResult = (app) => app.model.requests.at(-1).results.at(-1).text;
-const job = (id, action) => () => call("job", { id, action });
+const job = (id, action, more) => () => call("job", { id, action, ...more });
 
 describe.skipIf(LEVELS.length === 0)("bash", () => {
   test("gives output in order, and says how the command ended", async () => {
@@ -59,6 +59,36 @@ describe.skipIf(LEVELS.length === 0)("bash", () => {
     ];
     expect(results).toMatchObject(expected.map((words) => ({ ok: false, text: expect.stringContaining(words) })));
     expect(app.has("a")).toBe(false);
+  });
+
+  test("cwd is the folder to run in, and a name that bash does not know runs nothing", async () => {
+    await using app = await startShell({}, { files: { "sub/file": "" } });
+    const { results } = await app.play([
+      { command: "pwd", cwd: "sub" },
+      { command: "touch stray", cwd: "missing" },
+      { command: "touch stray", workdir: "sub" },
+    ]);
+    expect(results.map(({ text }) => text)).toEqual([
+      `${app.repo}/sub\n`,
+      expect.stringContaining("there is no folder missing"),
+      expect.stringMatching(/workdir.*cwd/),
+    ]);
+    expect(app.has("stray")).toBe(false);
+  });
+
+  test("colour codes are stripped, also when they arrive in pieces", async () => {
+    await using app = await startShell();
+    const link = String.raw`\033]8;;file:///a\033\\link\033]8;;\033\\`;
+    const { results } = await app.play([String.raw`printf '\033[1;3'; sleep 0.05; printf '1mred\033[0m ${link}\r\n'`]);
+    expect(results[0].text).toBe("red link\r\n");
+  });
+
+  test("a server that is left behind is named, and is let tidy up", async () => {
+    await using app = await startShell();
+    const server = `setsid sh -c 'trap "rm pid; exit" TERM; touch pid; sleep 600 & wait' &`;
+    const { results } = await app.play([`${server} until [ -e pid ]; do sleep 0.02; done`, "seq 9 | head -1"]);
+    expect(results.map(({ text }) => text)).toEqual([expect.stringMatching(/so killed: sh\. .*background/), "1\n"]);
+    expect(app.has("pid")).toBe(false);
   });
 
   test("a working folder that is gone is named, and nothing runs elsewhere", async () => {
@@ -159,6 +189,68 @@ describe.skipIf(LEVELS.length === 0)("job", () => {
       "first\nsecond\n[job-1: exit 4]",
     );
     expect(told.at(-1)).toMatchObject({ ok: false, details: { running: false, exitCode: 4 } });
+  });
+
+  test("wait lasts until a text, the time limit or the end, for one request each", async () => {
+    await using app = await startShell();
+    const command = "echo ready; until [ -e go ]; do sleep 0.02; done; sleep 0.3; echo built; sleep 0.3; exit 4";
+    const { results } = await app.play([
+      { command, background: true },
+      job("job-1", "wait", { text: "ready" }),
+      job("job-1", "wait", { text: "ready", timeout: 0.1 }),
+      "touch go",
+      job("job-1", "wait", { text: "built" }),
+      job("job-1", "wait"),
+    ]);
+    expect(results[1].details.running).toBe(true);
+    expect(results[2].text).toBe('[job-1: running after 0.1 s, and has not printed "ready"]');
+    expect(results[4].text).toStartWith("built\n");
+    expect(results[5]).toMatchObject({ text: "[job-1: exit 4]", ok: false, details: { exitCode: 4 } });
+    expect(app.model.requests).toHaveLength(7);
+  });
+
+  test("its end reaches the model once, unasked", async () => {
+    await using app = await startShell();
+    const toldIn = () => app.model.requests.filter(({ newText }) => newText.includes("job-1 has ended: exit 4."));
+    const untilTold = () => (toldIn().length > 0 ? say("Done.") : call("bash", { command: "sleep 0.05" }));
+    const command = "until [ -e go ]; do sleep 0.02; done; exit 4";
+    const { result } = await app.play([
+      { command, background: true },
+      "touch go",
+      "sleep 0.1",
+      "true",
+      ...Array(99).fill(untilTold),
+    ]);
+    expect([toldIn().length, result.text]).toEqual([1, "Done."]);
+  });
+
+  test.each([...LEVELS, ...ORDINARY_USER.slice(0, 1)])("$name: one with a terminal takes input", async (setup) => {
+    await using app = await startShell(setup);
+    const ask = 'test -t 0 && read -p "Name? " name < /dev/tty && echo "Hello, $name" && exec cat';
+    const { results } = await app.play([
+      { command: ask, tty: true },
+      job("job-1", "wait", { text: "Name? " }),
+      job("job-1", "input", { text: "Ada\n" }),
+      job("job-1", "wait", { text: "Hello, Ada\n" }),
+      job("job-1", "input", { text: "\u0003" }),
+      job("job-1", "wait"),
+      { command: "sleep 600", background: true },
+      job("job-2", "input", { text: "x" }),
+    ]);
+    const heard = results.slice(0, 4).map(({ text }) => text.replace("[job-1: running]", ""));
+    expect(heard.join("")).toMatch(/^Name\? \nAda\nHello, Ada\n$/);
+    expect(results[5].details.exitCode).toBe(130);
+    expect(results[7].text).toContain("tty: true");
+  });
+
+  test("typing needs what the job needed", async () => {
+    await using app = await startApp();
+    const host = startHost(app);
+    app.model.play([call("bash", { command: "sh", tty: true }), say("Done.")]);
+    const { sessionId } = await host.run({ permission: "auto" });
+    app.model.play([call("job", { id: "job-1", action: "input", text: "touch made\n" }), say("Done.")]);
+    await host.run({ sessionId, permission: "ask" });
+    expect(host.of("tool.refused")).toMatchObject([{ tool: "job", code: "needs_person" }]);
   });
 
   test("belongs to its session: it outlasts a run, is unknown to others, and goes with the session", async () => {

@@ -22,7 +22,7 @@ enum {
 enum { SCOPE_ABSTRACT_SOCKETS = 1 << 0, SCOPE_SIGNALS = 1 << 1 };
 
 /* The rest of /dev is closed even to reading: a disk would give away hidden files, and a terminal what is typed. */
-static const char *const DEVICES[] = {"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"};
+static const char *const DEVICES[] = {"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"};
 static const char *const TERMINALS[] = {"/dev/ptmx", "/dev/pts"};
 
 struct ruleset {
@@ -104,6 +104,8 @@ static struct ruleset create_ruleset(const struct policy *policy, uint64_t files
 /* Adds what every layer allows, and enforces the layer. */
 static void enforce(const struct ruleset *ruleset) {
   for (size_t at = 0; at < COUNT(DEVICES); at++) allow_path(ruleset, DEVICES[at], USE_FILE & ~IOCTL_DEVICE);
+  /* The command has a session of its own, so this is never the person's terminal. */
+  allow_path(ruleset, "/dev/tty", USE_FILE);
   if (ruleset->policy->scope == SCOPE_WORKSPACE)
     for (size_t at = 0; at < COUNT(TERMINALS); at++) allow_path(ruleset, TERMINALS[at], USE_FILE);
   EACH_RULE(rule, ruleset->policy) if (rule->kind == RULE_SOCKET) allow_path(ruleset, rule->path, RESOLVE_UNIX);

@@ -1,0 +1,226 @@
+/** A result names what the sandbox refused and the narrowest way through, and that way works. */
+import { describe, expect, test } from "bun:test";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { startApp } from "../app.ts";
+import { call, say } from "../model-server/script.ts";
+import { startHost } from "../rpc-host.ts";
+import { attemptProgram, LEVELS, ORDINARY_USER, startShell, UNSUPERVISED } from "../shell.ts";
+
+const notes = ({ results }) => results.map(({ text }) => text.split("\n").at(-1));
+const oks = ({ results }) => results.map(({ ok }) => ok);
+const tool = (name, args) => () => call(name, args);
+
+/** A name in the real /tmp that nothing has. */
+function nameInTmp() {
+  const path = mkdtempSync("/tmp/xagent-name-");
+  rmSync(path, { recursive: true });
+  return { path, [Symbol.dispose]: () => rmSync(path, { recursive: true, force: true }) };
+}
+
+for (const setup of [...LEVELS, ...ORDINARY_USER.slice(0, 1)]) {
+  describe(setup.name, () => {
+    test("the flag that the person is told lets the same commands through, and nothing beside them", async () => {
+      await using app = await startShell(setup);
+      app.write({ "../data/old": "", "../notes/list": "", "../notes/other": "", "../home/.ssh/key": "" });
+      const steps = [
+        "mkdir -p ~/.tool/deep && echo x > ~/.tool/deep/file",
+        "echo x > ../data/new && mv ../data/new ../data/old",
+        "echo x >> ../notes/list; true",
+        "git config --global core.abbrev 9",
+      ];
+      const refused = await app.play(steps);
+      const paths = ["home/.tool", "data", "notes/list", "home/.gitconfig"].map((name) => join(app.scratch, name));
+      expect(notes(refused)).toEqual(
+        paths.map((path) =>
+          expect.stringContaining(`needs the grant write:${path}, which nobody can give in this run`),
+        ),
+      );
+      expect(notes(refused)[1]).toContain(`refused to write ${app.scratch}/data/new.`);
+      expect(refused.exitCode).toBe(0);
+
+      const flags = [...refused.stderr.matchAll(/To allow it, pass (--allow) (\S+)\.\n/g)].flatMap((at) => at.slice(1));
+      const beside = ["touch ~/.other", "echo x >> ../notes/other", "cat ~/.ssh/key", "chmod 700 ~"];
+      const allowed = await app.play([...steps, ...beside], { flags: ["--auto", ...flags] });
+      if (setup.level === "reduced") return;
+      expect(oks(allowed)).toEqual([...steps.map(() => true), ...beside.map(() => false)]);
+      expect(app.sh("cat ~/.tool/deep/file ../data/old ../notes/list; git config --global core.abbrev")).toBe(
+        "x\nx\nx\n9\n",
+      );
+    });
+
+    test("words in the output, and what would have failed anyway, draw no note", async () => {
+      await using app = await startShell(setup);
+      app.write({ "../home/.ssh/key": "" });
+      const run = await app.play([
+        "ps aux >/dev/null; id >/dev/null; echo '~/.ssh/id_rsa: Permission denied (publickey) docker.sock'; false",
+        "mkdir ..",
+        "rm ../missing",
+        "echo x > ../missing/file",
+        "cat ~/.netrc",
+      ]);
+      expect(notes(run)).toEqual(Array(5).fill("[exit 1]"));
+      expect(run.of("notice")).toEqual([]);
+    });
+  });
+}
+
+describe.skipIf(LEVELS.length === 0)("advice", () => {
+  test("where a grant can be had, the model is told to ask for it", async () => {
+    await using app = await startShell({}, { env: { GH_TOKEN: "dummy" } });
+    app.write({ "../home/.ssh/key": "", "../home/.netrc": "", "../bin/gh": "exit 4", "../bin/sudo": "exit 1" });
+    app.sh("chmod +x ../bin/*");
+    using _socket = Bun.listen({ unix: join(app.scratch, "docker.sock"), socket: { data() {} } });
+    const env = { DOCKER_HOST: `unix://${app.scratch}/docker.sock` };
+    const steps = [
+      "touch ../out",
+      "cat ~/.ssh/key",
+      "../bin/gh",
+      `${attemptProgram()} connect ../docker.sock`,
+      "cat ~/.netrc",
+      { command: "touch in", scope: "read" },
+      "../bin/sudo",
+      "cat $XAGENT_HOME/state/xagent.db",
+    ];
+    const run = await app.play(steps, { flags: ["--full-permission"], env });
+    expect(notes(run).map((note) => /(?:again with|opens that:) (.*)\.\]$/.exec(note)?.[1])).toEqual([
+      `grants: ["write:${app.scratch}/out"]`,
+      'grants: ["ssh"]',
+      'grants: ["gh"]',
+      'grants: ["docker"]',
+      'scope "outside"',
+      'scope "workspace"',
+      "do without it",
+      "do without it",
+    ]);
+
+    const unattended = await app.play(steps.slice(0, 5), { env });
+    expect(notes(unattended).filter((note) => !note.endsWith("go on without it, or report it.]"))).toEqual([]);
+    expect(unattended.stderr).not.toContain("--full-permission");
+    expect(app.model.requests.at(-6).newText).not.toContain("Grants:");
+  });
+
+  test("a write: grant is approved by its real path, for that command", async () => {
+    const write = call("bash", { command: "touch ../data/file", grants: ["write:../link"] });
+    await using app = await startApp({ script: [write, call("bash", { command: "rm ../data/file" }), say("Done.")] });
+    app.sh("mkdir ../data; ln -s data ../link");
+    const host = startHost(app);
+    const { runId } = await host.start({ attended: true, permission: "auto" });
+    const { decisionId, action } = await host.decision(0);
+    await host.call("decisions.answer", { decisionId, allow: true });
+    await host.call("runs.wait", { runId });
+    expect(action.grants).toEqual([{ name: `write:${app.scratch}/data`, exposes: `writes ${app.scratch}/data` }]);
+    expect(host.of("tool.completed").map(({ isError }) => isError)).toEqual([false, true]);
+  });
+
+  test("a grant that could not be narrow, and a folder that cannot be added, are refused with the cause", async () => {
+    await using app = await startApp();
+    const tries = [
+      ["--allow", "write:/", "would open everything"],
+      ["--allow", "write:", "must name a file or folder"],
+      ["--allow", "write:~/.ssh/config", "is hidden"],
+      ["--allow", "write:~/.xagent/config.json", "xagent's own settings"],
+      ["--add-dir", "missing", "no such folder"],
+      ["--add-dir", "", "no such folder"],
+    ];
+    for (const [flag, value, words] of tries) {
+      const { exitCode, stderr } = await app.cli(["run", flag, value, "Go."]);
+      expect([exitCode, stderr]).toEqual([2, expect.stringContaining(words)]);
+    }
+  });
+
+  test("a file tool's write outside names the flag that opens it", async () => {
+    await using app = await startShell();
+    const steps = [tool("write", { path: "../reports/new/one.md", content: "x" })];
+    const { result } = await app.play(steps);
+    expect(result.refusals).toMatchObject([
+      { code: "outside_workspace", allowWith: `--allow write:${app.scratch}/reports` },
+    ]);
+    expect(oks(await app.play(steps, { flags: ["--auto", ...result.refusals[0].allowWith.split(" ")] }))).toEqual([
+      true,
+    ]);
+  });
+});
+
+for (const setup of LEVELS) {
+  describe(setup.name, () => {
+    test("an added folder is written by tools and commands, and its git is guarded", async () => {
+      await using app = await startShell(setup);
+      app.sh("git clone -q . ../api");
+      const run = await app.play(
+        [
+          tool("write", { path: "../api/file", content: "x" }),
+          { command: "git add file && git commit -qm Add", cwd: "../api" },
+          "git -C ../api config core.fsmonitor x",
+          tool("write", { path: "../api/.git/hooks/pre-commit", content: "x" }),
+          "touch ../beside",
+        ],
+        { flags: ["--auto", "--add-dir", "../api"] },
+      );
+      expect(oks(run)).toEqual([true, true, false, false, false]);
+      expect(app.model.requests[0].newText).toContain(`Also part of the workspace: ${app.scratch}/api.`);
+    });
+
+    test("file tools write where commands do, and know $TMPDIR", async () => {
+      await using app = await startShell(setup);
+      app.write({ "../extra/old": "" });
+      app.configure({ sandbox: { writable: [join(app.scratch, "extra")] } });
+      const run = await app.play([
+        tool("write", { path: "$TMPDIR/x/note", content: "one\n" }),
+        tool("write", { path: "../extra/new", content: "two\n" }),
+        { command: "cat note; echo three > ../y", cwd: "$TMPDIR/x" },
+        tool("read", { path: "$TMPDIR/y" }),
+      ]);
+      expect(run.results.slice(2).map(({ text }) => text)).toEqual(["one\n", expect.stringContaining("three")]);
+      expect([app.sh("ls"), app.read("../extra/new")]).toEqual(["", "two\n"]);
+    });
+  });
+}
+
+for (const setup of [...LEVELS, ...ORDINARY_USER].filter(({ level }) => level === "full")) {
+  test(`${setup.name}: /tmp is the session's own, and the person's files in it can be read and not changed`, async () => {
+    await using app = await startShell(setup);
+    using made = nameInTmp();
+    using written = nameInTmp();
+    using theirs = nameInTmp();
+    app.sh(`echo theirs > ${theirs.path}; chmod 666 ${theirs.path}`);
+    const run = await app.play([
+      `mkdir ${made.path} && echo one > ${made.path}/file && cat ${theirs.path}`,
+      tool("write", { path: written.path, content: "two\n" }),
+      { command: `cat ${made.path}/file ${written.path}`, scope: "read" },
+      tool("read", { path: `${made.path}/file` }),
+      `echo x > ${theirs.path}`,
+      `rm -f ${theirs.path}`,
+      `mv ${written.path} ${theirs.path}`,
+      tool("write", { path: theirs.path, content: "x" }),
+      () => {
+        app.sh(`rm ${theirs.path}`);
+        return call("bash", { command: `test ! -e ${theirs.path}` });
+      },
+    ]);
+    expect(run.results.slice(0, 4).map(({ text }) => text)).toEqual([
+      "theirs\n",
+      expect.stringContaining(written.path),
+      "one\ntwo\n",
+      expect.stringContaining("one"),
+    ]);
+    expect(oks(run).slice(4)).toEqual([false, false, false, false, true]);
+    expect([existsSync(made.path), existsSync(written.path)]).toEqual([false, false]);
+  });
+}
+
+test.each(LEVELS.filter(({ level }) => level === "reduced"))(
+  "$name: /tmp takes the grant that is named",
+  async (setup) => {
+    await using app = await startShell(setup);
+    const steps = ["rm $(mktemp /tmp/tmpXXXXXXXXXXXXXXXXXXXXXXXX)"];
+    const { stderr } = await app.play(steps);
+    expect(stderr).toContain("pass --allow write:/tmp.");
+  },
+);
+
+test.each(UNSUPERVISED)("$name: commands are still held, and doctor says what is weaker", async (setup) => {
+  await using app = await startShell(setup);
+  expect(oks(await app.play(["touch in", "touch ../out"]))).toEqual([true, false]);
+  expect((await app.cli(["doctor"])).stdout).toContain("not supervised");
+});
