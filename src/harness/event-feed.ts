@@ -12,6 +12,8 @@ interface Subscription {
   cursor: number;
   /** The runs that the client started. Without a watch, the subscription ends with them. */
   runIds: Set<string>;
+  /** Those of them that left a job running, which may yet ask for a decision. */
+  withJobs: Set<string>;
   watch: Disposable | undefined;
 }
 
@@ -81,6 +83,7 @@ export class EventFeed {
     return this.#subscriptions.getOrInsertComputed(sessionId, () => ({
       cursor: start(),
       runIds: new Set(),
+      withJobs: new Set(),
       watch: undefined,
     }));
   }
@@ -100,12 +103,15 @@ export class EventFeed {
       await this.#send(subscription, event);
       this.#sentUnsaved.add(event.runId);
     }
-    if (!subscription.watch && subscription.runIds.size === 0) this.#subscriptions.delete(sessionId);
+    if (!subscription.watch && subscription.runIds.size + subscription.withJobs.size === 0)
+      this.#subscriptions.delete(sessionId);
   }
 
-  #send({ runIds, watch }: Subscription, event: RunEvent) {
+  #send({ runIds, withJobs, watch }: Subscription, event: RunEvent) {
     if (event.type === "run.started" && event.parentRunId && runIds.has(event.parentRunId)) runIds.add(event.runId);
-    if ((!watch && !runIds.has(event.runId)) || this.#sentUnsaved.has(event.runId)) return;
+    if (event.type === "tool.completed" && event.details.running && runIds.has(event.runId)) withJobs.add(event.runId);
+    if (!watch && !runIds.has(event.runId) && !withJobs.has(event.runId)) return;
+    if (this.#sentUnsaved.has(event.runId)) return;
     if (event.type === "run.settled" && runIds.delete(event.runId) && event.continuedAsRunId) {
       runIds.add(event.continuedAsRunId);
     }

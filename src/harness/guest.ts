@@ -56,10 +56,14 @@ function methodsOf({ client, store, sessionId }: Visit) {
     "plans.implement": allow({ runId: latestRunId }, (params) =>
       client.call("plans.implement", { ...params, attended: true }),
     ),
-    // What is remembered for the workspace would reach other sessions.
-    "decisions.answer": allow({ ...Answer.shape, decisionId, remember: z.literal("session").optional() }, (params) =>
-      client.call("decisions.answer", params),
-    ),
+    "decisions.answer": allow({ ...Answer.shape, decisionId }, (params) => {
+      const decision = store.decisions.find(params.decisionId)?.decision;
+      // What is remembered for longer reaches other sessions. That is meant for a host, and for nothing else.
+      if ((params.remember ?? "session") !== "session" && !(decision?.kind === "approval" && decision.action.hosts)) {
+        throw new XagentError("invalid_params", 'remember: must be "session".');
+      }
+      return client.call("decisions.answer", params);
+    }),
   } satisfies { [Name in keyof GuestMethods]: (params: unknown) => Promise<GuestMethods[Name]["result"]> };
 }
 

@@ -5,15 +5,30 @@ import { exactly } from "./visible.ts";
 /** The arguments that a command or an address, with its warnings, already shows. */
 const SHOWN_OTHERWISE = ["command", "url", "scope", "grants"];
 
-export function titleOf({ tool, action: { command, diff, url, effect } }: Decision<"approval">): string {
+export function titleOf({ tool, waiting, action }: Decision<"approval">): string {
+  const { command, diff, url, effect, hosts } = action;
   const isOutside = effect === "outside";
+  if (hosts && command !== undefined)
+    return `Let this ${waiting ?? "command"} reach ${hosts.length > 1 ? "these hosts" : "this host"}?`;
   if (command !== undefined) return isOutside ? "Run outside the sandbox?" : "Run this command?";
   if (diff) return isOutside ? "Write outside the workspace?" : "Make this change?";
   return url === undefined ? `Use ${exactly(tool)}?` : "Reach this address?";
 }
 
-export const warningsOf = ({ reason, grants = [] }: Action) =>
-  [reason ?? [], grants.map(({ name, exposes }) => `The ${name} grant exposes: ${exposes}`)].flat();
+export const warningsOf = ({ reason, grants = [], hosts = [] }: Action) =>
+  [
+    hosts.map((host) => `Host: ${host}`),
+    reason ?? [],
+    grants
+      .filter(({ name }) => !hosts.some((host) => name === `net:${host}`))
+      .map(({ name, exposes }) => `The ${name} grant exposes: ${exposes}`),
+  ].flat();
+
+/** How long a yes to a host can hold, besides once. Either also holds in runs that nobody watches. */
+export const HOST_CHOICES = [
+  { remember: "workspace", label: "Allow for this project" },
+  { remember: "always", label: "Always allow" },
+] as const;
 
 /** What the command, the address or the diff leaves unsaid. */
 export function detailsOf({ command, url, diff, paths = [], args }: Action): string[] {

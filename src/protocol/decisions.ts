@@ -11,6 +11,10 @@ export const Action = z.object({
   diff: z.string().optional().describe("A unified diff."),
   paths: z.array(z.string()).optional(),
   grants: z.array(z.object({ name: z.string(), exposes: z.string() })).optional(),
+  hosts: z
+    .array(z.string())
+    .optional()
+    .describe("Set when reaching these hosts is all that is asked. A yes can then be remembered `always`."),
   args: z.unknown(),
 });
 export type Action = z.infer<typeof Action>;
@@ -25,13 +29,29 @@ const asker = {
     .describe("Set when a child asks."),
 };
 
+const Waiting = z
+  .enum(["command", "job"])
+  .describe(
+    "Set when a command is already running, and its connection waits. A job's may come after its run has settled.",
+  );
+export type Waiting = z.infer<typeof Waiting>;
+
 export const Decision = z.discriminatedUnion("kind", [
-  z.object({ ...asker, kind: z.literal("approval"), tool: z.string(), action: Action, rememberable: z.boolean() }),
+  z.object({
+    ...asker,
+    kind: z.literal("approval"),
+    tool: z.string(),
+    action: Action,
+    rememberable: z.boolean(),
+    waiting: Waiting.optional(),
+  }),
   z.object({ ...asker, kind: z.literal("question"), questions: Questions }),
 ]);
 export type Decision<Kind = "approval" | "question"> = Extract<z.infer<typeof Decision>, { kind: Kind }>;
 
-export const RememberFor = z.enum(["session", "workspace"]);
+export const isForJob = (decision: Decision) => decision.kind === "approval" && decision.waiting === "job";
+
+export const RememberFor = z.enum(["session", "workspace", "always"]);
 export type RememberFor = z.infer<typeof RememberFor>;
 
 const note = z.string().max(10_000).optional();
@@ -55,11 +75,11 @@ export type Answer = z.infer<typeof Answer>;
 export const Approval = z.object({
   approvalId: z.string(),
   scope: RememberFor,
-  place: z.string().describe("A session's id, or a workspace's root."),
+  place: z.string().describe("A session's id, a workspace's root, or empty for `always`."),
   subject: z
     .string()
     .describe(
-      "What is allowed: `edits`, `command:<text>`, `host:<host>`, `grant:<name>`, `mcp:<server>/<tool>` or `tool:<name>`.",
+      "What is allowed: `edits`, `command:<text>`, `host:<host>`, `net:<host>`, `grant:<name>`, `mcp:<server>/<tool>` or `tool:<name>`.",
     ),
   createdAt: z.string(),
 });

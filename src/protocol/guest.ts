@@ -23,5 +23,5 @@ export interface GuestMethods {
   "runs.steer": { params: OfRun & { text: string }; result: OfRun };
   "runs.interrupt": { params: OfRun; result: OfRun };
   "plans.implement": { params: OfRun; result: OfRun };
-  "decisions.answer": { params: Answer & { decisionId: string; remember?: "session" }; result: { outcome: string } };
+  "decisions.answer": { params: Answer & { decisionId: string }; result: { outcome: string } };
 }

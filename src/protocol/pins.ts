@@ -49,6 +49,7 @@ export const Grant = z.strictObject({
   write: grantPaths.optional(),
   sockets: grantPaths.optional(),
   env: strings.optional().describe("Variables that a command sees only with this grant."),
+  hosts: strings.optional().describe("Hosts that a command may reach with this grant."),
   programs: strings.optional().describe("When one of these runs in a command that fails, the result names the grant."),
 });
 export type Grant = z.infer<typeof Grant>;
@@ -69,6 +70,9 @@ export const Boundary = z.object({
   writable: strings.describe("Where tools and commands may write besides those."),
   gitConfig: z.boolean().optional().describe("Whether the grant `git-config` holds for every call."),
   network: z.boolean(),
+  hosts: strings
+    .optional()
+    .describe("The hosts that were allowed in advance. If it is absent, `network` means every host or none."),
   unixSockets: z.boolean(),
   grants: z.record(z.string(), Grant),
   keyVariables: strings.describe("Environment variables that hold provider keys. Commands never see them."),

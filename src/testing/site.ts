@@ -1,11 +1,10 @@
 /** A web site on loopback. It notes every request, and answers 404 for a path that it was not given. */
 type Pages = Record<string, (request: Request, body: string) => Response | Promise<Response>>;
 
-export function startSite(pages: Pages, tls?: Bun.TLSOptions) {
+export function startSite(pages: Pages, tls?: Bun.TLSOptions, at = { hostname: "127.0.0.1", port: 0 }) {
   const requests: { method: string; url: URL; headers: Record<string, string>; body: string }[] = [];
   const server = Bun.serve({
-    hostname: "127.0.0.1",
-    port: 0,
+    ...at,
     tls,
     async fetch(request) {
       const url = new URL(request.url);

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { ProductName } from "../../protocol/content.ts";
 import { Effort, Grant, LimitOverrides, Permission, SearchBackend } from "../../protocol/pins.ts";
+import { exactRule, RULE_FORMS } from "../hosts/rules.ts";
 import { builtIn, REPLAY, splitRef } from "../providers/providers.ts";
 import type { Home } from "./home.ts";
 import { readJsonFile } from "./json-file.ts";
@@ -69,6 +70,8 @@ const modelConfig = () =>
 const isHost = (text: string) =>
   /^(\[[\da-f:.]+\]|[^\s/\\:@?#*]+)(:\d+)?$/i.test(text) && URL.canParse(`http://${text}`);
 
+const hostRules = z.array(z.string().trim().refine(exactRule, `must be ${RULE_FORMS}`));
+
 const webConfig = () =>
   section({
     fetch: z.boolean().optional(),
@@ -127,11 +130,11 @@ export const Config = section({
   models: z.record(z.string(), z.lazy(modelConfig)).default({}),
   permission: Permission.default("ask"),
   sandbox: section({
-    network: z.boolean().default(true),
+    network: z.union([z.boolean(), hostRules], `must be true, false or a list, each ${RULE_FORMS}`).default(true),
     unixSockets: z.boolean().default(false),
     writable: paths.default([]),
     hide: paths.default(CREDENTIAL_STORES),
-    grants: z.record(z.string(), Grant).default({}),
+    grants: z.record(z.string(), Grant.extend({ hosts: hostRules.optional() })).default({}),
   }).prefault({}),
   plan: section({ shell: z.boolean().default(false) }).prefault({}),
   web: z.lazy(webConfig).optional(),

@@ -1,24 +1,38 @@
-import type { Answer, Decision } from "../../protocol/decisions.ts";
+import { type Answer, type Decision, isForJob } from "../../protocol/decisions.ts";
 import { newId } from "../ids.ts";
 import type { Run } from "../run/run.ts";
+import { withdraw } from "../run/settle.ts";
 
 type Filled = "decisionId" | "runId" | "subagent";
 type Request = Omit<Decision<"approval">, Filled> | Omit<Decision<"question">, Filled>;
 
-/** Holds the call where it is until some process stores an answer. If the run ends first, settling withdraws it. */
-export async function askPerson(run: Run, request: Request): Promise<Answer> {
-  const { store, bells, redactor } = run.services;
+/**
+ * Holds the call where it is until some process stores an answer. It rejects if the decision is withdrawn first: by the
+ * run's end, or by `ended`. A job outlives its run, so its decision does too, and the run does not wait for it.
+ */
+export async function askPerson(run: Run, request: Request, ended?: AbortSignal): Promise<Answer> {
+  const { services, sessionId, runId } = run;
+  const { store, bells, redactor } = services;
   const child = run.pins.subagent;
   const subagent = child ? { title: child.title, profile: child.profile } : undefined;
-  const decision: Decision = { decisionId: newId("dec"), runId: run.runId, subagent, ...request };
-  run.record(() => {
-    store.decisions.add(run.sessionId, redactor.redactDeep(decision));
+  const decision: Decision = { decisionId: newId("dec"), runId, subagent, ...request };
+  const holdsRun = !isForJob(decision);
+  function put() {
+    store.decisions.add(sessionId, redactor.redactDeep(decision));
     run.emit({ type: "decision.requested", decision });
-    run.setStatus(request.kind === "approval" ? "waiting_for_approval" : "waiting_for_answer");
-  });
+    if (holdsRun) run.setStatus(request.kind === "approval" ? "waiting_for_approval" : "waiting_for_answer");
+  }
+  if (holdsRun) run.record(put);
+  else store.transaction(put);
   for (const feature of run.features) feature.onDecision?.(run, decision);
-  using _waiting = run.clock.during("person");
-  const answer = await bells.control.until(() => store.decisions.find(decision.decisionId)?.answer, run.signal);
-  run.setStatus("running");
-  return answer;
+
+  using _waiting = holdsRun ? run.clock.during("person") : undefined;
+  const signal = AbortSignal.any([...(holdsRun ? [run.signal] : []), ...(ended ? [ended] : [])]);
+  const stored = () => store.decisions.find(decision.decisionId);
+  try {
+    return await bells.control.until(() => stored()?.answer, signal);
+  } finally {
+    if (ended?.aborted) store.transaction(() => stored()?.pending && withdraw(services, run, decision));
+    if (holdsRun && !run.signal.aborted) run.setStatus("running");
+  }
 }

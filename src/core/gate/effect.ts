@@ -11,6 +11,8 @@ export interface Effect {
   command?: string;
   /** Where a network call goes. */
   url?: string;
+  /** A host that it would reach and that nothing allows yet, as a rule. It needs a yes of its own. */
+  host?: string | undefined;
   /** Each grant is an external effect of its own, on top of `kind`. */
   grants?: Action["grants"];
   /** What a yes can be remembered for, such as `edits` or `command:npm test`. */

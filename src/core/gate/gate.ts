@@ -3,12 +3,15 @@
 import type { PolicyQuestion } from "../../protocol/host.ts";
 import type { Refusal } from "../../protocol/records.ts";
 import type { Objection } from "../feature.ts";
+import { allowedRules } from "../hosts/allowed.ts";
+import { includes } from "../hosts/rules.ts";
+import type { Run } from "../run/run.ts";
 import type { CallContext, Tool, ToolCall } from "../tool.ts";
 import { describeAction, warnIfMasked, withReason } from "./action.ts";
 import { askPerson } from "./ask-person.ts";
 import type { Effect } from "./effect.ts";
 import { pathsOf } from "./effect.ts";
-import { flagsFor, type Need, unmetNeeds } from "./needs.ts";
+import { flagsFor, grantsOf, hostOf, type Need, unmetNeeds } from "./needs.ts";
 import { refusedByPlanMode } from "./plan-mode.ts";
 import { consultPolicy } from "./policy.ts";
 
@@ -17,10 +20,9 @@ type Verdict = { effect: Effect } | { refusal: Refusal };
 export async function passGate(tool: Tool, input: unknown, call: CallContext): Promise<Verdict> {
   const { run } = call;
   const { approvals } = run.services.store;
-  const place = { session: run.sessionId, workspace: run.pins.workspaceRoot };
 
   const effect = await tool.effect(input, call);
-  const question = policyQuestion(tool, input, effect, call);
+  const question = policyQuestion(tool.name, input, effect, call);
   const refusal =
     refusedByPlanMode(effect, run.pins) ??
     effect.refusal ??
@@ -30,18 +32,23 @@ export async function passGate(tool: Tool, input: unknown, call: CallContext): P
   const objection = await hearFeatures({ ...call, tool: tool.name, input, effect });
   if (objection && "refusal" in objection) return refuse(objection.refusal, effect);
 
-  const needs = unmetNeeds(tool.name, effect, run.pins, (subject) => approvals.has(place, subject));
+  const needs = unmetNeeds(tool.name, effect, run.pins, (subject) => isRemembered(run, subject));
   if (needs.length === 0 && !objection) return { effect };
   if (!run.pins.attended) return refuse(nobodyToAsk(effect, needs, objection?.ask), effect);
 
   const action = await describeAction(tool, input, effect, call);
   const subjects = needs.flatMap(({ subject }) => subject ?? []);
   const rememberable = !objection && subjects.length === needs.length;
+  const hosts = [...new Set(subjects.flatMap((subject) => hostOf(subject) ?? []))];
+  const isOnlyHosts = rememberable && subjects.every(hostOf);
+  const shown = isOnlyHosts
+    ? { ...action, hosts }
+    : withReason(action, effect.host && `It reaches ${effect.host}, which is not an allowed host`);
   const answer = await askPerson(run, {
     kind: "approval",
     callId: call.callId,
     tool: tool.name,
-    action: warnIfMasked(withReason(action, objection?.ask), run),
+    action: warnIfMasked(withReason(shown, objection?.ask), run),
     rememberable,
   });
   if (!answer.allow) {
@@ -59,8 +66,24 @@ export async function passGate(tool: Tool, input: unknown, call: CallContext): P
     return passGate(tool, input, call);
   }
   const { remember } = answer;
-  if (remember && rememberable) run.record(() => approvals.add(remember, place[remember], subjects));
+  if (remember && rememberable) run.record(() => approvals.add(remember, placeOf(run)[remember], subjects));
   return { effect };
+}
+
+export const placeOf = ({ sessionId, pins }: Run) => ({
+  session: sessionId,
+  workspace: pins.workspaceRoot,
+  always: "",
+});
+
+/** For a host that is allowed, it does not matter how it came to be. */
+export function isRemembered(run: Run, subject: string): boolean {
+  const { services, pins, sessionId } = run;
+  const host = hostOf(subject);
+  if (!host) return services.store.approvals.has(placeOf(run), subject);
+  return allowedRules(services.store, pins.sandbox, pins.attended ? sessionId : "").some((rule) =>
+    includes(rule, host),
+  );
 }
 
 async function hearFeatures(call: ToolCall): Promise<Objection | undefined> {
@@ -76,18 +99,23 @@ const refuse = (refusal: Refusal, { url }: Effect): Verdict => ({
   refusal: url ? { ...refusal, reason: `${refusal.reason} (URL: ${url})` } : refusal,
 });
 
-function policyQuestion(tool: Tool, args: unknown, effect: Effect, { run, callId }: CallContext): PolicyQuestion {
+export function policyQuestion(
+  tool: string,
+  args: unknown,
+  effect: Effect,
+  { run, callId }: CallContext,
+): PolicyQuestion {
   return {
     runId: run.runId,
     sessionId: run.sessionId,
     callId,
-    tool: tool.name,
+    tool,
     args,
     effect: effect.kind,
     paths: pathsOf(effect),
     command: effect.command ?? null,
     url: effect.url ?? null,
-    grants: effect.grants?.map(({ name }) => name) ?? [],
+    grants: grantsOf(effect),
     workspaceRoot: run.pins.workspaceRoot,
   };
 }

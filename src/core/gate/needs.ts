@@ -1,5 +1,6 @@
 /** The gate's table: which parts of an effect need a yes under which permission. */
 import type { Permission, Pins } from "../../protocol/pins.ts";
+import { ANY_HOST, grantedRule, netGrant } from "../hosts/rules.ts";
 import type { Effect } from "./effect.ts";
 
 const RUNS_UNASKED: Record<Permission, Effect["kind"][]> = {
@@ -16,6 +17,14 @@ export interface Need {
   subject: string | undefined;
 }
 
+/** The host that a grant or a subject names. `net:*` names none: it is a grant like any other. */
+export const hostOf = (name = "") => (grantedRule(name) === ANY_HOST ? undefined : grantedRule(name));
+
+export const grantsOf = ({ grants = [], host }: Effect) => [
+  ...grants.map(({ name }) => name),
+  ...(host ? [netGrant(host)] : []),
+];
+
 export function unmetNeeds(
   tool: string,
   effect: Effect,
@@ -24,19 +33,22 @@ export function unmetNeeds(
 ): Need[] {
   const needs: Need[] = [
     { kind: effect.kind, name: tool, subject: effect.kind === "outside" ? undefined : effect.subject },
-    ...(effect.grants ?? []).map(({ name }): Need => ({ kind: "external", name, subject: `grant:${name}` })),
+    ...grantsOf(effect).map(
+      (name): Need => ({ kind: "external", name, subject: hostOf(name) ? name : `grant:${name}` }),
+    ),
   ];
   return needs.filter(({ kind, name, subject }) => {
     if (RUNS_UNASKED[pins.permission].includes(kind)) return false;
     if (kind === "outside") return true;
     if (pins.allow.includes(name)) return false;
+    if (subject !== undefined && hostOf(subject)) return !isRemembered(subject);
     // Somebody gave that yes while watching. It says nothing about a run that nobody watches.
     return !(pins.attended && subject !== undefined && isRemembered(subject));
   });
 }
 
 /** As it would be typed into a shell. */
-const flagFor = (name: string) =>
+export const flagFor = (name: string) =>
   `--allow ${/^[\w@%+=:./-]+$/.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`}`;
 
 /** The narrowest flags that would have met all of these needs. */

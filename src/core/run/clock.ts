@@ -49,7 +49,10 @@ export class RunClock {
     return {
       [Symbol.dispose]: () => {
         if (this.#phases.has(entry)) this.progress();
-        this.#phases.delete(entry);
+        // A tool that asked in the middle of its work has not been running meanwhile.
+        if (this.#phases.delete(entry) && phase === "person") {
+          for (const other of this.#phases) other.since += this.#awakeMs - Math.max(entry.since, other.since);
+        }
         parents?.[Symbol.dispose]();
       },
     };

@@ -9,6 +9,7 @@ import { joinRequests } from "../prompt/notes.ts";
 import { openModel } from "../providers/open-model.ts";
 import type { Services } from "../services.ts";
 import { pluginsStillAllowed } from "../variants/pin.ts";
+import { pinNetwork } from "../workspace/boundary.ts";
 import { realFolder } from "../workspace/paths.ts";
 import { assertKeepsPolicy, beginContinuation } from "./begin.ts";
 import { drive } from "./drive.ts";
@@ -70,7 +71,10 @@ async function renewTerms(services: Services, old: Pins, sessionId: string, aske
   );
   const attended = asked.attended ?? old.attended;
   const plugins = await pluginsStillAllowed(services, old);
-  const site = old.kind === "main" ? { services, boundary: old.sandbox, plugins, sessionId } : undefined;
+  // An open network stays open only while the settings still ask for one.
+  const wasOpen = old.sandbox.network && !old.sandbox.hosts;
+  const sandbox = { ...old.sandbox, ...(wasOpen && pinNetwork(config.sandbox.network)) };
+  const site = old.kind === "main" ? { services, boundary: sandbox, plugins, sessionId } : undefined;
   const tools = offeredTools(services, { model, config, attended, site }, host).filter(({ name }) =>
     old.tools.includes(name),
   );
@@ -78,6 +82,7 @@ async function renewTerms(services: Services, old: Pins, sessionId: string, aske
   const notices: Notice[] = [];
   const pins = {
     ...old,
+    sandbox,
     attended,
     questions: attended && old.questions,
     permission: continuedPermission(old, asked, config, notices),

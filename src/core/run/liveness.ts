@@ -3,7 +3,7 @@ import type { RunRecord } from "../../protocol/records.ts";
 import type { Services } from "../services.ts";
 import { DamagedSession } from "../store/damage.ts";
 import type { LiveRun } from "../store/runs.ts";
-import { settle } from "./settle.ts";
+import { settle, withdraw } from "./settle.ts";
 
 const SILENT_OWNER_MS = 300_000;
 /** How long a silent owner has to answer the bell. One that was only asleep with the machine does so at once. */
@@ -19,6 +19,11 @@ export async function settleAbandoned(services: Services) {
   for (const [id, runs] of Map.groupBy(others(), (run) => run.owner)) {
     if (owner.isAlive(id)) continue;
     for (const run of runs) settleOwnerless(services, run);
+  }
+  for (const { owner: id, decision } of store.decisions.outlivingRuns()) {
+    if (owner.isSelf(id) || owner.isAlive(id)) continue;
+    const isPending = () => store.decisions.find(decision.decisionId)?.pending;
+    store.transaction(() => isPending() && withdraw(services, store.runs.get(decision.runId), decision));
   }
   if (!others().some(isSilent)) return;
   bells.control.ring();

@@ -2,6 +2,7 @@
 
 import { XagentError } from "../../protocol/errors.ts";
 import type { Pins } from "../../protocol/pins.ts";
+import { grantedRule } from "../hosts/rules.ts";
 import type { HostExtras } from "../method.ts";
 import { enabledFeatures } from "../plugins/switches.ts";
 import { grantedPath, grantNames } from "../sandbox/grants.ts";
@@ -24,10 +25,10 @@ export function checkAllow({ allow, sandbox }: Pins, tools: Tool[]) {
       "invalid_request",
       `${twice} names both a tool and a grant, so it cannot be allowed. Rename one.`,
     );
-  const unknown = allow.find((name) => !known.includes(name) && !grantedPath(name));
+  const unknown = allow.find((name) => !known.includes(name) && !grantedPath(name) && !grantedRule(name));
   if (unknown === undefined) return;
   throw new XagentError(
     "invalid_request",
-    `--allow ${unknown}: no such tool or grant. Choose from: ${known.join(", ")}, write:<path>.`,
+    `--allow ${unknown}: no such tool or grant. Choose from: ${known.join(", ")}, write:<path>, net:<host>.`,
   );
 }

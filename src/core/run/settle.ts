@@ -1,4 +1,5 @@
 /** Ending a run. It works from the store alone, so any process can do it for an owner that is gone. */
+import { type Decision, isForJob } from "../../protocol/decisions.ts";
 import type { EventBody, RunEvent } from "../../protocol/events.ts";
 import { type Plan, STATUS_OF } from "../../protocol/records.ts";
 import { CALL_CUT_OFF, CALL_NOT_RUN } from "../prompt/notes.ts";
@@ -37,12 +38,9 @@ export function settle(services: Services, ids: RunIds, outcome: Outcome) {
   store.transaction(() => {
     if (!store.runs.isLive(runId)) return;
     const pending = store.decisions.pending(sessionId).filter((decision) => decision.runId === runId);
-    for (const decision of pending) {
-      store.decisions.resolve(sessionId, decision.decisionId, null);
-      emit({ type: "decision.resolved", decision, outcome: "withdrawn", answer: null });
-    }
-    const mayHaveRun = (callId: string) =>
-      outcome.underWay?.has(callId) ?? !pending.some((decision) => decision.callId === callId);
+    for (const decision of pending) if (!isForJob(decision)) withdraw(services, ids, decision);
+    const notStarted = pending.filter((decision) => !("waiting" in decision)).map(({ callId }) => callId);
+    const mayHaveRun = (callId: string) => outcome.underWay?.has(callId) ?? !notStarted.includes(callId);
     answerOpenCalls(services, ids, mayHaveRun);
     takeSteering(store, runId, (entry, event) => {
       store.entries.append(transcriptId, runId, entry);
@@ -61,6 +59,12 @@ export function settle(services: Services, ids: RunIds, outcome: Outcome) {
     emit(event);
   });
   if (!services.liveRuns.has(runId)) bells.control.ring();
+}
+
+/** Call it inside a transaction. */
+export function withdraw(services: Services, ids: RunIds, decision: Decision) {
+  services.store.decisions.resolve(ids.sessionId, decision.decisionId, null);
+  recordEvent(services, ids, { type: "decision.resolved", decision, outcome: "withdrawn", answer: null });
 }
 
 export function settledEvent({ redactor }: Services, outcome: Outcome): EventBody<"run.settled"> {

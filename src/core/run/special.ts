@@ -40,7 +40,7 @@ export function narrow({ pins, tools }: { pins: Pins; tools: Tool[] }, special: 
     ...pins.sandbox,
     secrets,
     ...(enclosure && { enclosure, writable: [], added: [] }),
-    ...(offline && { network: false }),
+    ...(offline && { network: false, hosts: [] }),
   };
   return {
     tools: kept,

@@ -2,6 +2,8 @@
 import type { Boundary } from "../../protocol/pins.ts";
 import type { Refusal } from "../../protocol/records.ts";
 import type { Env } from "../config/home.ts";
+import type { HostGate } from "../hosts/command-network.ts";
+import { restrictNetwork } from "../hosts/restrict.ts";
 import type { Services } from "../services.ts";
 import { isFolder } from "../workspace/paths.ts";
 import { cacheFolder } from "./cache-folder.ts";
@@ -72,8 +74,8 @@ interface Surroundings {
   streams?: Streams | undefined;
   /** Told of the command's changes, if the sandbox `supervises` and the scope is `workspace`. */
   watch?: Watch | undefined;
-  /** Told where a connection to PROXY_ADDRESS will come from. Gives the port on 127.0.0.1 that it is to go to. */
-  proxy?: (sourcePort: number) => Promise<number>;
+  /** Without it, a host that nothing allows is refused, and the command's stderr says so. */
+  hosts?: HostGate;
 }
 
 export interface Confined extends Process {
@@ -126,7 +128,11 @@ export async function startCommand(command: Command, services: Services, around:
     tmp: opensSharedTmp(folders) ? undefined : around.tmp,
     reports: wantedReports(command, access, layout, watch),
   };
-  const supervision = new Supervision({ boundary, layout, temp, watch, onRepair, proxy: around.proxy });
+  const say = streams?.onErrors ?? onOutput;
+  const restricted = { text: command.text, boundary, access, env, sandbox, gate: around.hosts, say };
+  const network = policy.network === "loopback" ? await restrictNetwork(restricted, services) : undefined;
+  if (network) policy.closedAddresses = network.closedAddresses;
+  const supervision = new Supervision({ boundary, layout, temp, watch, onRepair, proxy: network?.announce });
   // macOS holds the guarded paths by their names, whether they exist or not.
   const mustCompare = writes && !sandbox.supervises && process.platform === "linux";
   const end = mustCompare
@@ -134,11 +140,18 @@ export async function startCommand(command: Command, services: Services, around:
     : supervision.end;
   try {
     const commandLine = sandbox.wrap(policy, [shell, "--norc", "-c", command.text]);
-    const { ended, stop } = startProcess(commandLine, { ...env, ...around.env }, onOutput, streams, supervision.hear);
-    return { ended: ended.finally(end).finally(tidy), stop, takeFindings: supervision.take };
+    const { ended, stop } = startProcess(
+      commandLine,
+      { ...env, ...network?.variables, ...around.env },
+      onOutput,
+      streams,
+      supervision.hear,
+    );
+    return { ended: ended.finally(end).finally(tidy).finally(network?.close), stop, takeFindings: supervision.take };
   } catch (error) {
     end();
     tidy?.();
+    await network?.close();
     throw error;
   }
 }

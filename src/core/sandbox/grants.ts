@@ -4,6 +4,7 @@ import { dirname } from "node:path";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Boundary, Grant } from "../../protocol/pins.ts";
 import type { Env } from "../config/home.ts";
+import { ANY_HOST, exactRule, grantedRule, netGrant, RULE_FORMS } from "../hosts/rules.ts";
 import { isFolder, isWithin, realPath } from "../workspace/paths.ts";
 
 export const GIT_CONFIG = "git-config";
@@ -13,14 +14,15 @@ const GNUPG = ["~/.gnupg", `/run/user/${process.getuid?.()}/gnupg`];
 
 const BUILT_IN: Record<string, Grant> = {
   ssh: {
-    description: "your SSH keys and agent, and so every host that accepts them",
+    description:
+      "your SSH keys and agent, and so every host that accepts them; reaches the hosts in your SSH config and known_hosts",
     read: ["~/.ssh"],
     sockets: ["$SSH_AUTH_SOCK"],
     env: ["SSH_AUTH_SOCK"],
     programs: ["ssh", "ssh-add"],
   },
   gh: {
-    description: "your GitHub login, and all that it may do",
+    description: "your GitHub login, and all that it may do; reaches the hosts that gh is signed in to",
     // On macOS gh keeps its token in the Keychain.
     read: ["~/.config/gh", ...(process.platform === "darwin" ? ["~/Library/Keychains"] : [])],
     env: ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"],
@@ -74,6 +76,12 @@ export function pathToGrant(path: string, takesFolder: boolean): string {
 
 /** A grant by the one name that it is approved and remembered under: a `write:` grant's path is real. */
 export function exactGrant(name: string, from: string, { home, secrets, hidden }: Boundary): string {
+  const rule = grantedRule(name);
+  if (rule !== undefined) {
+    const exact = exactRule(rule);
+    if (!exact) throw new XagentError("invalid_request", `${name} must name ${RULE_FORMS}.`);
+    return netGrant(exact);
+  }
   const typed = grantedPath(name);
   if (typed === undefined) return name;
   const refuse = (why: string) => new XagentError("invalid_request", `${name} ${why}.`);
@@ -96,21 +104,24 @@ export function resolveGrants(names: string[], boundary: Boundary, env: Env): Ac
   const grants = new Map(Object.entries(allGrants(boundary)));
   return [...new Set(names)].map((name) => {
     const path = grantedPath(name);
-    const grant = path ? { write: [path] } : grants.get(name);
+    const rule = grantedRule(name);
+    const grant = path ? { write: [path] } : rule ? { hosts: [rule] } : grants.get(name);
     if (!grant) {
-      throw new Error(`There is no grant named ${name}. Use one of: ${grantNames(boundary).join(", ")}, write:<path>.`);
+      throw new Error(
+        `There is no grant named ${name}. Use one of: ${grantNames(boundary).join(", ")}, write:<path>, net:<host>.`,
+      );
     }
     // Paths from config.json and from the gate were made real there. Following them again would follow a link planted since.
     const isPinned = (at: string) => (!!path || name in boundary.grants) && at.startsWith("/");
     const real = (paths: string[] = []) => paths.flatMap((at) => (isPinned(at) ? at : expand(at, env)));
-    const { description = "", read, write, sockets, env: variables = [], programs = [] }: Grant = grant;
+    const { description = "", read, write, sockets, env: variables = [], programs = [], hosts = [] }: Grant = grant;
     const paths = { read: real(read), write: real(write), sockets: real(sockets) };
-    return { name, description, ...paths, env: variables, programs, uncovers: !path };
+    return { name, description, ...paths, env: variables, programs, hosts, uncovers: !path };
   });
 }
 
 /** What a person is told before saying yes. */
-export function exposes({ description, read, write, sockets, env }: Access, canNameSockets: boolean): string {
+export function exposes({ description, read, write, sockets, env, hosts }: Access, canNameSockets: boolean): string {
   const listed = (label: string, items: string[]) => items.length > 0 && `${label} ${items.join(", ")}`;
   return [
     description,
@@ -118,6 +129,7 @@ export function exposes({ description, read, write, sockets, env }: Access, canN
     listed("writes", write),
     listed("connects to", canNameSockets || sockets.length === 0 ? sockets : ["every unix socket (an older kernel)"]),
     listed("sees", env),
+    listed("reaches", hosts.includes(ANY_HOST) ? ["every host, with no proxy"] : hosts),
   ]
     .filter(Boolean)
     .join("; ");

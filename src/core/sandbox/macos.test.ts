@@ -46,6 +46,21 @@ test("all is denied by default, except to an outside command; sockets are opened
   expect(profile({ scope: "outside" })).toBe("(version 1)\n(allow default)");
 });
 
+test("held to loopback, a command has TCP to localhost, less the closed ports, and no resolver", () => {
+  const { profile } = seatbeltProfile({
+    ...NOTHING_ALLOWED,
+    network: "loopback",
+    closedAddresses: [":3128", "127.0.0.53"],
+  });
+  expect(profile.split("\n").filter((line) => line.includes("network"))).toEqual([
+    '(allow network-bind network-inbound (local tcp "localhost:*"))',
+    '(allow network-outbound (remote tcp "localhost:*"))',
+    '(deny network-outbound (remote tcp "localhost:53"))',
+    '(deny network-outbound (remote tcp "localhost:3128"))',
+  ]);
+  expect(profile).not.toMatch(/DNS|configd/);
+});
+
 test("both ways to another process's environment are closed, after the rule that would open one", () => {
   const { profile } = seatbeltProfile(NOTHING_ALLOWED);
   expect(profile).toMatch(/allow [^\n]*sysctl-read.*deny sysctl-read[^\n]*procargs.*\(deny process-info-pidinfo\)/s);

@@ -53,6 +53,18 @@ const NETWORK = [
   services("trustd.agent", "networkd", "SystemConfiguration.configd", "SystemConfiguration.DNSConfiguration"),
 ];
 
+/** No resolver is among the services, so no name leaves by a lookup. Seatbelt knows only `localhost` and `*` as hosts. */
+function loopbackRules({ closedAddresses = [] }: Policy): string[] {
+  const ports = ["53", ...closedAddresses.flatMap((address) => /:(\d+)$/.exec(address)?.[1] ?? [])];
+  return [
+    '(allow network-bind network-inbound (local tcp "localhost:*"))',
+    '(allow network-outbound (remote tcp "localhost:*"))',
+    ...ports.map((port) => `(deny network-outbound (remote tcp "localhost:${port}"))`),
+    // Go and Secure Transport have it check certificates.
+    services("trustd.agent"),
+  ];
+}
+
 /** The last rule that matches decides. Paths travel as parameters, so no name can be read as part of the profile. */
 export function seatbeltProfile(policy: Policy): { profile: string; parameters: Record<string, string> } {
   const parameters: Record<string, string> = {};
@@ -75,6 +87,7 @@ export function seatbeltProfile(policy: Policy): { profile: string; parameters: 
     ...(policy.scope === "outside" ? ["(allow default)"] : ANY_COMMAND),
     ...(policy.scope === "workspace" ? WRITING_COMMAND : []),
     ...(policy.network === "all" ? NETWORK : []),
+    ...(policy.network === "loopback" ? loopbackRules(policy) : []),
     ...(policy.anySocket
       ? ["(allow network-bind (local unix-socket))", "(allow network-outbound (remote unix-socket))"]
       : []),
@@ -108,12 +121,15 @@ const SEATBELT: Sandbox = {
   open: [
     UNSUPERVISED,
     "A process that leaves its command's process group outlives the command, though it stays confined.",
+    "Each command's proxy has a port on loopback, which another command could find, and so reach the hosts that this one may.",
+    "A server that listens on every address can be reached from your network, unless the firewall stops that.",
+    "The system's certificate check may fetch an address that is named in a certificate.",
     "Any command can write files named /var/tmp/sh-thd*, where Apple's bash keeps here-documents, yours too.",
   ],
   canNameSockets: true,
   holdsSignals: true,
   supervises: false,
-  holdsNetwork: false,
+  holdsNetwork: true,
   wrap(policy, command) {
     const { profile, parameters } = seatbeltProfile(policy);
     const definitions = Object.entries(parameters).flatMap(([name, path]) => ["-D", `${name}=${path}`]);

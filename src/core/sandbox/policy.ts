@@ -2,6 +2,8 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Boundary } from "../../protocol/pins.ts";
+import { isRestricted } from "../hosts/allowed.ts";
+import { ANY_HOST } from "../hosts/rules.ts";
 import { isFolder, isWithin } from "../workspace/paths.ts";
 import { entryAt, sharedWithGit, workspacesOf } from "./git-files.ts";
 import type { GitLayout } from "./git-layout.ts";
@@ -72,6 +74,13 @@ export const personsFolders = (boundary: Boundary, grants: Access[]) => [
 export const opensSharedTmp = (writable: string[]) =>
   writable.some((path) => isWithin("/tmp", path) || (dirname(path) === "/tmp" && !isFolder(path)));
 
+/** Where the sandbox cannot tell hosts apart, a command gets none of them. */
+function networkOf(boundary: Boundary, grants: Access[], { holdsNetwork }: Sandbox): Policy["network"] {
+  if (!boundary.network) return "none";
+  if (!isRestricted(boundary) || grants.some(({ hosts }) => hosts.includes(ANY_HOST))) return "all";
+  return holdsNetwork ? "loopback" : "none";
+}
+
 export function planPolicy(boundary: Boundary, request: Request, sandbox: Sandbox): Policy {
   const { scope, cwd, grants, scratch, layout } = request;
   const workspaces = workspacesOf(boundary);
@@ -119,7 +128,7 @@ export function planPolicy(boundary: Boundary, request: Request, sandbox: Sandbo
     protect: [boundary.home, ...onlyRead, ...guarded].filter((path) => isWithinAny(path, [...write, ...names])),
     hide,
     sockets: [...roots, ...scratch, ...granted("sockets")],
-    network: boundary.network ? "all" : "none",
+    network: networkOf(boundary, grants, sandbox),
     anySocket: boundary.unixSockets || (!sandbox.canNameSockets && granted("sockets").length > 0),
     overridesModes,
   };

@@ -2,6 +2,8 @@ import type { Approval, RememberFor } from "../../protocol/decisions.ts";
 import { newId } from "../ids.ts";
 import type { Sql } from "./database.ts";
 
+type Place = Record<"session" | "workspace", string>;
+
 export function approvalTable(sql: Sql) {
   return {
     add(scope: RememberFor, place: string, subjects: string[]) {
@@ -11,7 +13,7 @@ export function approvalTable(sql: Sql) {
       }
     },
 
-    has: (place: Record<RememberFor, string>, subject: string) =>
+    has: (place: Place, subject: string) =>
       sql.get(
         `SELECT 1 FROM approvals
          WHERE (scope = 'session' AND place = ?1 AND subject = ?3) OR (scope = 'workspace' AND place = ?2 AND subject = ?3)`,
@@ -19,6 +21,17 @@ export function approvalTable(sql: Sql) {
         place.workspace,
         subject,
       ) !== undefined,
+
+    /** The `net:` subjects that hold there. */
+    hosts: ({ session, workspace }: Place) =>
+      sql
+        .all<{ subject: string }>(
+          `SELECT subject FROM approvals WHERE subject GLOB 'net:*'
+           AND (scope = 'always' OR (scope = 'session' AND place = ?) OR (scope = 'workspace' AND place = ?))`,
+          session,
+          workspace,
+        )
+        .map(({ subject }) => subject),
 
     list: () =>
       sql.all<Approval>(

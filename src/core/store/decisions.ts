@@ -43,6 +43,16 @@ export function decisionTable(sql: Sql) {
         .all<Row>("SELECT json FROM decisions WHERE session_id = ? AND pending = 1 ORDER BY rowid", sessionId)
         .map(({ json }) => parseStored<Decision>(json, sessionId)),
 
+    /** Those that are pending though their run has ended, as a job's may be, with the process that waits for each. */
+    outlivingRuns: () =>
+      sql
+        .all<Row & { owner: string }>(
+          `SELECT decisions.session_id, json, owner FROM decisions
+           JOIN runs ON runs.id = iif(json_valid(json), json ->> 'runId', '')
+           WHERE decisions.rowid IN (SELECT rowid FROM decisions WHERE pending = 1) AND ended_at IS NOT NULL`,
+        )
+        .map(({ json, session_id, owner }) => ({ owner, decision: parseStored<Decision>(json, session_id) })),
+
     revision: (sessionId: string) =>
       sql.get<{ revision: number }>("SELECT decision_revision AS revision FROM sessions WHERE id = ?", sessionId)
         ?.revision ?? 0,

@@ -5,17 +5,20 @@ import type { Boundary, Grant, Workspace } from "../../protocol/pins.ts";
 import type { Config } from "../config/config.ts";
 import type { Home } from "../config/home.ts";
 import type { Effect } from "../gate/effect.ts";
+import { pinnedRules } from "../hosts/allowed.ts";
+import { exactRule, grantedRules } from "../hosts/rules.ts";
 import { findGuarded, type GuardedKind, workspacesOf } from "../sandbox/git-files.ts";
 import { exactGrant, GIT_CONFIG, grantedPath, pathToGrant, writeGrant } from "../sandbox/grants.ts";
 import { isFolder, isWithin, realPath } from "./paths.ts";
 import { findWorkspace } from "./root.ts";
 
 export function drawBoundary(workingDirectory: string, home: Home, config: Config, keyVariables: string[]): Boundary {
-  const { hide, writable, grants, ...switches } = config.sandbox;
+  const { hide, writable, grants, network, ...switches } = config.sandbox;
   const real = (paths: string[]) => [...new Set(paths.map((path) => realPath(path)))];
   return {
     ...findWorkspace(workingDirectory),
     ...switches,
+    ...pinNetwork(network),
     home: home.dir,
     secrets: real([home.stateDir, home.accountDir, join(home.dir, "mcp.json")]),
     hidden: real(hide),
@@ -24,6 +27,11 @@ export function drawBoundary(workingDirectory: string, home: Home, config: Confi
     keyVariables,
   };
 }
+
+const exactRules = (rules: string[] = []) => rules.flatMap((rule) => exactRule(rule) ?? []);
+
+export const pinNetwork = (network: Config["sandbox"]["network"]): Pick<Boundary, "network" | "hosts"> =>
+  typeof network === "boolean" ? { network } : { network: true, hosts: exactRules(network) };
 
 /** Only that folder, though it may be part of a larger repository. */
 export function addedFolder(boundary: Boundary, dir: string, from: string): Workspace {
@@ -48,15 +56,22 @@ export function widenBoundary(boundary: Boundary, from: string, addDirs: string[
     ...boundary,
     ...(more.length > 0 && { added: more }),
     writable: [...boundary.writable, ...exact.flatMap((name) => grantedPath(name) ?? [])],
+    ...(grantedRules(exact).length > 0 && { hosts: [...pinnedRules(boundary), ...grantedRules(exact)] }),
     ...(exact.includes(GIT_CONFIG) && { gitConfig: true }),
   };
   return { sandbox, allow: exact };
 }
 
 /** A path that starts with a variable is left for the moment of use, since sockets move between logins. */
-function pinGrant({ read, write, sockets, ...rest }: Grant): Grant {
+function pinGrant({ read, write, sockets, hosts, ...rest }: Grant): Grant {
   const real = (paths: string[] = []) => paths.map((path) => (path.startsWith("$") ? path : realPath(path)));
-  return { ...rest, read: real(read), write: real(write), sockets: real(sockets) };
+  return {
+    ...rest,
+    read: real(read),
+    write: real(write),
+    sockets: real(sockets),
+    ...(hosts && { hosts: exactRules(hosts) }),
+  };
 }
 
 const isNextDoor = ({ enclosure }: Boundary, path: string) =>

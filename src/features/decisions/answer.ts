@@ -22,7 +22,7 @@ export const method = defineMethod({
         );
       const { sessionId, decision, pending } = found;
       if (!pending) {
-        const how = found.answer ? "already answered" : "withdrawn when its run ended";
+        const how = found.answer ? "already answered" : "withdrawn when its run or its command ended";
         throw new XagentError("already_decided", `${decisionId} was ${how}. Nothing more is needed.`);
       }
       const outcome = outcomeOf(decision, answer);

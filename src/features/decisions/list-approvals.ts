@@ -13,7 +13,9 @@ export const method = defineMethod({
       ...(sessionId === undefined ? [] : [sessionId, store.sessions.get(sessionId).workspaceRoot]),
       ...(cwd === undefined ? [] : [findWorkspace(realFolder(cwd)).root]),
     ];
-    const approvals = store.approvals.list().filter(({ place }) => places.length === 0 || places.includes(place));
+    const approvals = store.approvals
+      .list()
+      .filter(({ scope, place }) => places.length === 0 || scope === "always" || places.includes(place));
     return { approvals: redactor.redactDeep(approvals) };
   },
 });

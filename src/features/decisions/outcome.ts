@@ -15,6 +15,8 @@ export function outcomeOf(decision: Decision, { allow, answers, dismiss, remembe
   if (decision.kind === "approval") {
     if (allow && remember && !decision.rememberable)
       throw wrong("This approval cannot be remembered. Leave out `remember`.");
+    if (allow && remember === "always" && !decision.action.hosts)
+      throw wrong("Only a host can be allowed always. Remember this for the session or the workspace.");
     return allow ? ("allowed" as const) : ("denied" as const);
   }
   if (!answers) return "dismissed" as const;

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { grantedRule } from "../../core/hosts/rules.ts";
 import type { Run } from "../../core/run/run.ts";
 import { workspacesOf } from "../../core/sandbox/git-files.ts";
 import { exactGrant, grantedPath } from "../../core/sandbox/grants.ts";
@@ -43,8 +44,10 @@ const Input = z
   );
 
 /** What the run may already do needs no grant. */
-function grantsOf(names: string[], { pins: { sandbox, workingDirectory } }: Run): string[] {
-  const exact = names.map((name) => exactGrant(name, workingDirectory, sandbox));
+async function grantsOf(names: string[], text: string, run: Run): Promise<string[]> {
+  const { sandbox, workingDirectory } = run.pins;
+  let exact = names.map((name) => exactGrant(name, workingDirectory, sandbox));
+  if (exact.some(grantedRule)) exact = await (await import("./net-grants.ts")).withoutAllowedHosts(exact, text, run);
   const open = [...workspacesOf(sandbox).map(({ root }) => root), ...sandbox.writable];
   return exact.filter((name) => !open.some((folder) => isWithin(grantedPath(name) ?? "", folder)));
 }
@@ -67,7 +70,7 @@ export const bashTool = defineTool({
       throw new Error(`cwd: there is no folder ${input.cwd} to run in. A path is from ${workingDirectory}.`);
     }
     const { confinementOf } = await import("../../core/sandbox/command.ts");
-    const command = { text, scope, grants: grantsOf(input.grants, run), cwd, boundary };
+    const command = { text, scope, grants: await grantsOf(input.grants, text, run), cwd, boundary };
     const { grants, refusal } = await confinementOf(command, run.services);
     const isElsewhere = cwd !== workingDirectory;
     const why = [

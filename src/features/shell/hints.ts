@@ -3,6 +3,7 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { basename, dirname, relative } from "node:path";
 import { flagsFor, unmetNeeds } from "../../core/gate/needs.ts";
 import { refusedByPlanMode } from "../../core/gate/plan-mode.ts";
+import { ANY_HOST, netGrant } from "../../core/hosts/rules.ts";
 import type { Run } from "../../core/run/run.ts";
 import { type Command, PRIVILEGED_PROGRAMS } from "../../core/sandbox/command.ts";
 import { workspacesOf } from "../../core/sandbox/git-files.ts";
@@ -42,6 +43,8 @@ interface Obstacle {
 
 const IN_PLACE: Attempt["what"][] = ["write", "append", "connect", "mode", "attributes"];
 
+const ON_THE_NETWORK: Attempt["what"][] = ["network", "dial", "resolve", "udp"];
+
 /** As mktemp and its like make them: the next try would use another. */
 const RANDOM_NAME = /\d[a-z]|\d{3}|[a-z][A-Z]/;
 
@@ -56,7 +59,7 @@ function couldWithoutSandbox({ what, path }: Attempt): boolean {
   const isInPlace = IN_PLACE.includes(what) && existsSync(path);
   try {
     if (what === "read") accessSync(path, constants.R_OK);
-    else if (what !== "network" && existsSync(dirname(path)))
+    else if (!ON_THE_NETWORK.includes(what) && existsSync(dirname(path)))
       accessSync(isInPlace ? path : dirname(path), constants.W_OK);
     return true;
   } catch {
@@ -65,7 +68,17 @@ function couldWithoutSandbox({ what, path }: Attempt): boolean {
 }
 
 function obstacleOf({ what, path }: Attempt, { scope, boundary }: Command, unused: Access[], run: Run): Obstacle {
+  if (ON_THE_NETWORK.includes(what) && what !== "network") {
+    const subject = { dial: `connect to ${path}`, resolve: "look up a name" }[what as string] ?? "send UDP";
+    return {
+      action: "let a program",
+      subject: `${subject} without the proxy in HTTPS_PROXY`,
+      grant: netGrant(ANY_HOST),
+    };
+  }
   if (what === "network") {
+    if (boundary.network && scope === "workspace")
+      return { action: "use", subject: "the network", grant: netGrant(ANY_HOST) };
     if (boundary.network) return { action: "use", subject: "the network", scope: "workspace" };
     const subject = "the network, since sandbox.network is off";
     return { action: "use", subject, scope: "outside", instead: "turn that on" };
@@ -102,7 +115,7 @@ function findObstacles(findings: Findings, command: Command, failed: boolean, ru
   );
   // Libraries try sockets and optional files all the time, so those are named only beside a failure.
   const refused = findings.refused
-    .filter(({ what }) => failed || (what !== "connect" && what !== "network"))
+    .filter(({ what }) => failed || (what !== "connect" && !ON_THE_NETWORK.includes(what)))
     .filter(
       (attempt) =>
         !OF_NO_ACCOUNT.some((pattern) => pattern.test(attempt.path)) &&

@@ -60,7 +60,7 @@ export async function startJob(command: Command, context: RunningContext): Promi
 
   const id = `job-${++shell.jobsStarted}`;
   const state = { tellEndTo: run.transcriptId, recent: "", listeners: new Set<() => void>() };
-  const started = await shell.start(command, run, (_, text) => {
+  const started = await shell.start(command, context, "job", (_, text) => {
     state.recent += text;
     for (const listener of state.listeners) listener();
     if (state.recent.length > 2 * RECENT_CHARS) state.recent = tail(state.recent, RECENT_CHARS);

@@ -1,9 +1,16 @@
 /** Runs a command to its end, and says how it went. */
+import { flagFor } from "../../core/gate/needs.ts";
+import { isRestricted } from "../../core/hosts/allowed.ts";
+import { ANY_HOST, netGrant } from "../../core/hosts/rules.ts";
+import type { Run } from "../../core/run/run.ts";
 import type { Command } from "../../core/sandbox/command.ts";
+import { findSandbox } from "../../core/sandbox/find.ts";
 import { firstLine } from "../../core/text/cut.ts";
 import type { RunningContext, ToolOutput } from "../../core/tool.ts";
 import { unlessAborted } from "../../core/wait.ts";
 import { Shell, type Started } from "./shell.ts";
+
+const SHORTEST_WAIT_MS = 50;
 
 /** Waits at most `ms`, and no longer than the run lasts. */
 export async function waitAtMost(event: Promise<unknown>, ms: number, signal: AbortSignal) {
@@ -19,12 +26,29 @@ function leftoversNote(names: string[]): string | undefined {
   return `Still running when the shell exited, and so killed: ${listed}. To keep a server, run it in the foreground with background: true.`;
 }
 
+/** Without the supervisor nothing says what was refused, so this is said beside the first failure. */
+async function whyOffline({ scope, boundary, grants }: Command, run: Run): Promise<string | undefined> {
+  const { advised } = Shell.of(run);
+  const grant = netGrant(ANY_HOST);
+  if (scope !== "workspace" || !isRestricted(boundary) || grants.includes(grant) || advised.has(grant))
+    return undefined;
+  const { holdsNetwork, supervises } = await findSandbox(run.services.env);
+  if (supervises) return undefined;
+  advised.add(grant);
+  if (holdsNetwork)
+    return `A program that ignores HTTPS_PROXY reaches only loopback, unless it has the grant ${grant}.`;
+  const why = "The sandbox cannot tell hosts apart on this machine, so commands have no network";
+  if (!run.pins.attended) run.notify("warning", "sandbox_refused", `${why}. To open it, pass ${flagFor(grant)}.`);
+  return `${why} unless they have the grant ${grant}.`;
+}
+
 /** The output so far, then a line in brackets for each thing that the harness has to add. */
 export async function report(started: Started, state: string | undefined, failed: boolean, context: RunningContext) {
   const { run, maxChars } = context;
   const { command, exitCode = null } = started;
   const { text, savedTo } = started.output.take(maxChars, exitCode !== null);
   const findings = started.takeFindings();
+  const hosts = started.connections.report() ?? (failed ? await whyOffline(command, run) : undefined);
   const { refused, guarded, programs, leftovers } = findings;
   const hint =
     refused.length + guarded.length + programs.length > 0
@@ -32,6 +56,7 @@ export async function report(started: Started, state: string | undefined, failed
       : undefined;
   const said = [
     state,
+    hosts,
     hint,
     started.wasStopped ? undefined : leftoversNote(leftovers),
     Shell.of(run).reportRepairs(run),
@@ -44,8 +69,12 @@ export async function report(started: Started, state: string | undefined, failed
 
 export async function runInForeground(command: Command, seconds: number, context: RunningContext): Promise<ToolOutput> {
   const { run } = context;
-  const started = await Shell.of(run).start(command, run, context.output);
-  await waitAtMost(started.ended, seconds * 1000, run.signal);
+  const started = await Shell.of(run).start(command, context, "command", context.output);
+  const deadline = performance.now() + seconds * 1000;
+  const msLeft = () => deadline + started.connections.waitedMs - performance.now();
+  while (started.exitCode === undefined && !run.signal.aborted && msLeft() > 0) {
+    await waitAtMost(started.ended, Math.max(msLeft(), SHORTEST_WAIT_MS), run.signal);
+  }
   if (started.exitCode !== undefined) {
     const outcome = `exit ${started.exitCode}`;
     const failed = started.exitCode !== 0;

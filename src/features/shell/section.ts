@@ -1,12 +1,15 @@
+import { isRestricted } from "../../core/hosts/allowed.ts";
 import type { Section } from "../../core/prompt/sections.ts";
 import { workspacesOf } from "../../core/sandbox/git-files.ts";
 import { GIT_CONFIG, grantNames } from "../../core/sandbox/grants.ts";
 import type { Pins } from "../../protocol/pins.ts";
 
+const MAX_HOSTS = 10;
+
 /** Made from the pins alone: trying the sandbox would delay the first request. */
 export function sandboxSection({ sandbox, attended, permission, allow }: Pins): Section {
   const canAsk = attended || permission === "full";
-  const grants = [...grantNames(sandbox), "write:<path>"]
+  const grants = [...grantNames(sandbox), "write:<path>", ...(isRestricted(sandbox) ? ["net:<host>"] : [])]
     .filter((name) => (canAsk || allow.includes(name)) && !(name === GIT_CONFIG && sandbox.gitConfig))
     .map((name) => {
       const description = sandbox.grants[name]?.description;
@@ -19,6 +22,8 @@ export function sandboxSection({ sandbox, attended, permission, allow }: Pins): 
     "Package managers work, and what they install for the user is kept for this project.",
     !sandbox.gitConfig && "Git works, except for changing hooks, aliases or a remote's URL.",
     !sandbox.network && "Commands have no network, not even loopback.",
+    isRestricted(sandbox) &&
+      `Commands reach loopback and, by HTTPS_PROXY, ${["package registries", ...(sandbox.hosts ?? []).slice(0, MAX_HOSTS)].join(", ")}${canAsk ? "; other hosts ask the person" : " and what the person has allowed"}.`,
     grants.length > 0 && `Grants: ${grants.join(", ")}.`,
   ];
   return { id: "sandbox", order: 5, budget: 4_000, text: lines.filter(Boolean).join(" ") };

@@ -4,7 +4,10 @@ import type { Run } from "../../core/run/run.ts";
 import { type Command, type Confined, startCommand } from "../../core/sandbox/command.ts";
 import { scratchOf } from "../../core/sandbox/scratch.ts";
 import { isSupervised, watchFor, watchWork } from "../../core/sandbox/watch.ts";
+import type { CallContext } from "../../core/tool.ts";
+import type { Waiting } from "../../protocol/decisions.ts";
 import { messageOf } from "../../protocol/errors.ts";
+import { Connections } from "./connections.ts";
 import { Output } from "./output.ts";
 import { SavedOutputs } from "./saved-outputs.ts";
 import { shells } from "./shells.ts";
@@ -14,6 +17,7 @@ const MAX_REPAIR_NOTES = 8;
 export interface Started extends Confined {
   command: Command;
   output: Output;
+  connections: Connections;
   /** Set for a command with a terminal. */
   keyboard: Socket | undefined;
   wasStopped?: true;
@@ -48,8 +52,15 @@ export class Shell {
   }
 
   /** `onOutput` gets each piece as it came, and as the model will see it. */
-  async start(command: Command, run: Run, onOutput: (raw: string, plain: string) => void): Promise<Started> {
+  async start(
+    command: Command,
+    call: CallContext,
+    kind: Waiting,
+    onOutput: (raw: string, plain: string) => void,
+  ): Promise<Started> {
+    const { run } = call;
     const { services } = run;
+    const connections = new Connections(command, call, kind, this.advised);
     const output = new Output(services.redactor, this.saved, command.tty);
     const { temp, readTemp, tmp } = scratchOf(run);
     let keyboard: Socket | undefined;
@@ -67,6 +78,7 @@ export class Shell {
       watch: watchFor(boundary, watcher?.onChange),
       temp: command.scope === "read" ? readTemp : temp,
       tmp,
+      hosts: connections,
       streams: command.tty ? streams : undefined,
       // Nobody pages, and a plain terminal keeps programs from redrawing their screen.
       env: command.tty ? { TERM: "dumb", PAGER: "cat", GIT_PAGER: "cat" } : {},
@@ -79,6 +91,7 @@ export class Shell {
       ...confined,
       command,
       output,
+      connections,
       keyboard,
       stop() {
         started.wasStopped = true;

@@ -1,6 +1,7 @@
 /** An approval as the editor's permission request. The request is only one of the places that can answer it. */
 import type { PermissionOption, ToolCallContent } from "@agentclientprotocol/sdk";
 import type { Client } from "../../harness/client.ts";
+import { HOST_CHOICES, warningsOf } from "../../protocol/approval-words.ts";
 import type { Action, Answer, Decision } from "../../protocol/decisions.ts";
 import { messageOf, XagentError } from "../../protocol/errors.ts";
 import { codeBlock } from "./content.ts";
@@ -25,8 +26,21 @@ const BUTTONS: (PermissionOption & { answer: Answer })[] = [
   { optionId: "reject", kind: "reject_once", name: "Reject", answer: { allow: false } },
 ];
 
+const HOST_BUTTONS: typeof BUTTONS = BUTTONS.toSpliced(
+  1,
+  2,
+  ...HOST_CHOICES.map(({ remember, label }) => ({
+    optionId: `allow_${remember}`,
+    kind: "allow_always" as const,
+    name: label,
+    answer: { allow: true, remember },
+  })),
+);
+
 export class Approvals {
   readonly #asking = new Map<string, AbortController>();
+  /** They stand when a turn is cancelled, as the job does. */
+  readonly #ofJobs = new WeakSet<AbortController>();
 
   constructor(
     private readonly client: Client,
@@ -34,11 +48,13 @@ export class Approvals {
   ) {}
 
   /** Anything but a press of an offered button is a denial. */
-  async ask({ decisionId, callId, tool, action, rememberable }: Decision<"approval">, cwd: string) {
+  async ask({ decisionId, callId, tool, action, rememberable, waiting }: Decision<"approval">, cwd: string) {
     const withdrawn = new AbortController();
     this.#asking.set(decisionId, withdrawn);
-    const buttons = BUTTONS.filter(({ answer }) => rememberable || !answer.remember);
-    const call = describeCall(callId, tool, action.args, cwd);
+    if (waiting === "job") this.#ofJobs.add(withdrawn);
+    const buttons = action.hosts ? HOST_BUTTONS : BUTTONS.filter(({ answer }) => rememberable || !answer.remember);
+    // The call that started a job is over, and must not be shown as pending again.
+    const call = describeCall(waiting === "job" ? decisionId : callId, tool, action.args, cwd);
     const request = {
       toolCall: {
         ...call,
@@ -68,14 +84,14 @@ export class Approvals {
   }
 
   withdrawAll() {
-    for (const asking of this.#asking.values()) asking.abort();
+    for (const asking of this.#asking.values()) if (!this.#ofJobs.has(asking)) asking.abort();
   }
 }
 
 /** All that a yes would let happen, with nothing shortened. */
-function showAction({ reason, grants = [], command, diff, paths = [], args }: Action, cwd: string) {
-  const warnings = [reason ?? [], grants.map(({ name, exposes }) => `The ${name} grant exposes: ${exposes}`)].flat();
-  const content: ToolCallContent[] = warnings.map((warning) => codeBlock(warning));
+function showAction(action: Action, cwd: string) {
+  const { command, diff, paths = [], args } = action;
+  const content: ToolCallContent[] = warningsOf(action).map((warning) => codeBlock(warning));
   if (command !== undefined) content.push(codeBlock(command, "sh"));
   if (diff) content.push(...showDiff(diff, paths, cwd).content);
   if (command === undefined && !diff) content.push(codeBlock(JSON.stringify(args, null, 2), "json"));

@@ -1,5 +1,6 @@
 /** A session's events as the editor's updates, the same whether they are live or replayed. */
 import type { PlanEntry, SessionUpdate } from "@agentclientprotocol/sdk";
+import { isForJob } from "../../protocol/decisions.ts";
 import type { RunEvent } from "../../protocol/events.ts";
 import type { ChecklistItem } from "../../protocol/records.ts";
 import { plain } from "../shared/plain.ts";
@@ -74,7 +75,13 @@ export class Updates {
           content: [codeBlock(event.reason)],
         };
       case "decision.resolved":
-        if (event.outcome !== "allowed") return undefined;
+        if (isForJob(event.decision)) {
+          const status = event.outcome === "allowed" ? "completed" : "failed";
+          return { sessionUpdate: "tool_call_update", toolCallId: event.decision.decisionId, status };
+        }
+        // A command goes on when its connection is refused.
+        if (event.outcome !== "allowed" && !(event.outcome === "denied" && "waiting" in event.decision))
+          return undefined;
         return { sessionUpdate: "tool_call_update", toolCallId: event.decision.callId, status: "in_progress" };
       case "checklist.updated":
         return { sessionUpdate: "plan", entries: event.items.map(planEntry) };

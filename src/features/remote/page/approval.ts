@@ -1,4 +1,4 @@
-import { detailsOf, rememberedAs, titleOf, warningsOf } from "../../../protocol/approval-words.ts";
+import { detailsOf, HOST_CHOICES, rememberedAs, titleOf, warningsOf } from "../../../protocol/approval-words.ts";
 import type { Decision } from "../../../protocol/decisions.ts";
 import { exactly } from "../../../protocol/visible.ts";
 import { askedBy, card, noteField, type Respond } from "./card.ts";
@@ -11,12 +11,15 @@ export function approvalCard(decision: Decision<"approval">, respond: Respond) {
   const details = exactly(detailsOf(action).join("\n"));
   const remember = h("input", { type: "checkbox" });
   const note = noteField("Add a note (optional)");
+  const choices = (action.hosts ? [{ remember: undefined, label: "Allow once" }, ...HOST_CHOICES] : []).map(
+    (choice) => ({
+      ...choice,
+      input: h("input", { type: "radio", name: "remember", checked: !choice.remember }),
+    }),
+  );
+  const chosen = () => (remember.checked ? "session" : choices.find(({ input }) => input.checked)?.remember);
   const answer = (allow: boolean) => () =>
-    respond({
-      allow,
-      note: note.value.trim() || undefined,
-      remember: allow && remember.checked ? "session" : undefined,
-    });
+    respond({ allow, note: note.value.trim() || undefined, remember: allow ? chosen() : undefined });
 
   return card(
     "Approval",
@@ -27,7 +30,10 @@ export function approvalCard(decision: Decision<"approval">, respond: Respond) {
       ...[command, url].map((text) => text && codeBlock(exactly(text), "wrap")),
       details && ((command ?? url) ? h("p", "quiet verbatim", details) : codeBlock(details, "wrap")),
       diff && codeBlock(exactly(diff), "diff"),
-      rememberable && h("label", "option", remember, `Always permit ${rememberedAs(action)} in this session`),
+      ...choices.map(({ input, label }) => h("label", "option", input, label)),
+      rememberable &&
+        !action.hosts &&
+        h("label", "option", remember, `Always permit ${rememberedAs(action)} in this session`),
       note,
     ],
     [button("", "Deny", answer(false)), button("primary", "Allow", answer(true))],

@@ -1,4 +1,4 @@
-import { rememberedAs, titleOf } from "../../../protocol/approval-words.ts";
+import { HOST_CHOICES, rememberedAs, titleOf } from "../../../protocol/approval-words.ts";
 import type { Answer, Decision, RememberFor } from "../../../protocol/decisions.ts";
 import { theme } from "../theme.ts";
 import { actionLines } from "./action.ts";
@@ -13,13 +13,18 @@ export function approvalCard(decision: Decision<"approval">, answer: (answer: An
     hint: `always allows ${rememberedAs(action)}`,
     choose: () => answer({ allow: true, remember }),
   });
+  const forHosts = HOST_CHOICES.map(({ remember, label }) => ({
+    label,
+    hint: "also in unattended runs",
+    choose: () => answer({ allow: true, remember }),
+  }));
   return new MenuCard({
     title: titleOf(decision),
     color: action.effect === "outside" ? theme.red : theme.orange,
     body: (width) => actionLines(action, width),
     options: [
-      { label: "Allow", choose: () => answer({ allow: true }) },
-      ...(rememberable ? [remembering("session"), remembering("workspace")] : []),
+      { label: action.hosts ? "Allow once" : "Allow", choose: () => answer({ allow: true }) },
+      ...(action.hosts ? forHosts : rememberable ? [remembering("session"), remembering("workspace")] : []),
       {
         label: "Deny",
         note,

@@ -10,6 +10,7 @@ const FULL_PERMISSION =
 const SCOPES: Record<Approval["scope"], string> = {
   session: "Remembered for this session",
   workspace: "Remembered for this workspace",
+  always: "Remembered for every workspace",
 };
 
 export const permissionsPage = (context: Context): Page => ({
@@ -60,6 +61,10 @@ function approvalRow({ client }: Context, { approvalId, scope, place, subject, c
     label: allowed,
     note: ago(createdAt),
     actions: [{ key: "ctrl+x", label: "revoke", run: revoke }],
-    detail: () => facts({ Allows: subject === "edits" ? "every edit inside the workspace" : allowed, In: place }),
+    detail: () =>
+      facts({
+        Allows: subject === "edits" ? "every edit inside the workspace" : allowed,
+        In: place || "every workspace",
+      }),
   };
 }

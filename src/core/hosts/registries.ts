@@ -1,0 +1,214 @@
+/** The hosts that the person's own package managers use. They are asked outside the workspace, on first need, and remembered. */
+import { once } from "node:events";
+import { readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { isAbsolute, join } from "node:path";
+import * as z from "zod";
+import type { Boundary } from "../../protocol/pins.ts";
+import type { Env } from "../config/home.ts";
+import { cacheFolder } from "../sandbox/cache-folder.ts";
+import { isWithinAny, personsFolders } from "../sandbox/policy.ts";
+import { makeTempFolder } from "../sandbox/temp-folder.ts";
+import { runsScripts } from "../sandbox/tools/folders.ts";
+import { expandPath, textOf } from "../sandbox/tools/settings.ts";
+import { trustedPath } from "../sandbox/trusted-path.ts";
+import type { Services } from "../services.ts";
+import { isFolder, realPath } from "../workspace/paths.ts";
+import { errorResponse, parseRequest } from "./http.ts";
+import { MANAGERS, type Manager, WHILE_ASKING } from "./managers.ts";
+import { allows, authorityOf, type Destination, destinationOf } from "./rules.ts";
+import { PROXY_VARIABLES } from "./upstream.ts";
+
+const ASK_MS = 20_000;
+const FETCH_MS = 8_000;
+const MAX_ANSWER_BYTES = 2_000_000;
+const HOUR_MS = 3_600_000;
+/** For settings that no fingerprint covers. An empty answer may have been a passing failure. */
+const KEPT_MS = { answer: 7 * 24 * HOUR_MS, nothing: HOUR_MS };
+
+/** By what was asked. */
+const Remembered = z.record(z.string(), z.object({ until: z.number(), urls: z.array(z.string()) })).catch({});
+
+const underWay = new Map<string, Promise<string[]>>();
+
+function remembered({ home }: Services, question: unknown, learn: () => Promise<string[]>): Promise<string[]> {
+  const [file, key] = [join(home.stateDir, "registries.json"), Bun.SHA256.hash(JSON.stringify(question), "hex")];
+  function read() {
+    const all = Remembered.parse(parseOrNothing(textOf(file)));
+    return Object.fromEntries(Object.entries(all).filter(([, { until }]) => until > Date.now()));
+  }
+  async function learnAndKeep() {
+    const urls = [...new Set(await learn().catch(() => []))];
+    const until = Date.now() + (urls.length > 0 ? KEPT_MS.answer : KEPT_MS.nothing);
+    try {
+      writeFileSync(`${file}.${process.pid}`, JSON.stringify({ ...read(), [key]: { until, urls } }), { mode: 0o600 });
+      renameSync(`${file}.${process.pid}`, file);
+    } catch {
+      // It is then asked again.
+    }
+    return urls;
+  }
+  const known = read()[key];
+  if (known) return Promise.resolve(known.urls);
+  return underWay.getOrInsertComputed(key, () => learnAndKeep().finally(() => underWay.delete(key)));
+}
+
+function parseOrNothing(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return {};
+  }
+}
+
+/** With no login or query, which may be secret. A name alone stands for its https URL. */
+export function urlsIn(text: string): string[] {
+  const found = /^[\w-]+(\.[\w-]+)+$/.test(text) ? [`https://${text}`] : text.match(/https?:\/\/[^\s"'`<>,|\\]+/g);
+  return (found ?? []).flatMap((typed) => {
+    const url = URL.parse(typed);
+    return url && destinationOf(url) ? url.origin + url.pathname.replace(/\/?$/, "/") : [];
+  });
+}
+
+const matchesIn = (text: string, patterns: RegExp[] = []) =>
+  patterns.flatMap((pattern) => [...text.matchAll(pattern)].flatMap(([, found = ""]) => urlsIn(found)));
+
+/** A registry on plain HTTP often sends its clients on to HTTPS. */
+const rulesOf = (urls: string[]) =>
+  urls
+    .flatMap((url) => destinationOf(new URL(url)) ?? [])
+    .flatMap(({ host, port }) => (port === 80 ? [80, 443] : [port]).map((port) => authorityOf({ host, port })));
+
+/** One command's view of the registries. */
+export class Registries {
+  /** What has been learned so far. */
+  readonly rules = new Set<string>();
+  readonly #writable: string[];
+  readonly #env: Env;
+  readonly #urls = new Map<Manager, Promise<string[]>>();
+  readonly #used: Set<Manager>;
+
+  constructor(
+    private readonly services: Services,
+    boundary: Boundary,
+    private readonly command = "",
+  ) {
+    const writable = [...personsFolders(boundary, []), cacheFolder(boundary)];
+    // Nothing that a repository or a command could have written may have a say, nor be run.
+    const namesWritable = (value = "") =>
+      value.split(/[\s:=,"']/).some((word) => isAbsolute(word) && isWithinAny(realPath(word), writable));
+    const kept = Object.entries(services.env).filter(
+      ([name, value]) => !namesWritable(value) && !boundary.keyVariables.includes(name),
+    );
+    this.#writable = writable;
+    this.#env = { HOME: "/nonexistent", ...Object.fromEntries(kept), PATH: trustedPath(services, writable) };
+    const words = new Set(command.split(/[^\w-]+/));
+    const isNamed = ({ programs, aliases = [] }: Manager) => [...programs, ...aliases].some((name) => words.has(name));
+    this.#used = new Set(MANAGERS.filter(isNamed));
+  }
+
+  /** The managers that the command names are asked first, since asking them all takes seconds. */
+  async include(destination: Destination): Promise<boolean> {
+    const isAmong = (urls: string[]) => {
+      for (const rule of rulesOf(urls)) this.rules.add(rule);
+      return allows(rulesOf(urls), destination);
+    };
+    const isRegistry = async (manager: Manager) =>
+      isAmong(await this.#registriesOf(manager)) && !!this.#used.add(manager);
+    const isDownloadHost = async (manager: Manager) => isAmong(await this.#downloadHostsOf(manager));
+    const any = (managers: Manager[], test: typeof isRegistry) =>
+      Promise.any(managers.map(async (manager) => (await test(manager)) || Promise.reject())).catch(() => false);
+    const used = [...this.#used];
+    return (
+      (await any(used, isRegistry)) ||
+      (await any(used, isDownloadHost)) ||
+      (await any(MANAGERS, isRegistry)) ||
+      (runsScripts(this.command) && (await any(MANAGERS, isDownloadHost)))
+    );
+  }
+
+  #registriesOf(manager: Manager): Promise<string[]> {
+    return this.#urls
+      .getOrInsertComputed(manager, async () => {
+        const env = this.#env;
+        const isOwn = (path: string) => isAbsolute(path) && !isWithinAny(realPath(path), this.#writable);
+        const programs = manager.programs
+          .flatMap((name) => Bun.which(name, { PATH: env.PATH ?? "" }) ?? [])
+          .filter(isOwn);
+        if (programs.length === 0) return [];
+        const named = manager.files.map((file) => expandPath(file, env)).filter((file) => isAbsolute(file));
+        const files = named.flatMap((path) =>
+          isFolder(path) ? readdirSync(path).map((name) => join(path, name)) : path,
+        );
+        const values = Object.entries(env).flatMap(([name, value = ""]) =>
+          manager.variables?.test(name) ? value : [],
+        );
+        const direct = values.flatMap(urlsIn);
+        // The program would read that file too.
+        if (env.HOME !== "/nonexistent" && !files.every(isOwn)) return direct;
+        const settings = files.filter(isOwn).map((file) => textOf(file).replace(/<!--.*?-->/gs, ""));
+        const answers = programs.map((program) => {
+          const question = [realPath(program), statSync(program).mtimeMs, env.HOME, settings, values];
+          return remembered(this.services, question, () => ask(manager, program, env));
+        });
+        return [...direct, ...matchesIn(settings.join("\n"), manager.patterns), ...(await Promise.all(answers)).flat()];
+      })
+      .catch(() => []);
+  }
+
+  async #downloadHostsOf(manager: Manager): Promise<string[]> {
+    const { downloads } = manager;
+    if (!downloads) return [];
+    const learned = [...new Set(await this.#registriesOf(manager))].map((registry) =>
+      remembered(this.services, registry + downloads.page, async () => {
+        const response = await fetch(registry + downloads.page, { signal: AbortSignal.timeout(FETCH_MS) });
+        if (!response.ok) return [];
+        const urls = [response.url, ...matchesIn(await startOf(response), [downloads.pattern])];
+        return urls.map((url) => new URL(url).origin);
+      }),
+    );
+    return (await Promise.all(learned)).flat();
+  }
+}
+
+async function startOf({ body }: Response): Promise<string> {
+  let text = "";
+  for await (const piece of body?.pipeThrough(new TextDecoderStream()) ?? []) {
+    text += piece;
+    if (text.length > MAX_ANSWER_BYTES) break;
+  }
+  return text;
+}
+
+/** Some say where their registry is only when they fail to reach it. So each is given a proxy that refuses everything. */
+async function ask({ questions, input = "", patterns }: Manager, program: string, env: Env): Promise<string[]> {
+  const tried: string[] = [];
+  await using deadEnd = createServer((client) => {
+    client.on("error", () => {});
+    client.once("data", (head) => {
+      const { destination, plain } = parseRequest(head.toString("latin1")) ?? {};
+      if (destination) tried.push(`${plain ? "http" : "https"}://${authorityOf(destination)}/`);
+      client.end(errorResponse(403, "only asking"));
+    });
+  });
+  await once(deadEnd.listen(0, "127.0.0.1"), "listening");
+  const proxy = `http://127.0.0.1:${(deadEnd.address() as AddressInfo).port}`;
+  const names = PROXY_VARIABLES.flatMap((name) => [name, name.toLowerCase()]);
+  const proxies = { ...Object.fromEntries(names.map((name) => [name, proxy])), NO_PROXY: "", no_proxy: "" };
+
+  await using scratch = makeTempFolder();
+  const answers = questions(scratch.path).map(async (args) => {
+    // Managers look for a project in every folder above their own, and / has none above it.
+    const { stdout, stderr } = Bun.spawn([program, ...args], {
+      cwd: "/",
+      env: { ...env, ...WHILE_ASKING, ...proxies },
+      stdio: [new Blob([input]), "pipe", "pipe"],
+      timeout: ASK_MS,
+      killSignal: "SIGKILL",
+      maxBuffer: MAX_ANSWER_BYTES,
+    });
+    return (await Promise.all([stdout.text(), stderr.text()])).join("\n");
+  });
+  const said = (await Promise.all(answers)).join("\n");
+  return patterns ? matchesIn(said, patterns) : tried;
+}

@@ -1,0 +1,42 @@
+/** Sets a command up for a network that is held to loopback and the allowed hosts. Most commands never connect, so the proxy is loaded on need. */
+import type { Boundary } from "../../protocol/pins.ts";
+import type { Env } from "../config/home.ts";
+import type { Access } from "../sandbox/grants.ts";
+import { PROXY_ADDRESS } from "../sandbox/policy.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Services } from "../services.ts";
+import type { HostGate } from "./command-network.ts";
+import { closedAddresses } from "./upstream.ts";
+import { proxyVariables } from "./variables.ts";
+
+interface Restricted {
+  text: string;
+  boundary: Boundary;
+  access: Access[];
+  env: Env;
+  sandbox: Sandbox;
+  gate: HostGate | undefined;
+  /** Where a refusal is told if there is no gate. */
+  say(line: string): void;
+}
+
+export async function restrictNetwork({ env, sandbox, gate, say, ...subject }: Restricted, services: Services) {
+  async function start() {
+    const { refusingGate, startCommandProxy } = await import("./command-network.ts");
+    return startCommandProxy(subject, services, gate ?? refusingGate(say), sandbox.supervises);
+  }
+  // With no supervisor to hold a connection, the proxy must already listen.
+  let proxy = sandbox.supervises ? undefined : start();
+  const address = proxy ? `127.0.0.1:${(await proxy).port}` : PROXY_ADDRESS;
+  return {
+    variables: proxyVariables(env, address, services.home.dir),
+    closedAddresses: closedAddresses(services.env),
+    async announce(sourcePort: number) {
+      proxy ??= start();
+      const { announce, port } = await proxy;
+      announce(sourcePort);
+      return port;
+    },
+    close: () => proxy?.then(({ close }) => close()).catch(() => {}),
+  };
+}

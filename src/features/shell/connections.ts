@@ -1,0 +1,84 @@
+/** A command's connections to hosts that nothing allows yet: each passes the gate while it waits, and the result says what became of it. */
+import type { Verdict } from "../../core/gate/ask-host.ts";
+import { flagFor } from "../../core/gate/needs.ts";
+import type { HostGate } from "../../core/hosts/command-network.ts";
+import { netGrant } from "../../core/hosts/rules.ts";
+import type { Command } from "../../core/sandbox/command.ts";
+import type { CallContext } from "../../core/tool.ts";
+import type { Waiting } from "../../protocol/decisions.ts";
+
+const MAX_NAMED = 8;
+
+export class Connections implements HostGate {
+  readonly session: string | undefined;
+  /** The hosts that were refused since the last result, by the reason. */
+  readonly #refused = new Map<string, Set<string>>();
+  #waiting: { rule: string; since: number } | undefined;
+  #waitedMs = 0;
+
+  /** `advised` is what the person has been told already. */
+  constructor(
+    private readonly command: Command,
+    private readonly call: CallContext,
+    private readonly kind: Waiting,
+    private readonly advised: Set<string>,
+  ) {
+    const { pins, sessionId } = call.run;
+    this.session = pins.attended ? sessionId : undefined;
+  }
+
+  /** Time spent waiting for the person does not count against a command's timeout. */
+  get waitedMs() {
+    return this.#waitedMs + (this.#waiting ? performance.now() - this.#waiting.since : 0);
+  }
+
+  async ask(rule: string, ended: AbortSignal): Promise<boolean> {
+    const { askAboutHost } = await import("../../core/gate/ask-host.ts");
+    this.#waiting = { rule, since: performance.now() };
+    try {
+      const verdict = await askAboutHost({ rule, command: this.command.text, waiting: this.kind }, this.call, ended);
+      if (verdict) this.#note(rule, this.#explain(verdict, rule));
+      return !verdict;
+    } finally {
+      this.#waitedMs = this.waitedMs;
+      this.#waiting = undefined;
+    }
+  }
+
+  onMisled(host: string, rule: string) {
+    this.#note(host, `It leads to ${rule}, an address that needs the grant ${netGrant(rule)}.`);
+    this.#advise(`${host}, which leads to ${rule}`, rule);
+  }
+
+  /** For the model. */
+  report(): string | undefined {
+    const lines = [...this.#refused].map(([why, [...hosts]]) => {
+      const more = hosts.length > MAX_NAMED ? ` and ${hosts.length - MAX_NAMED} more` : "";
+      return `The sandbox refused to reach ${hosts.slice(0, MAX_NAMED).join(", ")}${more}. ${why}`;
+    });
+    this.#refused.clear();
+    if (this.#waiting) lines.push(`Its connection to ${this.#waiting.rule} waits for the person's approval.`);
+    return lines.join(" ") || undefined;
+  }
+
+  #explain(verdict: NonNullable<Verdict>, rule: string): string {
+    if (verdict === "unanswered") {
+      return `The command ended before the person answered. If the task needs that, run it again with the grant ${netGrant(rule)}.`;
+    }
+    if (verdict !== "unattended") return verdict.reason;
+    this.#advise(rule, rule);
+    return "That needs an approval, which nobody can give in this run: go on without it, or report it.";
+  }
+
+  #note(host: string, why: string) {
+    this.#refused.getOrInsert(why, new Set()).add(host);
+  }
+
+  #advise(what: string, rule: string) {
+    const { run } = this.call;
+    const remedy = `pass ${flagFor(netGrant(rule))}`;
+    if (run.pins.attended || this.advised.has(remedy)) return;
+    this.advised.add(remedy);
+    run.notify("warning", "sandbox_refused", `The sandbox refused to reach ${what}. To allow it, ${remedy}.`);
+  }
+}
