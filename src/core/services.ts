@@ -22,6 +22,9 @@ export class Services {
   readonly liveExperiments = new Map<string, { stop(ending: Ending): void }>();
   /** Runs that ended while the store could not take their end. It is written as soon as it can be. */
   readonly unsavedEnds = new Map<string, UnsavedEnd>();
+  /** Warnings that are printed as the process ends. */
+  readonly lastWords = new Set<string>();
+  isClosing = false;
   readonly #redactor = new Redactor();
   #knowsCredentials = false;
   #store: Store | undefined;

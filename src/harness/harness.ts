@@ -36,6 +36,7 @@ export function openHarness({ accountState }: { accountState?: string | undefine
     });
 
   async function close() {
+    services.isClosing = true;
     // Runs first, so that whoever waits on one gets its record. Then again, for a run that an open call went on to start.
     await abortRuns(SHUTDOWN);
     await Promise.all(links.map((link) => link.endCalls()));
@@ -43,6 +44,8 @@ export function openHarness({ accountState }: { accountState?: string | undefine
     await Promise.all(services.features.map((feature) => feature.release?.()));
     await Promise.all(links.map((link) => link.close()));
     services.close();
+    // A path in one may hold anything.
+    for (const text of services.lastWords) console.error(text.replace(/\p{Cc}/gu, "?"));
   }
 
   return {

@@ -71,7 +71,8 @@ static long attempt(const char *what, const char *target) {
   abort();
 }
 
-static void exec_without_getfd(char **command) {
+/* Runs a command as Docker does, with no pidfd_getfd, and perhaps with a listener, as some container runtimes hold. */
+static void exec_filtered(char **command, int flags) {
   struct sock_filter rules[] = {
       BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
       BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 438, 0, 1),
@@ -79,12 +80,14 @@ static void exec_without_getfd(char **command) {
       BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
   };
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-  if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}) == 0) execvp(*command, command);
+  long listener = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &(struct sock_fprog){4, rules});
+  if (listener >= 0 && (!flags || dup2(listener, 99) >= 0)) execvp(*command, command);
   abort();
 }
 
 int main(int argc, char **argv) {
-  if (!strcmp(argv[1], "without-getfd")) exec_without_getfd(argv + 2);
+  if (!strcmp(argv[1], "without-getfd")) exec_filtered(argv + 2, 0);
+  if (!strcmp(argv[1], "listening")) exec_filtered(argv + 2, SECCOMP_FILTER_FLAG_NEW_LISTENER);
   if (attempt(argv[1], argv[argc - 1]) >= 0) return 0;
   perror(argv[1]);
   return 1;

@@ -8,6 +8,7 @@ import { WAY_OUT } from "./refusal.ts";
 import { supervised } from "./sandbox.ts";
 import { makeTempFolder } from "./temp-folder.ts";
 import { findBash } from "./trusted-path.ts";
+import { warnOfGuardedFile } from "./warn.ts";
 import { type Watcher, watchFor } from "./watch.ts";
 
 export interface Program {
@@ -22,7 +23,6 @@ export interface Program {
 
 interface Listeners extends Streams {
   onOutput(text: string): void;
-  onRepair(note: string): void;
   onChange?: Watcher["onChange"];
 }
 
@@ -51,6 +51,7 @@ export async function startProgram(program: Program, services: Services, listene
     const { ended, stop } = await startCommand(command, services, {
       ...listeners,
       temp: temp.path,
+      onRepair: (note) => warnOfGuardedFile(services, boundary.root, note),
       env,
       streams: listeners,
       watch: listeners.onChange && watchFor(boundary, listeners.onChange),

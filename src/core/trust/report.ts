@@ -21,10 +21,3 @@ export function reportSkipped(run: Run, items: TrustItem[], problems: FileProble
     run.notify("warning", "not_loaded", cutEnd(what, MAX_NOTICE_CHARS));
   }
 }
-
-export const reportRepair = (run: Run, who: string, note: string) =>
-  run.notify(
-    "warning",
-    "change_set_aside",
-    `While ${who} runs in the sandbox, what makes git or the agent run a program may not change. ${note}`,
-  );

@@ -3,7 +3,6 @@ import type { Run } from "../../core/run/run.ts";
 import { type Program, shellWords, startProgram } from "../../core/sandbox/program.ts";
 import { findBash } from "../../core/sandbox/trusted-path.ts";
 import { isSupervised, watchWork } from "../../core/sandbox/watch.ts";
-import { reportRepair } from "../../core/trust/report.ts";
 import { folderVariables, scopeOf } from "../../core/trust/trust.ts";
 import type { JsonObject } from "../../protocol/pins.ts";
 import type { Exit } from "./answer.ts";
@@ -44,7 +43,6 @@ export async function executeHook(hook: Hook, input: JsonObject, run: Run, signa
     onInput: (stdin) => stdin.end(`${JSON.stringify(input)}\n`),
     onOutput: collect("stdout"),
     onErrors: collect("stderr"),
-    onRepair: (note) => reportRepair(run, "a hook", note),
   });
 
   const timer = setTimeout(() => cutShort.abort(new Error(`timed out after ${hook.timeout} s`)), hook.timeout * 1000);

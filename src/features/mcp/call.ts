@@ -44,8 +44,6 @@ export async function call(input: CallInput, { run, output }: RunningContext): P
   } catch (error) {
     if (error instanceof ProtocolError) return { text: `${server} gave an error: ${error.message}`, isError: true };
     throw error;
-  } finally {
-    connection.reportRepairs(run);
   }
 }
 

@@ -13,7 +13,6 @@ import type { Run } from "../../core/run/run.ts";
 import type { Program } from "../../core/sandbox/program.ts";
 import { isSupervised, type Watcher, watchWork } from "../../core/sandbox/watch.ts";
 import { cutEnd } from "../../core/text/cut.ts";
-import { reportRepair } from "../../core/trust/report.ts";
 import type { Site } from "../../core/trust/site.ts";
 import { quoted, scopeOf } from "../../core/trust/trust.ts";
 import { unlessAborted } from "../../core/wait.ts";
@@ -27,7 +26,6 @@ import { hasOwnKey } from "./spec.ts";
 const MAX_REASON_CHARS = 1_000;
 /** A server on another machine cannot change the workspace. */
 const THIS_MACHINE = /^((.*\.)?localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])$/;
-const MAX_REPAIR_NOTES = 8;
 
 type Work<T> = (session: { client: Client; link: Link; options: RequestOptions }) => Promise<T>;
 
@@ -44,7 +42,6 @@ export class Connection {
   #users = 0;
   readonly #closing = new Set<Promise<void>>();
   readonly #watchers = new Set<Watcher>();
-  readonly #repairs = new Set<string>();
 
   constructor(
     readonly server: Server,
@@ -107,16 +104,9 @@ export class Connection {
     await Promise.all(this.#closing);
   }
 
-  reportRepairs(run: Run) {
-    if (run.pins.workspaceRoot !== this.site.boundary.root) return;
-    for (const note of this.#repairs) reportRepair(run, `the MCP server ${this.server.name}`, note);
-    this.#repairs.clear();
-  }
-
   #open(): Link {
     if (this.#link && this.isRunning) return this.#link;
-    const onRepair = (note: string) => this.#repairs.size < MAX_REPAIR_NOTES && this.#repairs.add(note);
-    const link = new Link(this.server, this.scope, this.site, onRepair, async (change, otherNames) => {
+    const link = new Link(this.server, this.scope, this.site, async (change, otherNames) => {
       if (this.#watchers.size === 1) await this.#watchers.values().next().value?.onChange(change, otherNames);
     });
     // Whoever started it may have stopped waiting.

@@ -30,6 +30,5 @@ export const mcp = {
     serversOf(run)?.report(run);
     running.stopAllBut(serversOf(run)?.usable ?? [], siteOf(run));
   },
-  beforeStop: (run) => void running.reportRepairs(run),
   release: (sessionId) => running.release(sessionId),
 } satisfies Feature;

@@ -35,7 +35,6 @@ export class Link {
     private readonly server: Server,
     private readonly scope: Program["scope"],
     private readonly site: Site,
-    private readonly onRepair: (note: string) => void,
     private readonly onChange: Watcher["onChange"],
   ) {
     this.client = this.#connect();
@@ -81,7 +80,7 @@ export class Link {
 
   async #shakeHands(mode: "legacy" | "auto"): Promise<Client> {
     this.ended.throwIfAborted();
-    const { server, scope, site, onRepair } = this;
+    const { server, scope, site } = this;
     const { spec } = server;
     const onFault = (why: string) => {
       this.fault ??= why;
@@ -89,7 +88,7 @@ export class Link {
     };
     this.#transport =
       spec.transport === "stdio"
-        ? new StdioTransport(programOf(spec, server, scope, site), site, { onFault, onRepair, onChange: this.onChange })
+        ? new StdioTransport(programOf(spec, server, scope, site), site, { onFault, onChange: this.onChange })
         : httpTransport(spec, site.services, onFault);
     const client = new Client(
       { name: "xagent", version },

@@ -1,5 +1,4 @@
 /** The servers that this process has started or reached. */
-import type { Run } from "../../core/run/run.ts";
 import type { Site } from "../../core/trust/site.ts";
 import type { Connection } from "./connection.ts";
 import type { Server } from "./servers.ts";
@@ -23,10 +22,6 @@ export const running = {
       const isHere = site.boundary.root === boundary.root && (server.origin || site.sessionId === sessionId);
       return !!isHere && !isBusy && !wanted.some(({ key }) => key === server.key);
     });
-  },
-
-  reportRepairs(run: Run) {
-    for (const connection of connections.values()) connection.reportRepairs(run);
   },
 
   release(sessionId?: string) {

@@ -39,7 +39,6 @@ export function programOf(spec: StdioSpec, { origin }: Server, scope: Program["s
 interface Watchers {
   /** Called once, with the reason, when the server has gone or must go. */
   onFault(why: string): void;
-  onRepair(note: string): void;
   onChange: Watcher["onChange"];
 }
 
@@ -68,7 +67,6 @@ export class StdioTransport implements Transport {
       onErrors: (text) => {
         if (this.#admits(text.length, 0)) this.#errors = tail(this.#errors + text, KEPT_ERROR_CHARS);
       },
-      onRepair: this.watchers.onRepair,
       onChange: this.watchers.onChange,
     });
     const { ended } = await this.#process;

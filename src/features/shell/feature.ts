@@ -10,7 +10,5 @@ export const shell = {
   methods: { "sessions.shell": () => import("./person.ts") },
   sections: ({ pins }) => (pins.tools.includes(bashTool.name) ? [sandboxSection(pins)] : []),
   news: (run) => shells.get(run.sessionId)?.takeEndedJobs(run),
-  // A job may have changed a guarded file since the last command's result.
-  beforeStop: (run) => void shells.get(run.sessionId)?.reportRepairs(run),
   release: closeShells,
 } satisfies Feature;

@@ -59,7 +59,7 @@ export async function report(started: Started, state: string | undefined, failed
     hosts,
     hint,
     started.wasStopped ? undefined : leftoversNote(leftovers),
-    Shell.of(run).reportRepairs(run),
+    Shell.of(run).takeRepairs(),
   ];
   const notes = said.flatMap((note) => (note ? [`[${note}]`] : []));
   const body = notes.length === 0 || text === "" || text.endsWith("\n") ? text : `${text}\n`;

@@ -6,6 +6,11 @@ import type { Pins } from "../../protocol/pins.ts";
 
 const MAX_HOSTS = 10;
 
+const GIT =
+  process.platform === "linux"
+    ? "Git works, except for changing hooks, aliases or a remote's URL."
+    : "Git works, except for changing hooks or its config, which needs the grant git-config.";
+
 /** Made from the pins alone: trying the sandbox would delay the first request. */
 export function sandboxSection({ sandbox, attended, permission, allow }: Pins): Section {
   const canAsk = attended || permission === "full";
@@ -20,7 +25,7 @@ export function sandboxSection({ sandbox, attended, permission, allow }: Pins): 
     added.length > 0 && `Also part of the workspace: ${added.map(({ root }) => root).join(", ")}.`,
     `Commands and file tools can write ${["the workspace", "$TMPDIR (your temp folder)", ...sandbox.writable].join(", ")}.`,
     "Package managers work, and what they install for the user is kept for this project.",
-    !sandbox.gitConfig && "Git works, except for changing hooks, aliases or a remote's URL.",
+    !sandbox.gitConfig && GIT,
     !sandbox.network && "Commands have no network, not even loopback.",
     isRestricted(sandbox) &&
       `Commands reach loopback and, by HTTPS_PROXY, ${["package registries", ...(sandbox.hosts ?? []).slice(0, MAX_HOSTS)].join(", ")}${canAsk ? "; other hosts ask the person" : " and what the person has allowed"}.`,

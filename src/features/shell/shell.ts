@@ -3,6 +3,7 @@ import type { Socket } from "node:net";
 import type { Run } from "../../core/run/run.ts";
 import { type Command, type Confined, startCommand } from "../../core/sandbox/command.ts";
 import { scratchOf } from "../../core/sandbox/scratch.ts";
+import { warnOfGuardedFile } from "../../core/sandbox/warn.ts";
 import { isSupervised, watchFor, watchWork } from "../../core/sandbox/watch.ts";
 import type { CallContext } from "../../core/tool.ts";
 import type { Waiting } from "../../protocol/decisions.ts";
@@ -63,6 +64,7 @@ export class Shell {
     const connections = new Connections(command, call, kind, this.advised);
     const output = new Output(services.redactor, this.saved, command.tty);
     const { temp, readTemp, tmp } = scratchOf(run);
+    const repairs = this.#repairs;
     let keyboard: Socket | undefined;
     const streams = {
       onInput(input: Socket) {
@@ -83,7 +85,10 @@ export class Shell {
       // Nobody pages, and a plain terminal keeps programs from redrawing their screen.
       env: command.tty ? { TERM: "dumb", PAGER: "cat", GIT_PAGER: "cat" } : {},
       onOutput: (text) => onOutput(text, output.push(text)),
-      onRepair: (note) => this.#repairs.size < MAX_REPAIR_NOTES && this.#repairs.add(note),
+      onRepair(note) {
+        if (repairs.size < MAX_REPAIR_NOTES) repairs.add(note);
+        warnOfGuardedFile(services, command.boundary.root, note);
+      },
     });
     starting.catch(stopWatching);
     const { ended, ...confined } = await starting;
@@ -124,12 +129,10 @@ export class Shell {
     return lines.join("\n") || undefined;
   }
 
-  /** Tells the person what has become of guarded files since this was last asked, and gives the same for the model. */
-  reportRepairs(run: Run): string | undefined {
-    if (this.#repairs.size === 0) return undefined;
+  /** For the model: what has become of guarded files since this was last asked. */
+  takeRepairs(): string {
     const text = [...this.#repairs].join(" ");
     this.#repairs.clear();
-    run.notify("warning", "change_set_aside", text);
     return text;
   }
 

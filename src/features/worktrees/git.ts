@@ -41,7 +41,6 @@ export function gitIn(checkout: string, services: Services, writes?: string[]): 
       onInput: (stdin) => stdin.end(input),
       onOutput: (text) => (output += text),
       onErrors: (text) => (errors += text),
-      onRepair() {},
     });
     const timer = setTimeout(stop, MAX_MINUTES * 60_000);
     const code = await ended.finally(() => clearTimeout(timer));

@@ -2,9 +2,11 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { call } from "../model-server/script.ts";
+import { startApp } from "../app.ts";
+import { call, say } from "../model-server/script.ts";
 import { eventually } from "../process.ts";
 import { attemptProgram, LEVELS, ORDINARY_USER, startShell, UNSUPERVISED } from "../shell.ts";
+import { openTerminal, untilSettled } from "../terminal.ts";
 
 const oks = ({ results }) => results.map(({ ok }) => ok);
 const COMMIT = "date +%N > file && git add -A && git commit -qm Change";
@@ -249,4 +251,32 @@ test.each(UNSUPERVISED)("$name: a change to a guarded file is left, and told", a
   const run = await app.play(["echo ../copy > .git/commondir"]);
   expect(app.read(".git/commondir")).toBe("../copy\n");
   expect(run.stderr).toContain(".git/commondir changed while a command ran");
+});
+
+test.skipIf(LEVELS.length === 0)(
+  "what is set aside while the session is idle is told at once, and at exit",
+  async () => {
+    const job = `git init -q inner; until [ -e go ]; do sleep 0.02; done; ${monitorIn("inner/.git/config")}; sleep 600`;
+    await using app = await startApp({ script: [call("bash", { command: job, background: true }), say("Started.")] });
+    await using terminal = await openTerminal(app, { args: ["--auto"], size: [200, 30] });
+    terminal.send("go");
+    await untilSettled(terminal, "Started.");
+    app.write({ go: "" });
+    await terminal.until("inner/.git/config could make git run a program");
+    terminal.send("/quit");
+    await terminal.child.exited;
+    await terminal.until(
+      () => terminal.xterm.buffer.active.type === "normal" && terminal.text().includes("set aside as"),
+    );
+  },
+);
+
+test.skipIf(LEVELS.length === 0)("under another listener, commands still run and are held", async () => {
+  await using app = await startShell();
+  const through = [attemptProgram(), "listening"];
+  expect(oks(await app.play(["touch in", "touch ../out", "git config alias.x y"], { through }))).toEqual([
+    true,
+    false,
+    false,
+  ]);
 });

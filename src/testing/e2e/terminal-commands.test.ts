@@ -2,12 +2,12 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { BUILT_IN_COMMANDS } from "../../protocol/built-in-commands.ts";
 import { startApp } from "../app.ts";
-import { say } from "../model-server/script.ts";
+import { call, say } from "../model-server/script.ts";
 import { openTerminal, untilSettled } from "../terminal.ts";
 import { filler, isSummaryRequest } from "../worker-model.ts";
 
 const CORE =
-  "help new resume rename model effort fast plan permissions compact context usage continue login logout init diff copy export doctor trajectory subagents agents quit";
+  "help new resume rename model effort fast plan add-dir permissions compact context usage continue login logout init diff copy export doctor trajectory subagents agents quit";
 
 /** Types a line, and waits for what it should lead to. */
 const runner = (terminal) => (line, shows) => {
@@ -162,4 +162,17 @@ test.concurrent("a plan's tags are not copied, listed or printed on exit", async
   await run("/history", "Agent:  # A cache");
   terminal.press("ctrl+c", "ctrl+c");
   expect(await terminal.until("To resume")).toStartWith("# A cache\nKeep answers.\n\nTo resume");
+});
+
+test.concurrent("/add-dir makes a second folder part of the work, for the rest of the session", async () => {
+  await using app = await startApp({
+    script: [call("write", { path: "../my api/new", content: "x" }), say("Written.")],
+  });
+  app.write({ "../my api/old": "" });
+  await using terminal = await openTerminal(app, { args: ["--auto"], size: [160, 30] });
+  const run = runner(terminal);
+  await run("/add-dir ../missing", "there is no such folder");
+  await run('/add-dir "../my api"', `also takes in ${app.scratch}/my api.`);
+  await run("go", "Written.");
+  expect(app.read("../my api/new")).toBe("x");
 });
