@@ -18,7 +18,7 @@ export const GAPS = {
   protected: "hidden, or can make git or the agent run a program",
   git: "the repository itself is never touched",
   repository: "a repository that was removed or moved, and is not kept",
-  removed_outside: "removed outside the workspace, and not kept",
+  lost_outside: "outside the workspace, so what it held was not kept",
   outside: "may have acted outside the workspace",
   unrecorded: null,
 } as const;

@@ -104,9 +104,6 @@ export const snapshotsPath = (stateDir: string) => join(stateDir, "snapshots.db"
 
 export function openSnapshots(stateDir: string) {
   const sql = new Sql(snapshotsPath(makePrivateFolder(stateDir)), MIGRATIONS, "PRAGMA auto_vacuum = INCREMENTAL");
-  // The log counts towards undo.keepMegabytes too.
-  sql.all("PRAGMA wal_autocheckpoint = 250");
-  sql.all("PRAGMA journal_size_limit = 0");
 
   const runs = {
     begin: (runId: string, sessionId: string, root: string, head: string | null) =>

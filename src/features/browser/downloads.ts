@@ -1,6 +1,6 @@
 /** Chrome downloads into its throwaway folder. A finished file is then written to the workspace as a file tool would. */
-import { readFileSync, rmSync } from "node:fs";
-import { basename, join, parse, relative } from "node:path";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { basename, dirname, join, parse, relative } from "node:path";
 import type { CDPSession } from "puppeteer-core";
 import { takeSnapshot } from "../../core/files/snapshot.ts";
 import { writeFiles } from "../../core/files/write.ts";
@@ -36,14 +36,13 @@ export async function watchDownloads(cdp: CDPSession, folder: string) {
       return downloads.values().some(({ state }) => state === "inProgress");
     },
     /** Moves what has finished into the workspace, and says so. */
-    collect: (boundary: Boundary, onSaved: (path: string) => void): string[] =>
+    collect: (boundary: Boundary, onCreated: (path: string) => void): string[] =>
       [...downloads].map(([guid, { name, state }]) => {
         if (state === "inProgress") return `${name} is still downloading.`;
         downloads.delete(guid);
         try {
           if (state === "canceled") throw new Error(`it failed, or is over ${MAX_FILE_BYTES / 1e6} MB`);
-          const path = save(boundary, name, readFileSync(join(folder, guid)));
-          onSaved(path);
+          const path = save(boundary, name, readFileSync(join(folder, guid)), onCreated);
           return `Downloaded ${relative(boundary.root, path)}`;
         } catch (error) {
           return `${name} was not downloaded: ${messageOf(error)}`;
@@ -55,7 +54,7 @@ export async function watchDownloads(cdp: CDPSession, folder: string) {
 }
 export type Downloads = Awaited<ReturnType<typeof watchDownloads>>;
 
-function save(boundary: Boundary, given: string, bytes: Buffer): string {
+function save(boundary: Boundary, given: string, bytes: Buffer, onCreated: (path: string) => void): string {
   const { name, ext } = parse(given);
   // A page must not get to write a file that the model is told to obey.
   const stem = /^(agents|claude)\b/i.test(name) ? `downloaded-${name}` : name;
@@ -65,7 +64,10 @@ function save(boundary: Boundary, given: string, bytes: Buffer): string {
     if (outside) throw new Error(outside);
     const target = takeSnapshot(path);
     if (target.stats) continue;
+    const hadFolder = existsSync(dirname(path));
     writeFiles([{ target, bytes }]);
+    if (!hadFolder) onCreated(dirname(path));
+    onCreated(path);
     return path;
   }
 }

@@ -76,6 +76,9 @@ export class Shell {
     const watcher =
       scope === "read" ? undefined : await watchWork(run, { isSupervised: await isSupervised(scope, services) });
     const stopWatching = () => watcher?.[Symbol.asyncDispose]();
+    // A first scan takes long enough for an interrupt to arrive.
+    if (run.signal.aborted) await stopWatching();
+    run.signal.throwIfAborted();
     const starting = startCommand(command, services, {
       watch: watchFor(boundary, watcher?.onChange),
       temp: command.scope === "read" ? readTemp : temp,

@@ -3,9 +3,11 @@ import { dirname } from "node:path";
 import { MAX_SNAPSHOT_BYTES } from "../../core/files/snapshot.ts";
 import { entryAt, workspacesOf } from "../../core/sandbox/git-files.ts";
 import { HardLinks } from "../../core/sandbox/hard-links.ts";
+import { writableScratch } from "../../core/sandbox/scratch.ts";
 import { type Covered, isSame } from "../../core/snapshots/entry.ts";
 import { firstLine } from "../../core/text/cut.ts";
 import type { ToolContext } from "../../core/tool.ts";
+import { isWithin } from "../../core/workspace/paths.ts";
 import { watchHead } from "./head.ts";
 import type { Ledger } from "./ledger.ts";
 import type { OpenFiles } from "./open-files.ts";
@@ -37,6 +39,11 @@ export class Call {
     this.#held = ledger.keeper.holding(hashes);
     for (const written of effect.writes ?? []) {
       const gap = ledger.whyNot(written);
+      if (gap?.reason === "outside") {
+        const isScratch = writableScratch(run).some((folder) => isWithin(written, folder));
+        if (!isScratch) ledger.gap(ledger.isOlderFile(written) ? "lost_outside" : "outside", written);
+        continue;
+      }
       // What the model edits by hand, no tool makes again.
       if (gap && gap.reason !== "rebuilt" && gap.reason !== "unreadable") {
         ledger.gap(gap.reason === "git" ? "protected" : gap.reason, gap.subject);

@@ -7,6 +7,7 @@ import { unrecordedKey } from "../../core/snapshots/coverage.ts";
 import { type Change, foldersAbove, isSame } from "../../core/snapshots/entry.ts";
 import { look } from "../../core/snapshots/look.ts";
 import type { RecordedChange, Snapshots } from "../../core/snapshots/store.ts";
+import { rebuiltPart } from "../../core/workspace/rebuilt.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { type Gap, type Limitations, MAX_LISTED } from "../../protocol/undo.ts";
 import { NO_UNDO } from "./recorder.ts";
@@ -41,12 +42,21 @@ export async function readChangeSet(services: Services, snapshots: Snapshots, ru
     unrecorded.push(marked || "Undo was off during this run, so nothing was recorded.");
   if (recorded?.openCalls && run.endedAt && unrecorded.length === 0)
     unrecorded.push("A call was cut off, and the last of what it changed may not be on record.");
-  const gaps = [...unrecorded.map((subject): Gap => ({ reason: "unrecorded", subject })), ...snapshots.gaps.of(runId)];
+  const gaps = [
+    ...unrecorded.map((subject): Gap => ({ reason: "unrecorded", subject })),
+    ...snapshots.gaps.of(runId).map(tellingRebuilt),
+  ];
   const changes = snapshots.changes
     .of(runId)
     .flatMap((change) => (change.isOpen ? asItIsNow(run.workspaceRoot, change) : change));
   return { run, recorded, changes, gaps, isUndone: !!recorded?.undoneAt && !recorded.isPartlyUndone };
 }
+
+/** A scan knows only that git ignores a path. */
+const tellingRebuilt = (gap: Gap): Gap =>
+  gap.reason === "ignored" && rebuiltPart(gap.subject, (part) => part === gap.subject)
+    ? { ...gap, reason: "rebuilt" }
+    : gap;
 
 /** Its command was killed, or is a job that is still writing it. */
 function asItIsNow(root: string, { path, before }: RecordedChange): RecordedChange[] {

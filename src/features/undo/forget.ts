@@ -7,10 +7,12 @@ import { recordingsDone } from "./recording.ts";
 
 /** What a removed session's runs wrote is its text too. */
 export async function forgetRemovedRuns(services: Services) {
-  const { home } = services;
+  const { store, home } = services;
   if (!existsSync(snapshotsPath(home.stateDir))) return;
   await recordingsDone();
   using snapshots = openSnapshots(home.stateDir);
+  const isStored = ({ runId }: { runId: string }) => store.sql.get("SELECT 1 FROM runs WHERE id = ?", runId);
+  if (snapshots.runs.all().every(isStored)) return;
   await prune(services, snapshots, undoSettings(services.config()));
   snapshots.sql.vacuum();
 }

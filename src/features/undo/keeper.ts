@@ -6,6 +6,8 @@ import type { KeepBy } from "../../core/snapshots/objects.ts";
 import { capacityOf, prune } from "../../core/snapshots/prune.ts";
 import type { Snapshots } from "../../core/snapshots/store.ts";
 
+const [PAGE_BYTES, MAX_LOG_PAGES] = [4_096, 8_000];
+
 export class Keeper {
   /** Each gives the hashes that no stored change refers to yet. */
   readonly inUse = new Set<() => Iterable<string>>();
@@ -21,6 +23,10 @@ export class Keeper {
     private readonly flush: () => void,
   ) {
     this.#capacity = capacityOf(settings);
+    // The database's log counts too. Each time that it is emptied costs a sync, so it may grow where there is room.
+    const logPages = Math.ceil(Math.min(this.#capacity / 30 / PAGE_BYTES, MAX_LOG_PAGES));
+    snapshots.sql.all(`PRAGMA wal_autocheckpoint = ${logPages}`);
+    snapshots.sql.all(`PRAGMA journal_size_limit = ${logPages * PAGE_BYTES}`);
   }
 
   #fits = (bytes: number) => this.snapshots.objects.bytes + bytes <= this.#capacity;

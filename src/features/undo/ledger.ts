@@ -1,10 +1,11 @@
 /** A run's change set: for each path, what it held before and what the run left. */
 import { basename, resolve } from "node:path";
 import type { Run } from "../../core/run/run.ts";
-import { workspacesOf } from "../../core/sandbox/git-files.ts";
+import { entryAt, workspacesOf } from "../../core/sandbox/git-files.ts";
 import { MEGABYTE, type UndoSettings } from "../../core/snapshots/coverage.ts";
 import { type Covered, isAsLeft, isSame } from "../../core/snapshots/entry.ts";
 import { globalPatterns, ignoreRules, rebuiltRule } from "../../core/snapshots/ignored.ts";
+import { tickMs } from "../../core/snapshots/listing.ts";
 import { look, type Seen } from "../../core/snapshots/look.ts";
 import type { KeepBy } from "../../core/snapshots/objects.ts";
 import type { RecordedChange, Snapshots } from "../../core/snapshots/store.ts";
@@ -17,11 +18,12 @@ type Flags = Pick<RecordedChange, "isUncertain" | "isByTool" | "isOpen">;
 
 /** Paths are absolute here, and become keys on their way into the store. Nothing is stored until `flush`. */
 export class Ledger {
-  readonly startedAt = Date.now();
+  readonly #startedAt = Date.now();
   readonly keeper: Keeper;
   /** Told of each change. */
   readonly listeners = new Set<(path: string, after: Covered | undefined) => void>();
   readonly #changes = new Map<string, RecordedChange | undefined>();
+  readonly #changedFiles = new Set<string>();
   readonly #gaps = new Map<string, Gap>();
   /** Content from before the run that is not in the store, but may still be in the workspace under another name. */
   readonly #owed = new Set<string>();
@@ -63,6 +65,15 @@ export class Ledger {
 
   look = (path: string) => look(path, this.settings.maxFileMegabytes * MEGABYTE);
 
+  isOlderFile(path: string): boolean {
+    const stats = entryAt(path);
+    const madeAt = stats?.isFile() ? stats.birthtimeMs || stats.mtimeMs : Infinity;
+    return madeAt < this.#startedAt - tickMs(madeAt);
+  }
+
+  /** For a file from where nothing is recorded. After `mv a /tmp` and `mv /tmp/a .` it is only back. */
+  isMovedIn = (path: string) => this.isOlderFile(path) && !isSame(this.find(path)?.before, this.look(path).entry);
+
   find(path: string): RecordedChange | undefined {
     const key = this.#keyOf(path);
     const found = this.#changes.has(key) ? this.#changes.get(key) : this.snapshots.changes.find(this.run.runId, key);
@@ -102,6 +113,8 @@ export class Ledger {
     this.#changes.set(key, isSame(change.before, after) && !flags.isOpen ? undefined : { ...change, path: key, after });
 
     if (!isChange) return;
+    if (this.#changes.get(key) && (before ?? after)?.kind !== "folder") this.#changedFiles.add(key);
+    else this.#changedFiles.delete(key);
     if (basename(path) === ".gitignore") this.#rebuilt.clear();
     for (const listener of this.listeners) listener(path, after);
   }
@@ -112,16 +125,21 @@ export class Ledger {
     this.#gaps.set(`${reason} ${gap.subject}`, gap);
   }
 
+  /** For the checkpoints of those runs: the files that have changed since this was last called. */
+  noteFiles(...runs: Run[]) {
+    for (const key of this.#changedFiles) for (const { evidence } of runs) evidence.noteFile(key);
+    this.#changedFiles.clear();
+  }
+
   flush() {
     const { sql, objects, changes, gaps } = this.snapshots;
-    const { runId, evidence } = this.run;
+    const { runId } = this.run;
     if (this.#changes.size + this.#gaps.size === 0) return objects.flush();
     sql.transaction(() => {
       objects.flush();
       for (const [key, change] of this.#changes) {
         if (change) changes.set(runId, change);
         else changes.remove(runId, key);
-        if (change && !change.isOpen && (change.before ?? change.after)?.kind !== "folder") evidence.noteFile(key);
       }
       for (const { reason, subject } of this.#gaps.values()) gaps.add(runId, reason, subject);
     });

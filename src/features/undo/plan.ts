@@ -13,7 +13,6 @@ import {
 import type { Objects } from "../../core/snapshots/objects.ts";
 import type { RecordedChange } from "../../core/snapshots/store.ts";
 import { isHidden, whyOutside } from "../../core/workspace/boundary.ts";
-import { rebuiltPart } from "../../core/workspace/rebuilt.ts";
 import type { Boundary } from "../../protocol/pins.ts";
 import type { Gap, GapReason } from "../../protocol/undo.ts";
 import { pretendedPlaces, RealPlace } from "./place.ts";
@@ -29,7 +28,7 @@ interface Guard {
 
 /** About the most that gzip can make of anything. */
 const BEST_COMPRESSION = 1_000;
-const LOSSES: GapReason[] = ["too_large", "ignored", "unreadable", "protected", "repository", "removed_outside"];
+const LOSSES: GapReason[] = ["too_large", "ignored", "unreadable", "protected", "repository", "lost_outside"];
 
 const fileOf = (entry: Covered | undefined) => (entry?.kind === "file" ? entry : undefined);
 
@@ -129,7 +128,7 @@ function onlyCopies(
 /** Whether something that was never kept is gone. */
 function isLoss(root: string, { reason, subject }: Gap): boolean {
   if (reason === "unrecorded") return true;
-  if (!LOSSES.includes(reason) || rebuiltPart(subject, () => reason === "ignored")) return false;
+  if (!LOSSES.includes(reason)) return false;
   const path = resolve(root, subject);
   return !entryAt(path) && !entriesIn(dirname(path)).some(({ name }) => name === basename(path));
 }

@@ -15,6 +15,8 @@ import { SupervisedCommand } from "./supervised.ts";
 export const NO_UNDO = "undo_unavailable";
 /** How soon open files are looked at again: quickly after a command's call, and seldom once it is quiet. */
 const CHECK_MS = { least: 4, most: 250 };
+/** While changes pour in they are stored in batches, so this much is lost if the process is killed. */
+const BUSY_FLUSH_MS = 100;
 
 interface Recording {
   ledger: Ledger;
@@ -36,6 +38,7 @@ export class Recorder {
   #unsupervised = 0;
   #timer: Timer | undefined;
   #toldAt = 0;
+  #flushedAt = 0;
 
   constructor(
     readonly run: Run,
@@ -82,6 +85,7 @@ export class Recorder {
       await this.#inTurn(async ({ ledger }) => {
         await call.end(ledger);
         this.#calls.delete(call);
+        ledger.noteFiles(this.run, call.context.run);
         ledger.snapshots.sql.transaction(() => {
           ledger.flush();
           ledger.snapshots.runs.setOpenCalls(this.run.runId, this.#calls.size);
@@ -126,6 +130,7 @@ export class Recorder {
             await this.#scan();
             this.#unsupervised--;
           }
+          ledger.noteFiles(this.run, run);
           ledger.flush();
           await this.#closeIfDone();
         }),
@@ -137,8 +142,12 @@ export class Recorder {
       this.#timer = undefined;
       for (const command of this.#commands) await command.checkDeparture();
       for (const path of files.paths) await files.check(path);
-      ledger.flush();
-      if (files.paths.length > 0 || this.#commands.values().some((command) => command.isAwaitingDeparture))
+      const isBusy = Date.now() - this.#toldAt < CHECK_MS.least && Date.now() - this.#flushedAt < BUSY_FLUSH_MS;
+      if (!isBusy) {
+        ledger.flush();
+        this.#flushedAt = Date.now();
+      }
+      if (isBusy || files.paths.length > 0 || this.#commands.values().some((command) => command.isAwaitingDeparture))
         this.#checkSoon();
     };
     const ms = Math.min(Math.max((Date.now() - this.#toldAt) / 10, CHECK_MS.least), CHECK_MS.most);

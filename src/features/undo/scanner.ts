@@ -5,7 +5,6 @@ import { coverageOf } from "../../core/snapshots/coverage.ts";
 import { type Change, type Covered, type Entry, identityOf, isSame } from "../../core/snapshots/entry.ts";
 import { Tree } from "../../core/snapshots/tree.ts";
 import type { Ledger } from "./ledger.ts";
-import { isMovedIn } from "./supervised.ts";
 
 const SLOW_MS = 2_000;
 
@@ -62,13 +61,12 @@ export class Scanner implements Disposable {
       if (byOthers.has(path) && isSame(byOthers.get(path), after)) continue;
       if (before?.kind === "uncovered" || after?.kind === "uncovered") {
         const why = [before, after].find((entry) => entry?.kind === "uncovered")?.why ?? "ignored";
-        const isRebuilt = why === "ignored" && ledger.whyNot(path)?.reason === "rebuilt";
-        ledger.gap(isRebuilt ? "rebuilt" : why === "git" && !after ? "repository" : why, path);
+        ledger.gap(why === "git" && !after ? "repository" : why, path);
         continue;
       }
       const source = after && displaced.get(identityOf(after));
       const isFromElsewhere = after?.links === 1 && after.bornAt > 0 && (!source || source.kind === "uncovered");
-      if (isFromElsewhere && isMovedIn(ledger, path, after)) ledger.gap("moved_in", path);
+      if (isFromElsewhere && ledger.isMovedIn(path)) ledger.gap("moved_in", path);
       else ledger.record(path, before, after, { isUncertain: true });
     }
   }

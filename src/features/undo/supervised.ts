@@ -3,8 +3,6 @@ import { join } from "node:path";
 import { pacer } from "../../core/files/pace.ts";
 import { entriesIn, entryAt } from "../../core/sandbox/git-files.ts";
 import type { Change } from "../../core/sandbox/supervision.ts";
-import { type Covered, isSame } from "../../core/snapshots/entry.ts";
-import { tickMs } from "../../core/snapshots/listing.ts";
 import { identityAt } from "../../core/snapshots/look.ts";
 import type { Gap } from "../../protocol/undo.ts";
 import type { Ledger } from "./ledger.ts";
@@ -112,10 +110,11 @@ export class SupervisedCommand {
     const staysAt = toGap ? undefined : to;
     if (toGap && toGap.reason !== "outside") departure.ifDone.push(() => this.#gap(toGap));
     if (fromGap) {
-      const reason =
-        fromGap.reason === "git" ? "repository" : fromGap.reason === "outside" ? "removed_outside" : fromGap.reason;
-      if (fromGap.reason !== "outside" || to === undefined)
-        departure.ifDone.push(() => ledger.gap(reason, fromGap.subject));
+      const { reason, subject } = fromGap;
+      const isLost = to === undefined && ledger.isOlderFile(from);
+      if (reason !== "outside")
+        departure.ifDone.push(() => ledger.gap(reason === "git" ? "repository" : reason, subject));
+      else if (isLost) departure.ifDone.push(() => ledger.gap("lost_outside", subject));
       if (staysAt) departure.ifDone.push(() => this.#didArrive(staysAt, pace));
       return;
     }
@@ -152,17 +151,9 @@ export class SupervisedCommand {
     const { ledger } = this;
     const gap = ledger.whyNot(path);
     if (gap) return this.#gap(gap);
-    const { entry } = ledger.look(path);
-    if (isMovedIn(ledger, path, entry)) ledger.gap("moved_in", path);
+    if (ledger.isMovedIn(path)) ledger.gap("moved_in", path);
     else await this.files.didOpen(path, undefined, this);
     await pace();
     for (const { name } of entriesIn(path)) await this.#didArrive(join(path, name), pace);
   }
-}
-
-/** Not if it is the path's own, as after `mv a /tmp` in one call and `mv /tmp/a .` in the next. */
-export function isMovedIn(ledger: Ledger, path: string, entry: Covered | undefined): boolean {
-  if (entry?.kind !== "file" || isSame(ledger.find(path)?.before, entry)) return false;
-  const madeAt = entry.bornAt || (entry.writtenAt ?? 0);
-  return madeAt < ledger.startedAt - tickMs(madeAt);
 }

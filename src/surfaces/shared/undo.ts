@@ -55,7 +55,10 @@ export function restorationLines(way: Way, result: Restoration, prefix: string, 
     way === "undo" &&
       uncertain.length > 0 &&
       `\`${prefix}undo ${runId} --uncertain\` also takes back what someone else may have changed. Or name those paths.`,
-    way === "undo" && !dryRun && !complete && restored.length === 0 && "To undo an earlier run instead, name it.",
+    way === "undo" &&
+      !dryRun &&
+      restored.length === 0 &&
+      (complete ? "Undo again for the run before it." : "To undo an earlier run instead, name it."),
     !dryRun && restored.length > 0 && `\`${prefix}${other}\` reverses this.`,
   ].filter((line) => line !== false);
 }

@@ -172,6 +172,7 @@ test("workspace files are served through the path checks, and downloads and uplo
   await browser("click", { ref: refOf(page, '"Get"') });
   while (!existsSync(join(app.repo, "downloads"))) await browser("snapshot");
   expect(app.sh("cat downloads/*; git ls-files --others --directory")).toBe("p { color: red }downloads/\nleak\n");
+  expect((await app.cli(["runs", "diff"])).stdout).toContain("+++ b/downloads/");
 });
 
 test("a click waits for the tab that it opens, however slow its server is", async () => {

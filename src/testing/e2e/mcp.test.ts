@@ -208,8 +208,11 @@ test("a project's server waits for trust, and then runs in the sandbox", async (
   expect((await app.cli(["trust", "-y"])).stdout).toMatch(/unruly-server.ts\n.*env TOKEN: masks-nothing-yet/);
   const touches = [use("odd", "touch", { path: "inside" }), use("odd", "touch", { path: "../outside" })];
   expect(await useTools(app, touches, ALLOWED)).toMatchObject(saying("touched", /EROFS|EACCES/));
+  const undo = async () => JSON.parse((await app.cli(["runs", "undo", "--json"])).stdout);
+  expect(await undo()).toMatchObject({ deleted: ["inside"], uncertain: [] });
   await app.cli(["trust", "-y", "--unconfined", "odd"]);
   expect(await useTools(app, touches, ALLOWED)).toMatchObject(saying("touched", "touched"));
+  expect(await undo()).toMatchObject({ deleted: [], uncertain: ["inside"] });
 
   app.write({ ".mcp.json": JSON.stringify({ mcpServers: { odd: unruly({ LOG: "log" }) } }) });
   expect((await app.cli(["mcp", "list"])).stdout).toMatch(/odd +project +untrusted/);

@@ -1,6 +1,6 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Services } from "../../core/services.ts";
 import { writeOutStart } from "../../core/snapshots/write-out.ts";
@@ -9,7 +9,7 @@ import { call } from "../model-server/script.ts";
 import { eventually } from "../process.ts";
 import { readTree } from "../read-tree.ts";
 import { startHost } from "../rpc-host.ts";
-import { gaps, play, storeBytes } from "../undo.ts";
+import { gaps, play, rows, storeBytes } from "../undo.ts";
 
 test("a run that only reads takes no snapshot, and one that cannot be recorded goes on and says so", async () => {
   await using app = await startApp({ files: { a: "x".repeat(2_000) } });
@@ -123,3 +123,60 @@ test("a run that 0.1.0 recorded is undone, redone and written out", async () => 
   await app.cli(["eval", "add", "../suite", runId, "--name", "old"]);
   expect(app.sh("cd ../suite/old/files; cat a.txt team/memory.md")).toBe("one\nBe brief.\n");
 });
+
+test.skipIf(!existsSync("/dev/shm"))(
+  "with the home on another file system, large files go by copy and none is lost",
+  async () => {
+    const XAGENT_HOME = mkdtempSync("/dev/shm/xagent-test-");
+    using _home = { [Symbol.dispose]: () => rmSync(XAGENT_HOME, { recursive: true }) };
+    await using app = await startApp({
+      files: { big: "x".repeat(2_000) },
+      config: { undo: { maxFileMegabytes: 0.001 } },
+      env: { XAGENT_HOME },
+    });
+    app.sh(`cp ${app.xagentHome}/config.json ${XAGENT_HOME}`);
+    const [host, start] = [startHost(app), readTree(app.repo)];
+    await play(app, host, ["mv big moved; seq 1000 >made"]);
+    const end = readTree(app.repo);
+    for (const [way, tree] of [
+      ["undo", start],
+      ["redo", end],
+      ["undo", start],
+    ]) {
+      expect([(await app.cli(["runs", way])).exitCode, readTree(app.repo)]).toEqual([0, tree]);
+    }
+    await play(app, host, ["gzip big"]);
+    expect([(await app.cli(["runs", "undo"])).exitCode, app.sh("ls")]).toEqual([3, "big.gz\n"]);
+  },
+);
+
+test.each(["on", "off"])(
+  "an added folder is undone as the workspace is, with the supervisor %s",
+  async (XAGENT_SUPERVISOR) => {
+    await using app = await startApp({
+      files: { a: "a", "../lib/b": "b\n", "../lib/c": "c" },
+      env: { XAGENT_SUPERVISOR },
+    });
+    const lib = join(app.scratch, "lib");
+    const trees = () => [readTree(app.repo), readTree(lib)];
+    const [host, start] = [startHost(app), trees()];
+    const steps = [
+      call("write", { path: "../lib/new/d", content: "d" }),
+      "echo 2 >../lib/b; mv ../lib/c .; mv a ../lib",
+    ];
+    const { runId } = await play(app, host, steps, { addDirs: [lib] });
+    const [end, diff] = [trees(), await host.call("runs.diff", { runId })];
+    expect(rows(diff)).toEqual([
+      `renamed a > ${lib}/a`,
+      `modified ${lib}/b`,
+      `added ${lib}/new/d`,
+      `renamed ${lib}/c > c`,
+    ]);
+    expect(diff.files[1].patch).toContain("-b\n+2\n");
+    await app.cli(["runs", "undo", "../lib/b"]);
+    expect(app.read("../lib/b")).toBe("b\n");
+    expect([(await host.call("runs.undo", { runId, uncertain: true })).complete, trees()]).toEqual([true, start]);
+    await host.call("runs.redo", { runId });
+    expect(trees()).toEqual(end);
+  },
+);
