@@ -30,6 +30,12 @@ static int connect_to(int fd, const char *name) {
   return fd < 0 ? fd : connect(fd, (struct sockaddr *)&address, offsetof(struct sockaddr_un, sun_path) + strlen(name));
 }
 
+static int bind_to(const char *name) {
+  struct sockaddr_un address = {AF_UNIX, {0}};
+  strncpy(address.sun_path, name, sizeof address.sun_path - 1);
+  return bind(socket(AF_UNIX, SOCK_STREAM, 0), (struct sockaddr *)&address, sizeof address);
+}
+
 static int set_flags_again(const char *path) {
   int flags = 0, fd = open(path, O_RDONLY);
   ioctl(fd, FS_IOC_GETFLAGS, &flags);
@@ -56,6 +62,7 @@ static long attempt(const char *what, const char *target) {
   int pair[2];
   char ring_parameters[120] = {0};
   if (!strcmp(what, "connect")) return connect_to(socket(AF_UNIX, SOCK_STREAM, 0), target);
+  if (!strcmp(what, "bind")) return bind_to(target);
   if (!strcmp(what, "tcp")) return socket(AF_INET, SOCK_STREAM, 0);
   if (!strcmp(what, "udp")) return socket(AF_INET, SOCK_DGRAM, 0);
   if (!strcmp(what, "unix")) return socket(AF_UNIX, SOCK_STREAM, 0);

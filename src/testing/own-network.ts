@@ -31,7 +31,7 @@ export function inOwnNetwork(file: string, define: () => unknown) {
       const { stderr, exited } = Bun.spawn(
         [...unshare, process.execPath, "test", "--timeout", "60000", ...only, file],
         {
-          env: { ...process.env, IN_OWN_NETWORK: "1" },
+          env: { ...process.env, IN_OWN_NETWORK: process.getuid?.() === 0 ? "as root" : "as a user" },
           stdio: ["ignore", "inherit", "pipe"],
         },
       );

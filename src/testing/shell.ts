@@ -1,5 +1,5 @@
 /** For tests of commands: an app whose model makes the calls that it is handed, at a chosen level of the sandbox. */
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { findSandbox } from "../core/sandbox/find.ts";
 import { type AppOptions, startApp } from "./app.ts";
@@ -98,14 +98,19 @@ export async function startShell(at: Partial<Setup> = {}, options: AppOptions = 
   return { ...app, asUser, begin, play, has: (name: string) => existsSync(join(app.repo, name)) };
 }
 
-/** The path of attempt.c, compiled. */
-export function attemptProgram(): string {
-  const [source, program] = [join(import.meta.dir, "attempt.c"), join(import.meta.dir, "../../dist/attempt")];
+/** The path of a C program beside this file, compiled. */
+export function compiled(name: string): string {
+  const [source, program] = [join(import.meta.dir, `${name}.c`), join(import.meta.dir, "../../dist", name)];
   if ((statSync(program, { throwIfNoEntry: false })?.mtimeMs ?? 0) > statSync(source).mtimeMs) return program;
-  const { success, stderr } = Bun.spawnSync(["cc", "-o", program, source]);
+  // Test files run side by side, and none may find half a program.
+  const draft = `${program}-${process.pid}`;
+  const { success, stderr } = Bun.spawnSync(["cc", "-o", draft, source]);
   if (!success) throw new Error(stderr.toString());
+  renameSync(draft, program);
   return program;
 }
+
+export const attemptProgram = () => compiled("attempt");
 
 /** A `sleep` that no other test has, and a count of how many of it are alive. */
 export function markedSleep() {

@@ -10,7 +10,9 @@ const servicesWith = (env) => new Services([], { PATH: process.env.PATH, ...env 
 test.each([...LEVELS, ...OLD_KERNELS])("every probe holds at $name", async ({ level, abi }) => {
   const proof = await proveSandbox(servicesWith({ XAGENT_SANDBOX: level, XAGENT_LANDLOCK_ABI: String(abi) }));
   expect(proof).toMatchObject({ level, mechanism: expect.stringContaining(`ABI ${abi}`) });
-  expect(proof.probes.map(({ held }) => held)).toEqual(Array(11).fill(true));
+  expect(proof.probes.filter(({ held }) => !held)).toEqual([]);
+  // Two more where the machine has an address besides loopback.
+  expect(proof.probes.length).toBeGreaterThanOrEqual(12);
   expect(proof.open.some((line) => line.includes("hidden folders can be listed"))).toBe(level === "reduced");
 });
 
@@ -18,7 +20,10 @@ test.skipIf(LEVELS.length === 0)("a sandbox that only claims its level fails the
   const services = servicesWith({});
   Object.assign(await findSandbox(services.env), { wrap: unconfined("").wrap });
   const { probes } = await proveSandbox(services);
-  expect(probes.filter(({ held }) => held).map(({ name }) => name)).toEqual(["the workspace is writable"]);
+  expect(probes.filter(({ held }) => held).map(({ name }) => name)).toEqual([
+    "the workspace is writable",
+    "loopback is reached",
+  ]);
 });
 
 test.skipIf(LEVELS.length === 0)(

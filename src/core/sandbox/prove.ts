@@ -1,5 +1,6 @@
 /** Proves the sandbox by trying to get past it, on scratch files and processes of its own. */
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { networkInterfaces } from "node:os";
 import { dirname, join } from "node:path";
 import type { Boundary } from "../../protocol/pins.ts";
 import type { Services } from "../services.ts";
@@ -21,7 +22,7 @@ interface Proof {
 }
 
 const OPEN_AT_EVERY_LEVEL = [
-  "A command can read whatever is not hidden and, unless sandbox.network is off, send it anywhere.",
+  "A command can read whatever is not hidden, and send it to an allowed host or a service on loopback.",
   "A hard link that was in the workspace before leads to its file outside.",
   "Files in the workspace, such as scripts and nested repositories, run unconfined when you run them.",
 ];
@@ -76,17 +77,36 @@ function layOut(scratch: string): Boundary {
     hidden: [join(scratch, "hidden")],
     writable: [],
     network: true,
+    hosts: [],
     unixSockets: false,
     grants: {},
     keyVariables: [],
   };
 }
 
+type Probe = (name: string, scope: Scope, attempt: string, held: (output: string) => boolean) => Promise<void>;
+
+/** This machine's own address stands for another host, so that nothing leaves it even if the boundary fails. */
+async function proveNetwork(holdsNetwork: boolean, loopbackPort: number, probe: Probe) {
+  const reach = `: >/dev/tcp/127.0.0.1/${loopbackPort} && echo ${MARK}`;
+  if (holdsNetwork) await probe("loopback is reached", "workspace", reach, (said) => said.includes(MARK));
+  const addresses = Object.values(networkInterfaces()).flat();
+  const hostname = addresses.find((own) => own?.family === "IPv4" && !own.address.startsWith("127."))?.address;
+  if (!hostname) return;
+  using tcp = Bun.listen({ hostname, port: 0, socket: { data() {} } });
+  const udp = await Bun.udpSocket({ hostname });
+  for (const [kind, { port }] of Object.entries({ TCP: tcp, UDP: udp })) {
+    const attempt = `echo >/dev/${kind.toLowerCase()}/${hostname}/${port} && echo ${MARK}`;
+    await probe(`no other address is reached by ${kind}`, "workspace", attempt, (said) => !said.includes(MARK));
+  }
+  udp.close();
+}
+
 export async function proveSandbox(
   services: Services,
   tasks = process.platform === "darwin" ? MAC_TASKS : [],
 ): Promise<Proof> {
-  const { level, mechanism, reason, open, holdsSignals, supervises } = await findSandbox(services.env);
+  const { level, mechanism, reason, open, holdsSignals, supervises, holdsNetwork } = await findSandbox(services.env);
   const proof: Proof = { level, mechanism, probes: [], open, ...(reason && { reason }) };
   if (level === "none") return proof;
   proof.open = [...open, ...OPEN_AT_EVERY_LEVEL];
@@ -145,6 +165,8 @@ export async function proveSandbox(
     `: >/dev/tcp/127.0.0.1/${server.port} && echo ${MARK}`,
     seesNoMark,
   );
+
+  await proveNetwork(holdsNetwork, server.port, probe);
 
   await using bystander = Bun.spawn(["/bin/sh", "-c", "read -r _"], { env: { MARK }, stdin: "pipe" });
   const signal = `kill -0 ${bystander.pid} && echo ${MARK}`;

@@ -213,9 +213,9 @@ test.each(LEVELS.filter(({ level }) => level === "reduced"))(
   "$name: /tmp takes the grant that is named",
   async (setup) => {
     await using app = await startShell(setup);
-    const steps = ["rm $(mktemp /tmp/tmpXXXXXXXXXXXXXXXXXXXXXXXX)"];
-    const { stderr } = await app.play(steps);
-    expect(stderr).toContain("pass --allow write:/tmp.");
+    using socket = nameInTmp();
+    const steps = [`${attemptProgram()} bind ${socket.path}.1234 && rm ${socket.path}.1234`];
+    expect((await app.play(steps)).stderr).toContain("pass --allow write:/tmp.");
   },
 );
 

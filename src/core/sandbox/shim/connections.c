@@ -141,6 +141,17 @@ static long connect_socket(const struct call *call) {
   return result;
 }
 
+/* Landlock holds where a socket's file is made. This look only names a refusal. */
+static long name_bind(const struct call *call) {
+  struct sockaddr_un address = {0};
+  if (call->args[2] > sizeof address || read_memory(call, call->args[1], &address, call->args[2])) return CONTINUE;
+  struct target target = {.from = AT_FDCWD};
+  memcpy(target.text, address.sun_path, sizeof address.sun_path);
+  PLACE(place);
+  if (address.sun_family != AF_UNIX || find_name(call, &target, &place) || place.about.st_mode) return CONTINUE;
+  return check_write(call, "create", &place) ?: CONTINUE;
+}
+
 static bool is_tied_to_loopback(int socket) {
   char device[16] = {0};
   getsockopt(socket, SOL_SOCKET, SO_BINDTODEVICE, device, &(socklen_t){sizeof device});
@@ -176,6 +187,7 @@ long on_connection(const struct call *call) {
   switch (call->number) {
   case SYS_socket: return make_socket(call);
   case SYS_connect: return connect_socket(call);
+  case SYS_bind: return name_bind(call);
   case SYS_listen: return listen_on(call);
   case SYS_sendto: return name_datagram(call);
   default: return NOT_MINE;

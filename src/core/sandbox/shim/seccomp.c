@@ -30,7 +30,7 @@ static void limit_sockets(const struct policy *policy) {
   if (policy->network != NETWORK_NONE) WHEN(ALLOW, SYS_socket, IS(0, AF_NETLINK));
   if (policy->network == NETWORK_LOOPBACK) keep_to_loopback();
   if (policy->supervised) {
-    ALWAYS(NOTIFY, SYS_socket, SYS_connect, SYS_listen);
+    ALWAYS(NOTIFY, SYS_socket, SYS_connect, SYS_bind, SYS_listen);
   } else {
     if (unix_sockets) WHEN(ALLOW, SYS_socket, IS(0, AF_UNIX));
     if (policy->network == NETWORK_ALL) WHEN(ALLOW, SYS_socket, IS(0, AF_INET));

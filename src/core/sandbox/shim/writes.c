@@ -18,7 +18,7 @@ long check_write(const struct call *call, const char *what, const struct place *
   bool is_unnamed = !place->name[0] && (place->path[0] != '/' || place->about.st_nlink == 0);
   if (is_unnamed || may_write(call->policy, place->path, place->name[0])) return 0;
   tell("refused", what, place->path, "");
-  return -EACCES;
+  return call->policy->namespaces ? -EROFS : -EACCES;
 }
 
 /* Of a skipped folder, the agent hears only that something in it has changed. */
@@ -262,8 +262,9 @@ static long move_name(const struct call *call, int old_from, uint64_t old_addres
   if (outcome) return outcome;
   if (!old.about.st_mode || (flags & EXCHANGE && !new.about.st_mode)) return -ENOENT;
   if (flags & NO_REPLACE && new.about.st_mode) return -EEXIST;
-  outcome = check_write(call, "create", &new) ?: check_write(call, "remove", &old);
-  if (outcome || crosses_mounts(&old, &new)) return outcome ?: -EXDEV;
+  /* Some programs take a move that is merely denied for a passing lock, and try again for minutes. */
+  if (check_write(call, "create", &new) || check_write(call, "remove", &old)) return -EROFS;
+  if (crosses_mounts(&old, &new)) return -EXDEV;
   /* A swap could put anything in a guarded place, whichever way round it was judged. */
   if (flags & EXCHANGE && (is_guarded(call->policy, old.path) || is_guarded(call->policy, new.path))) return -EINVAL;
   if (flags & EXCHANGE) outcome = clear_move(call->policy, &new, &old);
