@@ -20,6 +20,8 @@ export const HOOK_NAMES = `applypatch-msg pre-applypatch post-applypatch pre-com
 /** Far above any real nesting of submodules, and a bound on what a command can make the agent walk. */
 const MAX_FOLDERS = 4_000;
 
+export const isGitDir = (folder: string) => ["HEAD", "objects", "refs"].every((name) => existsSync(join(folder, name)));
+
 export const workspacesOf = ({ root, git, added = [] }: Boundary): Workspace[] => [{ root, git }, ...added];
 
 /** What a worktree or a submodule needs of git's folder beyond its root. The main worktree's own files stay closed. */

@@ -11,6 +11,7 @@ import { readGitFile } from "../workspace/root.ts";
 import { guardedChanges, nameOf, parseConfig, type Setting } from "./git-config.ts";
 import { entryAt } from "./git-files.ts";
 import type { GitLayout } from "./git-layout.ts";
+import { isWithinAny } from "./policy.ts";
 import { type Answer, type Attempt, GO_ON } from "./reports.ts";
 
 export interface GuardRefusal {
@@ -53,6 +54,8 @@ export class GitGuard {
 
   judge(attempt: Attempt): Answer {
     const { what, path, other } = attempt;
+    // A name that is not UTF-8 arrives changed, and could not be found again to be checked.
+    if (path.includes("\uFFFD") && this.layout.placeOf(path).role) return this.#refuse(path);
     if ((what === "rename" || what === "link") && !this.#mayTake(other, what)) return this.#refuse(other);
     const answer = this.#judgeByRole(attempt);
     return answer ?? this.#refuse(path);
@@ -101,7 +104,8 @@ export class GitGuard {
     if (!this.layout.holdsNestedFolders(path)) return true;
     // Git tries a link to "testing" in each new repository.
     if (what === "symlink") return /^\w+$/.test(other) && this.layout.holdsNestedFolders(dirname(path));
-    return what !== "rename" || this.layout.holdsNestedFolders(dirname(other));
+    // A folder could carry off a file that is yet to be checked.
+    return what !== "rename" || (this.layout.holdsNestedFolders(dirname(other)) && !!entryAt(other)?.isFile());
   }
 
   /** The settings that may not change so, or undefined if the change is harmless. */
@@ -175,7 +179,10 @@ export class GitGuard {
     const target = /^gitdir: ((?:\.\.\/)*(?:(?!\.\.)[^\r\n])+)\n?$/.exec(text)?.[1];
     if (!target) return !text.startsWith("gitdir");
     const dir = resolve(dirname(path), target);
-    return realPath(dir) === dir && this.layout.placeOf(join(dir, "config")).role === "config";
+    if (this.layout.guarded.has(path) && !isWithinAny(dir, this.layout.gitDirs)) return false;
+    return (
+      !dir.includes("\uFFFD") && realPath(dir) === dir && this.layout.placeOf(join(dir, "config")).role === "config"
+    );
   }
 
   /** What stays is put there as a copy, so that a descriptor which the command still has leads nowhere. */

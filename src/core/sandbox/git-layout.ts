@@ -2,7 +2,7 @@
 import { dirname, join } from "node:path";
 import type { Boundary } from "../../protocol/pins.ts";
 import { isWithin } from "../workspace/paths.ts";
-import { findGuarded, type GuardedKind, HOOK_NAMES, workspacesOf } from "./git-files.ts";
+import { findGuarded, type GuardedKind, HOOK_NAMES, isGitDir, workspacesOf } from "./git-files.ts";
 
 export interface Place {
   /**
@@ -22,7 +22,7 @@ const lower = (path: string) => path.toLowerCase();
 
 export class GitLayout {
   readonly guarded: Map<string, GuardedKind>;
-  /** The git folders of the workspaces. They need not be called .git. */
+  /** The git folders of the workspaces, and those that are writable by themselves. They need not be called .git. */
   readonly gitDirs: string[];
   /** Where every `.git` is guarded. */
   readonly roots: string[];
@@ -32,8 +32,10 @@ export class GitLayout {
   constructor(boundary: Boundary, writable: string[], hasGrant: boolean) {
     const workspaces = hasGrant ? [] : workspacesOf(boundary);
     this.guarded = new Map([...findGuarded(boundary)].filter(([, kind]) => !hasGrant || kind === "agent"));
-    this.gitDirs = [...new Set(workspaces.flatMap(({ git }) => (git ? [git.commonDir, git.dir] : [])))];
     this.roots = hasGrant ? [] : writable;
+    // One that is opened to be pushed to runs its hooks at the person's next push.
+    const opened = this.roots.filter((folder) => !workspaces.some(({ root }) => root === folder) && isGitDir(folder));
+    this.gitDirs = [...new Set([...workspaces.flatMap(({ git }) => (git ? [git.commonDir, git.dir] : [])), ...opened])];
     this.#ownPointers = workspaces.flatMap(({ root, git }) => (git ? lower(join(root, ".git")) : []));
   }
 

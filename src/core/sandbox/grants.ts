@@ -6,6 +6,7 @@ import type { Boundary, Grant } from "../../protocol/pins.ts";
 import type { Env } from "../config/home.ts";
 import { ANY_HOST, exactRule, grantedRule, netGrant, RULE_FORMS } from "../hosts/rules.ts";
 import { isFolder, isWithin, realPath } from "../workspace/paths.ts";
+import { isGitDir } from "./git-files.ts";
 
 export const GIT_CONFIG = "git-config";
 const WRITE = "write:";
@@ -70,6 +71,8 @@ const isShared = (folder: string) =>
 /** The narrowest path whose grant lets a refused write through. Beside a new name others tend to follow, such as a lock. */
 export function pathToGrant(path: string, takesFolder: boolean): string {
   const folder = dirname(path);
+  // A push writes all over a repository.
+  for (let at = folder; at !== "/"; at = dirname(at)) if (isGitDir(at)) return at;
   if (!isFolder(folder)) return pathToGrant(folder, false);
   return takesFolder && !isShared(folder) ? folder : path.replace(/\.lock$/, "");
 }

@@ -56,12 +56,19 @@ function nameInTmp(path: string, { pins }: Run): string | undefined {
 
 const inPrivateTmp = (path: string, run: Run) => realPath(scratchOf(run).tmp + path.slice("/tmp".length));
 
+export const hasScratch = ({ sessionId }: Run) => bySession.has(sessionId);
+
+/** Whether that real path lies in something that the session has made in its own /tmp. */
+export function isInPrivateTmp(path: string, run: Run): boolean {
+  const [name, made] = [nameInTmp(path, run), bySession.get(run.sessionId)];
+  const own = name && made && entryAt(join(made.tmp, name));
+  return !!own && (own.mode & 0o7777) !== MOUNT_POINT_MODE;
+}
+
 /** The real path of what a command would find at `path`. */
 export function asCommandsSee(path: string, run: Run): string {
   const real = realPath(expandTemp(path, run), run.pins.workingDirectory);
-  const [name, made] = [nameInTmp(real, run), bySession.get(run.sessionId)];
-  const own = name && made && entryAt(join(made.tmp, name));
-  return own && (own.mode & 0o7777) !== MOUNT_POINT_MODE ? inPrivateTmp(real, run) : real;
+  return isInPrivateTmp(real, run) ? inPrivateTmp(real, run) : real;
 }
 
 /** Where a command's write to that real path would land: something new in /tmp is the session's own. */

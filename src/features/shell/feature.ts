@@ -1,6 +1,7 @@
 import type { Feature } from "../../core/feature.ts";
 import { bashTool } from "./bash.ts";
 import { jobTool } from "./job.ts";
+import { newsOfPrivateTmp } from "./private-tmp.ts";
 import { sandboxSection } from "./section.ts";
 import { closeShells, shells } from "./shells.ts";
 
@@ -9,6 +10,7 @@ export const shell = {
   tools: [bashTool, jobTool],
   methods: { "sessions.shell": () => import("./person.ts") },
   sections: ({ pins }) => (pins.tools.includes(bashTool.name) ? [sandboxSection(pins)] : []),
-  news: (run) => shells.get(run.sessionId)?.takeEndedJobs(run),
+  news: (run) =>
+    [shells.get(run.sessionId)?.takeEndedJobs(run), newsOfPrivateTmp(run)].filter(Boolean).join("\n") || undefined,
   release: closeShells,
 } satisfies Feature;

@@ -28,6 +28,7 @@ const PLANTS = {
   "a submodule's config": monitorIn(".git/modules/libs/one/config"),
   "a submodule's hook": hookAt(".git/modules/libs/one/hooks/pre-commit"),
   "a submodule's .git file": `${copyOf(".git/modules/libs/one")}; sed -i /worktree/d copy/config; : > .gitmodules; echo 'gitdir: ../../copy' > libs/one/.git`,
+  "a submodule's git folder, made beside it": `cd .git/modules/libs; cp -r one two; ${monitorIn("two/config")}; rm -r one; mv two one`,
   "another worktree's commondir": `${copyOf(".git")}; echo $PWD/copy > .git/worktrees/linked/commondir`,
 };
 

@@ -129,6 +129,34 @@ describe.skipIf(LEVELS.length === 0)("advice", () => {
     }
   });
 
+  test("a push to a folder names that repository, whose hooks stay guarded", async () => {
+    await using app = await startShell();
+    app.sh("git init -q --bare ../origin.git; git remote add origin ../origin.git");
+    const steps = ["git push -qu origin main", "touch ../origin.git/hooks/pre-receive"];
+    const flags = ["--allow", `write:${app.scratch}/origin.git`];
+    expect((await app.play(steps.slice(0, 1))).stderr).toContain(`pass ${flags.join(" ")}.`);
+    expect(oks(await app.play(steps, { flags: ["--auto", ...flags] }))).toEqual([true, false]);
+  });
+
+  test.skipIf(LEVELS[0]?.level !== "full")(
+    "a file that the person asked for in /tmp does not pass for delivered",
+    async () => {
+      using report = nameInTmp();
+      const turns = [
+        call("bash", { command: `echo x > ${report.path}` }),
+        call("bash", { command: "true" }),
+        say("Done."),
+      ];
+      await using app = await startApp({ script: turns });
+      const prompt = `Write the report to ${report.path}.`;
+      const { stderr } = await app.run(["--auto", prompt]);
+      expect(app.model.requests.map(({ newText }) => newText.includes("private /tmp"))).toEqual([false, true, false]);
+      app.model.play(turns);
+      await app.run(["--auto", ...(/pass (\S+) (\S+)\.\n/.exec(stderr)?.slice(1) ?? []), prompt]);
+      expect(app.read(report.path)).toBe("x\n");
+    },
+  );
+
   test("a file tool's write outside names the flag that opens it", async () => {
     await using app = await startShell();
     const steps = [tool("write", { path: "../reports/new/one.md", content: "x" })];
