@@ -13,6 +13,7 @@ import {
 import type { Objects } from "../../core/snapshots/objects.ts";
 import type { RecordedChange } from "../../core/snapshots/store.ts";
 import { isHidden, whyOutside } from "../../core/workspace/boundary.ts";
+import { isWithin } from "../../core/workspace/paths.ts";
 import type { Boundary } from "../../protocol/pins.ts";
 import type { Gap, GapReason } from "../../protocol/undo.ts";
 import { pretendedPlaces, RealPlace } from "./place.ts";
@@ -49,6 +50,7 @@ export async function plan(all: Move[], wanted: Move[], boundary: Boundary, obje
 
   const pace = pacer();
   const guarded = findGuarded(boundary);
+  const moved = movedRepositories(guard?.gaps ?? []);
   const byContent = Map.groupBy(all, ({ before }) => fileOf(before)?.hash);
   /** For content that is not in the store: the path that the run moved it to. */
   const sources = new Map<Move, Move>();
@@ -58,6 +60,7 @@ export async function plan(all: Move[], wanted: Move[], boundary: Boundary, obje
     const [path, now, wish] = [resolve(root, move.path), fileOf(move.before), fileOf(move.after)];
     const isFolder = [move.before, move.after].every((side) => !side || side.kind === "folder");
     if (isFolder ? isHidden(boundary, path) : whyOutside(boundary, path, guarded)) hold(move, "protected");
+    if (moved.some((folder) => isWithin(move.path, folder))) hold(move, "repository");
     if (!wish || objects.has(wish)) continue;
     const source = byContent.get(wish.hash)?.find(isInPlace);
     if (source) sources.set(move, source);
@@ -87,6 +90,14 @@ export async function plan(all: Move[], wanted: Move[], boundary: Boundary, obje
     }
     return { moves, held, preview, keepSources };
   }
+}
+
+/** A `.git` is never moved back, so its files must stay with it. Gives the folders that it went from and to. */
+function movedRepositories(gaps: Gap[]): string[] {
+  const folders = (wanted: GapReason) =>
+    gaps.flatMap(({ reason, subject }) => (reason === wanted && subject.endsWith("/.git") ? dirname(subject) : []));
+  const [from, to] = [folders("repository"), folders("git")];
+  return from.length > 0 && to.length > 0 ? [...from, ...to] : [];
 }
 
 /** A command can turn one file into another, as gzip does. Which it made from which is not known. */

@@ -194,15 +194,16 @@ test.skipIf(LEVELS.length === 0)(
         const stillChanged = [...witness.changes].filter(
           ([path, { found, left }]) => found !== left && now[path] !== found,
         );
-        expect(undone.leftAlone.map(({ subject }) => subject).sort()).toEqual(
-          stillChanged.map(([path]) => path).sort(),
-        );
-        expect(undone.complete).toBe(stillChanged.length === 0);
+        const isLarge = (path) => contentOf(witness.changes.get(path).found)?.length > LARGE_BYTES;
+        // A large file is never read, so an equal copy that the person has put in its place counts as a change.
+        const isEqualCopy = (path) => isLarge(path) && end[path] === witness.changes.get(path).found;
+        const listed = undone.leftAlone.map(({ subject }) => subject).filter((path) => !isEqualCopy(path));
+        expect(listed.sort()).toEqual(stillChanged.map(([path]) => path).sort());
+        expect(undone.complete).toBe(undone.leftAlone.length === 0);
 
         // Nothing of the person's goes, and a file is spared only for the sake of something that did not come back.
         const [had, has] = [contentsOf(end), contentsOf(now)];
         expect([...witness.theirs].filter((content) => content && had.has(content) && !has.has(content))).toEqual([]);
-        const isLarge = (path) => contentOf(witness.changes.get(path).found)?.length > LARGE_BYTES;
         expect(left("too_large").filter((path) => !isLarge(path))).toEqual([]);
         const hasCause =
           undone.leftAlone.length > left("only_copy").length ||

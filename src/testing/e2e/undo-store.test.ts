@@ -180,3 +180,11 @@ test.each(["on", "off"])(
     expect(trees()).toEqual(end);
   },
 );
+
+test("a nested repository that was moved is not parted from its files", async () => {
+  await using app = await startApp({ files: { a: "a" } });
+  app.sh("git clone -q . lib");
+  await play(app, startHost(app), ["mv lib moved; rm a"]);
+  expect((await app.cli(["runs", "undo"])).exitCode).toBe(3);
+  expect(app.sh("ls; git -C moved status --short")).toBe("a\nmoved\n");
+});
