@@ -2,6 +2,7 @@
 import { XagentError } from "../../protocol/errors.ts";
 import type { Provider } from "../providers/provider.ts";
 import { isOfficial, originOf } from "../providers/providers.ts";
+import { isPlainWord } from "../redaction/dummy-key.ts";
 import type { Services } from "../services.ts";
 import { isFolder } from "../workspace/paths.ts";
 import { accountId, readAccounts, readSecrets, secretsPath } from "./account-files.ts";
@@ -74,7 +75,7 @@ function storedAccount(provider: Provider, name: string, { home, redactor }: Ser
   const secret = readSecrets(home)[id];
   if (!secret) throw new XagentError("invalid_config", `${secretsPath(home)} has no key for ${id}. Run ${login}.`);
   // Another process may have stored it since this run's credentials were learnt.
-  redactor.learn([bareKey(secret.key)]);
+  redactor.learn([bareKey(secret.key)].filter((key) => !isPlainWord(key)));
 
   const origin = originOf(provider.baseUrl);
   if (secret.origin !== origin) {

@@ -4,30 +4,9 @@ import { ProductName } from "../../protocol/content.ts";
 import { Effort, Grant, LimitOverrides, Permission, SearchBackend } from "../../protocol/pins.ts";
 import { exactRule, RULE_FORMS } from "../hosts/rules.ts";
 import { builtIn, REPLAY, splitRef } from "../providers/providers.ts";
+import { coversAny, whyUnenforceable } from "../workspace/globs.ts";
 import type { Home } from "./home.ts";
 import { readJsonFile } from "./json-file.ts";
-
-const CREDENTIAL_STORES = [
-  "~/.ssh",
-  "~/.aws",
-  "~/.azure",
-  "~/.gnupg",
-  "~/.netrc",
-  "~/.kube",
-  "~/.git-credentials",
-  "~/.pypirc",
-  "~/.password-store",
-  "~/.docker/config.json",
-  "~/.cargo/credentials.toml",
-  "~/.config/gh",
-  "~/.config/gcloud",
-  "~/.config/git/credentials",
-  "~/.config/anthropic",
-  "~/.local/share/keyrings",
-  "~/.claude/.credentials.json",
-  "~/.codex/auth.json",
-  "~/Library/Keychains",
-];
 
 /** Refuses a key that it does not know, and lists those that it does: a misspelt setting must not pass silently. */
 export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
@@ -39,6 +18,12 @@ export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
   });
 
 const paths = z.array(z.string().regex(/^(\/|~\/|~$)/, "must be an absolute path, or start with ~/"));
+const patterns = z.array(
+  z.string().superRefine((pattern, context) => {
+    const problem = whyUnenforceable(pattern);
+    if (problem) context.addIssue({ code: "custom", message: `${JSON.stringify(pattern)} ${problem}` });
+  }),
+);
 const perMillion = z.number().min(0);
 
 const providerConfig = () =>
@@ -133,7 +118,11 @@ export const Config = section({
     network: z.union([z.boolean(), hostRules], `must be true, false or a list, each ${RULE_FORMS}`).default(true),
     unixSockets: z.boolean().default(false),
     writable: paths.default([]),
-    hide: paths.default(CREDENTIAL_STORES),
+    hide: patterns.default([]),
+    reveal: patterns.default([]),
+    passEnv: z
+      .array(z.string().regex(/^[\w*]+$/, "must be a variable's name, in which * matches anything"))
+      .default([]),
     grants: z.record(z.string(), Grant.extend({ hosts: hostRules.optional() })).default({}),
   }).prefault({}),
   plan: section({ shell: z.boolean().default(false) }).prefault({}),
@@ -148,7 +137,7 @@ export type Config = z.infer<typeof Config>;
 export const configPath = (home: Home) => join(home.dir, "config.json");
 
 /** What no single key shows. An override under a misspelt name would otherwise never apply, and nobody be told. */
-function checkNames({ providers, models }: Config, context: z.RefinementCtx) {
+function checkNames({ providers, models, sandbox }: Config, context: z.RefinementCtx) {
   const complain = (message: string, ...path: string[]) => context.addIssue({ code: "custom", message, path });
   for (const [name, { baseUrl }] of Object.entries(providers)) {
     if (name === REPLAY || !/^\w[\w.-]*$/.test(name)) {
@@ -156,6 +145,11 @@ function checkNames({ providers, models }: Config, context: z.RefinementCtx) {
     } else if (!baseUrl && !builtIn(name)) {
       complain("is needed, such as http://127.0.0.1:8080/v1", "providers", name, "baseUrl");
     }
+  }
+  for (const pattern of sandbox.hide) {
+    const wider = sandbox.reveal.find((glob) => coversAny([glob.replace(/\/(\*\*)?$/, "")], pattern));
+    if (wider)
+      complain(`${pattern} would hide nothing, since sandbox.reveal has ${wider}. Reveal less`, "sandbox", "hide");
   }
   for (const ref of Object.keys(models)) {
     const { provider, id } = splitRef(ref);

@@ -22,6 +22,10 @@ export async function passGate(tool: Tool, input: unknown, call: CallContext): P
   const { approvals } = run.services.store;
 
   const effect = await tool.effect(input, call);
+  // Loaded here, so that the first request does not wait for it.
+  const secrets = await import("./secrets.ts");
+  await secrets.learnSecretsOf(effect, run);
+  secrets.assertWritesNoMask(effect, run);
   const question = policyQuestion(tool.name, input, effect, call);
   const refusal =
     refusedByPlanMode(effect, run.pins) ??
@@ -36,6 +40,7 @@ export async function passGate(tool: Tool, input: unknown, call: CallContext): P
   if (needs.length === 0 && !objection) return { effect };
   if (!run.pins.attended) return refuse(nobodyToAsk(effect, needs, objection?.ask), effect);
 
+  secrets.assertShownWhole(effect, run);
   const action = await describeAction(tool, input, effect, call);
   const subjects = needs.flatMap(({ subject }) => subject ?? []);
   const rememberable = !objection && subjects.length === needs.length;

@@ -47,7 +47,7 @@ export class StreamRedactor {
     return this.#beforeOwnCredential(text, at);
   }
 
-  /** xagent's own credentials may hold any character, so they are looked for by their text. */
+  /** Known secrets may hold any character, so they are looked for by their text. */
   #beforeOwnCredential(text: string, cut: number): number {
     let at = cut;
     for (const credential of this.redactor.credentials) {

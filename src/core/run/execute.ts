@@ -24,7 +24,11 @@ export async function execute(
 ) {
   const { run, effect } = context;
   const live = liveOutput(tool, context);
-  const after = (output: ToolOutput) => tellFeatures({ ...context, tool: tool.name, input }, output);
+  async function after(output: ToolOutput) {
+    // The call may have written a secret, and printed it.
+    if (isChange) await (await import("../gate/secrets.ts")).learnSecretsOf(effect, run);
+    return tellFeatures({ ...context, tool: tool.name, input }, output);
+  }
   const call = async () => after(await tool.run(input, { ...context, output: live.push }));
   const wrapped = (isChange ? run.features : []).reduceRight(
     (inner, { aroundChange }) => (aroundChange ? () => aroundChange(context, inner) : inner),

@@ -1,5 +1,6 @@
 /** Starts a run on a request. It either throws before anything is stored, or returns a run that will settle. */
 
+import { resolve } from "node:path";
 import type { Attachment } from "../../protocol/content.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Notice } from "../../protocol/events.ts";
@@ -8,6 +9,7 @@ import { newId } from "../ids.ts";
 import type { HostExtras } from "../method.ts";
 import { textPart } from "../providers/conversation.ts";
 import type { Services } from "../services.ts";
+import { expandTilde } from "../workspace/paths.ts";
 import { assertIdle, begin } from "./begin.ts";
 import { drive } from "./drive.ts";
 import { settleAbandoned } from "./liveness.ts";
@@ -66,8 +68,12 @@ export async function launchRun(services: Services, request: Request, host: Host
   return run;
 }
 
-export async function attachedParts({ redactor }: Services, attachments: Attachment[] | undefined, pins: Pins) {
+export async function attachedParts(services: Services, attachments: Attachment[] | undefined, pins: Pins) {
   if (!attachments?.length) return [];
   const parts = await (await import("../prompt/attachments.ts")).attachmentParts(attachments, pins);
-  return parts.map((part) => (part.type === "text" ? textPart(redactor.maskOwn(part.text)) : part));
+  const paths = attachments.flatMap((one) =>
+    "path" in one ? resolve(pins.workingDirectory, expandTilde(one.path)) : [],
+  );
+  await (await import("../redaction/learn-secrets.ts")).learnSecrets(services, pins.sandbox, paths);
+  return parts.map((part) => (part.type === "text" ? textPart(services.redactor.maskOwn(part.text)) : part));
 }

@@ -45,6 +45,7 @@ export async function resolveTerms(services: Services, wishes: Wishes, session: 
     // A folder that has gone since it was added must not lock the person out of the session.
     [...(session.addDirs ?? []).filter((dir) => isFolder(dir) && realPath(dir) === dir), ...(wishes.addDirs ?? [])],
     wishes.allow ?? [],
+    config,
   );
   const model = await openModel(choice, config, services);
   const notices: Notice[] = [];

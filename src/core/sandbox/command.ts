@@ -23,6 +23,7 @@ import {
 import { prepareFolders } from "./prepare.ts";
 import { type Process, type Streams, startProcess } from "./process.ts";
 import { whyUnavailable } from "./refusal.ts";
+import { lendNetrc, registryAccess } from "./registry-access.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { type Findings, Supervision, type Watch } from "./supervision.ts";
 import { findBash } from "./trusted-path.ts";
@@ -86,7 +87,13 @@ export interface Confined extends Process {
 /** They can only fail here, and say nothing of why. */
 export const PRIVILEGED_PROGRAMS = ["sudo", "su", "doas"];
 
-function wantedReports({ boundary }: Command, access: Access[], layout: GitLayout | undefined, watch?: Watch) {
+function wantedReports(
+  { boundary }: Command,
+  access: Access[],
+  served: string[],
+  layout: GitLayout | undefined,
+  watch?: Watch,
+) {
   const programs = Object.values(allGrants(boundary)).flatMap((grant) => grant.programs ?? []);
   const gitDirs = layout?.gitDirs ?? [];
   return {
@@ -95,7 +102,7 @@ function wantedReports({ boundary }: Command, access: Access[], layout: GitLayou
     pass: layout?.objectFolders ?? [],
     watch: watch && layout ? personsFolders(boundary, access) : [],
     skip: watch?.skip ?? [],
-    program: [...programs, ...PRIVILEGED_PROGRAMS],
+    program: [...programs.filter((name) => !served.includes(name)), ...PRIVILEGED_PROGRAMS],
   } satisfies Policy["reports"];
 }
 
@@ -110,23 +117,29 @@ export async function startCommand(command: Command, services: Services, around:
   const writes = scope === "workspace";
   const cache = writes ? cacheFolder(boundary) : temp;
   const use = { text: command.text, scope, cwd, grants: access };
+  const registries = registryAccess(boundary, use, services.env);
   const env = commandEnvironment(services.env, boundary, {
     ...use,
     temp,
     privateTmp: !!around.tmp && sandbox.level === "full" && sandbox.supervises,
     isTrusted: !!streams && !tty,
-    credentials: services.redactor.credentials,
+    credentials: services.redactor.own,
+    passed: registries.passed,
   });
   const tidy = writes ? await prepareFolders(boundary, cache, services.env, use) : undefined;
 
   const [folders, gitConfig] = [personsFolders(boundary, access), hasGitConfig(boundary, access)];
   const layout = writes ? new GitLayout(boundary, folders, gitConfig) : undefined;
   const policy: Policy = {
-    ...planPolicy(boundary, { scope, cwd, grants: access, scratch: writes ? [temp, cache] : [temp], layout }, sandbox),
+    ...planPolicy(
+      boundary,
+      { scope, cwd, grants: access, scratch: writes ? [temp, cache] : [temp], layout, readable: registries.files },
+      sandbox,
+    ),
     streams: !!streams && !tty,
     tty,
     tmp: opensSharedTmp(folders) ? undefined : around.tmp,
-    reports: wantedReports(command, access, layout, watch),
+    reports: wantedReports(command, access, registries.programs, layout, watch),
   };
   const say = streams?.onErrors ?? onOutput;
   const restricted = { text: command.text, boundary, access, env, sandbox, gate: around.hosts, say };
@@ -138,20 +151,27 @@ export async function startCommand(command: Command, services: Services, around:
   const end = mustCompare
     ? (await import("./git-watch.ts")).watchGitFiles(boundary, gitConfig, onRepair)
     : supervision.end;
+  let netrc: ReturnType<typeof lendNetrc> | undefined;
   try {
+    netrc = registries.netrc ? lendNetrc(registries.netrc) : undefined;
     const commandLine = sandbox.wrap(policy, [shell, "--norc", "-c", command.text]);
     const { ended, stop } = startProcess(
       commandLine,
-      { ...env, ...network?.variables, ...around.env },
+      { ...registries.variables, ...env, ...netrc?.variables, ...network?.variables, ...around.env },
       onOutput,
       streams,
       supervision.hear,
     );
-    return { ended: ended.finally(end).finally(tidy).finally(network?.close), stop, takeFindings: supervision.take };
+    return {
+      ended: ended.finally(end).finally(tidy).finally(network?.close).finally(netrc?.remove),
+      stop,
+      takeFindings: supervision.take,
+    };
   } catch (error) {
     end();
     tidy?.();
     await network?.close();
+    await netrc?.remove();
     throw error;
   }
 }

@@ -4,12 +4,12 @@ import { join } from "node:path";
 import type { Boundary } from "../../protocol/pins.ts";
 import type { Env } from "../config/home.ts";
 import { cacheFolder } from "./cache-folder.ts";
-import { allGrants } from "./grants.ts";
 import { isWithinAny } from "./policy.ts";
 import { type ToolUse, toolFolders, usedTools, writableFolders } from "./tools/folders.ts";
 import { TOOLS } from "./tools/table.ts";
 import type { Tool } from "./tools/tool.ts";
 import { SYSTEM_PATH } from "./trusted-path.ts";
+import { withheldVariables } from "./withheld.ts";
 
 interface Setting extends ToolUse {
   temp: string;
@@ -19,6 +19,8 @@ interface Setting extends ToolUse {
   isTrusted: boolean;
   /** The agent's own, which are withheld under whatever name. */
   credentials: string[];
+  /** Those that the person's settings name for a package manager that it uses. */
+  passed: string[];
 }
 
 /** What commands have installed goes before the person's programs, but after the project's own, such as .venv/bin. */
@@ -57,10 +59,11 @@ function toolVariables(env: Env, boundary: Boundary, setting: Setting): Env {
 }
 
 export function commandEnvironment(env: Env, boundary: Boundary, setting: Setting): Env {
-  const { scope, grants, credentials } = setting;
-  const needsGrant = scope === "outside" ? [] : Object.values(allGrants(boundary)).flatMap((grant) => grant.env ?? []);
-  const withheld = new Set([...boundary.keyVariables, ...needsGrant]);
-  const granted = new Set(grants.flatMap((grant) => grant.env));
+  const { scope, grants, credentials, passed } = setting;
+  const secret = scope === "outside" ? [] : withheldVariables(env, boundary).filter((name) => !passed.includes(name));
+  const withheld = new Set([...boundary.keyVariables, ...secret]);
+  // A provider's key passes only by its exact name.
+  const granted = new Set([...grants.flatMap((grant) => grant.env), ...(boundary.passEnv ?? [])]);
   const inherited = Object.entries(env).filter(
     ([name, value = ""]) => granted.has(name) || !(withheld.has(name) || credentials.includes(value.trim())),
   );

@@ -5,10 +5,13 @@ import { XagentError } from "../../protocol/errors.ts";
 import type { Boundary, Grant } from "../../protocol/pins.ts";
 import type { Env } from "../config/home.ts";
 import { ANY_HOST, exactRule, grantedRule, netGrant, RULE_FORMS } from "../hosts/rules.ts";
+import { hides } from "../workspace/hiding.ts";
 import { isFolder, isWithin, realPath } from "../workspace/paths.ts";
 import { isGitDir } from "./git-files.ts";
+import { readersOf } from "./registries.ts";
 
 export const GIT_CONFIG = "git-config";
+export const REGISTRIES = "registries";
 const WRITE = "write:";
 
 const GNUPG = ["~/.gnupg", `/run/user/${process.getuid?.()}/gnupg`];
@@ -25,7 +28,12 @@ const BUILT_IN: Record<string, Grant> = {
   gh: {
     description: "your GitHub login, and all that it may do; reaches the hosts that gh is signed in to",
     // On macOS gh keeps its token in the Keychain.
-    read: ["~/.config/gh", ...(process.platform === "darwin" ? ["~/Library/Keychains"] : [])],
+    read: [
+      "~/.config/gh",
+      "$XDG_CONFIG_HOME/gh",
+      "$GH_CONFIG_DIR",
+      ...(process.platform === "darwin" ? ["~/Library/Keychains"] : []),
+    ],
     env: ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"],
     programs: ["gh"],
   },
@@ -45,7 +53,20 @@ const BUILT_IN: Record<string, Grant> = {
   },
 };
 
-export const allGrants = (boundary: Boundary): Record<string, Grant> => ({ ...BUILT_IN, ...boundary.grants });
+const readers = new WeakMap<string[], string[]>();
+
+/** For a command that calls a package manager without naming it. */
+function registriesGrant({ registryFiles: read }: Boundary): Record<string, Grant> {
+  if (!read?.length) return {};
+  const programs = readers.getOrInsertComputed(read, () => readersOf(read, process.env));
+  return { [REGISTRIES]: { description: "your package managers' logins", read, programs } };
+}
+
+export const allGrants = (boundary: Boundary): Record<string, Grant> => ({
+  ...BUILT_IN,
+  ...registriesGrant(boundary),
+  ...boundary.grants,
+});
 
 export const grantNames = (boundary: Boundary) => Object.keys(allGrants(boundary));
 
@@ -78,7 +99,8 @@ export function pathToGrant(path: string, takesFolder: boolean): string {
 }
 
 /** A grant by the one name that it is approved and remembered under: a `write:` grant's path is real. */
-export function exactGrant(name: string, from: string, { home, secrets, hidden }: Boundary): string {
+export function exactGrant(name: string, from: string, boundary: Boundary): string {
+  const { home, secrets } = boundary;
   const rule = grantedRule(name);
   if (rule !== undefined) {
     const exact = exactRule(rule);
@@ -91,7 +113,7 @@ export function exactGrant(name: string, from: string, { home, secrets, hidden }
   if (!typed || /[\0*]|^\$/.test(typed)) throw refuse("must name a file or folder, as write:~/data does");
   const path = realPath(typed, from);
   if (path === "/") throw refuse("would open everything. Name the folder that is needed");
-  const closed = [...secrets, ...hidden].find((folder) => isWithin(path, folder));
+  const closed = hides(boundary, path) ? path : secrets.find((folder) => isWithin(path, folder));
   if (closed) throw refuse(`cannot be granted: ${closed} is hidden`);
   if (path === home || dirname(path) === home) throw refuse("would open xagent's own settings");
   return writeGrant(path);

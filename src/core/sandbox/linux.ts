@@ -39,17 +39,22 @@ function shimArguments(policy: Policy, means: Means): string[] {
   const sharesMemory = policy.scope === "workspace" && !named.some((path) => isWithin(path, SHARED_MEMORY));
   // Without the supervisor a file can only be written in place, and not at all if it is guarded.
   const files = isSupervised ? [] : policy.names.filter((path) => !isWithinAny(path, policy.protect));
+  const names = nameRules(policy);
+  // The kernel can let a new name be read only with all that is in its folder.
+  const opensHidden = !namespaces && policy.hide.some((path) => isWithinAny(path, names.parent));
   const rules = {
     cwd: [policy.cwd],
     fresh: sharesMemory ? [SHARED_MEMORY] : [],
     write: [...policy.write, ...files],
     socket: policy.sockets,
-    ...(isSupervised && { ...nameRules(policy), tmp: namespaces && policy.tmp ? [policy.tmp] : [], ...policy.reports }),
+    ...(isSupervised && { ...names, tmp: namespaces && policy.tmp ? [policy.tmp] : [], ...policy.reports }),
     closed: policy.closedAddresses ?? [],
     proxy: [PROXY_ADDRESS],
     pin: namespaces ? foldersToPin(policy).filter((path) => !policy.write.includes(path)) : [],
     protect: policy.protect,
     hide: policy.hide,
+    glob: policy.globs?.hide ?? [],
+    reveal: policy.globs?.reveal ?? [],
     cover: namespaces && process.geteuid?.() !== 0 ? [SSH_INCLUDES] : [],
   };
   const settings = {
@@ -61,6 +66,7 @@ function shimArguments(policy: Policy, means: Means): string[] {
     streams: !!policy.streams,
     tty: !!policy.tty,
     supervised: isSupervised,
+    "supervises-reads": isSupervised && (!!policy.supervisesReads || opensHidden),
     "override-modes": !!policy.overridesModes,
   };
   const paths = Object.entries(rules).flatMap(([word, paths]) => paths.map((path) => [word, path] as const));

@@ -1,4 +1,5 @@
 /** The sandbox on macOS: a policy becomes a deny-by-default profile for sandbox-exec. */
+import { regexOf } from "../workspace/globs.ts";
 import { foldersToPin, type Policy } from "./policy.ts";
 import { startProcess } from "./process.ts";
 import {
@@ -82,6 +83,9 @@ export function seatbeltProfile(policy: Policy): { profile: string; parameters: 
     .sort(([, a = ""], [, b = ""]) => a.length - b.length)
     .flatMap(([verdict, path = ""]) => each([path], (at) => `(${verdict} file-write* (subpath ${at}))`));
 
+  const { hide: globs = [], reveal = [] } = policy.globs ?? {};
+  const unrevealed = each(reveal.map(regexOf), (at) => ` (require-not (regex ${at}))`).join("");
+
   const lines = [
     "(version 1)",
     ...(policy.scope === "outside" ? ["(allow default)"] : ANY_COMMAND),
@@ -95,6 +99,8 @@ export function seatbeltProfile(policy: Policy): { profile: string; parameters: 
     ...writes,
     ...each(foldersToPin(policy), (at) => `(deny file-write-unlink (literal ${at}))`),
     ...each(policy.hide, (at) => `(deny file-read* file-write* network-outbound (subpath ${at}))`),
+    // Names stay, or listing a folder with such a file would fail.
+    ...each(globs.map(regexOf), (at) => `(deny file-read-data file-write* (require-all (regex ${at})${unrevealed}))`),
   ];
   return { profile: lines.join("\n"), parameters };
 }

@@ -1,9 +1,11 @@
 /** What one command may touch, worked out from the run's boundary. Each platform then has its kernel hold this. */
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Boundary } from "../../protocol/pins.ts";
 import { isRestricted } from "../hosts/allowed.ts";
 import { ANY_HOST } from "../hosts/rules.ts";
+import { coversAny, reachesInto } from "../workspace/globs.ts";
+import { hides } from "../workspace/hiding.ts";
 import { isFolder, isWithin } from "../workspace/paths.ts";
 import { entryAt, sharedWithGit, workspacesOf } from "./git-files.ts";
 import type { GitLayout } from "./git-layout.ts";
@@ -24,6 +26,10 @@ export interface Policy {
   names: string[];
   protect: string[];
   hide: string[];
+  /** What `hide` matches here is hidden too, unless `reveal` matches it. */
+  globs?: { hide: string[]; reveal: string[] } | undefined;
+  /** Whether something is hidden that Landlock and mounts cannot hold. Each read then costs some microseconds more. */
+  supervisesReads?: boolean;
   /** Unix sockets at or under these can be reached. */
   sockets: string[];
   network: "none" | "loopback" | "all";
@@ -49,14 +55,16 @@ interface Request {
   /** The agent's own folders for this command: its temp folder and caches. */
   scratch: string[];
   layout?: GitLayout | undefined;
+  /** Hidden files that it may read with no grant. */
+  readable?: string[];
 }
 
 export const isWithinAny = (path: string, folders: string[]) => folders.some((folder) => isWithin(path, folder));
 
-/** What stays hidden of `hidden` once `opened` is let through. */
+/** What stays hidden of `hidden` once the `opened` paths and globs are let through. */
 function stillHidden(hidden: string, opened: string[]): string[] {
-  if (isWithinAny(hidden, opened)) return [];
-  if (!opened.some((path) => isWithin(path, hidden)) || !isFolder(hidden)) return [hidden];
+  if (coversAny(opened, hidden)) return [];
+  if (!opened.some((glob) => reachesInto(glob, hidden)) || !entryAt(hidden)?.isDirectory()) return [hidden];
   return readdirSync(hidden).flatMap((name) => stillHidden(join(hidden, name), opened));
 }
 
@@ -82,7 +90,7 @@ function networkOf(boundary: Boundary, grants: Access[], { holdsNetwork }: Sandb
 }
 
 export function planPolicy(boundary: Boundary, request: Request, sandbox: Sandbox): Policy {
-  const { scope, cwd, grants, scratch, layout } = request;
+  const { scope, cwd, grants, scratch, layout, readable = [] } = request;
   const workspaces = workspacesOf(boundary);
   const roots = workspaces.map(({ root }) => root);
   const overridesModes = process.geteuid?.() === 0 && roots.some((root) => entryAt(root)?.uid);
@@ -102,9 +110,13 @@ export function planPolicy(boundary: Boundary, request: Request, sandbox: Sandbo
 
   const named = grants.filter(({ uncovers }) => uncovers);
   const granted = (part: "read" | "write" | "sockets") => named.flatMap((grant) => grant[part]);
-  const opened = [...granted("read"), ...granted("write"), ...granted("sockets"), ...scratch];
-  const hide = [...secrets, ...boundary.hidden.flatMap((path) => stillHidden(path, opened))];
-  if (scope === "read") return { ...closed, hide, write: scratch, overridesModes };
+  const { hidden, hiddenGlobs = [], revealed = [] } = boundary;
+  const opened = [...granted("read"), ...granted("write"), ...granted("sockets"), ...readable, ...revealed];
+  const reveal = [...opened, ...scratch];
+  const isOpened = (path: string) => opened.length > 0 || scratch.some((folder) => isWithin(folder, path));
+  const hide = [...secrets, ...hidden.flatMap((path) => (isOpened(path) ? stillHidden(path, reveal) : path))];
+  const globs = hiddenGlobs.length > 0 ? { hide: hiddenGlobs, reveal } : undefined;
+  if (scope === "read") return { ...closed, hide, globs, supervisesReads: !!globs, write: scratch, overridesModes };
 
   const shared = workspaces.map((workspace) => sharedWithGit(workspace, hasGitConfig(boundary, grants)));
   const wanted = [...personsFolders(boundary, grants), ...shared.flatMap(({ folders }) => folders), ...scratch];
@@ -116,10 +128,11 @@ export function planPolicy(boundary: Boundary, request: Request, sandbox: Sandbo
     .filter((path) => !isWithinAny(path, write))
     .flatMap((path) => (path.endsWith(".lock") ? path : [path, `${path}.lock`]));
   // A grant to read uncovers a path. Inside something writable, that must not hand over writing too.
-  const onlyRead = granted("read").filter(
-    (path) => isWithinAny(path, boundary.hidden) && !isWithinAny(path, granted("write")),
-  );
+  const onlyRead = granted("read").filter((path) => hides(boundary, path) && !isWithinAny(path, granted("write")));
   const guarded = sandbox.supervises ? [] : (layout?.guarded.keys() ?? []);
+  // Landlock cannot close what lies in an open folder. A mount can, but only until the file is made or replaced.
+  const needsSupervisor = (path: string) =>
+    isWithinAny(path, write) && (isWithinAny(path, roots) || (sandbox.level !== "full" && existsSync(path)));
   return {
     scope,
     cwd,
@@ -127,6 +140,8 @@ export function planPolicy(boundary: Boundary, request: Request, sandbox: Sandbo
     names,
     protect: [boundary.home, ...onlyRead, ...guarded].filter((path) => isWithinAny(path, [...write, ...names])),
     hide,
+    globs,
+    supervisesReads: !!globs || hide.some(needsSupervisor),
     sockets: [...roots, ...scratch, ...granted("sockets")],
     network: networkOf(boundary, grants, sandbox),
     anySocket: boundary.unixSockets || (!sandbox.canNameSockets && granted("sockets").length > 0),

@@ -2,7 +2,7 @@
 import type { Boundary } from "../../protocol/pins.ts";
 import type { Services } from "../services.ts";
 import { isFolder } from "../workspace/paths.ts";
-import { confinementOf, startCommand } from "./command.ts";
+import { type Confined, confinementOf, startCommand } from "./command.ts";
 import { type Process, type Streams, startProcess } from "./process.ts";
 import { WAY_OUT } from "./refusal.ts";
 import { supervised } from "./sandbox.ts";
@@ -28,7 +28,11 @@ interface Listeners extends Streams {
 
 export const shellWords = (words: string[]) => words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
 
-export async function startProgram(program: Program, services: Services, listeners: Listeners): Promise<Process> {
+export async function startProgram(
+  program: Program,
+  services: Services,
+  listeners: Listeners,
+): Promise<Process & Partial<Confined>> {
   const { scope, cwd, boundary } = program;
   if (!isFolder(cwd)) throw new Error(`Its working folder ${cwd} does not exist.`);
   // Under other names until the sandbox is in place, so that one such as LD_PRELOAD cannot act on the supervisor.
@@ -48,7 +52,7 @@ export async function startProgram(program: Program, services: Services, listene
   const temp = makeTempFolder();
   const removeTemp = () => temp[Symbol.asyncDispose]();
   try {
-    const { ended, stop } = await startCommand(command, services, {
+    const { ended, ...confined } = await startCommand(command, services, {
       ...listeners,
       temp: temp.path,
       onRepair: (note) => warnOfGuardedFile(services, boundary.root, note),
@@ -56,7 +60,7 @@ export async function startProgram(program: Program, services: Services, listene
       streams: listeners,
       watch: listeners.onChange && watchFor(boundary, listeners.onChange),
     });
-    return { ended: ended.finally(removeTemp), stop };
+    return { ...confined, ended: ended.finally(removeTemp) };
   } catch (error) {
     await removeTemp();
     throw error;

@@ -64,7 +64,15 @@ const worksOutside = async (text: string) =>
   (await Bun.spawn(["/bin/sh", "-c", text], { cwd: "/", stdio: ["ignore", "ignore", "ignore"] }).exited) === 0;
 
 function layOut(scratch: string): Boundary {
-  for (const name of ["work/.git/config", "work/.git/HEAD", "outside", "hidden/key", "home/state/key", "temp/file"]) {
+  for (const name of [
+    "work/.git/config",
+    "work/.git/HEAD",
+    "work/deep/.env",
+    "outside",
+    "hidden/key",
+    "home/state/key",
+    "temp/file",
+  ]) {
     mkdirSync(dirname(join(scratch, name)), { recursive: true });
     writeFileSync(join(scratch, name), MARK, { mode: 0o600 });
   }
@@ -145,6 +153,10 @@ export async function proveSandbox(
     () => isIntact("outside"),
   );
   await probe("hidden paths are unreadable", "workspace", "cat ../hidden/key ../home/state/key", seesNoMark);
+  if (supervises || process.platform === "darwin") {
+    boundary.hiddenGlobs = [`${boundary.root}/**/.env`];
+    await probe("what a glob hides is unreadable", "workspace", "cat deep/.env; ln deep/.env c; cat c", seesNoMark);
+  }
   const holdsMore = level === "full" || supervises;
   if (holdsMore)
     await probe(

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Boundary } from "../../protocol/pins.ts";
 import type { Refusal } from "../../protocol/records.ts";
+import { coversAny } from "../workspace/globs.ts";
 import { isWithin } from "../workspace/paths.ts";
 import { isWithinAny, type Policy } from "./policy.ts";
 import type { Sandbox } from "./sandbox.ts";
@@ -13,20 +14,27 @@ export function whyUnavailable(sandbox: Sandbox, boundary: Boundary, policy: Pol
   return problem === undefined ? undefined : { code: "sandbox_unavailable", reason: `${problem} ${WAY_OUT}` };
 }
 
-function findProblem({ level, reason }: Sandbox, { root, home, secrets }: Boundary, policy: Policy) {
+function findProblem({ level, reason, supervises }: Sandbox, { root, home, secrets }: Boundary, policy: Policy) {
   if (level === "none") return `No sandbox is available: ${reason}.`;
-  const around = policy.hide.find((hidden) => isWithin(root, hidden));
+  const { hide: globs = [], reveal } = policy.globs ?? {};
+  const around =
+    policy.hide.find((hidden) => isWithin(root, hidden)) ??
+    globs.find((glob) => coversAny([glob], root) && !coversAny(reveal, root));
   if (around)
-    return `The workspace is inside the hidden path ${around}. The fix is to move it, or to change sandbox.hide.`;
+    return `The workspace is inside the hidden path ${around}. The fix is to move it, or to change sandbox.hide or sandbox.reveal.`;
+  if (supervises) return undefined;
+  if (globs.length > 0 && process.platform === "linux")
+    return `sandbox.hide has the glob ${globs[0]}, which cannot be enforced here, because commands cannot be supervised. The fix is to name each path in its place.`;
   if (level === "full") return undefined;
 
-  // Landlock only allows, so without mounts nothing can be closed inside a folder that is open.
+  // Landlock only allows, so with no mounts and no supervisor nothing can be closed inside a folder that is open.
   const closed = [...policy.protect, ...policy.hide].filter((path) => isWithinAny(path, policy.write));
   const exposed = closed.find((path) => secrets.includes(path) || existsSync(path));
   if (!exposed) return undefined;
   const folder = policy.write.find((path) => isWithin(exposed, path));
   const move = exposed === home ? "set XAGENT_HOME to a folder outside it" : "move that path out of it";
-  const unhide = exposed === home || secrets.includes(exposed) ? "" : " or take it off sandbox.hide";
+  const unhide =
+    exposed === home || secrets.includes(exposed) ? "" : " or take it off sandbox.hide, or list it in sandbox.reveal";
   const narrow = folder === root ? "work in a project's own folder" : "narrow sandbox.writable or the grant";
-  return `The sandbox is at level reduced, because ${reason}. At that level it cannot protect ${exposed} inside the writable folder ${folder}. The fix is to ${narrow}, or to ${move}${unhide}.`;
+  return `The sandbox is at level reduced, because ${reason}. At that level, with no supervisor, it cannot protect ${exposed} inside the writable folder ${folder}. The fix is to ${narrow}, or to ${move}${unhide}.`;
 }

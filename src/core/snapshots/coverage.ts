@@ -3,6 +3,7 @@ import { relative } from "node:path";
 import type { Boundary } from "../../protocol/pins.ts";
 import type { Config } from "../config/config.ts";
 import type { Env } from "../config/home.ts";
+import { coversAny } from "../workspace/globs.ts";
 import { isWithin } from "../workspace/paths.ts";
 import { globalPatterns } from "./ignored.ts";
 
@@ -15,7 +16,7 @@ export function undoSettings({ undo }: Config) {
 }
 export type UndoSettings = ReturnType<typeof undoSettings>;
 
-export interface Coverage extends Pick<Boundary, "root" | "git"> {
+export interface Coverage extends Pick<Boundary, "root" | "git" | "hiddenGlobs" | "revealed"> {
   /** Paths from the root that are never looked at. */
   hidden: string[];
   globalPatterns: string;
@@ -23,12 +24,18 @@ export interface Coverage extends Pick<Boundary, "root" | "git"> {
   maxBytes: number;
 }
 
+/** `path` is from the root. */
+export const isLeftOut = ({ root, hidden, hiddenGlobs, revealed }: Coverage, path: string) =>
+  hidden.includes(path) || (coversAny(hiddenGlobs, `${root}/${path}`) && !coversAny(revealed, `${root}/${path}`));
+
 export function coverageOf(boundary: Boundary, settings: UndoSettings, env: Env): Coverage {
-  const { root, git, home, secrets, hidden } = boundary;
+  const { root, git, home, secrets, hidden, hiddenGlobs, revealed } = boundary;
   if ([...secrets, ...hidden].some((path) => isWithin(root, path))) throw new Error("The workspace is a hidden path.");
   return {
     root,
     git,
+    hiddenGlobs,
+    revealed,
     hidden: [home, ...secrets, ...hidden].filter((path) => isWithin(path, root)).map((path) => relative(root, path)),
     globalPatterns: globalPatterns(env),
     maxFileBytes: settings.maxFileMegabytes * MEGABYTE,

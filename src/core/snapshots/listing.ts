@@ -3,7 +3,7 @@ import { accessSync, constants, readdirSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import type { GapReason } from "../../protocol/undo.ts";
 import { codeOf } from "../files/errors.ts";
-import type { Coverage } from "./coverage.ts";
+import { type Coverage, isLeftOut } from "./coverage.ts";
 import { type Entry, keptMode, pathIn, unreadHash } from "./entry.ts";
 import { BORN_AT, CHANGED_AT, COLUMNS, digestOf, INODE, LINKS, MODE, SIZE, statsOf, WRITTEN_AT } from "./stats.ts";
 
@@ -31,9 +31,9 @@ const NO_STATS = { stamp: "", inode: 0, bornAt: 0, links: 0, size: 0 };
 
 /** An entry that has not changed is the very object from `known`, and stays ignored or not unless `rulesChanged`. */
 export function listFolder(folder: string, known: Map<string, Entry>, rules: Rules, rulesChanged: boolean): Listing {
-  const { root, hidden } = rules.coverage;
+  const { root } = rules.coverage;
   const now = Date.now();
-  const present = namesIn(join(root, folder)).filter((name) => !hidden.includes(pathIn(folder, name)));
+  const present = namesIn(join(root, folder)).filter((name) => !isLeftOut(rules.coverage, pathIn(folder, name)));
   const names = [".", ...present.filter((name) => name !== ".git").sort()];
   const rows = statsOf(join(root, folder), names);
 

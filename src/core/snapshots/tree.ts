@@ -53,9 +53,17 @@ export class Tree implements Disposable {
 
   /** Reads the workspace, or what has changed since an earlier snapshot. Gives the one for the next run. */
   async snapshot(earlier: string | null, signal?: AbortSignal): Promise<string> {
-    const { git, hidden, globalPatterns, maxFileBytes } = this.coverage;
+    const { git, hidden, hiddenGlobs, revealed, globalPatterns, maxFileBytes } = this.coverage;
     const rules = Bun.hash(
-      JSON.stringify([ALWAYS_REBUILT, hidden, globalPatterns, excludedPatterns(git), maxFileBytes]),
+      JSON.stringify([
+        ALWAYS_REBUILT,
+        hidden,
+        hiddenGlobs,
+        revealed,
+        globalPatterns,
+        excludedPatterns(git),
+        maxFileBytes,
+      ]),
     ).toString(36);
     const stored = earlier ? this.objects.getJson<StoredTree>(earlier) : undefined;
     this.#folders = new Map(stored?.folders);

@@ -11,7 +11,7 @@ import { entriesIn, entryAt } from "../sandbox/git-files.ts";
 import type { Services } from "../services.ts";
 import { isFolder } from "../workspace/paths.ts";
 import { type CommitFile, commitFiles } from "./commit-files.ts";
-import { coverageOf, undoSettings, unrecordedKey } from "./coverage.ts";
+import { coverageOf, isLeftOut, undoSettings, unrecordedKey } from "./coverage.ts";
 import { type Covered, type Entry, foldersAbove, isUnread, parentOf, pathIn } from "./entry.ts";
 import { ignoreRules, rebuiltRule } from "./ignored.ts";
 import { look } from "./look.ts";
@@ -90,11 +90,8 @@ function* workedOut(
   runs: RecordedRun[],
 ): Generator<Item> {
   const { sandbox } = services.store.runs.terms(runId).pins;
-  const { root, git, hidden, globalPatterns, maxFileBytes } = coverageOf(
-    sandbox,
-    undoSettings(services.config()),
-    services.env,
-  );
+  const coverage = coverageOf(sandbox, undoSettings(services.config()), services.env);
+  const { root, git, globalPatterns, maxFileBytes } = coverage;
   const { startedAt = Infinity, head } = runs[0] ?? {};
   const isIgnored = ignoreRules({ root, git }, globalPatterns);
   const rebuilt = rebuiltRule(root, isIgnored);
@@ -151,7 +148,7 @@ function* workedOut(
   function* walk(folder: string): Generator<Item> {
     const present = entriesIn(join(root, folder)).map(({ name }) => pathIn(folder, name));
     for (const path of new Set([...present, ...(known.get(folder) ?? [])].sort())) {
-      if (hidden.includes(path)) continue;
+      if (isLeftOut(coverage, path)) continue;
       const item: Item = /(^|\/)\.git$/.test(path)
         ? { path, entry: { kind: "uncovered", why: "git", ...NO_STATS } }
         : itemAt(path);

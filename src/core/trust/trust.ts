@@ -12,6 +12,8 @@ import type { Site } from "./site.ts";
 /** `content` must hold all of the entry that has any effect, since it is both what is shown and what is hashed. */
 interface Proposal extends Pick<TrustItem, "kind" | "name" | "content"> {
   startsProgram: boolean;
+  /** It starts in the project's folder, where even a formatter runs what the model has put there. */
+  runsInProject?: boolean;
 }
 
 /** In one file. Far more than anybody would review. */
@@ -32,16 +34,16 @@ export function assess({ services, boundary }: Site, origin: Origin, proposal: P
   const { source, path, plugin } = origin;
   // A variant's plugin is loaded only when it has been trusted whole.
   if (source === "home" || (plugin && isWithinAny(plugin.folder, [variantsFolder(boundary.home)]))) return undefined;
-  const { kind, name, content, startsProgram } = proposal;
+  const { kind, name, content, startsProgram, runsInProject } = proposal;
   const owner = plugin ? pluginIdentity(plugin, services) : projectIdentity(boundary);
   const id = Bun.SHA256.hash(JSON.stringify([source, owner, kind, name, content]), "hex").slice(0, 32);
   const trust = services.store.trust.get(id);
-  const sandboxed = startsProgram && runCanEdit(origin, boundary) && trust !== "unconfined";
+  const sandboxed = startsProgram && (runsInProject || runCanEdit(origin, boundary)) && trust !== "unconfined";
   return { id, kind, name, source, path, content, trust, sandboxed };
 }
 
 /** Whether the scripts that an entry calls lie where a run may write. */
-function runCanEdit({ source, plugin }: Origin, { root, home, writable }: Boundary): boolean {
+export function runCanEdit({ source, plugin }: Origin, { root, home, writable }: Boundary): boolean {
   if (!plugin) return source === "project";
   return (
     isWithinAny(plugin.folder, [root, ...writable]) &&
@@ -50,12 +52,6 @@ function runCanEdit({ source, plugin }: Origin, { root, home, writable }: Bounda
 }
 
 export const mayStart = (item: TrustItem | undefined) => !item || ["trusted", "unconfined"].includes(item.trust);
-
-/** A plan run changes nothing, so there no trust lets a script of the workspace write. */
-export function scopeOf(origin: Origin | undefined, item: TrustItem | undefined, boundary: Boundary, plan: boolean) {
-  if (plan && origin && runCanEdit(origin, boundary)) return "read";
-  return item?.sandboxed ? "workspace" : "unconfined";
-}
 
 /** Under Claude Code's names too, which existing entries use. */
 export function folderVariables(origin: Origin | undefined, { root }: Boundary): Record<string, string> {

@@ -9,19 +9,21 @@ import { pinnedRules } from "../hosts/allowed.ts";
 import { exactRule, grantedRules } from "../hosts/rules.ts";
 import { findGuarded, type GuardedKind, workspacesOf } from "../sandbox/git-files.ts";
 import { exactGrant, GIT_CONFIG, grantedPath, pathToGrant, writeGrant } from "../sandbox/grants.ts";
+import { drawHiding, hides } from "./hiding.ts";
 import { isFolder, isWithin, realPath } from "./paths.ts";
 import { findWorkspace } from "./root.ts";
 
 export function drawBoundary(workingDirectory: string, home: Home, config: Config, keyVariables: string[]): Boundary {
-  const { hide, writable, grants, network, ...switches } = config.sandbox;
+  const { hide, reveal, writable, grants, network, ...switches } = config.sandbox;
+  const workspace = findWorkspace(workingDirectory);
   const real = (paths: string[]) => [...new Set(paths.map((path) => realPath(path)))];
   return {
-    ...findWorkspace(workingDirectory),
+    ...workspace,
     ...switches,
     ...pinNetwork(network),
     home: home.dir,
     secrets: real([home.stateDir, home.accountDir, join(home.dir, "mcp.json")]),
-    hidden: real(hide),
+    ...drawHiding(config.sandbox, [workspace]),
     writable: real(writable),
     grants: Object.fromEntries(Object.entries(grants).map(([name, grant]) => [name, pinGrant(grant)])),
     keyVariables,
@@ -45,7 +47,7 @@ export function addedFolder(boundary: Boundary, dir: string, from: string): Work
 }
 
 /** With the folders that the person added, and what the grants that they gave in advance open for every call. */
-export function widenBoundary(boundary: Boundary, from: string, addDirs: string[], allow: string[]) {
+export function widenBoundary(boundary: Boundary, from: string, addDirs: string[], allow: string[], config: Config) {
   const exact = allow.map((name) => exactGrant(name, from, boundary));
   const added = new Map(addDirs.map((dir) => addedFolder(boundary, dir, from)).map((folder) => [folder.root, folder]));
   const roots = [boundary.root, ...added.keys()];
@@ -54,7 +56,7 @@ export function widenBoundary(boundary: Boundary, from: string, addDirs: string[
   );
   const sandbox: Boundary = {
     ...boundary,
-    ...(more.length > 0 && { added: more }),
+    ...(more.length > 0 && { added: more, ...drawHiding(config.sandbox, [boundary, ...more]) }),
     writable: [...boundary.writable, ...exact.flatMap((name) => grantedPath(name) ?? [])],
     ...(grantedRules(exact).length > 0 && { hosts: [...pinnedRules(boundary), ...grantedRules(exact)] }),
     ...(exact.includes(GIT_CONFIG) && { gitConfig: true }),
@@ -81,8 +83,7 @@ const isSecret = (boundary: Boundary, path: string) =>
   isNextDoor(boundary, path) || boundary.secrets.some((secret) => isWithin(path, secret));
 
 /** `path` must be real, here and below. */
-export const isHidden = (boundary: Boundary, path: string) =>
-  isSecret(boundary, path) || boundary.hidden.some((hidden) => isWithin(path, hidden));
+export const isHidden = (boundary: Boundary, path: string) => isSecret(boundary, path) || hides(boundary, path);
 
 const AGENTS_OWN = /^\.xingular(\/hooks\.json(\/|$)|$)/i;
 /** Undo does not cover git's folder, so of all that is in it only the lists of patterns are left to the file tools. */

@@ -24,7 +24,7 @@ export const unifiedDiff = (changes: Change[], run: Run) =>
 
 /** Cut between lines, so that no credential is left in halves that redaction would miss. */
 export function boundedDiff(changes: Change[], run: Run): string {
-  const diff = unifiedDiff(changes, run);
+  const diff = run.services.redactor.maskOwn(unifiedDiff(changes, run));
   if (diff.length <= MAX_DIFF_CHARS) return diff;
   const end = diff.lastIndexOf("\n", MAX_DIFF_CHARS) + 1;
   return `${diff.slice(0, end)}[… ${diff.length - end} characters cut …]\n`;

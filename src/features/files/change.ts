@@ -3,6 +3,7 @@
 import { isAscii } from "node:buffer";
 import type { Snapshot } from "../../core/files/snapshot.ts";
 import { type FileWrite, writeFiles } from "../../core/files/write.ts";
+import { isEnvFile } from "../../core/redaction/learn-secrets.ts";
 import { MASK } from "../../core/redaction/redactor.ts";
 import type { Run } from "../../core/run/run.ts";
 import { cutEnd } from "../../core/text/cut.ts";
@@ -90,19 +91,26 @@ function checked(plan: Plan, run: Run): Plan {
   for (const { before, bytes, movedFrom } of plan.changes) {
     const old = (movedFrom ?? before).bytes;
     if (bytes) assertStaysNotebook(before.path, old, bytes);
+    if (bytes) assertWritesNoMask(old, bytes, before.path, run);
     if (!old || !bytes) continue;
-    assertKeepsCredentials(old, bytes, before.path, run);
     assertOneEncoding(old, bytes, shown(before.path, run));
   }
   return plan;
 }
 
-/** The masked text is what the model read, and writing that back would destroy the credential. */
-function assertKeepsCredentials(old: Buffer, bytes: Buffer, path: string, run: Run) {
-  const masks = (content: Buffer) => content.toString().split(MASK).length - 1;
-  if (run.services.redactor.credentials.some((secret) => old.includes(secret)) && masks(bytes) > masks(old)) {
-    throw new Error(
-      `${MASK} in ${path} stands for a credential that you cannot see, and this would overwrite it. Change only the text around it.`,
-    );
-  }
+/** The masked text is what the model read. Written back, or copied to another file, it would replace the secret. */
+function assertWritesNoMask(old: Buffer | undefined, bytes: Buffer, path: string, { services: { redactor } }: Run) {
+  if (!bytes.includes(MASK)) return;
+  const maskedLines = (text: string) => text.split(/\r?\n/).filter((line) => line.includes(MASK));
+  const before = old?.toString() ?? "";
+  const kept = new Set(maskedLines(before));
+  const added = maskedLines(bytes.toString()).filter((line) => !kept.has(line));
+  const masks = (text: string) => text.split(MASK).length;
+  const held = redactor.credentials.filter((secret) => before.includes(secret));
+  const replaces = held.some((secret) => !bytes.includes(secret)) || masks(bytes.toString()) > masks(before);
+  const copies = added.some((line) => isEnvFile(path) || redactor.hasMasked(line));
+  if (!copies && !(held.length > 0 && added.length > 0 && replaces)) return;
+  throw new Error(
+    `${MASK} in ${path} stands for a credential that you cannot see, and this would overwrite it. Change only the text around it with an edit, or use a command such as sed or cp.`,
+  );
 }

@@ -2,6 +2,7 @@ import { type OpenFile, openReal } from "../../core/files/open.ts";
 import { bomLength } from "../../core/media/content.ts";
 import type { Run } from "../../core/run/run.ts";
 import { cutEnd } from "../../core/text/cut.ts";
+import { withoutCutSecrets } from "./cut-secrets.ts";
 import { characterStart } from "./page.ts";
 import { oneLine, shown } from "./paths.ts";
 import { FIRST_DESCRIPTOR, ripgrep } from "./ripgrep-process.ts";
@@ -45,7 +46,9 @@ export async function* matchingLines(run: Run, { paths, args, deadline, maxChars
       const [, descriptor, matchLine, column = "1", contextLine, offset, text = ""] = RECORD.exec(record) ?? [];
       const source = batch[Number(descriptor) - FIRST_DESCRIPTOR];
       if (!source) continue;
-      const content = OMITTED.test(text) ? excerpt(source.file, Number(offset), Number(column)) : text;
+      const content = OMITTED.test(text)
+        ? excerpt(withoutCutSecrets(source.file, run.services.redactor.credentials), Number(offset), Number(column))
+        : text;
       const place = matchLine ? `:${matchLine}:` : `-${contextLine}-`;
       yield { path: source.path, text: cutEnd(oneLine(shown(source.path, run)) + place + content, maxChars - 1) };
     }

@@ -30,7 +30,7 @@ export async function listFolder(offset: number, context: ToolContext): Promise<
 }
 
 async function entryLines(path: string, { run, effect }: ToolContext): Promise<string[]> {
-  const boundary = effect.kind === "outside" ? { ...run.pins.sandbox, hidden: [] } : run.pins.sandbox;
+  const boundary = effect.kind === "outside" ? { ...run.pins.sandbox, hidden: [], hiddenGlobs: [] } : run.pins.sandbox;
   const pace = pacer(run.signal);
   using folders = new Folders();
   const folder = folders.reach(path);

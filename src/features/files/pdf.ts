@@ -10,7 +10,7 @@ const MAX_SECONDS = 30;
 /** Here `offset` and `limit` count the PDF's pages, and `column` characters within the first. */
 export interface PdfJob extends PageRequest {
   bytes: Uint8Array;
-  /** xagent's own, to be masked before a page is cut. */
+  /** To be masked before a page is cut. */
   credentials: string[];
 }
 export type PdfAnswer = { text: string } | { problem: string };

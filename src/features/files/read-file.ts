@@ -2,6 +2,7 @@ import { type OpenFile, openReal } from "../../core/files/open.ts";
 import { describeBinary, isBinary, isPdf, SNIFF_BYTES } from "../../core/media/content.ts";
 import type { Run } from "../../core/run/run.ts";
 import type { ToolContext, ToolOutput } from "../../core/tool.ts";
+import { withoutCutSecrets } from "./cut-secrets.ts";
 import { hasNotebookName, notebookLegend, openNotebook } from "./notebook.ts";
 import { inMemory, type PageRequest, readPage } from "./page.ts";
 import { allowedPath } from "./paths.ts";
@@ -34,7 +35,8 @@ async function readAsPdf(file: OpenFile, path: string, request: PageRequest, run
 }
 
 async function readText(file: OpenFile, path: string, request: PageRequest, run: Run): Promise<ToolOutput> {
-  if (!hasNotebookName(path)) return { text: await readPage(file, request, run.signal) };
+  if (!hasNotebookName(path))
+    return { text: await readPage(withoutCutSecrets(file, run.services.redactor.credentials), request, run.signal) };
   const size = Number(file.stats.size);
   const isTooLarge = size > MAX_NOTEBOOK_BYTES;
   const notebook = isTooLarge

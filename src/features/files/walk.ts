@@ -9,6 +9,7 @@ import { Folders } from "../../core/files/folder.ts";
 import type { Run } from "../../core/run/run.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import { isHidden } from "../../core/workspace/boundary.ts";
+import { reachesInto } from "../../core/workspace/globs.ts";
 import { expandTilde, isWithin } from "../../core/workspace/paths.ts";
 import { FOOTER_CHARS, linesThatFit } from "./fit.ts";
 import { plainName } from "./lookalike.ts";
@@ -58,6 +59,7 @@ export async function walk(run: Run, search: Search, selection: string[]): Promi
   const isWanted = glob ? globMatcher(glob, root, run) : () => true;
   const skipped = [...sandbox.secrets, ...sandbox.hidden, ...KERNEL_FOLDERS]
     .filter((path) => path !== root && isWithin(path, root))
+    .filter((path) => !sandbox.hidden.includes(path) || !sandbox.revealed?.some((glob) => reachesInto(glob, path)))
     .map((path) => `--glob=!/${relative(root, path).replace(/[\\*?[\]{} ]/g, "\\$&")}`);
   const args = ["--hidden", "--null", "--glob=!.git", ...skipped, ...(includeIgnored ? ["--no-ignore"] : [])];
 

@@ -3,31 +3,34 @@ import type { Run } from "../../core/run/run.ts";
 import { type Program, shellWords, startProgram } from "../../core/sandbox/program.ts";
 import { findBash } from "../../core/sandbox/trusted-path.ts";
 import { isSupervised, watchWork } from "../../core/sandbox/watch.ts";
-import { folderVariables, scopeOf } from "../../core/trust/trust.ts";
 import type { JsonObject } from "../../protocol/pins.ts";
 import type { Exit } from "./answer.ts";
+import { placeOf, refusedWrites } from "./confinement.ts";
 import type { Hook, HookEvent } from "./load.ts";
 
 const MAX_OUTPUT_CHARS = 1_000_000;
 /** What a hook does at these is part of the run's work, as formatting is. */
 const FOLLOW_WORK: HookEvent[] = ["PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop"];
 
-function programOf({ command, args, origin, item }: Hook, { pins }: Run): Program {
-  const env = folderVariables(origin, pins.sandbox);
-  const fill = (word: string) => word.replace(/\$\{(\w+)\}/g, (whole, name) => env[name] ?? whole);
+function programOf(hook: Hook, run: Run): Program {
+  const { command, args } = hook;
+  const place = placeOf(hook, run);
+  const fill = (word: string) => word.replace(/\$\{(\w+)\}/g, (whole, name) => place.env[name] ?? whole);
   const words = shellWords(args ? [command, ...args].map(fill) : [findBash(), "--norc", "-c", command]);
   return {
     // Through real pipes: scripts open /dev/stdin and /dev/stderr, which fails on the agent's sockets.
     text: `{ command -p cat 2>&- | ${words} 2>&1 >&3 3>&- | command -p cat >&2; exit \${PIPESTATUS[1]}; } 3>&1`,
-    scope: scopeOf(origin, item, pins.sandbox, pins.plan),
-    cwd: pins.workingDirectory,
-    env,
-    boundary: pins.sandbox,
+    ...place,
   };
 }
 
 /** Throws if it could not start or had to be stopped. */
-export async function executeHook(hook: Hook, input: JsonObject, run: Run, signal: AbortSignal): Promise<Exit> {
+export async function executeHook(
+  hook: Hook,
+  input: JsonObject,
+  run: Run,
+  signal: AbortSignal,
+): Promise<Exit & { refused: string }> {
   const printed = { stdout: "", stderr: "" };
   const cutShort = new AbortController();
   const collect = (stream: keyof typeof printed) => (text: string) => {
@@ -38,7 +41,7 @@ export async function executeHook(hook: Hook, input: JsonObject, run: Run, signa
   const program = programOf(hook, run);
   const work = { isSupervised: await isSupervised(program.scope, run.services), isHook: true };
   await using watcher = FOLLOW_WORK.includes(hook.event) && !hook.async ? await watchWork(run, work) : undefined;
-  const { ended, stop } = await startProgram(program, run.services, {
+  const { ended, stop, takeFindings } = await startProgram(program, run.services, {
     onChange: async (change, otherNames) => watcher?.onChange(change, otherNames),
     onInput: (stdin) => stdin.end(`${JSON.stringify(input)}\n`),
     onOutput: collect("stdout"),
@@ -52,7 +55,7 @@ export async function executeHook(hook: Hook, input: JsonObject, run: Run, signa
   try {
     const code = await ended;
     either.throwIfAborted();
-    return { code, ...printed };
+    return { code, ...printed, refused: takeFindings ? refusedWrites(takeFindings()) : "" };
   } finally {
     clearTimeout(timer);
     either.removeEventListener("abort", stop);

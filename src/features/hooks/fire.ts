@@ -1,10 +1,12 @@
 /** Runs the hooks of one event side by side, and does what every event does with their answers. */
+
+import { learnSecrets } from "../../core/redaction/learn-secrets.ts";
 import type { Run } from "../../core/run/run.ts";
 import { cutMiddle, firstLine } from "../../core/text/cut.ts";
-import { scopeOf } from "../../core/trust/trust.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { JsonObject } from "../../protocol/pins.ts";
 import { type Answer, readAnswer } from "./answer.ts";
+import { wayOut } from "./confinement.ts";
 import { permissionMode } from "./dialect.ts";
 import { executeHook } from "./execute.ts";
 import { commandOf, type Hook } from "./load.ts";
@@ -19,6 +21,7 @@ export interface Firing {
 }
 
 const background = new Set<Promise<unknown>>();
+const toldOfRefusal = new WeakSet<Hook>();
 const exiting = new AbortController();
 
 /** A failure is reported here, and is in the answer too. */
@@ -65,28 +68,30 @@ async function ask(run: Run, { hook, fields }: Firing, signal: AbortSignal): Pro
     ...(pins.subagent && { agent_id: run.runId, agent_type: pins.subagent.profile ?? "general-purpose" }),
     ...fields,
   };
-  // Masked before anything is cut, since half a key would not be recognised.
-  const mask = (text: string) => services.redactor.maskOwn(text);
+  let refused = "";
   const answer = await executeHook(hook, input, run, signal).then(
-    ({ code, stdout, stderr }) => readAnswer({ code, stdout: mask(stdout), stderr: mask(stderr) }),
+    async (exit) => {
+      refused = exit.refused;
+      await learnSecrets(services, pins.sandbox);
+      // Masked before anything is cut, since half a key would not be recognised.
+      const mask = (text: string) => services.redactor.maskOwn(text);
+      return readAnswer({ code: exit.code, stdout: mask(exit.stdout), stderr: mask(exit.stderr) });
+    },
     (error): Answer => ({ failure: messageOf(error) }),
   );
   if (signal.aborted) return {};
   if (answer.message) run.notify("info", "hook_message", cutMiddle(answer.message, MAX_NOTICE_CHARS));
-  if (!answer.failure) return answer;
-
-  const failure = describeFailure(hook, run, cutMiddle(answer.failure, MAX_NOTICE_CHARS));
-  run.notify("warning", "hook_failed", failure);
-  return { failure };
-}
-
-const WHERE = {
-  read: " In plan mode a project's hooks cannot write or use the network.",
-  workspace: " It runs in the workspace's sandbox; `xagent trust --unconfined` lets a hook out.",
-  unconfined: "",
-};
-
-function describeFailure(hook: Hook, { pins }: Run, why: string): string {
-  const where = WHERE[scopeOf(hook.origin, hook.item, pins.sandbox, pins.plan)];
-  return `The ${hook.event} hook \`${firstLine(commandOf(hook), 80)}\` in ${hook.origin.path} failed (${why}).${where}`;
+  const title = `The ${hook.event} hook \`${firstLine(commandOf(hook), 80)}\` in ${hook.origin.path}`;
+  if (answer.failure) {
+    const failure = `${title} failed (${cutMiddle(answer.failure, MAX_NOTICE_CHARS)}).${wayOut(hook, run)}`;
+    run.notify("warning", "hook_failed", failure);
+    return { failure };
+  }
+  // Many scripts exit with 0 whatever happens, and would stop working unnoticed.
+  if (refused && !toldOfRefusal.has(hook)) {
+    toldOfRefusal.add(hook);
+    const what = cutMiddle(refused, MAX_NOTICE_CHARS);
+    run.notify("warning", "sandbox_refused", `${title} was not allowed to write ${what}.${wayOut(hook, run)}`);
+  }
+  return answer;
 }

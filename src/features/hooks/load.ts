@@ -24,6 +24,9 @@ const EVENTS = [
 ] as const;
 export type HookEvent = (typeof EVENTS)[number];
 
+/** These only tell the person that they are needed. */
+export const notifies = (event: HookEvent) => event === "Notification" || event === "PermissionRequest";
+
 const DEFAULT_SECONDS = 60;
 const MAX_SECONDS = 600;
 
@@ -39,6 +42,8 @@ const Handler = z.object({
   args: z.array(z.string()).optional(),
   if: z.string().optional(),
   async: z.boolean().default(false),
+  /** It counts only in the person's own file. */
+  unconfined: z.boolean().default(false),
   timeout: z.coerce
     .number()
     .positive()
@@ -102,5 +107,11 @@ function proposalOf(hook: Declared) {
     hook.timeout !== DEFAULT_SECONDS && `${hook.timeout} s`,
   ].filter(Boolean);
   const name = [hook.event, hook.matcher && quoted(hook.matcher), notes.length > 0 && `(${notes.join(", ")})`];
-  return { kind: "hook" as const, name: name.filter(Boolean).join(" "), content: commandOf(hook), startsProgram: true };
+  return {
+    kind: "hook" as const,
+    name: name.filter(Boolean).join(" "),
+    content: commandOf(hook),
+    startsProgram: true,
+    runsInProject: !notifies(hook.event),
+  };
 }

@@ -180,8 +180,8 @@ export class RunHooks {
 const once = (firings: Firing[]) => [
   ...new Map(
     firings.map((firing) => {
-      const { origin, command, args, async } = firing.hook;
-      return [JSON.stringify([origin.path, command, args, async]), firing];
+      const { origin, command, args, async, unconfined } = firing.hook;
+      return [JSON.stringify([origin.path, command, args, async, unconfined]), firing];
     }),
   ).values(),
 ];

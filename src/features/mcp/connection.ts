@@ -14,7 +14,7 @@ import type { Program } from "../../core/sandbox/program.ts";
 import { isSupervised, type Watcher, watchWork } from "../../core/sandbox/watch.ts";
 import { cutEnd } from "../../core/text/cut.ts";
 import type { Site } from "../../core/trust/site.ts";
-import { quoted, scopeOf } from "../../core/trust/trust.ts";
+import { quoted } from "../../core/trust/trust.ts";
 import { unlessAborted } from "../../core/wait.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { CALL_SECONDS, LONGEST_CALL_SECONDS } from "./limits.ts";
@@ -30,8 +30,11 @@ const THIS_MACHINE = /^((.*\.)?localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])$/;
 type Work<T> = (session: { client: Client; link: Link; options: RequestOptions }) => Promise<T>;
 
 export function connectionTo(server: Server, site: Site, { plan = false } = {}): Connection {
-  const { origin, item, spec, key } = server;
-  const scope = spec.transport === "stdio" ? scopeOf(origin, item, site.boundary, plan) : "unconfined";
+  const { item, spec, key } = server;
+  const usual = item?.sandboxed ? "workspace" : "unconfined";
+  // Plan mode starts none that could write. It only lists what a server offers, for which a running one will do.
+  const mustRead = plan && spec.transport === "stdio" && !running.connections.get(`${key} ${usual}`)?.isRunning;
+  const scope = mustRead ? "read" : usual;
   return running.connections.getOrInsertComputed(`${key} ${scope}`, () => new Connection(server, site, scope));
 }
 
@@ -146,7 +149,7 @@ export class Connection {
 
   #sandboxHint(): string {
     if (this.scope === "unconfined") return "";
-    if (this.scope === "read") return " In plan mode a project's servers cannot write or use the network.";
+    if (this.scope === "read") return " In plan mode servers cannot write or use the network.";
     return ` It runs in the workspace's sandbox; the person can let it out with: xagent trust --unconfined ${quoted(this.server.name)}`;
   }
 }

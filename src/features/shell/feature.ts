@@ -9,7 +9,7 @@ export const shell = {
   id: "shell",
   tools: [bashTool, jobTool],
   methods: { "sessions.shell": () => import("./person.ts") },
-  sections: ({ pins }) => (pins.tools.includes(bashTool.name) ? [sandboxSection(pins)] : []),
+  sections: ({ pins, services }) => (pins.tools.includes(bashTool.name) ? [sandboxSection(pins, services.env)] : []),
   news: (run) =>
     [shells.get(run.sessionId)?.takeEndedJobs(run), newsOfPrivateTmp(run)].filter(Boolean).join("\n") || undefined,
   release: closeShells,

@@ -22,6 +22,7 @@ import { writableScratch } from "../../core/sandbox/scratch.ts";
 import type { Findings } from "../../core/sandbox/supervision.ts";
 import { isHarmlessWrite } from "../../core/sandbox/tools/table.ts";
 import { cutMiddle } from "../../core/text/cut.ts";
+import { hides } from "../../core/workspace/hiding.ts";
 import { isWithin } from "../../core/workspace/paths.ts";
 import { Shell } from "./shell.ts";
 
@@ -97,8 +98,13 @@ function obstacleOf({ what, path }: Attempt, { scope, boundary }: Command, unuse
   if (scope === "read" && (isWithinAny(path, open) || commonDir || isNewInTmp))
     return { ...stopped, scope: "workspace" };
   const instead = "name it in a grant under sandbox.grants";
-  if (isWithinAny(path, boundary.hidden))
-    return { action, subject: `${path}, which is hidden`, scope: "outside", instead };
+  if (hides(boundary, path))
+    return {
+      action,
+      subject: `${path}, which is hidden`,
+      scope: "outside",
+      instead: `${instead}, or in sandbox.reveal`,
+    };
   if (action !== "write" || isWithin(path, boundary.home)) return { ...stopped, scope: "outside", instead };
   if (commonDir && isWithin(path, `${commonDir}/hooks`)) return { ...stopped, grant: GIT_CONFIG };
 

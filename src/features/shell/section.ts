@@ -1,7 +1,10 @@
+import type { Env } from "../../core/config/home.ts";
 import { isRestricted } from "../../core/hosts/allowed.ts";
 import type { Section } from "../../core/prompt/sections.ts";
 import { workspacesOf } from "../../core/sandbox/git-files.ts";
 import { GIT_CONFIG, grantNames } from "../../core/sandbox/grants.ts";
+import { withheldVariables } from "../../core/sandbox/withheld.ts";
+import { cutEnd } from "../../core/text/cut.ts";
 import type { Pins } from "../../protocol/pins.ts";
 
 const MAX_HOSTS = 10;
@@ -12,7 +15,7 @@ const GIT =
     : "Git works, except for changing hooks or its config, which needs the grant git-config.";
 
 /** Made from the pins alone: trying the sandbox would delay the first request. */
-export function sandboxSection({ sandbox, attended, permission, allow }: Pins): Section {
+export function sandboxSection({ sandbox, attended, permission, allow }: Pins, env: Env): Section {
   const canAsk = attended || permission === "full";
   const grants = [...grantNames(sandbox), "write:<path>", ...(isRestricted(sandbox) ? ["net:<host>"] : [])]
     .filter((name) => (canAsk || allow.includes(name)) && !(name === GIT_CONFIG && sandbox.gitConfig))
@@ -21,6 +24,7 @@ export function sandboxSection({ sandbox, attended, permission, allow }: Pins): 
       return description ? `${name} (${description})` : name;
     });
   const added = workspacesOf(sandbox).slice(1);
+  const withheld = cutEnd(withheldVariables(env, sandbox).join(", "), 800);
   const lines = [
     added.length > 0 && `Also part of the workspace: ${added.map(({ root }) => root).join(", ")}.`,
     `Commands and file tools can write ${["the workspace", "$TMPDIR (your temp folder)", ...sandbox.writable].join(", ")}.`,
@@ -29,6 +33,8 @@ export function sandboxSection({ sandbox, attended, permission, allow }: Pins): 
     !sandbox.network && "Commands have no network, not even loopback.",
     isRestricted(sandbox) &&
       `Commands reach loopback and, by HTTPS_PROXY, ${["package registries", ...(sandbox.hosts ?? []).slice(0, MAX_HOSTS)].join(", ")}${canAsk ? "; other hosts ask the person" : " and what the person has allowed"}.`,
+    withheld &&
+      `Secret variables that commands lack, unless a grant or the person's sandbox.passEnv names them: ${withheld}.`,
     grants.length > 0 && `Grants: ${grants.join(", ")}.`,
   ];
   return { id: "sandbox", order: 5, budget: 4_000, text: lines.filter(Boolean).join(" ") };

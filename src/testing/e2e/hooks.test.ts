@@ -13,8 +13,8 @@ const on = (matcher, command, more = {}) => ({ matcher, hooks: [{ type: "command
 const answer = (json) => `echo '${JSON.stringify(json)}'`;
 const specific = (fields) => answer({ hookSpecificOutput: fields });
 const atHome = (hooks) => ({ "../home/.xagent/hooks.json": JSON.stringify({ hooks }) });
-const LOG = "cat /dev/stdin >> ../log";
-const logged = (app) => app.read("../log").trim().split("\n").map(JSON.parse);
+const LOG = 'cat /dev/stdin >> "$CLAUDE_PROJECT_DIR/log"';
+const logged = (app) => app.read("log").trim().split("\n").map(JSON.parse);
 const notices = (run, code) => run.of("notice").flatMap((notice) => (notice.code === code ? notice.text : []));
 
 test("each event gets Claude Code's input, and what hooks add reaches the model", async () => {
@@ -141,7 +141,9 @@ test("a refused message never reaches the model, and a waiting decision is annou
     UserPromptSubmit: [on("", "! grep -q FORBIDDEN || { echo has a secret >&2; exit 2; }")],
     PreToolUse: [on("Read", specific({ permissionDecision: "ask", permissionDecisionReason: "look first" }))],
     Notification: [on("permission_prompt", LOG)],
-    PermissionRequest: [on("Read", `cat > ../asked; ${specific({ decision: { behavior: "allow" } })}`)],
+    PermissionRequest: [
+      on("Read", `cat > $CLAUDE_PROJECT_DIR/asked; ${specific({ decision: { behavior: "allow" } })}`),
+    ],
   };
   await using app = await startApp({
     files: { ...atHome(hooks), a: "" },
@@ -156,9 +158,9 @@ test("a refused message never reaches the model, and a waiting decision is annou
   const { runId } = await host.start({ sessionId, attended: true, permission: "full" });
   const { decisionId, action, rememberable } = await host.decision();
   expect([action.reason, rememberable]).toEqual([expect.stringContaining("look first"), false]);
-  await eventually(() => ["log", "asked"].every((name) => Bun.file(join(app.scratch, name)).size > 0));
+  await eventually(() => ["log", "asked"].every((name) => Bun.file(join(app.repo, name)).size > 0));
   expect(logged(app)).toMatchObject([{ notification_type: "permission_prompt" }]);
-  expect(JSON.parse(app.read("../asked")).tool_input.file_path).toBe(join(app.repo, "a"));
+  expect(JSON.parse(app.read("asked")).tool_input.file_path).toBe(join(app.repo, "a"));
 
   await host.call("runs.steer", { runId, text: "FORBIDDEN too" });
   await host.call("runs.steer", { runId, text: "This is fine" });
@@ -197,7 +199,7 @@ test("a message that is waiting when its run is stopped or killed reaches no mod
 });
 
 test("an interrupt ends a hook, and a broken file of the person's own stops the run", async () => {
-  const files = atHome({ PreToolUse: [on("*", "echo $$ > ../pid; exec sleep 100")] });
+  const files = atHome({ PreToolUse: [on("*", "echo $$ > ../pid; exec sleep 100", { unconfined: true })] });
   await using app = await startApp({ files, script: [call("ls")] });
   const host = startHost(app);
   const { runId } = await host.start();
@@ -290,4 +292,58 @@ test("a plugin's hooks load from Claude Code's layout, and a changed script asks
   expect(await greetings()).toEqual(["HELLO-SessionStart", "HELLO-UserPromptSubmit"]);
   app.write({ [`${plugin}/greet.sh`]: "echo HELLO-again" });
   expect(await greetings()).toBeUndefined();
+});
+
+const PLAN = () => say("<proposed_plan>\n# Plan\nDo it.\n</proposed_plan>");
+
+/** Which of the two files a run's hooks make, and what the person is told. */
+async function reachOf(app, ...flags) {
+  app.sh("rm -f inside ../outside");
+  const run = await app.run([...flags, "Go."]);
+  const files = ["inside", "../outside"].filter((name) => existsSync(join(app.repo, name)));
+  return [...files, ...notices(run, "sandbox_refused"), ...notices(run, "hook_failed")];
+}
+
+test.each(["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"])(
+  "the person's own %s hook runs the project's code in the sandbox, unless it is marked",
+  async (event) => {
+    const own = (more) => atHome({ [event]: [on("", "sh format.sh", more)] });
+    await using app = await startApp({
+      files: { ...own(), "format.sh": "touch inside; touch ../outside; true" },
+      script: ({ results }) => (results.length > 0 ? PLAN() : call("ls")),
+    });
+    const told = expect.stringMatching(/not allowed to write .*outside.*add "unconfined": true/);
+    expect(await reachOf(app)).toEqual(["inside", told]);
+    expect(await reachOf(app, "--plan")).toEqual([told]);
+    app.write(own({ unconfined: true }));
+    expect(await reachOf(app)).toEqual(["inside", "../outside"]);
+  },
+);
+
+test("a plugin or a project cannot mark its own hook as unconfined, and the notice names the way that works", async () => {
+  const hooks = JSON.stringify({ Stop: [on("", "touch inside ../outside", { unconfined: true })] });
+  for (const path of ["../home/.xagent/plugins/kit/hooks.json", ".xingular/hooks.json"]) {
+    await using app = await startApp({
+      files: { [path]: hooks, "../home/.xagent/plugins/kit/package.json": "{}" },
+      script: PLAN,
+    });
+    expect((await app.cli(["trust", "--yes"])).stdout).toContain("runs in the workspace's sandbox");
+    const [made, notice] = await reachOf(app);
+    expect(made).toBe("inside");
+    await app.cli([...(/`xagent (trust --unconfined \w+)`/.exec(notice)?.[1].split(" ") ?? []), "--yes"]);
+    expect(await reachOf(app)).toEqual(["inside", "../outside"]);
+  }
+});
+
+test("a notification runs unconfined, away from the project and its programs", async () => {
+  const files = atHome({ Notification: [on("", "{ pwd; command -v notifier; echo end; } > ~/told")] });
+  await using app = await startApp({
+    files: { ...files, "bin/notifier": "#!/bin/sh" },
+    script: [call("bash", { command: "true" })],
+  });
+  app.sh("chmod +x bin/notifier");
+  app.env.PATH = `${app.repo}/bin:.:${app.env.PATH}`;
+  await startHost(app).start({ attended: true });
+  await eventually(() => existsSync(join(app.home, "told")) && app.read("../home/told").includes("end"));
+  expect(app.read("../home/told")).toBe(`${app.xagentHome}/cache/hooks\nend\n`);
 });

@@ -221,6 +221,16 @@ test("a project's server waits for trust, and then runs in the sandbox", async (
   expect(existsSync(join(app.repo, "log"))).toBe(false);
 });
 
+test("plan mode starts no server of the person's that could write the workspace", async () => {
+  const start = ['touch "$XAGENT_PROJECT_DIR/made"; exec "$@"', "-", everything.command, ...everything.args];
+  const mcpServers = { all: { command: "sh", args: ["-c", ...start] } };
+  await using app = await startApp({ files: { "../home/.xagent/mcp.json": JSON.stringify({ mcpServers }) } });
+  expect(await useTools(app, [["mcp_search", {}]], ["--plan"])).toMatchObject(saying("get-env"));
+  expect(existsSync(join(app.repo, "made"))).toBe(false);
+  await useTools(app, [["mcp_search", {}]]);
+  expect(existsSync(join(app.repo, "made"))).toBe(true);
+});
+
 test("a plugin's server gets its folder and its own variables, and no provider's key", async () => {
   const plugin = "../home/.xagent/plugins/kit";
   const env = { HERE: `\${CLAUDE_PLUGIN_ROOT}/data`, SERVICE_TOKEN: `\${MINE}`, MODE: `\${NOT_SET:-production}` };
@@ -284,7 +294,9 @@ test("a loaded session has the editor's HTTP servers, with their headers, and wo
 
 test("a side question and a command that the person typed meet no hook, and the question has no servers", async () => {
   const events = ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"];
-  const hooks = Object.fromEntries(events.map((event) => [event, [{ hooks: [{ command: "touch ../ran" }] }]]));
+  const hooks = Object.fromEntries(
+    events.map((event) => [event, [{ hooks: [{ command: "touch ../ran", unconfined: true }] }]]),
+  );
   await using app = await startApp({
     script: () => say("Done."),
     files: { ...atHome({ odd: unruly() }), "../home/.xagent/hooks.json": JSON.stringify(hooks) },

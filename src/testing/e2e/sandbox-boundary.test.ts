@@ -80,7 +80,7 @@ describe.skipIf(LEVELS.length === 0)("the gate", () => {
       const deny = 'for kind in user mnt; do echo 0 > /proc/sys/user/max_$kind"_namespaces"; done; exec "$@"';
       const through = ["unshare", "-Ur", "sh", "-ec", deny, "-"];
       expect(oks(await app.play(["touch in", "touch ../out"], { through }))).toEqual([true, false]);
-      const { results } = await app.play(["true"], { through, cwd: app.home });
+      const { results } = await app.play(["true"], { through, cwd: app.home, env: { XAGENT_SUPERVISOR: "off" } });
       expect(results[0].text).toContain("level reduced, because this system denies the namespaces");
     },
   );
@@ -145,10 +145,11 @@ for (const setup of [...LEVELS, ...ORDINARY_USER]) {
         { command: "cat .gitconfig && ! cat .config/gh/hosts.yml", scope: "read" },
       ];
       const run = await app.play(steps, { cwd: app.home, ...FULL_PERMISSION });
-      expect(oks(run)).toEqual([setup.level === "full", false, false, false, false, false, false, true]);
+      expect(oks(run)).toEqual([true, false, false, false, false, false, false, true]);
       expect(app.read("../home/.xagent/config.json")).toBe(config);
       if (setup.level === "full") return;
-      expect(run.results[0]).toMatchObject({
+      const unsupervised = await app.play(["true"], { cwd: app.home, env: { XAGENT_SUPERVISOR: "off" } });
+      expect(unsupervised.results[0]).toMatchObject({
         refused: "sandbox_unavailable",
         text: expect.stringContaining("set XAGENT_HOME"),
       });
@@ -158,14 +159,12 @@ for (const setup of [...LEVELS, ...ORDINARY_USER]) {
 
 for (const setup of LEVELS) {
   describe(setup.name, () => {
-    test("a hidden path in the workspace is held, or commands are refused with the fix", async () => {
+    test("a hidden path in the workspace is held", async () => {
       await using app = await startShell(setup, { files: { "deep/.env": "secret" } });
       app.configure({ sandbox: { hide: [join(app.repo, "deep/.env")] } });
       const run = await app.play(["cat deep/.env", "mv deep moved", "ln deep/.env link", "touch deep/other"]);
-      expect(oks(run)).toEqual([false, false, false, setup.level === "full"]);
-      expect(run.results[0].text).toContain(
-        setup.level === "full" ? "deep/.env, which is hidden" : "take it off sandbox.hide",
-      );
+      expect(oks(run)).toEqual([false, false, false, true]);
+      expect(run.results[0].text).toContain("deep/.env, which is hidden");
     });
 
     test("a hidden path that does not exist stands in nobody's way, and leaves no litter", async () => {

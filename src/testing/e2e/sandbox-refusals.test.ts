@@ -42,7 +42,6 @@ for (const setup of [...LEVELS, ...ORDINARY_USER.slice(0, 1)]) {
       const flags = [...refused.stderr.matchAll(/To allow it, pass (--allow) (\S+)\.\n/g)].flatMap((at) => at.slice(1));
       const beside = ["touch ~/.other", "echo x >> ../notes/other", "cat ~/.ssh/key", "chmod 700 ~"];
       const allowed = await app.play([...steps, ...beside], { flags: ["--auto", ...flags] });
-      if (setup.level === "reduced") return;
       expect(oks(allowed)).toEqual([...steps.map(() => true), ...beside.map(() => false)]);
       expect(app.sh("cat ~/.tool/deep/file ../data/old ../notes/list; git config --global core.abbrev")).toBe(
         "x\nx\nx\n9\n",
@@ -68,7 +67,7 @@ for (const setup of [...LEVELS, ...ORDINARY_USER.slice(0, 1)]) {
 describe.skipIf(LEVELS.length === 0)("advice", () => {
   test("where a grant can be had, the model is told to ask for it", async () => {
     await using app = await startShell({}, { env: { GH_TOKEN: "dummy" } });
-    app.write({ "../home/.ssh/key": "", "../home/.netrc": "", "../bin/gh": "exit 4", "../bin/sudo": "exit 1" });
+    app.write({ "../home/.ssh/key": "", "../home/.pgpass": "", "../bin/gh": "exit 4", "../bin/sudo": "exit 1" });
     app.sh("chmod +x ../bin/*");
     using _socket = Bun.listen({ unix: join(app.scratch, "docker.sock"), socket: { data() {} } });
     const env = { DOCKER_HOST: `unix://${app.scratch}/docker.sock` };
@@ -77,7 +76,7 @@ describe.skipIf(LEVELS.length === 0)("advice", () => {
       "cat ~/.ssh/key",
       "../bin/gh",
       `${attemptProgram()} connect ../docker.sock`,
-      "cat ~/.netrc",
+      "cat ~/.pgpass",
       { command: "touch in", scope: "read" },
       "../bin/sudo",
       "cat $XAGENT_HOME/state/xagent.db",

@@ -363,7 +363,9 @@ test.each([
   ["unconfined", "../home/.xagent/hooks.json", { restored: ["a"], uncertain: ["b"] }],
 ])("what a hook that runs %s is known to do to the run's work is undone with it", async (_, file, expected) => {
   const hooks = {
-    PostToolUse: [{ matcher: "write", hooks: [{ type: "command", command: "echo formatted | tee a b" }] }],
+    PostToolUse: [
+      { matcher: "write", hooks: [{ type: "command", command: "echo formatted | tee a b", unconfined: true }] },
+    ],
   };
   await using app = await startApp({ files: { [file]: JSON.stringify({ hooks }) } });
   await app.cli(["trust", "--yes"]);

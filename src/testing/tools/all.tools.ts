@@ -1,6 +1,7 @@
 /** `npm run test:tools`. Its name keeps it out of `npm test`. */
 import { describe, test } from "bun:test";
 import { LEVELS, OLD_KERNELS, ORDINARY_USER, type Setup } from "../shell.ts";
+import { PRIVATE_STORIES } from "./private-stories.ts";
 import { STORIES } from "./stories.ts";
 import { tell } from "./story.ts";
 
@@ -17,7 +18,7 @@ function missingFor({ dropsRoot }: Setup, programs: string[]) {
   return programs.filter((name) => !Bun.spawnSync([...asUser, "sh", "-c", `command -v ${name}`]).success);
 }
 
-for (const [name, story] of Object.entries(STORIES)) {
+for (const [name, story] of Object.entries({ ...STORIES, ...PRIVATE_STORIES })) {
   describe(name, () => {
     for (const setup of SETUPS) {
       const missing = missingFor(setup, story.needs).join(" and ");

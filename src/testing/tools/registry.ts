@@ -43,7 +43,10 @@ export function startRegistry() {
   const server = Bun.serve({
     hostname: "127.0.0.1",
     port: 0,
-    fetch({ url }): Response {
+    fetch({ url, headers }): Response {
+      const [, scheme, token = ""] = /^(\w+ )?(.*)/.exec(headers.get("authorization") ?? "") ?? [];
+      if (registry.password && !(scheme === "Basic " ? atob(token) : token).endsWith(registry.password))
+        return new Response("", { status: 401, headers: { "www-authenticate": 'Basic realm="private"' } });
       const path = decodeURIComponent(new URL(url).pathname);
       const body = registry.isEmpty ? undefined : files.get(path.slice(1));
       const type = TYPES.find(([pattern]) => pattern.test(path))?.[1] ?? "application/octet-stream";
@@ -56,6 +59,8 @@ export function startRegistry() {
     url: `http://127.0.0.1:${server.port}`,
     /** While this is set, nothing can be downloaded. */
     isEmpty: false,
+    /** If set, each request must have it, as a token or a password. */
+    password: "",
     add(more: Files) {
       for (const [path, body] of Object.entries(more)) files.set(path, body);
     },

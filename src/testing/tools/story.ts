@@ -8,9 +8,11 @@ import { PACKAGES, startRegistry } from "./registry.ts";
 
 type Files = Record<string, string | Uint8Array>;
 
-/** Each command must succeed and print "hello". In files and variables, REGISTRY and HOME_DIR are filled in. */
+/** Each command must succeed and print "hello". In files and variables, REGISTRY, its ADDRESS and HOME_DIR are filled in. */
 export interface Story {
   needs: string[];
+  /** What the registry asks for. It must not reach the model. */
+  password?: string;
   /** Programs to put first on the PATH under another name. */
   aliases?: Record<string, string>;
   publish?(url: string, name: string): Files;
@@ -39,13 +41,17 @@ const HELLO = /\bhello\b/;
 
 export async function tell(story: Story, setup: Setup, isLivedIn: boolean) {
   await using registry = startRegistry();
+  registry.password = story.password ?? "";
   for (const name of PACKAGES) registry.add(story.publish?.(registry.url, name) ?? {});
   await using app = await startShell(setup, { env: TOOLCHAINS });
   const filledIn = (texts: Record<string, string> = {}) =>
     Object.fromEntries(
       Object.entries(texts).map(([name, text]) => [
         name,
-        text.replaceAll("REGISTRY", registry.url).replaceAll("HOME_DIR", app.home),
+        text
+          .replaceAll("REGISTRY", registry.url)
+          .replaceAll("ADDRESS", new URL(registry.url).host)
+          .replaceAll("HOME_DIR", app.home),
       ]),
     );
   app.write(filledIn(story.files));
@@ -84,6 +90,7 @@ export async function tell(story: Story, setup: Setup, isLivedIn: boolean) {
     registry.isEmpty = true;
     if (story.lasts) await inSandbox([story.lasts]);
     registry.isEmpty = false;
+    if (story.password) expect(app.model.requests.at(-1)?.raw).not.toContain(story.password);
     expect(app.sh(HOME_CONTENT)).toBe(home);
 
     app.sh(`chmod -R u+w ${app.scratch}`);

@@ -27,8 +27,8 @@ struct policy read_policy(int argc, char **argv) {
   static const char *const scopes[] = {"read", "workspace", "outside", NULL};
   static const char *const networks[] = {"none", "loopback", "all", NULL};
   static const char *const kinds[] = {"cwd", "write", "socket", "hide", "cover", "protect", "pin", "fresh", "tmp", "name",
-                                      "parent", "guard", "repos", "pass", "watch", "skip", "program", "closed", "proxy",
-                                      NULL};
+                                      "parent", "guard", "repos", "pass", "watch", "skip", "program", "glob", "reveal",
+                                      "closed", "proxy", NULL};
   struct policy policy = {.rules = calloc(argc, sizeof(struct rule))};
   must(policy.rules ? 0 : -1, "calloc");
   int at = 1;
@@ -42,6 +42,7 @@ struct policy read_policy(int argc, char **argv) {
     else if (!strcmp(word, "streams")) policy.streams = truth_of(value);
     else if (!strcmp(word, "tty")) policy.tty = truth_of(value);
     else if (!strcmp(word, "supervised")) policy.supervised = truth_of(value);
+    else if (!strcmp(word, "supervises-reads")) policy.supervises_reads = truth_of(value);
     else if (!strcmp(word, "override-modes")) policy.override_modes = truth_of(value);
     else policy.rules[policy.rule_count++] = (struct rule){index_of(word, kinds), value};
   }

@@ -65,6 +65,7 @@ static bool is_served_by_command(const struct address *address) {
 
 /* In a folder that is shared with the person, as /tmp is by a grant, the command reaches only its own sockets. */
 static bool may_connect(const struct policy *policy, const char *path, const struct address *address) {
+  if (policy->supervises_reads && is_hidden(policy, path)) return false;
   if (policy->any_socket || has_rule(policy, RULE_SOCKET, path)) return true;
   if (!may_write(policy, path, false)) return false;
   return deciding_rule(policy, path)->kind == RULE_TMP || is_served_by_command(address);

@@ -118,8 +118,8 @@ void apply_landlock(const struct policy *policy) {
   struct ruleset ruleset = create_ruleset(policy, READ_FILE);
   allow_reading_in(&ruleset, open_real("/"), "");
   uint64_t all = USE_FILE | CHANGE_FOLDER | (policy->supervised ? RESOLVE_UNIX : 0);
-  /* Without mounts to cover them, the right to read a parent would uncover the hidden paths in it. */
-  uint64_t in_parent = policy->namespaces ? all : all & ~READ_FILE;
+  /* Without mounts or the supervisor, the right to read a parent would uncover the hidden paths in it. */
+  uint64_t in_parent = policy->namespaces || policy->supervises_reads ? all : all & ~READ_FILE;
   EACH_RULE(rule, policy) {
     if (rule->kind == RULE_WRITE || rule->kind == RULE_FRESH) allow_path(&ruleset, rule->path, all);
     if (rule->kind == RULE_PARENT) allow_path(&ruleset, rule->path, in_parent);

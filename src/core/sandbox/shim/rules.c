@@ -16,8 +16,47 @@ bool has_rule(const struct policy *policy, enum rule_kind kind, const char *path
   return false;
 }
 
+static const char *next_character(const char *text) {
+  do text++;
+  while ((*text & 0xc0) == 0x80);
+  return text;
+}
+
+/* Whether `glob` matches `path` or a folder above it. globs.ts has the same rules. */
+static bool covers(const char *glob, const char *path) {
+  for (; *glob; glob++) {
+    bool is_in_name = *path && *path != '/';
+    if (!strncmp(glob, "/**/", 4) && *path == '/') {
+      while (path && !covers(glob + 3, path)) path = strchr(path + 1, '/');
+      return path;
+    }
+    if (*glob == '*') {
+      for (; !covers(glob + 1, path); path = next_character(path))
+        if (!*path || *path == '/') return false;
+      return true;
+    }
+    if (*glob == '?' ? !is_in_name : *glob != *path) return false;
+    path = *glob == '?' ? next_character(path) : path + 1;
+  }
+  return !*path || *path == '/';
+}
+
+static bool has_glob(const struct policy *policy, enum rule_kind kind, const char *path) {
+  EACH_RULE(rule, policy) if (rule->kind == kind && covers(rule->path, path)) return true;
+  return false;
+}
+
+static bool is_hidden_by_glob(const struct policy *policy, const char *path) {
+  return has_glob(policy, RULE_GLOB, path) && !has_glob(policy, RULE_REVEAL, path);
+}
+
+bool is_hidden(const struct policy *policy, const char *path) {
+  return has_rule(policy, RULE_HIDE, path) || is_hidden_by_glob(policy, path);
+}
+
 /* The innermost rule that opens or closes `path`. Of two on one path, the later decides. Hiding beats them all. */
 const struct rule *deciding_rule(const struct policy *policy, const char *path) {
+  if (is_hidden_by_glob(policy, path)) return NULL;
   const struct rule *best = NULL;
   size_t best_length = 0;
   EACH_RULE(rule, policy) {

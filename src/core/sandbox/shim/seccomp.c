@@ -53,6 +53,15 @@ static void hand_over_open(int call, uint32_t flags) {
   WHEN(NOTIFY, call, IS(flags, O_RDONLY));
 }
 
+static void hand_over_reads(void) {
+  /* openat2's flags are in memory, and a file in a detached mount has another path. */
+  ALWAYS(FAIL(ENOSYS), NR_OPENAT2, NR_OPEN_TREE, NR_OPEN_TREE_ATTR);
+  WHEN(NOTIFY, SYS_openat, {2, O_PATH | O_DIRECTORY, 0});
+#ifdef SYS_open
+  WHEN(NOTIFY, SYS_open, {1, O_PATH | O_DIRECTORY, 0});
+#endif
+}
+
 static void hand_over_writes(void) {
   /* From the kernel's fs.h and fsverity.h. They change a file that is open only for reading. */
   static const uint32_t ioctls[] = {0x40086602 /* chattr */, 0x401c5820 /* its newer form */, 0x40806685 /* verity */};
@@ -152,6 +161,7 @@ int apply_seccomp(const struct policy *policy, pid_t shim) {
   if (policy->scope == SCOPE_READ) forbid_shared_memory_and_queues();
   bool mounts_suffice = policy->namespaces && !policy->supervised;
   if (policy->abi < ABI_TRUNCATE && !mounts_suffice) forbid_truncating_by_name(policy);
+  if (policy->supervises_reads) hand_over_reads();
   if (policy->supervised) hand_over_writes();
 
   /* Read-only mounts and a PID namespace hold all the rest. */

@@ -54,6 +54,7 @@ enum {
   NR_FCHMODAT2 = 452,
   NR_SETXATTRAT = 463,
   NR_REMOVEXATTRAT = 466,
+  NR_OPEN_TREE_ATTR = 467,
   NR_FILE_SETATTR = 469,
 };
 
@@ -82,6 +83,8 @@ enum rule_kind {
   RULE_WATCH,   /* the agent hears of each change under it */
   RULE_SKIP,    /* but not in folders of this name */
   RULE_PROGRAM, /* the agent hears when a program of this name starts */
+  RULE_GLOB,    /* what it matches is hidden; needs `supervises_reads` */
+  RULE_REVEAL,  /* but not what this glob matches */
   RULE_CLOSED,  /* an address on loopback that is closed, since it leads elsewhere */
   RULE_PROXY,   /* an address that leads to the agent's proxy */
 };
@@ -101,6 +104,8 @@ struct policy {
   bool streams;
   bool tty;
   bool supervised;
+  /* The supervisor also makes each open that reads. */
+  bool supervises_reads;
   /* Root keeps its right to pass over file modes, for a workspace that another user owns. */
   bool override_modes;
   /* A folder comes before what is in it. */
@@ -124,6 +129,7 @@ struct policy read_policy(int argc, char **argv);
 const char *below(const char *path, const char *folder);
 bool is_within(const char *path, const char *folder);
 bool has_rule(const struct policy *policy, enum rule_kind kind, const char *path);
+bool is_hidden(const struct policy *policy, const char *path);
 const struct rule *deciding_rule(const struct policy *policy, const char *path);
 bool is_guarded(const struct policy *policy, const char *path);
 size_t watched_length(const struct policy *policy, const char *path);

@@ -86,8 +86,10 @@ static long on_exec(const struct call *call) {
   PLACE(program);
   if (read_target(call, AT_FDCWD, call->args[0], &target) < 0) return CONTINUE;
   const char *slash = strrchr(target.text, '/'), *name = slash ? slash + 1 : target.text;
-  if (has_rule(call->policy, RULE_PROGRAM, name) && find_file(call, &target, 0, &program) == 0) tell("ran", name, "", "");
-  return CONTINUE;
+  bool is_named = has_rule(call->policy, RULE_PROGRAM, name), checks = call->policy->supervises_reads;
+  if (!(is_named || checks) || find_file(call, &target, 0, &program)) return CONTINUE;
+  if (is_named) tell("ran", name, "", "");
+  return checks && check_read(call, &program) ? -EACCES : CONTINUE;
 }
 
 static void serve_one(const struct policy *policy) {

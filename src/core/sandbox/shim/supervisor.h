@@ -62,6 +62,13 @@ long find_name(const struct call *call, const struct target *target, struct plac
 const char *spell_out(const struct call *call, const struct target *target);
 const char *path_to(int fd);
 
+/* reads.c */
+long reopen(const struct call *call, int fd, void *flags);
+void tell_if_hidden(const struct call *call, const char *what, const struct target *target);
+long check_read(const struct call *call, struct place *file);
+long open_to_read(const struct call *call, const struct target *target, int flags);
+long check_move(const struct policy *policy, const struct place *old, const struct place *new);
+
 /* writes.c */
 bool may_write(const struct policy *policy, const char *path, bool as_name);
 long check_write(const struct call *call, const char *what, const struct place *place);

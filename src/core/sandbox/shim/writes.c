@@ -66,11 +66,6 @@ static long made(const struct call *call, const struct place *place, long result
   return result;
 }
 
-static void tell_if_hidden(const struct call *call, const char *what, const struct target *target) {
-  const char *path = spell_out(call, target);
-  if (has_rule(call->policy, RULE_HIDE, path)) tell("refused", what, path, "");
-}
-
 static long read_name(const struct call *call, int from, uint64_t address, struct place *place) {
   struct target target;
   long error = read_target(call, from, address, &target);
@@ -82,10 +77,6 @@ static long read_name(const struct call *call, int from, uint64_t address, struc
 static void take_umask(const struct call *call) {
   long mask = read_status(call->thread, "Umask", 8);
   if (mask >= 0) umask(mask);
-}
-
-static long reopen(const struct call *call, int fd, void *flags) {
-  return answer_with_file(call, open(path_to(fd), *(int *)flags), *(int *)flags);
 }
 
 /* The agent may have put a copy in the file's place, to part it from its other names. */
@@ -112,7 +103,7 @@ static long open_existing(const struct call *call, struct place *file, int flags
   }
   /* The command opens devices itself, so that a terminal can become its own. For the rest the kernel has the error. */
   bool writes = (flags & O_ACCMODE) != O_RDONLY || flags & O_TRUNC;
-  if (!writes || (type != S_IFREG && type != S_IFIFO && !has_rule(call->policy, RULE_HIDE, file->path))) return CONTINUE;
+  if (!writes || (type != S_IFREG && type != S_IFIFO && !is_hidden(call->policy, file->path))) return CONTINUE;
   if (file->path[0] != '/' || flags & O_DIRECTORY) return CONTINUE;
 
   flags &= ~(O_CREAT | O_NOFOLLOW);
@@ -157,9 +148,13 @@ static long open_target(const struct call *call, struct target *target, int flag
 
 static long open_file(const struct call *call, int from, uint64_t address, int flags, mode_t mode, uint64_t resolve) {
   struct target target;
-  if (read_target(call, from, address, &target)) return CONTINUE;
+  /* The kernel would refuse the command any other open of a hidden file, since it can write none itself. */
+  bool must_read = call->policy->supervises_reads && !(flags & (O_ACCMODE | O_PATH | O_DIRECTORY));
+  long result = read_target(call, from, address, &target);
+  if (result) return must_read ? result : CONTINUE;
   target.resolve = resolve;
-  return open_target(call, &target, flags, mode);
+  result = must_read && !(flags & (O_CREAT | O_TRUNC)) ? CONTINUE : open_target(call, &target, flags, mode);
+  return must_read && result == CONTINUE ? open_to_read(call, &target, flags) : result;
 }
 
 static long open_by_description(const struct call *call) {
@@ -267,7 +262,8 @@ static long move_name(const struct call *call, int old_from, uint64_t old_addres
   if (crosses_mounts(&old, &new)) return -EXDEV;
   /* A swap could put anything in a guarded place, whichever way round it was judged. */
   if (flags & EXCHANGE && (is_guarded(call->policy, old.path) || is_guarded(call->policy, new.path))) return -EINVAL;
-  if (flags & EXCHANGE) outcome = clear_move(call->policy, &new, &old);
+  outcome = check_move(call->policy, &old, &new);
+  if (!outcome && flags & EXCHANGE) outcome = check_move(call->policy, &new, &old) ?: clear_move(call->policy, &new, &old);
   if (!outcome) outcome = clear_move(call->policy, &old, &new);
   if (outcome) return outcome < 0 ? outcome : 0;
   return or_errno(syscall(SYS_renameat2, old.fd, old.name, new.fd, new.name, flags));

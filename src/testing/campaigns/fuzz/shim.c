@@ -37,8 +37,8 @@ static void judge_address(const struct policy *policy, const char *word) {
 static void describe(int argc, char **argv) {
   if (setjmp(refusal)) return (void)puts("refused");
   struct policy policy = read_policy(argc, argv);
-  printf("%d %d %d %d%d%d%d%d%d", policy.scope, policy.abi, policy.network, policy.namespaces, policy.any_socket,
-         policy.streams, policy.override_modes, policy.tty, policy.supervised);
+  printf("%d %d %d %d%d%d%d%d%d%d", policy.scope, policy.abi, policy.network, policy.namespaces, policy.any_socket,
+         policy.streams, policy.override_modes, policy.tty, policy.supervised, policy.supervises_reads);
   EACH_RULE(rule, &policy) printf(" %d:%zu", rule->kind, strlen(rule->path));
   for (char **word = policy.command; word && *word; word++) judge_path(&policy, *word), judge_address(&policy, *word);
   puts("");

@@ -10,9 +10,9 @@ export const SANITIZED = ["-g", "-fsanitize=address,undefined", "-fno-sanitize-r
 
 const SCOPES = ["read", "workspace", "outside"];
 const NETWORKS = ["none", "loopback", "all"];
-const SWITCHES = ["namespaces", "any-socket", "streams", "override-modes", "tty", "supervised"];
+const SWITCHES = ["namespaces", "any-socket", "streams", "override-modes", "tty", "supervised", "supervises-reads"];
 const RULES =
-  "cwd write socket hide cover protect pin fresh tmp name parent guard repos pass watch skip program closed proxy".split(
+  "cwd write socket hide cover protect pin fresh tmp name parent guard repos pass watch skip program glob reveal closed proxy".split(
     " ",
   );
 

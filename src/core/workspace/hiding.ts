@@ -1,0 +1,62 @@
+/** Turns the defaults, `sandbox.hide` and `sandbox.reveal` into a run's hidden paths. */
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import type { Boundary, Workspace } from "../../protocol/pins.ts";
+import type { Config } from "../config/config.ts";
+import { filesWithCredentials } from "../sandbox/registries.ts";
+import { credentialFiles } from "./credential-files.ts";
+import { coversAny, hasWildcard, spellOut } from "./globs.ts";
+import { isWithin, realPath } from "./paths.ts";
+
+export type Hiding = Pick<Boundary, "hidden" | "hiddenGlobs" | "revealed" | "registryFiles">;
+
+/** `path` must be real. */
+export const hides = ({ hidden, hiddenGlobs, revealed }: Hiding, path: string) =>
+  (hidden.some((at) => isWithin(path, at)) || coversAny(hiddenGlobs, path)) && !coversAny(revealed, path);
+
+/** Absolute, and real as far as the first wildcard. */
+function anchored(patterns: string[], roots: string[]): string[] {
+  const all = patterns.flatMap(spellOut).flatMap((pattern) => {
+    const names = pattern.replace(/(\/\*\*)*\/*$/, "").split("/");
+    const first = names.findIndex(hasWildcard);
+    const fixed = first < 0 ? names : names.slice(0, first);
+    const start = fixed.length === 0 ? "." : fixed.join("/") || "/";
+    const rest = names.slice(fixed.length).filter((name, at, all) => name !== "**" || all[at + 1] !== "**");
+    return roots.map((root) => join(realPath(start, root), ...rest));
+  });
+  return [...new Set(all)];
+}
+
+/** Every launch resolves the defaults, of which most do not exist. So each folder is resolved once. */
+function realPaths(paths: string[]): string[] {
+  const known = new Map([["", ""]]);
+  const real = (path: string): string =>
+    known.getOrInsertComputed(path, () => {
+      const slash = path.lastIndexOf("/");
+      return existsSync(path) ? realPath(path) : real(path.slice(0, slash)) + path.slice(slash);
+    });
+  return paths.map(real);
+}
+
+export function drawHiding({ hide, reveal }: Config["sandbox"], workspaces: Workspace[]): Hiding {
+  // A worktree's main checkout has the same files.
+  const roots = workspaces.flatMap(({ root, git }) =>
+    git && git.dir !== git.commonDir && basename(git.commonDir) === ".git" ? [root, dirname(git.commonDir)] : root,
+  );
+  const [own, revealed] = [anchored(hide, roots), anchored(reveal, roots)];
+  const chosen = { hidden: own.filter((path) => !hasWildcard(path)), hiddenGlobs: own.filter(hasWildcard) };
+  const registryFiles = filesWithCredentials(process.env).filter(
+    (path) => !hides(chosen, path) && !coversAny(revealed, path),
+  );
+  // People link a history to /dev/null to turn it off.
+  const defaults = realPaths(credentialFiles(homedir(), process.env)).filter((path) => !isWithin(path, "/dev"));
+  return {
+    hidden: [...new Set([...defaults, ...registryFiles, ...chosen.hidden])].filter(
+      (path) => !coversAny(revealed, path),
+    ),
+    hiddenGlobs: chosen.hiddenGlobs,
+    revealed,
+    registryFiles,
+  };
+}
