@@ -20,7 +20,7 @@ import { isWithinAny, personsFolders } from "../../core/sandbox/policy.ts";
 import type { Attempt } from "../../core/sandbox/reports.ts";
 import { writableScratch } from "../../core/sandbox/scratch.ts";
 import type { Findings } from "../../core/sandbox/supervision.ts";
-import { isHarmlessWrite } from "../../core/sandbox/tools/table.ts";
+import { folderToGrant, isHarmlessWrite } from "../../core/sandbox/tools/table.ts";
 import { cutMiddle } from "../../core/text/cut.ts";
 import { hides } from "../../core/workspace/hiding.ts";
 import { isWithin } from "../../core/workspace/paths.ts";
@@ -108,7 +108,7 @@ function obstacleOf({ what, path }: Attempt, { scope, boundary }: Command, unuse
   if (action !== "write" || isWithin(path, boundary.home)) return { ...stopped, scope: "outside", instead };
   if (commonDir && isWithin(path, `${commonDir}/hooks`)) return { ...stopped, grant: GIT_CONFIG };
 
-  return { ...stopped, grant: writeGrant(pathToOpen({ what, path })) };
+  return { ...stopped, grant: writeGrant(folderToGrant(path) ?? pathToOpen({ what, path })) };
 }
 
 function findObstacles(findings: Findings, command: Command, failed: boolean, run: Run): Obstacle[] {

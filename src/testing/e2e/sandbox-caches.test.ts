@@ -76,6 +76,15 @@ test("a tool's folder that a command may write stays where it is", async () => {
   expect(texts(run)).toEqual([`${app.home}/.cargo ${app.home}/.cache/ms-playwright .uv`]);
 });
 
+test("a change to one of the person's Rust toolchains names the grant that works", async () => {
+  await using app = await startShell();
+  app.write({ "../home/.rustup/toolchains/stable/lib/components": "" });
+  const [command, grant] = ["echo more >$RUSTUP_HOME/toolchains/stable/lib/components", `write:${app.home}/.rustup`];
+  expect(texts(await app.play([command]))[0]).toContain(`the grant ${grant},`);
+  await app.play([{ command, grants: [grant] }], { flags: ["--auto", "--allow", grant] });
+  expect(app.read("../home/.rustup/toolchains/stable/lib/components")).toBe("more\n");
+});
+
 test("an installed program comes after the project's and before the person's, unless a secret is in reach", async () => {
   const grants = { token: { env: ["TOKEN"] } };
   await using app = await startShell({}, { config: { sandbox: { grants } } });

@@ -207,6 +207,15 @@ export const STORIES: Record<string, Story> = {
     files: { "Temp.java": TEMP_FILE },
     work: ["java Temp.java"],
   },
+  "Java's attach": {
+    needs: ["java"],
+    files: {
+      "Attach.java": `class Attach { public static void main(String[] words) throws Exception {
+  com.sun.tools.attach.VirtualMachine.attach("" + ProcessHandle.current().pid()).detach(); System.out.println("hello"); } }`,
+    },
+    grantAtReduced: "write:/tmp",
+    work: ["java -Djdk.attach.allowAttachSelf Attach.java"],
+  },
   Maven: {
     needs: ["mvn"],
     publish: mavenArtifacts,

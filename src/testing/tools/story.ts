@@ -24,6 +24,8 @@ export interface Story {
   /** Commands that find what the person has, while nothing can be downloaded. */
   finds?: string[];
   work: string[];
+  /** What its commands need at level reduced. */
+  grantAtReduced?: string;
   /** A command of the next run, which uses what `work` installed. */
   lasts?: string;
   /** The person's own command, once xagent's cache is gone. */
@@ -72,8 +74,12 @@ export async function tell(story: Story, setup: Setup, isLivedIn: boolean) {
   }
 
   async function inSandbox(commands: string[]) {
-    const steps = commands.map((command) => ({ command, timeout: 500 }));
-    const { results } = await app.play(steps, { env });
+    const grants = setup.level === "reduced" && story.grantAtReduced ? [story.grantAtReduced] : [];
+    const steps = commands.map((command) => ({ command, grants, timeout: 500 }));
+    const { results } = await app.play(steps, {
+      env,
+      flags: ["--auto", ...grants.flatMap((name) => ["--allow", name])],
+    });
     for (const [at, { ok, text }] of results.entries()) {
       if (!ok || !HELLO.test(text) || /sandbox|write:|not writable|warn.*link/i.test(text))
         throw new Error(`${commands[at]}\n${text}`);

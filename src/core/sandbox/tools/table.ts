@@ -304,6 +304,8 @@ export const TOOLS = {
         always: { link: ["toolchains/*"], copy: ["settings.toml"] },
       },
     ],
+    // A component is unpacked beside the toolchains, and then moved into one.
+    grant: /^.*\/\.?rustup(?=\/toolchains\/)/,
   },
 
   Go: {
@@ -365,7 +367,7 @@ export const TOOLS = {
     ],
     // Chromium's own sandbox cannot start inside this one, and without the flag it exits.
     env: ({ env }) => (IS_MAC ? {} : withOptions(env, "CHROME_EXTRA_FLAGS", "--no-sandbox")),
-    harmless: [/\/\.?pki(\/|$)/, /\/fontconfig(\/|$)/],
+    harmless: [/\/\.?pki(\/|$)/, /\/fontconfig(\/|$)/, /^\/(usr|opt)\/.*chrom.*\/extensions$/],
   },
 
   zsh: { env: ({ temp }) => ({ TMPPREFIX: join(temp, "zsh") }) },
@@ -377,3 +379,9 @@ const HARMLESS = Object.values<Tool>(TOOLS).flatMap((tool) => tool.harmless ?? [
 
 /** Whether a tool tries to write `path` in ordinary use, and does well without. */
 export const isHarmlessWrite = (path: string) => HARMLESS.some((pattern) => pattern.test(path));
+
+/** The folder that a tool needs as a whole, if `path` is in one. */
+export const folderToGrant = (path: string) =>
+  Object.values<Tool>(TOOLS)
+    .map(({ grant }) => grant?.exec(path)?.[0])
+    .find(Boolean);

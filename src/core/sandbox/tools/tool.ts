@@ -58,4 +58,6 @@ export interface Tool {
   env?(context: ToolContext): Env;
   /** Writes that the tool tries in ordinary use and does well without. Their refusal is not worth a note. */
   harmless?: RegExp[];
+  /** Matches the start of a refused path, if the tool needs all of that folder opened to go on. */
+  grant?: RegExp;
 }
