@@ -78,6 +78,8 @@ export const STORIES: Record<string, Story> = {
   "Yarn 1": {
     ...NODE,
     needs: ["yarn"],
+    // Root's cache would otherwise lie outside the scratch home.
+    env: { XDG_CACHE_HOME: "HOME_DIR/.cache" },
     files: { ...NODE.files, "../home/.yarnrc": 'registry "REGISTRY/npm/"' },
     before: `yarn add greet; ${requires("greet")}; rm -r node_modules`,
     finds: [`yarn install --offline && ${requires("greet")}`],
@@ -137,6 +139,7 @@ export const STORIES: Record<string, Story> = {
     lasts: "extra && later",
     afterwards: ".venv/bin/pip install later; .venv/bin/extra",
   },
+  pyenv: { ...PYTHON, needs: ["pyenv"], work: ["pyenv exec pip install extra && extra"], lasts: "extra" },
   pipx: { ...PYTHON, needs: ["pipx"], work: ["pipx install extra && extra"], lasts: "extra" },
   uv: {
     ...PYTHON,
@@ -245,7 +248,8 @@ application { mainClass = "Temp" }`,
       "src/main/java/Temp.java": TEMP_FILE,
       "../home/.gradle/gradle.properties": "mirror=REGISTRY/maven\norg.gradle.daemon=false",
     },
-    before: "gradle run -Plibrary=greet",
+    // Its daemon goes on writing in the home for a moment.
+    before: `gradle run -Plibrary=greet; tail -f /dev/null --pid $(ls ~/.gradle/daemon/*/ | sed -n 's/daemon-\\([0-9]*\\).*/\\1/p')`,
     finds: ["gradle run --offline -Plibrary=greet"],
     work: ["gradle run -Plibrary=extra"],
     afterwards: "gradle run -Plibrary=extra",

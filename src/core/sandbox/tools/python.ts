@@ -93,3 +93,10 @@ export const takesOnlyOwnPythons: ToolFolder["stays"] = (theirs, { env, projects
   const said = [text, env.UV_PYTHON_PREFERENCE, ...settings].join("\n");
   return !!env.UV_MANAGED_PYTHON || /only-managed|--managed-python/.test(said);
 };
+
+/** After `pip install`, pyenv rewrites its shims, and fails the install if it cannot. This hook skips the one that does. */
+export const withoutRehash: Files = (theirs) => ({
+  ...(existsSync(theirs) && {
+    "exec/xagent.bash": { bytes: 'source() { [[ $1 == */pip-rehash.bash ]] || builtin source "$@"; }\n' },
+  }),
+});

@@ -82,3 +82,9 @@ export function pnpmStoreSetting(env: Env, project?: string, readsNpmrc = true):
     settingIn(`${config}/config.yaml`, "storeDir", env)
   );
 }
+
+/** Of Yarn 1, which gives root another home. */
+export function yarnCache(env: Env): string {
+  if (IS_MAC) return "$OS_CACHE/Yarn";
+  return process.getuid?.() === 0 && !env.XDG_CACHE_HOME ? "/usr/local/share/.cache/yarn" : "$CACHE/yarn";
+}

@@ -5,8 +5,24 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { Env } from "../../config/home.ts";
-import { poetryEnvironments, preCommitDatabase, takesOnlyOwnPythons, userPackages, uvPythons } from "./python.ts";
-import { findProgram, goSetting, IS_MAC, mavenRepository, npmPrefix, pnpmHome, pnpmStoreSetting } from "./settings.ts";
+import {
+  poetryEnvironments,
+  preCommitDatabase,
+  takesOnlyOwnPythons,
+  userPackages,
+  uvPythons,
+  withoutRehash,
+} from "./python.ts";
+import {
+  findProgram,
+  goSetting,
+  IS_MAC,
+  mavenRepository,
+  npmPrefix,
+  pnpmHome,
+  pnpmStoreSetting,
+  yarnCache,
+} from "./settings.ts";
 import { matches } from "./share.ts";
 import type { Tool, ToolFolder } from "./tool.ts";
 
@@ -104,7 +120,7 @@ export const TOOLS = {
       {
         // Version 1 follows XDG_CACHE_HOME. To later ones this variable would replace a cache that the project commits.
         variable: (folder, env) => (env.YARN_CACHE_FOLDER ? { YARN_CACHE_FOLDER: folder } : {}),
-        usual: (env) => env.YARN_CACHE_FOLDER || (IS_MAC ? "$OS_CACHE/Yarn" : "$CACHE/yarn"),
+        usual: (env) => env.YARN_CACHE_FOLDER || yarnCache(env),
         own: "xdg/yarn",
         downloads: { link: ["v*/npm-*"] },
       },
@@ -155,6 +171,17 @@ export const TOOLS = {
       { variable: "VIRTUALENV_OVERRIDE_APP_DATA", usual: "$OS_CACHE/virtualenv", own: "virtualenv" },
     ],
     harmless: [/\/__pycache__(\/|$)/, /\/\.pyenv\/shims\//, /\/\.python_history/],
+  },
+
+  pyenv: {
+    folders: [
+      {
+        variable: (folder, env) => ({ PYENV_HOOK_PATH: [folder, env.PYENV_HOOK_PATH].filter(Boolean).join(":") }),
+        usual: (env) => env.PYENV_ROOT || "~/.pyenv",
+        own: "pyenv",
+        files: withoutRehash,
+      },
+    ],
   },
 
   uv: {
