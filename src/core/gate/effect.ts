@@ -13,6 +13,8 @@ export interface Effect {
   url?: string;
   /** A host that it would reach and that nothing allows yet, as a rule. It needs a yes of its own. */
   host?: string | undefined;
+  /** Set when its kind needs no yes: the person has chosen where it goes, or is asked that through `host`. */
+  isChosen?: true;
   /** Each grant is an external effect of its own, on top of `kind`. */
   grants?: Action["grants"];
   /** What a yes can be remembered for, such as `edits` or `command:npm test`. */

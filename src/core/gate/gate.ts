@@ -81,14 +81,16 @@ export const placeOf = ({ sessionId, pins }: Run) => ({
   always: "",
 });
 
+/** A yes for the session says nothing about a run that nobody watches. */
+export const rulesOfRun = ({ services, pins, sessionId }: Run) =>
+  allowedRules(services.store, pins.sandbox, pins.attended ? sessionId : "");
+
 /** For a host that is allowed, it does not matter how it came to be. */
 export function isRemembered(run: Run, subject: string): boolean {
-  const { services, pins, sessionId } = run;
   const host = hostOf(subject);
-  if (!host) return services.store.approvals.has(placeOf(run), subject);
-  return allowedRules(services.store, pins.sandbox, pins.attended ? sessionId : "").some((rule) =>
-    includes(rule, host),
-  );
+  return host
+    ? rulesOfRun(run).some((rule) => includes(rule, host))
+    : run.services.store.approvals.has(placeOf(run), subject);
 }
 
 async function hearFeatures(call: ToolCall): Promise<Objection | undefined> {

@@ -37,7 +37,7 @@ export function unmetNeeds(
       (name): Need => ({ kind: "external", name, subject: hostOf(name) ? name : `grant:${name}` }),
     ),
   ];
-  return needs.filter(({ kind, name, subject }) => {
+  return needs.slice(effect.isChosen ? 1 : 0).filter(({ kind, name, subject }) => {
     if (RUNS_UNASKED[pins.permission].includes(kind)) return false;
     if (kind === "outside") return true;
     if (pins.allow.includes(name)) return false;

@@ -48,7 +48,7 @@ export interface ProxyRules {
 
 class Refused extends Error {}
 
-export type Proxy = Awaited<ReturnType<typeof startProxy>>;
+export type RunningProxy = Awaited<ReturnType<typeof startProxy>>;
 
 /** With `announcedOnly`, a connection is served only if `announce` was first told the port that it comes from. */
 export async function startProxy(rules: ProxyRules, { host = "127.0.0.1", announcedOnly = false } = {}) {

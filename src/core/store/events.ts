@@ -61,6 +61,17 @@ export function eventTable(sql: Sql) {
         )
         .map(parse<Type>),
 
+    /** The starts and ends of a session's calls of those tools, its children's too, the oldest first. */
+    ofTools: (sessionId: string, tools: string[]) =>
+      sql
+        .all<Row>(
+          `SELECT * FROM events WHERE session_id = ? AND type IN ('tool.started', 'tool.completed')
+           AND json_valid(json) AND json ->> 'tool' IN (SELECT value FROM json_each(?)) ORDER BY id`,
+          sessionId,
+          JSON.stringify(tools),
+        )
+        .map(parse<"tool.started" | "tool.completed">),
+
     /** A cursor is a position among all the events of a session, whichever run and process wrote them. */
     endCursor: (sessionId: string) =>
       sql.get<{ id: number | null }>("SELECT max(id) AS id FROM events WHERE session_id = ?", sessionId)?.id ?? 0,

@@ -30,6 +30,7 @@ export function act(tool: Tool, input: Input, context: ToolContext): Promise<Too
 
 async function takeTurn(tool: Tool, input: Input, context: ToolContext): Promise<ToolOutput> {
   const { run } = context;
+  if (agentBrowsers.get(run.sessionId)?.hosts.canHold(run) === false) await agentBrowsers.get(run.sessionId)?.close();
   let browser = agentBrowsers.get(run.sessionId);
   const hasCrashed = browser?.isAlive === false;
   if (hasCrashed || input.action === "close") await browser?.close();
@@ -41,7 +42,8 @@ async function takeTurn(tool: Tool, input: Input, context: ToolContext): Promise
   }
   run.signal.throwIfAborted();
 
-  const passage = new Passage(tool, context);
+  browser.hosts.run = run;
+  const passage = new Passage(tool, context, browser.hosts);
   browser.files.boundary = run.pins.sandbox;
   browser.call = { passage, accept: !!input.accept };
   try {

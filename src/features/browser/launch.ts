@@ -8,6 +8,7 @@ import type { Services } from "../../core/services.ts";
 import { firstLine } from "../../core/text/cut.ts";
 import { expandTilde } from "../../core/workspace/paths.ts";
 import { messageOf, XagentError } from "../../protocol/errors.ts";
+import type { BrowserHosts } from "./hosts.ts";
 
 const PROGRAMS = [
   "google-chrome",
@@ -71,9 +72,9 @@ function findBrowser(named: string | undefined, PATH: string): string {
 
 export async function launchBrowser(
   services: Services,
-  { visible, writable }: { visible: boolean; writable?: string[] },
+  { visible, writable, hosts }: { visible: boolean; writable?: string[]; hosts?: BrowserHosts },
 ): Promise<Launched> {
-  const { path, args = [] } = services.config().browser ?? {};
+  const { path, args: own = [] } = services.config().browser ?? {};
   const PATH = trustedPath(services, writable);
   const executablePath = findBrowser(path, PATH);
   const temp = makeTempFolder();
@@ -82,6 +83,7 @@ export async function launchBrowser(
   writeFileSync(join(profile, "Default", "Preferences"), JSON.stringify(PREFERENCES));
   const inherited = Object.entries(services.env).filter(([name]) => VARIABLES.test(name));
   try {
+    const args = (await hosts?.start(own)) ?? own;
     const browser = await puppeteer.launch({
       executablePath,
       // Chrome exits when this pipe closes, so it dies with xagent, even after a SIGKILL.
@@ -101,11 +103,16 @@ export async function launchBrowser(
     const pid = browser.process()?.pid;
     if (pid) temp.killFirst(pid);
     let closing: PromiseLike<void> | undefined;
-    const close = async () => (closing ??= temp[Symbol.asyncDispose]());
+    const close = async () => {
+      hosts?.close();
+      closing ??= temp[Symbol.asyncDispose]();
+      return closing;
+    };
     // At once, since the number of a process that has gone is given to another in time.
     browser.on("disconnected", close);
     return { browser, folder: temp.path, close };
   } catch (error) {
+    hosts?.close();
     await temp[Symbol.asyncDispose]();
     throw new XagentError(
       "invalid_config",

@@ -4,6 +4,7 @@ import type { Tool, ToolContext } from "../../core/tool.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Refusal } from "../../protocol/records.ts";
 import { originOf } from "./effects.ts";
+import type { BrowserHosts } from "./hosts.ts";
 
 const MAX_ORIGINS = 10;
 
@@ -17,9 +18,12 @@ export class Passage {
   constructor(
     private readonly tool: Tool,
     private readonly context: ToolContext,
+    private readonly hosts: BrowserHosts,
   ) {
     const { url } = context.effect;
-    if (url) this.#verdicts.set(originOf(new URL(url)), Promise.resolve(true));
+    if (!url) return;
+    this.#verdicts.set(originOf(new URL(url)), Promise.resolve(true));
+    hosts.open(new URL(url));
   }
 
   /** While this holds, time does not count against the page. */
@@ -51,6 +55,7 @@ export class Passage {
       refusal: { code: "capability", reason: messageOf(error) } satisfies Refusal,
     }));
     if ("refusal" in verdict) this.refusal = verdict.refusal;
+    else this.hosts.open(address);
     return !this.refusal;
   }
 }

@@ -1,9 +1,24 @@
 /** What the model is told after an action: where the page is, what happened there, and a page of its outline. */
+
+import { flagFor } from "../../core/gate/needs.ts";
+import { netGrant } from "../../core/hosts/rules.ts";
+import type { Run } from "../../core/run/run.ts";
 import { watchWork } from "../../core/sandbox/watch.ts";
 import { cutEnd } from "../../core/text/cut.ts";
 import { untrusted } from "../../core/text/untrusted.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import type { SessionBrowser } from "./session-browser.ts";
+
+function refusedHosts({ refusedHosts }: SessionBrowser, run: Run): string[] {
+  const hosts = [...refusedHosts];
+  refusedHosts.clear();
+  if (hosts.length === 0) return [];
+  const refusal = `The page loaded nothing from ${hosts.join(", ")}, since only allowed hosts are reached.`;
+  if (run.pins.attended) return [`${refusal} To ask the person, open a URL on that host, and then the page again.`];
+  const flags = hosts.map((host) => flagFor(netGrant(host))).join(" ");
+  run.notify("warning", "sandbox_refused", `${refusal} To allow that, pass ${flags}.`);
+  return [refusal];
+}
 
 export async function report(browser: SessionBrowser, lines: string[], offset: number, { run, maxChars }: ToolContext) {
   const { tab, files, notes, downloads } = browser;
@@ -13,6 +28,7 @@ export async function report(browser: SessionBrowser, lines: string[], offset: n
     `URL: ${cutEnd(tab.page.url(), 300)}`,
     `Title: ${title}`,
     ...notes.splice(0),
+    ...refusedHosts(browser, run),
     ...downloads.collect(files.boundary, (path) => saved.push(path)),
     "",
   ];

@@ -8,6 +8,7 @@ import { type Downloads, watchDownloads } from "./downloads.ts";
 import { originOf } from "./effects.ts";
 import { FileServer } from "./file-server.ts";
 import { guardNavigations } from "./guard.ts";
+import { BrowserHosts } from "./hosts.ts";
 import { type Launched, launchBrowser, onNewPage } from "./launch.ts";
 import { Refs } from "./outline.ts";
 import type { Passage } from "./passage.ts";
@@ -23,6 +24,8 @@ export class SessionBrowser {
   call: { passage: Passage; accept: boolean } | undefined;
   /** For the next result. They quote pages. */
   readonly notes: string[] = [];
+  /** Those that pages have wanted since the last result. */
+  readonly refusedHosts = new Set<string>();
   #tabs: Tab[] = [];
   #current: Tab | undefined;
   /** By xagent, as opposed to having crashed. */
@@ -32,13 +35,17 @@ export class SessionBrowser {
     private readonly run: Pick<Run, "sessionId" | "pins">,
     private readonly launched: Launched,
     readonly downloads: Downloads,
+    readonly hosts: BrowserHosts,
   ) {
     this.files = new FileServer(run.pins.sandbox);
   }
 
-  static async start({ services, sessionId, pins }: Run): Promise<SessionBrowser> {
+  static async start(run: Run): Promise<SessionBrowser> {
+    const { services, sessionId, pins } = run;
+    const hosts = new BrowserHosts(run);
     const launched = await launchBrowser(services, {
       visible: false,
+      hosts,
       writable: [pins.workspaceRoot, ...pins.sandbox.writable],
     });
     try {
@@ -48,6 +55,7 @@ export class SessionBrowser {
         { sessionId, pins },
         launched,
         await watchDownloads(cdp, join(folder, "downloads")),
+        hosts,
       );
       await guardNavigations(cdp, (url) => started.#mayLoad(url));
       for (const page of await browser.pages()) await started.#adopt(page);
@@ -115,6 +123,14 @@ export class SessionBrowser {
       return page.close();
     }
     page.on("dialog", (dialog) => void this.#answer(dialog).catch(() => {}));
+    page.on("request", (request) => {
+      const [address, isTop] = [
+        URL.parse(request.url()),
+        request.isNavigationRequest() && !request.frame()?.parentFrame(),
+      ];
+      const rule = address && !isTop && this.hosts.lacks(address);
+      if (rule && this.refusedHosts.size < MAX_NOTES) this.refusedHosts.add(rule);
+    });
     const tab = await Tab.watch(page);
     if (this.#tabs.push(tab) > 1) this.note("A new tab opened.");
     if (this.call || !this.#current) this.#current = tab;

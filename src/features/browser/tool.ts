@@ -47,12 +47,15 @@ export const browserTool: Tool<Input> = defineTool({
   description:
     "Drive a real browser, to see and test a web page. Opening and acting return the page's outline, with refs to act on. `console` gives errors and failed requests. To reload, open the URL again.",
   input: Input,
-  effect(input, { run }) {
+  async effect(input, { run }) {
     const browser = agentBrowsers.get(run.sessionId);
     const address = input.action === "open" && input.url ? addressOf(input.url, run.pins) : browser?.address();
     // With no page, or only to close it, nothing is reached.
     if (!address || input.action === "close") return { ...OWN, notInPlan: "Plan mode has no browser." };
-    const effect = visit(address, run.pins, input.action === "open");
+    const { BrowserHosts } = await import("./hosts.ts");
+    const hosts = browser?.hosts ?? new BrowserHosts(run);
+    hosts.run = run;
+    const effect = { ...visit(address, run.pins, input.action === "open"), host: hosts.lacks(address) };
     return input.action === "upload" && input.path ? withUpload(effect, input.path, run.pins) : effect;
   },
   run: async (input, context) => (await import("./act.ts")).act(browserTool, input, context),

@@ -1,7 +1,8 @@
 /** Nothing here resolves a name or opens a connection. */
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { isException, isPublic, judgedAddresses } from "./addresses.ts";
+import { isPublic } from "../../core/hosts/addresses.ts";
+import { isException, judgedAddresses } from "./addresses.ts";
 import { webUrl } from "./url.ts";
 
 const SPECIAL_V4 = `0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 168.63.129.16/32 169.254.0.0/16 172.16.0.0/12

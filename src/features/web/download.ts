@@ -1,9 +1,11 @@
 /** Requests a URL from an address that was judged, and from no other, at each step of its redirects. */
 
 import { codeOf } from "../../core/files/errors.ts";
+import { asHost, type Resolver } from "../../core/hosts/addresses.ts";
+import { isAddress } from "../../core/hosts/rules.ts";
 import { connectionAdvice, isExempt } from "../../core/network.ts";
 import { messageOf } from "../../protocol/errors.ts";
-import { bareHost, isAddress, judgedAddresses, type Resolver } from "./addresses.ts";
+import { judgedAddresses } from "./addresses.ts";
 import { ACCEPT_ENCODING } from "./body.ts";
 import { webUrl } from "./url.ts";
 
@@ -19,7 +21,7 @@ const HEADERS = {
 interface Rules {
   allowHosts: string[];
   resolve: Resolver;
-  mayFollow(from: URL, to: URL): boolean;
+  mayFollow(from: URL, to: URL): Promise<boolean>;
 }
 
 /** Where the redirects led. There is no response if the last one was not to be followed. */
@@ -31,7 +33,7 @@ export async function download(start: URL, rules: Rules, signal: AbortSignal) {
     if (location === null || !REDIRECTS.includes(response.status)) return { url, response };
     await response.body?.cancel();
     const next = redirectTarget(location, url);
-    if (!rules.mayFollow(url, next)) return { url: next };
+    if (!(await rules.mayFollow(url, next))) return { url: next };
     url = next;
   }
   throw new Error(`The page redirects more than ${MAX_REDIRECTS} times. Try another source.`);
@@ -51,11 +53,11 @@ async function request(url: URL, addresses: string[], signal: AbortSignal): Prom
   const failures = new Set<string>();
   const advice = new Set<string>();
   for (const address of addresses) {
-    const host = address.includes(":") ? `[${address}]` : address;
+    const host = asHost(address);
     try {
       return await fetch(`${url.protocol}//${host}${url.port && `:${url.port}`}${url.pathname}${url.search}`, {
         headers: { ...HEADERS, Host: url.host },
-        tls: isAddress(url) ? {} : { serverName: bareHost(url).replace(/\.$/, "") },
+        tls: isAddress(url.hostname) ? {} : { serverName: url.hostname.replace(/\.$/, "") },
         // Bun matches NO_PROXY against the address alone.
         ...(isExempt(url) && { proxy: false }),
         redirect: "manual",

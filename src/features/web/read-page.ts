@@ -1,12 +1,13 @@
 import { unmetNeeds } from "../../core/gate/needs.ts";
+import { systemResolver } from "../../core/hosts/addresses.ts";
 import type { Run } from "../../core/run/run.ts";
 import { cutEnd, head, tail } from "../../core/text/cut.ts";
 import { inert, untrusted } from "../../core/text/untrusted.ts";
 import type { CallContext, ToolOutput } from "../../core/tool.ts";
-import { systemResolver } from "./addresses.ts";
 import { convert } from "./convert.ts";
 import { withDeadline } from "./deadline.ts";
 import { download } from "./download.ts";
+import { fetchEffect, wasGiven } from "./fetch-effect.ts";
 import { readText } from "./text.ts";
 import { requestTo } from "./url.ts";
 
@@ -39,7 +40,7 @@ async function fetchPage(start: URL, run: Run): Promise<Page | { redirect: strin
   const rules = {
     allowHosts: run.pins.web.allowHosts,
     resolve: systemResolver,
-    mayFollow: (from: URL, to: URL) => gateWouldPass(from, to, run),
+    mayFollow: (from: URL, to: URL) => gateWouldPass(start, from, to, run),
   };
   const { url, body } = await withDeadline("Fetching the page", MAX_SECONDS, run.signal, async (signal) => {
     const { url, response } = await download(start, rules, signal);
@@ -53,9 +54,12 @@ async function fetchPage(start: URL, run: Run): Promise<Page | { redirect: strin
 }
 
 /** A redirect on which a person, a policy or a hook would have a say goes back to the model, and so through the gate. */
-function gateWouldPass(from: URL, to: URL, run: Run): boolean {
+async function gateWouldPass(start: URL, from: URL, to: URL, run: Run): Promise<boolean> {
   if (run.policy || run.features.some((feature) => feature.guards?.(run, "web_fetch"))) return false;
-  return to.host === from.host || unmetNeeds("web_fetch", requestTo(to), run.pins, () => false).length === 0;
+  if (to.host === from.host) return true;
+  // An open redirect would hand what the model put into its URL to any host.
+  const effect = wasGiven(start, run) ? requestTo(to) : await fetchEffect(to, run);
+  return unmetNeeds("web_fetch", effect, run.pins, () => false).length === 0;
 }
 
 export function excerpt({ url, text }: Page, offset: number, maxChars: number): ToolOutput {
