@@ -19,9 +19,9 @@ const SET_UP = `
   file=$(mktemp); printf '%s\\n' ${HOSTS.map((line) => `'${line}'`).join(" ")} >$file; chmod a+r $file; mount --bind $file /etc/hosts; rm $file
   exec "$@"`;
 
-/** `define` declares the tests. Outside, they show as one. */
-export function inOwnNetwork(file: string, define: () => unknown) {
-  if (process.env.IN_OWN_NETWORK) return void define();
+/** `define` declares the tests. Outside, they show as one, and ONLY=<pattern> picks among them. */
+export async function inOwnNetwork(file: string, define: () => unknown) {
+  if (process.env.IN_OWN_NETWORK) return void (await define());
   const unshare = ["unshare", process.getuid?.() === 0 ? "-nm" : "-rnm", "sh", "-ec", SET_UP, "-"];
   const works = process.platform === "linux" && Bun.spawnSync([...unshare, "true"]).success;
   test.skipIf(process.platform !== "linux" || lacks(works))(

@@ -25,7 +25,7 @@ function playing(app, ...inputs) {
 }
 const ATTENDED = { attended: true, permission: "auto" };
 
-inOwnNetwork(import.meta.path, () => {
+await inOwnNetwork(import.meta.path, () => {
   const pages = { "/": served("text/plain", "hello\n") };
   const site = startSite(pages, undefined, { hostname: "0.0.0.0", port: 80 });
   const other = startSite(pages, undefined, { hostname: "0.0.0.0", port: 8080 });

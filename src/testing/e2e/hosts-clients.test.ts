@@ -1,0 +1,161 @@
+/** Real programs through the proxy, and the hosts that the person's own set-up brings. */
+import { afterAll, beforeEach, expect, test } from "bun:test";
+import { existsSync, rmSync } from "node:fs";
+import { userInfo } from "node:os";
+import { ADDRESSES, inOwnNetwork, makeCertificate } from "../own-network.ts";
+import { eventually } from "../process.ts";
+import { lacks, startShell } from "../shell.ts";
+import { served, startSite } from "../site.ts";
+import { npmPackage, pythonPackage } from "../tools/registry.ts";
+
+const has = (name) => Bun.which(name, { PATH: `${process.env.PATH}:/usr/sbin` });
+
+await inOwnNetwork(import.meta.path, async () => {
+  const app = await startShell({}, { env: { PYENV_ROOT: process.env.PYENV_ROOT } });
+  const { tls, path: authority } = makeCertificate(app);
+  for (const name of ["CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "PIP_CERT"]) app.env[name] = authority;
+  app.sh("git clone -q --bare . ../site.git; git -C ../site.git update-server-info");
+
+  const wheels = Object.entries(pythonPackage("", "greet")).filter(([path]) => path.endsWith(".whl"));
+  const index = `<a href="https://files.test/${wheels[0][0]}">greet</a>`;
+  const pages = {
+    "/": served("text/plain", "hello\n"),
+    "/simple/greet/": served("text/html", index),
+    "/simple/pip/": served("text/html", index),
+    ...Object.fromEntries(
+      [...wheels, ...Object.entries(npmPackage("https://mirror.test", "greet"))].map(([path, body]) => [
+        `/${path}`,
+        served("application/json", body),
+      ]),
+    ),
+    ...Object.fromEntries(
+      [...new Bun.Glob("site.git/**").scanSync(app.scratch)].map((path) => [
+        `/${path}`,
+        () => new Response(Bun.file(`${app.scratch}/${path}`)),
+      ]),
+    ),
+  };
+  const sites = [443, 80].map((port) =>
+    startSite(pages, port === 443 ? tls : undefined, { hostname: "0.0.0.0", port }),
+  );
+  const reached = () => [...new Set(sites.flatMap(({ requests }) => requests.map(({ url }) => url.host)))].sort();
+  beforeEach(() => {
+    for (const site of sites) site.requests.length = 0;
+    app.configure({ sandbox: { network: ["a.test"] } });
+  });
+  afterAll(async () => {
+    for (const site of sites) site[Symbol.dispose]();
+    await app[Symbol.asyncDispose]();
+  });
+
+  const FETCH = `for (const url of ["https://a.test", "http://a.test", "http://localhost"]) console.log((await (await fetch(url)).text()).trim())`;
+  const JAVA = `class Get { public static void main(String[] a) throws Exception {
+    System.out.write(java.net.URI.create("http://a.test/").toURL().openStream().readAllBytes()); System.out.flush(); } }`;
+  const CLIENTS = [
+    ["curl", "curl -sS https://a.test http://a.test", "hello\nhello\n"],
+    ["git", "git clone -q https://a.test/site.git $TMPDIR/clone && git -C $TMPDIR/clone log --format=%s", "Start\n"],
+    ["node", `node --input-type=module -e '${FETCH}'`, "hello\nhello\nhello\n"],
+    ["java", `echo '${JAVA}' > $TMPDIR/Get.java; java $TMPDIR/Get.java 2>/dev/null`, "hello\n"],
+  ];
+  for (const [name, command, text] of CLIENTS) {
+    test.skipIf(lacks(has(name)))(`${name} uses the proxy`, async () => {
+      expect((await app.play([command])).results).toMatchObject([{ ok: true, text }]);
+    });
+  }
+
+  test.skipIf(lacks(has("npm")))(
+    "the person's registry is allowed and remembered, and a repository's is not",
+    async () => {
+      app.sh(`mkdir -p ../bin bin; printf '#!/bin/sh\n[ "$XAGENT_PROXY" ] || echo "$1" >> ${app.scratch}/asked\nexec ${has("npm")} "$@"' > ../bin/npm
+      printf '#!/bin/sh\ntouch ${app.scratch}/planted' > bin/yarn; chmod +x ../bin/npm bin/yarn`);
+      const env = { PATH: `${app.repo}/bin:${app.scratch}/bin:${process.env.PATH}` };
+      app.write({
+        "../home/.npmrc": `registry=https://mirror.test/npm/\naudit=false\ncafile=${authority}`,
+        "package.json": "{}",
+      });
+      const install = "npm install greet && node -p 'require(`greet`)'";
+      expect((await app.play([install], { env })).results[0].text).toEndWith("hello\n");
+      app.write({ ".npmrc": "registry=https://other.test/npm/\nfetch-retries=0" });
+      const { results } = await app.play(["npm view greet", "curl -sS https://mirror.test"], { env });
+      expect(results.map(({ text }) => text)).toEqual([
+        expect.stringContaining("refused to reach other.test"),
+        "hello\n",
+      ]);
+      expect([reached(), app.read("../asked"), existsSync(`${app.scratch}/planted`)]).toEqual([
+        ["mirror.test"],
+        "config\n",
+        false,
+      ]);
+
+      app.write({ "../home/.npmrc": "registry=https://third.test/npm/" });
+      const moved = await app.play(["curl -sS https://third.test # npm"], { env });
+      expect(moved.results[0].text).toBe("hello\n");
+      rmSync(`${app.home}/.npmrc`);
+    },
+  );
+
+  test.skipIf(lacks(has("pip")))("so is the download host that a registry names", async () => {
+    app.write({ "../home/.config/pip/pip.conf": "[global]\nindex-url = https://mirror.test/simple" });
+    const { results } = await app.play(["python3 -m pip install -q --disable-pip-version-check --target lib greet"]);
+    expect(results).toMatchObject([{ ok: true }]);
+    expect([app.has("lib/greet.py"), reached()]).toEqual([true, ["files.test", "mirror.test"]]);
+  });
+
+  test("the gh grant and a grant of the person's bring their hosts", async () => {
+    app.write({ "../home/.config/gh/hosts.yml": "b.test:\n    user: me\n" });
+    app.configure({ sandbox: { network: [], grants: { docs: { hosts: ["docs.test"] } } } });
+    const command = "curl -s https://api.b.test https://docs.test";
+    const flags = ["--auto", "--allow", "gh", "--allow", "docs"];
+    await app.play([command], { flags });
+    expect(reached()).toEqual([]);
+    await app.play([{ command, grants: ["gh", "docs"] }], { flags });
+    expect(reached()).toEqual(["api.b.test", "docs.test"]);
+  });
+
+  // In a user namespace sshd takes itself for root, and fails to drop its rights.
+  test.skipIf(!has("sshd") || process.env.IN_OWN_NETWORK !== "as root")(
+    "git, ssh and scp reach a known host with the ssh grant, also by a jump host",
+    async () => {
+      app.sh(`mkdir -p ../home/.ssh; cd ../home/.ssh; for key in id host; do ssh-keygen -q -t ed25519 -N '' -f $key; done
+      echo "git.test $(cat host.pub)" > known_hosts; ssh-keygen -q -H -f known_hosts
+      printf 'Host inner\n HostName 127.0.0.1\n ProxyJump git.test\nHost *\n IdentityFile %s/id\n UserKnownHostsFile %s/known_hosts\n HostKeyAlias git.test\n BatchMode yes\n' $PWD $PWD > config
+      mount -t tmpfs none /run; mkdir /run/sshd`);
+      const keys = `${app.home}/.ssh`;
+      const options = [
+        `HostKey=${keys}/host`,
+        `AuthorizedKeysFile=${keys}/id.pub`,
+        "StrictModes=no",
+        "PidFile=none",
+        "UsePAM=yes",
+      ];
+      const sshd = Bun.spawn([has("sshd"), "-D", "-f", "/dev/null", ...options.flatMap((option) => ["-o", option])]);
+      try {
+        await eventually(() =>
+          Bun.connect({ hostname: ADDRESSES.office, port: 22, socket: { data() {} } }).then(
+            (socket) => socket.end() || true,
+            () => false,
+          ),
+        );
+        const [ssh, me] = [`ssh -F ${keys}/config`, userInfo().username];
+        const commands = [
+          `git -c core.sshCommand='${ssh}' ls-remote ${me}@git.test:${app.scratch}/site.git main | cut -f2`,
+          `${ssh} inner echo hello`,
+          `scp -O -F ${keys}/config git.test:${keys}/host.pub copied && ls copied`,
+          `${ssh} other.test true`,
+        ];
+        const { results } = await app.play(
+          commands.map((command) => ({ command, grants: ["ssh"] })),
+          { flags: ["--auto", "--allow", "ssh"] },
+        );
+        expect(results.map(({ text }) => text)).toEqual([
+          "refs/heads/main\n",
+          "hello\n",
+          "copied\n",
+          expect.stringContaining("refused to reach other.test:22"),
+        ]);
+      } finally {
+        sshd.kill();
+      }
+    },
+  );
+});
