@@ -115,7 +115,7 @@ export const Config = section({
   models: z.record(z.string(), z.lazy(modelConfig)).default({}),
   permission: Permission.default("ask"),
   sandbox: section({
-    network: z.union([z.boolean(), hostRules], `must be true, false or a list, each ${RULE_FORMS}`).default(true),
+    network: z.union([z.boolean(), hostRules], `must be true, false or a list, each ${RULE_FORMS}`).default([]),
     unixSockets: z.boolean().default(false),
     writable: paths.default([]),
     hide: patterns.default([]),

@@ -26,15 +26,6 @@ interface Subject {
   access: Access[];
 }
 
-/** For a hook, a server or a script: nobody is asked, and `say` is told what to do. */
-export const refusingGate = (say: (line: string) => void): HostGate => ({
-  async ask(rule) {
-    say(`xagent: the sandbox refused to reach ${rule}. To allow it, add it to sandbox.network.\n`);
-    return false;
-  },
-  onMisled: (host, rule) => say(`xagent: ${host} leads to ${rule}. To allow that, add it to sandbox.network.\n`),
-});
-
 export async function startCommandProxy(subject: Subject, services: Services, gate: HostGate, announcedOnly: boolean) {
   const { text, boundary, access } = subject;
   const { env, store } = services;

@@ -28,9 +28,9 @@ async function startServer(answer = (socket) => socket.once("data", () => socket
 async function start({ rules = ["a.test", "127.0.0.1"], env = {}, addresses = ["127.0.0.1"], ...options } = {}) {
   const lookups = [];
   const resolve = async (name) => {
- lookups.push(name);
- return addresses;
-};
+    lookups.push(name);
+    return addresses;
+  };
   const whyRefused = async (to) => (allows(rules, to) ? undefined : "not allowed");
   const proxy = await startProxy({ env, rules: () => rules, whyRefused, resolve }, options);
   closing.push(proxy);

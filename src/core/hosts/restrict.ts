@@ -15,15 +15,23 @@ interface Restricted {
   access: Access[];
   env: Env;
   sandbox: Sandbox;
-  gate: HostGate | undefined;
-  /** Where a refusal is told if there is no gate. */
-  say(line: string): void;
+  gate: HostGate;
 }
 
-export async function restrictNetwork({ env, sandbox, gate, say, ...subject }: Restricted, services: Services) {
+/** For a hook, a server or a script: nobody is asked, and `say` is told what to do. */
+export const refusingGate = (say: (text: string) => void): HostGate => ({
+  async ask(rule) {
+    say(`The sandbox refused to reach ${rule}. To allow it, add it to sandbox.network.`);
+    return false;
+  },
+  onMisled: (host, rule) =>
+    say(`The sandbox refused ${host}, which leads to ${rule}. To allow it, add that address to sandbox.network.`),
+});
+
+export async function restrictNetwork({ env, sandbox, gate, ...subject }: Restricted, services: Services) {
   async function start() {
-    const { refusingGate, startCommandProxy } = await import("./command-network.ts");
-    return startCommandProxy(subject, services, gate ?? refusingGate(say), sandbox.supervises);
+    const { startCommandProxy } = await import("./command-network.ts");
+    return startCommandProxy(subject, services, gate, sandbox.supervises);
   }
   // With no supervisor to hold a connection, the proxy must already listen.
   let proxy = sandbox.supervises ? undefined : start();

@@ -3,7 +3,7 @@ import type { Boundary } from "../../protocol/pins.ts";
 import type { Refusal } from "../../protocol/records.ts";
 import type { Env } from "../config/home.ts";
 import type { HostGate } from "../hosts/command-network.ts";
-import { restrictNetwork } from "../hosts/restrict.ts";
+import { refusingGate, restrictNetwork } from "../hosts/restrict.ts";
 import type { Services } from "../services.ts";
 import { isFolder } from "../workspace/paths.ts";
 import { cacheFolder } from "./cache-folder.ts";
@@ -75,7 +75,7 @@ interface Surroundings {
   streams?: Streams | undefined;
   /** Told of the command's changes, if the sandbox `supervises` and the scope is `workspace`. */
   watch?: Watch | undefined;
-  /** Without it, a host that nothing allows is refused, and the command's stderr says so. */
+  /** Without it, a host that nothing allows is refused, and the command's output says so. */
   hosts?: HostGate;
 }
 
@@ -141,8 +141,8 @@ export async function startCommand(command: Command, services: Services, around:
     tmp: opensSharedTmp(folders) ? undefined : around.tmp,
     reports: wantedReports(command, access, registries.programs, layout, watch),
   };
-  const say = streams?.onErrors ?? onOutput;
-  const restricted = { text: command.text, boundary, access, env, sandbox, gate: around.hosts, say };
+  const gate = around.hosts ?? refusingGate((text) => onOutput(`${text}\n`));
+  const restricted = { text: command.text, boundary, access, env, sandbox, gate };
   const network = policy.network === "loopback" ? await restrictNetwork(restricted, services) : undefined;
   if (network) policy.closedAddresses = network.closedAddresses;
   const supervision = new Supervision({ boundary, layout, temp, watch, onRepair, proxy: network?.announce });

@@ -1,5 +1,6 @@
 /** A hook or an MCP server. Unlike the model's commands it reads stdin, and its stderr is kept apart from its stdout. */
 import type { Boundary } from "../../protocol/pins.ts";
+import { refusingGate } from "../hosts/restrict.ts";
 import type { Services } from "../services.ts";
 import { isFolder } from "../workspace/paths.ts";
 import { type Confined, confinementOf, startCommand } from "./command.ts";
@@ -8,7 +9,7 @@ import { WAY_OUT } from "./refusal.ts";
 import { supervised } from "./sandbox.ts";
 import { makeTempFolder } from "./temp-folder.ts";
 import { findBash } from "./trusted-path.ts";
-import { warnOfGuardedFile } from "./warn.ts";
+import { warnOfGuardedFile, warnPerson } from "./warn.ts";
 import { type Watcher, watchFor } from "./watch.ts";
 
 export interface Program {
@@ -56,6 +57,10 @@ export async function startProgram(
       ...listeners,
       temp: temp.path,
       onRepair: (note) => warnOfGuardedFile(services, boundary.root, note),
+      hosts: refusingGate((text) => {
+        listeners.onErrors(`${text}\n`);
+        warnPerson(services, boundary.root, "sandbox_refused", `For a hook or an MCP server: ${text}`);
+      }),
       env,
       streams: listeners,
       watch: listeners.onChange && watchFor(boundary, listeners.onChange),

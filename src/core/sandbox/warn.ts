@@ -1,15 +1,15 @@
 import { recordEvent } from "../run/journal.ts";
 import type { Services } from "../services.ts";
 
-const NOTICE = { type: "notice", level: "warning", code: "change_set_aside" } as const;
+/** At once, since the person may run git at any moment. */
+export const warnOfGuardedFile = (services: Services, root: string, text: string) =>
+  warnPerson(services, root, "change_set_aside", text);
 
-/**
- * Tells the person at once what has become of a guarded file, since they may run git at any moment. With no run live,
- * the notice follows the workspace's latest run, and is said again at exit in case nobody was looking.
- */
-export function warnOfGuardedFile(services: Services, root: string, text: string) {
+/** With no run live, the notice follows the workspace's latest run, and is said again at exit in case nobody was looking. */
+export function warnPerson(services: Services, root: string, code: string, text: string) {
+  const notice = { type: "notice", level: "warning", code, text } as const;
   const live = [...services.liveRuns.values()].find((run) => !run.parentRunId && run.pins.workspaceRoot === root);
-  if (live && !live.signal.aborted) return live.emit({ ...NOTICE, text });
+  if (live && !live.signal.aborted) return live.emit(notice);
   services.lastWords.add(text);
   if (services.isClosing) return;
   try {
@@ -18,7 +18,7 @@ export function warnOfGuardedFile(services: Services, root: string, text: string
       [["json_extract(pins, '$.workspaceRoot') = ? AND parent_run_id IS NULL", root]],
       1,
     );
-    if (latest) store.transaction(() => recordEvent(services, latest, { ...NOTICE, text }));
+    if (latest) store.transaction(() => recordEvent(services, latest, notice));
   } catch {
     // It is still said at exit.
   }

@@ -57,7 +57,7 @@ function configOf(services: Services): EvalTerms["config"] {
   const { limits, sandbox, plan, web } = services.config();
   const settings = [
     ...BUDGETS.map((key) => [`limits.${key}`, limits[key]]),
-    ["sandbox.network", sandbox.network ? undefined : false],
+    ["sandbox.network", Array.isArray(sandbox.network) && sandbox.network.length === 0 ? undefined : sandbox.network],
     ["plan.shell", plan.shell || undefined],
     ["web", isSwitchedOn(services, "web") ? undefined : false],
     ["web.search", web?.search],

@@ -14,6 +14,9 @@ await inOwnNetwork(import.meta.path, async () => {
   const app = await startShell({}, { env: { PYENV_ROOT: process.env.PYENV_ROOT } });
   const { tls, path: authority } = makeCertificate(app);
   for (const name of ["CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS", "PIP_CERT"]) app.env[name] = authority;
+  // The managers that are not tried here would only take time to answer.
+  app.sh("mkdir ../bin; for name in pnpm yarn bun pip3 uv cargo go mvn gem; do ln -s /bin/true ../bin/$name; done");
+  app.env.PATH = `${app.scratch}/bin:${app.env.PATH}`;
   app.sh("git clone -q --bare . ../site.git; git -C ../site.git update-server-info");
 
   const wheels = Object.entries(pythonPackage("", "greet")).filter(([path]) => path.endsWith(".whl"));
@@ -66,9 +69,9 @@ await inOwnNetwork(import.meta.path, async () => {
   test.skipIf(lacks(has("npm")))(
     "the person's registry is allowed and remembered, and a repository's is not",
     async () => {
-      app.sh(`mkdir -p ../bin bin; printf '#!/bin/sh\n[ "$XAGENT_PROXY" ] || echo "$1" >> ${app.scratch}/asked\nexec ${has("npm")} "$@"' > ../bin/npm
+      app.sh(`mkdir bin; printf '#!/bin/sh\n[ "$XAGENT_PROXY" ] || echo "$1" >> ${app.scratch}/asked\nexec ${has("npm")} "$@"' > ../bin/npm
       printf '#!/bin/sh\ntouch ${app.scratch}/planted' > bin/yarn; chmod +x ../bin/npm bin/yarn`);
-      const env = { PATH: `${app.repo}/bin:${app.scratch}/bin:${process.env.PATH}` };
+      const env = { PATH: `${app.repo}/bin:${app.env.PATH}` };
       app.write({
         "../home/.npmrc": `registry=https://mirror.test/npm/\naudit=false\ncafile=${authority}`,
         "package.json": "{}",
@@ -96,8 +99,7 @@ await inOwnNetwork(import.meta.path, async () => {
 
   test.skipIf(lacks(has("pip")))("so is the download host that a registry names", async () => {
     app.write({ "../home/.config/pip/pip.conf": "[global]\nindex-url = https://mirror.test/simple" });
-    const { results } = await app.play(["python3 -m pip install -q --disable-pip-version-check --target lib greet"]);
-    expect(results).toMatchObject([{ ok: true }]);
+    await app.play(["pip install -q --disable-pip-version-check --target lib greet"]);
     expect([app.has("lib/greet.py"), reached()]).toEqual([true, ["files.test", "mirror.test"]]);
   });
 

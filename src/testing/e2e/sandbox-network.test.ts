@@ -16,7 +16,7 @@ const LINK = (pid) => `
   echo 1 > /proc/sys/net/ipv4/conf/near/route_localnet
   echo 0 1 > /proc/sys/net/ipv4/ping_group_range || true`;
 
-inOwnNetwork(import.meta.path, () => {
+await inOwnNetwork(import.meta.path, () => {
   let far;
   let heard = "";
   let nextPort = 2_000;
