@@ -7,7 +7,8 @@ import nodeFetch from "./node-fetch.cjs.txt" with { type: "text" };
 import ssh from "./ssh.sh" with { type: "text" };
 import { PROXY_VARIABLES } from "./upstream.ts";
 
-const LOOPBACK = "localhost,.localhost,127.0.0.1,::1,[::1],0.0.0.0";
+/** No address is in brackets, since httpx then refuses to start. */
+const LOOPBACK = "localhost,.localhost,127.0.0.1,::1,0.0.0.0";
 
 const URL_VARIABLES = [
   ...PROXY_VARIABLES.flatMap((name) => [name, name.toLowerCase()]),

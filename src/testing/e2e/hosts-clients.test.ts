@@ -24,6 +24,7 @@ await inOwnNetwork(import.meta.path, async () => {
   const pages = {
     "/": served("text/plain", "hello\n"),
     "/simple/greet/": served("text/html", index),
+    "/cargo/config.json": () => Response.json({ dl: "https://docs.test/{crate}/{version}" }),
     "/simple/pip/": served("text/html", index),
     ...Object.fromEntries(
       [...wheels, ...Object.entries(npmPackage("https://mirror.test", "greet"))].map(([path, body]) => [
@@ -101,6 +102,15 @@ await inOwnNetwork(import.meta.path, async () => {
     app.write({ "../home/.config/pip/pip.conf": "[global]\nindex-url = https://mirror.test/simple" });
     await app.play(["pip install -q --disable-pip-version-check --target lib greet"]);
     expect([app.has("lib/greet.py"), reached()]).toEqual([true, ["files.test", "mirror.test"]]);
+  });
+
+  test("and the one in a Cargo index, which is fetched only for a command that uses Cargo", async () => {
+    app.write({ "../home/.cargo/config.toml": '[registries.own]\nindex = "sparse+https://third.test/cargo/"' });
+    await app.play(["curl -s https://docs.test"]);
+    expect(reached()).toEqual([]);
+    await app.play(["cargo fetch; curl -s https://docs.test"]);
+    expect(reached()).toEqual(["docs.test", "third.test"]);
+    rmSync(`${app.home}/.cargo`, { recursive: true });
   });
 
   test("the gh grant and a grant of the person's bring their hosts", async () => {
