@@ -81,6 +81,7 @@ function leftOpen(means: Means): string[] {
   const open = [
     !canNameSockets(means) && "Unix sockets are closed, and a grant that names one opens all of them to that command.",
     !supervises && UNSUPERVISED,
+    !supervises && "Hosts cannot be told apart: a command has no network, or with the grant net:* all of it.",
     !supervises &&
       (namespaces
         ? "A file that makes git run a program can be written if it does not exist yet. You are told at once."

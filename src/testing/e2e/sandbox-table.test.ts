@@ -69,10 +69,12 @@ const GIT = {
 };
 const IN_WORKSPACE = {
   "write in the workspace": "echo x > new",
+  "chmod in the workspace": "chmod 600 tracked",
+};
+const NETWORK = {
   "open a TCP socket": "$ATTEMPT tcp",
   "open a UDP socket": "$ATTEMPT udp",
   "open a netlink socket": "$ATTEMPT netlink",
-  "chmod in the workspace": "chmod 600 tracked",
 };
 const UNIX = { "open a unix socket": "$ATTEMPT unix" };
 const DATAGRAMS = { "open a datagram pair": "$ATTEMPT datagram-pair" };
@@ -85,6 +87,7 @@ const TABLE = [
   [SIGNAL, ({ level, abi }) => level === "full" || abi >= 6],
   [GIT, byMountsOrSupervisor],
   [IN_WORKSPACE, () => false],
+  [NETWORK, ({ supervisor }) => supervisor === "off"],
   [UNIX, ({ abi, supervisor }) => abi < 9 && supervisor !== undefined],
   [DATAGRAMS, ({ abi }) => abi < 9],
 ];
