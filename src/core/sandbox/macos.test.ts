@@ -123,3 +123,16 @@ test("the shell that stands in for the shim reports the exit, and ends the comma
   stubborn.stop();
   expect(await stubborn.ended).toBe(137);
 });
+
+test("a glob is denied last, except for what is revealed", () => {
+  const globs = { hide: ["/me/**/.env"], reveal: ["/me/fixtures"] };
+  const { profile, parameters } = seatbeltProfile({ ...NOTHING_ALLOWED, write: ["/me"], globs });
+  expect(
+    profile
+      .split("\n")
+      .at(-1)
+      .replace(/\(param "(\w+)"\)/g, (_, name) => parameters[name]),
+  ).toBe(
+    "(deny file-read-data file-write* (require-all (regex ^/me(/[^/]+)*/\\.env(/|$)) (require-not (regex ^/me/fixtures(/|$)))))",
+  );
+});

@@ -37,8 +37,7 @@ export async function prepareFolders(boundary: Boundary, cache: string, env: Env
   // A bare repository has no logs until a worktree's first commit.
   if (git && git.commonDir !== git.dir) mkdirSync(join(git.commonDir, "logs"), { recursive: true });
 
-  // A link to a registry's settings opens only for a command that may read them.
-  const hides = (path: string) => isHidden(boundary, path) && !boundary.registryFiles?.includes(path);
+  const hides = (path: string) => isHidden(boundary, path);
   const used = usedTools(boundary, use);
   const projects = projectsOf(boundary, use);
   const moved = toolFolders(env, boundary, use).filter(({ isMoved }) => isMoved);

@@ -3,9 +3,10 @@
  * That is told from the command's words, so it stops a stray read and no more. The values are masked all the same.
  */
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import type { Env } from "../config/home.ts";
 import { realPath } from "../workspace/paths.ts";
-import { expandPath, textOf } from "./tools/settings.ts";
+import { textOf } from "./tools/settings.ts";
 
 export interface PackageManager {
   programs: string[];
@@ -82,21 +83,29 @@ export const CARGO_CREDENTIALS = ["$CARGO_HOME", "~/.cargo"].flatMap((at) => [
   `${at}/credentials`,
 ]);
 
-/** Those that exist, as real paths. */
-export const presentFiles = (paths: string[], env: Env) =>
-  paths
-    .map((path) => expandPath(path, env))
-    .flatMap((path) => (path.startsWith("/") && existsSync(path) ? realPath(path) : []));
+/** Those that exist, as real paths. Each starts with `~` or a variable. */
+export function presentFiles(paths: string[], env: Env): string[] {
+  const home = homedir();
+  const folders: Env = {
+    "~": home,
+    $CONFIG: env.XDG_CONFIG_HOME || `${home}/.config`,
+    $DATA: env.XDG_DATA_HOME || `${home}/.local/share`,
+  };
+  return paths.flatMap((path) => {
+    const [start = ""] = path.split("/", 1);
+    const folder = folders[start] ?? env[start.slice(1)];
+    const file = folder + path.slice(start.length);
+    return folder?.startsWith("/") && existsSync(file) ? realPath(file) : [];
+  });
+}
 
 export const settingsFiles = (env: Env) => PACKAGE_MANAGERS.flatMap(({ files }) => presentFiles(files, env));
 
+/** Every launch asks, so this is coarse. To err is cheap: the tool can still read the file. */
+const HOLDS_LOGIN = /token|passw|passphrase|secret|_auth|authident|<master>|__\w+: "[^\s/:"]+:[^/]|:\/\/[^\s/]+@/i;
+
 export function filesWithCredentials(env: Env): string[] {
-  const holdsSecret = (path: string) => {
-    const {
-      secretsInSettings,
-    }: typeof import("../redaction/find-secrets.ts") = require("../redaction/find-secrets.ts");
-    return secretsInSettings(textOf(path)).length > 0;
-  };
+  const holdsSecret = (path: string) => HOLDS_LOGIN.test(textOf(path));
   const cargo = presentFiles(CARGO_CREDENTIALS, env).filter((path) => textOf(path).includes("registries"));
   return [...new Set([...settingsFiles(env).filter(holdsSecret), ...presentFiles(NETRC, env), ...cargo])];
 }

@@ -5,10 +5,12 @@ import * as z from "zod";
 import type { Boundary } from "../../protocol/pins.ts";
 import type { Env } from "../config/home.ts";
 import { netrcEntries } from "../redaction/find-secrets.ts";
+import { hides } from "../workspace/hiding.ts";
 import { REGISTRIES } from "./grants.ts";
+import { isWithinAny } from "./policy.ts";
 import { CARGO, CARGO_CREDENTIALS, NETRC, PACKAGE_MANAGERS, type PackageManager, presentFiles } from "./registries.ts";
 import { makeTempFolder } from "./temp-folder.ts";
-import { projectsOf, runsScripts, type ToolUse } from "./tools/folders.ts";
+import { projectsOf, runsScripts, type ToolUse, writableFolders } from "./tools/folders.ts";
 import { textOf } from "./tools/settings.ts";
 
 export interface RegistryAccess {
@@ -39,14 +41,17 @@ function usedManagers(boundary: Boundary, use: ToolUse): PackageManager[] {
   );
 }
 
-/** Leaves out the token that publishes to the default registry. */
-function cargoTokens(text: string): Env {
-  const Credentials = z.object({ registries: z.record(z.string(), z.object({ token: z.string().optional() })) });
+/** As variables, since Cargo fails on a link to a hidden file. The default registry's token only publishes. */
+function cargoTokens(text: string, isRevealed: boolean): Env {
+  const Login = z.object({ token: z.string().optional() });
+  const Credentials = z.object({ registry: Login.optional(), registries: z.record(z.string(), Login).default({}) });
   try {
-    const tokens = Object.entries(Credentials.parse(Bun.TOML.parse(text)).registries);
-    return Object.fromEntries(
-      tokens.map(([name, { token }]) => [`CARGO_REGISTRIES_${name.toUpperCase().replaceAll("-", "_")}_TOKEN`, token]),
-    );
+    const { registry, registries } = Credentials.parse(Bun.TOML.parse(text));
+    const variableOf = (name: string) => `CARGO_REGISTRIES_${name.toUpperCase().replaceAll("-", "_")}_TOKEN`;
+    return {
+      ...Object.fromEntries(Object.entries(registries).map(([name, { token }]) => [variableOf(name), token])),
+      ...(isRevealed && { CARGO_REGISTRY_TOKEN: registry?.token }),
+    };
   } catch {
     // Cargo then says that it has no token.
     return {};
@@ -61,15 +66,26 @@ export function registryAccess(boundary: Boundary, use: ToolUse, env: Env): Regi
   const named = [...settings.matchAll(REFERENCE)].flatMap(([, name, other]) => name ?? other ?? []);
 
   const mayOpen = (path: string) => !!boundary.registryFiles?.includes(path);
-  const firstOf = (paths: string[]) => presentFiles(paths, env).slice(0, 1).filter(mayOpen).map(textOf).join("");
+  const firstOf = (paths: string[]) => presentFiles(paths, env).slice(0, 1);
   const hosts = [...settings.matchAll(URL_HOST)].map(([, host]) => host?.toLowerCase());
   const hasAll = use.grants.some(({ name }) => name === REGISTRIES);
-  const logins = hosts.length > 0 && !hasAll ? netrcEntries(firstOf(NETRC)) : [];
+  const logins = hosts.length > 0 && !hasAll ? firstOf(NETRC).filter(mayOpen).map(textOf).flatMap(netrcEntries) : [];
+  const [cargo] = used.includes(CARGO)
+    ? firstOf(CARGO_CREDENTIALS).filter((at) => mayOpen(at) || !hides(boundary, at))
+    : [];
+  // A hidden file is not copied to Bundler's folder in the cache.
+  const [bundler] =
+    files.length > 0 ? firstOf(["~/.bundle/config"]).filter((at) => files.includes(at) && mayOpen(at)) : [];
+  // Where Cargo works in the person's own folder, it fails on a file that it cannot read.
+  const inPlace = cargo && isWithinAny(cargo, writableFolders(boundary, use)) ? [cargo] : [];
   return {
     programs: used.flatMap(({ programs }) => programs),
-    files: files.filter(mayOpen),
+    files: [...files, ...inPlace].filter(mayOpen),
     passed: [...own, ...named],
-    variables: used.includes(CARGO) ? cargoTokens(firstOf(CARGO_CREDENTIALS)) : {},
+    variables: {
+      ...(cargo && cargoTokens(textOf(cargo), !mayOpen(cargo))),
+      ...(bundler && { BUNDLE_USER_CONFIG: bundler }),
+    },
     netrc: logins.flatMap(({ machine, text }) => (machine && hosts.includes(machine) ? `${text}\n` : [])).join(""),
   };
 }

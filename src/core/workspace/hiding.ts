@@ -28,15 +28,16 @@ function anchored(patterns: string[], roots: string[]): string[] {
   return [...new Set(all)];
 }
 
-/** Every launch resolves the defaults, of which most do not exist. So each folder is resolved once. */
+/** Every launch resolves the defaults, of which most do not exist. So each folder is looked at once. */
 function realPaths(paths: string[]): string[] {
-  const known = new Map([["", ""]]);
-  const real = (path: string): string =>
-    known.getOrInsertComputed(path, () => {
-      const slash = path.lastIndexOf("/");
-      return existsSync(path) ? realPath(path) : real(path.slice(0, slash)) + path.slice(slash);
-    });
-  return paths.map(real);
+  const known = new Map([["", { real: "", exists: true }]]);
+  function resolve(path: string): { real: string; exists: boolean } {
+    const slash = path.lastIndexOf("/");
+    const folder = known.getOrInsertComputed(path.slice(0, slash), resolve);
+    const exists = folder.exists && existsSync(path);
+    return { real: exists ? realPath(path) : folder.real + path.slice(slash), exists };
+  }
+  return paths.map((path) => resolve(path).real);
 }
 
 export function drawHiding({ hide, reveal }: Config["sandbox"], workspaces: Workspace[]): Hiding {

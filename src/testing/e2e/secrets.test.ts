@@ -155,7 +155,11 @@ describe.each(LEVELS)("at $name", (setup) => {
     expect(results[5].refused).toBe("outside_workspace");
     expect(sentAndStored(app)).not.toContain(SECRET);
 
-    app.configure({ sandbox: { hide: ["~/.npmrc"] } });
-    expect((await app.play([as("npm")])).results[0].text).not.toContain("a.example");
+    expect(app.sh("ls ~/.xagent/cache/*/cargo 2>&1 || true")).not.toContain("credentials");
+
+    app.configure({ sandbox: { hide: ["~/.npmrc"], writable: ["~/.cargo"] } });
+    const [hidden, inPlace] = (await app.play([as("npm"), as("cargo")])).results;
+    expect(hidden.text).not.toMatch(/a\.example|our-own/);
+    expect(inPlace.text).toContain('[registries.our-own]\ntoken = "[redacted]"');
   });
 });

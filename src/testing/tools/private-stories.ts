@@ -50,6 +50,11 @@ export const PRIVATE_STORIES: Record<string, Story> = {
     },
     "sed -i 's/url = mirror;/& credentials(PasswordCredentials);/' build.gradle; gradle run -Plibrary=extra",
   ),
+  "private Bundler": privately(
+    "Bundler",
+    { "../home/.bundle/config": `---\nBUNDLE_127__0__0__1: "me:${password}"\n` },
+    "bundle install && bundle exec ruby -r greet -e 1",
+  ),
   "private Cargo": privately(
     "Cargo",
     {

@@ -307,7 +307,7 @@ export const TOOLS = {
         bin: ["bin"],
         filled: "registry/src",
         // Cargo looks for its subcommands in bin, and rustup for itself.
-        always: { link: ["config", "config.toml", "credentials.toml", "bin/{rustup,cargo-*}"] },
+        always: { link: ["config", "config.toml", "bin/{rustup,cargo-*}"] },
         // Cargo's git passes over linked objects, but can borrow a folder of them.
         files: (theirs) =>
           Object.fromEntries(
