@@ -10,7 +10,7 @@ const WELL_KNOWN =
 const REFERENCE = /\$[{(]|^\$[A-Z_]+$|^%\w+%$|^<.*>$|\[redacted\]/;
 const PATH = /^(~|\.\.?)\/|^(\/[a-z_.][\w.@-]*){2,}\/?$/;
 /** A long run of letters and digits, which no word or version has. */
-const RANDOM = /(?=[a-z]{0,64}\d)(?=\d{0,64}[a-z])[a-z\d]{20}/i;
+export const RANDOM = /(?=[a-z]{0,64}\d)(?=\d{0,64}[a-z])[a-z\d]{20}/i;
 /** These are random too, and no secret. */
 const IDENTIFIER = /(^|_)(ID|SID|SHA\d*|HASH|DIGEST|COMMIT|REF|REV|VERSION|TAG|IMAGE|ADDRESS|FINGERPRINT|HOST|BUCKET)$/;
 const URL_LOGIN = /:\/\/([^\s/:@]{0,256})(?::([^\s/]{1,1024}))?@/g;

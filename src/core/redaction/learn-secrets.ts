@@ -9,7 +9,7 @@ import { textOf } from "../sandbox/tools/settings.ts";
 import type { Services } from "../services.ts";
 import { realPath } from "../workspace/paths.ts";
 import { ALWAYS_REBUILT } from "../workspace/rebuilt.ts";
-import { secretsIn, secretsInNetrc, secretsInPairs, secretsInSettings } from "./find-secrets.ts";
+import { RANDOM, secretsIn, secretsInNetrc, secretsInPairs, secretsInSettings } from "./find-secrets.ts";
 import type { Secret } from "./redactor.ts";
 
 const ENV_FILE = /^(\.env([.-].*)?|.+\.env|\.envrc(\..*)?|\.flaskenv|\.dev\.vars(\..*)?|\.npmrc)$/;
@@ -22,10 +22,12 @@ const SKIPPED = new Set([".git", ...ALWAYS_REBUILT]);
 
 export const isEnvFile = (path: string) => ENV_FILE.test(basename(path)) && !NOT_SETTINGS.test(basename(path));
 
-/** What a sample beside it holds too is published with the project. */
+/** What a sample beside it holds too is published with the project. A random value there may be a careless copy. */
 function secretsInEnvFile(text: string, path: string): Secret[] {
   const samples = SAMPLES.flatMap((word) => secretsInPairs(textOf(join(dirname(path), `.env.${word}`))));
-  return secretsInPairs(text).filter(({ value }) => !samples.some((sample) => sample.value === value));
+  return secretsInPairs(text).filter(
+    ({ value }) => RANDOM.test(value) || !samples.some((sample) => sample.value === value),
+  );
 }
 
 function stampOf(path: string): string | undefined {

@@ -38,9 +38,10 @@ test("secret variables are withheld unless passEnv or a grant names them, and th
 test("a .env file serves commands, and its secrets reach neither the model nor the store", async () => {
   const source = 'const mode = "development", port = 3000, weather = "sunshine", key = "from-the-s4mple";\n';
   await using app = await startApp({ files: { ".gitignore": ".env*", "a.js": source } });
+  const sample = "SESSION_SECRET=from-the-s4mple\nCOPIED_TOKEN=dummy-7c1e0f3a9c71d2e84b560f3a\n";
   app.write({
-    ".env": `${ENV}SESSION_SECRET=from-the-s4mple\n`,
-    ".env.example": "SESSION_SECRET=from-the-s4mple\n",
+    ".env": `${ENV}${sample}`,
+    ".env.example": sample,
     "apps/web/.env.local": "STRIPE_KEY=dummy-7c1e-nested\n",
     "long.txt": `${"x".repeat(290)}${SECRET}\n`,
   });
