@@ -28,7 +28,8 @@ union address {
 static int port;
 
 static union address at(const char *host) {
-  union address address = {.v6 = {AF_INET6, htons(port), 0, {{{0}}}, *host == 'f' && host[1] == 'e' ? if_nametoindex(DEVICE) : 0}};
+  union address address = {
+      .v6 = {AF_INET6, htons(port), 0, {{{0}}}, *host == 'f' && host[1] == 'e' ? if_nametoindex(DEVICE) : 0}};
   if (inet_pton(AF_INET6, host, &address.v6.sin6_addr) == 1) return address;
   address.any.sa_family = AF_INET;
   inet_pton(AF_INET, host, &address.v4.sin_addr);
@@ -63,7 +64,8 @@ static void send_by_device(int fd) {
   union address to = at(V4);
   union { struct cmsghdr header; char room[CMSG_SPACE(sizeof(struct in_pktinfo))]; } control = {
       .header = {.cmsg_len = CMSG_LEN(sizeof(struct in_pktinfo)), .cmsg_level = SOL_IP, .cmsg_type = IP_PKTINFO}};
-  memcpy(CMSG_DATA(&control.header), &(struct in_pktinfo){.ipi_ifindex = if_nametoindex(DEVICE)}, sizeof(struct in_pktinfo));
+  memcpy(CMSG_DATA(&control.header), &(struct in_pktinfo){.ipi_ifindex = if_nametoindex(DEVICE)},
+         sizeof(struct in_pktinfo));
   sendmsg(fd, &(struct msghdr){&to, sizeof to, &(struct iovec){"x", 1}, 1, &control, sizeof control, 0}, MSG_NOSIGNAL);
 }
 

@@ -74,7 +74,8 @@ static bool may_connect(const struct policy *policy, const char *path, const str
 /* Aims the address at the very file that was checked. */
 static long clear_unix_socket(const struct call *call, struct address *address) {
   const struct policy *policy = call->policy;
-  if (address->length <= offsetof(struct sockaddr_un, sun_path) || address->length > sizeof address->local) return -EINVAL;
+  if (address->length <= offsetof(struct sockaddr_un, sun_path) || address->length > sizeof address->local)
+    return -EINVAL;
   /* An abstract name has no place, and only a newer Landlock can tell whose it is. */
   if (!address->local.sun_path[0]) return policy->any_socket || policy->abi >= ABI_SCOPES ? 0 : -ECONNREFUSED;
 

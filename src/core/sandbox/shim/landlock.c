@@ -54,41 +54,62 @@ static void allow_path(const struct ruleset *ruleset, const char *path, uint64_t
   close(fd);
 }
 
-static void allow_reading_in(const struct ruleset *ruleset, int fd, const char *folder);
+/* The hidden paths under one folder, each from there on. */
+struct hidden {
+  const char **paths;
+  size_t count;
+};
 
-static void allow_reading(const struct ruleset *ruleset, int folder_fd, const char *folder, const char *name) {
+static void allow_reading_in(const struct ruleset *ruleset, int fd, const char *folder, struct hidden hidden);
+
+static void allow_reading(const struct ruleset *ruleset, int folder_fd, const char *folder, const char *name,
+                          struct hidden hidden) {
   char path[PATH_MAX];
   if (snprintf(path, sizeof path, "%s/%s", folder, name) >= PATH_MAX || !strcmp(path, "/dev")) return;
-  bool holds_hidden = false;
-  EACH_RULE(rule, ruleset->policy) {
-    if (rule->kind != RULE_HIDE) continue;
-    if (!strcmp(rule->path, path)) return;
-    holds_hidden |= below(rule->path, path) != NULL;
+  const char *paths[hidden.count + 1];
+  struct hidden inside = {paths, 0};
+  for (size_t at = 0; at < hidden.count; at++) {
+    if (hidden.paths[at][0] != name[0]) continue;
+    if (!strcmp(hidden.paths[at], name)) return;
+    if ((paths[inside.count] = below(hidden.paths[at], name))) inside.count++;
   }
   int fd = openat(folder_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
   if (fd < 0) return;
   struct stat about;
-  if (holds_hidden && fstat(fd, &about) == 0 && S_ISDIR(about.st_mode)) allow_reading_in(ruleset, fd, path);
+  if (inside.count && fstat(fd, &about) == 0 && S_ISDIR(about.st_mode)) allow_reading_in(ruleset, fd, path, inside);
   else allow(ruleset, fd, READ_FILE, path);
   close(fd);
 }
 
 /* Landlock can only allow. So a path is hidden by allowing all that stands beside it, and beside each folder above. */
-static void allow_reading_in(const struct ruleset *ruleset, int fd, const char *folder) {
+static void allow_reading_in(const struct ruleset *ruleset, int fd, const char *folder, struct hidden hidden) {
   DIR *listing = fdopendir(openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (listing) {
     for (struct dirent *entry; (entry = readdir(listing));) {
       bool is_dots = !strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..");
-      if (!is_dots && entry->d_type != DT_LNK) allow_reading(ruleset, fd, folder, entry->d_name);
+      if (!is_dots && entry->d_type != DT_LNK) allow_reading(ruleset, fd, folder, entry->d_name, hidden);
     }
     closedir(listing);
     return;
   }
   /* A folder that can be entered but not listed, as /home often is: take the ways through it that are known. */
+  const char *last = "";
   EACH_RULE(rule, ruleset->policy) {
     const char *rest = below(rule->path, folder);
-    if (rest) allow_reading(ruleset, fd, folder, strndup(rest, strcspn(rest, "/")));
+    if (rest && !is_within(rest, last))
+      allow_reading(ruleset, fd, folder, last = strndup(rest, strcspn(rest, "/")), hidden);
   }
+}
+
+static void allow_reading_all_but_hidden(const struct ruleset *ruleset) {
+  const char *paths[ruleset->policy->rule_count + 1];
+  struct hidden hidden = {paths, 0};
+  EACH_RULE(rule, ruleset->policy) {
+    /* The rule on a private /tmp takes in all of that anyway. */
+    if (rule->kind == RULE_HIDE && !(writes_private_tmp() && below(rule->path, "/tmp")))
+      paths[hidden.count++] = rule->path + 1;
+  }
+  allow_reading_in(ruleset, open_real("/"), "", hidden);
 }
 
 static struct ruleset create_ruleset(const struct policy *policy, uint64_t files) {
@@ -116,14 +137,14 @@ static void enforce(const struct ruleset *ruleset) {
 /* The boundary. It holds the supervisor too, so that a mistake there cannot reach beyond it. */
 void apply_landlock(const struct policy *policy) {
   struct ruleset ruleset = create_ruleset(policy, READ_FILE);
-  allow_reading_in(&ruleset, open_real("/"), "");
+  allow_reading_all_but_hidden(&ruleset);
   uint64_t all = USE_FILE | CHANGE_FOLDER | (policy->supervised ? RESOLVE_UNIX : 0);
   /* Without mounts or the supervisor, the right to read a parent would uncover the hidden paths in it. */
   uint64_t in_parent = policy->namespaces || policy->supervises_reads ? all : all & ~READ_FILE;
   EACH_RULE(rule, policy) {
     if (rule->kind == RULE_WRITE || rule->kind == RULE_FRESH) allow_path(&ruleset, rule->path, all);
     if (rule->kind == RULE_PARENT) allow_path(&ruleset, rule->path, in_parent);
-    if (rule->kind == RULE_TMP && policy->scope == SCOPE_WORKSPACE) allow_path(&ruleset, "/tmp", all);
+    if (rule->kind == RULE_TMP && writes_private_tmp()) allow_path(&ruleset, "/tmp", all);
   }
   enforce(&ruleset);
 }

@@ -2,6 +2,7 @@
 
 #include <linux/capability.h>
 #include <pty.h>
+#include <sched.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 
@@ -68,8 +69,17 @@ static int pass_descriptor(int socket, int fd) {
   return fd;
 }
 
-static _Noreturn void become_command(const struct policy *policy, pid_t shim, int output, int to_supervisor) {
+struct start {
+  const struct policy *policy;
+  pid_t shim;
+  int output, to_supervisor;
+};
+
+static int become_command(void *argument) {
   enum { CLOSE_ON_EXEC = 1 << 2 };
+  const struct start *start = argument;
+  const struct policy *policy = start->policy;
+  int output = start->output;
   must(prctl(PR_SET_PDEATHSIG, SIGKILL), "parent-death signal");
   EACH_RULE(rule, policy) if (rule->kind == RULE_CWD) must(chdir(rule->path), rule->path);
   must(dup2(policy->tty ? output : must(open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null"), STDIN_FILENO), "stdin");
@@ -80,8 +90,8 @@ static _Noreturn void become_command(const struct policy *policy, pid_t shim, in
   else confine(policy);
   if (policy->scope != SCOPE_OUTSIDE) {
     must(closed, "close_range");
-    int listener = apply_seccomp(policy, shim);
-    if (policy->supervised) pass_descriptor(to_supervisor, listener);
+    int listener = apply_seccomp(policy, start->shim);
+    if (policy->supervised) pass_descriptor(start->to_supervisor, listener);
   }
   if (!policy->command) _exit(0);
   reset_signals();
@@ -104,8 +114,11 @@ static _Noreturn void become_supervisor(const struct policy *policy, pid_t shim,
 
   int pair[2];
   must(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair), "socketpair");
-  pid_t shell = must(fork(), "fork");
-  if (shell == 0) become_command(policy, shim, output, pair[1]);
+  /* Copying this process's memory for one exec is slow. A supervised exec waits for this process, so no vfork then. */
+  static _Alignas(16) char stack[1 << 20];
+  struct start start = {policy, shim, output, pair[1]};
+  int flags = CLONE_VM | SIGCHLD | (policy->supervised ? 0 : CLONE_VFORK);
+  pid_t shell = must(clone(become_command, stack + sizeof stack, flags, &start), "clone");
   close(pair[1]);
   _exit(supervise(policy, shell, policy->supervised ? pass_descriptor(pair[0], -1) : -1));
 }

@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <sched.h>
+#include <search.h>
 #include <sys/mount.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
@@ -90,6 +91,9 @@ enum { MOUNT_POINT_MODE = S_ISVTX };
 
 /* The private /tmp, seen without the mounts on it. */
 static int private_tmp = -1;
+static bool is_tmp_writable;
+
+bool writes_private_tmp(void) { return is_tmp_writable; }
 
 static mode_t mount_point_type(int folder, const char *name) {
   struct stat about;
@@ -113,61 +117,83 @@ static mode_t needed_type(int folder, const char *name) {
 
 static DIR *list(int folder) { return fdopendir(openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC)); }
 
-/* Mounts each entry of one folder in another. Other programs are at work there, so one that fails is passed over. */
+static bool mount_entry(int from, int into, const char *name) {
+  int tree = syscall(NR_OPEN_TREE, from, name, TREE_CLONE | O_CLOEXEC | AT_SYMLINK_NOFOLLOW | RECURSIVE);
+  bool is_mounted = syscall(NR_MOVE_MOUNT, tree, "", into, name, FROM_FD) == 0;
+  close(tree);
+  return is_mounted;
+}
+
+/*
+ * Mounts each entry of one folder in another, on the mount points that the last command left where they still fit.
+ * Other programs are at work there, so an entry that fails is passed over.
+ */
 static void mount_entries(int from, int into) {
-  DIR *old = list(into), *present = list(from);
-  for (struct dirent *entry; old && (entry = readdir(old));) {
-    mode_t type = mount_point_type(into, entry->d_name);
-    if (type && type != needed_type(from, entry->d_name)) unlinkat(into, entry->d_name, type == S_IFDIR ? AT_REMOVEDIR : 0);
-  }
+  DIR *present = list(from);
+  size_t mounted = 0, found = 0;
   for (struct dirent *entry; present && (entry = readdir(present));) {
     const char *name = entry->d_name;
-    if (!mount_point_type(into, name)) {
-      mode_t type = needed_type(from, name);
-      if (type == S_IFDIR) mkdirat(into, name, MOUNT_POINT_MODE);
-      if (type == S_IFREG) mknodat(into, name, S_IFREG | MOUNT_POINT_MODE, 0);
-      if (!mount_point_type(into, name)) continue;
-    }
-    int tree = syscall(NR_OPEN_TREE, from, name, TREE_CLONE | O_CLOEXEC | AT_SYMLINK_NOFOLLOW | RECURSIVE);
-    syscall(NR_MOVE_MOUNT, tree, "", into, name, FROM_FD);
-    close(tree);
+    mode_t old = mount_point_type(into, name);
+    if (old && mount_entry(from, into, name) && ++mounted) continue;
+    if (old) unlinkat(into, name, old == S_IFDIR ? AT_REMOVEDIR : 0);
+    mode_t type = needed_type(from, name);
+    if (type == S_IFDIR) mkdirat(into, name, MOUNT_POINT_MODE);
+    if (type == S_IFREG) mknodat(into, name, S_IFREG | MOUNT_POINT_MODE, 0);
+    if (type && mount_point_type(into, name)) mounted += mount_entry(from, into, name);
   }
-  if (old) closedir(old);
   if (present) closedir(present);
+
+  /* Whatever is still seen as a mount point has nothing on it. */
+  DIR *all = list(into);
+  while (all && readdir(all)) found++;
+  if (all) rewinddir(all);
+  for (struct dirent *entry; found > mounted + 2 && (entry = readdir(all));) {
+    mode_t type = mount_point_type(into, entry->d_name);
+    if (type && !needed_type(from, entry->d_name)) unlinkat(into, entry->d_name, type == S_IFDIR ? AT_REMOVEDIR : 0);
+  }
+  if (all) closedir(all);
 }
 
 /*
  * Landlock lets a command read all that is under its private /tmp. So the folder around a hidden path there keeps the
  * entries that it has now, and a file that the person makes or replaces later does not show through.
  */
-static void freeze_folder_of(const char *hidden) {
-  char *path = strdup(hidden);
-  int folder = -1;
-  while (folder < 0 && (*strrchr(path, '/') = 0, below(path, "/tmp"))) folder = open_real(path);
+static void freeze(int folder, const char *path) {
   struct statfs system;
   struct stat about;
-  if (folder < 0 || fstatfs(folder, &system) || fstat(folder, &about)) return;
-  /* The mode tells one that is frozen already. */
-  if (S_ISDIR(about.st_mode) && about.st_mode & 0111 && (about.st_mode & 07777) != 01555 && system.f_flags & ST_RDONLY) {
-    must(mount("frozen", path, "tmpfs", MS_NOSUID | MS_NODEV, "mode=1555"), path);
-    int frozen = must(open_real(path), path);
-    mount_entries(folder, frozen);
-    set_attributes(frozen, READ_ONLY, 0, path);
-    close(frozen);
+  if (fstatfs(folder, &system) || fstat(folder, &about)) return;
+  if (!S_ISDIR(about.st_mode) || !(about.st_mode & 0111) || !(system.f_flags & ST_RDONLY)) return;
+  must(mount("frozen", path, "tmpfs", MS_NOSUID | MS_NODEV, "mode=555"), path);
+  int frozen = must(open_real(path), path);
+  mount_entries(folder, frozen);
+  set_attributes(frozen, READ_ONLY, 0, path);
+  close(frozen);
+}
+
+/* Most hidden paths share a few folders, and each is tried once. */
+static void freeze_folders(const struct policy *policy) {
+  void *tried = NULL;
+  EACH_RULE(rule, policy) {
+    char *path = rule->kind == RULE_HIDE && below(rule->path, "/tmp") ? strdup(rule->path) : NULL;
+    for (int folder = -1; path && folder < 0;) {
+      path = strndup(path, strrchr(path, '/') - path);
+      char **known = below(path, "/tmp") ? tsearch(path, &tried, (int (*)(const void *, const void *))strcmp) : NULL;
+      if (!known || *known != path) break;
+      if ((folder = open_real(path)) >= 0) freeze(folder, path), close(folder);
+    }
   }
-  close(folder);
 }
 
 /* The person's entries are read-only by now. With an overlay instead, a write to one of them would seem to work. */
 static void mount_private_tmp(const struct policy *policy, int copy) {
   int shared = open_real("/tmp");
   if (shared < 0 || copy < 0) return;
-  if (policy->scope == SCOPE_WORKSPACE)
-    EACH_RULE(rule, policy) if (rule->kind == RULE_HIDE && below(rule->path, "/tmp")) freeze_folder_of(rule->path);
+  is_tmp_writable = policy->scope == SCOPE_WORKSPACE;
+  if (is_tmp_writable) freeze_folders(policy);
   int own = must(dup(copy), "/tmp");
   attach(copy, shared, "/tmp");
   mount_entries(shared, own);
-  if (policy->scope == SCOPE_READ) set_attributes(own, READ_ONLY, 0, "/tmp");
+  if (!is_tmp_writable) set_attributes(own, READ_ONLY, 0, "/tmp");
   close(own);
   close(shared);
 }

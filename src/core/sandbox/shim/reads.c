@@ -33,7 +33,8 @@ long open_to_read(const struct call *call, const struct target *target, int flag
   if (error) return error;
   flags = (flags & ~(O_CREAT | O_EXCL | O_TRUNC | O_NOFOLLOW)) | O_NOCTTY;
   /* Opening a pipe waits for its other end. */
-  return S_ISFIFO(file.about.st_mode) ? in_thread(call, reopen, file.fd, &flags, sizeof flags) : reopen(call, file.fd, &flags);
+  return S_ISFIFO(file.about.st_mode) ? in_thread(call, reopen, file.fd, &flags, sizeof flags)
+                                      : reopen(call, file.fd, &flags);
 }
 
 /* `from` and `to` have room for PATH_MAX more. A folder that cannot be looked through may hold anything. */
@@ -70,5 +71,6 @@ long check_move(const struct policy *policy, const struct place *old, const stru
     return -EACCES;
   }
   static char from[2 * PATH_MAX], to[2 * PATH_MAX];
-  return has_globs && uncovers_in(policy, old->fd, old->name, strcpy(from, old->path), strcpy(to, new->path)) ? -EACCES : 0;
+  return has_globs && uncovers_in(policy, old->fd, old->name, strcpy(from, old->path), strcpy(to, new->path)) ? -EACCES
+                                                                                                              : 0;
 }

@@ -91,7 +91,8 @@ bool is_guarded(const struct policy *policy, const char *path) {
   bool guarded = false;
   EACH_RULE(rule, policy) {
     if (rule->kind == RULE_PASS && below(path, rule->path)) return false;
-    if (rule->kind == RULE_GUARD) guarded |= is_within_any_case(path, rule->path) || is_within_any_case(rule->path, path);
+    if (rule->kind == RULE_GUARD)
+      guarded |= is_within_any_case(path, rule->path) || is_within_any_case(rule->path, path);
     if (rule->kind == RULE_REPOS) guarded |= passes_git(below(path, rule->path));
   }
   return guarded;

@@ -36,7 +36,7 @@ static void limit_sockets(const struct policy *policy) {
     if (policy->network == NETWORK_ALL) WHEN(ALLOW, SYS_socket, IS(0, AF_INET));
     if (policy->network == NETWORK_ALL) WHEN(ALLOW, SYS_socket, IS(0, AF_INET6));
   }
-  /* A connected pair is a pipe by another name, and runtimes start children with one. A datagram pair can be re-aimed. */
+  /* A connected pair is a pipe by another name, and runtimes start children with one. Datagrams can be re-aimed. */
   if (unix_sockets) WHEN(ALLOW, SYS_socketpair, IS(0, AF_UNIX));
   WHEN(ALLOW, SYS_socketpair, IS(0, AF_UNIX), {1, TYPE, SOCK_STREAM});
   WHEN(ALLOW, SYS_socketpair, IS(0, AF_UNIX), {1, TYPE, SOCK_SEQPACKET});

@@ -149,6 +149,7 @@ bool may_dial(const struct policy *policy, const struct endpoint *endpoint);
 /* namespaces.c */
 void enter_namespaces(const struct policy *policy);
 void arrange_mounts(const struct policy *policy);
+bool writes_private_tmp(void);
 bool is_persons_in_tmp(const char *path);
 
 /* landlock.c */

@@ -14,7 +14,7 @@
 #include <sys/signalfd.h>
 #include <time.h>
 
-/* After the shell has gone, the rest of a pipeline has this long to end by itself, and then to tidy up after SIGTERM. */
+/* Once the shell has gone, what is left has this long to end by itself, and then to tidy up after SIGTERM. */
 enum { LINGER_MS = 50, TIDY_MS = 300 };
 
 static int listener;

@@ -9,7 +9,7 @@ enum { NO_REPLACE = 1, EXCHANGE = 2 };
 bool may_write(const struct policy *policy, const char *path, bool as_name) {
   const struct rule *rule = deciding_rule(policy, path);
   if (!rule || rule->kind == RULE_HIDE || rule->kind == RULE_PROTECT) return false;
-  if (rule->kind == RULE_TMP && (policy->scope == SCOPE_READ || is_persons_in_tmp(path))) return false;
+  if (rule->kind == RULE_TMP && (!writes_private_tmp() || is_persons_in_tmp(path))) return false;
   return !as_name || rule->kind == RULE_NAME || strcmp(path, rule->kind == RULE_TMP ? "/tmp" : rule->path);
 }
 
@@ -58,7 +58,8 @@ static long clear_change(const struct call *call, const char *what, const struct
   /* Git drops its locks as it is stopped, when the agent may be gone. */
   const char *extension = strrchr(place->path, '.');
   bool is_unlocking = !strcmp(what, "remove") && extension && !strcmp(extension, ".lock");
-  return loses_something || (is_guarded(policy, place->path) && !is_unlocking) ? ask_agent(what, place->path, other) : 0;
+  return loses_something || (is_guarded(policy, place->path) && !is_unlocking) ? ask_agent(what, place->path, other)
+                                                                               : 0;
 }
 
 static long made(const struct call *call, const struct place *place, long result) {
@@ -81,7 +82,8 @@ static void take_umask(const struct call *call) {
 
 /* The agent may have put a copy in the file's place, to part it from its other names. */
 static void find_again(struct place *file) {
-  int fd = S_ISREG(file->about.st_mode) && file->about.st_nlink > 1 ? open_without_links(AT_FDCWD, file->path, 0, 0) : -1;
+  int fd =
+      S_ISREG(file->about.st_mode) && file->about.st_nlink > 1 ? open_without_links(AT_FDCWD, file->path, 0, 0) : -1;
   if (fd < 0) return;
   close(file->fd);
   file->fd = fd;
@@ -107,7 +109,8 @@ static long open_existing(const struct call *call, struct place *file, int flags
   if (file->path[0] != '/' || flags & O_DIRECTORY) return CONTINUE;
 
   flags &= ~(O_CREAT | O_NOFOLLOW);
-  if (type == S_IFIFO) return check_write(call, "write", file) ?: in_thread(call, reopen, file->fd, &flags, sizeof flags);
+  if (type == S_IFIFO)
+    return check_write(call, "write", file) ?: in_thread(call, reopen, file->fd, &flags, sizeof flags);
   long outcome = clear_file_change(call, flags & O_APPEND ? "append" : "write", file, "");
   return outcome ? open_stand_in(call, outcome, flags) : reopen(call, file->fd, &flags);
 }
@@ -222,7 +225,8 @@ static long make_link(const struct call *call, int old_from, uint64_t old, int f
 static bool holds_something(const struct place *place) {
   DIR *listing = fdopendir(openat(place->fd, place->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
   struct dirent *entry = NULL;
-  while (listing && (entry = readdir(listing)) && (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))) continue;
+  while (listing && (entry = readdir(listing)) && (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")))
+    continue;
   if (listing) closedir(listing);
   return entry;
 }
@@ -250,7 +254,8 @@ static long clear_move(const struct policy *policy, const struct place *old, con
   return is_of_note ? ask_agent("rename", new->path, old->path) : 0;
 }
 
-static long move_name(const struct call *call, int old_from, uint64_t old_address, int from, uint64_t address, int flags) {
+static long move_name(const struct call *call, int old_from, uint64_t old_address, int from, uint64_t address,
+                      int flags) {
   PLACE(old);
   PLACE(new);
   long outcome = read_name(call, old_from, old_address, &old) ?: read_name(call, from, address, &new);
@@ -263,7 +268,8 @@ static long move_name(const struct call *call, int old_from, uint64_t old_addres
   /* A swap could put anything in a guarded place, whichever way round it was judged. */
   if (flags & EXCHANGE && (is_guarded(call->policy, old.path) || is_guarded(call->policy, new.path))) return -EINVAL;
   outcome = check_move(call->policy, &old, &new);
-  if (!outcome && flags & EXCHANGE) outcome = check_move(call->policy, &new, &old) ?: clear_move(call->policy, &new, &old);
+  if (!outcome && flags & EXCHANGE)
+    outcome = check_move(call->policy, &new, &old) ?: clear_move(call->policy, &new, &old);
   if (!outcome) outcome = clear_move(call->policy, &old, &new);
   if (outcome) return outcome < 0 ? outcome : 0;
   return or_errno(syscall(SYS_renameat2, old.fd, old.name, new.fd, new.name, flags));

@@ -32,7 +32,8 @@ static const char *path(void) {
   char *text = texts[turn++ % 4];
   strcpy(text, PICK(const char *, "", "", "", "", "./", "keep/../", "/proc/self/cwd/", "/dev/fd/9/"));
   if (is_hostile) strcat(text, PICK(const char *, "", "", ".git/", ".git/hooks/", "../outside/"));
-  for (int depth = PICK(int, 0, 0, 0, 0, 1, 1, 2); depth > 0; depth--) strcat(strcat(text, name()), rand() % 9 ? "/" : "//");
+  for (int depth = PICK(int, 0, 0, 0, 0, 1, 1, 2); depth > 0; depth--)
+    strcat(strcat(text, name()), rand() % 9 ? "/" : "//");
   strcat(strcat(text, name()), rand() % 12 ? "" : PICK(const char *, "/", "/."));
   if (rand() % 100 == 0) memset(text, 'x', PICK(int, 255, 256, 4095, 4096, 8000)), text[8000] = 0;
   else memset(text + strlen(text), 0, sizeof *texts - strlen(text));
@@ -46,12 +47,15 @@ static int mode(void) { return PICK(int, 0777, 0755, 0755, 0755, 0700, 0644, 060
 static int maybe(int flag) { return rand() % 3 ? 0 : flag; }
 
 static long open_and_write(int at, const char *text, int plain) {
-  int how = PICK(int, O_WRONLY, O_WRONLY, O_RDWR, O_RDONLY) | (rand() % 3 ? O_CREAT : 0) | maybe(O_TRUNC) | maybe(O_APPEND);
+  int how =
+      PICK(int, O_WRONLY, O_WRONLY, O_RDWR, O_RDONLY) | (rand() % 3 ? O_CREAT : 0) | maybe(O_TRUNC) | maybe(O_APPEND);
   how = flags(how | maybe(O_EXCL) | maybe(O_NOFOLLOW) | maybe(O_CLOEXEC));
   if (rand() % 20 == 0) how = O_TMPFILE | O_WRONLY;
   printf(" %o", how);
-  unsigned long described[] = {(unsigned)how | O_NONBLOCK, how & (O_CREAT | __O_TMPFILE) ? mode() : 0, is_hostile ? maybe(rand() % 32) : 0};
-  int fd = plain ? openat(at, text, how | O_NONBLOCK, described[1]) : syscall(437, at, text, described, sizeof described);
+  unsigned long described[] = {(unsigned)how | O_NONBLOCK, how & (O_CREAT | __O_TMPFILE) ? mode() : 0,
+                               is_hostile ? maybe(rand() % 32) : 0};
+  int fd =
+      plain ? openat(at, text, how | O_NONBLOCK, described[1]) : syscall(437, at, text, described, sizeof described);
   if (fd < 0) return fd;
   printf(" %d %zd", fcntl(fd, F_GETFD), write(fd, "[core]\npager=x\n", 15));
   close(held);
@@ -86,7 +90,8 @@ static long make_call(void) {
   case 14: return truncate(text, rand() % 20);
   case 15: return syscall(SYS_utimensat, at, text, (long[]){5, 0, 5, flags(0)}, flags(maybe(AT_SYMLINK_NOFOLLOW)));
   case 16: return fchownat(at, text, getuid(), -1, flags(maybe(AT_SYMLINK_NOFOLLOW)));
-  case 17: return rand() % 2 ? setxattr(text, "user.mark", "x", is_hostile ? flags(1) : 1, 0) : removexattr(text, "user.mark");
+  case 17:
+    return rand() % 2 ? setxattr(text, "user.mark", "x", is_hostile ? flags(1) : 1, 0) : removexattr(text, "user.mark");
   case 18: return rand() % 2 ? use_socket(text) : mknodat(at, text, S_IFREG | mode(), 0);
   default: return umask(PICK(int, 0, 022, 077)), faccessat(at, text, W_OK, 0);
   }
@@ -94,7 +99,8 @@ static long make_call(void) {
 
 int main(int argc, char **argv) {
   /* A confined root has no capabilities either. */
-  syscall(SYS_capset, &(struct __user_cap_header_struct){_LINUX_CAPABILITY_VERSION_3, 0}, (struct __user_cap_data_struct[2]){0});
+  syscall(SYS_capset, &(struct __user_cap_header_struct){_LINUX_CAPABILITY_VERSION_3, 0},
+          (struct __user_cap_data_struct[2]){0});
   srand(atoi(argv[1]));
   is_hostile = argc > 3;
   folder = dup2(open(".", O_PATH), 9);
