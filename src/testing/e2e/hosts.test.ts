@@ -177,6 +177,30 @@ await inOwnNetwork(import.meta.path, () => {
     expect(reached()).toEqual(["api.b.test"]);
   });
 
+  test("a host program's policy has its say on a new host, even with Full Permission", async () => {
+    await using app = await startPlain();
+    const verdict = ({ grants }) => ({ allow: !grants.includes("net:b.test"), reason: "not that one" });
+    const host = startHost(app, { callbacks: { "host.scope": verdict, "host.authorize": verdict } });
+    await host.call("host.register", { policy: true });
+    playing(app, `${get("a.test")}; ${get("b.test")}`);
+    await host.run({ permission: "full" });
+    expect([reached(), host.of("tool.completed")[0].text]).toEqual([
+      ["a.test"],
+      expect.stringContaining("not that one"),
+    ]);
+  });
+
+  test("a hook reaches the allowed hosts, and the person is told of another", async () => {
+    await using app = await startPlain(["a.test"]);
+    const hooks = [{ type: "command", command: `${get("a.test")} >&2; ${get("b.test")} >&2` }];
+    app.write({ [`${app.xagentHome}/hooks.json`]: JSON.stringify({ hooks: { PreToolUse: [{ hooks }] } }) });
+    const { stderr } = await app.play(["true"]);
+    expect([reached(), stderr]).toEqual([
+      ["a.test"],
+      expect.stringContaining("b.test. To allow it, add it to sandbox.network"),
+    ]);
+  });
+
   test("a run that had the whole network continues with what the settings now allow", async () => {
     await using app = await startApp({
       config: { sandbox: { network: true } },
