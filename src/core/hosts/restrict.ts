@@ -5,6 +5,7 @@ import type { Access } from "../sandbox/grants.ts";
 import { PROXY_ADDRESS } from "../sandbox/policy.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Services } from "../services.ts";
+import { perRun } from "../workspace/per-run.ts";
 import type { HostGate } from "./command-network.ts";
 import { closedAddresses } from "./upstream.ts";
 import { proxyVariables } from "./variables.ts";
@@ -28,6 +29,8 @@ export const refusingGate = (say: (text: string) => void): HostGate => ({
     say(`The sandbox refused ${host}, which leads to ${rule}. To allow it, add that address to sandbox.network.`),
 });
 
+const [knownVariables, knownClosed] = [perRun<Env>(), perRun<string[]>()];
+
 export async function restrictNetwork({ env, sandbox, gate, ...subject }: Restricted, services: Services) {
   async function start() {
     const { startCommandProxy } = await import("./command-network.ts");
@@ -36,9 +39,10 @@ export async function restrictNetwork({ env, sandbox, gate, ...subject }: Restri
   // With no supervisor to hold a connection, the proxy must already listen.
   let proxy = sandbox.supervises ? undefined : start();
   const address = proxy ? `127.0.0.1:${(await proxy).port}` : PROXY_ADDRESS;
+  const key = address + JSON.stringify(env);
   return {
-    variables: proxyVariables(env, address, services.home.dir),
-    closedAddresses: closedAddresses(services.env),
+    variables: knownVariables(subject.boundary, () => proxyVariables(env, address, services.home.dir), key),
+    closedAddresses: knownClosed(subject.boundary, () => closedAddresses(services.env)),
     async announce(sourcePort: number) {
       proxy ??= start();
       const { announce, port } = await proxy;

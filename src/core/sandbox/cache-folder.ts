@@ -1,14 +1,19 @@
 import { basename, join } from "node:path";
 import type { Boundary } from "../../protocol/pins.ts";
 import { realPath } from "../workspace/paths.ts";
+import { perRun } from "../workspace/per-run.ts";
 import { entriesIn } from "./git-files.ts";
 
+const known = perRun<string>();
+
 /** One for each workspace, and never the person's own: what is in a cache gets run. */
-export function cacheFolder({ home, root, enclosure }: Boundary): string {
-  if (enclosure) return join(enclosure.own, "cache");
-  const name = `${basename(root).replace(/\W/g, "-").slice(0, 40)}-${Bun.SHA256.hash(root, "hex").slice(0, 16)}`;
-  return join(realPath(join(home, "cache")), name);
-}
+export const cacheFolder = (boundary: Boundary) =>
+  known(boundary, () => {
+    const { home, root, enclosure } = boundary;
+    if (enclosure) return join(enclosure.own, "cache");
+    const name = `${basename(root).replace(/\W/g, "-").slice(0, 40)}-${Bun.SHA256.hash(root, "hex").slice(0, 16)}`;
+    return join(realPath(join(home, "cache")), name);
+  });
 
 /** Where commands may have installed programs. It is read off the disk, so the first request need not load the table. */
 export function installFolders(boundary: Boundary): string[] {

@@ -108,16 +108,19 @@ function wantedReports(
 
 export async function startCommand(command: Command, services: Services, around: Surroundings): Promise<Confined> {
   const { temp, onOutput, onRepair, streams, watch } = around;
-  const { scope, cwd, boundary, tty = false } = command;
+  const { text, scope, cwd, boundary, tty = false } = command;
   const { sandbox, access, refusal } = await confinementOf(command, services);
   if (refusal) throw new Error(refusal.reason);
   if (!isFolder(cwd)) throw new Error(`The working folder ${cwd} is gone. Write a file in it to bring it back.`);
   const shell = findBash();
+  // What is to be done once the command has ended, or could not start.
+  await using setUp = new AsyncDisposableStack();
 
   const writes = scope === "workspace";
-  const cache = writes ? cacheFolder(boundary) : temp;
-  const use = { text: command.text, scope, cwd, grants: access };
+  const use = { text, scope, cwd, grants: access };
   const registries = registryAccess(boundary, use, services.env);
+  const netrc = registries.netrc ? lendNetrc(registries.netrc) : undefined;
+  if (netrc) setUp.defer(netrc.remove);
   const env = commandEnvironment(services.env, boundary, {
     ...use,
     temp,
@@ -126,52 +129,37 @@ export async function startCommand(command: Command, services: Services, around:
     credentials: services.redactor.own,
     passed: registries.passed,
   });
-  const tidy = writes ? await prepareFolders(boundary, cache, services.env, use) : undefined;
+  const scratch = writes ? [temp, cacheFolder(boundary)] : [temp];
+  if (writes) setUp.defer(await prepareFolders(boundary, cacheFolder(boundary), services.env, use));
 
   const [folders, gitConfig] = [personsFolders(boundary, access), hasGitConfig(boundary, access)];
   const layout = writes ? new GitLayout(boundary, folders, gitConfig) : undefined;
   const policy: Policy = {
-    ...planPolicy(
-      boundary,
-      { scope, cwd, grants: access, scratch: writes ? [temp, cache] : [temp], layout, readable: registries.files },
-      sandbox,
-    ),
+    ...planPolicy(boundary, { ...use, scratch, layout, readable: registries.files }, sandbox),
     streams: !!streams && !tty,
     tty,
     tmp: opensSharedTmp(folders) ? undefined : around.tmp,
     reports: wantedReports(command, access, registries.programs, layout, watch),
   };
-  const gate = around.hosts ?? refusingGate((text) => onOutput(`${text}\n`));
-  const restricted = { text: command.text, boundary, access, env, sandbox, gate };
+
+  const gate = around.hosts ?? refusingGate((line) => onOutput(`${line}\n`));
+  const restricted = { text, boundary, access, env, sandbox, gate };
   const network = policy.network === "loopback" ? await restrictNetwork(restricted, services) : undefined;
-  if (network) policy.closedAddresses = network.closedAddresses;
+  if (network) setUp.defer(network.close);
+
   const supervision = new Supervision({ boundary, layout, temp, watch, onRepair, proxy: network?.announce });
+  setUp.defer(supervision.end);
   // macOS holds the guarded paths by their names, whether they exist or not.
-  const mustCompare = writes && !sandbox.supervises && process.platform === "linux";
-  const end = mustCompare
-    ? (await import("./git-watch.ts")).watchGitFiles(boundary, gitConfig, onRepair)
-    : supervision.end;
-  let netrc: ReturnType<typeof lendNetrc> | undefined;
-  try {
-    netrc = registries.netrc ? lendNetrc(registries.netrc) : undefined;
-    const commandLine = sandbox.wrap(policy, [shell, "--norc", "-c", command.text]);
-    const { ended, stop } = startProcess(
-      commandLine,
-      { ...registries.variables, ...env, ...netrc?.variables, ...network?.variables, ...around.env },
-      onOutput,
-      streams,
-      supervision.hear,
-    );
-    return {
-      ended: ended.finally(end).finally(tidy).finally(network?.close).finally(netrc?.remove),
-      stop,
-      takeFindings: supervision.take,
-    };
-  } catch (error) {
-    end();
-    tidy?.();
-    await network?.close();
-    await netrc?.remove();
-    throw error;
-  }
+  if (writes && !sandbox.supervises && process.platform === "linux")
+    setUp.defer((await import("./git-watch.ts")).watchGitFiles(boundary, gitConfig, onRepair));
+
+  const { ended, stop } = startProcess(
+    sandbox.wrap({ ...policy, closedAddresses: network?.closedAddresses ?? [] }, [shell, "--norc", "-c", text]),
+    { ...registries.variables, ...env, ...netrc?.variables, ...network?.variables, ...around.env },
+    onOutput,
+    streams,
+    supervision.hear,
+  );
+  const running = setUp.move();
+  return { ended: ended.finally(() => running.disposeAsync()), stop, takeFindings: supervision.take };
 }

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Boundary } from "../../protocol/pins.ts";
 import type { Env } from "../config/home.ts";
+import { perRun } from "../workspace/per-run.ts";
 import { cacheFolder } from "./cache-folder.ts";
 import { isWithinAny } from "./policy.ts";
 import { type ToolUse, toolFolders, usedTools, writableFolders } from "./tools/folders.ts";
@@ -58,7 +59,7 @@ function toolVariables(env: Env, boundary: Boundary, setting: Setting): Env {
   return { ...variables, PATH: pathWith(installed, env, boundary, setting) };
 }
 
-export function commandEnvironment(env: Env, boundary: Boundary, setting: Setting): Env {
+function makeEnvironment(env: Env, boundary: Boundary, setting: Setting): Env {
   const { scope, grants, credentials, passed } = setting;
   const secret = scope === "outside" ? [] : withheldVariables(env, boundary).filter((name) => !passed.includes(name));
   const withheld = new Set([...boundary.keyVariables, ...secret]);
@@ -79,4 +80,13 @@ export function commandEnvironment(env: Env, boundary: Boundary, setting: Settin
     GIT_EDITOR: "true",
     GIT_TERMINAL_PROMPT: "0",
   };
+}
+
+const known = perRun<Env>();
+
+/** Of the command's text, only which tools it uses counts. A read-only command's depends on what is in the cache. */
+export function commandEnvironment(env: Env, boundary: Boundary, setting: Setting): Env {
+  const make = () => makeEnvironment(env, boundary, setting);
+  const isPlain = setting.scope === "workspace" && usedTools(boundary, setting).size === 0;
+  return isPlain ? known(boundary, make, JSON.stringify({ ...setting, text: "" })) : make();
 }

@@ -6,7 +6,7 @@ import { XagentError } from "../../protocol/errors.ts";
 const MAX_LINKS = 40;
 
 export const isWithin = (path: string, folder: string) =>
-  path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
+  path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/" || folder === "/");
 
 export const expandTilde = (path: string) => (path === "~" || path.startsWith("~/") ? homedir() + path.slice(1) : path);
 
