@@ -9,13 +9,13 @@ import { joinRequests } from "../prompt/notes.ts";
 import { openModel } from "../providers/open-model.ts";
 import type { Services } from "../services.ts";
 import { pluginsStillAllowed } from "../variants/pin.ts";
-import { pinNetwork } from "../workspace/boundary.ts";
+import { pinNetwork, widenBoundary } from "../workspace/boundary.ts";
 import { realFolder } from "../workspace/paths.ts";
 import { assertKeepsPolicy, beginContinuation } from "./begin.ts";
 import { drive } from "./drive.ts";
 import { checkCostLimit, resolveLimits } from "./limits.ts";
 import { settleAbandoned } from "./liveness.ts";
-import { offeredTools } from "./offered-tools.ts";
+import { checkAllow, featureTools, offeredTools } from "./offered-tools.ts";
 import { continuedPermission } from "./permission.ts";
 import { firstSlice, Run } from "./run.ts";
 import { settingsOf } from "./settings.ts";
@@ -25,6 +25,7 @@ interface Continuation {
   limits?: LimitOverrides | undefined;
   attended?: boolean | undefined;
   permission?: Permission | undefined;
+  allow?: string[] | undefined;
 }
 
 export async function continueRun(services: Services, asked: Continuation, host: HostExtras): Promise<Run> {
@@ -73,7 +74,9 @@ async function renewTerms(services: Services, old: Pins, sessionId: string, aske
   const plugins = await pluginsStillAllowed(services, old);
   // An open network stays open only while the settings still ask for one.
   const wasOpen = old.sandbox.network && !old.sandbox.hosts;
-  const sandbox = { ...old.sandbox, ...(wasOpen && pinNetwork(config.sandbox.network)) };
+  const kept = { ...old.sandbox, ...(wasOpen && pinNetwork(config.sandbox.network)) };
+  const { sandbox, allow } = widenBoundary(kept, workingDirectory, [], asked.allow ?? [], config);
+  checkAllow({ ...old, sandbox, allow }, [...featureTools(services), ...host.tools]);
   const site = old.kind === "main" ? { services, boundary: sandbox, plugins, sessionId } : undefined;
   const tools = offeredTools(services, { model, config, attended, site }, host).filter(({ name }) =>
     old.tools.includes(name),
@@ -83,6 +86,7 @@ async function renewTerms(services: Services, old: Pins, sessionId: string, aske
   const pins = {
     ...old,
     sandbox,
+    allow: [...new Set([...old.allow, ...allow])],
     attended,
     questions: attended && old.questions,
     permission: continuedPermission(old, asked, config, notices),

@@ -22,7 +22,8 @@ export const method = defineMethod({
     const folder = mkdtempSync(join(realFolder(parent ?? tmpdir()), "demo-"));
     const [project, recording] = [join(folder, "clock"), join(folder, "recording.json")];
     // Without a .git of its own, the workspace would be any repository that the temp folder lies in.
-    mkdirSync(join(project, ".git"), { recursive: true });
+    for (const name of ["objects", "refs"]) mkdirSync(join(project, ".git", name), { recursive: true });
+    writeFileSync(join(project, ".git/HEAD"), "ref: refs/heads/main\n");
     writeFileSync(join(project, "duration.sh"), duration);
     writeFileSync(join(project, "test.sh"), test);
     writeFileSync(recording, `${JSON.stringify(RECORDING, null, 2)}\n`);

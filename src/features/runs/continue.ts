@@ -10,6 +10,7 @@ export const method = defineMethod({
     runId: z.string(),
     limits: LimitOverrides.optional().describe("Changes to the stopped run's limits."),
     permission: Permission.optional().describe("By default the stopped run's."),
+    allow: z.array(z.string()).max(1000).optional().describe("Tools and grants to allow besides the stopped run's."),
     attended: z.boolean().optional().describe("By default, as the stopped run was."),
   }),
   result: StartedRun,

@@ -39,9 +39,7 @@ function describe(event: RunEvent): [Tone, string] | undefined {
     case "tool.started":
       return ["step", plainLine(callSummary(event.tool, event.args), 160)];
     case "tool.completed":
-      return event.isError
-        ? ["warn", `${event.tool}: ${plainLine(event.text.trim().split("\n").at(-1) ?? "", 160)}`]
-        : undefined;
+      return event.isError ? ["warn", `${event.tool}: ${plainLine(whyItFailed(event), 160)}`] : undefined;
     case "tool.refused":
       return ["warn", `${event.tool} was refused (${event.code}): ${event.reason}`];
     case "checklist.updated": {
@@ -56,3 +54,7 @@ function describe(event: RunEvent): [Tone, string] | undefined {
       return undefined;
   }
 }
+
+/** What follows a command's exit code is advice for the model. The person gets a notice of their own. */
+const whyItFailed = ({ text, details: { exitCode } }: RunEvent<"tool.completed">) =>
+  typeof exitCode === "number" && exitCode > 0 ? `[exit ${exitCode}]` : (text.trim().split("\n").at(-1) ?? "");

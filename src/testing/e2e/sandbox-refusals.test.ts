@@ -128,6 +128,14 @@ describe.skipIf(LEVELS.length === 0)("advice", () => {
     }
   });
 
+  test("a stopped run can go on with the flag that it lacked", async () => {
+    const write = call("bash", { command: "touch ../out" });
+    await using app = await startApp({ script: [write, write, say("Stopped."), write, say("Done.")] });
+    const { result } = await app.run(["--auto", "--max-tool-calls", "1", "Go."]);
+    const { exitCode } = await app.cli(["runs", "continue", result.runId, "--allow", "write:../out"]);
+    expect([exitCode, existsSync(join(app.scratch, "out"))]).toEqual([0, true]);
+  });
+
   test("a push to a folder names that repository, whose hooks stay guarded", async () => {
     await using app = await startShell();
     app.sh("git init -q --bare ../origin.git; git remote add origin ../origin.git");

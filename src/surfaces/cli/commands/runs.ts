@@ -6,6 +6,7 @@ import { ACCOUNT_STATE, type AddCommand, example } from "../command.ts";
 import { followRun } from "../follow-run.ts";
 import { addLimitFlags, count, type LimitFlags, limitsOf } from "../limit-flags.ts";
 import { print } from "../print.ts";
+import { collect, termsOf } from "../session-flags.ts";
 import { table, when } from "../table.ts";
 import { addUndoCommands } from "../undo-commands.ts";
 
@@ -13,6 +14,7 @@ interface ContinueFlags extends LimitFlags {
   json?: boolean;
   auto?: boolean;
   fullPermission?: boolean;
+  allow?: string[];
   accountState?: string;
 }
 
@@ -57,10 +59,11 @@ export const add: AddCommand = (program, cli) => {
     .option("--json", "print one event a line, then one result line")
     .option("--auto", "allow edits and sandboxed commands in the workspace")
     .option("--full-permission", "allow every call, outside the workspace too")
+    .option("--allow <tool|grant>", "allow one more tool or grant in advance (repeatable)", collect)
     .option(...ACCOUNT_STATE)
     .action(async (runId: string, flags: ContinueFlags) => {
-      const permission = flags.fullPermission ? ("full" as const) : flags.auto ? ("auto" as const) : undefined;
-      const params = { runId, attended: false, permission, limits: limitsOf(flags) };
+      const { permission, allow } = termsOf(flags);
+      const params = { runId, attended: false, permission, allow, limits: limitsOf(flags) };
       cli.exitCode = await followRun(cli.harness(flags), !!flags.json, (client) =>
         client.call("runs.continue", params),
       );
