@@ -131,11 +131,11 @@ function* workedOut(
     if (isNewer && !entry && committedFolders.has(path))
       return { path, entry: { kind: "folder", mode: 0o755, ...NO_STATS } };
     if (!entry) return { path };
-    const isLeftOut =
+    const isUnwanted =
       !committed.has(path) &&
       !committedFolders.has(path) &&
       (isIgnored(path, entry.kind === "folder") || rebuilt(path));
-    if (isLeftOut) return { path, entry: { ...entry, kind: "uncovered", why: "ignored" } };
+    if (isUnwanted) return { path, entry: { ...entry, kind: "uncovered", why: "ignored" } };
     if (entry.bornAt > startedAt && !committedFolders.has(path) && (isNewer || entry.kind === "folder"))
       return { path, guessed: true };
     const kept =

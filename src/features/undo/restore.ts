@@ -88,14 +88,16 @@ export async function restore(moves: Move[], root: string, openPlace: OpenPlace,
     pending().filter(({ after }) => after),
     (move, place) => {
       const { before, after } = move;
-      if (!after || isSame(place.content, after)) return;
+      if (!after) return;
+      const file = after.kind === "file" && after.links > 1 && `${identityOf(after)} ${after.hash} ${after.mode}`;
+      // A mode that came back under one name has come back under all.
+      if (isSame(place.content, after)) return file && firstNames.has(file) ? finish(move) : undefined;
       if (!isAsLeft(cleared.has(move) ? undefined : before, place.content)) return leave(move, "changed_since");
       if (!place.hasFolder) return leave(move, "no_folder");
       if (after.kind === "folder") {
         place.put({ ...after, mode: after.mode | OWNER });
         if ((after.mode & OWNER) !== OWNER) modes.set(move, after.mode);
-      } else if (after.kind === "file" && after.links > 1) {
-        const file = `${identityOf(after)} ${after.hash} ${after.mode}`;
+      } else if (file) {
         place.put(after, firstNames.get(file));
         firstNames.getOrInsert(file, resolve(root, move.path));
       } else {
