@@ -17,7 +17,7 @@ export const GAPS = {
   moved_in: "moved here from where nothing is kept, so left alone",
   protected: "hidden, or can make git or the agent run a program",
   git: "the repository itself is never touched",
-  repository: "belongs to a repository that was removed or moved, which undo cannot reverse",
+  repository: "a repository that was made, moved or removed, which undo does not reverse",
   lost_outside: "outside the workspace, so what it held was not kept",
   outside: "may have acted outside the workspace",
   unrecorded: null,

@@ -65,9 +65,11 @@ export class Ledger {
 
   look = (path: string) => look(path, this.settings.maxFileMegabytes * MEGABYTE);
 
-  isOlderFile(path: string): boolean {
+  isOlderFile = (path: string) => !!entryAt(path)?.isFile() && this.isOlder(path);
+
+  isOlder(path: string): boolean {
     const stats = entryAt(path);
-    const madeAt = stats?.isFile() ? stats.birthtimeMs || stats.mtimeMs : Infinity;
+    const madeAt = stats ? stats.birthtimeMs || stats.mtimeMs : Infinity;
     return madeAt < this.#startedAt - tickMs(madeAt);
   }
 

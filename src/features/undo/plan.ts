@@ -1,10 +1,12 @@
 /** Decides which moves an undo or a redo may make. Above all, it never destroys what may be the only copy of something. */
+import type { Stats } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { pacer } from "../../core/files/pace.ts";
 import { entriesIn, entryAt, findGuarded } from "../../core/sandbox/git-files.ts";
 import {
   type Covered,
   type FileEntry,
+  foldersAbove,
   identityOf,
   isAsLeft,
   isSameContent,
@@ -21,6 +23,7 @@ import { type Left, type Move, restore } from "./restore.ts";
 
 /** What else is known of a run that is to be undone. */
 interface Guard {
+  startedAt: number;
   gaps: Gap[];
   /** Hashes of content that no change goes back to. */
   displaced: string[];
@@ -50,7 +53,7 @@ export async function plan(all: Move[], wanted: Move[], boundary: Boundary, obje
 
   const pace = pacer();
   const guarded = findGuarded(boundary);
-  const moved = movedRepositories(guard?.gaps ?? []);
+  const repositoryOf = guard && newRepositories(root, all, guard);
   const byContent = Map.groupBy(all, ({ before }) => fileOf(before)?.hash);
   /** For content that is not in the store: the path that the run moved it to. */
   const sources = new Map<Move, Move>();
@@ -60,7 +63,8 @@ export async function plan(all: Move[], wanted: Move[], boundary: Boundary, obje
     const [path, now, wish] = [resolve(root, move.path), fileOf(move.before), fileOf(move.after)];
     const isFolder = [move.before, move.after].every((side) => !side || side.kind === "folder");
     if (isFolder ? isHidden(boundary, path) : whyOutside(boundary, path, guarded)) hold(move, "protected");
-    if (moved.some((folder) => isWithin(move.path, folder))) hold(move, "repository");
+    const repository = repositoryOf?.(move);
+    if (repository) held.set(move, repository);
     if (!wish || objects.has(wish)) continue;
     const source = byContent.get(wish.hash)?.find(isInPlace);
     if (source) sources.set(move, source);
@@ -92,12 +96,22 @@ export async function plan(all: Move[], wanted: Move[], boundary: Boundary, obje
   }
 }
 
-/** A `.git` is never moved back, so its files must stay with it. Gives the folders that it went from and to. */
-function movedRepositories(gaps: Gap[]): string[] {
+/** A `.git` that the run made or moved stays, so its files must too: a submodule without them is broken. */
+function newRepositories(root: string, all: Move[], { gaps, startedAt }: Guard): (move: Move) => Gap | undefined {
   const folders = (wanted: GapReason) =>
     gaps.flatMap(({ reason, subject }) => (reason === wanted && subject.endsWith("/.git") ? dirname(subject) : []));
-  const [from, to] = [folders("repository"), folders("git")];
-  return from.length > 0 && to.length > 0 ? [...from, ...to] : [];
+  const gitIn = (folder: string) => (folder ? entryAt(resolve(root, folder, ".git")) : undefined);
+  const isNew = (stats?: Stats) => !!stats && (stats.birthtimeMs || stats.ctimeMs) >= startedAt;
+  const above = new Set(all.flatMap(({ path, after }) => (after ? [] : [path, ...foldersAbove(path)])));
+  const made = [...folders("git").filter(gitIn), ...[...above].filter((folder) => isNew(gitIn(folder)))];
+  const left = made.length > 0 ? folders("repository") : [];
+  const asGap = new Map(
+    [...made, ...left].map((folder): [string, Gap] => [folder, { reason: "repository", subject: folder }]),
+  );
+  return ({ path, after }) => {
+    const folder = (after ? left : made).find((folder) => isWithin(path, folder));
+    return folder === undefined ? undefined : asGap.get(folder);
+  };
 }
 
 /** A command can turn one file into another, as gzip does. Which it made from which is not known. */

@@ -111,10 +111,13 @@ export class SupervisedCommand {
     if (toGap && toGap.reason !== "outside") departure.ifDone.push(() => this.#gap(toGap));
     if (fromGap) {
       const { reason, subject } = fromGap;
-      const isLost = to === undefined && ledger.isOlderFile(from);
-      if (reason !== "outside")
-        departure.ifDone.push(() => ledger.gap(reason === "git" ? "repository" : reason, subject));
-      else if (isLost) departure.ifDone.push(() => ledger.gap("lost_outside", subject));
+      // What the run itself made there is no loss, as when it clones a template and throws the history away.
+      const isOutside = reason === "outside";
+      const isLost = isOutside
+        ? to === undefined && ledger.isOlderFile(from)
+        : reason !== "git" || ledger.isOlder(from);
+      const why = isOutside ? "lost_outside" : reason === "git" ? "repository" : reason;
+      if (isLost) departure.ifDone.push(() => ledger.gap(why, subject));
       if (staysAt) departure.ifDone.push(() => this.#didArrive(staysAt, pace));
       return;
     }

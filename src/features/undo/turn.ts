@@ -59,7 +59,9 @@ export async function turnRun(services: Services, way: Way, params: Params): Pro
   const config = services.config();
   const { added } = store.runs.terms(runId).pins.sandbox;
   const boundary = { ...drawBoundary(root, home, config, keyVariables(config)), root, ...(added && { added }) };
-  const guard = isUndo ? { gaps, displaced: snapshots.displaced.of(runId), doubted } : undefined;
+  const guard = isUndo
+    ? { startedAt: Date.parse(run.startedAt), gaps, displaced: snapshots.displaced.of(runId), doubted }
+    : undefined;
   const planned = await plan([...due.keys()], wanted, boundary, snapshots.objects, guard);
 
   let { done, left } = planned.preview;
@@ -75,7 +77,7 @@ export async function turnRun(services: Services, way: Way, params: Params): Pro
     ));
   }
 
-  const leftAlone = wanted.flatMap((move) => planned.held.get(move) ?? left.get(move) ?? []);
+  const leftAlone = [...new Set(wanted.flatMap((move) => planned.held.get(move) ?? left.get(move) ?? []))];
   const chosenGaps = gaps.filter(({ subject }) => isChosen({ path: subject }));
   const complete = doubted.length === 0 && ![...leftAlone, ...chosenGaps].some(isReal);
   if (!dryRun) {

@@ -8,6 +8,9 @@ import { plainLine, visible } from "../shared/plain.ts";
 import { gapLines, idAndPaths, nextToTurn, restorationLines, type Way } from "../shared/undo.ts";
 import { type Cli, EXIT, example, usageError } from "./command.ts";
 
+/** Of each list, so that what was left alone stays on the screen. */
+const MAX_LINES = 50;
+
 const DESCRIPTIONS = {
   undo: "put back what a run changed, or only those paths; by default the latest here that is not undone",
   redo: "reverse an undo; by default the latest here",
@@ -50,7 +53,9 @@ export function addUndoCommands(runs: Command, cli: Cli) {
       const params = { runId: runId ?? (await latestHere(client, way)), paths, dryRun };
       const result = await client.call(`runs.${way}`, { ...params, ...(uncertain && { uncertain }) });
       if (!result.complete) cli.exitCode = EXIT.workLeft;
-      await (json ? writeJson(result) : writeOut(`${restorationLines(way, result, "xagent runs ").join("\n")}\n`));
+      await (json
+        ? writeJson(result)
+        : writeOut(`${restorationLines(way, result, "xagent runs ", dryRun ? Infinity : MAX_LINES).join("\n")}\n`));
     });
   }
 }

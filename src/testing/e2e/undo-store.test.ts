@@ -183,8 +183,23 @@ test.each(["on", "off"])(
 
 test("a nested repository that was moved is not parted from its files", async () => {
   await using app = await startApp({ files: { a: "a" } });
-  app.sh("git clone -q . lib");
+  app.sh("git clone -q . lib; sleep 0.05");
   await play(app, startHost(app), ["mv lib moved; rm a"]);
   expect((await app.cli(["runs", "undo"])).exitCode).toBe(3);
   expect(app.sh("ls; git -C moved status --short")).toBe("a\nmoved\n");
+});
+
+test("a submodule that the run checked out stays whole, and a clone whose history it threw away goes", async () => {
+  await using app = await startApp({ files: { a: "a", b: "b" } });
+  const git = "git -c protocol.file.allow=always";
+  app.sh(`git clone -q . ../lib; ${git} submodule -q add ../lib lib; git commit -qm Lib; git submodule -q deinit lib`);
+  app.sh("rm -rf .git/modules");
+  const { runId } = await play(app, startHost(app), [
+    `${git} submodule update --init; git clone -q ../lib template; rm -rf template/.git a; git clone -q . clone`,
+  ]);
+  const { leftAlone } = JSON.parse((await app.cli(["runs", "undo", runId, "--json"])).stdout);
+  expect([gaps(leftAlone), app.sh("git -C clone status --short; rm -rf clone; git status --short; ls . lib")]).toEqual([
+    ["repository clone", "repository lib"],
+    ".:\na\nb\nlib\n\nlib:\na\nb\n",
+  ]);
 });
