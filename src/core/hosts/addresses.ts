@@ -1,6 +1,6 @@
 /** What kind of place an address is, and whether an allowed name may lead there. Nothing here opens a connection. */
 import ipaddr from "ipaddr.js";
-import { ANY_HOST, allows, bareHost, type Destination, parseDestination } from "./rules.ts";
+import { ANY_HOST, allows, type Destination, parseDestination } from "./rules.ts";
 
 export type Resolver = (hostname: string) => Promise<string[]>;
 
@@ -47,17 +47,6 @@ export function mayLeadTo(address: string, port: number, rules: string[]): boole
   const destination = parseDestination(asHost(address), port);
   const named = rules.filter((rule) => rule !== ANY_HOST);
   return !!destination && allows(named, destination);
-}
-
-/** The loopback addresses that `host` stands for without DNS. `hostsFile` is the text of /etc/hosts. */
-export function loopbackAddresses(host: string, hostsFile = ""): string[] {
-  if (/(^|\.)localhost$/.test(host)) return ["127.0.0.1", "::1"];
-  if (kindOf(bareHost(host)) === "loopback") return [bareHost(host)];
-  if (!hostsFile.toLowerCase().includes(host)) return [];
-  return hostsFile.split("\n").flatMap((line) => {
-    const [address = "", ...names] = line.replace(/#.*/, "").trim().toLowerCase().split(/\s+/);
-    return names.includes(host) && kindOf(address) === "loopback" ? address : [];
-  });
 }
 
 /** As the supervisor judges a connection to loopback. `closed` is spelt as `Policy.closedAddresses`. */

@@ -4,17 +4,8 @@ import { type AddressInfo, createServer, type Socket } from "node:net";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Env } from "../config/home.ts";
 import { isExempt, proxyVariable } from "../network.ts";
-import { textOf } from "../sandbox/tools/settings.ts";
 import { unlessAborted, withinTime } from "../wait.ts";
-import {
-  asHost,
-  isClosed,
-  isInRange,
-  loopbackAddresses,
-  mayLeadTo,
-  type Resolver,
-  systemResolver,
-} from "./addresses.ts";
+import { asHost, isClosed, isInRange, mayLeadTo, type Resolver, systemResolver } from "./addresses.ts";
 import { dialAddress, dialProxy, isSocks, proxyHeaders, tunnel } from "./dial.ts";
 import {
   copyBody,
@@ -25,6 +16,7 @@ import {
   parseRequest,
   requestHead,
 } from "./http.ts";
+import { loopbackAddresses, thisMachine } from "./local.ts";
 import { Reader } from "./reader.ts";
 import { authorityOf, bareHost, type Destination, isAddress, parseDestination } from "./rules.ts";
 import { peekServerNames } from "./server-name.ts";
@@ -118,12 +110,12 @@ type Way = { addresses: string[]; isLocal?: true } | { proxy: URL; variable: str
 type Router = (request: ProxyRequest, signal: AbortSignal) => Promise<Way>;
 
 function router({ env, whyRefused, rules, onMisled, resolve = systemResolver }: ProxyRules): Router {
-  const [closed, hostsFile] = [closedAddresses(env), textOf("/etc/hosts")];
+  const [closed, machine] = [closedAddresses(env), thisMachine()];
   const unresolved = new Set<string>();
 
   return async ({ destination, plain }, signal) => {
     const { host, port } = destination;
-    const local = loopbackAddresses(host, hostsFile);
+    const local = loopbackAddresses(host, machine);
     if (local.some((address) => isClosed({ host: asHost(address), port }, closed))) {
       throw new Refused(`${authorityOf(destination)} is a resolver or a proxy, and is closed`);
     }

@@ -2,8 +2,9 @@
 import { expect, test } from "bun:test";
 import { createHmac } from "node:crypto";
 import * as fc from "fast-check";
-import { isClosed, kindOf, loopbackAddresses, mayLeadTo } from "./addresses.ts";
+import { isClosed, kindOf, mayLeadTo } from "./addresses.ts";
 import { configuredHosts, isKnownHost } from "./grant-hosts.ts";
+import { loopbackAddresses } from "./local.ts";
 import { urlsIn } from "./registries.ts";
 import { allows, authorityOf, exactRule, includes, parseDestination, ruleFor } from "./rules.ts";
 import { closedAddresses } from "./upstream.ts";
@@ -82,8 +83,11 @@ test("a name leads to loopback or a link-local address only if a rule names that
 
 test("loopback is known without DNS, and its resolvers and proxies are closed", () => {
   const hostsFile = "127.0.0.1 localhost App.test # other.test\n10.0.0.1 far.test\n";
-  const hosts = ["x.localhost", "[::1]", "app.test", "other.test", "far.test", "localhost.test"];
-  expect(hosts.map((host) => loopbackAddresses(host, hostsFile).length)).toEqual([2, 1, 1, 0, 0, 0]);
+  const hosts = ["x.localhost", "[::1]", "app.test", "other.test", "far.test", "localhost.test", "own"];
+  expect(hosts.map((host) => loopbackAddresses(host, { name: "own", hostsFile }).length)).toEqual([
+    2, 1, 1, 0, 0, 0, 2,
+  ]);
+  expect(loopbackAddresses("far.test", { name: "far.test", hostsFile })).toEqual([]);
   const env = {
     https_proxy: "me:secret@localhost:3128",
     ALL_PROXY: "socks5://127.0.0.1",

@@ -1,6 +1,7 @@
 /** The person's own proxy, and what else on loopback would carry data further. */
 import type { Env } from "../config/home.ts";
 import { textOf } from "../sandbox/tools/settings.ts";
+import { isThisMachine } from "./local.ts";
 
 export const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
 
@@ -18,9 +19,10 @@ export const portOf = (proxy: URL) => Number(proxy.port) || (USUAL_PORTS[proxy.p
 
 /** For `Policy.closedAddresses`. */
 export function closedAddresses(env: Env, resolvConf = textOf("/etc/resolv.conf")): string[] {
-  const proxies = PROXY_VARIABLES.flatMap((name) => [env[name], env[name.toLowerCase()]])
+  const values = new Set(PROXY_VARIABLES.flatMap((name) => [env[name], env[name.toLowerCase()]]));
+  const proxies = [...values]
     .flatMap((value) => (value && proxyUrl(value)) || [])
-    .filter(({ hostname }) => /^(127\.|\[::1?\]$|0\.0\.0\.0$)|(^|\.)localhost\.?$/i.test(hostname));
+    .filter(({ hostname }) => isThisMachine(hostname.toLowerCase().replace(/\.$/, "")));
   // Servers of every kind use 127.0.0.1, and Debian gives 127.0.1.1 to the machine's own name.
   const resolvers = [...resolvConf.matchAll(/^nameserver\s+(127\.[\d.]+)/gm)]
     .map(([, address = ""]) => address)

@@ -1,11 +1,10 @@
 /** Which hosts the agent's browser loads from. All of its traffic goes through a proxy, so frames, workers and sockets are held too. */
 import { rulesOfRun } from "../../core/gate/gate.ts";
-import { loopbackAddresses } from "../../core/hosts/addresses.ts";
+import { loopbackAddresses } from "../../core/hosts/local.ts";
 import type { RunningProxy } from "../../core/hosts/proxy.ts";
 import { ANY_HOST, allows, type Destination, destinationOf, ruleFor } from "../../core/hosts/rules.ts";
 import { BROWSER_PROXY_HOST } from "../../core/hosts/upstream.ts";
 import type { Run } from "../../core/run/run.ts";
-import { textOf } from "../../core/sandbox/tools/settings.ts";
 
 const PROXY_FLAG = /^--(proxy-server|proxy-bypass-list|proxy-pac-url|proxy-auto-detect|no-proxy-server)\b/;
 
@@ -25,7 +24,7 @@ export class BrowserHosts {
   lacks(address: URL): string | undefined {
     const destination = /^https?:$/.test(address.protocol) ? destinationOf(address) : undefined;
     if (!destination || this.#allows(destination)) return undefined;
-    return loopbackAddresses(destination.host, textOf("/etc/hosts")).length > 0 ? undefined : ruleFor(destination);
+    return loopbackAddresses(destination.host).length > 0 ? undefined : ruleFor(destination);
   }
 
   /** Call it once the gate has allowed that address. */

@@ -1,6 +1,6 @@
 /** Whether a URL was given to the model. One that it made up could carry anything that it has read. */
 
-import { loopbackAddresses } from "../../core/hosts/addresses.ts";
+import { loopbackAddresses } from "../../core/hosts/local.ts";
 import type { Store } from "../../core/store/store.ts";
 import { MAX_URL_CHARS } from "./url.ts";
 

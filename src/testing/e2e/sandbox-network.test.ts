@@ -16,6 +16,33 @@ const LINK = (pid) => `
   echo 1 > /proc/sys/net/ipv4/conf/near/route_localnet
   echo 0 1 > /proc/sys/net/ipv4/ping_group_range || true`;
 
+/** Ways in which test suites use this machine. */
+const UNUSUAL = `
+import errno, http.server, socket, threading, urllib.request
+def server(host=""):
+    made = socket.socket(); made.bind((host, 0)); made.listen(1024); return made
+def reach(address): socket.create_connection(address).close(); return "reached"
+
+by_name, on_all = server("${NEAR}"), server()
+print(reach(by_name.getsockname()), reach(("${NEAR}", on_all.getsockname()[1])), reach(on_all.getsockname()))
+site = http.server.HTTPServer(("", 0), http.server.SimpleHTTPRequestHandler)
+site.RequestHandlerClass.log_message = lambda *_: None
+threading.Thread(target=site.serve_forever, daemon=True).start()
+print(urllib.request.urlopen(f"http://{socket.gethostname()}:{site.server_port}/").status)
+
+on_all.listen(1024)
+clients = [socket.socket() for _ in range(600)]
+clients[0].bind(("127.0.0.1", 0))
+print({client.connect_ex(on_all.getsockname()) for client in clients})
+
+late, waiting = socket.socket(), socket.socket()
+finder = socket.socket(); finder.bind(("127.0.0.1", 0)); address = finder.getsockname(); finder.close()
+late.bind(address); waiting.settimeout(30)
+print(errno.EISCONN in [waiting.connect_ex(address) for _ in range(3)])
+moved = late.dup(); late.close(); socket.socket(); moved.listen(); print(reach(address))
+
+own = socket.socket(type=socket.SOCK_DGRAM); own.connect(("${FAR}", 53)); print(own.getsockname()[0])`;
+
 await inOwnNetwork(import.meta.path, () => {
   let far;
   let heard = "";
@@ -86,23 +113,38 @@ await inOwnNetwork(import.meta.path, () => {
       }
     });
 
+    test("so it does when it is used in unusual ways, and UDP is named", async () => {
+      using persons = Bun.serve({ hostname: "0.0.0.0", port: 0, fetch: () => new Response("rows") });
+      await using app = await startShell(setup, { files: { "unusual.py": UNUSUAL } });
+      const { results } = await app.play([
+        "python3 unusual.py",
+        `: > /dev/tcp/${NEAR}/${persons.port}`,
+        `node -e 'require("dgram").createSocket("udp4").send("x", 4000, (error) => process.exit(error ? 1 : 0))'`,
+      ]);
+      expect(results.map(({ text }) => text)).toEqual([
+        `reached reached reached\n200\n{0}\nFalse\nreached\n${NEAR}\n`,
+        expect.stringContaining(`connect to ${NEAR}:${persons.port} without the proxy`),
+        expect.stringMatching(/send UDP.*net:\*/),
+      ]);
+    });
+
     test("a resolver or a proxy on loopback is no way out", async () => {
       for (const network of [[], true]) {
         const reached = new Set();
         const listen = (port) =>
           Bun.listen({ hostname: "127.0.0.1", port, socket: { data() {}, open: () => reached.add(port) } });
-        const [dns, proxy] = [listen(53), listen(3128)];
+        const servers = [53, 3128, 3129].map(listen);
         const udp = await Bun.udpSocket({
           hostname: "127.0.0.1",
           port: 53,
           socket: { data: () => reached.add("udp") },
         });
-        const env = { https_proxy: "http://localhost:3128" };
+        const env = { https_proxy: "http://localhost:3128", HTTPS_PROXY: `${NEAR}:3129` };
         await using app = await startShell(setup, { env, config: { sandbox: { network } } });
-        await app.play(["for way in udp/127.0.0.1/53 tcp/127.0.0.1/{53,3128}; do echo x > /dev/$way; done"]);
-        for (const server of [dns, proxy]) server.stop(true);
+        await app.play(["for way in udp/127.0.0.1/53 tcp/127.0.0.1/{53,3128,3129}; do echo x > /dev/$way; done"]);
+        for (const server of servers) server.stop(true);
         udp.close();
-        expect(reached).toEqual(new Set(network === true ? ["udp", 53, 3128] : []));
+        expect(reached).toEqual(new Set(network === true ? ["udp", 53, 3128, 3129] : []));
       }
     });
   });

@@ -1,7 +1,10 @@
 /* The calls that reach another process or host. The supervisor takes the command's socket and connects it. */
 #include "supervisor.h"
 
-#include <netinet/in.h>
+#include <arpa/inet.h>
+#include <net/if.h>
+#include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -106,13 +109,47 @@ static long aim_at_proxy(int socket, struct address *address) {
   return address->internet.sin_port ? 0 : -ECONNREFUSED;
 }
 
+static bool is_tied_to_loopback(int socket) {
+  char device[16] = {0};
+  getsockopt(socket, SOL_SOCKET, SO_BINDTODEVICE, device, &(socklen_t){sizeof device});
+  return !strcmp(device, "lo");
+}
+
+/* It then neither sends nor hears by any other device. */
+static bool tie_to_loopback(int socket) {
+  setsockopt(socket, SOL_SOCKET, SO_BINDTODEVICE, "lo", sizeof "lo");
+  return is_tied_to_loopback(socket);
+}
+
+/*
+ * The machine's own name often leads to the address of its network card, and tests start servers under that name. Such
+ * a server is tied to loopback, so its port is still free on the card. If it is not, the server is the person's.
+ */
+static bool is_free_on_own_card(const struct endpoint *to) {
+  struct sockaddr_in own = {.sin_family = AF_INET, .sin_port = htons(to->port)};
+  struct ifreq cards[256];
+  struct ifconf list = {.ifc_len = sizeof cards, .ifc_req = cards};
+  CLOSED_AT_END int probe = socket(AF_INET, SOCK_STREAM, 0);
+  if (inet_pton(AF_INET, to->host, &own.sin_addr) != 1 || ioctl(probe, SIOCGIFCONF, &list)) return false;
+  for (struct ifreq *card = cards; card < cards + list.ifc_len / sizeof *card; card++) {
+    if (((struct sockaddr_in *)&card->ifr_addr)->sin_addr.s_addr != own.sin_addr.s_addr) continue;
+    setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    setsockopt(probe, SOL_SOCKET, SO_BINDTODEVICE, card->ifr_name, IFNAMSIZ);
+    return strcmp(card->ifr_name, "lo") && !bind(probe, (struct sockaddr *)&own, sizeof own);
+  }
+  return false;
+}
+
 static long clear_host(const struct policy *policy, int socket, struct address *address) {
   struct endpoint to;
   if (policy->network != NETWORK_LOOPBACK || address->any.sa_family == AF_UNSPEC) return 0;
   if (!read_endpoint(&address->any, address->length, &to)) return -EAFNOSUPPORT;
-  if (to.port == DNS_PORT) return tell("refused", "resolve", "", ""), -EACCES;
+  if (to.port == DNS_PORT) tell("refused", "resolve", "", "");
+  /* Programs connect one, to any port, only to learn their own address. */
   if (option_of(socket, SO_TYPE) == SOCK_DGRAM) return 0;
+  if (to.port == DNS_PORT) return -EACCES;
   if (names_endpoint(policy, RULE_PROXY, &to)) return aim_at_proxy(socket, address);
+  if (!to.is_loopback) to.is_loopback = is_free_on_own_card(&to) && tie_to_loopback(socket);
   if (!may_dial(policy, &to)) return tell("refused", "dial", to.text, ""), -EACCES;
   return 0;
 }
@@ -122,7 +159,9 @@ static long dial(const struct call *call, int socket, void *data) {
   struct address *address = data;
   long result = or_errno(connect(socket, &address->any, address->length));
   close_if_open(&address->file);
-  if ((result == 0 || result == -EINPROGRESS) && option_of(socket, SO_TYPE) != SOCK_DGRAM) let_go_of(socket);
+  /* A program that waits for a server tries again on the same socket. */
+  bool is_under_way = result == -EINPROGRESS && poll(&(struct pollfd){socket, 0, 0}, 1, 0) == 0;
+  if ((result == 0 || is_under_way) && option_of(socket, SO_TYPE) != SOCK_DGRAM) let_go_of(socket);
   return result;
 }
 
@@ -143,21 +182,24 @@ static long connect_socket(const struct call *call) {
   return result;
 }
 
+/* A datagram that is sent with sendmsg, as Node's are, is not seen. That its socket was bound is. */
+static long before_taking_port(const struct call *call) {
+  free_closed_ports(call);
+  CLOSED_AT_END int socket = call->policy->network == NETWORK_LOOPBACK ? take_socket(call) : -1;
+  if (socket >= 0 && option_of(socket, SO_TYPE) == SOCK_DGRAM) tell("refused", "udp", "", "");
+  return CONTINUE;
+}
+
 /* Landlock holds where a socket's file is made. This look only names a refusal. */
 static long name_bind(const struct call *call) {
   struct sockaddr_un address = {0};
   if (call->args[2] > sizeof address || read_memory(call, call->args[1], &address, call->args[2])) return CONTINUE;
+  if (address.sun_family == AF_INET || address.sun_family == AF_INET6) return before_taking_port(call);
   struct target target = {.from = AT_FDCWD};
   memcpy(target.text, address.sun_path, sizeof address.sun_path);
   PLACE(place);
   if (address.sun_family != AF_UNIX || find_name(call, &target, &place) || place.about.st_mode) return CONTINUE;
   return check_write(call, "create", &place) ?: CONTINUE;
-}
-
-static bool is_tied_to_loopback(int socket) {
-  char device[16] = {0};
-  getsockopt(socket, SOL_SOCKET, SO_BINDTODEVICE, device, &(socklen_t){sizeof device});
-  return !strcmp(device, "lo");
 }
 
 /* A server would hand its files to any host that asks. Tied to the loopback device, it hears only this machine. */
@@ -168,8 +210,7 @@ static long listen_on(const struct call *call) {
   if (!is_held) return CONTINUE;
   if (socket < 0) return socket == -EISCONN ? 0 : socket;
   if (option_of(socket, SO_DOMAIN) == AF_UNIX) return or_errno(listen(socket, call->args[1]));
-  setsockopt(socket, SOL_SOCKET, SO_BINDTODEVICE, "lo", sizeof "lo");
-  if (!is_tied_to_loopback(socket)) return -EACCES;
+  if (!tie_to_loopback(socket)) return -EACCES;
   if (listen(socket, call->args[1])) return -errno;
   /* Binding a link-local address moves a socket to another device, and could have come in between. */
   return is_tied_to_loopback(socket) ? 0 : (shutdown(socket, SHUT_RDWR), -EACCES);

@@ -4,7 +4,9 @@
  */
 #include "supervisor.h"
 
+#include <dirent.h>
 #include <pthread.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 static struct kept {
@@ -13,8 +15,10 @@ static struct kept {
   /* Where the command was handed it. */
   pid_t process;
   int number;
-} kept[512];
-static size_t count;
+  bool has_port;
+} *kept;
+/* Closed sockets that hold no port do no harm, and are looked for only when the list is full. */
+static size_t count, room;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static int take_from(long process, int number) {
@@ -38,29 +42,71 @@ static ino_t inode_at(pid_t process, int number) {
   return stat(path, &about) == 0 && S_ISSOCK(about.st_mode) ? about.st_ino : 0;
 }
 
-/* Drops the copy of that socket or, given 0, of each one that the command has closed: it would hold on to its port. */
-static void drop(ino_t inode) {
-  pthread_mutex_lock(&lock);
-  for (size_t at = count; at-- > 0;) {
-    if (inode ? kept[at].inode != inode : kept[at].inode == inode_at(kept[at].process, kept[at].number)) continue;
-    close(kept[at].fd);
-    kept[at] = kept[--count];
-  }
-  pthread_mutex_unlock(&lock);
+/* A program may have moved it to another number. */
+static bool is_still_open(struct kept *socket) {
+  if (inode_at(socket->process, socket->number) == socket->inode) return true;
+  char path[32];
+  snprintf(path, sizeof path, "/proc/%d/fd", socket->process);
+  DIR *listing = opendir(path);
+  struct dirent *entry = NULL;
+  while (listing && (entry = readdir(listing)))
+    if (inode_at(socket->process, socket->number = atoi(entry->d_name)) == socket->inode) break;
+  if (listing) closedir(listing);
+  return entry;
+}
+
+/* Call these two with the lock held. */
+static void drop(size_t at) {
+  close(kept[at].fd);
+  kept[at] = kept[--count];
+}
+
+static void drop_closed(bool only_with_port) {
+  for (size_t at = count; at-- > 0;)
+    if ((kept[at].has_port || !only_with_port) && !is_still_open(&kept[at])) drop(at);
 }
 
 void let_go_of(int socket) {
   struct stat about;
-  if (!can_take_sockets() && fstat(socket, &about) == 0) drop(about.st_ino);
+  if (can_take_sockets() || fstat(socket, &about)) return;
+  pthread_mutex_lock(&lock);
+  for (size_t at = count; at-- > 0;)
+    if (kept[at].inode == about.st_ino) drop(at);
+  pthread_mutex_unlock(&lock);
+}
+
+/* Programs find a free port by binding a socket and closing it, and the copy would hold on to that port. */
+void free_closed_ports(const struct call *binding) {
+  if (can_take_sockets()) return;
+  ino_t inode = inode_at(binding->thread, binding->args[0]);
+  pthread_mutex_lock(&lock);
+  for (size_t at = 0; at < count; at++) {
+    if (kept[at].inode != inode) continue;
+    kept[at].has_port = true;
+    kept[at].process = read_status(binding->thread, "Tgid", 10);
+  }
+  drop_closed(true);
+  pthread_mutex_unlock(&lock);
+}
+
+/* Call it with the lock held. The command may have raised its own limit of open files. */
+static bool make_room(void) {
+  drop_closed(count < room);
+  if (count < room) return true;
+  struct rlimit files;
+  if (!getrlimit(RLIMIT_NOFILE, &files)) setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+  struct kept *more = realloc(kept, (2 * room + 32) * sizeof *kept);
+  if (more) kept = more, room = 2 * room + 32;
+  return more;
 }
 
 long hand_in_socket(const struct call *call, int socket, int flags) {
   if (can_take_sockets() || socket < 0) return answer_with_file(call, socket, flags);
-  drop(0);
-  long number = count < COUNT(kept) ? answer_with_file(call, dup(socket), flags) : -ENOBUFS;
-  if (number < 0) return close(socket), number;
   pthread_mutex_lock(&lock);
-  kept[count++] = (struct kept){socket, inode_at(getpid(), socket), read_status(call->thread, "Tgid", 10), number};
+  long number = make_room() ? answer_with_file(call, dup(socket), flags) : -ENOBUFS;
+  pid_t process = read_status(call->thread, "Tgid", 10);
+  if (number < 0) close(socket);
+  else kept[count++] = (struct kept){socket, inode_at(getpid(), socket), process, number, false};
   pthread_mutex_unlock(&lock);
   return number;
 }

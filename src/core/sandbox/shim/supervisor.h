@@ -83,6 +83,7 @@ bool can_take_sockets(void);
 long hand_in_socket(const struct call *call, int socket, int flags);
 int take_socket(const struct call *call);
 void let_go_of(int socket);
+void free_closed_ports(const struct call *binding);
 
 /* connections.c */
 long on_connection(const struct call *call);
