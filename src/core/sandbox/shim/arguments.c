@@ -44,10 +44,15 @@ struct policy read_policy(int argc, char **argv) {
     else if (!strcmp(word, "supervised")) policy.supervised = truth_of(value);
     else if (!strcmp(word, "supervises-reads")) policy.supervises_reads = truth_of(value);
     else if (!strcmp(word, "override-modes")) policy.override_modes = truth_of(value);
-    else policy.rules[policy.rule_count++] = (struct rule){index_of(word, kinds), value};
+    else policy.rules[policy.rule_count++] = (struct rule){index_of(word, kinds), value, strlen(value), NULL};
   }
   require(at < argc && !strcmp(argv[at], "--"), "--");
   require(policy.supervised || policy.network != NETWORK_LOOPBACK, "loopback");
+  for (size_t each = policy.rule_count; each-- > 0;) {
+    struct rule *rule = &policy.rules[each];
+    rule->next_of_kind = policy.first_of_kind[rule->kind];
+    policy.first_of_kind[rule->kind] = rule;
+  }
   policy.command = at + 1 < argc ? argv + at + 1 : NULL;
   return policy;
 }

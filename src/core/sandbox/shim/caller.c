@@ -30,29 +30,40 @@ long read_target(const struct call *call, int from, uint64_t address, struct tar
   return read_text(call, address, target->text, sizeof target->text);
 }
 
+/* Opens something in a process's folder in /proc. That folder stays open, since calls come in runs from one thread. */
+static int open_of(pid_t process, const char *name, int flags) {
+  static pid_t last;
+  static int folder = -1;
+  int fd = process == last ? openat(folder, name, flags) : -1;
+  if (fd >= 0) return fd;
+  char path[32];
+  snprintf(path, sizeof path, "/proc/%d", last = process);
+  close_if_open(&folder);
+  folder = open(path, O_PATH);
+  return or_errno(openat(folder, name, flags));
+}
+
 /* A number from a process's status, such as "Umask". Its name cannot hold a newline there. */
 long read_status(pid_t process, const char *field, int base) {
-  char path[32], text[256] = {0}, label[16];
-  snprintf(path, sizeof path, "/proc/%d/status", process);
-  snprintf(label, sizeof label, "\n%s:", field);
-  CLOSED_AT_END int fd = open(path, O_RDONLY);
+  char text[256] = {0}, label[16] = "\n";
+  strcat(strcat(label, field), ":");
+  CLOSED_AT_END int fd = open_of(process, "status", O_RDONLY);
   const char *found = fd >= 0 && read(fd, text, sizeof text - 1) > 0 ? strstr(text, label) : NULL;
   return found ? strtol(found + strlen(label), NULL, base) : -ESRCH;
 }
 
-/* For a call that takes no descriptor. The text lasts until this thread asks again. */
+/* For a call that takes no descriptor. The supervisor works in /proc/self/fd. It lasts until this thread asks again. */
 const char *path_to(int fd) {
-  static _Thread_local char path[32];
-  snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+  static _Thread_local char path[16];
+  snprintf(path, sizeof path, "%d", fd);
   return path;
 }
 
 static int open_start(const struct call *call, const struct target *target) {
   if (target->text[0] == '/' && !target->resolve) return or_errno(open("/", O_PATH));
-  char path[48];
-  if (target->from == AT_FDCWD) snprintf(path, sizeof path, "/proc/%d/cwd", call->thread);
-  else snprintf(path, sizeof path, "/proc/%d/fd/%d", call->thread, target->from);
-  int fd = or_errno(open(path, O_PATH));
+  char name[32] = "cwd";
+  if (target->from != AT_FDCWD) snprintf(name, sizeof name, "fd/%d", target->from);
+  int fd = open_of(call->thread, name, O_PATH);
   return fd == -ENOENT ? -EBADF : fd;
 }
 
@@ -96,9 +107,10 @@ static int walk(const struct call *call, int from, const char *text, bool follow
 }
 
 static int open_target(const struct call *call, const struct target *target, const char *text, bool follows_last) {
-  CLOSED_AT_END int start = open_start(call, target);
-  if (start < 0) return start;
-  if (!*text) return or_errno(dup(start));
+  if (!*text) return open_start(call, target);
+  bool needs_start = *text != '/' || target->resolve;
+  CLOSED_AT_END int start = needs_start ? open_start(call, target) : AT_FDCWD;
+  if (needs_start && start < 0) return start;
   int links = 0, fd = or_errno(open_without_links(start, text, follows_last ? 0 : O_NOFOLLOW, target->resolve));
   return fd == -ELOOP && !target->resolve ? walk(call, start, text, follows_last, &links) : fd;
 }

@@ -11,9 +11,17 @@ bool is_within(const char *path, const char *folder) {
   return !strcmp(path, folder) || below(path, strcmp(folder, "/") ? folder : "");
 }
 
+/* There are a hundred hidden paths, and most fail on their length alone. */
+static const struct rule *first_around(const struct rule *rule, const char *path, size_t length) {
+  for (; rule; rule = rule->next_of_kind) {
+    bool may_fit = rule->length <= 1 || rule->length == length || (rule->length < length && path[rule->length] == '/');
+    if (may_fit && is_within(path, rule->path)) return rule;
+  }
+  return NULL;
+}
+
 bool has_rule(const struct policy *policy, enum rule_kind kind, const char *path) {
-  EACH_RULE(rule, policy) if (rule->kind == kind && is_within(path, rule->path)) return true;
-  return false;
+  return first_around(policy->first_of_kind[kind], path, strlen(path));
 }
 
 static const char *next_character(const char *text) {
@@ -42,7 +50,7 @@ static bool covers(const char *glob, const char *path) {
 }
 
 static bool has_glob(const struct policy *policy, enum rule_kind kind, const char *path) {
-  EACH_RULE(rule, policy) if (rule->kind == kind && covers(rule->path, path)) return true;
+  EACH_OF(kind, rule, policy) if (covers(rule->path, path)) return true;
   return false;
 }
 
@@ -57,15 +65,17 @@ bool is_hidden(const struct policy *policy, const char *path) {
 /* The innermost rule that opens or closes `path`. Of two on one path, the later decides. Hiding beats them all. */
 const struct rule *deciding_rule(const struct policy *policy, const char *path) {
   if (is_hidden_by_glob(policy, path)) return NULL;
-  const struct rule *best = NULL;
+  static const enum rule_kind kinds[] = {RULE_WRITE, RULE_FRESH, RULE_NAME, RULE_TMP, RULE_PROTECT};
+  const struct rule *best = first_around(policy->first_of_kind[RULE_HIDE], path, strlen(path));
+  if (best) return best;
   size_t best_length = 0;
-  EACH_RULE(rule, policy) {
-    enum rule_kind kind = rule->kind;
-    const char *folder = kind == RULE_TMP ? "/tmp" : rule->path;
-    bool opens = kind == RULE_WRITE || kind == RULE_FRESH || kind == RULE_NAME || kind == RULE_TMP;
-    if (!(opens || kind == RULE_PROTECT || kind == RULE_HIDE) || !is_within(path, folder)) continue;
-    if (kind == RULE_HIDE) return rule;
-    if (strlen(folder) >= best_length) best = rule, best_length = strlen(folder);
+  for (size_t each = 0; each < COUNT(kinds); each++) {
+    EACH_OF(kinds[each], rule, policy) {
+      const char *folder = rule->kind == RULE_TMP ? "/tmp" : rule->path;
+      size_t length = strlen(folder);
+      bool is_closer = !best || length > best_length || (length == best_length && rule > best);
+      if (is_closer && is_within(path, folder)) best = rule, best_length = length;
+    }
   }
   return best;
 }
@@ -88,28 +98,24 @@ static bool passes_git(const char *names) {
 }
 
 bool is_guarded(const struct policy *policy, const char *path) {
-  bool guarded = false;
-  EACH_RULE(rule, policy) {
-    if (rule->kind == RULE_PASS && below(path, rule->path)) return false;
-    if (rule->kind == RULE_GUARD)
-      guarded |= is_within_any_case(path, rule->path) || is_within_any_case(rule->path, path);
-    if (rule->kind == RULE_REPOS) guarded |= passes_git(below(path, rule->path));
+  EACH_OF(RULE_PASS, rule, policy) if (below(path, rule->path)) return false;
+  EACH_OF(RULE_REPOS, rule, policy) if (passes_git(below(path, rule->path))) return true;
+  EACH_OF(RULE_GUARD, rule, policy) {
+    if (is_within_any_case(path, rule->path) || is_within_any_case(rule->path, path)) return true;
   }
-  return guarded;
+  return false;
 }
 
 /* How much of `path` the agent is to hear of: all, none, or as far as the first skipped folder. */
 size_t watched_length(const struct policy *policy, const char *path) {
   const char *names = NULL;
-  EACH_RULE(rule, policy) {
-    const char *rest = rule->kind == RULE_WATCH ? below(path, rule->path) : NULL;
+  EACH_OF(RULE_WATCH, rule, policy) {
+    const char *rest = below(path, rule->path);
     if (rest && (!names || rest > names)) names = rest;
   }
   if (!names || passes_git(names)) return 0;
   for (; names; names = next_name(names)) {
-    EACH_RULE(rule, policy) {
-      if (rule->kind == RULE_SKIP && below(names, rule->path)) return names - path + strlen(rule->path);
-    }
+    EACH_OF(RULE_SKIP, rule, policy) if (below(names, rule->path)) return names - path + rule->length;
   }
   return strlen(path);
 }

@@ -62,7 +62,7 @@ static void hand_over_reads(void) {
 #endif
 }
 
-static void hand_over_writes(void) {
+static void hand_over_writes(const struct policy *policy) {
   /* From the kernel's fs.h and fsverity.h. They change a file that is open only for reading. */
   static const uint32_t ioctls[] = {0x40086602 /* chattr */, 0x401c5820 /* its newer form */, 0x40806685 /* verity */};
   for (size_t each = 0; each < COUNT(ioctls); each++) WHEN(FAIL(EPERM), SYS_ioctl, IS(1, ioctls[each]));
@@ -74,7 +74,10 @@ static void hand_over_writes(void) {
   hand_over_open(SYS_openat, 2);
   ALWAYS(NOTIFY, NR_OPENAT2, SYS_truncate, SYS_mkdirat, SYS_mknodat, SYS_symlinkat, SYS_linkat, SYS_unlinkat);
   ALWAYS(NOTIFY, SYS_renameat, SYS_renameat2, SYS_execve);
-  ALWAYS(NOTIFY, SYS_fchmod, SYS_fchmodat, NR_FCHMODAT2, SYS_fchown, SYS_fchownat, SYS_utimensat);
+  ALWAYS(NOTIFY, SYS_fchmod, SYS_fchmodat, NR_FCHMODAT2);
+  /* Where the mounts match the rules exactly, they hold these, which an unpacking makes for every file. */
+  if (!policy->namespaces || policy->first_of_kind[RULE_PARENT] || policy->supervises_reads)
+    ALWAYS(NOTIFY, SYS_fchown, SYS_fchownat, SYS_utimensat);
   ALWAYS(NOTIFY, SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr);
   WHEN(NOTIFY, SYS_faccessat, {2, W_OK, W_OK});
   WHEN(NOTIFY, NR_FACCESSAT2, {2, W_OK, W_OK});
@@ -162,7 +165,7 @@ int apply_seccomp(const struct policy *policy, pid_t shim) {
   bool mounts_suffice = policy->namespaces && !policy->supervised;
   if (policy->abi < ABI_TRUNCATE && !mounts_suffice) forbid_truncating_by_name(policy);
   if (policy->supervises_reads) hand_over_reads();
-  if (policy->supervised) hand_over_writes();
+  if (policy->supervised) hand_over_writes(policy);
 
   /* Read-only mounts and a PID namespace hold all the rest. */
   if (!policy->namespaces) {

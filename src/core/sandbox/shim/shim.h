@@ -87,11 +87,14 @@ enum rule_kind {
   RULE_REVEAL,  /* but not what this glob matches */
   RULE_CLOSED,  /* an address on loopback that is closed, since it leads elsewhere */
   RULE_PROXY,   /* an address that leads to the agent's proxy */
+  RULE_KINDS,
 };
 
 struct rule {
   enum rule_kind kind;
   const char *path;
+  size_t length;
+  const struct rule *next_of_kind;
 };
 
 struct policy {
@@ -111,11 +114,15 @@ struct policy {
   /* A folder comes before what is in it. */
   struct rule *rules;
   size_t rule_count;
+  const struct rule *first_of_kind[RULE_KINDS];
   char **command;
 };
 
 #define EACH_RULE(rule, policy) \
   for (const struct rule *rule = (policy)->rules; rule < (policy)->rules + (policy)->rule_count; rule++)
+
+#define EACH_OF(kind, rule, policy) \
+  for (const struct rule *rule = (policy)->first_of_kind[kind]; rule; rule = rule->next_of_kind)
 
 /* main.c */
 long must(long result, const char *what);

@@ -140,7 +140,7 @@ int supervise(const struct policy *policy, pid_t shell, int its_listener) {
   /* From Linux 6.6: a call and its answer stay on one CPU. */
   enum { SET_FLAGS = 0x40082104, SYNC_WAKE_UP = 1 };
   listener = its_listener;
-  ioctl(listener, SET_FLAGS, SYNC_WAKE_UP);
+  if (listener >= 0) ioctl(listener, SET_FLAGS, SYNC_WAKE_UP), must(chdir("/proc/self/fd"), "/proc/self/fd");
   sigset_t wanted;
   sigemptyset(&wanted);
   sigaddset(&wanted, SIGCHLD);
