@@ -78,6 +78,8 @@ const HARMLESS: [RegExp, RegExp][] = [
     ANY,
   ],
   [/^(rebase\.auto(stash|squash)|diff\.(renames|algorithm)|(rerere|advice|color)\..*)$/, ANY],
+  [/^(log\.(date|decorate|follow)|diff\.(noprefix|mnemonicprefix|colormoved)|status\.(short|branch))$/, ANY],
+  [/^(http\.(postbuffer|version|lowspeed(limit|time))|core\.compression|(branch|tag)\.sort)$/, ANY],
   [/^push\.default$/, /^(simple|current|upstream|nothing)$/],
   [/^lfs\.(repositoryformatversion|\*\.(access|locksverify))$/, ANY],
   [/^branch\.\*\.(merge|rebase|description|(vscode|github|gh)-.*)$/, ANY],

@@ -25,7 +25,7 @@ export type Operation =
 export interface Attempt {
   what: Operation;
   path: string;
-  /** The source of a rename or a link, a symlink's text, or a mode in octal. */
+  /** The source of a rename or a link, a symlink's text, a mode in octal, or "private" for a new name that only its owner may open. */
   other: string;
 }
 
@@ -33,7 +33,9 @@ export type Report =
   /** `ask` holds the call until it is answered. The others come after the fact. */
   | ({ verb: "ask" | "refused" | "made" | "skipped" } & Attempt)
   /** A program that a rule names has started, or one was still running when the shell exited. */
-  | { verb: "ran" | "left"; what: string };
+  | { verb: "ran" | "left"; what: string }
+  /** Root gave a file away, and was let think that it worked. */
+  | { verb: "kept" };
 
 export const GO_ON = "";
 

@@ -36,6 +36,8 @@ export interface Findings {
   programs: string[];
   /** The names of processes that were killed because their shell had exited. */
   leftovers: string[];
+  /** Set when a change of a file's owner was left out. */
+  keptOwners?: true;
 }
 
 const nothingFound = (): Findings => ({ refused: [], guarded: [], programs: [], leftovers: [] });
@@ -86,6 +88,7 @@ export class Supervision {
     if (report.verb === "refused") this.#keep(this.#findings.refused, report);
     if (report.verb === "ran") this.#keep(this.#findings.programs, report.what);
     if (report.verb === "left") this.#findings.leftovers.push(report.what);
+    if (report.verb === "kept") this.#findings.keptOwners = true;
     if (report.verb === "made") await this.#tell({ kind: "create", path: report.path });
     if (report.verb === "skipped") await this.#tell({ kind: "skipped", path: report.path });
     return GO_ON;

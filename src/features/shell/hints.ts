@@ -1,12 +1,12 @@
 /** A program only sees "permission denied". The result says what the sandbox refused, and the narrowest way through. */
 import { accessSync, constants, existsSync } from "node:fs";
-import { basename, dirname, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { flagsFor, unmetNeeds } from "../../core/gate/needs.ts";
 import { refusedByPlanMode } from "../../core/gate/plan-mode.ts";
 import { ANY_HOST, netGrant } from "../../core/hosts/rules.ts";
 import type { Run } from "../../core/run/run.ts";
 import { type Command, PRIVILEGED_PROGRAMS } from "../../core/sandbox/command.ts";
-import { workspacesOf } from "../../core/sandbox/git-files.ts";
+import { entryAt, workspacesOf } from "../../core/sandbox/git-files.ts";
 import {
   type Access,
   GIT_CONFIG,
@@ -30,6 +30,8 @@ const MAX_NAMED = 5;
 
 /** Programs try these in passing, and do without. */
 const OF_NO_ACCOUNT = [/^\/(proc|sys|dev)\//, /^\/(var\/)?run\/(nscd|systemd|dbus)\//, /\/bus$/];
+/** What REPLs, pagers and wget remember between runs. */
+const HISTORY = /\/\.(\w*_history|histfile|lesshs[tQ]|wget-hsts|viminfo|Rhistory)[^/]*$/;
 
 /** One thing that was stopped. Without `grant` or `scope`, nothing lets it through. */
 interface Obstacle {
@@ -46,15 +48,27 @@ const IN_PLACE: Attempt["what"][] = ["write", "append", "connect", "mode", "attr
 
 const ON_THE_NETWORK: Attempt["what"][] = ["network", "dial", "resolve", "udp"];
 
-/** As mktemp and its like make them: the next try would use another. */
-const RANDOM_NAME = /\d[a-z]|\d{3}|[a-z][A-Z]/;
+const TEMP_FOLDERS = ["/tmp", "/var/tmp"];
 
-function pathToOpen({ what, path }: Pick<Attempt, "what" | "path">): string {
+/** As with a process id, a hash or a UUID in it. */
+const NUMBERED = /\d{3}|[\da-f]{8}|^\.tmp/;
+const GENERATED = /tmp|^sed\w{6}$|(?=\w*[\dA-Z])\w{6}/;
+
+/** Where the next try would use another name, only the folder is of any use. */
+function pathToOpen({ what, path, other }: Attempt): string {
   if (IN_PLACE.includes(what)) return pathToGrant(path, false);
-  const isRandom = RANDOM_NAME.test(basename(path));
-  if (isRandom && ["/tmp", "/var/tmp"].includes(dirname(path))) return dirname(path);
-  return pathToGrant(path, what !== "mkdir" || isRandom);
+  const [folder, name, isPrivate] = [dirname(path), basename(path), other === "private"];
+  if (TEMP_FOLDERS.includes(folder) && (isPrivate || NUMBERED.test(name))) return folder;
+  const isRandom = isPrivate && GENERATED.test(name);
+  if (what === "mkdir") return pathToGrant(path, isRandom || NUMBERED.test(name));
+  return isRandom && pathToGrant(path, true) === path ? folder : pathToGrant(path, true);
 }
+
+/** Libraries try sockets all the time, and `git diff` saves what it learnt in the index if it can. */
+const isOftenOptional = ({ what, path }: Attempt) =>
+  what === "connect" ||
+  ON_THE_NETWORK.includes(what) ||
+  (basename(path) === "index.lock" && !!entryAt(join(dirname(path), "HEAD")));
 
 function couldWithoutSandbox({ what, path }: Attempt): boolean {
   const isInPlace = IN_PLACE.includes(what) && existsSync(path);
@@ -68,7 +82,8 @@ function couldWithoutSandbox({ what, path }: Attempt): boolean {
   }
 }
 
-function obstacleOf({ what, path }: Attempt, { scope, boundary }: Command, unused: Access[], run: Run): Obstacle {
+function obstacleOf(attempt: Attempt, { scope, boundary, grants }: Command, unused: Access[], run: Run): Obstacle {
+  const { what, path } = attempt;
   if (ON_THE_NETWORK.includes(what) && what !== "network") {
     const subject = { dial: `connect to ${path}`, resolve: "look up a name" }[what as string] ?? "send UDP";
     return {
@@ -108,7 +123,12 @@ function obstacleOf({ what, path }: Attempt, { scope, boundary }: Command, unuse
   if (action !== "write" || isWithin(path, boundary.home)) return { ...stopped, scope: "outside", instead };
   if (commonDir && isWithin(path, `${commonDir}/hooks`)) return { ...stopped, grant: GIT_CONFIG };
 
-  return { ...stopped, grant: writeGrant(folderToGrant(path) ?? pathToOpen({ what, path })) };
+  // A writable folder's own name belongs to the folder around it.
+  if (writableScratch(run).includes(path)) return { action: "remove", subject: path };
+  const grant = writeGrant(folderToGrant(path) ?? pathToOpen(attempt));
+  if (grants.includes(grant) || open.map(writeGrant).includes(grant))
+    return { ...stopped, scope: "outside", instead: "make that change yourself" };
+  return { ...stopped, grant };
 }
 
 function findObstacles(findings: Findings, command: Command, failed: boolean, run: Run): Obstacle[] {
@@ -119,13 +139,13 @@ function findObstacles(findings: Findings, command: Command, failed: boolean, ru
     boundary,
     env,
   );
-  // Libraries try sockets and optional files all the time, so those are named only beside a failure.
   const refused = findings.refused
-    .filter(({ what }) => failed || (what !== "connect" && !ON_THE_NETWORK.includes(what)))
+    .filter((attempt) => failed || !isOftenOptional(attempt))
     .filter(
       (attempt) =>
         !OF_NO_ACCOUNT.some((pattern) => pattern.test(attempt.path)) &&
         !isHarmlessWrite(attempt.path) &&
+        !(HISTORY.test(attempt.path) && (command.tty || attempt.what !== "read")) &&
         couldWithoutSandbox(attempt),
     )
     .map((attempt) => obstacleOf(attempt, command, unused, run));
@@ -185,6 +205,8 @@ export function explainRefusals(findings: Findings, command: Command, failed: bo
   const dropped = findings.guarded.some(({ wasDropped }) => wasDropped) ? " The command was not told." : "";
   const refusal = describe(obstacles, command) + dropped;
   const wanted = neededGrants(obstacles);
+  const isScratch = wanted.some((name) => /^write:(\/var)?\/tmp(\/[^/]+)?$/.test(name));
+  const otherwise = isScratch ? " Scratch files can go in $TMPDIR." : "";
   const hasNarrowWay = wanted.length > 0 || obstacles.some(({ scope }) => scope === "workspace");
   if (!hasNarrowWay && !obstacles.some(({ scope }) => scope)) return `${refusal} Nothing opens that: do without it.`;
 
@@ -199,11 +221,12 @@ export function explainRefusals(findings: Findings, command: Command, failed: bo
     .join(" and ");
   if (refusedByPlanMode(effect, pins)) return `${refusal} Plan mode allows no more: put that step in the plan.`;
   const needs = unmetNeeds("bash", effect, pins, () => false);
-  if (pins.attended || needs.length === 0) return `${refusal} If the task needs that, run it again with ${way}.`;
+  if (pins.attended || needs.length === 0)
+    return `${refusal}${otherwise} If the task needs that, run it again with ${way}.`;
 
   const remedy = hasNarrowWay ? `pass ${flagsFor(needs)}` : (obstacles.find(({ instead }) => instead)?.instead ?? "");
   if (!shell.advised.has(remedy)) run.notify("warning", "sandbox_refused", `${refusal} To allow it, ${remedy}.`);
   shell.advised.add(remedy);
   const lacking = wanted.length > 0 ? `the grant ${wanted.join(" and ")}` : "an approval";
-  return `${refusal} That needs ${lacking}, which nobody can give in this run: go on without it, or report it.`;
+  return `${refusal}${otherwise} That needs ${lacking}, which nobody can give in this run: go on without it, or report it.`;
 }

@@ -49,7 +49,7 @@ export async function report(started: Started, state: string | undefined, failed
   const { text, savedTo } = started.output.take(maxChars, exitCode !== null);
   const findings = started.takeFindings();
   const hosts = started.connections.report() ?? (failed ? await whyOffline(command, run) : undefined);
-  const { refused, guarded, programs, leftovers } = findings;
+  const { refused, guarded, programs, leftovers, keptOwners } = findings;
   const hint =
     refused.length + guarded.length + programs.length > 0
       ? (await import("./hints.ts")).explainRefusals(findings, command, failed, run)
@@ -58,6 +58,7 @@ export async function report(started: Started, state: string | undefined, failed
     state,
     hosts,
     hint,
+    keptOwners && "The sandbox gives no file to another owner or group, so that part was left out.",
     started.wasStopped ? undefined : leftoversNote(leftovers),
     Shell.of(run).takeRepairs(),
   ];

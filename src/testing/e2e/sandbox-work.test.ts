@@ -167,3 +167,26 @@ for (const setup of [
     });
   });
 }
+
+for (const setup of LEVELS) {
+  test(`${setup.name}: the wait for a pipe ends with its process, or at a signal`, async () => {
+    await using app = await startShell(setup);
+    const { results } = await app.play([
+      "mkfifo pipe; timeout 0.2 sh -c 'echo lost > pipe'; (sleep 0.2; echo real > pipe) & cat pipe",
+      {
+        command: `sh -c 'trap "echo trapped; wait; exit 7" TERM; (sleep 0.2; kill $$) & echo lost > pipe' 2>/dev/null`,
+        timeout: 10,
+      },
+      // Bash goes on waiting after the signal for a child's end.
+      "sleep 0.05 & (sleep 0.3; cat pipe) & echo late > pipe; wait",
+    ]);
+    expect(results.map(({ text }) => text)).toEqual(["real\n", "trapped\n[exit 7]", "late\n"]);
+  });
+
+  test.skipIf(process.getuid() !== 0)(`${setup.name}: root unpacks another user's files, and keeps them`, async () => {
+    await using app = await startShell(setup, { files: { file: "" } });
+    app.sh("tar cf ../files.tar --owner=1234 --group=1234 file; rm file");
+    const { results } = await app.play(["tar xf ../files.tar && stat -c %u file"]);
+    expect(results).toMatchObject([{ ok: true, text: expect.stringMatching(/^0\n\[.* another owner.*\]$/) }]);
+  });
+}

@@ -32,9 +32,16 @@ static long change_mode(const struct call *call, struct subject subject, mode_t 
 }
 
 static long change_owner(const struct call *call, struct subject subject, uid_t user, gid_t group) {
+  static bool has_kept_owner;
   PLACE(file);
-  long error = find(call, subject, &file) ?: check_write(call, "attributes", &file);
-  return error ?: or_errno(fchownat(file.fd, "", user, group, AT_EMPTY_PATH));
+  long error = find(call, subject, &file) ?: check_write(call, "attributes", &file, "");
+  if (error) return error;
+  error = or_errno(fchownat(file.fd, "", user, group, AT_EMPTY_PATH));
+  if (error != -EPERM || geteuid() != 0) return error;
+  /* Run by root, tar, cp -p and rsync copy owners too, and fail if they cannot. The result says what became of it. */
+  if (!has_kept_owner) tell("kept", "", "", "");
+  has_kept_owner = true;
+  return 0;
 }
 
 /* `unit` is that of each time's second number, in nanoseconds. With 0 there is none. */
@@ -48,7 +55,7 @@ static long change_times(const struct call *call, struct subject subject, uint64
   error = find(call, subject, &file);
   /* `touch /dev/null` is an idiom. */
   if (!error && S_ISCHR(file.about.st_mode) && !address) return 0;
-  if (!error) error = check_write(call, "attributes", &file);
+  if (!error) error = check_write(call, "attributes", &file, "");
   return error ?: or_errno(utimensat(AT_FDCWD, path_to(file.fd), address ? times : NULL, 0));
 }
 
@@ -63,7 +70,7 @@ static long change_attribute(const struct call *call, struct subject subject, bo
   if (outcome) return outcome;
   /* An access list sets the mode too. */
   bool is_mode = sets && !strcmp(name, "system.posix_acl_access");
-  outcome = is_mode ? clear_file_change(call, "mode", &file, "") : check_write(call, "attributes", &file);
+  outcome = is_mode ? clear_file_change(call, "mode", &file, "") : check_write(call, "attributes", &file, "");
   if (outcome) return outcome < 0 ? outcome : 0;
   const char *path = path_to(file.fd);
   return or_errno(sets ? setxattr(path, name, value, size, call->args[4]) : removexattr(path, name));

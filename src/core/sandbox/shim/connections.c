@@ -199,15 +199,15 @@ static long name_bind(const struct call *call) {
   memcpy(target.text, address.sun_path, sizeof address.sun_path);
   PLACE(place);
   if (address.sun_family != AF_UNIX || find_name(call, &target, &place) || place.about.st_mode) return CONTINUE;
-  return check_write(call, "create", &place) ?: CONTINUE;
+  return check_write(call, "create", &place, "") ?: CONTINUE;
 }
 
 /* A server would hand its files to any host that asks. Tied to the loopback device, it hears only this machine. */
 static long listen_on(const struct call *call) {
-  bool is_held = call->policy->network == NETWORK_LOOPBACK;
-  CLOSED_AT_END int socket = is_held || !can_take_sockets() ? take_socket(call) : CONTINUE;
+  bool is_limited = call->policy->network == NETWORK_LOOPBACK;
+  CLOSED_AT_END int socket = is_limited || !can_take_sockets() ? take_socket(call) : CONTINUE;
   if (socket >= 0) let_go_of(socket);
-  if (!is_held) return CONTINUE;
+  if (!is_limited) return CONTINUE;
   if (socket < 0) return socket == -EISCONN ? 0 : socket;
   if (option_of(socket, SO_DOMAIN) == AF_UNIX) return or_errno(listen(socket, call->args[1]));
   if (!tie_to_loopback(socket)) return -EACCES;

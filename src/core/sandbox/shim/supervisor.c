@@ -9,7 +9,6 @@
 
 #include <linux/seccomp.h>
 #include <poll.h>
-#include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <time.h>
@@ -50,35 +49,8 @@ long answer_with_file(const struct call *call, int fd, int flags) {
   return result;
 }
 
-struct task {
-  struct call call;
-  long (*work)(const struct call *, int, void *);
-  int fd;
-  _Alignas(max_align_t) char data[];
-};
-
-static void *run_task(void *argument) {
-  struct task *task = argument;
-  long result = task->work(&task->call, task->fd, task->data);
-  close(task->fd);
-  answer(&task->call, result);
-  free(task);
-  return NULL;
-}
-
-/* For a call that may wait on another of the command's. `work` gets its own copies of `fd` and `data`. */
-long in_thread(const struct call *call, long (*work)(const struct call *, int, void *), int fd, const void *data,
-               size_t size) {
-  struct task *task = malloc(sizeof *task + size);
-  if (!task) return -ENOMEM;
-  *task = (struct task){*call, work, dup(fd)};
-  memcpy(task->data, data, size);
-  pthread_t thread;
-  if (task->fd >= 0 && pthread_create(&thread, NULL, run_task, task) == 0) return pthread_detach(thread), ANSWERED;
-  close_if_open(&task->fd);
-  free(task);
-  return -EAGAIN;
-}
+/* False once the call is answered, or its caller killed. */
+bool is_held(const struct call *call) { return ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->id) == 0; }
 
 /* Some programs fail for want of a grant with no call that could be seen to fail. */
 static long on_exec(const struct call *call) {
@@ -117,10 +89,18 @@ static long now_ms(void) {
 
 /* Until the shell has exited or, with a time limit, until every process has. Says whether any is left. */
 static bool serve(const struct policy *policy, int children, pid_t shell, int *code, long limit_ms) {
-  enum { CALLS, CHILDREN };
+  enum { CALLS, CHILDREN, LOOK_MS = 10 };
+  long next_look = 0;
   struct pollfd watched[] = {{listener, POLLIN, 0}, {children, POLLIN, 0}};
   for (long deadline = now_ms() + limit_ms, left = -1; !limit_ms || (left = deadline - now_ms()) > 0;) {
-    if (poll(watched, COUNT(watched), left) <= 0) continue;
+    int ready = poll(watched, COUNT(watched), has_waits() ? LOOK_MS : left);
+    /* Before the next call, which may be the one that opens the pipe's other end. */
+    if (has_waits()) {
+      bool is_due = now_ms() >= next_look;
+      end_needless_waits(is_due);
+      if (is_due) next_look = now_ms() + LOOK_MS;
+    }
+    if (ready <= 0) continue;
     if (watched[CALLS].revents & POLLIN) serve_one(policy);
     else if (watched[CALLS].revents) watched[CALLS].fd = -1;
     if (!watched[CHILDREN].revents) continue;

@@ -47,10 +47,15 @@ struct target {
 /* supervisor.c */
 void answer(const struct call *call, long result);
 long answer_with_file(const struct call *call, int fd, int flags);
-long in_thread(const struct call *call, long (*work)(const struct call *, int fd, void *data), int fd, const void *data,
-               size_t size);
+bool is_held(const struct call *call);
 void tell(const char *verb, const char *what, const char *path, const char *other);
 const char *ask(const char *what, const char *path, const char *other);
+
+/* waits.c */
+long in_thread(const struct call *call, long (*work)(const struct call *, int fd, void *data), int fd, const void *data,
+               size_t size);
+bool has_waits(void);
+void end_needless_waits(bool looks_for_signals);
 
 /* caller.c */
 long read_memory(const struct call *call, uint64_t address, void *into, size_t size);
@@ -71,7 +76,7 @@ long check_move(const struct policy *policy, const struct place *old, const stru
 
 /* writes.c */
 bool may_write(const struct policy *policy, const char *path, bool as_name);
-long check_write(const struct call *call, const char *what, const struct place *place);
+long check_write(const struct call *call, const char *what, const struct place *place, const char *other);
 long clear_file_change(const struct call *call, const char *what, struct place *file, const char *other);
 long on_write(const struct call *call);
 

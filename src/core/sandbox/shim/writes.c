@@ -13,11 +13,11 @@ bool may_write(const struct policy *policy, const char *path, bool as_name) {
   return !as_name || rule->kind == RULE_NAME || strcmp(path, rule->kind == RULE_TMP ? "/tmp" : rule->path);
 }
 
-long check_write(const struct call *call, const char *what, const struct place *place) {
+long check_write(const struct call *call, const char *what, const struct place *place, const char *other) {
   /* A pipe, or a file that has no name, is nobody else's. */
   bool is_unnamed = !place->name[0] && (place->path[0] != '/' || place->about.st_nlink == 0);
   if (is_unnamed || may_write(call->policy, place->path, place->name[0])) return 0;
-  tell("refused", what, place->path, "");
+  tell("refused", what, place->path, other);
   return call->policy->namespaces ? -EROFS : -EACCES;
 }
 
@@ -50,7 +50,7 @@ static long open_stand_in(const struct call *call, long outcome, int flags) {
 /* 0 if the change is to be made, a negative errno if it is refused, or else what the agent did. */
 static long clear_change(const struct call *call, const char *what, const struct place *place, const char *other) {
   const struct policy *policy = call->policy;
-  long error = check_write(call, what, place);
+  long error = check_write(call, what, place, other);
   if (error) return error;
   bool is_shared = !place->name[0] && S_ISREG(place->about.st_mode) && place->about.st_nlink > 1;
   bool loses_something = place->about.st_nlink > 0 && is_watched(policy, place->path);
@@ -110,15 +110,18 @@ static long open_existing(const struct call *call, struct place *file, int flags
 
   flags &= ~(O_CREAT | O_NOFOLLOW);
   if (type == S_IFIFO)
-    return check_write(call, "write", file) ?: in_thread(call, reopen, file->fd, &flags, sizeof flags);
+    return check_write(call, "write", file, "") ?: in_thread(call, reopen, file->fd, &flags, sizeof flags);
   long outcome = clear_file_change(call, flags & O_APPEND ? "append" : "write", file, "");
   return outcome ? open_stand_in(call, outcome, flags) : reopen(call, file->fd, &flags);
 }
 
+/* That is how mkstemp and mkdtemp make things, and a grant of such a name would be of no use to the next try. */
+static const char *privacy(mode_t mode) { return mode & 077 ? "" : "private"; }
+
 static long open_new(const struct call *call, const struct place *place, int flags, mode_t mode) {
   if (strchr(place->name, '/')) return -EISDIR;
   if (place->about.st_mode) return -EEXIST;
-  long outcome = clear_change(call, "create", place, "");
+  long outcome = clear_change(call, "create", place, flags & O_EXCL ? privacy(mode) : "");
   if (outcome) return open_stand_in(call, outcome, flags);
   take_umask(call);
   return made(call, place, answer_with_file(call, openat(place->fd, place->name, flags | O_EXCL, mode), flags));
@@ -182,7 +185,7 @@ static long clear_new_name(const struct call *call, const char *what, struct pla
 
 static long make_folder(const struct call *call, int from, uint64_t address, mode_t mode) {
   PLACE(place);
-  long error = read_name(call, from, address, &place) ?: clear_new_name(call, "mkdir", &place, "");
+  long error = read_name(call, from, address, &place) ?: clear_new_name(call, "mkdir", &place, privacy(mode));
   if (error) return error;
   take_umask(call);
   return made(call, &place, or_errno(mkdirat(place.fd, place.name, mode)));
@@ -263,7 +266,7 @@ static long move_name(const struct call *call, int old_from, uint64_t old_addres
   if (!old.about.st_mode || (flags & EXCHANGE && !new.about.st_mode)) return -ENOENT;
   if (flags & NO_REPLACE && new.about.st_mode) return -EEXIST;
   /* Some programs take a move that is merely denied for a passing lock, and try again for minutes. */
-  if (check_write(call, "create", &new) || check_write(call, "remove", &old)) return -EROFS;
+  if (check_write(call, "create", &new, "") || check_write(call, "remove", &old, "")) return -EROFS;
   if (crosses_mounts(&old, &new)) return -EXDEV;
   /* A swap could put anything in a guarded place, whichever way round it was judged. */
   if (flags & EXCHANGE && (is_guarded(call->policy, old.path) || is_guarded(call->policy, new.path))) return -EINVAL;
