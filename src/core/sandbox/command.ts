@@ -5,7 +5,7 @@ import type { Env } from "../config/home.ts";
 import type { HostGate } from "../hosts/command-network.ts";
 import { refusingGate, restrictNetwork } from "../hosts/restrict.ts";
 import type { Services } from "../services.ts";
-import { isFolder } from "../workspace/paths.ts";
+import { isFolder, isWithin } from "../workspace/paths.ts";
 import { cacheFolder } from "./cache-folder.ts";
 import { commandEnvironment } from "./environment.ts";
 import { findSandbox } from "./find.ts";
@@ -134,11 +134,15 @@ export async function startCommand(command: Command, services: Services, around:
 
   const [folders, gitConfig] = [personsFolders(boundary, access), hasGitConfig(boundary, access)];
   const layout = writes ? new GitLayout(boundary, folders, gitConfig) : undefined;
+  const tmp = opensSharedTmp(folders) ? undefined : around.tmp;
+  // The session's /tmp is writable only by that name.
+  const inTmp = tmp && isWithin(cwd, tmp) ? `/tmp${cwd.slice(tmp.length)}` : undefined;
   const policy: Policy = {
     ...planPolicy(boundary, { ...use, scratch, layout, readable: registries.files }, sandbox),
+    cwd: inTmp ?? cwd,
     streams: !!streams && !tty,
     tty,
-    tmp: opensSharedTmp(folders) ? undefined : around.tmp,
+    tmp,
     reports: wantedReports(command, access, registries.programs, layout, watch),
   };
 
@@ -155,7 +159,7 @@ export async function startCommand(command: Command, services: Services, around:
 
   const { ended, stop } = startProcess(
     sandbox.wrap({ ...policy, closedAddresses: network?.closedAddresses ?? [] }, [shell, "--norc", "-c", text]),
-    { ...registries.variables, ...env, ...netrc?.variables, ...network?.variables, ...around.env },
+    { ...registries.variables, ...env, ...netrc?.variables, ...network?.variables, ...around.env, PWD: policy.cwd },
     onOutput,
     streams,
     supervision.hear,

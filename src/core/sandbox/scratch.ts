@@ -1,5 +1,5 @@
 /** The temp folders of each session, which its commands and its file tools share. They go when this process ends. */
-import { mkdirSync, mkdtempSync } from "node:fs";
+import { mkdirSync, mkdtempSync, symlinkSync, unlinkSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Run } from "../run/run.ts";
@@ -24,6 +24,8 @@ interface Scratch {
 /** In the private /tmp, the shim gives this mode to the places that it mounts the person's entries on. */
 const MOUNT_POINT_MODE = 0o1000;
 
+const MAX_LINKS = 8;
+
 const bySession = new Map<string, Scratch>();
 let shared: TempFolder | undefined;
 
@@ -46,8 +48,33 @@ export function writableScratch({ sessionId, pins }: Run): string[] {
   return [cacheFolder(pins.sandbox), ...(scratch ? [scratch.temp, scratch.tmp] : [])];
 }
 
-const expandTemp = (path: string, run: Run) =>
-  path.replace(/^\$(TMPDIR|\{TMPDIR\})(?=\/|$)/, () => scratchOf(run).temp);
+/** Only these, since routers and templates have folders with names such as $id. */
+const VARIABLE = /^\$(TMPDIR|HOME|PWD|\{(?:TMPDIR|HOME|PWD)\})(?=\/|$)/;
+
+const expandVariable = (path: string, run: Run) =>
+  path.replace(VARIABLE, (name) => (name.includes("TMPDIR") ? scratchOf(run).temp : name.includes("HOME") ? "~" : "."));
+
+/** Lets a read-only command read what its text names in the session's $TMPDIR, through links in its own. */
+export function linkIntoReadTemp(text: string, run: Run) {
+  const { temp, readTemp } = scratchOf(run);
+  for (const [, name = ""] of text.matchAll(/\$\{?TMPDIR\}?"?\/([^\s/"'`;&|<>()]+)/g)) {
+    const [file, link] = [join(temp, name), join(readTemp, name)];
+    try {
+      if (entryAt(link) && (entryAt(file) || realPath(link) === file)) unlinkSync(link);
+      if (entryAt(file)) symlinkSync(file, link);
+    } catch {
+      // An earlier read-only command made a folder of that name, which stays its own.
+    }
+  }
+}
+
+/** For reading: what is not in the session's $TMPDIR may have been made by a read-only command, in its own. */
+export function orInReadTemp(path: string, { sessionId }: Run): string {
+  const scratch = bySession.get(sessionId);
+  if (!scratch || !isWithin(path, scratch.temp) || entryAt(path)) return path;
+  const other = realPath(scratch.readTemp + path.slice(scratch.temp.length));
+  return entryAt(other) ? other : path;
+}
 
 /** The first name of a path in /tmp, unless the person has opened the real /tmp to this run. */
 function nameInTmp(path: string, { pins }: Run): string | undefined {
@@ -67,8 +94,22 @@ export function isInPrivateTmp(path: string, run: Run): boolean {
 
 /** The real path of what a command would find at `path`. */
 export function asCommandsSee(path: string, run: Run): string {
-  const real = realPath(expandTemp(path, run), run.pins.workingDirectory);
-  return isInPrivateTmp(real, run) ? inPrivateTmp(real, run) : real;
+  let real = realPath(expandVariable(path, run), run.pins.workingDirectory);
+  // A link in there may lead to /tmp again.
+  for (let links = 0; links < MAX_LINKS && isInPrivateTmp(real, run); links++) real = inPrivateTmp(real, run);
+  return real;
+}
+
+/** The real folders whose entries a command finds in `folder`: /tmp has the session's beside the person's. */
+export function foldersSeenAs(folder: string, run: Run): string[] {
+  const tmp = folder === "/tmp" && bySession.get(run.sessionId)?.tmp;
+  return tmp ? [folder, tmp] : [folder];
+}
+
+/** False for a mere mount point in the session's /tmp. */
+export function isSeenByCommands(path: string, run: Run): boolean {
+  const seen = asModelSees(path, run);
+  return seen === path || isInPrivateTmp(seen, run);
 }
 
 /** Where a command's write to that real path would land: something new in /tmp is the session's own. */

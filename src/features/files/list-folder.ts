@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { codeOf, fileError } from "../../core/files/errors.ts";
 import { type Folder, Folders } from "../../core/files/folder.ts";
 import { pacer } from "../../core/files/pace.ts";
+import { foldersSeenAs, isSeenByCommands } from "../../core/sandbox/scratch.ts";
 import { cutEnd } from "../../core/text/cut.ts";
 import type { ToolContext, ToolOutput } from "../../core/tool.ts";
 import { isHidden } from "../../core/workspace/boundary.ts";
@@ -14,9 +15,12 @@ const MAX_ENTRIES = 1_000;
 
 export async function listFolder(offset: number, context: ToolContext): Promise<ToolOutput> {
   const path = allowedPath(context);
-  const lines = await entryLines(path, context).catch((error) => {
-    throw codeOf(error) === "ENOTDIR" ? new Error(`${path} is not a folder. Use read.`) : fileError(error, path);
-  });
+  const listings = Promise.all(foldersSeenAs(path, context.run).map((folder) => entryLines(folder, context)));
+  const lines = await listings
+    .then((all) => all.flat().sort())
+    .catch((error) => {
+      throw codeOf(error) === "ENOTDIR" ? new Error(`${path} is not a folder. Use read.`) : fileError(error, path);
+    });
   if (offset > Math.max(1, lines.length)) throw new Error(`offset=${offset} is past the last entry, ${lines.length}.`);
 
   const room = context.maxChars - FOOTER_CHARS;
@@ -41,9 +45,10 @@ async function entryLines(path: string, { run, effect }: ToolContext): Promise<s
     await pace();
     // A path may have led elsewhere for a moment, so then the open folder has to confirm each name.
     if (source === path && !folder.entry(entry.name)) continue;
-    if (!isHidden(boundary, join(path, entry.name))) lines.push(describe(entry, folder));
+    const at = join(path, entry.name);
+    if (!isHidden(boundary, at) && isSeenByCommands(at, run)) lines.push(describe(entry, folder));
   }
-  return lines.sort();
+  return lines;
 }
 
 function describe(entry: Dirent, folder: Folder): string {

@@ -2,7 +2,13 @@ import { basename, dirname, join, relative } from "node:path";
 import * as z from "zod";
 import type { Effect } from "../../core/gate/effect.ts";
 import type { Run } from "../../core/run/run.ts";
-import { asCommandsSee, asModelSees, whereCommandsWrite, writableScratch } from "../../core/sandbox/scratch.ts";
+import {
+  asCommandsSee,
+  asModelSees,
+  orInReadTemp,
+  whereCommandsWrite,
+  writableScratch,
+} from "../../core/sandbox/scratch.ts";
 import { cutMiddle } from "../../core/text/cut.ts";
 import type { Tool, ToolContext } from "../../core/tool.ts";
 import { readEffect, writeEffect } from "../../core/workspace/boundary.ts";
@@ -49,13 +55,22 @@ export const tellingRealName = <Input extends { path?: string | undefined }>(too
 });
 
 export const readsPath = (path: string | undefined, run: Run) =>
-  readEffect(run.pins.sandbox, [resolved(path ?? ".", run)]);
+  readEffect(run.pins.sandbox, [orInReadTemp(resolved(path ?? ".", run), run)]);
 
 /** No approval opens a hidden path to a search, so none is asked for. */
 export function searchesPath(path: string | undefined, run: Run): Effect {
   const effect = readsPath(path, run);
   if (effect.kind !== "outside" || effect.refusal) return effect;
   return { ...effect, refusal: { code: "outside_workspace", reason: `${effect.why}, which searches skip.` } };
+}
+
+/** A glob that starts at another folder than the working one, as $TMPDIR/*.log does, is searched for there. */
+export function splitGlob(input: { pattern: string; path?: string | undefined }, run: Run): typeof input {
+  const [, path, rest] = /^([/~$][^*?[{]*|\$\{\w+\}[^*?[{]*)\/(.+)$/s.exec(input.pattern) ?? [];
+  if (input.path || !path) return input;
+  const [folder, { workingDirectory }] = [asTyped(path, run), run.pins];
+  const isAround = path.startsWith("/") && isWithin(workingDirectory, folder);
+  return isAround || folder === join(workingDirectory, path) ? input : { path, pattern: `./${rest}` };
 }
 
 export async function writesPaths(paths: string[], run: Run): Promise<Effect> {

@@ -7,6 +7,7 @@ import { basename, dirname, join, relative } from "node:path";
 import { fileError } from "../../core/files/errors.ts";
 import { Folders } from "../../core/files/folder.ts";
 import type { Run } from "../../core/run/run.ts";
+import { asModelSees, foldersSeenAs, isSeenByCommands } from "../../core/sandbox/scratch.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import { isHidden } from "../../core/workspace/boundary.ts";
 import { reachesInto } from "../../core/workspace/globs.ts";
@@ -52,6 +53,13 @@ export function isFolderToSearch(root: string): boolean {
 
 /** `selection` holds ripgrep's arguments for which files to name. */
 export async function walk(run: Run, search: Search, selection: string[]): Promise<Found> {
+  const roots = foldersSeenAs(search.root, run);
+  const found = await Promise.all(roots.map((root) => walkFolder(run, { ...search, root }, selection)));
+  // The session's /tmp may itself lie in the person's.
+  return { paths: [...new Set(found.flatMap(({ paths }) => paths))].sort(), gap: found.find(({ gap }) => gap)?.gap };
+}
+
+async function walkFolder(run: Run, search: Search, selection: string[]): Promise<Found> {
   const { root, glob, includeIgnored, deadline } = search;
   const { sandbox } = run.pins;
   if (isWithin(root, "/proc")) throw new Error("Folders under /proc are not searched. Use ls and read.");
@@ -69,7 +77,7 @@ export async function walk(run: Run, search: Search, selection: string[]): Promi
   const call = { args: [...args, ...selection, "."], cwd: root, separator: "\0", deadline, onSkipped };
   for await (const name of ripgrep(run, call)) {
     const path = join(root, name);
-    if (!isWanted(path) || isHidden(sandbox, path)) continue;
+    if (!isWanted(path) || isHidden(sandbox, path) || !isSeenByCommands(path, run)) continue;
     if (paths.length === MAX_FILES) {
       gaps.add(`The search was stopped at ${MAX_FILES} files. Narrow the pattern or the path.`);
       break;
@@ -77,7 +85,7 @@ export async function walk(run: Run, search: Search, selection: string[]): Promi
     if (isReallyThere(path)) paths.push(path);
     else if (name.includes("\uFFFD")) gaps.add("Files whose names are not UTF-8 were left out.");
   }
-  return { paths: paths.sort(), gap: deadline.aborted ? OUT_OF_TIME : [...gaps].join(" ") };
+  return { paths, gap: deadline.aborted ? OUT_OF_TIME : [...gaps].join(" ") };
 }
 
 function isReallyThere(path: string): boolean {
@@ -101,7 +109,7 @@ function globMatcher(pattern: string, root: string, run: Run): (path: string) =>
     !positive.includes("/")
       ? [basename(path)]
       : positive.startsWith("/")
-        ? [path]
+        ? [path, asModelSees(path, run)]
         : [relative(root, path), shown(path, run)];
   return (path) => forms(path).some(matches) !== isNegated;
 }

@@ -90,8 +90,10 @@ async function waitFor(job: Job, { text, timeout = WAIT_SECONDS }: JobInput, sig
     return isPrinted;
   }
   await waitUntil(job, look, timeout * 1000, signal);
-  if (isPrinted || signal.aborted) return "";
-  const missed = text ? `, and has not printed ${JSON.stringify(firstLine(text, 100))}` : "";
+  const quoted = JSON.stringify(firstLine(text ?? "", 100));
+  if (isPrinted) return `, and has printed ${quoted}`;
+  if (signal.aborted) return "";
+  const missed = text ? `, and has not printed ${quoted}` : "";
   return hasEnded(job) ? missed : ` after ${timeout} s${missed}`;
 }
 

@@ -2,7 +2,7 @@
 import type { Socket } from "node:net";
 import type { Run } from "../../core/run/run.ts";
 import { type Command, type Confined, startCommand } from "../../core/sandbox/command.ts";
-import { scratchOf } from "../../core/sandbox/scratch.ts";
+import { linkIntoReadTemp, scratchOf } from "../../core/sandbox/scratch.ts";
 import { warnOfGuardedFile } from "../../core/sandbox/warn.ts";
 import { isSupervised, watchFor, watchWork } from "../../core/sandbox/watch.ts";
 import type { CallContext } from "../../core/tool.ts";
@@ -14,6 +14,11 @@ import { SavedOutputs } from "./saved-outputs.ts";
 import { shells } from "./shells.ts";
 
 const MAX_REPAIR_NOTES = 8;
+
+/** Nobody pages, a plain terminal keeps programs from redrawing their screen, and the person's history is hidden. */
+const IN_TERMINAL = { TERM: "dumb", PAGER: "cat", GIT_PAGER: "cat", NODE_REPL_HISTORY: "", PSQL_HISTORY: "/dev/null" };
+/** Python holds back what it prints to a pipe, so a wait for a server's first line would never end. */
+const IN_BACKGROUND = { PYTHONUNBUFFERED: "1" };
 
 export interface Started extends Confined {
   command: Command;
@@ -73,6 +78,7 @@ export class Shell {
       onErrors() {},
     };
     const { scope, boundary } = command;
+    if (scope === "read") linkIntoReadTemp(command.text, run);
     const watcher =
       scope === "read" ? undefined : await watchWork(run, { isSupervised: await isSupervised(scope, services) });
     const stopWatching = () => watcher?.[Symbol.asyncDispose]();
@@ -85,8 +91,7 @@ export class Shell {
       tmp,
       hosts: connections,
       streams: command.tty ? streams : undefined,
-      // Nobody pages, and a plain terminal keeps programs from redrawing their screen.
-      env: command.tty ? { TERM: "dumb", PAGER: "cat", GIT_PAGER: "cat" } : {},
+      env: command.tty ? IN_TERMINAL : kind === "job" ? IN_BACKGROUND : {},
       onOutput: (text) => onOutput(text, output.push(text)),
       onRepair(note) {
         if (repairs.size < MAX_REPAIR_NOTES) repairs.add(note);

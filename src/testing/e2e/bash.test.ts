@@ -202,11 +202,21 @@ describe.skipIf(LEVELS.length === 0)("job", () => {
       job("job-1", "wait", { text: "built" }),
       job("job-1", "wait"),
     ]);
-    expect(results[1].details.running).toBe(true);
+    expect(results[1].text).toEndWith('[job-1: running, and has printed "ready"]');
     expect(results[2].text).toBe('[job-1: running after 0.1 s, and has not printed "ready"]');
     expect(results[4].text).toStartWith("built\n");
     expect(results[5]).toMatchObject({ text: "[job-1: exit 4]", ok: false, details: { exitCode: 4 } });
     expect(app.model.requests).toHaveLength(7);
+  });
+
+  test.skipIf(!Bun.which("python3"))("what Python prints can be waited for", async () => {
+    await using app = await startShell({}, { env: { PYENV_ROOT: process.env.PYENV_ROOT } });
+    const command = `python3 -c 'import time; print("ready"); time.sleep(600)'`;
+    const { results } = await app.play([
+      { command, background: true },
+      job("job-1", "wait", { text: "ready", timeout: 20 }),
+    ]);
+    expect(results[1].text).toContain("has printed");
   });
 
   test("its end reaches the model once, unasked", async () => {
@@ -237,7 +247,7 @@ describe.skipIf(LEVELS.length === 0)("job", () => {
       { command: "sleep 600", background: true },
       job("job-2", "input", { text: "x" }),
     ]);
-    const heard = results.slice(0, 4).map(({ text }) => text.replace("[job-1: running]", ""));
+    const heard = results.slice(0, 4).map(({ text }) => text.replace(/\[job-1: running.*\]/, ""));
     expect(heard.join("")).toMatch(/^Name\? \nAda\nHello, Ada\n$/);
     expect(results[5].details.exitCode).toBe(130);
     expect(results[7].text).toContain("tty: true");

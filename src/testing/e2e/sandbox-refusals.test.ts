@@ -1,7 +1,7 @@
 /** A result names what the sandbox refused and the narrowest way through, and that way works. */
 import { describe, expect, test } from "bun:test";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { startApp } from "../app.ts";
 import { call, say } from "../model-server/script.ts";
 import { startHost } from "../rpc-host.ts";
@@ -97,6 +97,42 @@ describe.skipIf(LEVELS.length === 0)("advice", () => {
     expect(notes(unattended).filter((note) => !note.endsWith("go on without it, or report it.]"))).toEqual([]);
     expect(unattended.stderr).not.toContain("--full-permission");
     expect(app.model.requests.at(-6).newText).not.toContain("Grants:");
+  });
+
+  test("a name that changes at each try, and a grant that is already held, are never advised", async () => {
+    await using app = await startShell({ level: "reduced" });
+    app.write({ "../home/.profile": "", "../home/.tool/file": "", "../home/.config/other": "" });
+    using plain = nameInTmp();
+    const steps = [
+      "sed -i s/a/b/ ~/.profile",
+      "mktemp -d /tmp/XXX",
+      `touch ${plain.path.replace(/\d/g, "x")}-v2report`,
+      "mkdir -m 700 ~/.config/GitHub",
+      { command: "rm -r ~/.tool", grants: ["write:~/.tool"] },
+      "rmdir $TMPDIR",
+    ];
+    const run = await app.play(steps, { flags: ["--full-permission"] });
+    expect(notes(run).map((note) => /(?:again with|opens that:) (.*)\.\]$/.exec(note)?.[1])).toEqual([
+      `grants: ["write:${app.scratch}/home"]`,
+      'grants: ["write:/tmp"]',
+      expect.stringContaining("-v2report"),
+      `grants: ["write:${app.scratch}/home/.config/GitHub"]`,
+      'scope "outside"',
+      "do without it",
+    ]);
+    expect(notes(run)[1]).toContain("$TMPDIR");
+  });
+
+  test("what git and REPLs write in passing draws no note", async () => {
+    await using app = await startShell();
+    app.sh("git clone -q . ../other");
+    const run = await app.play([
+      "git -C ../other status -s",
+      { command: "git describe --always --dirty > /dev/null", scope: "read" },
+      "{ echo x >> ~/.sqlite_history; } 2> /dev/null; true",
+      "git -C ../other commit --allow-empty -m x",
+    ]);
+    expect(notes(run)).toEqual([...Array(3).fill("(no output)"), expect.stringContaining("other/.git, which")]);
   });
 
   test("a write: grant is approved by its real path, for that command", async () => {
@@ -209,6 +245,30 @@ for (const setup of LEVELS) {
       expect(run.results.slice(2).map(({ text }) => text)).toEqual(["one\n", expect.stringContaining("three")]);
       expect([app.sh("ls"), app.read("../extra/new")]).toEqual(["", "two\n"]);
     });
+
+    test("a path means one file to a glob, a read-only command and a file tool", async () => {
+      await using app = await startShell(setup);
+      const run = await app.play([
+        tool("write", { path: "$TMPDIR/x/note", content: "one\n" }),
+        tool("find", { pattern: "$TMPDIR/*/n*" }),
+        { command: "cat $TMPDIR/x/note > $TMPDIR/copy", scope: "read" },
+        tool("read", { path: "$TMPDIR/copy" }),
+        { command: "echo two > $TMPDIR/x/note", scope: "read" },
+        tool("write", { path: "$HOME/note", content: "" }),
+        tool("write", { path: "$id/page", content: "" }),
+        tool("find", { pattern: "$id/p*" }),
+      ]);
+      expect(run.results).toMatchObject([
+        { ok: true },
+        { text: expect.stringMatching(/\/x\/note$/) },
+        { ok: true },
+        { text: "1\tone" },
+        { ok: false, text: expect.stringContaining('scope "workspace"') },
+        { refused: "outside_workspace" },
+        { ok: true },
+        { text: "$id/page" },
+      ]);
+    });
   });
 }
 
@@ -243,6 +303,27 @@ for (const setup of [...LEVELS, ...ORDINARY_USER].filter(({ level }) => level ==
     expect([existsSync(made.path), existsSync(written.path)]).toEqual([false, false]);
   });
 }
+
+test.each(LEVELS.filter(({ level }) => level === "full"))(
+  "$name: every tool sees the session's /tmp",
+  async (setup) => {
+    await using app = await startShell(setup);
+    using made = nameInTmp();
+    const [{ path }, name] = [made, basename(made.path)];
+    const run = await app.play([
+      `mkdir ${path} && ln -s ${path}/file ${path}.link`,
+      { command: `echo one > file && echo two > $PWD/${name} && pwd`, cwd: path },
+      tool("read", { path: `${path}.link` }),
+      tool("find", { pattern: `${path}/f*` }),
+      tool("find", { pattern: name, path: "/tmp" }),
+      tool("ls", { path: "/tmp" }),
+    ]);
+    const texts = run.results.map(({ text }) => text.split("\n"));
+    expect(texts.slice(1, 5).map(([line]) => line)).toEqual([path, "1\tone", `${path}/file`, `${path}/${name}`]);
+    expect(texts[5]).toEqual([...new Set(texts[5])]);
+    expect(texts[5]).toContain(`${name}/`);
+  },
+);
 
 test.each(LEVELS.filter(({ level }) => level === "reduced"))(
   "$name: /tmp takes the grant that is named",
