@@ -50,7 +50,7 @@ const SUPERVISOR = `
 cd "$1" || exit; shift
 exec 3>&2 2>/dev/null; set -m
 "$@" </dev/null 2>&1 3>&- & shell=$!
-{ read -r _; kill -TERM -- -$shell; /bin/sleep 0.4; kill -KILL -- -$shell; } <&0 >/dev/null 3>&- & lifeline=$!
+{ read -r _; kill -TERM -- -$shell; /bin/sleep 1.2; kill -KILL -- -$shell; } <&0 >/dev/null 3>&- & lifeline=$!
 set +m; wait $shell; code=$?
 kill -KILL -- -$shell -$lifeline
 echo "exit $code" >&3`;

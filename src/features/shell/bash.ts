@@ -55,7 +55,7 @@ async function grantsOf(names: string[], text: string, run: Run): Promise<string
 export const bashTool = defineTool({
   name: "bash",
   description: [
-    "Run a command in a sandbox: a new shell in cwd or the working folder, with no stdin. All it starts ends with it.",
+    "Run a command in a sandbox: a new shell in cwd or the working folder, with no stdin. All it starts ends with it, daemons too.",
     'scope: "read" needs no approval, but has no network and writes only $TMPDIR; "workspace" also writes the workspace; "outside" lifts the sandbox and needs approval each time.',
     "grants: more access for this command; prefer them to outside.",
     "timeout: seconds. background: start a server or long work as a job. tty: a job with a terminal to type into.",

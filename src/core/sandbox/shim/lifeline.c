@@ -6,8 +6,8 @@
 #include <sys/signalfd.h>
 #include <sys/timerfd.h>
 
-/* Between SIGTERM and SIGKILL: enough for git to remove its lock. */
-static const struct itimerspec GRACE = {.it_value.tv_nsec = 400 * 1000 * 1000};
+/* Between SIGTERM and SIGKILL: enough for git to remove its lock, and for a database to shut down. */
+static const struct itimerspec GRACE = {.it_value = {1, 200 * 1000 * 1000}};
 
 int exit_code(int status) { return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status); }
 

@@ -14,7 +14,7 @@
 #include <time.h>
 
 /* Once the shell has gone, what is left has this long to end by itself, and then to tidy up after SIGTERM. */
-enum { LINGER_MS = 50, TIDY_MS = 300 };
+enum { LINGER_MS = 50, TIDY_MS = 1000 };
 
 static int listener;
 
