@@ -6,7 +6,7 @@ export interface Manager {
   programs: string[];
   /** Other words by which a command shows that it uses this one. */
   aliases?: string[];
-  /** Its arguments for each question. `scratch` is an empty folder. */
+  /** Its arguments for each question, whose answer must not depend on what it has cached. `scratch` is an empty folder. */
   questions(scratch: string): string[][];
   input?: string;
   /** Its first group is a registry, in an answer or in one of `files`. Without it, a registry is where the program tries to connect. */
@@ -77,8 +77,9 @@ export const MANAGERS: Manager[] = [
   },
   {
     programs: ["cargo"],
-    questions: () => [["search", "libc"]],
-    patterns: [/download from `(\S+)config\.json`/g, /^\s*(?:index|registry)\s*=(.*)/gm],
+    // No version can match, so nothing is installed, and the index is asked whatever Cargo has cached.
+    questions: (scratch) => [["install", "libc", "--version", "<0.0.0", "--registry", "crates-io", "--root", scratch]],
+    patterns: [/from `(\S+\/)(?:config\.json|li\/bc\/libc)`/g, /^\s*(?:index|registry)\s*=(.*)/gm],
     files: ["~/.cargo/config.toml", "~/.cargo/config", "$CARGO_HOME/config.toml"],
     variables: /^CARGO_REGISTRIES_\w+_INDEX$/,
     downloads: { page: "config.json", pattern: /"dl":\s*"([^"]+)"/g },

@@ -17,7 +17,7 @@ import { isFolder, realPath } from "../workspace/paths.ts";
 import { errorResponse, parseRequest } from "./http.ts";
 import { MANAGERS, type Manager, WHILE_ASKING } from "./managers.ts";
 import { allows, authorityOf, type Destination, destinationOf } from "./rules.ts";
-import { PROXY_VARIABLES } from "./upstream.ts";
+import { URL_VARIABLES } from "./variables.ts";
 
 const ASK_MS = 20_000;
 const FETCH_MS = 8_000;
@@ -181,7 +181,7 @@ async function startOf({ body }: Response): Promise<string> {
 }
 
 /** Some say where their registry is only when they fail to reach it. So each is given a proxy that refuses everything. */
-async function ask({ questions, input = "", patterns }: Manager, program: string, env: Env): Promise<string[]> {
+export async function ask({ questions, input = "", patterns }: Manager, program: string, env: Env): Promise<string[]> {
   const tried: string[] = [];
   await using deadEnd = createServer((client) => {
     client.on("error", () => {});
@@ -193,8 +193,7 @@ async function ask({ questions, input = "", patterns }: Manager, program: string
   });
   await once(deadEnd.listen(0, "127.0.0.1"), "listening");
   const proxy = `http://127.0.0.1:${(deadEnd.address() as AddressInfo).port}`;
-  const names = PROXY_VARIABLES.flatMap((name) => [name, name.toLowerCase()]);
-  const proxies = { ...Object.fromEntries(names.map((name) => [name, proxy])), NO_PROXY: "", no_proxy: "" };
+  const proxies = { ...Object.fromEntries(URL_VARIABLES.map((name) => [name, proxy])), NO_PROXY: "", no_proxy: "" };
 
   await using scratch = makeTempFolder();
   const answers = questions(scratch.path).map(async (args) => {

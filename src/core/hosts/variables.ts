@@ -10,7 +10,7 @@ import { PROXY_VARIABLES } from "./upstream.ts";
 /** No address is in brackets, since httpx then refuses to start. */
 const LOOPBACK = "localhost,.localhost,127.0.0.1,::1,0.0.0.0";
 
-const URL_VARIABLES = [
+export const URL_VARIABLES = [
   ...PROXY_VARIABLES.flatMap((name) => [name, name.toLowerCase()]),
   // These outrank a proxy in the tool's own settings, which a command could not reach. Newer Yarn reads no others.
   ...[

@@ -127,3 +127,21 @@ describe.concurrent.each(LEVELS.slice(-1))("in a lived-in home at $name", (setup
     test.skipIf(lacks(Bun.which(story.needs[0])))(name, () => tell(story, setup, true), 240_000);
   }
 });
+
+test("node-gyp finds the headers of each installed Node, and those downloaded", async () => {
+  await using app = await startShell();
+  const version = (major) =>
+    `#define NODE_MAJOR_VERSION ${major}\n#define NODE_MINOR_VERSION 2\n#define NODE_PATCH_VERSION 3\n`;
+  app.write({
+    "../node/bin/node": "",
+    "../node/include/node/node_version.h": version(4),
+    "../home/.volta/tools/image/node/5.2.3/include/node/node_version.h": version(5),
+    "../headers/6.2.3/include/node/node_version.h": version(6),
+  });
+  app.sh("chmod +x ../node/bin/node");
+  const env = { PATH: `${app.scratch}/node/bin:${app.env.PATH}`, npm_config_devdir: `${app.scratch}/headers` };
+  const command = 'cd "$npm_package_config_node_gyp_devdir" && grep MAJOR */include/node/node_version.h';
+  expect(texts(await app.play([command], { env }))[0].split("\n")).toEqual(
+    [4, 5, 6].map((major) => `${major}.2.3/include/node/node_version.h:#define NODE_MAJOR_VERSION ${major}`),
+  );
+});

@@ -61,7 +61,22 @@ const PLAYWRIGHT = `const { chromium } = require("playwright-core");
   await browser.close();
 })();`;
 
+const ADDON = `#include <node_api.h>
+NAPI_MODULE_INIT() { napi_value word; napi_create_string_utf8(env, "hello", 5, &word); return word; }`;
+
 export const STORIES: Record<string, Story> = {
+  "node-gyp": {
+    needs: ["npm", "make", "c++"],
+    files: {
+      "package.json": '{ "name": "app", "version": "1.0.0" }',
+      "binding.gyp": '{ "targets": [{ "target_name": "addon", "sources": ["addon.c"] }] }',
+      "addon.c": ADDON,
+    },
+    // The registry has no headers.
+    env: { NODEJS_ORG_MIRROR: "REGISTRY/node" },
+    work: [`npm install --no-audit && ${requires("./build/Release/addon")}`],
+  },
+
   npm: {
     ...NODE,
     needs: ["npm"],

@@ -5,6 +5,7 @@
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { Env } from "../../config/home.ts";
+import { installedHeaders } from "./node-gyp.ts";
 import {
   poetryEnvironments,
   preCommitDatabase,
@@ -132,6 +133,20 @@ export const TOOLS = {
       },
     ],
     harmless: [/\/\.yarnrc$/],
+  },
+
+  "node-gyp": {
+    folders: [
+      {
+        // On Linux it follows XDG_CACHE_HOME. npm would warn of the variable's shorter name, npm_config_devdir.
+        variable: (folder, env) =>
+          IS_MAC || env.npm_config_devdir ? { npm_package_config_node_gyp_devdir: folder } : {},
+        usual: (env) => env.npm_config_devdir || "$OS_CACHE/node-gyp",
+        own: "xdg/node-gyp",
+        always: { link: ["*/include/node"], copy: ["*/installVersion"] },
+        files: installedHeaders,
+      },
+    ],
   },
 
   Corepack: {
