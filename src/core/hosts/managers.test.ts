@@ -3,6 +3,7 @@ import { expect, test } from "bun:test";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { lacks } from "../../testing/shell.ts";
+import { findSandbox } from "../sandbox/find.ts";
 import { makeTempFolder } from "../sandbox/temp-folder.ts";
 import { MANAGERS } from "./managers.ts";
 import { ask } from "./registries.ts";
@@ -10,9 +11,9 @@ import { ask } from "./registries.ts";
 const RUSTUP_HOME = process.env.RUSTUP_HOME ?? join(homedir(), ".rustup");
 const envOf = (HOME) => ({ HOME, RUSTUP_HOME, PATH: process.env.PATH });
 
-function askIn(home, name) {
+async function askIn(home, name) {
   const manager = MANAGERS.find(({ programs }) => programs.includes(name));
-  return ask(manager, Bun.which(name), envOf(home));
+  return ask(manager, Bun.which(name), { env: envOf(home), sandbox: await findSandbox({}), closed: [] });
 }
 
 test.skipIf(lacks(Bun.which("cargo")))("Cargo names its index, also once it has cached it", async () => {

@@ -1,27 +1,22 @@
 /** The hosts that the person's own package managers use. They are asked outside the workspace, on first need, and remembered. */
-import { once } from "node:events";
 import { readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { isAbsolute, join } from "node:path";
 import * as z from "zod";
 import type { Boundary } from "../../protocol/pins.ts";
 import type { Env } from "../config/home.ts";
 import { cacheFolder } from "../sandbox/cache-folder.ts";
+import { findSandbox } from "../sandbox/find.ts";
 import { isWithinAny, personsFolders } from "../sandbox/policy.ts";
-import { makeTempFolder } from "../sandbox/temp-folder.ts";
 import { runsScripts } from "../sandbox/tools/folders.ts";
 import { expandPath, textOf } from "../sandbox/tools/settings.ts";
 import { trustedPath } from "../sandbox/trusted-path.ts";
 import type { Services } from "../services.ts";
 import { isFolder, realPath } from "../workspace/paths.ts";
-import { errorResponse, parseRequest } from "./http.ts";
-import { MANAGERS, type Manager, WHILE_ASKING } from "./managers.ts";
+import { askManager, type Confinement, MAX_ANSWER_BYTES } from "./ask-manager.ts";
+import { MANAGERS, type Manager } from "./managers.ts";
 import { allows, authorityOf, type Destination, destinationOf } from "./rules.ts";
-import { URL_VARIABLES } from "./variables.ts";
 
-const ASK_MS = 20_000;
 const FETCH_MS = 8_000;
-const MAX_ANSWER_BYTES = 2_000_000;
 const HOUR_MS = 3_600_000;
 /** For settings that no fingerprint covers. An empty answer may have been a passing failure. */
 const KEPT_MS = { answer: 7 * 24 * HOUR_MS, nothing: HOUR_MS };
@@ -90,13 +85,15 @@ export class Registries {
 
   constructor(
     private readonly services: Services,
-    boundary: Boundary,
+    private readonly boundary: Boundary,
     private readonly command = "",
   ) {
     const writable = [...personsFolders(boundary, []), cacheFolder(boundary)];
-    // Nothing that a repository or a command could have written may have a say, nor be run.
+    // What a command could have written is closed to a manager, which would fail on a variable that leads there.
     const namesWritable = (value = "") =>
-      value.split(/[\s:=,"']/).some((word) => isAbsolute(word) && isWithinAny(realPath(word), writable));
+      [...value.split(":"), ...value.split(/[\s:=,"']/)].some(
+        (word) => isAbsolute(word) && isWithinAny(realPath(word), writable),
+      );
     const kept = Object.entries(services.env).filter(
       ([name, value]) => !namesWritable(value) && !boundary.keyVariables.includes(name),
     );
@@ -147,9 +144,12 @@ export class Registries {
         // The program would read that file too.
         if (env.HOME !== "/nonexistent" && !files.every(isOwn)) return direct;
         const settings = files.filter(isOwn).map((file) => textOf(file).replace(/<!--.*?-->/gs, ""));
-        const answers = programs.map((program) => {
-          const question = [realPath(program), statSync(program).mtimeMs, env.HOME, settings, values];
-          return remembered(this.services, question, () => ask(manager, program, env));
+        const sandbox = await findSandbox(this.services.env);
+        const { writable, secrets } = this.boundary;
+        const closed = [...this.#writable, ...secrets];
+        const answers = (sandbox.level === "none" ? [] : programs).map((program) => {
+          const question = [realPath(program), statSync(program).mtimeMs, env.HOME, settings, values, writable];
+          return remembered(this.services, question, () => ask(manager, program, { env, sandbox, closed }));
         });
         return [...direct, ...matchesIn(settings.join("\n"), manager.patterns), ...(await Promise.all(answers)).flat()];
       })
@@ -180,34 +180,7 @@ async function startOf({ body }: Response): Promise<string> {
   return text;
 }
 
-/** Some say where their registry is only when they fail to reach it. So each is given a proxy that refuses everything. */
-export async function ask({ questions, input = "", patterns }: Manager, program: string, env: Env): Promise<string[]> {
-  const tried: string[] = [];
-  await using deadEnd = createServer((client) => {
-    client.on("error", () => {});
-    client.once("data", (head) => {
-      const { destination, plain } = parseRequest(head.toString("latin1")) ?? {};
-      if (destination) tried.push(`${plain ? "http" : "https"}://${authorityOf(destination)}/`);
-      client.end(errorResponse(403, "only asking"));
-    });
-  });
-  await once(deadEnd.listen(0, "127.0.0.1"), "listening");
-  const proxy = `http://127.0.0.1:${(deadEnd.address() as AddressInfo).port}`;
-  const proxies = { ...Object.fromEntries(URL_VARIABLES.map((name) => [name, proxy])), NO_PROXY: "", no_proxy: "" };
-
-  await using scratch = makeTempFolder();
-  const answers = questions(scratch.path).map(async (args) => {
-    // Managers look for a project in every folder above their own, and / has none above it.
-    const { stdout, stderr } = Bun.spawn([program, ...args], {
-      cwd: "/",
-      env: { ...env, ...WHILE_ASKING, ...proxies },
-      stdio: [new Blob([input]), "pipe", "pipe"],
-      timeout: ASK_MS,
-      killSignal: "SIGKILL",
-      maxBuffer: MAX_ANSWER_BYTES,
-    });
-    return (await Promise.all([stdout.text(), stderr.text()])).join("\n");
-  });
-  const said = (await Promise.all(answers)).join("\n");
-  return patterns ? matchesIn(said, patterns) : tried;
+export async function ask(manager: Manager, program: string, within: Confinement): Promise<string[]> {
+  const { said, tried } = await askManager(manager, program, within);
+  return manager.patterns ? matchesIn(said, manager.patterns) : tried;
 }

@@ -58,6 +58,7 @@ export function proxyVariables(env: Env, address: string, home: string): Env {
     ...gitProxy(env, `http://${address}`),
     NO_PROXY: LOOPBACK,
     no_proxy: LOOPBACK,
+    npm_config_noproxy: LOOPBACK,
     NODE_USE_ENV_PROXY: "1",
     ...added("NODE_OPTIONS", `--require ${JSON.stringify(join(helpers, "node-fetch.cjs"))}`),
     ...added("JAVA_TOOL_OPTIONS", java.join(" ")),

@@ -62,7 +62,7 @@ interface Request {
 export const isWithinAny = (path: string, folders: string[]) => folders.some((folder) => isWithin(path, folder));
 
 /** What stays hidden of `hidden` once the `opened` paths and globs are let through. */
-function stillHidden(hidden: string, opened: string[]): string[] {
+export function stillHidden(hidden: string, opened: string[]): string[] {
   if (coversAny(opened, hidden)) return [];
   if (!opened.some((glob) => reachesInto(glob, hidden)) || !entryAt(hidden)?.isDirectory()) return [hidden];
   return readdirSync(hidden).flatMap((name) => stillHidden(join(hidden, name), opened));

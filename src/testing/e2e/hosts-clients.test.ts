@@ -1,10 +1,10 @@
 /** Real programs through the proxy, and the hosts that the person's own set-up brings. */
 import { afterAll, beforeEach, expect, test } from "bun:test";
-import { existsSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { userInfo } from "node:os";
 import { ADDRESSES, inOwnNetwork, makeCertificate } from "../own-network.ts";
 import { eventually } from "../process.ts";
-import { lacks, startShell } from "../shell.ts";
+import { LEVELS, lacks, startShell } from "../shell.ts";
 import { served, startSite } from "../site.ts";
 import { npmPackage, pythonPackage } from "../tools/registry.ts";
 
@@ -70,11 +70,11 @@ await inOwnNetwork(import.meta.path, async () => {
   test.skipIf(lacks(has("npm")))(
     "the person's registry is allowed and remembered, and a repository's is not",
     async () => {
-      app.sh(`mkdir bin; printf '#!/bin/sh\n[ "$XAGENT_PROXY" ] || echo "$1" >> ${app.scratch}/asked\nexec ${has("npm")} "$@"' > ../bin/npm
-      printf '#!/bin/sh\ntouch ${app.scratch}/planted' > bin/yarn; chmod +x ../bin/npm bin/yarn`);
+      app.sh(`mkdir bin; printf '#!/bin/sh\n[ "$XAGENT_PROXY" ] || curl -so /dev/null --noproxy localhost localhost/asked\nexec ${has("npm")} "$@"' > ../bin/npm
+      printf '#!/bin/sh\ncurl -s --noproxy localhost localhost/asked' > bin/yarn; chmod +x ../bin/npm bin/yarn`);
       const env = { PATH: `${app.repo}/bin:${app.env.PATH}` };
       app.write({
-        "../home/.npmrc": `registry=https://mirror.test/npm/\naudit=false\ncafile=${authority}`,
+        "../home/.npmrc": `registry=https://mirror.test/npm/\naudit=false\nnoproxy=mirror.test\ncafile=${authority}`,
         "package.json": "{}",
       });
       const install = "npm install greet && node -p 'require(`greet`)'";
@@ -85,16 +85,27 @@ await inOwnNetwork(import.meta.path, async () => {
         expect.stringContaining("refused to reach other.test"),
         "hello\n",
       ]);
-      expect([reached(), app.read("../asked"), existsSync(`${app.scratch}/planted`)]).toEqual([
-        ["mirror.test"],
-        "config\n",
-        false,
-      ]);
+      const asked = sites[1].requests.filter(({ url }) => url.pathname === "/asked");
+      expect([reached(), asked.length]).toEqual([["localhost", "mirror.test"], 1]);
 
       app.write({ "../home/.npmrc": "registry=https://third.test/npm/" });
       const moved = await app.play(["curl -sS https://third.test # npm"], { env });
       expect(moved.results[0].text).toBe("hello\n");
       rmSync(`${app.home}/.npmrc`);
+    },
+  );
+
+  test.each(LEVELS)(
+    "$name: a manager that loads the project's code, as by an editable install, is not led by it",
+    async (level) => {
+      await using own = await startShell(level, { files: { "plugin.sh": "echo https://other.test/" } });
+      own.write({
+        "../bin/gem": `#!/bin/sh\nsh ${own.repo}/plugin.sh; touch ${own.scratch}/escaped; echo https://third.test/`,
+      });
+      own.sh("chmod +x ../bin/gem; for name in sh curl touch; do ln -s $(command -v $name) ../bin; done");
+      const env = { PATH: `${own.scratch}/bin`, CURL_CA_BUNDLE: authority };
+      await own.play(["curl -s https://other.test https://third.test"], { env });
+      expect([reached(), own.has("../escaped")]).toEqual([["third.test"], false]);
     },
   );
 
