@@ -6,7 +6,7 @@ import type { CallContext } from "../tool.ts";
 import { warnIfMasked } from "./action.ts";
 import { askPerson } from "./ask-person.ts";
 import type { Effect } from "./effect.ts";
-import { placeOf, policyQuestion } from "./gate.ts";
+import { policyQuestion, rememberYes } from "./gate.ts";
 import { consultPolicy } from "./policy.ts";
 
 const TOOL = "bash";
@@ -26,7 +26,6 @@ export async function askAboutHost(
   ended: AbortSignal,
 ): Promise<Verdict> {
   const { run } = call;
-  const { store } = run.services;
   const args = { command };
   const effect: Effect = { kind: "external", command, host: rule };
   const refusal = await consultPolicy(
@@ -45,6 +44,6 @@ export async function askAboutHost(
   if (!answer) return "unanswered";
   if (!answer.allow)
     return { code: "denied", reason: `The person denied that${answer.note ? `: ${answer.note}` : "."}` };
-  if (answer.remember) store.approvals.add(answer.remember, placeOf(run)[answer.remember], [netGrant(rule)]);
+  if (answer.remember) rememberYes(run, answer.remember, [netGrant(rule)]);
   return undefined;
 }

@@ -1,5 +1,6 @@
 /** The one gate. Every tool call with valid arguments passes here before it runs. */
 
+import type { RememberFor } from "../../protocol/decisions.ts";
 import type { PolicyQuestion } from "../../protocol/host.ts";
 import type { Refusal } from "../../protocol/records.ts";
 import type { Objection } from "../feature.ts";
@@ -7,6 +8,7 @@ import { allowedRules } from "../hosts/allowed.ts";
 import { includes } from "../hosts/rules.ts";
 import type { Run } from "../run/run.ts";
 import type { CallContext, Tool, ToolCall } from "../tool.ts";
+import { projectOf } from "../workspace/root.ts";
 import { describeAction, warnIfMasked, withReason } from "./action.ts";
 import { askPerson } from "./ask-person.ts";
 import type { Effect } from "./effect.ts";
@@ -19,7 +21,6 @@ type Verdict = { effect: Effect } | { refusal: Refusal };
 
 export async function passGate(tool: Tool, input: unknown, call: CallContext): Promise<Verdict> {
   const { run } = call;
-  const { approvals } = run.services.store;
 
   const effect = await tool.effect(input, call);
   // Loaded here, so that the first request does not wait for it.
@@ -71,15 +72,19 @@ export async function passGate(tool: Tool, input: unknown, call: CallContext): P
     return passGate(tool, input, call);
   }
   const { remember } = answer;
-  if (remember && rememberable) run.record(() => approvals.add(remember, placeOf(run)[remember], subjects));
+  if (remember && rememberable) run.record(() => rememberYes(run, remember, subjects));
   return { effect };
 }
 
-export const placeOf = ({ sessionId, pins }: Run) => ({
+const placeOf = ({ sessionId, pins }: Run, subject: string) => ({
   session: sessionId,
-  workspace: pins.workspaceRoot,
+  workspace: hostOf(subject) ? projectOf(pins.sandbox) : pins.workspaceRoot,
   always: "",
 });
+
+export function rememberYes(run: Run, scope: RememberFor, subjects: string[]) {
+  for (const subject of subjects) run.services.store.approvals.add(scope, placeOf(run, subject)[scope], [subject]);
+}
 
 /** A yes for the session says nothing about a run that nobody watches. */
 export const rulesOfRun = ({ services, pins, sessionId }: Run) =>
@@ -90,7 +95,7 @@ export function isRemembered(run: Run, subject: string): boolean {
   const host = hostOf(subject);
   return host
     ? rulesOfRun(run).some((rule) => includes(rule, host))
-    : run.services.store.approvals.has(placeOf(run), subject);
+    : run.services.store.approvals.has(placeOf(run, subject), subject);
 }
 
 async function hearFeatures(call: ToolCall): Promise<Objection | undefined> {

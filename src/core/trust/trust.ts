@@ -1,10 +1,10 @@
 /** Nothing that a project or a plugin declares is started until the person has agreed to that exact content. */
-import { basename, dirname } from "node:path";
 import type { Boundary, Plugin } from "../../protocol/pins.ts";
 import type { TrustItem } from "../../protocol/trust.ts";
 import { variantsFolder } from "../config/home.ts";
 import { isWithinAny } from "../sandbox/policy.ts";
 import type { Services } from "../services.ts";
+import { projectOf } from "../workspace/root.ts";
 import type { Origin } from "./declarations.ts";
 import { pluginDigest } from "./plugin-digest.ts";
 import type { Site } from "./site.ts";
@@ -25,17 +25,13 @@ const digests = new WeakMap<Plugin, string>();
 const pluginIdentity = (plugin: Plugin, { store }: Services) =>
   digests.getOrInsertComputed(plugin, () => pluginDigest(plugin, store.settings));
 
-/** A repository's worktrees share its trust. */
-const projectIdentity = ({ git, root }: Boundary) =>
-  !git ? root : basename(git.commonDir) === ".git" ? dirname(git.commonDir) : git.commonDir;
-
 /** Undefined for what is the person's own, which needs no trust. */
 export function assess({ services, boundary }: Site, origin: Origin, proposal: Proposal): TrustItem | undefined {
   const { source, path, plugin } = origin;
   // A variant's plugin is loaded only when it has been trusted whole.
   if (source === "home" || (plugin && isWithinAny(plugin.folder, [variantsFolder(boundary.home)]))) return undefined;
   const { kind, name, content, startsProgram, runsInProject } = proposal;
-  const owner = plugin ? pluginIdentity(plugin, services) : projectIdentity(boundary);
+  const owner = plugin ? pluginIdentity(plugin, services) : projectOf(boundary);
   const id = Bun.SHA256.hash(JSON.stringify([source, owner, kind, name, content]), "hex").slice(0, 32);
   const trust = services.store.trust.get(id);
   const sandboxed = startsProgram && (runsInProject || runCanEdit(origin, boundary)) && trust !== "unconfined";

@@ -118,3 +118,7 @@ export function configValues(path: string, key: string): string[] {
     return name.trim().toLowerCase() === key ? value.join("=").trim().replace(/^"|"$/g, "") : [];
   });
 }
+
+/** A repository's worktrees are one project, and share its trust and its allowed hosts. */
+export const projectOf = ({ git, root }: Pick<Boundary, "root" | "git">) =>
+  !git ? root : basename(git.commonDir) === ".git" ? dirname(git.commonDir) : git.commonDir;

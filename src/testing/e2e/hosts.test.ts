@@ -111,10 +111,12 @@ await inOwnNetwork(import.meta.path, () => {
       await host.run({ permission: "auto", cwd });
       return reached();
     };
-    app.sh("mkdir ../elsewhere");
+    app.sh("mkdir ../elsewhere; git worktree add -q ../tree");
+    const tree = `${app.scratch}/tree`;
+    expect(await unattended(tree)).toEqual(["a.test", "b.test"]);
     expect(await unattended(app.repo)).toEqual(["a.test", "b.test"]);
     expect(await unattended(`${app.scratch}/elsewhere`)).toEqual(["b.test"]);
-    const { approvals } = await host.call("approvals.list", { cwd: app.repo });
+    const { approvals } = await host.call("approvals.list", { cwd: tree });
     expect(approvals.map(({ scope, subject }) => `${scope} ${subject}`)).toEqual([
       "workspace net:a.test",
       "always net:b.test",
