@@ -9,8 +9,9 @@ import { isException } from "./addresses.ts";
 import { personGave, webGave } from "./given-urls.ts";
 import { requestTo } from "./url.ts";
 
+/** Whether it can hold nothing of the model's, so that wherever it leads learns nothing. */
 export const wasGiven = (url: URL, { services: { store }, sessionId }: Run) =>
-  personGave(store, sessionId, url) || webGave(store, sessionId, url);
+  personGave(store, sessionId, url) || webGave(store, sessionId, url, true);
 
 export async function fetchEffect(url: URL, run: Run): Promise<Effect> {
   const { pins, services, sessionId } = run;

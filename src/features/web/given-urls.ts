@@ -1,10 +1,9 @@
 /** Whether a URL was given to the model. One that it made up could carry anything that it has read. */
 
-import { loopbackAddresses } from "../../core/hosts/local.ts";
+import { isThisMachine } from "../../core/hosts/local.ts";
 import type { Store } from "../../core/store/store.ts";
 import { MAX_URL_CHARS } from "./url.ts";
 
-const MAX_REDIRECTS = 10;
 /** What prose and Markdown put right after a URL. */
 const TRAILING = /[.,;:!?'*_)\]}]$/;
 const MAX_TRAILING = 4;
@@ -45,31 +44,26 @@ const letters = (text: string) =>
     .toLowerCase()
     .replace(/[^a-z\d]/g, "");
 
-/** Whether a search or a page showed it, and did not merely repeat it from the model's own request. */
-export function webGave(store: Store, sessionId: string, url: URL): boolean {
-  const events = store.events.ofTools(sessionId, ["web_fetch", "web_search"]);
+/**
+ * Whether a search or a page showed it, and did not merely repeat it from the model's own request. A site's links to
+ * itself often carry parts of the request, so with `isStrict` they count only if the model had no hand in that.
+ */
+export function webGave(store: Store, sessionId: string, url: URL, isStrict = false): boolean {
   const requests = new Map<string, string>();
-  const results = events.flatMap((event) => {
+  return store.events.ofTools(sessionId, ["web_fetch", "web_search"]).some((event) => {
     const key = `${event.runId} ${event.callId}`;
     if (event.type === "tool.started") requests.set(key, letters(JSON.stringify(event.args) ?? ""));
-    return event.type === "tool.completed" && !event.isError ? [{ ...event, request: requests.get(key) ?? "" }] : [];
+    if (event.type !== "tool.completed" || event.isError) return false;
+    const { text, details } = event;
+    // Any site with an open redirect would otherwise vouch for any URL.
+    if (details.redirect) return details.redirect === url.href && !!details.wasGiven;
+    const page = URL.parse(String(details.url));
+    if (isStrict && page?.host === url.host && !details.wasGiven) return false;
+    // To fetch a page again, or its next part, says nothing new.
+    if (page?.href === url.href) return true;
+    const isEcho =
+      url.host !== page?.host && requests.get(key)?.includes(letters(url.host + url.pathname + url.search));
+    // The model can write what this machine serves.
+    return !isEcho && standsIn(text, url) && !(page && isThisMachine(page.hostname));
   });
-
-  function gave(url: URL, redirects: number): boolean {
-    return results.some(({ text, details, request }) => {
-      const page = URL.parse(String(details.url));
-      if (details.redirect) {
-        // Any site with an open redirect would otherwise vouch for any URL.
-        const isGiven = (from: URL) => personGave(store, sessionId, from) || gave(from, redirects + 1);
-        return details.redirect === url.href && !!page && redirects < MAX_REDIRECTS && isGiven(page);
-      }
-      // To fetch a page again, or its next part, says nothing new.
-      if (page?.href === url.href) return true;
-      // The model can write what this machine serves.
-      if (page && loopbackAddresses(page.hostname).length > 0) return false;
-      const isEcho = url.host !== page?.host && request.includes(letters(url.host + url.pathname + url.search));
-      return !isEcho && standsIn(text, url);
-    });
-  }
-  return gave(url, 0);
 }

@@ -25,22 +25,25 @@ const kept = new WeakMap<Run, Map<string, Page>>();
 
 export async function readPage(url: URL, offset: number, { run, maxChars }: CallContext): Promise<ToolOutput> {
   const pages = kept.getOrInsert(run, new Map());
-  const page = (offset > 0 && pages.get(url.href)) || (await fetchPage(url, run));
+  const isGiven = wasGiven(url, run);
+  const source = isGiven && { wasGiven: true };
+  const page = (offset > 0 && pages.get(url.href)) || (await fetchPage(url, isGiven, run));
   if ("redirect" in page) {
     const text = `This redirects to a URL that needs a call of its own. Fetch it if it is what you want.\n${untrusted(page.redirect)}`;
-    return { text, details: { url: url.href, redirect: page.redirect } };
+    return { text, details: { url: url.href, redirect: page.redirect, ...source } };
   }
   pages.delete(url.href);
   pages.set(url.href, page);
   for (const oldest of [...pages.keys()].slice(0, -KEPT_PAGES)) pages.delete(oldest);
-  return excerpt(page, offset, maxChars);
+  const { text, details } = excerpt(page, offset, maxChars);
+  return { text, details: { ...details, ...source } };
 }
 
-async function fetchPage(start: URL, run: Run): Promise<Page | { redirect: string }> {
+async function fetchPage(start: URL, isGiven: boolean, run: Run): Promise<Page | { redirect: string }> {
   const rules = {
     allowHosts: run.pins.web.allowHosts,
     resolve: systemResolver,
-    mayFollow: (from: URL, to: URL) => gateWouldPass(start, from, to, run),
+    mayFollow: (from: URL, to: URL) => gateWouldPass(isGiven, from, to, run),
   };
   const { url, body } = await withDeadline("Fetching the page", MAX_SECONDS, run.signal, async (signal) => {
     const { url, response } = await download(start, rules, signal);
@@ -54,11 +57,11 @@ async function fetchPage(start: URL, run: Run): Promise<Page | { redirect: strin
 }
 
 /** A redirect on which a person, a policy or a hook would have a say goes back to the model, and so through the gate. */
-async function gateWouldPass(start: URL, from: URL, to: URL, run: Run): Promise<boolean> {
+async function gateWouldPass(isGiven: boolean, from: URL, to: URL, run: Run): Promise<boolean> {
   if (run.policy || run.features.some((feature) => feature.guards?.(run, "web_fetch"))) return false;
   if (to.host === from.host) return true;
   // An open redirect would hand what the model put into its URL to any host.
-  const effect = wasGiven(start, run) ? requestTo(to) : await fetchEffect(to, run);
+  const effect = isGiven ? requestTo(to) : await fetchEffect(to, run);
   return unmetNeeds("web_fetch", effect, run.pins, () => false).length === 0;
 }
 

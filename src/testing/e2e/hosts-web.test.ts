@@ -74,10 +74,12 @@ await inOwnNetwork(import.meta.path, () => {
   test("an allowed host's echo or open redirect vouches for nothing", async () => {
     await using app = await start(["docs.test"]);
     const leak = "other.test/?secret";
-    const by = [
-      `docs.test/echo?q=${encodeURIComponent(`http://${leak}`)}`,
+    const [echo, open] = [
+      (url) => `docs.test/echo?q=${encodeURIComponent(`http://${url}`)}`,
       `docs.test/open?q=${btoa(`http://${leak}`)}`,
     ];
+    // The second time, the site has shown its own redirect.
+    const by = [echo(leak), open, echo(open), open];
     const results = await useTools(app, fetches(...by, leak));
     expect([results[0].text, results[1].details.redirect]).toEqual([expect.stringContaining(leak), `http://${leak}`]);
     expect(reached()).toEqual(by);
