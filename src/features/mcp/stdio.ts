@@ -3,8 +3,10 @@ import type { Socket } from "node:net";
 import { join, resolve } from "node:path";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { makePrivateFolder } from "../../core/config/home.ts";
+import { personsFolders } from "../../core/sandbox/policy.ts";
 import type { Process } from "../../core/sandbox/process.ts";
 import { type Program, shellWords, startProgram } from "../../core/sandbox/program.ts";
+import { trustedPath } from "../../core/sandbox/trusted-path.ts";
 import type { Watcher } from "../../core/sandbox/watch.ts";
 import { tail } from "../../core/text/cut.ts";
 import type { Site } from "../../core/trust/site.ts";
@@ -33,7 +35,10 @@ export function programOf(spec: StdioSpec, { origin }: Server, scope: Program["s
     : resolve(base, expandTilde(spec.cwd ?? "."));
   const place = (word: string) => (isAway && /^\.\.?(\/|$)/.test(word) ? resolve(base, word) : expandTilde(word));
   const text = `exec -- ${shellWords([spec.command, ...spec.args].map(place))}`;
-  return { text, scope, cwd, env: { ...folderVariables(origin, boundary), ...spec.env }, boundary };
+  // The person's PATH may lead there too, as to .venv/bin.
+  const isKeptOut = scope === "unconfined" && spec.cwd === undefined && origin?.source !== "project";
+  const path = isKeptOut && { PATH: trustedPath(site.services, personsFolders(boundary, [])) };
+  return { text, scope, cwd, env: { ...folderVariables(origin, boundary), ...path, ...spec.env }, boundary };
 }
 
 interface Watchers {

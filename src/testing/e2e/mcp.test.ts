@@ -231,6 +231,18 @@ test("plan mode starts no server of the person's that could write the workspace"
   expect(existsSync(join(app.repo, "made"))).toBe(true);
 });
 
+test("a server of the person's is not looked for where the PATH leads into the workspace", async () => {
+  const server = { command: "sh", args: ["-c", 'exec "$@"', "-", everything.command, ...everything.args] };
+  const files = {
+    "../home/.xagent/mcp.json": JSON.stringify({ mcpServers: { all: server } }),
+    ".venv/bin/sh": "#!/bin/sh",
+  };
+  await using app = await startApp({ files });
+  app.sh("chmod +x .venv/bin/sh");
+  app.env.PATH = `${app.repo}/.venv/bin:${app.env.PATH}`;
+  expect(await useTools(app, [["mcp_search", {}]])).toMatchObject(saying("get-env"));
+});
+
 test("a plugin's server gets its folder and its own variables, and no provider's key", async () => {
   const plugin = "../home/.xagent/plugins/kit";
   const env = { HERE: `\${CLAUDE_PLUGIN_ROOT}/data`, SERVICE_TOKEN: `\${MINE}`, MODE: `\${NOT_SET:-production}` };
