@@ -1,6 +1,6 @@
 /** Whether a URL was given to the model. One that it made up could carry anything that it has read. */
 
-import { isThisMachine } from "../../core/hosts/local.ts";
+import { loopbackAddresses } from "../../core/hosts/local.ts";
 import type { Store } from "../../core/store/store.ts";
 import { MAX_URL_CHARS } from "./url.ts";
 
@@ -64,6 +64,6 @@ export function webGave(store: Store, sessionId: string, url: URL, isStrict = fa
     const isEcho =
       url.host !== page?.host && requests.get(key)?.includes(letters(url.host + url.pathname + url.search));
     // The model can write what this machine serves.
-    return !isEcho && standsIn(text, url) && !(page && isThisMachine(page.hostname));
+    return !isEcho && standsIn(text, url) && !(page && loopbackAddresses(page.hostname).length > 0);
   });
 }

@@ -91,7 +91,7 @@ await inOwnNetwork(import.meta.path, async () => {
       app.write({ "../home/.npmrc": "registry=https://third.test/npm/" });
       const moved = await app.play(["curl -sS https://third.test # npm"], { env });
       expect(moved.results[0].text).toBe("hello\n");
-      rmSync(`${app.home}/.npmrc`);
+      app.sh("rm ../home/.npmrc ../bin/npm");
     },
   );
 
