@@ -15,11 +15,21 @@ const words = (text) => text.trim().split(/\s+/);
 test("a variable's name tells whether it is secret", () => {
   const secret = words(`AWS_SECRET_ACCESS_KEY AWS_ACCESS_KEY_ID AWS_SESSION_TOKEN NPM_TOKEN PGPASSWORD MYSQL_PWD DB_PASS
     STRIPE_KEY API_KEY_PROD SENTRY_DSN SLACK_WEBHOOK_URL GITHUB_PAT npm_config__authToken TF_VAR_db_password SSHPASS
-    VAULT_SECRET_ID DOCKER_AUTH_CONFIG AZURE_STORAGE_CONNECTION_STRING SECRET_KEY_BASE`);
+    VAULT_SECRET_ID DOCKER_AUTH_CONFIG AZURE_STORAGE_CONNECTION_STRING SECRET_KEY_BASE BW_SESSION OP_SESSION_my`);
   const plain =
     words(`PATH PWD OLDPWD XAUTHORITY GIT_AUTHOR_NAME GIT_ASKPASS GIT_CONFIG_KEY_0 TOKENIZERS_PARALLELISM MAX_TOKENS
-    PASSWORD_STORE_DIR KEYTIMEOUT NEXT_PUBLIC_MAP_KEY TOKEN_URL DATABASE_URL MONKEY BYPASS PYTHONPATH AUTH_MODE`);
+    PASSWORD_STORE_DIR KEYTIMEOUT NEXT_PUBLIC_MAP_KEY TOKEN_URL DATABASE_URL MONKEY BYPASS PYTHONPATH AUTH_MODE DESKTOP_SESSION`);
   expect([...secret, ...plain].filter((name) => isSecretVariable(name, "a-value"))).toEqual(secret);
+});
+
+test("a secret is masked as programs print it too", () => {
+  const value = 'a"b\\c-7c1e&/';
+  const printed = [
+    JSON.stringify(value),
+    Bun.inspect([value]).replace('\\"', '"'),
+    `?key=${encodeURIComponent(value)}`,
+  ];
+  expect(masked(`DB_PASSWORD='${value}'`, printed.join(" "))).not.toContain("7c1e");
 });
 
 test.each([
@@ -66,7 +76,7 @@ test.each([
 
 test("a .netrc gives each password", () => {
   const text = '# mine\nmachine a login me password 0ne-secret\ndefault\n login you\n password "tw0 secret"';
-  expect(secretsInNetrc(text)).toEqual([{ value: "0ne-secret" }, { value: "tw0 secret" }]);
+  expect(secretsInNetrc(text).map(({ value }) => value)).toEqual(["0ne-secret", "tw0 secret", "tw0%20secret"]);
 });
 
 test("a generated secret is found however it is quoted, and whatever stands around it", () => {

@@ -27,10 +27,22 @@ function couldBeSource(value: string): boolean {
 const isDistinct = (value: string) =>
   value.length >= 8 ? !couldBeSource(value) : value.length >= 6 && /\d/.test(value) && /\D/.test(value);
 
+/** As it is, and as programs print it: in JSON, in a quoted string and in a URL. */
+const spellingsOf = (value: string) => [
+  ...new Set([
+    value,
+    JSON.stringify(value).slice(1, -1),
+    value.replaceAll("\\", "\\\\"),
+    encodeURIComponent(value.toWellFormed()),
+  ]),
+];
+
 /** A value that source could hold too is masked only where it follows one of `leads`. */
 function asSecret(value: string, leads: string[], after = ""): Secret[] {
   if (value.length < MIN_CHARS || WELL_KNOWN.test(value) || REFERENCE.test(value) || isPlaceholder(value)) return [];
-  return isDistinct(value) ? [{ value }] : leads.map((before) => ({ before, value, after }));
+  return isDistinct(value)
+    ? spellingsOf(value).map((value) => ({ value }))
+    : leads.map((before) => ({ before, value, after }));
 }
 
 function decoded(text: string): string {

@@ -9,18 +9,14 @@ import { textOf } from "../sandbox/tools/settings.ts";
 import type { Services } from "../services.ts";
 import { realPath } from "../workspace/paths.ts";
 import { ALWAYS_REBUILT } from "../workspace/rebuilt.ts";
+import { ENV_FILE, isEnvFile, SAMPLES, takeMadeEnvFiles } from "./env-files.ts";
 import { RANDOM, secretsIn, secretsInNetrc, secretsInPairs, secretsInSettings } from "./find-secrets.ts";
 import type { Secret } from "./redactor.ts";
 
-const ENV_FILE = /^(\.env([.-].*)?|.+\.env|\.envrc(\..*)?|\.flaskenv|\.dev\.vars(\..*)?|\.npmrc)$/;
-const SAMPLES = ["example", "sample", "template", "dist", "defaults"];
-const NOT_SETTINGS = new RegExp(`(^|[.-])(${SAMPLES.join("|")})([.-]|$)|\\.([cm]?[jt]s|md)$`);
 const MAX_FILE_BYTES = 256_000;
 /** The nearest come first. A file beyond these is found when a call names it. */
 const MAX_FOLDERS = 20_000;
 const SKIPPED = new Set([".git", ...ALWAYS_REBUILT]);
-
-export const isEnvFile = (path: string) => ENV_FILE.test(basename(path)) && !NOT_SETTINGS.test(basename(path));
 
 /** What a sample beside it holds too is published with the project. A random value there may be a careless copy. */
 function secretsInEnvFile(text: string, path: string): Secret[] {
@@ -88,7 +84,7 @@ const sources = new WeakMap<Boundary, Sources>();
 export async function learnSecrets(services: Services, boundary: Boundary, paths: string[] = []) {
   const known = sources.getOrInsertComputed(boundary, () => new Sources(services, boundary));
   await known.walked;
-  for (const path of paths) known.add(path);
+  for (const path of [...paths, ...takeMadeEnvFiles()]) known.add(path);
   known.readChanged();
 }
 

@@ -20,6 +20,8 @@ const ABOUT = new RegExp(
     CMD HELPER ISSUER AUDIENCE ADDRESS`)}$`,
 );
 const PUBLIC = /(^|_)(PUBLIC|PUBLISHABLE)_/;
+/** What unlocks the vaults of Bitwarden and 1Password. */
+const VAULT_SESSION = /^(BW_SESSION$|OP_SESSION_)/;
 const NEVER = /^(PWD|GIT_CONFIG_KEY_\d+)$/;
 
 export const inCapitals = (name: string) =>
@@ -31,6 +33,7 @@ export const inCapitals = (name: string) =>
 export const isPublicName = (name: string) => PUBLIC.test(inCapitals(name));
 
 export function secrecyOf(name: string): "certain" | "likely" | undefined {
+  if (VAULT_SESSION.test(name)) return "certain";
   if (!/key|secret|token|pass|pw|cred|auth|pat|jwt|cookie|dsn|salt|mnemonic|webhook|connection/i.test(name)) return;
   const words = inCapitals(name);
   if (NEVER.test(words) || ABOUT.test(words)) return undefined;

@@ -25,8 +25,8 @@ export async function execute(
   const { run, effect } = context;
   const live = liveOutput(tool, context);
   async function after(output: ToolOutput) {
-    // The call may have written a secret, and printed it.
-    if (isChange) await (await import("../gate/secrets.ts")).learnSecretsOf(effect, run);
+    // The call, or the job that it waited for, may have written a secret and printed it.
+    if (isChange || effect.kind === "own") await (await import("../gate/secrets.ts")).learnSecretsOf(effect, run);
     return tellFeatures({ ...context, tool: tool.name, input }, output);
   }
   const call = async () => after(await tool.run(input, { ...context, output: live.push }));

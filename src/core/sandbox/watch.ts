@@ -1,5 +1,6 @@
 /** Passes on what the supervisor tells of a command's changes to the features that want to know. */
 import type { Boundary } from "../../protocol/pins.ts";
+import { noteMadeFile } from "../redaction/env-files.ts";
 import type { Run } from "../run/run.ts";
 import type { Services } from "../services.ts";
 import { ALWAYS_REBUILT } from "../workspace/rebuilt.ts";
@@ -44,6 +45,7 @@ export function watchFor(boundary: Boundary, onChange?: Watcher["onChange"]): Wa
     async onChange(change) {
       const { kind, path, from } = change;
       if (kind === "create") links.noteCreated(path);
+      if (kind === "create" || kind === "rename") noteMadeFile(path);
       if (from) links.noteRenamed(from, path);
       const names = kind === "write" || kind === "mode" ? await links.separate(path) : [];
       await onChange?.(change, names.slice(1));

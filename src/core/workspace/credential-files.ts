@@ -11,8 +11,9 @@ const IN_HOME = list(`
   .pgpass, .pg_service.conf, .my.cnf, .mylogin.cnf, .mongodb, .dbt/profiles.yml, .snowflake, .snowsql
   .pypirc, .cargo/credentials, .cargo/credentials.toml, .gem/credentials, .local/share/gem/credentials
   .cache/huggingface/token, .cache/huggingface/stored_tokens, .kaggle
-  .claude.json, .claude/.credentials.json, .claude/history.jsonl, .claude/projects, .codex/auth.json, .codex/history.jsonl
-  .codex/sessions, .gemini/oauth_creds.json, .gemini/.env, .qwen/oauth_creds.json, .pi/agent/auth.json, .aider.conf.yml
+  .claude.json, .claude.json.backup, .claude/backups, .claude/.credentials.json, .claude/history.jsonl, .claude/projects
+  .codex/auth.json, .codex/history.jsonl, .codex/sessions
+  .gemini/oauth_creds.json, .gemini/.env, .qwen/oauth_creds.json, .pi/agent/auth.json, .aider.conf.yml
   .local/share/opencode/auth.json, .cursor/mcp.json, .continue/config.yaml, .copilot/config.json
   .mozilla, .thunderbird, .librewolf
   .bash_history, .zsh_history, .zhistory, .histfile, .sh_history, .local/share/fish/fish_history, .local/share/atuin

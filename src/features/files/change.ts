@@ -3,7 +3,7 @@
 import { isAscii } from "node:buffer";
 import type { Snapshot } from "../../core/files/snapshot.ts";
 import { type FileWrite, writeFiles } from "../../core/files/write.ts";
-import { isEnvFile } from "../../core/redaction/learn-secrets.ts";
+import { isEnvFile } from "../../core/redaction/env-files.ts";
 import { MASK } from "../../core/redaction/redactor.ts";
 import type { Run } from "../../core/run/run.ts";
 import { cutEnd } from "../../core/text/cut.ts";

@@ -67,6 +67,26 @@ test("a .env file serves commands, and its secrets reach neither the model nor t
   expect(sentAndStored(app).match(/.{0,30}(y-7c1e|=sunshine).{0,10}/g)).toBeNull();
 });
 
+test.each(LEVELS)(
+  "at $name, a .env file that a script or a job makes is masked, though no call names it",
+  async (setup) => {
+    const files = {
+      "set-up.sh": 'mkdir $1; echo "NEW_TOKEN=dummy-$((7))c1e-$1" > $1/draft; $2 $1/draft $1/.env; cat $1/.env',
+    };
+    await using app = await startShell(setup, { files });
+    const { results } = await app.play([
+      "sh set-up.sh api cp",
+      { command: "until [ -e go ]; do sleep 0.05; done; sh set-up.sh web mv", background: true },
+      () => {
+        app.write({ go: "" });
+        return call("job", { id: "job-1", action: "wait" });
+      },
+    ]);
+    expect([results[0].text, results[2].text]).toEqual(Array(2).fill(expect.stringContaining("NEW_TOKEN=[redacted]")));
+    expect(sentAndStored(app)).not.toContain("y-7c1e");
+  },
+);
+
 test.each(["anthropic", "responses"])("with %s, no change puts a mask in place of a secret", async (api) => {
   const files = { ".env": ENV, "key.js": `const key = "${SECRET}";\n` };
   await using app = await startApp({ api, files });
