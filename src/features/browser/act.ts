@@ -81,9 +81,19 @@ async function perform(
     if (output) return output as ToolOutput;
     await patience.settle();
   }
-  // Going back and switching tabs load nothing, so the guard has not seen them.
-  const lines = (await mayShow()) ? await patience.for(outlineOf(browser.tab.page, browser.refs)) : undefined;
-  const refused = passage.refusal ? `The way led to another origin. ${refusalText(passage.refusal)}\n` : "";
-  const text = lines ? await patience.for(report(browser, lines, input.offset ?? 0, context)) : "";
-  return { text: refused + text, isError: !!refused || !lines, details: { url: browser.address()?.href ?? null } };
+
+  async function look(): Promise<ToolOutput> {
+    // Going back and switching tabs load nothing, so the guard has not seen them.
+    const lines = (await mayShow()) ? await patience.for(outlineOf(browser.tab.page, browser.refs)) : undefined;
+    const refused = passage.refusal ? `The way led to another origin. ${refusalText(passage.refusal)}\n` : "";
+    const text = lines ? await patience.for(report(browser, lines, input.offset ?? 0, context)) : "";
+    return { text: refused + text, isError: !!refused || !lines, details: { url: browser.address()?.href ?? null } };
+  }
+  const { page } = browser.tab;
+  return look().catch(async (error) => {
+    // A tab that closes itself can go while it is read. The one behind it is then shown.
+    if (!page.isClosed() && !(error instanceof Error && error.name === "TargetCloseError")) throw error;
+    await patience.settle();
+    return look();
+  });
 }
