@@ -123,16 +123,17 @@ describe.skipIf(LEVELS.length === 0)("advice", () => {
     expect(notes(run)[1]).toContain("$TMPDIR");
   });
 
-  test("what git and REPLs write in passing draws no note", async () => {
+  test("what git, REPLs and rustup write in passing draws no note", async () => {
     await using app = await startShell();
     app.sh("git clone -q . ../other");
     const run = await app.play([
       "git -C ../other status -s",
       { command: "git describe --always --dirty > /dev/null", scope: "read" },
       "{ echo x >> ~/.sqlite_history; } 2> /dev/null; true",
+      "mkdir ~/.rustup 2> /dev/null; true",
       "git -C ../other commit --allow-empty -m x",
     ]);
-    expect(notes(run)).toEqual([...Array(3).fill("(no output)"), expect.stringContaining("other/.git, which")]);
+    expect(notes(run)).toEqual([...Array(4).fill("(no output)"), expect.stringContaining("other/.git, which")]);
   });
 
   test("a write: grant is approved by its real path, for that command", async () => {

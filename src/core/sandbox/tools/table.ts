@@ -346,6 +346,8 @@ export const TOOLS = {
         always: { link: ["toolchains/*"], copy: ["settings.toml"] },
       },
     ],
+    // pip asks rustc for its version, also under tox, which drops RUSTUP_HOME.
+    harmless: [/\/\.rustup$/],
     // A component is unpacked beside the toolchains, and then moved into one.
     grant: /^.*\/\.?rustup(?=\/toolchains\/)/,
   },
