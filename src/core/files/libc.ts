@@ -27,11 +27,13 @@ export const libc = dlopen(LIBRARY, {
 
 const errnoAddress = dlopen(LIBRARY, { [ERRNO_FUNCTION]: { returns: "ptr" } }).symbols[ERRNO_FUNCTION]?.() as Pointer;
 
+export const errno = () => read.i32(errnoAddress);
+
 /** Throws as fs would. It must wrap the call directly, before anything else can set errno. */
 export function checked(result: number): number {
   if (result >= 0) return result;
-  const errno = read.i32(errnoAddress);
-  throw systemError(Object.entries(constants.errno).find(([, number]) => number === errno)?.[0] ?? `E${errno}`);
+  const found = errno();
+  throw systemError(Object.entries(constants.errno).find(([, number]) => number === found)?.[0] ?? `E${found}`);
 }
 
 export function cString(text: string): Buffer {

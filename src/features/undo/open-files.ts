@@ -7,7 +7,7 @@ import { entryAt } from "../../core/sandbox/git-files.ts";
 import type { Covered } from "../../core/snapshots/entry.ts";
 import { identityAt } from "../../core/snapshots/look.ts";
 import type { Ledger } from "./ledger.ts";
-import { type Closes, countCloses, hasNoWriter } from "./writers.ts";
+import { type Closes, countCloses, hasWriter } from "./writers.ts";
 
 /** A call that was let through and has left no trace after this long has failed, or has written nothing. */
 const CALL_MS = 1_000;
@@ -61,7 +61,7 @@ export class OpenFiles implements Disposable {
   async didOpen(path: string, before: Covered | undefined, writer: unknown) {
     await this.settle(path);
     const stats = entryAt(path);
-    if (stats?.isFile() && !hasNoWriter(path)) {
+    if (stats?.isFile() && hasWriter(path) !== false) {
       this.#begin(path, before, writer).opens++;
       return;
     }
@@ -103,7 +103,7 @@ export class OpenFiles implements Disposable {
       const { awaited } = file;
       if (awaited?.stamp === stampOf(stats) && Date.now() - awaited.at < CALL_MS) return;
       if (Date.now() < (this.#restsUntil.get(path) ?? 0)) return;
-      if (file.opens > 0 && !hasNoWriter(path)) return;
+      if (file.opens > 0 && hasWriter(path) !== false) return;
     }
     await this.settle(path);
   }
@@ -114,9 +114,13 @@ export class OpenFiles implements Disposable {
     if (!file) return [];
     this.#files.delete(path);
     using closes = file.closes;
-    const isOpen = file.opens > 0 && !hasNoWriter(path);
+    const hasClosedAll = (closes?.count ?? 0) >= file.opens;
+    const isHeld = closes && hasWriter(path);
+    const isOpen = !hasClosedAll && isHeld !== false;
     const seen = this.ledger.look(path);
-    const hadOtherWriter = identityAt(entryAt(path)) !== file.identity || (closes?.count ?? 0) > file.opens;
+    // A server may write to its database or its log without ever closing it.
+    const hadOtherWriter =
+      identityAt(entryAt(path)) !== file.identity || (closes?.count ?? 0) > file.opens || (hasClosedAll && isHeld);
     this.ledger.record(path, file.before, seen.entry, { isUncertain: hadOtherWriter || undefined });
     const read = seen.bytes?.length ?? 0;
     if (read > SMALL_BYTES) this.#restsUntil.set(path, Date.now() + read / BYTES_PER_MS);

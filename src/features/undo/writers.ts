@@ -2,7 +2,7 @@
 import { dlopen } from "bun:ffi";
 import { closeSync, constants, openSync } from "node:fs";
 import { constants as system } from "node:os";
-import { cString, O_CLOEXEC } from "../../core/files/libc.ts";
+import { cString, errno, O_CLOEXEC } from "../../core/files/libc.ts";
 
 const [F_SETSIG, F_SETLEASE, F_RDLCK] = [10, 1024, 0];
 const [IN_CLOSE_WRITE, IN_OPEN, IN_DONT_FOLLOW] = [0x8, 0x20, 0x200_0000];
@@ -19,17 +19,17 @@ const open = () =>
 
 let libc: ReturnType<typeof open> | undefined;
 
-/** A read lease is refused while anyone has the file open for writing. False also where there are no leases. */
-export function hasNoWriter(path: string): boolean {
+/** A read lease is refused while anyone has the file open for writing. Undefined where no lease is to be had. */
+export function hasWriter(path: string): boolean | undefined {
   libc ??= open();
   let fd: number | undefined;
   try {
     fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
     // Whoever opens the file while the lease lasts has this process sent a signal. The usual one would end it.
     libc.fcntl(fd, F_SETSIG, system.signals.SIGURG);
-    return libc.fcntl(fd, F_SETLEASE, F_RDLCK) === 0;
+    return libc.fcntl(fd, F_SETLEASE, F_RDLCK) < 0 && (errno() === system.errno.EAGAIN || undefined);
   } catch {
-    return false;
+    return undefined;
   } finally {
     if (fd !== undefined) closeSync(fd);
   }

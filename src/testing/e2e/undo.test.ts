@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, statSync } from "node:fs";
+import { closeSync, existsSync, openSync, statSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { Services } from "../../core/services.ts";
 import { writeOutStart } from "../../core/snapshots/write-out.ts";
@@ -256,6 +256,22 @@ test("what a person saves while a command runs stays, also in a file that the co
   expect([restored, uncertain]).toEqual([["log", "own", "ready"], ["open"]]);
   expect(gaps(leftAlone)).toEqual(["changed_since made", "changed_since replaced", "changed_since written"]);
   expect(app.sh("grep -L person *; cat own")).toBe("own\n0\n");
+});
+
+test("what another program writes to a file that it holds open stays, though a command opened it too", async () => {
+  await using app = await startApp({ files: { early: "0\n", late: "0\n" } });
+  const host = startHost(app);
+  const held = [openSync(join(app.repo, "early"), "a")];
+  const playing = play(app, host, [
+    ": >>early; exec 3>>late; echo run >&3; touch ready; until [ -e ../go ]; do sleep 0.01; done",
+  ]);
+  await eventually(() => existsSync(join(app.repo, "ready")));
+  held.push(openSync(join(app.repo, "late"), "a"));
+  for (const fd of held) writeSync(fd, "server\n");
+  app.sh("touch ../go");
+  const { restored, uncertain } = await host.call("runs.undo", { runId: (await playing).runId });
+  for (const fd of held) closeSync(fd);
+  expect([restored, uncertain, app.sh("grep -l server *")]).toEqual([["ready"], ["early", "late"], "early\nlate\n"]);
 });
 
 test("what a job changes is its run's, also after that run has ended", async () => {
