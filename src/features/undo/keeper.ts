@@ -14,6 +14,7 @@ export class Keeper {
   readonly #capacity: number;
   /** Since the last pruning that made no room. Until there is more, another would make none either. */
   #addedBytes = Infinity;
+  readonly #results = new Set<string>();
   #resultBytes = 0;
 
   constructor(
@@ -56,7 +57,8 @@ export class Keeper {
   /** What a run leaves is also on disk. It is kept for the diff, and must not crowd out what the run destroys. */
   async keepResult(hash: string, bytes: Buffer) {
     if (this.#resultBytes + bytes.length > this.#capacity / 4) return;
-    if (!this.snapshots.objects.hasHash(hash)) this.#resultBytes += bytes.length;
+    if (!this.#results.has(hash)) this.#resultBytes += bytes.length;
+    this.#results.add(hash);
     await this.keepBytes(hash, bytes);
   }
 

@@ -23,6 +23,8 @@ export class Ledger {
   /** Told of each change. */
   readonly listeners = new Set<(path: string, after: Covered | undefined) => void>();
   readonly #changes = new Map<string, RecordedChange | undefined>();
+  /** The keys that have ever had a change, so that the store is not asked about any other. */
+  readonly #keys = new Set<string>();
   readonly #changedFiles = new Set<string>();
   readonly #gaps = new Map<string, Gap>();
   /** Content from before the run that is not in the store, but may still be in the workspace under another name. */
@@ -78,6 +80,7 @@ export class Ledger {
 
   find(path: string): RecordedChange | undefined {
     const key = this.#keyOf(path);
+    if (!this.#keys.has(key)) return undefined;
     const found = this.#changes.has(key) ? this.#changes.get(key) : this.snapshots.changes.find(this.run.runId, key);
     // A job can outlive the undo of its run.
     return found?.undone ? undefined : found;
@@ -112,6 +115,7 @@ export class Ledger {
           isByTool: isChange ? flags.isByTool && earlier.isByTool : earlier.isByTool,
         }
       : { before, ...flags };
+    this.#keys.add(key);
     this.#changes.set(key, isSame(change.before, after) && !flags.isOpen ? undefined : { ...change, path: key, after });
 
     if (!isChange) return;

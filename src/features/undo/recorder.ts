@@ -76,6 +76,7 @@ export class Recorder {
       this.#calls.add(call);
       ledger.snapshots.runs.setOpenCalls(this.run.runId, this.#calls.size);
       ledger.snapshots.objects.measureAgain();
+      for (const command of this.#commands) await command.check();
       await call.begin(ledger, files);
     });
     try {
@@ -115,7 +116,7 @@ export class Recorder {
     return {
       onChange: (change, otherNames) =>
         this.#inTurn(async () => {
-          for (const other of this.#commands) if (other !== command) await other.checkDeparture();
+          for (const other of this.#commands) if (other !== command) await other.check();
           await command?.onChange(change, otherNames);
           if (Date.now() - this.#toldAt > CHECK_MS.least * 10) this.#stopTimer();
           this.#toldAt = Date.now();
@@ -140,7 +141,7 @@ export class Recorder {
   #checkSoon() {
     const check = async ({ ledger, files }: Recording) => {
       this.#timer = undefined;
-      for (const command of this.#commands) await command.checkDeparture();
+      for (const command of this.#commands) await command.check();
       for (const path of files.paths) await files.check(path);
       const isBusy = Date.now() - this.#toldAt < CHECK_MS.least && Date.now() - this.#flushedAt < BUSY_FLUSH_MS;
       if (!isBusy) {

@@ -1,4 +1,5 @@
 /** Records what the supervisor tells of one command. The call waits meanwhile, so the old content is still there. */
+import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { pacer } from "../../core/files/pace.ts";
 import { entriesIn, entryAt } from "../../core/sandbox/git-files.ts";
@@ -20,9 +21,10 @@ class Departure implements Disposable {
 
   constructor(
     readonly path: string,
+    stats: Stats,
     { keeper }: Ledger,
   ) {
-    this.#identity = identityAt(entryAt(path));
+    this.#identity = identityAt(stats);
     this.#held = keeper.holding(this.hashes);
   }
 
@@ -31,7 +33,7 @@ class Departure implements Disposable {
   }
 
   get isDone() {
-    return !this.#identity || identityAt(entryAt(this.path)) !== this.#identity;
+    return identityAt(entryAt(this.path)) !== this.#identity;
   }
 }
 
@@ -39,6 +41,8 @@ export class SupervisedCommand {
   #departure: Departure | undefined;
   /** The paths of the latest call. */
   #written: string[] = [];
+  /** The latest new name. By the next call or check it is mostly closed, and then it need not be watched. */
+  #created: string | undefined;
 
   constructor(
     private readonly ledger: Ledger,
@@ -46,8 +50,9 @@ export class SupervisedCommand {
   ) {}
 
   async onChange({ kind, path, from }: Change, otherNames: string[] = []) {
+    await this.#takeCreated();
     // A call that is told afterwards may be one of many since the last, so a name that is back proves nothing.
-    if (kind === "create" || kind === "skipped") await this.checkDeparture(path);
+    if (kind === "create" || kind === "skipped") await this.#checkDeparture(path);
     else await this.#conclude();
     for (const written of this.#written.splice(0)) await this.files.wasMade(written);
 
@@ -56,13 +61,22 @@ export class SupervisedCommand {
     for (const name of [path, ...otherNames]) {
       const gap = this.ledger.whyNot(name);
       if (gap) this.#gap(gap);
-      else if (kind === "create") await this.files.didOpen(name, undefined, this);
-      else await this.files.willChange(name, this, kind === "write");
-      if (!gap) this.#written.push(name);
+      else if (kind === "create") this.#created = name;
+      else {
+        await this.files.willChange(name, this, kind === "write");
+        this.#written.push(name);
+      }
     }
   }
 
+  /** Records what has become of the latest call. */
+  async check() {
+    await this.#takeCreated();
+    await this.#checkDeparture();
+  }
+
   async end() {
+    await this.#takeCreated();
     await this.#conclude();
     await this.files.writerEnded(this);
   }
@@ -71,7 +85,15 @@ export class SupervisedCommand {
     return this.#departure !== undefined;
   }
 
-  async checkDeparture(created?: string) {
+  async #takeCreated() {
+    const path = this.#created;
+    this.#created = undefined;
+    if (path === undefined) return;
+    await this.files.didOpen(path, undefined, this);
+    this.#written.push(path);
+  }
+
+  async #checkDeparture(created?: string) {
     const departure = this.#departure;
     if (departure && (departure.path === created || departure.isDone)) await this.#conclude(true);
   }
@@ -95,7 +117,7 @@ export class SupervisedCommand {
     if (target && (target.isDirectory() !== source.isDirectory() || identityAt(target) === identityAt(source))) return;
     if (source.isDirectory() && entriesIn(to ?? from).length > 0) return;
 
-    const departure = new Departure(from, this.ledger);
+    const departure = new Departure(from, source, this.ledger);
     this.#departure = departure;
     if (to !== undefined && target && !this.ledger.whyNot(to)) {
       const replaced = await this.#keep(to, false, departure);

@@ -274,6 +274,18 @@ test("what another program writes to a file that it holds open stays, though a c
   expect([restored, uncertain, app.sh("grep -l server *")]).toEqual([["ready"], ["early", "late"], "early\nlate\n"]);
 });
 
+test("a mode that is set while a file is written is undone and redone with it", async () => {
+  await using app = await startApp({ files: { a: "a", b: "b", c: "c" } });
+  app.sh("chmod 700 a");
+  const start = readTree(app.repo);
+  await play(app, startHost(app), [
+    `cp -p a b; cp -p a new; python3 -c 'import os; os.fchmod(os.open("c", os.O_RDONLY), 0o600)'`,
+  ]);
+  const end = readTree(app.repo);
+  expect([(await app.cli(["runs", "undo"])).exitCode, readTree(app.repo)]).toEqual([0, start]);
+  expect([(await app.cli(["runs", "redo"])).exitCode, readTree(app.repo)]).toEqual([0, end]);
+});
+
 test("what a job changes is its run's, also after that run has ended", async () => {
   await using app = await startApp({ files: { early: "e", late: "l" } });
   const host = startHost(app);

@@ -19,6 +19,15 @@ static long find(const struct call *call, struct subject subject, struct place *
   return read_target(call, subject.from, subject.address, &target) ?: find_file(call, &target, subject.flags, file);
 }
 
+/* The agent heard of such a file when it was opened, and reads it once it is closed. */
+static bool is_being_written(const struct call *call, struct subject subject, const struct place *file) {
+  if (subject.flags != BY_DESCRIPTOR || file->about.st_nlink > 1 || is_guarded(call->policy, file->path)) return false;
+  char path[48];
+  struct stat link;
+  snprintf(path, sizeof path, "/proc/%d/fd/%d", call->thread, subject.from);
+  return !lstat(path, &link) && link.st_mode & S_IWUSR;
+}
+
 static long change_mode(const struct call *call, struct subject subject, mode_t mode) {
   PLACE(file);
   char octal[16];
@@ -27,7 +36,9 @@ static long change_mode(const struct call *call, struct subject subject, mode_t 
   if (!outcome) outcome = S_ISLNK(file.about.st_mode) ? -EOPNOTSUPP : 0;
   /* Tools set the mode that a file already has, on files that are not theirs to change too. */
   if (!outcome && !((file.about.st_mode ^ mode) & 07777)) return 0;
-  if (!outcome) outcome = clear_file_change(call, "mode", &file, octal);
+  if (outcome) return outcome;
+  outcome = is_being_written(call, subject, &file) ? check_write(call, "mode", &file, octal)
+                                                   : clear_file_change(call, "mode", &file, octal);
   return outcome ? outcome < 0 ? outcome : 0 : or_errno(chmod(path_to(file.fd), mode));
 }
 
