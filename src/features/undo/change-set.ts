@@ -4,12 +4,14 @@ import { MAX_SNAPSHOT_BYTES } from "../../core/files/snapshot.ts";
 import { settleAbandoned } from "../../core/run/liveness.ts";
 import type { Services } from "../../core/services.ts";
 import { unrecordedKey } from "../../core/snapshots/coverage.ts";
-import { type Change, foldersAbove, isSame } from "../../core/snapshots/entry.ts";
+import { type Change, type Covered, foldersAbove, isSame } from "../../core/snapshots/entry.ts";
+import { trackedPaths } from "../../core/snapshots/git-index.ts";
 import { look } from "../../core/snapshots/look.ts";
 import type { RecordedChange, Snapshots } from "../../core/snapshots/store.ts";
 import { rebuiltPart } from "../../core/workspace/rebuilt.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { type Gap, type Limitations, MAX_LISTED } from "../../protocol/undo.ts";
+import type { Pair } from "./patch.ts";
 import { NO_UNDO } from "./recorder.ts";
 import { recordingsDone } from "./recording.ts";
 
@@ -42,9 +44,10 @@ export async function readChangeSet(services: Services, snapshots: Snapshots, ru
     unrecorded.push(marked || "Undo was off during this run, so nothing was recorded.");
   if (recorded?.openCalls && run.endedAt && unrecorded.length === 0)
     unrecorded.push("A call was cut off, and the last of what it changed may not be on record.");
+  const isTracked = trackedPaths(store.runs.terms(runId).pins.sandbox.git);
   const gaps = [
     ...unrecorded.map((subject): Gap => ({ reason: "unrecorded", subject })),
-    ...snapshots.gaps.of(runId).map(tellingRebuilt),
+    ...snapshots.gaps.of(runId).map((gap) => tellingRebuilt(gap, isTracked)),
   ];
   const changes = snapshots.changes
     .of(runId)
@@ -52,11 +55,12 @@ export async function readChangeSet(services: Services, snapshots: Snapshots, ru
   return { run, recorded, changes, gaps, isUndone: !!recorded?.undoneAt && !recorded.isPartlyUndone };
 }
 
-/** A scan knows only that git ignores a path. */
-const tellingRebuilt = (gap: Gap): Gap =>
-  gap.reason === "ignored" && rebuiltPart(gap.subject, (part) => part === gap.subject)
-    ? { ...gap, reason: "rebuilt" }
-    : gap;
+/** A scan knows only that git ignores a path, and the supervisor only a folder's name. */
+function tellingRebuilt(gap: Gap, isTracked: (path: string) => boolean): Gap {
+  const { reason, subject } = gap;
+  const isRebuilt = reason === "rebuilt" || (reason === "ignored" && rebuiltPart(subject, (part) => part === subject));
+  return isRebuilt ? { reason: isTracked(subject) ? "tracked" : "rebuilt", subject } : gap;
+}
 
 /** Its command was killed, or is a job that is still writing it. */
 function asItIsNow(root: string, { path, before }: RecordedChange): RecordedChange[] {
@@ -82,4 +86,18 @@ export function worthListing<Listed extends Change>(changes: Listed[]): Listed[]
     if ([before, after].some((side) => side && side.kind !== "folder")) return change;
     return implied.has(path) && !(before && after) ? [] : { ...change, path: `${path}/` };
   });
+}
+
+/** A file that went and one that came with the same content are one rename. */
+export function pairRenames(changes: Change<Covered>[]): Pair[] {
+  const contentOf = (side?: Covered, other?: Covered) =>
+    !other && side?.kind === "file" && side.size > 0 ? side.hash : "";
+  const gone = Map.groupBy(changes.toReversed(), ({ before, after }) => contentOf(before, after));
+  gone.delete("");
+  const pairs = changes.map(({ path, before, after }): Pair => {
+    const source = gone.get(contentOf(after, before))?.pop();
+    return { path, from: source?.path ?? null, before: source?.before ?? before, after };
+  });
+  const sources = new Set(pairs.map(({ from }) => from));
+  return pairs.filter(({ path }) => !sources.has(path));
 }

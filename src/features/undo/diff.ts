@@ -1,12 +1,11 @@
 import * as z from "zod";
 import { pacer } from "../../core/files/pace.ts";
 import { defineMethod } from "../../core/method.ts";
-import type { Change, Covered } from "../../core/snapshots/entry.ts";
 import { openSnapshots } from "../../core/snapshots/store.ts";
 import { FileChange } from "../../protocol/changes.ts";
 import { Limitations } from "../../protocol/undo.ts";
-import { limitationsOf, readChangeSet, worthListing } from "./change-set.ts";
-import { type Pair, patchOf } from "./patch.ts";
+import { limitationsOf, pairRenames, readChangeSet, worthListing } from "./change-set.ts";
+import { patchOf } from "./patch.ts";
 
 const MAX_CHARS = 8_000_000;
 
@@ -60,17 +59,3 @@ export const method = defineMethod({
     });
   },
 });
-
-/** A file that went and one that came with the same content are shown as one. */
-function pairRenames(changes: Change<Covered>[]): Pair[] {
-  const contentOf = (side?: Covered, other?: Covered) =>
-    !other && side?.kind === "file" && side.size > 0 ? side.hash : "";
-  const gone = Map.groupBy(changes.toReversed(), ({ before, after }) => contentOf(before, after));
-  gone.delete("");
-  const pairs = changes.map(({ path, before, after }): Pair => {
-    const source = gone.get(contentOf(after, before))?.pop();
-    return { path, from: source?.path ?? null, before: source?.before ?? before, after };
-  });
-  const sources = new Set(pairs.map(({ from }) => from));
-  return pairs.filter(({ path }) => !sources.has(path));
-}

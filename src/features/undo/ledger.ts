@@ -3,7 +3,7 @@ import { basename, resolve } from "node:path";
 import type { Run } from "../../core/run/run.ts";
 import { entryAt, workspacesOf } from "../../core/sandbox/git-files.ts";
 import { MEGABYTE, type UndoSettings } from "../../core/snapshots/coverage.ts";
-import { type Covered, isAsLeft, isSame } from "../../core/snapshots/entry.ts";
+import { type Change, type Covered, isAsLeft, isSame } from "../../core/snapshots/entry.ts";
 import { globalPatterns, ignoreRules, rebuiltRule } from "../../core/snapshots/ignored.ts";
 import { tickMs } from "../../core/snapshots/listing.ts";
 import { look, type Seen } from "../../core/snapshots/look.ts";
@@ -86,9 +86,12 @@ export class Ledger {
     return found?.undone ? undefined : found;
   }
 
+  /** Whether what the path holds is someone else's, and not what the run left there. */
+  isOriginal = (path: string, entry: Covered) => !isAsLeft(this.find(path)?.after, entry);
+
   /** Keeps what is about to be destroyed, unless the run made it. `ways` are for a file that is too large to read. */
   async keepBefore(path: string, { entry, bytes }: Seen, ways: KeepBy[]): Promise<KeepBy | undefined> {
-    if (entry?.kind !== "file" || (isAsLeft(this.find(path)?.after, entry) && !this.#owed.has(entry.hash))) return;
+    if (entry?.kind !== "file" || (!this.isOriginal(path, entry) && !this.#owed.has(entry.hash))) return;
     if (!bytes) this.#owed.add(entry.hash);
     return bytes ? void (await this.keeper.keepBytes(entry.hash, bytes)) : this.keeper.keepFile(path, entry, ways);
   }
@@ -135,6 +138,22 @@ export class Ledger {
   noteFiles(...runs: Run[]) {
     for (const key of this.#changedFiles) for (const { evidence } of runs) evidence.noteFile(key);
     this.#changedFiles.clear();
+  }
+
+  /**
+   * Stores changes that are about to be made, in case this process is killed before it has seen them. To undo one that
+   * was never made does nothing. The next flush replaces them with what has been recorded.
+   */
+  writeAhead(coming: Change<Covered>[]) {
+    if (coming.length === 0) return;
+    this.snapshots.sql.transaction(() => {
+      this.flush();
+      for (const change of coming) {
+        const key = this.#keyOf(change.path);
+        this.#changes.getOrInsertComputed(key, () => this.find(change.path));
+        this.snapshots.changes.set(this.run.runId, { ...change, path: key });
+      }
+    });
   }
 
   flush() {

@@ -10,7 +10,7 @@ import type { Ledger } from "./ledger.ts";
 import { type Closes, countCloses, hasWriter } from "./writers.ts";
 
 /** A call that was let through and has left no trace after this long has failed, or has written nothing. */
-const CALL_MS = 1_000;
+export const CALL_MS = 1_000;
 /** A file that is written again and again is read at no more than this rate. */
 const BYTES_PER_MS = 1_000;
 const SMALL_BYTES = 64_000;
@@ -50,7 +50,10 @@ export class OpenFiles implements Disposable {
       const seen = this.ledger.look(path);
       if (!seen.entry) return;
       await this.ledger.keepBefore(path, seen, isWrite ? ["clone"] : []);
+      const isOriginal = this.ledger.isOriginal(path, seen.entry);
       file = this.#begin(path, seen.entry, writer);
+      // It must be on disk before it is overwritten, in case this process is killed.
+      if (isOriginal && isWrite) this.ledger.flush();
     }
     file.writers.add(writer);
     file.opens += Number(isWrite);

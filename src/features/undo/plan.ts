@@ -32,7 +32,15 @@ interface Guard {
 
 /** About the most that gzip can make of anything. */
 const BEST_COMPRESSION = 1_000;
-const LOSSES: GapReason[] = ["too_large", "ignored", "unreadable", "protected", "repository", "lost_outside"];
+const LOSSES: GapReason[] = [
+  "too_large",
+  "ignored",
+  "tracked",
+  "unreadable",
+  "protected",
+  "repository",
+  "lost_outside",
+];
 
 const fileOf = (entry: Covered | undefined) => (entry?.kind === "file" ? entry : undefined);
 

@@ -15,7 +15,7 @@ import { SupervisedCommand } from "./supervised.ts";
 export const NO_UNDO = "undo_unavailable";
 /** How soon open files are looked at again: quickly after a command's call, and seldom once it is quiet. */
 const CHECK_MS = { least: 4, most: 250 };
-/** While changes pour in they are stored in batches, so this much is lost if the process is killed. */
+/** While changes pour in they are stored in batches, but what a call destroys is stored before that call. */
 const BUSY_FLUSH_MS = 100;
 
 interface Recording {

@@ -3,11 +3,12 @@ import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { pacer } from "../../core/files/pace.ts";
 import { entriesIn, entryAt } from "../../core/sandbox/git-files.ts";
-import type { Change } from "../../core/sandbox/supervision.ts";
+import type { Change as Told } from "../../core/sandbox/supervision.ts";
+import type { Change, Covered } from "../../core/snapshots/entry.ts";
 import { identityAt } from "../../core/snapshots/look.ts";
 import type { Gap } from "../../protocol/undo.ts";
 import type { Ledger } from "./ledger.ts";
-import type { OpenFiles } from "./open-files.ts";
+import { CALL_MS, type OpenFiles } from "./open-files.ts";
 
 /** A removal or a rename that has been let through, and may yet fail. */
 class Departure implements Disposable {
@@ -15,7 +16,14 @@ class Departure implements Disposable {
   /** The hashes of large files that were linked into the store for it. */
   readonly linked: string[] = [];
   readonly ifDone: (() => unknown)[] = [];
+  /** After the rest, since in a swap each path is both left and reached. */
+  readonly arrivals: (() => unknown)[] = [];
   readonly ifFailed: (() => unknown)[] = [];
+  /** What it takes from the paths that held something before the run. */
+  readonly losses: Change<Covered>[] = [];
+  /** Set once it has been seen not to happen in time. If the path goes after that, someone else may have taken it. */
+  readonly flags: { isUncertain?: true } = {};
+  letThroughAt = Infinity;
   readonly #identity: string | undefined;
   readonly #held: Disposable;
 
@@ -32,13 +40,17 @@ class Departure implements Disposable {
     this.#held[Symbol.dispose]();
   }
 
-  get isDone() {
-    return identityAt(entryAt(this.path)) !== this.#identity;
+  isDone(): boolean {
+    const isLate = Date.now() - this.letThroughAt > CALL_MS;
+    const isGone = identityAt(entryAt(this.path)) !== this.#identity;
+    if (isLate && !isGone) this.flags.isUncertain = true;
+    return isGone;
   }
 }
 
 export class SupervisedCommand {
   #departure: Departure | undefined;
+  #latest: { path: string; from: string | undefined } | undefined;
   /** The paths of the latest call. */
   #written: string[] = [];
   /** The latest new name. By the next call or check it is mostly closed, and then it need not be watched. */
@@ -49,7 +61,10 @@ export class SupervisedCommand {
     private readonly files: OpenFiles,
   ) {}
 
-  async onChange({ kind, path, from }: Change, otherNames: string[] = []) {
+  async onChange({ kind, path, from }: Told, otherNames: string[] = []) {
+    // A swap is told as a rename each way, before either is made.
+    const isSwap = from !== undefined && this.#latest?.from === path && this.#latest.path === from;
+    this.#latest = { path, from };
     await this.#takeCreated();
     // A call that is told afterwards may be one of many since the last, so a name that is back proves nothing.
     if (kind === "create" || kind === "skipped") await this.#checkDeparture(path);
@@ -57,7 +72,7 @@ export class SupervisedCommand {
     for (const written of this.#written.splice(0)) await this.files.wasMade(written);
 
     if (kind === "skipped") return this.ledger.gap("rebuilt", path);
-    if (kind === "remove" || kind === "rename") return this.#willLeave(from ?? path, from && path);
+    if (kind === "remove" || kind === "rename") return this.#willLeave(from ?? path, from && path, isSwap);
     for (const name of [path, ...otherNames]) {
       const gap = this.ledger.whyNot(name);
       if (gap) this.#gap(gap);
@@ -95,35 +110,41 @@ export class SupervisedCommand {
 
   async #checkDeparture(created?: string) {
     const departure = this.#departure;
-    if (departure && (departure.path === created || departure.isDone)) await this.#conclude(true);
+    if (departure && (departure.path === created || departure.isDone())) await this.#conclude(true);
   }
 
-  async #conclude(isDone = this.#departure?.isDone) {
+  async #conclude(isDone = this.#departure?.isDone()) {
     using departure = this.#departure;
     this.#departure = undefined;
     if (!departure) return;
-    for (const step of isDone ? departure.ifDone : departure.ifFailed) await step();
+    for (const step of isDone ? [...departure.ifDone, ...departure.arrivals] : departure.ifFailed) await step();
     // A second name would stop gzip and others from touching the file.
     if (!isDone) for (const hash of departure.linked) this.ledger.snapshots.objects.remove(hash);
   }
 
   #gap = ({ reason, subject }: Gap) => this.ledger.gap(reason, subject);
 
-  async #willLeave(from: string, to: string | undefined) {
+  async #willLeave(from: string, to: string | undefined, mayBeSwap: boolean) {
     const [source, target] = [entryAt(from), to === undefined ? undefined : entryAt(to)];
     const gap = this.ledger.whyNot(from);
     if (!source) return gap?.reason === "unreadable" ? this.#gap(gap) : undefined;
-    // These fail or do nothing. `mv a folder` tries the first before it looks.
-    if (target && (target.isDirectory() !== source.isDirectory() || identityAt(target) === identityAt(source))) return;
-    if (source.isDirectory() && entriesIn(to ?? from).length > 0) return;
+    if (identityAt(target) === identityAt(source)) return;
+    const isSwap = mayBeSwap && !!target;
+    // These fail. `mv a folder` tries the first before it looks.
+    if (!isSwap && target && target.isDirectory() !== source.isDirectory()) return;
+    if (!isSwap && source.isDirectory() && entriesIn(to ?? from).length > 0) return;
 
     const departure = new Departure(from, source, this.ledger);
     this.#departure = departure;
-    if (to !== undefined && target && !this.ledger.whyNot(to)) {
-      const replaced = await this.#keep(to, false, departure);
-      departure.ifDone.push(() => this.ledger.record(to, replaced.entry, undefined));
+    const pace = pacer();
+    await this.#willMove(from, to, departure, pace);
+    if (to !== undefined && isSwap) await this.#willMove(to, from, departure, pace);
+    else if (to !== undefined && target && !this.ledger.whyNot(to)) {
+      const { entry } = await this.#keep(to, false, departure, from);
+      departure.ifDone.push(() => this.ledger.record(to, entry, undefined, departure.flags));
     }
-    await this.#willMove(from, to, departure, pacer());
+    this.ledger.writeAhead(departure.losses);
+    departure.letThroughAt = Date.now();
   }
 
   async #willMove(from: string, to: string | undefined, departure: Departure, pace: () => Promise<void>) {
@@ -140,16 +161,17 @@ export class SupervisedCommand {
         : reason !== "git" || ledger.isOlder(from);
       const why = isOutside ? "lost_outside" : reason === "git" ? "repository" : reason;
       if (isLost) departure.ifDone.push(() => ledger.gap(why, subject));
-      if (staysAt) departure.ifDone.push(() => this.#didArrive(staysAt, pace));
+      if (staysAt) departure.arrivals.push(() => this.#didArrive(staysAt, pace));
       return;
     }
 
     const { entry, writers } = await this.#keep(from, !!staysAt, departure);
-    departure.ifDone.push(async () => {
-      if (!entry) return ledger.gap("special", from);
-      ledger.record(from, entry, undefined);
-      if (!staysAt) return;
-      ledger.record(staysAt, undefined, entry);
+    departure.ifDone.push(() =>
+      entry ? ledger.record(from, entry, undefined, departure.flags) : ledger.gap("special", from),
+    );
+    departure.arrivals.push(async () => {
+      if (!entry || !staysAt) return;
+      ledger.record(staysAt, undefined, entry, departure.flags);
       for (const writer of writers) await files.didOpen(staysAt, entry, writer);
     });
     await pace();
@@ -158,11 +180,15 @@ export class SupervisedCommand {
   }
 
   /** A large file that only changes its name need not be kept: undo can move it back. */
-  async #keep(path: string, stays: boolean, departure: Departure) {
+  async #keep(path: string, stays: boolean, departure: Departure, replacedBy?: string) {
     const writers = await this.files.settle(path);
     const seen = this.ledger.look(path);
     const { entry } = seen;
     for (const writer of writers) departure.ifFailed.push(() => this.files.didOpen(path, entry, writer));
+    if (entry && this.ledger.isOriginal(path, entry)) {
+      const after = replacedBy === undefined ? undefined : this.ledger.look(replacedBy).entry;
+      departure.losses.push({ path, before: entry, after });
+    }
     if (entry?.kind === "file") {
       departure.hashes.push(entry.hash);
       const way = await this.ledger.keepBefore(path, seen, stays ? [] : ["link", "clone"]);

@@ -5,13 +5,15 @@ import { keyVariables } from "../../core/accounts/credentials.ts";
 import { assertIdle } from "../../core/run/begin.ts";
 import { holdSession } from "../../core/run/hold.ts";
 import type { Services } from "../../core/services.ts";
+import { foldersAbove } from "../../core/snapshots/entry.ts";
 import { openSnapshots, type RecordedChange } from "../../core/snapshots/store.ts";
 import { cutEnd, firstLine } from "../../core/text/cut.ts";
 import { drawBoundary } from "../../core/workspace/boundary.ts";
 import { isFolder, isWithin, realPath } from "../../core/workspace/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { allGaps, gapLine, isReal, type Restoration, type TurnParams } from "../../protocol/undo.ts";
-import { limitationsOf, readChangeSet, worthListing } from "./change-set.ts";
+import { limitationsOf, pairRenames, readChangeSet, worthListing } from "./change-set.ts";
+import type { Pair } from "./patch.ts";
 import { RealPlace } from "./place.ts";
 import { plan } from "./plan.ts";
 import { type Move, restore } from "./restore.ts";
@@ -39,10 +41,6 @@ export async function turnRun(services: Services, way: Way, params: Params): Pro
     throw new XagentError("invalid_request", `The run's workspace, ${root}, is gone. Put it back there first.`);
   }
 
-  const { isChosen, isNamed } = choose(root, params, [
-    ...changes.map(({ path }) => path),
-    ...gaps.map(({ subject }) => subject),
-  ]);
   const due = new Map(
     changes
       .filter(({ undone }) => !!undone !== isUndo)
@@ -51,6 +49,8 @@ export async function turnRun(services: Services, way: Way, params: Params): Pro
         change,
       ]),
   );
+  const known = [...changes.map(({ path }) => path), ...gaps.map(({ subject }) => subject)];
+  const { isChosen, isNamed } = choose(root, params, known, [...due.keys()]);
   const isDoubted = ({ path, isUncertain }: RecordedChange) =>
     isUndo && isUncertain && !params.uncertain && !isNamed(path);
   const wanted = [...due.keys()].filter((move) => isChosen(move) && !isDoubted(move));
@@ -78,7 +78,8 @@ export async function turnRun(services: Services, way: Way, params: Params): Pro
   }
 
   const leftAlone = [...new Set(wanted.flatMap((move) => planned.held.get(move) ?? left.get(move) ?? []))];
-  const chosenGaps = gaps.filter(({ subject }) => isChosen({ path: subject }));
+  // What was never taken back does not keep a redo from being whole.
+  const chosenGaps = isUndo ? gaps.filter(({ subject }) => isChosen({ path: subject })) : [];
   const complete = doubted.length === 0 && ![...leftAlone, ...chosenGaps].some(isReal);
   if (!dryRun) {
     // A bare undo goes on to the run before only when there is no more to ask of this one.
@@ -102,8 +103,8 @@ export async function turnRun(services: Services, way: Way, params: Params): Pro
   return result;
 }
 
-/** A named path brings with it the folders above it that must be made first. */
-function choose(root: string, { runId, paths }: Params, known: string[]) {
+/** A named path brings with it the folders above it that must be made first, and the name that it was moved from. */
+function choose(root: string, { runId, paths }: Params, known: string[], moves: Move[]) {
   // The last name is not followed: a link is a path of its own.
   const named = paths?.map((path) => resolve(root, path)).map((path) => join(realPath(dirname(path)), basename(path)));
   const unknown = named?.find((folder) => !known.some((path) => isWithin(resolve(root, path), folder)));
@@ -113,13 +114,17 @@ function choose(root: string, { runId, paths }: Params, known: string[]) {
       `${runId} did not change ${unknown}. \`xagent runs diff ${runId}\` shows what it did.`,
     );
   }
+  const isInside = (path: string) => named?.some((chosen) => isWithin(resolve(root, path), chosen)) ?? true;
+  const isAbove = (path: string) => !!named?.some((chosen) => isWithin(chosen, resolve(root, path)));
+  const renames = named ? pairRenames(moves).filter(({ from }) => from !== null && isInside(from)) : [];
+  const withFolders = (some: Pair[]) => new Set(some.flatMap(({ path }) => [path, ...foldersAbove(path)]));
+  const brought = withFolders(renames);
+  const broughtByName = withFolders(renames.filter(({ from }) => from !== null && isAbove(from)));
   const isChosen = ({ path, before, after }: Pick<Move, "path"> & Partial<Move>) => {
-    const at = resolve(root, path);
     const isMade = after?.kind === "folder" && before?.kind !== "folder";
-    return named?.some((chosen) => isWithin(at, chosen) || (isMade && isWithin(chosen, at))) ?? true;
+    return isInside(path) || (isMade && isAbove(path)) || ((isMade || after?.kind === "file") && brought.has(path));
   };
-  const isNamed = (path: string) => !!named?.some((chosen) => isWithin(chosen, resolve(root, path)));
-  return { isChosen, isNamed };
+  return { isChosen, isNamed: (path: string) => isAbove(path) || broughtByName.has(path) };
 }
 
 function noteOf(way: Way, goal: string, result: Restoration): string {

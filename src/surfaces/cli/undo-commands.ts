@@ -53,9 +53,9 @@ export function addUndoCommands(runs: Command, cli: Cli) {
       const params = { runId: runId ?? (await latestHere(client, way)), paths, dryRun };
       const result = await client.call(`runs.${way}`, { ...params, ...(uncertain && { uncertain }) });
       if (!result.complete) cli.exitCode = EXIT.workLeft;
-      await (json
-        ? writeJson(result)
-        : writeOut(`${restorationLines(way, result, "xagent runs ", dryRun ? Infinity : MAX_LINES).join("\n")}\n`));
+      if (json) return writeJson(result);
+      const most = dryRun ? Infinity : MAX_LINES;
+      await writeOut(`${restorationLines(way, result, { prefix: "xagent runs ", paths, most }).join("\n")}\n`);
     });
   }
 }

@@ -34,13 +34,17 @@ export function gapLines(result: Parameters<typeof allGaps>[0] & Limitations, mo
   return gaps.length > 0 ? ["Not included:", ...indented(gaps, most, result.unlisted)] : [];
 }
 
-/** `prefix` begins a command where the lines are shown: `/` or `xagent runs `. */
-export function restorationLines(way: Way, result: Restoration, prefix: string, most = Infinity): string[] {
+/** `prefix` begins a command where the lines are shown: `/` or `xagent runs `. `paths` are those that were named. */
+export function restorationLines(
+  way: Way,
+  result: Restoration,
+  { prefix, paths, most }: { prefix: string; paths?: string[] | undefined; most: number },
+): string[] {
   const { runId, restored, deleted, dryRun, complete, uncertain } = result;
   const gone = new Set(deleted);
-  const section = (done: string, verb: string, paths: string[]) =>
-    paths.length > 0
-      ? [`${dryRun ? `Would ${verb}` : done} ${counted(paths.length, "path")}:`, ...indented(paths, most)]
+  const section = (done: string, verb: string, some: string[]) =>
+    some.length > 0
+      ? [`${dryRun ? `Would ${verb}` : done} ${counted(some.length, "path")}:`, ...indented(some, most)]
       : [];
   const other = way === "undo" ? "redo" : "undo";
   return [
@@ -54,11 +58,16 @@ export function restorationLines(way: Way, result: Restoration, prefix: string, 
     ...gapLines(result, most),
     way === "undo" &&
       uncertain.length > 0 &&
-      `\`${prefix}undo ${runId} --uncertain\` also takes back what someone else may have changed. Or name those paths.`,
+      `\`${prefix}diff ${runId}\` shows the changes that may be someone else's. To take them back too, name those files, or ${
+        paths ? "add `--uncertain`" : `use \`${prefix}undo ${runId} --uncertain\``
+      }.`,
     way === "undo" &&
       !dryRun &&
+      !paths &&
       restored.length === 0 &&
       (complete ? "Undo again for the run before it." : "To undo an earlier run instead, name it."),
-    !dryRun && restored.length > 0 && `\`${prefix}${other}\` reverses this.`,
+    !dryRun &&
+      restored.length > 0 &&
+      `\`${prefix}${other} ${runId}\`${paths && way === "redo" ? " with the same paths" : ""} reverses this.`,
   ].filter((line) => line !== false);
 }

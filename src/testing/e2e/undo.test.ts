@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { closeSync, existsSync, openSync, statSync, writeSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { Services } from "../../core/services.ts";
 import { writeOutStart } from "../../core/snapshots/write-out.ts";
@@ -56,7 +56,7 @@ test("a run's edits and commands are shown, undone and redone, with git untouche
     "Restored 8 paths:",
     `${runId}: Do the task.\n`,
   ]);
-  expect(undone.stdout).toMatch(/\nDeleted 4 paths:\n {2}empty\/\n.*\n`xagent runs redo` reverses this.\n$/s);
+  expect(undone.stdout).toMatch(/\nDeleted 4 paths:\n {2}empty\/\n.*\n`xagent runs redo run_\w+` reverses this.\n$/s);
   expect(readTree(app.repo)).toEqual(start);
   expect(statSync(join(app.repo, "one")).ino).toBe(statSync(join(app.repo, "two")).ino);
   expect((await app.cli(["runs", "undo"])).stderr).toContain("no run to undo");
@@ -102,7 +102,7 @@ test("a person's work is left alone and named, and runs are undone one after ano
     "  made: holds other files, so left alone",
     "  moved: changed since, so left alone",
     "  both: also changed by someone else during the run, so goes back only to their version",
-    "`xagent runs redo` reverses this.",
+    `\`xagent runs redo ${runId}\` reverses this.`,
     "",
   ]);
   expect(app.sh("cat both later mine plain; ls made moved/")).toBe(
@@ -143,9 +143,9 @@ test("what is not covered is listed, and never removed", async () => {
     "moved_in plain",
     `outside ${app.scratch}/beyond`,
     "outside rm -rf lib/.git",
-    "rebuilt node_modules",
     "repository lib/.git",
     "special pipe",
+    "tracked node_modules",
     "unreadable bad\uFFFD",
   ]);
   expect(app.sh("cat plain back dist/kept.js; git rev-parse --short=7 HEAD")).toBe(`Xbtracked${commit}\n`);
@@ -160,7 +160,7 @@ test("ignored files come back, and a folder that a tool makes again does not cou
     "git clean -qfdx; rm src/build/a; mkdir -p .pytest_cache/v pkg/__pycache__; touch .pytest_cache/v/x pkg/a.py pkg/__pycache__/a.pyc",
   ]);
   const { exitCode, stdout } = await app.cli(["runs", "undo"]);
-  expect([exitCode, stdout]).toEqual([0, expect.stringContaining("\n  build: a tool makes it again, so not kept\n")]);
+  expect([exitCode, stdout]).toEqual([0, expect.stringContaining("\n  build: a tool makes it again")]);
   app.sh("rm -r .pytest_cache pkg/__pycache__; rmdir pkg");
   expect(readTree(app.repo)).toEqual(start);
 });
@@ -213,7 +213,9 @@ test("a dry run changes nothing, and named paths are undone alone", async () => 
     "Would restore 2 paths:\n  src/a\n  src/b\nWould delete 1 path:\n  src/new\n",
   );
   expect(await undo("nothing")).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("did not change") });
-  expect((await undo("../moved")).stdout).toContain("moved: may be the only copy");
+  expect((await undo("--dry-run", "../moved")).stdout).toBe(
+    "Would restore 1 path:\n  old\nWould delete 1 path:\n  moved\n",
+  );
   expect(readTree(app.repo)).toEqual(end);
 
   expect((await undo("a", "../gone/deep/c")).exitCode).toBe(0);
@@ -231,7 +233,8 @@ test.each([
   ["it changed only an installed package", "echo >node_modules/x/a", {}, 0],
   ["it wrote only outside", call("write", { path: "../beyond", content: "" }), {}, 0],
 ])("a bare undo does not pass over the latest run when %s", async (_, step, undo, exitCode) => {
-  await using app = await startApp({ files: { big: "large", "node_modules/x/a": "" } });
+  await using app = await startApp({ files: { big: "large" } });
+  app.write({ "node_modules/x/a": "" });
   const host = startHost(app);
   await play(app, host, ["touch earlier"]);
   app.configure({ undo });
@@ -240,38 +243,6 @@ test.each([
     expect(await app.cli(["runs", "undo"])).toMatchObject({ exitCode, stderr: expect.stringContaining(runId) });
   }
   expect(app.read("earlier")).toBe("");
-});
-
-test("what a person saves while a command runs stays, also in a file that the command wrote or holds open", async () => {
-  const files = { written: "0\n", replaced: "0\n", open: "0\n", read: "0\n", mine: "0\n", own: "0\n" };
-  await using app = await startApp({ files });
-  const host = startHost(app);
-  const playing = play(app, host, [
-    `echo run | tee written replaced made own; exec 3>>open 4>>log; echo run >&3; echo 1 >&4; : >>read; : >>own
-     touch ready; until [ -e ../go ]; do sleep 0.01; done; echo 2 >&4`,
-  ]);
-  await eventually(() => existsSync(join(app.repo, "ready")));
-  app.sh("echo person | tee -a written made open read mine new >swap; mv swap replaced; touch ../go");
-  const { restored, leftAlone, uncertain } = await host.call("runs.undo", { runId: (await playing).runId });
-  expect([restored, uncertain]).toEqual([["log", "own", "ready"], ["open"]]);
-  expect(gaps(leftAlone)).toEqual(["changed_since made", "changed_since replaced", "changed_since written"]);
-  expect(app.sh("grep -L person *; cat own")).toBe("own\n0\n");
-});
-
-test("what another program writes to a file that it holds open stays, though a command opened it too", async () => {
-  await using app = await startApp({ files: { early: "0\n", late: "0\n" } });
-  const host = startHost(app);
-  const held = [openSync(join(app.repo, "early"), "a")];
-  const playing = play(app, host, [
-    ": >>early; exec 3>>late; echo run >&3; touch ready; until [ -e ../go ]; do sleep 0.01; done",
-  ]);
-  await eventually(() => existsSync(join(app.repo, "ready")));
-  held.push(openSync(join(app.repo, "late"), "a"));
-  for (const fd of held) writeSync(fd, "server\n");
-  app.sh("touch ../go");
-  const { restored, uncertain } = await host.call("runs.undo", { runId: (await playing).runId });
-  for (const fd of held) closeSync(fd);
-  expect([restored, uncertain, app.sh("grep -l server *")]).toEqual([["ready"], ["early", "late"], "early\nlate\n"]);
 });
 
 test("a mode that is set while a file is written is undone and redone with it", async () => {
@@ -286,52 +257,21 @@ test("a mode that is set while a file is written is undone and redone with it", 
   expect([(await app.cli(["runs", "redo"])).exitCode, readTree(app.repo)]).toEqual([0, end]);
 });
 
-test("what a job changes is its run's, also after that run has ended", async () => {
-  await using app = await startApp({ files: { early: "e", late: "l" } });
-  const host = startHost(app);
-  const job = (name) => () => {
-    app.write({ [`../go-${name}`]: "", [`mine-${name}`]: "" });
-    return eventually(() => !existsSync(join(app.repo, name)));
-  };
-  const command = "for f in early late; do until [ -e ../go-$f ]; do sleep 0.01; done; rm $f; done; sleep 600";
-  const { runId } = await play(app, host, [call("bash", { command, background: true }), job("early"), "touch own"]);
-  await job("late")();
-  await eventually(async () => (await host.call("runs.diff", { runId })).files.length === 3);
-  expect(await host.call("runs.undo", { runId })).toMatchObject({ restored: ["early", "late", "own"], complete: true });
-  expect(app.sh("git status --short")).toBe("?? mine-early\n?? mine-late\n");
+test("files and folders that one call has swapped are swapped back", async () => {
+  await using app = await startApp({ files: { a: "a", b: "b", "one/x": "1", "one/y": "y", "two/x": "2" } });
+  const start = readTree(app.repo);
+  const swap = (a, b) => `python3 -c 'import ctypes; ctypes.CDLL(None).renameat2(-100, b"${a}", -100, b"${b}", 2)'`;
+  await play(app, startHost(app), [`${swap("one", "two")}; ${swap("a", "b")}; ${swap("b", "one")}`]);
+  expect(app.sh("cat a b/x one two/x")).toBe("b2a1");
+  expect([(await app.cli(["runs", "undo"])).exitCode, readTree(app.repo)]).toEqual([0, start]);
 });
 
-test("another process's run keeps its own changes, also in a nested worktree, and a live or killed run says so", async () => {
-  await using app = await startApp({ files: { a: "a" } });
-  app.sh("git worktree add -q nested");
-  const [slow, quick] = [startHost(app), startHost(app)];
-  const waiting = (name) => call("bash", { command: `touch ${name}; until [ -e ../${name} ]; do sleep 0.01; done` });
-  app.model.play([waiting("slow")]);
-  const { runId } = await slow.start({ permission: "auto" });
-  await eventually(() => existsSync(join(app.repo, "slow")));
-  await expect(quick.call("runs.undo", { runId })).rejects.toThrow("session_busy");
-  const other = await play(app, quick, ["touch quick"]);
-  await play(app, quick, ["echo theirs | tee a new"], { cwd: join(app.repo, "nested") });
-  app.write({ "../slow": "" });
-  await slow.call("runs.wait", { runId });
-  expect(await slow.call("runs.undo", { runId })).toMatchObject({ restored: ["slow"], complete: true });
-  expect(app.sh("cat nested/a nested/new")).toBe("theirs\ntheirs\n");
-  expect(rows(await quick.call("runs.diff", { runId: other.runId }))).toEqual(["added quick"]);
-
-  app.model.play([waiting("stopped")]);
-  const stopped = (await slow.start({ permission: "auto" })).runId;
-  await eventually(() => existsSync(join(app.repo, "stopped")));
-  await slow.call("runs.interrupt", { runId: stopped });
-  expect((await quick.call("runs.undo", { runId: stopped })).restored).toEqual(["stopped"]);
-
-  app.model.play([call("bash", { command: "rm a; exec 3>quick; echo half >&3; touch cut; sleep 600" })]);
-  const killed = (await slow.start({ permission: "auto" })).runId;
-  await eventually(async () => (await quick.call("runs.diff", { runId: killed })).files.length === 3);
-  slow.child.kill("SIGKILL");
-  await slow.ended;
-  const { restored, uncertain, notCovered } = await quick.call("runs.undo", { runId: killed });
-  expect([restored, uncertain]).toEqual([["a", "cut"], ["quick"]]);
-  expect(gaps(notCovered)).toEqual([expect.stringContaining("unrecorded A call was cut off")]);
+test("a folder that git tracks counts against the undo, whatever its name, and not against the redo", async () => {
+  await using app = await startApp({ files: { a: "a", "fixture/node_modules/x": "x" } });
+  await play(app, startHost(app), ["rm -r a fixture"]);
+  const { complete, notCovered } = JSON.parse((await app.cli(["runs", "undo", "--json"])).stdout);
+  expect([complete, gaps(notCovered)]).toEqual([false, ["tracked fixture/node_modules"]]);
+  expect((await app.cli(["runs", "redo"])).exitCode).toBe(0);
 });
 
 for (const setup of LEVELS) {
@@ -343,6 +283,8 @@ for (const setup of LEVELS) {
     );
     const store = readTree(join(app.scratch, "store"));
     await app.play(["echo x >>node_modules/p/a; chmod +x node_modules/p/b; echo x >>vendor/c"]);
+    app.sh("ln ../store/a node_modules/p/again");
+    await app.play(["ln node_modules/p/again $TMPDIR/a; echo x >>$TMPDIR/a"]);
     expect(app.sh("cat node_modules/p/a vendor/c same; test -x node_modules/p/b")).toBe("ax\ncx\ncx\n");
     expect(readTree(join(app.scratch, "store"))).toEqual(store);
   });

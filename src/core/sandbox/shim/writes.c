@@ -218,6 +218,9 @@ static long make_link(const struct call *call, int old_from, uint64_t old, int f
   if (error || place.about.st_mode) return error ?: -EEXIST;
   /* A second name would make the file writable. With this error, package managers and git copy instead. */
   if (!may_write(call->policy, file.path, false)) return -EXDEV;
+  /* No write to the new name would be told, though it reaches a project's file, and perhaps a package store's. */
+  bool leads_out = !watched_length(call->policy, place.path) && !strstr(place.path, "/.git/");
+  if (leads_out && file.about.st_nlink > 0 && watched_length(call->policy, file.path)) return -EXDEV;
   if (S_ISLNK(file.about.st_mode) && is_guarded(call->policy, place.path)) return -EXDEV;
   error = clear_new_name(call, "link", &place, file.path);
   if (error) return error;

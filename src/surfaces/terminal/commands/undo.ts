@@ -24,7 +24,8 @@ export const turning = (way: Way): Deed => ({
       ...(flags.includes("--uncertain") && { uncertain: true }),
     });
     const title = `${way === "undo" ? "Undo" : "Redo"} of “${plainLine(run.goal, 60)}”`;
-    note([title, ...restorationLines(way, result, "/", MAX_LINES)].join("\n"), result.complete ? "info" : "warning");
+    const lines = restorationLines(way, result, { prefix: "/", paths, most: MAX_LINES });
+    note([title, ...lines].join("\n"), result.complete ? "info" : "warning");
   },
 });
 

@@ -69,7 +69,8 @@ async function move(context: Context, browser: Controls, { entryId }: TreeMessag
   for (const { runId } of undoes ? undoable : []) undone.push(await client.call("runs.undo", { runId }));
   const { draft } = await client.call("sessions.branch", place);
   await arrive(context, browser, session.sessionId, draft);
-  for (const result of undone) context.note(restorationLines("undo", result, "/", MAX_PATHS_SHOWN).join("\n"));
+  for (const result of undone)
+    context.note(restorationLines("undo", result, { prefix: "/", most: MAX_PATHS_SHOWN }).join("\n"));
   context.note(
     draft
       ? "Send the message to start a new branch. The old one stays in /history."
