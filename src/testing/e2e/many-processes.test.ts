@@ -15,7 +15,7 @@ test("32 processes that start together on a home that does not exist lose nothin
   await using app = await startApp({
     files: { "a.txt": "needle\n" },
     env: { XAGENT_MODEL: MODELS.anthropic },
-    script: ({ results, newText }) => (results.length > 0 ? say("Done.") : work(/name\d+/.exec(newText)[0])),
+    script: ({ results, newText }) => (results.length > 0 ? say("Done.") : work(newText.match(/name\d+/g).at(-1))),
   });
   rmSync(app.xagentHome, { recursive: true });
 

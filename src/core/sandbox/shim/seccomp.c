@@ -76,8 +76,9 @@ static void hand_over_writes(const struct policy *policy) {
   ALWAYS(NOTIFY, SYS_renameat, SYS_renameat2, SYS_execve);
   ALWAYS(NOTIFY, SYS_fchmod, SYS_fchmodat, NR_FCHMODAT2);
   /* Where the mounts match the rules exactly, they hold these, which an unpacking makes for every file. */
-  if (!policy->namespaces || policy->first_of_kind[RULE_PARENT] || policy->supervises_reads)
-    ALWAYS(NOTIFY, SYS_fchown, SYS_fchownat, SYS_utimensat);
+  bool mounts_match = policy->namespaces && !policy->first_of_kind[RULE_PARENT] && !policy->supervises_reads;
+  if (!mounts_match) ALWAYS(NOTIFY, SYS_utimensat);
+  if (!mounts_match || geteuid() == 0) ALWAYS(NOTIFY, SYS_fchown, SYS_fchownat);
   ALWAYS(NOTIFY, SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr);
   WHEN(NOTIFY, SYS_faccessat, {2, W_OK, W_OK});
   WHEN(NOTIFY, NR_FACCESSAT2, {2, W_OK, W_OK});
