@@ -10,6 +10,9 @@ const END_CHARS = 100_000;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is looked for.
 const UNFINISHED = /\x1b(\[[0-?]{0,64}|\][^\x07\x1b\n]{0,2048}\x1b?|[ -/])?$|\r$/;
 
+/** Every JVM prints the options that the sandbox gives it. */
+const OWN_JAVA_OPTIONS = /^Picked up JAVA_TOOL_OPTIONS: .*(-Dhttps\.proxyPort=|-XX:\+PerfDisableSharedMem).*\r?\n/gm;
+
 export class Output {
   #unfinished = "";
   /** What may be the start of a credential. Masking comes before any cut, so that no half of one survives. */
@@ -34,7 +37,10 @@ export class Output {
   push(raw: string): string {
     const whole = this.#unfinished + raw;
     this.#unfinished = UNFINISHED.exec(whole)?.[0] ?? "";
-    const stripped = Bun.stripANSI(whole.slice(0, whole.length - this.#unfinished.length));
+    const stripped = Bun.stripANSI(whole.slice(0, whole.length - this.#unfinished.length)).replace(
+      OWN_JAVA_OPTIONS,
+      "",
+    );
     const piece = this.isTerminal ? stripped.replaceAll("\r\n", "\n") : stripped;
     const text = this.#held + piece;
     const safe = this.#beforeCredential(text);

@@ -83,6 +83,12 @@ describe.skipIf(LEVELS.length === 0)("bash", () => {
     expect(results[0].text).toBe("red link\r\n");
   });
 
+  test("a JVM's echo of the sandbox's options is left out, and not that of others", async () => {
+    await using app = await startShell();
+    const { results } = await app.play(['printf "Picked up JAVA_TOOL_OPTIONS: %s\\n" "$JAVA_TOOL_OPTIONS" -Xmx1g']);
+    expect(results[0].text).toBe("Picked up JAVA_TOOL_OPTIONS: -Xmx1g\n");
+  });
+
   test("a server that is left behind is named, and is let tidy up", async () => {
     await using app = await startShell();
     const server = `setsid sh -c 'trap "rm pid; exit" TERM; touch pid; sleep 600 & wait' &`;

@@ -48,6 +48,14 @@ export const PNPM_STORE: ToolFolder = {
   downloads: { link: ["v*/files/**", "v*/index/**"], copy: ["v*/index.db"] },
 };
 
+const CHROMIUM_FLAGS = [
+  // Its own sandbox cannot start inside this one, and without the flag it exits.
+  "--no-sandbox",
+  // Each of its own services would be a host to approve. Some have no switch, and are sent to a closed port.
+  ...["background-networking", "component-update", "spell-checking", "sync"].map((name) => `--disable-${name}`),
+  ...["component-updater=url-source", "gaia-url", "gcm-checkin-url"].map((name) => `--${name}=http://localhost:1`),
+];
+
 export const TOOLS = {
   "any tool": {
     folders: [{ variable: "XDG_CACHE_HOME", usual: "$CACHE", own: "xdg" }],
@@ -409,8 +417,7 @@ export const TOOLS = {
       programsIn("PUPPETEER_CACHE_DIR", "~/.cache/puppeteer", "puppeteer", ["*/*-*"]),
       programsIn("CYPRESS_CACHE_FOLDER", "$OS_CACHE/Cypress", "cypress", ["[0-9]*"]),
     ],
-    // Chromium's own sandbox cannot start inside this one, and without the flag it exits.
-    env: ({ env }) => (IS_MAC ? {} : withOptions(env, "CHROME_EXTRA_FLAGS", "--no-sandbox")),
+    env: ({ env }) => (IS_MAC ? {} : withOptions(env, "CHROME_EXTRA_FLAGS", CHROMIUM_FLAGS.join(" "))),
     harmless: [/\/\.?pki(\/|$)/, /\/fontconfig(\/|$)/, /^\/(usr|opt)\/.*chrom.*\/extensions$/],
   },
 
