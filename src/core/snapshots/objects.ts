@@ -17,6 +17,7 @@ import type { Sql } from "../store/database.ts";
 import { type FileEntry, hashOf, isUnread } from "./entry.ts";
 
 const BATCH = { count: 2_000, bytes: 1_000_000 };
+const MEASURED_EVERY = 50;
 const MAX_PACKED_BYTES = 256_000;
 const FAST = { level: 1, library: "libdeflate" } as const;
 const HOUR_MS = 3_600_000;
@@ -28,6 +29,7 @@ export class Objects {
   readonly #waiting = new Map<string, Uint8Array<ArrayBuffer>>();
   #waitingBytes = 0;
   #storedBytes: number | undefined;
+  #inserts = 0;
 
   constructor(
     private readonly sql: Sql,
@@ -89,7 +91,9 @@ export class Objects {
 
   #insert(hash: string, packed: Uint8Array, fileBytes: number) {
     this.sql.run("INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?)", hash, Date.now(), packed, fileBytes);
-    this.#storedBytes = undefined;
+    // To measure costs more than to store, so a few small objects are only counted.
+    if (this.#storedBytes === undefined || ++this.#inserts % MEASURED_EVERY === 0) this.#storedBytes = undefined;
+    else this.#storedBytes += packed.length + fileBytes;
   }
 
   pathOf = (hash: string) => join(this.folder, hash);

@@ -64,7 +64,7 @@ export class SupervisedCommand {
   async onChange({ kind, path, from }: Told, otherNames: string[] = []) {
     // A swap is told as a rename each way, before either is made.
     const isSwap = from !== undefined && this.#latest?.from === path && this.#latest.path === from;
-    this.#latest = { path, from };
+    this.#latest = isSwap ? undefined : { path, from };
     await this.#takeCreated();
     // A call that is told afterwards may be one of many since the last, so a name that is back proves nothing.
     if (kind === "create" || kind === "skipped") await this.#checkDeparture(path);

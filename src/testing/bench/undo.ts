@@ -73,13 +73,12 @@ async function installing(): Promise<Figures> {
     app.sh(command);
     return now() - began;
   }
-  const byRun = async (folder: string) =>
-    (
-      await timeSteps(
-        app,
-        commands(folder).map((command) => call("bash", { command })),
-      )
-    ).steps;
+  /** A run each, since to remove what was there before a run costs more than to remove what it made. */
+  async function byRun(folder: string) {
+    const steps = [];
+    for (const command of commands(folder)) steps.push(...(await timeSteps(app, [call("bash", { command })])).steps);
+    return steps;
+  }
   const ways = {
     "with no sandbox": async () => commands("node_modules").map(byHand),
     "supervised, in node_modules": () => byRun("node_modules"),

@@ -264,6 +264,9 @@ test("files and folders that one call has swapped are swapped back", async () =>
   await play(app, startHost(app), [`${swap("one", "two")}; ${swap("a", "b")}; ${swap("b", "one")}`]);
   expect(app.sh("cat a b/x one two/x")).toBe("b2a1");
   expect([(await app.cli(["runs", "undo"])).exitCode, readTree(app.repo)]).toEqual([0, start]);
+
+  await play(app, startHost(app), [`${swap("a", "b")}; python3 -c 'import os; os.rename("b", "a")'`]);
+  expect([(await app.cli(["runs", "undo"])).exitCode, readTree(app.repo)]).toEqual([0, start]);
 });
 
 test("a folder that git tracks counts against the undo, whatever its name, and not against the redo", async () => {
