@@ -34,24 +34,49 @@ static void emit(uint16_t code, uint32_t operand, uint8_t skip_if_true, uint8_t 
 
 static void load(size_t offset) { emit(BPF_LD | BPF_W | BPF_ABS, offset, 0, 0); }
 
+static size_t steps_of(const struct test *test) { return test->mask == ~0U ? 2 : 3; }
+
+/* The kernel compiles the filter for every command, in a time that follows its length. */
 static void add_rule(uint32_t verdict, int call, const struct test *tests, size_t count) {
-  emit(BPF_JMP | BPF_JEQ | BPF_K, call, 0, count ? 3 * count + 2 : 1);
+  size_t left = 0;
+  for (size_t at = 0; at < count; at++) left += steps_of(&tests[at]);
+  emit(BPF_JMP | BPF_JEQ | BPF_K, call, 0, left + 2);
   for (size_t at = 0; at < count; at++) {
+    left -= steps_of(&tests[at]);
     load(offsetof(struct seccomp_data, args) + tests[at].argument * sizeof(uint64_t));
-    emit(BPF_ALU | BPF_AND | BPF_K, tests[at].mask, 0, 0);
-    emit(BPF_JMP | BPF_JEQ | BPF_K, tests[at].value, 0, 3 * (count - at - 1) + 1);
+    if (tests[at].mask != ~0U) emit(BPF_ALU | BPF_AND | BPF_K, tests[at].mask, 0, 0);
+    emit(BPF_JMP | BPF_JEQ | BPF_K, tests[at].value, 0, left + 1);
   }
   emit(BPF_RET | BPF_K, verdict, 0, 0);
-  if (count) load(offsetof(struct seccomp_data, nr));
+  load(offsetof(struct seccomp_data, nr));
 }
+
+/* The verdict when what was last loaded is one of the values. */
+static void add_list(uint32_t verdict, const uint32_t *values, size_t count) {
+  for (size_t left = count; left-- > 0;) emit(BPF_JMP | BPF_JEQ | BPF_K, values[left], left, left == 0);
+  emit(BPF_RET | BPF_K, verdict, 0, 0);
+}
+
+/* The verdict for one call, when a test holds and another argument is one of the values. */
+static void add_choice(uint32_t verdict, int call, struct test test, int argument, const uint32_t *values,
+                       size_t count) {
+  emit(BPF_JMP | BPF_JEQ | BPF_K, call, 0, count + 6);
+  load(offsetof(struct seccomp_data, args) + test.argument * sizeof(uint64_t));
+  emit(BPF_ALU | BPF_AND | BPF_K, test.mask, 0, 0);
+  emit(BPF_JMP | BPF_JEQ | BPF_K, test.value, 0, count + 2);
+  load(offsetof(struct seccomp_data, args) + argument * sizeof(uint64_t));
+  add_list(verdict, values, count);
+  load(offsetof(struct seccomp_data, nr));
+}
+
+#define VALUES(...) (uint32_t[]){__VA_ARGS__}, COUNT(((uint32_t[]){__VA_ARGS__}))
 
 /* The verdict for one call, when all of the tests hold. */
 #define WHEN(verdict, call, ...) \
   add_rule(verdict, call, (struct test[]){__VA_ARGS__}, COUNT(((struct test[]){__VA_ARGS__})))
 
 /* The verdict for each of the calls, whatever the arguments. */
-#define ALWAYS(verdict, ...) \
-  for (size_t at = 0; at < COUNT(((int[]){__VA_ARGS__})); at++) add_rule(verdict, (int[]){__VA_ARGS__}[at], NULL, 0)
+#define ALWAYS(verdict, ...) add_list(verdict, VALUES(__VA_ARGS__))
 
 /* 32-bit calls have other numbers, and would pass every rule. */
 static void begin_filter(void) {

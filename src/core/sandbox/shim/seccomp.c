@@ -7,15 +7,14 @@
 
 /* Each of these would send a packet to another place than the one that `connect` was given, or with no `connect`. */
 static void keep_to_loopback(void) {
-  static const uint32_t options[][2] = {
-      {SOL_SOCKET, SO_BINDTODEVICE},     {SOL_SOCKET, 62 /* SO_BINDTOIFINDEX */}, {SOL_IP, IP_OPTIONS},
-      {SOL_IP, IP_UNICAST_IF},           {SOL_IP, IP_ADD_MEMBERSHIP},             {SOL_IP, IP_ADD_SOURCE_MEMBERSHIP},
-      {SOL_IP, MCAST_JOIN_GROUP},        {SOL_IP, MCAST_JOIN_SOURCE_GROUP},       {SOL_IPV6, IPV6_RTHDR},
-      {SOL_IPV6, IPV6_2292PKTOPTIONS},   {SOL_IPV6, IPV6_PKTINFO},                {SOL_IPV6, IPV6_JOIN_GROUP},
-      {SOL_IPV6, 76 /* UNICAST_IF */},   {SOL_IPV6, MCAST_JOIN_GROUP},            {SOL_IPV6, MCAST_JOIN_SOURCE_GROUP},
-  };
-  for (size_t each = 0; each < COUNT(options); each++)
-    WHEN(FAIL(ENOPROTOOPT), SYS_setsockopt, IS(1, options[each][0]), IS(2, options[each][1]));
+  enum { BIND_TO_INDEX = 62, IPV6_SEND_BY_INDEX = 76 };
+#define NO_OPTIONS(level, ...) \
+  add_choice(FAIL(ENOPROTOOPT), SYS_setsockopt, (struct test)IS(1, level), 2, VALUES(__VA_ARGS__))
+  NO_OPTIONS(SOL_SOCKET, SO_BINDTODEVICE, BIND_TO_INDEX);
+  NO_OPTIONS(SOL_IP, IP_OPTIONS, IP_UNICAST_IF, IP_ADD_MEMBERSHIP, IP_ADD_SOURCE_MEMBERSHIP, MCAST_JOIN_GROUP,
+             MCAST_JOIN_SOURCE_GROUP);
+  NO_OPTIONS(SOL_IPV6, IPV6_RTHDR, IPV6_2292PKTOPTIONS, IPV6_PKTINFO, IPV6_SEND_BY_INDEX, IPV6_JOIN_GROUP,
+             MCAST_JOIN_GROUP, MCAST_JOIN_SOURCE_GROUP);
   WHEN(FAIL(EOPNOTSUPP), SYS_sendto, {3, MSG_FASTOPEN, MSG_FASTOPEN});
   WHEN(FAIL(EOPNOTSUPP), SYS_sendmsg, {2, MSG_FASTOPEN, MSG_FASTOPEN});
   WHEN(FAIL(EOPNOTSUPP), SYS_sendmmsg, {3, MSG_FASTOPEN, MSG_FASTOPEN});
