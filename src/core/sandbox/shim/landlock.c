@@ -2,6 +2,7 @@
 #include "shim.h"
 
 #include <dirent.h>
+#include <pthread.h>
 
 /* From the kernel's landlock.h, which on the machine that builds may be older than the kernel that runs. */
 enum {
@@ -66,6 +67,8 @@ static void allow_reading(const struct ruleset *ruleset, int folder_fd, const ch
                           struct hidden hidden) {
   char path[PATH_MAX];
   if (snprintf(path, sizeof path, "%s/%s", folder, name) >= PATH_MAX || !strcmp(path, "/dev")) return;
+  /* A private /tmp gets a rule of its own. */
+  if (writes_private_tmp() && !strcmp(path, "/tmp")) return;
   const char *paths[hidden.count + 1];
   struct hidden inside = {paths, 0};
   for (size_t at = 0; at < hidden.count; at++) {
@@ -101,15 +104,13 @@ static void allow_reading_in(const struct ruleset *ruleset, int fd, const char *
   }
 }
 
-static void allow_reading_all_but_hidden(const struct ruleset *ruleset) {
+static void *allow_reading_all_but_hidden(void *argument) {
+  const struct ruleset *ruleset = argument;
   const char *paths[ruleset->policy->rule_count + 1];
   struct hidden hidden = {paths, 0};
-  EACH_RULE(rule, ruleset->policy) {
-    /* The rule on a private /tmp takes in all of that anyway. */
-    if (rule->kind == RULE_HIDE && !(writes_private_tmp() && below(rule->path, "/tmp")))
-      paths[hidden.count++] = rule->path + 1;
-  }
+  EACH_OF(RULE_HIDE, rule, ruleset->policy) paths[hidden.count++] = rule->path + 1;
   allow_reading_in(ruleset, open_real("/"), "", hidden);
+  return NULL;
 }
 
 static struct ruleset create_ruleset(const struct policy *policy, uint64_t files) {
@@ -134,10 +135,21 @@ static void enforce(const struct ruleset *ruleset) {
   close(ruleset->fd);
 }
 
+static struct ruleset boundary;
+static pthread_t walker;
+static bool is_walking;
+
+/* Filling a private /tmp takes about as long as the walk, which does not enter it, so the two go side by side. */
+void begin_landlock(const struct policy *policy) {
+  boundary = create_ruleset(policy, READ_FILE);
+  is_walking = pthread_create(&walker, NULL, allow_reading_all_but_hidden, &boundary) == 0;
+}
+
 /* The boundary. It holds the supervisor too, so that a mistake there cannot reach beyond it. */
 void apply_landlock(const struct policy *policy) {
-  struct ruleset ruleset = create_ruleset(policy, READ_FILE);
-  allow_reading_all_but_hidden(&ruleset);
+  struct ruleset ruleset = is_walking ? boundary : create_ruleset(policy, READ_FILE);
+  if (is_walking) pthread_join(walker, NULL);
+  else allow_reading_all_but_hidden(&ruleset);
   uint64_t all = USE_FILE | CHANGE_FOLDER | (policy->supervised ? RESOLVE_UNIX : 0);
   /* Without mounts or the supervisor, the right to read a parent would uncover the hidden paths in it. */
   uint64_t in_parent = policy->namespaces || policy->supervises_reads ? all : all & ~READ_FILE;

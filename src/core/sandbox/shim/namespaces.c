@@ -189,7 +189,7 @@ static void mount_private_tmp(const struct policy *policy, int copy) {
   int shared = open_real("/tmp");
   if (shared < 0 || copy < 0) return;
   is_tmp_writable = policy->scope == SCOPE_WORKSPACE;
-  if (is_tmp_writable) freeze_folders(policy);
+  if (is_tmp_writable) begin_landlock(policy), freeze_folders(policy);
   int own = must(dup(copy), "/tmp");
   attach(copy, shared, "/tmp");
   mount_entries(shared, own);

@@ -161,6 +161,7 @@ bool is_persons_in_tmp(const char *path);
 
 /* landlock.c */
 int landlock_abi(void);
+void begin_landlock(const struct policy *policy);
 void apply_landlock(const struct policy *policy);
 void leave_writes_to_supervisor(const struct policy *policy);
 
