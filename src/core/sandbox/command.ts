@@ -6,6 +6,7 @@ import type { HostGate } from "../hosts/command-network.ts";
 import { refusingGate, restrictNetwork } from "../hosts/restrict.ts";
 import type { Services } from "../services.ts";
 import { isFolder, isWithin } from "../workspace/paths.ts";
+import { perRun } from "../workspace/per-run.ts";
 import { cacheFolder } from "./cache-folder.ts";
 import { commandEnvironment } from "./environment.ts";
 import { findSandbox } from "./find.ts";
@@ -45,19 +46,21 @@ interface Confinement {
   refusal: Refusal | undefined;
 }
 
+const knownRefusal = perRun<Refusal | undefined>();
+
 /** What running `command` would take. It changes nothing, so it can be asked before the gate has decided. */
 export async function confinementOf(command: Command, { env }: Services): Promise<Confinement> {
   const sandbox = await findSandbox(env);
   const access = resolveGrants(command.grants, command.boundary, env);
+  const { boundary, scope } = command;
+  const findRefusal = () =>
+    whyUnavailable(sandbox, boundary, planPolicy(boundary, { ...command, grants: access, scratch: [] }, sandbox));
   return {
     sandbox,
     access,
     grants: access.map((grant) => ({ name: grant.name, exposes: exposes(grant, sandbox.canNameSockets) })),
-    refusal: whyUnavailable(
-      sandbox,
-      command.boundary,
-      planPolicy(command.boundary, { ...command, grants: access, scratch: [] }, sandbox),
-    ),
+    // Only without the supervisor does it depend on which files exist.
+    refusal: sandbox.supervises && access.length === 0 ? knownRefusal(boundary, findRefusal, scope) : findRefusal(),
   };
 }
 

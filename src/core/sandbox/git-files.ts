@@ -75,7 +75,8 @@ export function findGuarded(boundary: Boundary): Map<string, GuardedKind> {
 
   /** Every value and every include counts, whatever its condition. */
   function visitConfig(path: string, checkout: string) {
-    const bytes = isNew(`${path}\0${checkout}`) && existsSync(path) && readGitFile(realPath(path));
+    const bytes =
+      isNew(`${path}\0${checkout}`) && existsSync(path) && (readGitFile(path) ?? readGitFile(realPath(path)));
     if (!bytes || !/hookspath|include/i.test(bytes.toString())) return;
     const { parseConfig }: typeof import("./git-config.ts") = require("./git-config.ts");
     for (const { section, key, value } of parseConfig(bytes.toString()) ?? []) {
@@ -94,7 +95,8 @@ export function findGuarded(boundary: Boundary): Map<string, GuardedKind> {
   function visitWorkspace(workspace: Workspace) {
     const { root } = workspace;
     const hooksJson = join(root, ".xingular/hooks.json");
-    const isLinked = [dirname(hooksJson), hooksJson].some((path) => entryAt(path)?.isSymbolicLink());
+    const around = entryAt(dirname(hooksJson));
+    const isLinked = around && (around.isSymbolicLink() || entryAt(hooksJson)?.isSymbolicLink());
     guarded.set(hooksJson, "agent");
     if (isLinked && !isFolder(hooksJson)) guarded.set(realPath(hooksJson), "agent");
 
@@ -117,8 +119,9 @@ export function findGuarded(boundary: Boundary): Map<string, GuardedKind> {
 
     /** A submodule's name may hold slashes, so its git folder can lie at any depth. */
     function visitNested(folder: string) {
-      if (entryAt(folder)?.isSymbolicLink()) guarded.set(folder, "git");
-      for (const entry of entriesIn(folder)) {
+      const stats = entryAt(folder);
+      if (stats?.isSymbolicLink()) guarded.set(folder, "git");
+      for (const entry of stats ? entriesIn(folder) : []) {
         const path = join(folder, entry.name);
         if (!entry.isDirectory() || !existsSync(join(path, "HEAD"))) {
           if (isNew(`${path}/`)) visitNested(path);

@@ -69,9 +69,12 @@ function shimArguments(policy: Policy, means: Means): string[] {
     "supervises-reads": isSupervised && (!!policy.supervisesReads || opensHidden),
     "override-modes": !!policy.overridesModes,
   };
-  const paths = Object.entries(rules).flatMap(([word, paths]) => paths.map((path) => [word, path] as const));
+  const words = Object.entries(settings).flatMap(([word, value]) => [word, String(value)]);
+  const paths: [word: string, path: string][] = [];
+  for (const [word, some] of Object.entries(rules)) for (const path of some) paths.push([word, path]);
   // A folder is mounted before what is in it. The sort is stable, so on one path the stricter rule lies on top.
-  return [...Object.entries(settings), ...paths.sort(([, a], [, b]) => a.length - b.length)].flat().map(String);
+  for (const pair of paths.sort((a, b) => a[1].length - b[1].length)) words.push(pair[0], pair[1]);
+  return words;
 }
 
 const canNameSockets = ({ abi, supervises }: Means) => abi >= ABI.sockets || supervises;

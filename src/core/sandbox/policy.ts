@@ -114,7 +114,9 @@ export function planPolicy(boundary: Boundary, request: Request, sandbox: Sandbo
   const opened = [...granted("read"), ...granted("write"), ...granted("sockets"), ...readable, ...revealed];
   const reveal = [...opened, ...scratch];
   const isOpened = (path: string) => opened.length > 0 || scratch.some((folder) => isWithin(folder, path));
-  const hide = [...secrets, ...hidden.flatMap((path) => (isOpened(path) ? stillHidden(path, reveal) : path))];
+  const hide = secrets.concat(
+    hidden.some(isOpened) ? hidden.flatMap((path) => (isOpened(path) ? stillHidden(path, reveal) : path)) : hidden,
+  );
   const globs = hiddenGlobs.length > 0 ? { hide: hiddenGlobs, reveal } : undefined;
   if (scope === "read") return { ...closed, hide, globs, supervisesReads: !!globs, write: scratch, overridesModes };
 
@@ -152,7 +154,7 @@ export function planPolicy(boundary: Boundary, request: Request, sandbox: Sandbo
 /** The folders that lead to something hidden or protected. Were one renamed, the next command would find it bare. */
 export function foldersToPin({ write, protect, hide }: Policy): string[] {
   const pinned = new Set<string>();
-  for (const path of [...protect, ...hide]) {
+  for (const path of protect.concat(hide).filter((closed) => isWithinAny(closed, write))) {
     for (let at = dirname(path); at !== "/" && isWithinAny(at, write); at = dirname(at)) pinned.add(at);
   }
   return [...pinned];

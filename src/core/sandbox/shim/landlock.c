@@ -55,6 +55,9 @@ static void allow_path(const struct ruleset *ruleset, const char *path, uint64_t
   close(fd);
 }
 
+/* Whether a second thread adds the rules for reading. */
+static bool is_walking;
+
 /* The hidden paths under one folder, each from there on. */
 struct hidden {
   const char **paths;
@@ -67,8 +70,8 @@ static void allow_reading(const struct ruleset *ruleset, int folder_fd, const ch
                           struct hidden hidden) {
   char path[PATH_MAX];
   if (snprintf(path, sizeof path, "%s/%s", folder, name) >= PATH_MAX || !strcmp(path, "/dev")) return;
-  /* A private /tmp gets a rule of its own. */
-  if (writes_private_tmp() && !strcmp(path, "/tmp")) return;
+  /* A private /tmp gets a rule of its own, and /proc has its turn once it is mounted. */
+  if (is_walking && (!strcmp(path, "/tmp") || !strcmp(path, "/proc"))) return;
   const char *paths[hidden.count + 1];
   struct hidden inside = {paths, 0};
   for (size_t at = 0; at < hidden.count; at++) {
@@ -104,13 +107,13 @@ static void allow_reading_in(const struct ruleset *ruleset, int fd, const char *
   }
 }
 
-static void *allow_reading_all_but_hidden(void *argument) {
-  const struct ruleset *ruleset = argument;
+/* All but the hidden paths: under one name in the root folder or, given NULL, under each. */
+static void allow_reading_under(const struct ruleset *ruleset, const char *name) {
   const char *paths[ruleset->policy->rule_count + 1];
   struct hidden hidden = {paths, 0};
   EACH_OF(RULE_HIDE, rule, ruleset->policy) paths[hidden.count++] = rule->path + 1;
-  allow_reading_in(ruleset, open_real("/"), "", hidden);
-  return NULL;
+  if (name) allow_reading(ruleset, open_real("/"), "", name, hidden);
+  else allow_reading_in(ruleset, open_real("/"), "", hidden);
 }
 
 static struct ruleset create_ruleset(const struct policy *policy, uint64_t files) {
@@ -137,19 +140,22 @@ static void enforce(const struct ruleset *ruleset) {
 
 static struct ruleset boundary;
 static pthread_t walker;
-static bool is_walking;
 
-/* Filling a private /tmp takes about as long as the walk, which does not enter it, so the two go side by side. */
+static void *walk_beside(void *ruleset) { return allow_reading_under(ruleset, NULL), NULL; }
+
+/* With a private /tmp, the walk and the mounts go side by side: a rule is on a file, through whichever mount. */
 void begin_landlock(const struct policy *policy) {
   boundary = create_ruleset(policy, READ_FILE);
-  is_walking = pthread_create(&walker, NULL, allow_reading_all_but_hidden, &boundary) == 0;
+  is_walking = true;
+  if (pthread_create(&walker, NULL, walk_beside, &boundary)) is_walking = false;
 }
 
 /* The boundary. It holds the supervisor too, so that a mistake there cannot reach beyond it. */
 void apply_landlock(const struct policy *policy) {
-  struct ruleset ruleset = is_walking ? boundary : create_ruleset(policy, READ_FILE);
-  if (is_walking) pthread_join(walker, NULL);
-  else allow_reading_all_but_hidden(&ruleset);
+  bool has_walked = is_walking && pthread_join(walker, NULL) == 0;
+  struct ruleset ruleset = has_walked ? boundary : create_ruleset(policy, READ_FILE);
+  is_walking = false;
+  allow_reading_under(&ruleset, has_walked ? "proc" : NULL);
   uint64_t all = USE_FILE | CHANGE_FOLDER | (policy->supervised ? RESOLVE_UNIX : 0);
   /* Without mounts or the supervisor, the right to read a parent would uncover the hidden paths in it. */
   uint64_t in_parent = policy->namespaces || policy->supervises_reads ? all : all & ~READ_FILE;

@@ -186,10 +186,8 @@ static void freeze_folders(const struct policy *policy) {
 
 /* The person's entries are read-only by now. With an overlay instead, a write to one of them would seem to work. */
 static void mount_private_tmp(const struct policy *policy, int copy) {
-  int shared = open_real("/tmp");
-  if (shared < 0 || copy < 0) return;
-  is_tmp_writable = policy->scope == SCOPE_WORKSPACE;
-  if (is_tmp_writable) begin_landlock(policy), freeze_folders(policy);
+  int shared = must(open_real("/tmp"), "/tmp");
+  if (is_tmp_writable) freeze_folders(policy);
   int own = must(dup(copy), "/tmp");
   attach(copy, shared, "/tmp");
   mount_entries(shared, own);
@@ -208,10 +206,13 @@ void arrange_mounts(const struct policy *policy) {
     if (rule->kind == RULE_TMP) private_tmp = place, tmp_copy = copy;
     else if (place >= 0) close(place);
   }
+  bool has_private_tmp = tmp_copy >= 0 && open_real("/tmp") >= 0;
+  is_tmp_writable = has_private_tmp && policy->scope == SCOPE_WORKSPACE;
+  if (is_tmp_writable) begin_landlock(policy);
   if (policy->scope != SCOPE_OUTSIDE) {
     close(restricted(open_real("/"), READ_ONLY, "/"));
     must(mount("proc", "/proc", "proc", MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL), "/proc");
   }
   EACH_RULE(rule, policy) apply(rule, writable[rule - policy->rules]);
-  mount_private_tmp(policy, tmp_copy);
+  if (has_private_tmp) mount_private_tmp(policy, tmp_copy);
 }
