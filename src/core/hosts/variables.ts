@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Env } from "../config/home.ts";
-import { expandPath, textOf } from "../sandbox/tools/settings.ts";
+import { expandPath, textOf, withOptions } from "../sandbox/tools/settings.ts";
 import nodeFetch from "./node-fetch.cjs.txt" with { type: "text" };
 import ssh from "./ssh.sh" with { type: "text" };
 import { PROXY_VARIABLES } from "./upstream.ts";
@@ -51,7 +51,6 @@ function helpersIn(home: string): string {
 export function proxyVariables(env: Env, address: string, home: string): Env {
   const [host, port] = address.split(":");
   const helpers = helpersIn(home);
-  const added = (name: string, options: string) => ({ [name]: env[name] ? `${env[name]} ${options}` : options });
   const java = ["http", "https"].map((scheme) => `-D${scheme}.proxyHost=${host} -D${scheme}.proxyPort=${port}`);
   return {
     ...Object.fromEntries(URL_VARIABLES.map((name) => [name, `http://${address}`])),
@@ -60,10 +59,11 @@ export function proxyVariables(env: Env, address: string, home: string): Env {
     no_proxy: LOOPBACK,
     npm_config_noproxy: LOOPBACK,
     NODE_USE_ENV_PROXY: "1",
-    ...added("NODE_OPTIONS", `--require ${JSON.stringify(join(helpers, "node-fetch.cjs"))}`),
-    ...added("JAVA_TOOL_OPTIONS", java.join(" ")),
+    ...withOptions(env, "NODE_OPTIONS", `--require ${JSON.stringify(join(helpers, "node-fetch.cjs"))}`),
+    ...withOptions(env, "JAVA_TOOL_OPTIONS", java.join(" ")),
     // From version 3.9 Maven heeds the JVM's proxy only when told to.
-    ...added(
+    ...withOptions(
+      env,
       "MAVEN_OPTS",
       "-Daether.connector.http.useSystemProperties=true -Daether.transport.apache.useSystemProperties=true",
     ),

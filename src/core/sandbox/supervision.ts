@@ -1,6 +1,7 @@
 /** One command's side of the supervisor: it passes each report to whoever it concerns, and keeps what was refused. */
 import { basename } from "node:path";
 import type { Boundary } from "../../protocol/pins.ts";
+import { isWithin } from "../workspace/paths.ts";
 import { workspacesOf } from "./git-files.ts";
 import type { GitGuard, GuardRefusal } from "./git-guard.ts";
 import type { GitLayout } from "./git-layout.ts";
@@ -117,7 +118,7 @@ export class Supervision {
     const { kind, path, from = path } = change;
     const { watch, layout } = this.parties;
     const isGits = (at: string) => {
-      const root = this.#roots.find((folder) => isWithinAny(at, [folder])) ?? "";
+      const root = this.#roots.find((folder) => isWithin(at, folder)) ?? "";
       return basename(at) !== ".git" && (at.includes("/.git/", root.length) || isWithinAny(at, layout?.gitDirs ?? []));
     };
     if (!watch || (isGits(path) && isGits(from))) return;

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { grantedRule } from "../../core/hosts/rules.ts";
 import type { Run } from "../../core/run/run.ts";
-import { workspacesOf } from "../../core/sandbox/git-files.ts";
 import { exactGrant, grantedPath } from "../../core/sandbox/grants.ts";
+import { isWithinAny, personsFolders } from "../../core/sandbox/policy.ts";
 import { asCommandsSee } from "../../core/sandbox/scratch.ts";
 import { defineTool } from "../../core/tool.ts";
 import { isHidden } from "../../core/workspace/boundary.ts";
-import { isFolder, isWithin } from "../../core/workspace/paths.ts";
+import { isFolder } from "../../core/workspace/paths.ts";
 import { shells } from "./shells.ts";
 
 /** Linux passes no argument longer than 128 KB. */
@@ -48,8 +48,8 @@ async function grantsOf(names: string[], text: string, run: Run): Promise<string
   const { sandbox, workingDirectory } = run.pins;
   let exact = names.map((name) => exactGrant(name, workingDirectory, sandbox));
   if (exact.some(grantedRule)) exact = await (await import("./net-grants.ts")).withoutAllowedHosts(exact, text, run);
-  const open = [...workspacesOf(sandbox).map(({ root }) => root), ...sandbox.writable];
-  return exact.filter((name) => !open.some((folder) => isWithin(grantedPath(name) ?? "", folder)));
+  const open = personsFolders(sandbox, []);
+  return exact.filter((name) => !isWithinAny(grantedPath(name) ?? "", open));
 }
 
 export const bashTool = defineTool({

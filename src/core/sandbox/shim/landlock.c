@@ -133,7 +133,7 @@ static void enforce(const struct ruleset *ruleset) {
   allow_path(ruleset, "/dev/tty", USE_FILE);
   if (ruleset->policy->scope == SCOPE_WORKSPACE)
     for (size_t at = 0; at < COUNT(TERMINALS); at++) allow_path(ruleset, TERMINALS[at], USE_FILE);
-  EACH_RULE(rule, ruleset->policy) if (rule->kind == RULE_SOCKET) allow_path(ruleset, rule->path, RESOLVE_UNIX);
+  EACH_OF(RULE_SOCKET, rule, ruleset->policy) allow_path(ruleset, rule->path, RESOLVE_UNIX);
   must(syscall(NR_LANDLOCK_RESTRICT_SELF, ruleset->fd, 0), "Landlock");
   close(ruleset->fd);
 }

@@ -81,7 +81,7 @@ static int become_command(void *argument) {
   const struct policy *policy = start->policy;
   int output = start->output;
   must(prctl(PR_SET_PDEATHSIG, SIGKILL), "parent-death signal");
-  EACH_RULE(rule, policy) if (rule->kind == RULE_CWD) must(chdir(rule->path), rule->path);
+  EACH_OF(RULE_CWD, rule, policy) must(chdir(rule->path), rule->path);
   must(dup2(policy->tty ? output : must(open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null"), STDIN_FILENO), "stdin");
   /* A descriptor that the agent inherited would be a way past every rule. */
   close(ANSWERS_FD);

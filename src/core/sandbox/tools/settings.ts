@@ -42,6 +42,11 @@ export function settingIn(file: string, key: string, env: Env): string | undefin
 /** npm and pnpm read their variables in either case. */
 export const variableIn = (env: Env, name: string) => env[name] || env[name.toUpperCase()];
 
+/** Adds to the options that the person has in a variable. The last one wins. */
+export const withOptions = (env: Env, name: string, options: string): Env => ({
+  [name]: env[name] ? `${env[name]} ${options}` : options,
+});
+
 export const findProgram = (name: string, env: Env) => Bun.which(name, { PATH: env.PATH ?? "" }) ?? undefined;
 
 export function npmPrefix(env: Env): string {

@@ -4,7 +4,6 @@
  */
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import type { Env } from "../../config/home.ts";
 import { installedHeaders } from "./node-gyp.ts";
 import {
   poetryEnvironments,
@@ -22,15 +21,11 @@ import {
   npmPrefix,
   pnpmHome,
   pnpmStoreSetting,
+  withOptions,
   yarnCache,
 } from "./settings.ts";
 import { matches } from "./share.ts";
 import type { Tool, ToolFolder } from "./tool.ts";
-
-/** Adds to the options that the person has in a variable. The last one wins. */
-const withOptions = (env: Env, name: string, options: string): Env => ({
-  [name]: env[name] ? `${env[name]} ${options}` : options,
-});
 
 /** Downloaded programs, each in a folder that is not written again. */
 const programsIn = (variable: string, usual: string, own: string, link: string[]): ToolFolder => ({
