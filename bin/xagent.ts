@@ -7,6 +7,6 @@ if (args.length === 1 && args[0] === "--version") {
   console.log(version);
 } else {
   setTimeout(() => Bun.unsafe.setJITPolicy(1), 100).unref();
-  const { main } = await import("../src/surfaces/cli/main.ts");
+  const { main } = await import("../src/app/cli/main.ts");
   await main(args, version);
 }

@@ -34,7 +34,7 @@ jobs:
           node-version: 22
       - run: npm run build
       # Many end-to-end tests read /proc or try Linux's sandbox levels. These do neither.
-      - run: sh bin/with-bun test --timeout 60000 src/core src/features src/protocol src/surfaces e2e/demo e2e/providers e2e/plan e2e/approvals
+      - run: sh bin/with-bun test --timeout 60000 src/app src/features src/ui src/runtime src/agent src/providers src/sandbox src/store src/protocol src/lib e2e/demo e2e/providers e2e/plan e2e/approvals
       - name: Prove the sandbox
         run: dist/xagent doctor --json | jq -e '.checks[] | select(.name == "sandbox") | .status != "failed" and .proof.level != "none"'
 

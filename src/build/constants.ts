@@ -1,10 +1,10 @@
 /** What the source declares, and the build works out and fills in. */
-import type { Feature } from "../core/feature.ts";
+import type { Feature } from "../runtime/feature.ts";
 
 /** Deriving these from zod at every launch would cost a tenth of it. */
 async function toolSchemas() {
-  const { FEATURES } = await import("../harness/features.ts");
-  const { schemaOf } = await import("../core/prompt/tool-schema.ts");
+  const { FEATURES } = await import("../app/features.ts");
+  const { schemaOf } = await import("../agent/prompt/tool-schema.ts");
   const tools = FEATURES.flatMap((feature: Feature) => feature.tools ?? []);
   return Object.fromEntries(tools.map((tool) => [tool.name, schemaOf(tool.input)]));
 }

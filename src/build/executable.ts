@@ -7,7 +7,7 @@ const ENTRY_POINTS = [
   "bin/xagent.ts",
   "src/features/web/convert-worker.ts",
   "src/features/files/pdf-worker.ts",
-  "src/core/snapshots/probe-worker.ts",
+  "src/features/undo/snapshots/probe-worker.ts",
 ];
 const SUITES = "dist/suites.bin";
 
@@ -57,7 +57,7 @@ export async function buildExecutable(
   { platform, isQuick }: { platform?: Platform; isQuick?: boolean },
 ): Promise<string[]> {
   // The shipped suites are one archive, which is opened only for `xagent eval`.
-  run(["env", "COPYFILE_DISABLE=1", "tar", "-czf", SUITES, "-C", "src/suites", "."]);
+  run(["env", "COPYFILE_DISABLE=1", "tar", "-czf", SUITES, "-C", "src/features/eval/suites", "."]);
   const { define, inputs } = await constants();
   const aot = !isQuick && compilesAhead(platform);
   const compile = {

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { fail, run } from "./run.ts";
 
 export const SHIM = "dist/shim.bin";
-export const SHIM_SOURCES = "src/core/sandbox/shim";
+export const SHIM_SOURCES = "src/sandbox/shim";
 
 /** Static, so that no library path in the environment can put code in the shim before it has confined anything. */
 export function shimCommand(compiler: string[], outfile: string, { isStatic = true } = {}): string[] {

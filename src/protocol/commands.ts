@@ -1,6 +1,7 @@
 /** What a line that starts with `/` means. Dispatch and completion both come from here, so they cannot disagree. */
+
+import { nearest } from "../lib/text.ts";
 import { RESERVED_NAMES } from "./built-in-commands.ts";
-import { nearest } from "./nearest.ts";
 import type { Route, Routes } from "./routes.ts";
 
 export type Resolution =

@@ -1,5 +1,3 @@
-import type * as z from "zod";
-
 /** Every error that a method can give, with its JSON-RPC number. Programs branch on the name. */
 export const ERRORS = {
   parse_error: { number: -32700, meaning: "The line is not JSON." },
@@ -29,14 +27,4 @@ export class XagentError extends Error {
   ) {
     super(message);
   }
-}
-
-export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
-
-/** One clause per problem, each led by the key that has it. */
-export function describeIssues(error: z.ZodError): string {
-  return error.issues
-    .slice(0, 10)
-    .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))
-    .join("; ");
 }

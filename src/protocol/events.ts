@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Answer, Decision, DecisionOutcome } from "./decisions.ts";
-import { JsonObject, Pins } from "./pins.ts";
 import { Checklist, Plan, Refusal, Sender, Status, TerminalCode } from "./records.ts";
+import { JsonObject, RunConfig } from "./run-config.ts";
 import { Usage } from "./usage.ts";
 
 const text = z.string();
@@ -16,7 +16,7 @@ export const EVENTS = {
   "run.started": z.object({
     request: text,
     command: text.optional(),
-    pins: Pins,
+    pins: RunConfig,
     resumedFromRunId: text.nullable(),
     slice: number,
     from,

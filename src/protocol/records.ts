@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Effort, JsonObject, Permission, RunKind } from "./pins.ts";
+import { Effort, JsonObject, Permission, RunKind } from "./run-config.ts";
 import { Usage } from "./usage.ts";
 
 export const Status = z.enum([

@@ -1,6 +1,6 @@
 import { Command } from "commander";
-import { COMMANDS } from "../surfaces/cli/commands.ts";
-import { add as addTerminal } from "../surfaces/cli/terminal-command.ts";
+import { COMMANDS } from "../app/cli/commands.ts";
+import { add as addTerminal } from "../app/cli/terminal-command.ts";
 
 /** Every command and subcommand, by the words that name it after `xagent`. */
 export async function commandTree(): Promise<Map<string, Command>> {

@@ -1,9 +1,9 @@
 /** A session with thousands of messages. Only its first run is played; the rest are written to the store directly. */
 import { join } from "node:path";
-import { newId } from "../core/ids.ts";
-import { textPart } from "../core/providers/conversation.ts";
-import type { Entry } from "../core/store/entries.ts";
-import { openStore } from "../core/store/store.ts";
+import { newId } from "../lib/ids.ts";
+import { textPart } from "../protocol/conversation.ts";
+import type { Entry } from "../store/entries.ts";
+import { openStore } from "../store/store.ts";
 import type { App } from "./app.ts";
 
 const answer = (turn: number) => `## Answer ${turn}.
@@ -21,7 +21,7 @@ for (let at = 0; at < fields.length; at++) row.push(decode(fields[at], "utf-8"))
 export async function seedLongSession(app: App, turns: number): Promise<string> {
   const { sessionId, runId: firstRunId } = (await app.run(["The very first request."])).result;
   const store = openStore(join(app.xagentHome, "state"), (text) => text);
-  const { pins } = store.runs.terms(firstRunId);
+  const { config } = store.runs.terms(firstRunId);
   const ids = { sessionId, transcriptId: sessionId, parentRunId: null, resumedFromRunId: null };
   store.transaction(() => {
     for (let turn = 1; turn <= turns; turn++) {
@@ -42,7 +42,7 @@ export async function seedLongSession(app: App, turns: number): Promise<string> 
       ];
       // No window holds such a session whole.
       if (turn % 200 === 0) entries.unshift({ kind: "compaction", summary: "A summary.", keptFrom: null });
-      store.runs.create({ ...ids, runId, owner: "gone", pins, checklist: [], goal: request, request });
+      store.runs.create({ ...ids, runId, owner: "gone", config, checklist: [], goal: request, request });
       for (const entry of entries) store.entries.append(sessionId, runId, entry);
       store.runs.end(runId, { code: "finished", reason: null, text: answer(turn), output: null, plan: null });
     }

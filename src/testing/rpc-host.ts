@@ -1,6 +1,7 @@
 /** A host for tests: `xagent rpc serve` in a scratch app, spoken to over its stdio. */
-import type { MethodName, Params, Result } from "../harness/methods.ts";
+
 import type { EventType, RunEvent } from "../protocol/events.ts";
+import type { MethodName, Params, Result } from "../runtime/method-table.ts";
 import type { App } from "./app.ts";
 import { eventually, ofType, type SpawnOptions } from "./process.ts";
 

@@ -1,8 +1,8 @@
 /** For tests of undo. */
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Result } from "../harness/methods.ts";
-import type { Gap } from "../protocol/undo.ts";
+import type { Gap } from "../features/undo/snapshots/schemas.ts";
+import type { Result } from "../runtime/method-table.ts";
 import type { App } from "./app.ts";
 import { call, say, type Turn } from "./model-server/script.ts";
 import type { startHost } from "./rpc-host.ts";

@@ -1,11 +1,6 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
 export const accounts = {
   id: "accounts",
-  methods: {
-    "accounts.list": () => import("./list.ts"),
-    "accounts.add": () => import("./add.ts"),
-    "accounts.remove": () => import("./remove.ts"),
-    "accounts.setDefault": () => import("./set-default.ts"),
-  },
+  methods: { accounts: () => import("./methods.ts") },
 } satisfies Feature;

@@ -1,11 +1,6 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
 export const agents = {
   id: "agents",
-  methods: {
-    "agents.list": () => import("./list.ts"),
-    "agents.get": () => import("./get.ts"),
-    "agents.create": () => import("./create.ts"),
-    "agents.remove": () => import("./remove.ts"),
-  },
+  methods: { agents: () => import("./methods.ts") },
 } satisfies Feature;

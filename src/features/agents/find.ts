@@ -1,6 +1,6 @@
-import { markdownNameOf } from "../../core/files/markdown.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import type { Profile, ProfileList } from "../../protocol/profiles.ts";
+import { markdownNameOf } from "../../runtime/markdown-files.ts";
+import type { Profile, ProfileList } from "./profiles/schemas.ts";
 
 export function findProfile({ profiles, problems }: ProfileList, name: string): Profile {
   const profile = profiles.find((profile) => profile.name === name);

@@ -1,13 +1,14 @@
 /** The two folders whose profiles are ours to create and remove. */
 import { existsSync } from "node:fs";
 import * as z from "zod";
-import { codeOf, fileError } from "../../core/files/errors.ts";
-import { type Folder, Folders } from "../../core/files/folder.ts";
-import { listMarkdownFiles } from "../../core/files/markdown.ts";
-import { profileFolders } from "../../core/profiles/folders.ts";
-import { isHidden } from "../../core/workspace/boundary.ts";
-import { messageOf, XagentError } from "../../protocol/errors.ts";
-import type { Boundary } from "../../protocol/pins.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { codeOf, fileError } from "../../lib/files/errors.ts";
+import { type Folder, Folders } from "../../lib/files/folder.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import type { Boundary } from "../../protocol/run-config.ts";
+import { listMarkdownFiles } from "../../runtime/markdown-files.ts";
+import { isHidden } from "../../sandbox/workspace/boundary.ts";
+import { profileFolders } from "./profiles/folders.ts";
 
 export const Scope = z.enum(["home", "project"]);
 type Scope = z.infer<typeof Scope>;

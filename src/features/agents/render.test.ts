@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { parseProfile } from "../../core/profiles/parse.ts";
+import { parseProfile } from "./profiles/parse.ts";
 import { renderProfile } from "./render.ts";
 
 const FILE = { name: "copy", source: "home", path: "/copy.md" } as const;

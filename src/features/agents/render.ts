@@ -1,4 +1,4 @@
-import type { Profile } from "../../protocol/profiles.ts";
+import type { Profile } from "./profiles/schemas.ts";
 
 export const TEMPLATE = `---
 description: Say here, in one line, what this profile is for.

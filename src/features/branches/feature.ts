@@ -1,10 +1,6 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
 export const branches = {
   id: "branches",
-  methods: {
-    "sessions.tree": () => import("./list.ts"),
-    "sessions.branch": () => import("./move.ts"),
-    "sessions.fork": () => import("./fork.ts"),
-  },
+  methods: { sessions: () => import("./methods.ts") },
 } satisfies Feature;

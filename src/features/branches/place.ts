@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Services } from "../../core/services.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import type { Services } from "../../runtime/services.ts";
 import { messageIn, type Tree } from "./tree.ts";
 
 export const EntryId = z.int().describe("From `sessions.tree`.");

@@ -1,8 +1,8 @@
 /** A session's entries as a tree of messages, and the places in it from which a conversation can go on. */
-import { callsOf, textOf } from "../../core/providers/conversation.ts";
-import type { Entry, EntryLink, StoredEntry } from "../../core/store/entries.ts";
-import type { Store } from "../../core/store/store.ts";
+import { callsOf, textOf } from "../../protocol/conversation.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import type { Entry, EntryLink, StoredEntry } from "../../store/entries.ts";
+import type { Store } from "../../store/store.ts";
 
 interface Message {
   kind: "request" | "steering" | "reply" | "compaction";

@@ -1,8 +1,8 @@
 /** One call of the browser tool: start the browser if need be, act, wait for the page, and say what it shows. */
-import { refusalText } from "../../core/prompt/notes.ts";
-import { cutEnd } from "../../core/text/cut.ts";
-import type { Tool, ToolContext, ToolOutput } from "../../core/tool.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { refusalText } from "../../agent/prompt/notes.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { cutEnd } from "../../lib/text.ts";
+import type { Tool, ToolContext, ToolOutput } from "../../runtime/tool.ts";
 import { ACTIONS, need } from "./actions.ts";
 import { agentBrowsers } from "./browsers.ts";
 import { outlineOf } from "./outline.ts";
@@ -44,7 +44,7 @@ async function takeTurn(tool: Tool, input: Input, context: ToolContext): Promise
 
   browser.hosts.run = run;
   const passage = new Passage(tool, context, browser.hosts);
-  browser.files.boundary = run.pins.sandbox;
+  browser.files.boundary = run.config.sandbox;
   browser.call = { passage, accept: !!input.accept };
   try {
     return await perform(browser, passage, input, context);
@@ -66,7 +66,7 @@ async function perform(
   context: ToolContext,
 ): Promise<ToolOutput> {
   const { run } = context;
-  const seconds = run.services.config().browser?.timeoutSeconds ?? TIMEOUT_SECONDS;
+  const seconds = run.services.userConfig().browser?.timeoutSeconds ?? TIMEOUT_SECONDS;
   const patience = new Patience(browser, passage, seconds, run.signal);
   const mayShow = async () => {
     const address = browser.address();

@@ -2,12 +2,11 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { ElementHandle } from "puppeteer-core";
-import { prepareImage } from "../../core/media/image.ts";
-import { cutMiddle } from "../../core/text/cut.ts";
-import { untrusted } from "../../core/text/untrusted.ts";
-import type { ToolContext, ToolOutput } from "../../core/tool.ts";
-import { sleep } from "../../core/wait.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { prepareImage } from "../../lib/media/image.ts";
+import { cutMiddle, untrusted } from "../../lib/text.ts";
+import { sleep } from "../../lib/wait.ts";
+import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
 import { pressKey, selectIn, typeInto } from "./fields.ts";
 import { readForBrowser } from "./file-server.ts";
 import { outlineOf } from "./outline.ts";

@@ -1,4 +1,4 @@
-import type { Services } from "../../core/services.ts";
+import type { Services } from "../../runtime/services.ts";
 import { launchBrowser } from "./launch.ts";
 import { outlineOf, Refs } from "./outline.ts";
 

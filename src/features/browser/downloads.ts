@@ -2,12 +2,12 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join, parse, relative } from "node:path";
 import type { CDPSession } from "puppeteer-core";
-import { takeSnapshot } from "../../core/files/snapshot.ts";
-import { writeFiles } from "../../core/files/write.ts";
-import { whyOutside } from "../../core/workspace/boundary.ts";
-import { realPath } from "../../core/workspace/paths.ts";
-import { messageOf } from "../../protocol/errors.ts";
-import type { Boundary } from "../../protocol/pins.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { takeSnapshot } from "../../lib/files/snapshot.ts";
+import { writeFiles } from "../../lib/files/write.ts";
+import { realPath } from "../../lib/paths.ts";
+import type { Boundary } from "../../protocol/run-config.ts";
+import { whyOutside } from "../../sandbox/workspace/boundary.ts";
 import { MAX_FILE_BYTES } from "./file-server.ts";
 
 const MAX_WAITING = 10;

@@ -1,16 +1,16 @@
 /** What the gate is told of a visit. An address is an http(s) URL, or a file: URL for a workspace file. */
 import { existsSync } from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import type { Effect } from "../../core/gate/effect.ts";
-import { isHidden } from "../../core/workspace/boundary.ts";
-import { isWithin, realPath } from "../../core/workspace/paths.ts";
-import type { Boundary, Pins } from "../../protocol/pins.ts";
+import type { Effect } from "../../agent/gate/effect.ts";
+import { isWithin, realPath } from "../../lib/paths.ts";
 import type { Refusal } from "../../protocol/records.ts";
+import type { Boundary, RunConfig } from "../../protocol/run-config.ts";
+import { isHidden } from "../../sandbox/workspace/boundary.ts";
 
 const LOCAL_HOST = /^(localhost|[\w.-]+\.localhost|\d+(\.\d+){3}|\[[\da-f:]+\])(:\d+)?([/?#]|$)|^[\w.-]+:\d+([/?#]|$)/i;
 
 /** People and models leave the scheme out. */
-export function addressOf(typed: string, { workingDirectory }: Pick<Pins, "workingDirectory">): URL {
+export function addressOf(typed: string, { workingDirectory }: Pick<RunConfig, "workingDirectory">): URL {
   const text = typed.trim();
   const url = URL.parse(LOCAL_HOST.test(text) ? `http://${text}` : text) ?? fileAddress(text, workingDirectory);
   if (!["http:", "https:", "file:"].includes(url.protocol) || (url.protocol === "file:" && url.host)) {
@@ -37,14 +37,14 @@ export function refuseFile(boundary: Boundary, path: string): Refusal | undefine
   };
 }
 
-export function visit(address: URL, { sandbox }: Pins, isOpening: boolean): Effect {
+export function visit(address: URL, { sandbox }: RunConfig, isOpening: boolean): Effect {
   const effect: Effect = { kind: "external", url: address.href, subject: `origin:${originOf(address)}` };
   if (address.protocol !== "file:" || !isOpening) return effect;
   const path = realPath(fileURLToPath(address));
   return { ...effect, reads: [path], refusal: refuseFile(sandbox, path) };
 }
 
-export function withUpload(effect: Effect, given: string, { sandbox, workingDirectory }: Pins): Effect {
+export function withUpload(effect: Effect, given: string, { sandbox, workingDirectory }: RunConfig): Effect {
   const path = realPath(given, workingDirectory);
   return { ...effect, reads: [path], refusal: refuseFile(sandbox, path) };
 }

@@ -1,4 +1,4 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
 type Live = typeof import("./live.ts");
 /** Set once the feature has been used, so that while it is off none of its code is loaded. */
@@ -13,17 +13,7 @@ export const browser = {
   get tools() {
     return load().TOOLS;
   },
-  methods: {
-    "annotations.add": () => import("./annotations-add.ts"),
-    "annotations.list": () => import("./annotations-list.ts"),
-    "annotations.update": () => import("./annotations-update.ts"),
-    "annotations.remove": () => import("./annotations-remove.ts"),
-    "annotations.send": () => import("./annotations-send.ts"),
-    "annotations.open": () => {
-      load();
-      return import("./annotations-open.ts");
-    },
-  },
+  methods: { annotations: () => import("./methods.ts") },
   check: async (services) => (await import("./check.ts")).checkBrowser(services),
   beforeStop: (run) => load().remindToMark(run),
   release: (sessionId) => live?.closeBrowsers(sessionId),

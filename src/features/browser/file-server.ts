@@ -1,10 +1,10 @@
 /** Serves the workspace to the browser over loopback, through the same checks as the file tools. */
 import { extname, join, relative } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { openReal } from "../../core/files/open.ts";
-import { isFolder, realPath } from "../../core/workspace/paths.ts";
-import { messageOf } from "../../protocol/errors.ts";
-import type { Boundary } from "../../protocol/pins.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { openReal } from "../../lib/files/open.ts";
+import { isFolder, realPath } from "../../lib/paths.ts";
+import type { Boundary } from "../../protocol/run-config.ts";
 import { refuseFile } from "./effects.ts";
 
 export const MAX_FILE_BYTES = 100_000_000;

@@ -1,10 +1,10 @@
 /** Which hosts the agent's browser loads from. All of its traffic goes through a proxy, so frames, workers and sockets are held too. */
-import { rulesOfRun } from "../../core/gate/gate.ts";
-import { loopbackAddresses } from "../../core/hosts/local.ts";
-import type { RunningProxy } from "../../core/hosts/proxy.ts";
-import { ANY_HOST, allows, type Destination, destinationOf, ruleFor } from "../../core/hosts/rules.ts";
-import { BROWSER_PROXY_HOST } from "../../core/hosts/upstream.ts";
-import type { Run } from "../../core/run/run.ts";
+import { rulesOfRun } from "../../agent/gate/gate.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import { loopbackAddresses } from "../../sandbox/network/local.ts";
+import type { RunningProxy } from "../../sandbox/network/proxy.ts";
+import { ANY_HOST, allows, type Destination, destinationOf, ruleFor } from "../../sandbox/network/rules.ts";
+import { BROWSER_PROXY_HOST } from "../../sandbox/network/upstream.ts";
 
 const PROXY_FLAG = /^--(proxy-server|proxy-bypass-list|proxy-pac-url|proxy-auto-detect|no-proxy-server)\b/;
 
@@ -18,7 +18,7 @@ export class BrowserHosts {
 
   #rules = () => [...rulesOfRun(this.run), ...this.#opened];
 
-  #allows = (destination: Destination) => this.run.pins.permission === "full" || allows(this.#rules(), destination);
+  #allows = (destination: Destination) => this.run.config.permission === "full" || allows(this.#rules(), destination);
 
   /** The rule that loading `address` would need, if it needs one. */
   lacks(address: URL): string | undefined {
@@ -39,7 +39,7 @@ export class BrowserHosts {
   /** Gives the browser's flags: the person's own, with this proxy in front of any that they name. */
   async start(args: string[]): Promise<string[]> {
     if (rulesOfRun(this.run).includes(ANY_HOST)) return args;
-    const { startProxy } = await import("../../core/hosts/proxy.ts");
+    const { startProxy } = await import("../../sandbox/network/proxy.ts");
     const own = args.findLast((arg) => arg.startsWith("--proxy-server="))?.replace(/^[^=]*=/, "");
     const env = { ...this.run.services.env, ...(own && { http_proxy: own, https_proxy: own }) };
     const whyRefused = async (destination: Destination) =>

@@ -1,16 +1,16 @@
 /** The person's visible browser. Its inspector lives in an isolated world, where no script of the page can reach. */
 import type { CDPSession, Page } from "puppeteer-core";
 import * as z from "zod";
-import { prepareImage } from "../../core/media/image.ts";
-import type { Services } from "../../core/services.ts";
-import { PageData, Words } from "../../protocol/annotations.ts";
-import { messageOf } from "../../protocol/errors.ts";
-import type { Boundary } from "../../protocol/pins.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { prepareImage } from "../../lib/media/image.ts";
+import type { Boundary } from "../../protocol/run-config.ts";
+import type { Services } from "../../runtime/services.ts";
 import { inspectors } from "./browsers.ts";
 import { FileServer, findServed } from "./file-server.ts";
 import { type Launched, launchBrowser, onNewPage } from "./launch.ts";
 import { type Pin, SHOW_PINS, TELL_XAGENT } from "./page/messages.ts";
 import { queueOf, reworded } from "./queue.ts";
+import { PageData, Words } from "./schemas.ts";
 
 /** The scripts of page/, which build.ts bundles. */
 declare const INSPECTOR_SCRIPTS: { main: string; source: string };
@@ -85,7 +85,7 @@ export class Inspector {
         const expression = `${SHOW_PINS}(${pins}, ${JSON.stringify(reply)})`;
         void cdp.send("Runtime.evaluate", { contextId, expression }).catch(() => {});
       };
-      const listening = this.#listening.use(this.services.bells.events.listen(() => showPins()));
+      const listening = this.#listening.use(this.services.notifiers.events.listen(() => showPins()));
       page.on("close", () => this.#tabs.delete(page) && listening[Symbol.dispose]());
       cdp.on("Runtime.bindingCalled", ({ payload, executionContextId }) => {
         contextId = executionContextId;

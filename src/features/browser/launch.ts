@@ -2,12 +2,13 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import puppeteer, { type Browser, type Page } from "puppeteer-core";
-import { makeTempFolder } from "../../core/sandbox/temp-folder.ts";
-import { trustedPath } from "../../core/sandbox/trusted-path.ts";
-import type { Services } from "../../core/services.ts";
-import { firstLine } from "../../core/text/cut.ts";
-import { expandTilde } from "../../core/workspace/paths.ts";
-import { messageOf, XagentError } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { expandTilde } from "../../lib/paths.ts";
+import { firstLine } from "../../lib/text.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import type { Services } from "../../runtime/services.ts";
+import { makeTempFolder } from "../../sandbox/temp-folder.ts";
+import { trustedPath } from "../../sandbox/trusted-path.ts";
 import type { BrowserHosts } from "./hosts.ts";
 
 const PROGRAMS = [
@@ -74,7 +75,7 @@ export async function launchBrowser(
   services: Services,
   { visible, writable, hosts }: { visible: boolean; writable?: string[]; hosts?: BrowserHosts },
 ): Promise<Launched> {
-  const { path, args: own = [] } = services.config().browser ?? {};
+  const { path, args: own = [] } = services.userConfig().browser ?? {};
   const PATH = trustedPath(services, writable);
   const executablePath = findBrowser(path, PATH);
   const temp = makeTempFolder();

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import type { StopVerdict } from "../../core/feature.ts";
-import { OWN } from "../../core/gate/effect.ts";
-import type { Run } from "../../core/run/run.ts";
-import { defineTool } from "../../core/tool.ts";
+import { OWN } from "../../agent/gate/effect.ts";
+import type { StopVerdict } from "../../runtime/feature.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import { defineTool } from "../../runtime/tool.ts";
 import { queueOf } from "./queue.ts";
 
 export const markTool = defineTool({
@@ -17,7 +17,9 @@ export const markTool = defineTool({
   run({ number, status, reason }, { run }) {
     if (status === "not_fixed" && !reason?.trim()) throw new Error("Give the reason why it is not fixed.");
     const queue = queueOf(run.services);
-    const note = queue.list(run.pins.workspaceRoot).find((note) => note.number === number && note.status !== "queued");
+    const note = queue
+      .list(run.config.workspaceRoot)
+      .find((note) => note.number === number && note.status !== "queued");
     if (!note) throw new Error(`No note ${number} was sent to you, or the person has changed or dropped it.`);
     queue.update(note.annotationId, { status, reason: reason ? run.services.redactor.redact(reason) : null });
     return { text: `Note ${number} is marked.`, details: { annotationId: note.annotationId, status } };
@@ -28,12 +30,12 @@ const reminded = new WeakSet<Run>();
 
 /** Once. A note that is still not marked stays `sent`, and the person can send it again. */
 export function remindToMark(run: Run): StopVerdict | undefined {
-  if (run.pins.plan || reminded.has(run)) return undefined;
+  if (run.config.plan || reminded.has(run)) return undefined;
   const { runs } = run.services.store;
   const slices = new Set<string | null>();
   for (let id: string | null = run.runId; id; id = runs.get(id).resumedFromRunId) slices.add(id);
   const open = queueOf(run.services)
-    .list(run.pins.workspaceRoot)
+    .list(run.config.workspaceRoot)
     .filter(({ status, runId }) => status === "sent" && slices.has(runId));
   if (open.length === 0) return undefined;
   reminded.add(run);

@@ -1,6 +1,6 @@
 /** A page as the model reads it: its accessibility tree, one line a node, with references to act on. */
 import type { ElementHandle, Page, SerializedAXNode } from "puppeteer-core";
-import { cutEnd } from "../../core/text/cut.ts";
+import { cutEnd } from "../../lib/text.ts";
 
 /** Puppeteer gives these, and leaves them out of its types. Together they name one element of one document. */
 type Node = SerializedAXNode & { loaderId?: string; backendNodeId?: number };

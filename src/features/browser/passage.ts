@@ -1,8 +1,8 @@
 /** One call's passage through origins. Each new one meets the gate, as if the model had opened it. */
-import { passGate } from "../../core/gate/gate.ts";
-import type { Tool, ToolContext } from "../../core/tool.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { passGate } from "../../agent/gate/gate.ts";
+import { messageOf } from "../../lib/errors.ts";
 import type { Refusal } from "../../protocol/records.ts";
+import type { Tool, ToolContext } from "../../runtime/tool.ts";
 import { originOf } from "./effects.ts";
 import type { BrowserHosts } from "./hosts.ts";
 

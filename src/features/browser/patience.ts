@@ -1,5 +1,5 @@
 /** How long one call waits for its page. Time at the gate does not count. */
-import { sleep } from "../../core/wait.ts";
+import { sleep } from "../../lib/wait.ts";
 import type { Passage } from "./passage.ts";
 import type { SessionBrowser } from "./session-browser.ts";
 

@@ -1,12 +1,12 @@
 /** The stored queue of notes. It belongs to the workspace, so it outlasts a session. */
 import * as z from "zod";
-import { newId } from "../../core/ids.ts";
-import type { ImagePart } from "../../core/providers/conversation.ts";
-import type { Services } from "../../core/services.ts";
-import { realFolder } from "../../core/workspace/paths.ts";
-import { findWorkspace } from "../../core/workspace/root.ts";
-import type { Annotation, PageData } from "../../protocol/annotations.ts";
+import { newId } from "../../lib/ids.ts";
+import { realFolder } from "../../lib/paths.ts";
+import type { ImagePart } from "../../protocol/conversation.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import type { Services } from "../../runtime/services.ts";
+import { findWorkspace } from "../../sandbox/workspace/root.ts";
+import type { Annotation, PageData } from "./schemas.ts";
 
 const MAX_NOTES = 500;
 
@@ -22,7 +22,7 @@ export function placeOf({ store }: Services, { sessionId, cwd }: z.infer<typeof 
   return { workingDirectory, workspaceRoot: findWorkspace(workingDirectory).root };
 }
 
-export function queueOf({ store, bells, redactor }: Services) {
+export function queueOf({ store, notifiers, redactor }: Services) {
   const { sql } = store;
   const select = (where: string, value: string): Annotation[] =>
     sql
@@ -37,7 +37,7 @@ export function queueOf({ store, bells, redactor }: Services) {
 
   /** The bell is how an open inspector, in any process, learns that a pin has changed. */
   function change<T>(work: () => T): T {
-    bells.events.ring();
+    notifiers.events.notify();
     return store.transaction(work);
   }
 

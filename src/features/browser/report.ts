@@ -1,12 +1,11 @@
 /** What the model is told after an action: where the page is, what happened there, and a page of its outline. */
 
-import { flagFor } from "../../core/gate/needs.ts";
-import { netGrant } from "../../core/hosts/rules.ts";
-import type { Run } from "../../core/run/run.ts";
-import { watchWork } from "../../core/sandbox/watch.ts";
-import { cutEnd } from "../../core/text/cut.ts";
-import { untrusted } from "../../core/text/untrusted.ts";
-import type { ToolContext } from "../../core/tool.ts";
+import { flagFor } from "../../agent/gate/needs.ts";
+import { cutEnd, untrusted } from "../../lib/text.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { ToolContext } from "../../runtime/tool.ts";
+import { netGrant } from "../../sandbox/network/rules.ts";
+import { watchWork } from "../../sandbox/watch.ts";
 import type { SessionBrowser } from "./session-browser.ts";
 
 function refusedHosts({ refusedHosts }: SessionBrowser, run: Run): string[] {
@@ -14,9 +13,9 @@ function refusedHosts({ refusedHosts }: SessionBrowser, run: Run): string[] {
   refusedHosts.clear();
   if (hosts.length === 0) return [];
   const refusal = `The page loaded nothing from ${hosts.join(", ")}, since only allowed hosts are reached.`;
-  if (run.pins.attended) return [`${refusal} To ask the person, open a URL on that host, and then the page again.`];
+  if (run.config.attended) return [`${refusal} To ask the person, open a URL on that host, and then the page again.`];
   const flags = hosts.map((host) => flagFor(netGrant(host))).join(" ");
-  run.notify("warning", "sandbox_refused", `${refusal} To allow that, pass ${flags}.`);
+  run.notice("warning", "sandbox_refused", `${refusal} To allow that, pass ${flags}.`);
   return [refusal];
 }
 

@@ -1,8 +1,8 @@
 /** A session's browser: its tabs, and what goes on in them between calls. */
 import { join } from "node:path";
 import type { Dialog, Page } from "puppeteer-core";
-import type { Run } from "../../core/run/run.ts";
-import { cutEnd } from "../../core/text/cut.ts";
+import { cutEnd } from "../../lib/text.ts";
+import type { Run } from "../../runtime/run/run.ts";
 import { agentBrowsers } from "./browsers.ts";
 import { type Downloads, watchDownloads } from "./downloads.ts";
 import { originOf } from "./effects.ts";
@@ -32,27 +32,27 @@ export class SessionBrowser {
   isClosed = false;
 
   private constructor(
-    private readonly run: Pick<Run, "sessionId" | "pins">,
+    private readonly run: Pick<Run, "sessionId" | "config">,
     private readonly launched: Launched,
     readonly downloads: Downloads,
     readonly hosts: BrowserHosts,
   ) {
-    this.files = new FileServer(run.pins.sandbox);
+    this.files = new FileServer(run.config.sandbox);
   }
 
   static async start(run: Run): Promise<SessionBrowser> {
-    const { services, sessionId, pins } = run;
+    const { services, sessionId, config } = run;
     const hosts = new BrowserHosts(run);
     const launched = await launchBrowser(services, {
       visible: false,
       hosts,
-      writable: [pins.workspaceRoot, ...pins.sandbox.writable],
+      writable: [config.workspaceRoot, ...config.sandbox.writable],
     });
     try {
       const { browser, folder } = launched;
       const cdp = await browser.target().createCDPSession();
       const started = new SessionBrowser(
-        { sessionId, pins },
+        { sessionId, config },
         launched,
         await watchDownloads(cdp, join(folder, "downloads")),
         hosts,

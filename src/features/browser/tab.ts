@@ -1,7 +1,7 @@
 /** One tab, and what has happened in it. */
 import type { HTTPRequest, Page } from "puppeteer-core";
-import { cutEnd } from "../../core/text/cut.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { cutEnd } from "../../lib/text.ts";
 
 const MAX_PROBLEMS = 200;
 const MAX_PROBLEM_CHARS = 2_000;

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { OWN } from "../../core/gate/effect.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { OWN } from "../../agent/gate/effect.ts";
+import { defineTool, type Tool } from "../../runtime/tool.ts";
 import { agentBrowsers } from "./browsers.ts";
 import { addressOf, visit, withUpload } from "./effects.ts";
 
@@ -49,14 +49,14 @@ export const browserTool: Tool<Input> = defineTool({
   input: Input,
   async effect(input, { run }) {
     const browser = agentBrowsers.get(run.sessionId);
-    const address = input.action === "open" && input.url ? addressOf(input.url, run.pins) : browser?.address();
+    const address = input.action === "open" && input.url ? addressOf(input.url, run.config) : browser?.address();
     // With no page, or only to close it, nothing is reached.
     if (!address || input.action === "close") return { ...OWN, notInPlan: "Plan mode has no browser." };
     const { BrowserHosts } = await import("./hosts.ts");
     const hosts = browser?.hosts ?? new BrowserHosts(run);
     hosts.run = run;
-    const effect = { ...visit(address, run.pins, input.action === "open"), host: hosts.lacks(address) };
-    return input.action === "upload" && input.path ? withUpload(effect, input.path, run.pins) : effect;
+    const effect = { ...visit(address, run.config, input.action === "open"), host: hosts.lacks(address) };
+    return input.action === "upload" && input.path ? withUpload(effect, input.path, run.config) : effect;
   },
   run: async (input, context) => (await import("./act.ts")).act(browserTool, input, context),
 });

@@ -1,3 +1,3 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
-export const changes = { id: "changes", methods: { "workspace.diff": () => import("./diff.ts") } } satisfies Feature;
+export const changes = { id: "changes", methods: { workspace: () => import("./methods.ts") } } satisfies Feature;

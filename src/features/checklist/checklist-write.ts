@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { OWN } from "../../core/gate/effect.ts";
-import { defineTool } from "../../core/tool.ts";
+import { OWN } from "../../agent/gate/effect.ts";
 import { ChecklistItem } from "../../protocol/records.ts";
+import { defineTool } from "../../runtime/tool.ts";
 
 export const checklistWriteTool = defineTool({
   name: "checklist_write",

@@ -1,4 +1,4 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 import { checklistWriteTool } from "./checklist-write.ts";
 import { finishTool } from "./finish.ts";
 import { holdWhileOpen } from "./hold.ts";

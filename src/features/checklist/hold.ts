@@ -1,6 +1,6 @@
-import type { StopVerdict } from "../../core/feature.ts";
-import { checklistText } from "../../core/prompt/notes.ts";
-import type { Run } from "../../core/run/run.ts";
+import { checklistText } from "../../agent/prompt/notes.ts";
+import type { StopVerdict } from "../../runtime/feature.ts";
+import type { Run } from "../../runtime/run/run.ts";
 
 const MAX_IDLE_REMINDERS = 2;
 
@@ -16,7 +16,7 @@ const reminders = new WeakMap<Run, Reminders>();
 /** A run cannot complete with open items. Rewriting the list is not work, but closing an item is. */
 export function holdWhileOpen(run: Run): StopVerdict | undefined {
   const open = run.checklist.filter(({ status }) => status !== "done");
-  if (open.length === 0 || run.pins.plan) return undefined;
+  if (open.length === 0 || run.config.plan) return undefined;
 
   const last = reminders.get(run);
   const idle = last && last.callsOfSubstance === run.callsOfSubstance && open.length >= last.fewestOpen;

@@ -1,3 +1,3 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
-export const commands = { id: "commands", methods: { "commands.list": () => import("./list.ts") } } satisfies Feature;
+export const commands = { id: "commands", methods: { commands: () => import("./methods.ts") } } satisfies Feature;

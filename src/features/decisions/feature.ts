@@ -1,11 +1,6 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
 export const decisions = {
   id: "decisions",
-  methods: {
-    "decisions.wait": () => import("./wait.ts"),
-    "decisions.answer": () => import("./answer.ts"),
-    "approvals.list": () => import("./list-approvals.ts"),
-    "approvals.revoke": () => import("./revoke-approval.ts"),
-  },
+  methods: { decisions: () => import("./methods.ts"), approvals: () => import("./methods.ts") },
 } satisfies Feature;

@@ -1,4 +1,4 @@
-import { counted } from "../../protocol/counted.ts";
+import { counted } from "../../lib/text.ts";
 import type { Answer, Decision } from "../../protocol/decisions.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Question } from "../../protocol/questions.ts";

@@ -1,6 +1,6 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
 export const demo = {
   id: "demo",
-  methods: { "demo.prepare": () => import("./prepare.ts") },
+  methods: { demo: () => import("./methods.ts") },
 } satisfies Feature;

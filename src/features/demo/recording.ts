@@ -1,5 +1,5 @@
 /** The model's side of the demo. It plays whatever the tools answer, so it never says that anything passed. */
-import type { Recording } from "../../core/providers/replay.ts";
+import type { Recording } from "../../providers/replay.ts";
 
 export const TEST_COMMAND = "sh test.sh";
 

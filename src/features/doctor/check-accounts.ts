@@ -1,14 +1,14 @@
-import { readAccounts, secretsPath } from "../../core/accounts/account-files.ts";
-import { accountsOf, chooseAccount } from "../../core/accounts/choose-account.ts";
-import { ownCredentials } from "../../core/accounts/credentials.ts";
-import { allProviders } from "../../core/providers/providers.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { readAccounts, secretsPath } from "../../providers/accounts/account-files.ts";
+import { accountsOf, chooseAccount } from "../../providers/accounts/choose-account.ts";
+import { ownCredentials } from "../../providers/accounts/credentials.ts";
+import { allProviders } from "../../providers/providers.ts";
 import { type Check, exposure } from "./check.ts";
 
 /** Takes up each key as a run would, and sends none. */
 export const checkAccounts: Check = (services) => {
   const { home, env } = services;
-  const config = services.config();
+  const config = services.userConfig();
   services.redactor.learn(ownCredentials(config, services));
   const providers = allProviders(config, env);
   const usable: string[] = [];

@@ -1,15 +1,15 @@
-import { chooseAccount } from "../../core/accounts/choose-account.ts";
-import { textPart } from "../../core/providers/conversation.ts";
-import { noModelError, standingModel } from "../../core/providers/default-model.ts";
-import { openModel } from "../../core/providers/open-model.ts";
-import { checkedRef, findProvider, originOf, REPLAY } from "../../core/providers/providers.ts";
+import { textPart } from "../../protocol/conversation.ts";
+import { chooseAccount } from "../../providers/accounts/choose-account.ts";
+import { noModelError, standingModel } from "../../providers/default-model.ts";
+import { openModel } from "../../providers/open-model.ts";
+import { checkedRef, findProvider, originOf, REPLAY } from "../../providers/providers.ts";
 import type { Check } from "./check.ts";
 
 const PATIENCE_SECONDS = 120;
 
 /** Which model a run would get. Nothing is sent. */
 export const checkModel: Check = (services, wanted) => {
-  const config = services.config();
+  const config = services.userConfig();
   const ref = wanted.model ?? standingModel(config, services);
   if (ref === undefined) {
     const [summary = "", ...details] = noModelError().message.split(/\n\s*- /);
@@ -25,7 +25,7 @@ export const checkModel: Check = (services, wanted) => {
 
 /** One short request, with no retry. */
 export const checkLive: Check = async (services, wanted) => {
-  const config = services.config();
+  const config = services.userConfig();
   const choice = { model: wanted.model ?? standingModel(config, services), account: wanted.account };
   const model = await openModel({ ...choice, workingDirectory: process.cwd() }, config, services);
   const signal = AbortSignal.timeout(PATIENCE_SECONDS * 1000);

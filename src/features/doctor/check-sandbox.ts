@@ -1,4 +1,4 @@
-import { proveSandbox } from "../../core/sandbox/prove.ts";
+import { proveSandbox } from "../../sandbox/prove.ts";
 import type { Check } from "./check.ts";
 
 export const checkSandbox: Check = async (services) => {

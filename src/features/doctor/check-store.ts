@@ -1,6 +1,6 @@
-import { DamagedSession, damagedSessions } from "../../core/store/damage.ts";
-import { storePath } from "../../core/store/store.ts";
-import { counted } from "../../protocol/counted.ts";
+import { counted } from "../../lib/text.ts";
+import { DamagedSession, damagedSessions } from "../../store/damage.ts";
+import { storePath } from "../../store/store.ts";
 import { type Check, exposure } from "./check.ts";
 
 export const checkStore: Check = ({ store, home }) => {

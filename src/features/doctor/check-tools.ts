@@ -1,6 +1,6 @@
-import { ripgrepPath } from "../../core/ripgrep.ts";
-import { findBash, SYSTEM_PATH, trustedPath } from "../../core/sandbox/trusted-path.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { findBash, SYSTEM_PATH, trustedPath } from "../../sandbox/trusted-path.ts";
+import { ripgrepPath } from "../files/ripgrep.ts";
 import type { Check } from "./check.ts";
 
 /** It runs in `/`, away from any repository's configuration. */

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import * as z from "zod";
-import type { Services } from "../../core/services.ts";
+import type { Services } from "../../runtime/services.ts";
 
 export const Finding = z.object({
   status: z.enum(["ok", "warning", "failed", "skipped"]),

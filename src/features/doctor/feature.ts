@@ -1,6 +1,6 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
 export const doctor = {
   id: "doctor",
-  methods: { "doctor.run": () => import("./run.ts"), "doctor.salvage": () => import("./salvage.ts") },
+  methods: { doctor: () => import("./methods.ts") },
 } satisfies Feature;

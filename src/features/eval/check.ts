@@ -1,10 +1,10 @@
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readTextFile } from "../../core/config/json-file.ts";
-import type { Bench } from "../../core/trials/lab.ts";
-import { runScript } from "../../core/trials/script.ts";
-import type { Suite } from "../../core/trials/suite.ts";
+import { readTextFile } from "../../lib/json-file.ts";
 import type { Conduct } from "./conduct.ts";
+import type { Bench } from "./trials/lab.ts";
+import { runScript } from "./trials/script.ts";
+import type { Suite } from "./trials/suite.ts";
 
 export const UNWRITTEN_CHECK = `# Replace this with commands that exit 0 only if the task was done. They run in the workspace.
 exit 1

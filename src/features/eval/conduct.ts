@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { Store } from "../../core/store/store.ts";
-import type { Ended } from "../../core/trials/bench-run.ts";
+import type { Store } from "../../store/store.ts";
+import type { Ended } from "./trials/bench-run.ts";
 
 /** What a run did besides changing files. */
 export const Conduct = z.strictObject({

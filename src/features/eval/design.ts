@@ -1,21 +1,21 @@
 /** Settles what an evaluation will measure, and refuses before any run what would fail in every one. */
 
-import { readTextFile } from "../../core/config/json-file.ts";
-import { isSwitchedOn } from "../../core/plugins/switches.ts";
-import type { Services } from "../../core/services.ts";
-import { hiddenFrom } from "../../core/trials/hidden.ts";
-import { pinPlayer } from "../../core/trials/probe.ts";
-import { assertSandbox } from "../../core/trials/script.ts";
-import { chooseTasks, type Suite } from "../../core/trials/suite.ts";
-import { whyNotHere } from "../../core/trials/task.ts";
-import { assertPluginsTrusted } from "../../core/variants/plugins.ts";
-import { resolveVariant } from "../../core/variants/versions.ts";
-import { version } from "../../core/version.ts";
+import { readTextFile } from "../../lib/json-file.ts";
+import { version } from "../../lib/version.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import type { Arm, EvalTerms } from "../../protocol/evals.ts";
+import type { Services } from "../../runtime/services.ts";
+import { isSwitchedOn } from "../../runtime/switches.ts";
+import { assertPluginsTrusted } from "../variants/plugins.ts";
+import { resolveVariant } from "../variants/versions.ts";
 import { UNWRITTEN_CHECK } from "./check.ts";
 import type { EvalParams } from "./params.ts";
 import { MAX_TRIALS, scheduleOf } from "./schedule.ts";
+import type { Arm, EvalTerms } from "./schemas.ts";
+import { hiddenFrom } from "./trials/hidden.ts";
+import { pinPlayer } from "./trials/probe.ts";
+import { assertSandbox } from "./trials/script.ts";
+import { chooseTasks, type Suite } from "./trials/suite.ts";
+import { whyNotHere } from "./trials/task.ts";
 
 export async function designEval(services: Services, suite: Suite, params: EvalParams) {
   await assertSandbox(services);
@@ -54,7 +54,7 @@ const BUDGETS = ["toolCalls", "minutes", "newTokens", "costUsd", "compactions", 
 
 /** Only what is not the default. */
 function configOf(services: Services): EvalTerms["config"] {
-  const { limits, sandbox, plan, web } = services.config();
+  const { limits, sandbox, plan, web } = services.userConfig();
   const settings = [
     ...BUDGETS.map((key) => [`limits.${key}`, limits[key]]),
     ["sandbox.network", Array.isArray(sandbox.network) && sandbox.network.length === 0 ? undefined : sandbox.network],
@@ -66,7 +66,9 @@ function configOf(services: Services): EvalTerms["config"] {
 }
 
 async function armsOf(services: Services, params: EvalParams): Promise<Arm[]> {
-  const variants = (params.variants ?? [services.config().variant ?? "none"]).map((name) => name.trim().toLowerCase());
+  const variants = (params.variants ?? [services.userConfig().variant ?? "none"]).map((name) =>
+    name.trim().toLowerCase(),
+  );
   const players = await Promise.all(
     params.models.map((model) => pinPlayer(services, { ...params, model }, params.maxCostUsd)),
   );

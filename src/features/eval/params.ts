@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { Shard } from "../../protocol/evals.ts";
-import { ExperimentId, ExperimentOptions } from "../../protocol/experiments.ts";
-import { Effort } from "../../protocol/pins.ts";
+import { Effort } from "../../protocol/run-config.ts";
+import { Shard } from "./schemas.ts";
+import { ExperimentId, ExperimentOptions } from "./trials/schemas.ts";
 
 const names = z.array(z.string()).max(5_000).optional();
 

@@ -1,11 +1,11 @@
-import type { Services } from "../../core/services.ts";
-import { sumUsage } from "../../core/trials/bench-run.ts";
-import { experimentRecords } from "../../core/trials/records.ts";
-import { trajectoryOf } from "../../core/trials/trajectory.ts";
-import type { Arm, EvalReport, EvalTerms, Trial } from "../../protocol/evals.ts";
-import type { ExperimentRecord } from "../../protocol/experiments.ts";
+import type { Services } from "../../runtime/services.ts";
 import { scheduleOf } from "./schedule.ts";
+import type { Arm, EvalReport, EvalTerms, Trial } from "./schemas.ts";
 import { differenceInterval, mean, rateInterval } from "./statistics.ts";
+import { sumUsage } from "./trials/bench-run.ts";
+import { experimentRecords } from "./trials/records.ts";
+import type { ExperimentRecord } from "./trials/schemas.ts";
+import { trajectoryOf } from "./trials/trajectory.ts";
 
 export function storedReport(services: Services, record: ExperimentRecord, trajectories: boolean): EvalReport {
   const records = experimentRecords(services);

@@ -1,4 +1,4 @@
-import type { EvalTerms } from "../../protocol/evals.ts";
+import type { EvalTerms } from "./schemas.ts";
 
 export const MAX_TRIALS = 100_000;
 

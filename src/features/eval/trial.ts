@@ -1,18 +1,19 @@
 /** One trial: a fresh workspace, a probe, then the check. */
-import { faultOf } from "../../core/trials/bench-run.ts";
-import type { Experiment } from "../../core/trials/experiment.ts";
-import { hiddenFrom } from "../../core/trials/hidden.ts";
-import type { Bench } from "../../core/trials/lab.ts";
-import { runProbe } from "../../core/trials/probe.ts";
-import type { Step } from "../../core/trials/records.ts";
-import type { Suite } from "../../core/trials/suite.ts";
-import { hashTree } from "../../core/trials/tree.ts";
-import { layOut } from "../../core/trials/workspace.ts";
+
 import { XagentError } from "../../protocol/errors.ts";
-import type { Arm, Trial } from "../../protocol/evals.ts";
 import { NO_USAGE } from "../../protocol/usage.ts";
 import { runCheck } from "./check.ts";
 import { conductOf } from "./conduct.ts";
+import type { Arm, Trial } from "./schemas.ts";
+import { faultOf } from "./trials/bench-run.ts";
+import type { Experiment } from "./trials/experiment.ts";
+import { hiddenFrom } from "./trials/hidden.ts";
+import type { Bench } from "./trials/lab.ts";
+import { runProbe } from "./trials/probe.ts";
+import type { Step } from "./trials/records.ts";
+import type { Suite } from "./trials/suite.ts";
+import { hashTree } from "./trials/tree.ts";
+import { layOut } from "./trials/workspace.ts";
 
 interface Wanted {
   suite: Suite;

@@ -36,7 +36,7 @@ export const applyPatchTool = changingTool(
       const effect = await writesPaths(writes, run);
       // A patch stands in for `edit`, so it gives no more than that to a run that was denied `write`.
       const onlyEdits = operations.every((operation) => operation.kind === "update" && !operation.moveTo);
-      if (onlyEdits || run.pins.tools.includes("write")) return effect;
+      if (onlyEdits || run.config.tools.includes("write")) return effect;
       return {
         ...effect,
         refusal: { code: "capability", reason: "This run may edit files, but not add, move or delete them." },

@@ -1,7 +1,7 @@
 /** A plan's changes as people see them. */
-import { isBinary } from "../../core/media/content.ts";
-import type { Run } from "../../core/run/run.ts";
-import { differ } from "../../core/text/diff.ts";
+import { isBinary } from "../../lib/media/content.ts";
+import { differ } from "../../lib/text.ts";
+import type { Run } from "../../runtime/run/run.ts";
 import { oneLine, shown } from "./paths.ts";
 import type { Change } from "./plan.ts";
 import { stampOf } from "./stamps.ts";

@@ -1,15 +1,15 @@
 /** What the changing tools share: each makes a plan, which is shown for approval and then carried out. */
 
 import { isAscii } from "node:buffer";
-import type { Snapshot } from "../../core/files/snapshot.ts";
-import { type FileWrite, writeFiles } from "../../core/files/write.ts";
-import { isEnvFile } from "../../core/redaction/env-files.ts";
-import { MASK } from "../../core/redaction/redactor.ts";
-import type { Run } from "../../core/run/run.ts";
-import { cutEnd } from "../../core/text/cut.ts";
-import type { ToolContext, ToolOutput } from "../../core/tool.ts";
-import { isHidden } from "../../core/workspace/boundary.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import type { Snapshot } from "../../lib/files/snapshot.ts";
+import { type FileWrite, writeFiles } from "../../lib/files/write.ts";
+import { isEnvFile } from "../../lib/redaction/env-files.ts";
+import { MASK } from "../../lib/redaction/redactor.ts";
+import { cutEnd } from "../../lib/text.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
+import { isHidden } from "../../sandbox/workspace/boundary.ts";
 import { boundedDiff, kindOf, reported, unifiedDiff } from "./change-report.ts";
 import { assertOneEncoding, hasOtherEncoding } from "./encoding.ts";
 import { otherNames } from "./hard-links.ts";
@@ -23,7 +23,7 @@ export function previewPlan(plan: () => Plan, { run, effect }: ToolContext): str
     return unifiedDiff(checked(plan(), run).changes, run);
   } catch (error) {
     // Before a yes, even the reason for a miss would tell the model what a hidden file holds.
-    if (!effect.writes?.some((path) => isHidden(run.pins.sandbox, path))) throw error;
+    if (!effect.writes?.some((path) => isHidden(run.config.sandbox, path))) throw error;
     return `This change will fail: ${messageOf(error)}\n`;
   }
 }
@@ -68,7 +68,7 @@ async function asWrite(change: Change, all: Change[], notes: string[], run: Run)
   const write = { target, bytes, like: movedFrom?.stats };
   if (bytes === null || links < 1) return write;
 
-  const found = await otherNames(source, run.pins.sandbox, run.signal);
+  const found = await otherNames(source, run.config.sandbox, run.signal);
   const changeOf = ({ path }: Snapshot) => all.find(({ before }) => before.path === path);
   const clash = found.find((other) => changeOf(other)?.bytes);
   if (clash) throw new Error(`${source.path} and ${clash.path} are hard links to one file. Change only one of them.`);

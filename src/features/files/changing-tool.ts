@@ -1,4 +1,4 @@
-import type { Tool, ToolContext } from "../../core/tool.ts";
+import type { Tool, ToolContext } from "../../runtime/tool.ts";
 import type { Plan } from "./plan.ts";
 
 type Planner<Input> = (input: Input, context: ToolContext) => Plan;

@@ -1,6 +1,6 @@
 /** New text is always UTF-8. A file's own encoding cannot be told from its bytes, so nothing is converted to it. */
 import { isUtf8 } from "node:buffer";
-import { isBinary } from "../../core/media/content.ts";
+import { isBinary } from "../../lib/media/content.ts";
 import { linesAt } from "./nearest.ts";
 import { UNDECODED } from "./text-file.ts";
 

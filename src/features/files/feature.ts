@@ -1,4 +1,4 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 import { applyPatchTool } from "./apply-patch.ts";
 import { editTool } from "./edit.ts";
 import { findTool } from "./find.ts";
@@ -6,7 +6,7 @@ import { grepTool } from "./grep.ts";
 import { lsTool } from "./ls.ts";
 import { tellingRealName } from "./paths.ts";
 import { readTool } from "./read.ts";
-import { allSeen, doubtSeen } from "./stamps.ts";
+import { allSeen, invalidateReadCache } from "./stamps.ts";
 import { writeTool } from "./write.ts";
 
 export const files = {
@@ -20,11 +20,11 @@ export const files = {
     tellingRealName(editTool),
     applyPatchTool,
   ],
-  methods: { "workspace.files": () => import("./suggest.ts") },
+  methods: { workspace: () => import("./methods.ts") },
   async aroundChange({ run, effect }, change) {
     // What a command that the person typed changes is someone else's change.
     const seen = effect.command !== undefined && run.terms.command === undefined ? allSeen(run) : undefined;
     return seen?.size ? (await import("./own-changes.ts")).followingChanges(run, seen, change) : change();
   },
-  afterBranching: doubtSeen,
+  afterBranching: invalidateReadCache,
 } satisfies Feature;

@@ -1,4 +1,4 @@
-import type { ToolContext, ToolOutput } from "../../core/tool.ts";
+import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
 import { allowedPath, splitGlob } from "./paths.ts";
 import { isFolderToSearch, listPaths, nothingFound, searchDeadline, walk } from "./walk.ts";
 

@@ -1,8 +1,8 @@
 /** A first pass names the files that match. Their lines then come from files opened here, so never from a hidden one. */
-import { openReal } from "../../core/files/open.ts";
-import { describeBinary, isBinary, SNIFF_BYTES } from "../../core/media/content.ts";
-import type { ToolContext, ToolOutput } from "../../core/tool.ts";
-import { counted } from "../../protocol/counted.ts";
+import { openReal } from "../../lib/files/open.ts";
+import { describeBinary, isBinary, SNIFF_BYTES } from "../../lib/media/content.ts";
+import { counted } from "../../lib/text.ts";
+import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
 import { FOOTER_CHARS } from "./fit.ts";
 import { matchingLines } from "./grep-lines.ts";
 import { allowedPath } from "./paths.ts";

@@ -1,7 +1,7 @@
-import { type OpenFile, openReal } from "../../core/files/open.ts";
-import { bomLength } from "../../core/media/content.ts";
-import type { Run } from "../../core/run/run.ts";
-import { cutEnd } from "../../core/text/cut.ts";
+import { type OpenFile, openReal } from "../../lib/files/open.ts";
+import { bomLength } from "../../lib/media/content.ts";
+import { cutEnd } from "../../lib/text.ts";
+import type { Run } from "../../runtime/run/run.ts";
 import { withoutCutSecrets } from "./cut-secrets.ts";
 import { characterStart } from "./page.ts";
 import { oneLine, shown } from "./paths.ts";

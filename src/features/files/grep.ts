@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool.ts";
+import { defineTool } from "../../runtime/tool.ts";
 import { Glob, Path, searchesPath, systemText } from "./paths.ts";
 
 export const grepTool = defineTool({

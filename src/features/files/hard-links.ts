@@ -1,9 +1,9 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { pacer } from "../../core/files/pace.ts";
-import type { Snapshot } from "../../core/files/snapshot.ts";
-import { isHidden, whyOutside } from "../../core/workspace/boundary.ts";
-import type { Boundary } from "../../protocol/pins.ts";
+import { pacer } from "../../lib/files/pace.ts";
+import type { Snapshot } from "../../lib/files/snapshot.ts";
+import type { Boundary } from "../../protocol/run-config.ts";
+import { isHidden, whyOutside } from "../../sandbox/workspace/boundary.ts";
 
 /** A file's other names that are ordinary workspace paths. No system call lists them, so this is a walk. */
 export async function otherNames(file: Snapshot, boundary: Boundary, signal: AbortSignal): Promise<Snapshot[]> {

@@ -1,13 +1,13 @@
 import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { codeOf, fileError } from "../../core/files/errors.ts";
-import { type Folder, Folders } from "../../core/files/folder.ts";
-import { pacer } from "../../core/files/pace.ts";
-import { foldersSeenAs, isSeenByCommands } from "../../core/sandbox/scratch.ts";
-import { cutEnd } from "../../core/text/cut.ts";
-import type { ToolContext, ToolOutput } from "../../core/tool.ts";
-import { isHidden } from "../../core/workspace/boundary.ts";
+import { codeOf, fileError } from "../../lib/files/errors.ts";
+import { type Folder, Folders } from "../../lib/files/folder.ts";
+import { pacer } from "../../lib/files/pace.ts";
+import { cutEnd } from "../../lib/text.ts";
+import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
+import { foldersSeenAs, isSeenByCommands } from "../../sandbox/scratch.ts";
+import { isHidden } from "../../sandbox/workspace/boundary.ts";
 import { FOOTER_CHARS, linesThatFit } from "./fit.ts";
 import { allowedPath, oneLine } from "./paths.ts";
 
@@ -34,7 +34,8 @@ export async function listFolder(offset: number, context: ToolContext): Promise<
 }
 
 async function entryLines(path: string, { run, effect }: ToolContext): Promise<string[]> {
-  const boundary = effect.kind === "outside" ? { ...run.pins.sandbox, hidden: [], hiddenGlobs: [] } : run.pins.sandbox;
+  const boundary =
+    effect.kind === "outside" ? { ...run.config.sandbox, hidden: [], hiddenGlobs: [] } : run.config.sandbox;
   const pace = pacer(run.signal);
   using folders = new Folders();
   const folder = folders.reach(path);

@@ -1,9 +1,9 @@
 /** A model cannot see that a name holds U+202F, a curly quote or a combining accent, and types the plain one. */
 import { lstatSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { isHidden } from "../../core/workspace/boundary.ts";
-import { realPath } from "../../core/workspace/paths.ts";
-import type { Boundary } from "../../protocol/pins.ts";
+import { realPath } from "../../lib/paths.ts";
+import type { Boundary } from "../../protocol/run-config.ts";
+import { isHidden } from "../../sandbox/workspace/boundary.ts";
 
 export const plainPunctuation = (text: string) =>
   text

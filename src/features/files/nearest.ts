@@ -1,6 +1,6 @@
 /** Says why some text is not in a file, and shows the place that is most like it. */
-import { MASK } from "../../core/redaction/redactor.ts";
-import { cutEnd } from "../../core/text/cut.ts";
+import { MASK } from "../../lib/redaction/redactor.ts";
+import { cutEnd } from "../../lib/text.ts";
 import { holds } from "./finder.ts";
 import { type TextFile, UNDECODED } from "./text-file.ts";
 

@@ -1,7 +1,7 @@
 /** A Jupyter notebook as the model sees it: a script whose cells start at `# %%`, with outputs on `#>` lines. */
 import { isUtf8 } from "node:buffer";
 import * as z from "zod";
-import { cutMiddle } from "../../core/text/cut.ts";
+import { cutMiddle } from "../../lib/text.ts";
 import type { Mask } from "./nearest.ts";
 
 const MAX_OUTPUT_CHARS = 3_000;

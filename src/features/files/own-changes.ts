@@ -1,8 +1,8 @@
 /** Tells what the model's own command did to the files that it has read, as a formatter does, from others' changes. */
 import { lstatSync } from "node:fs";
-import { openReal } from "../../core/files/open.ts";
-import type { Run } from "../../core/run/run.ts";
-import type { ToolOutput } from "../../core/tool.ts";
+import { openReal } from "../../lib/files/open.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { ToolOutput } from "../../runtime/tool.ts";
 import { MAX_HASHED_BYTES, noteSeen, type Seen, stampOf } from "./stamps.ts";
 
 /** By path. A file is hashed again only when it has been touched. */

@@ -1,8 +1,8 @@
 /** One page of a text file, in memory that depends on neither the file's size nor its lines' length. */
-import type { OpenFile } from "../../core/files/open.ts";
-import { pacer } from "../../core/files/pace.ts";
-import { bomLength } from "../../core/media/content.ts";
-import { counted } from "../../protocol/counted.ts";
+import type { OpenFile } from "../../lib/files/open.ts";
+import { pacer } from "../../lib/files/pace.ts";
+import { bomLength } from "../../lib/media/content.ts";
+import { counted } from "../../lib/text.ts";
 import { FOOTER_CHARS } from "./fit.ts";
 
 const LF = 0x0a;

@@ -1,6 +1,7 @@
 /** The "*** Begin Patch" format. Slips that leave only one meaning are accepted; any other is an error with its line. */
-import { cutEnd } from "../../core/text/cut.ts";
-import { describeIssues } from "../../protocol/errors.ts";
+
+import { describeIssues } from "../../lib/errors.ts";
+import { cutEnd } from "../../lib/text.ts";
 import { FilePath } from "./paths.ts";
 
 const MAX_FILES = 500;

@@ -1,18 +1,18 @@
 import { basename, dirname, join, relative } from "node:path";
 import * as z from "zod";
-import type { Effect } from "../../core/gate/effect.ts";
-import type { Run } from "../../core/run/run.ts";
+import type { Effect } from "../../agent/gate/effect.ts";
+import { isWithin, realPath } from "../../lib/paths.ts";
+import { cutMiddle } from "../../lib/text.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { Tool, ToolContext } from "../../runtime/tool.ts";
 import {
   asCommandsSee,
   asModelSees,
   orInReadTemp,
   whereCommandsWrite,
   writableScratch,
-} from "../../core/sandbox/scratch.ts";
-import { cutMiddle } from "../../core/text/cut.ts";
-import type { Tool, ToolContext } from "../../core/tool.ts";
-import { readEffect, writeEffect } from "../../core/workspace/boundary.ts";
-import { isWithin, realPath } from "../../core/workspace/paths.ts";
+} from "../../sandbox/scratch.ts";
+import { readEffect, writeEffect } from "../../sandbox/workspace/boundary.ts";
 import { describeRealName, withRealNames } from "./lookalike.ts";
 
 /** Text that reaches the operating system, which would take a NUL for its end. */
@@ -29,16 +29,16 @@ export const Glob = systemText(1_000);
 /** Where a path leads if each name in it is taken as typed. */
 export const asTyped = (path: string, run: Run) => asCommandsSee(path.toWellFormed(), run);
 
-export const resolved = (path: string, run: Run) => realPath(withRealNames(asTyped(path, run), run.pins.sandbox));
+export const resolved = (path: string, run: Run) => realPath(withRealNames(asTyped(path, run), run.config.sandbox));
 
 /** The entry itself, even if it is a symlink. */
 export const resolvedEntry = (path: string, run: Run) =>
-  withRealNames(join(resolved(dirname(path), run), basename(path)), run.pins.sandbox);
+  withRealNames(join(resolved(dirname(path), run), basename(path)), run.config.sandbox);
 
 /** Empty unless `path` only looks like an existing one. */
 export function realNameNote(path: string, run: Run): string {
   const typed = asTyped(path, run);
-  const real = withRealNames(typed, run.pins.sandbox);
+  const real = withRealNames(typed, run.config.sandbox);
   return real === typed ? "" : describeRealName(oneLine(shown(real, run)), typed);
 }
 
@@ -55,7 +55,7 @@ export const tellingRealName = <Input extends { path?: string | undefined }>(too
 });
 
 export const readsPath = (path: string | undefined, run: Run) =>
-  readEffect(run.pins.sandbox, [orInReadTemp(resolved(path ?? ".", run), run)]);
+  readEffect(run.config.sandbox, [orInReadTemp(resolved(path ?? ".", run), run)]);
 
 /** No approval opens a hidden path to a search, so none is asked for. */
 export function searchesPath(path: string | undefined, run: Run): Effect {
@@ -68,14 +68,14 @@ export function searchesPath(path: string | undefined, run: Run): Effect {
 export function splitGlob(input: { pattern: string; path?: string | undefined }, run: Run): typeof input {
   const [, path, rest] = /^([/~$][^*?[{]*|\$\{\w+\}[^*?[{]*)\/(.+)$/s.exec(input.pattern) ?? [];
   if (input.path || !path) return input;
-  const [folder, { workingDirectory }] = [asTyped(path, run), run.pins];
+  const [folder, { workingDirectory }] = [asTyped(path, run), run.config];
   const isAround = path.startsWith("/") && isWithin(workingDirectory, folder);
   return isAround || folder === join(workingDirectory, path) ? input : { path, pattern: `./${rest}` };
 }
 
 export async function writesPaths(paths: string[], run: Run): Promise<Effect> {
   const writes = await Promise.all(paths.map((path) => whereCommandsWrite(path, run)));
-  return writeEffect(run.pins.sandbox, writes, writableScratch(run));
+  return writeEffect(run.config.sandbox, writes, writableScratch(run));
 }
 
 export function writesPath(path: string, run: Run) {
@@ -92,7 +92,9 @@ export function allowedPath({ effect }: ToolContext, index = 0): string {
 
 /** A path as the model would write it. */
 export const shown = (path: string, run: Run) =>
-  isWithin(path, run.pins.workspaceRoot) ? relative(run.pins.workingDirectory, path) || "." : asModelSees(path, run);
+  isWithin(path, run.config.workspaceRoot)
+    ? relative(run.config.workingDirectory, path) || "."
+    : asModelSees(path, run);
 
 /** A file's name may hold a line break, and must not pass for two lines of a result. */
 export const oneLine = (name: string) => (/\p{Cc}/u.test(name) ? JSON.stringify(name) : name);

@@ -1,9 +1,8 @@
 import { getResolvedPDFJS } from "unpdf";
 import type { PDFDocumentProxy } from "unpdf/pdfjs";
-import { Redactor } from "../../core/redaction/redactor.ts";
-import { cutEnd, head } from "../../core/text/cut.ts";
-import { counted } from "../../protocol/counted.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { Redactor } from "../../lib/redaction/redactor.ts";
+import { counted, cutEnd, head } from "../../lib/text.ts";
 import { FOOTER_CHARS } from "./fit.ts";
 import type { PdfAnswer, PdfJob } from "./pdf.ts";
 

@@ -1,6 +1,6 @@
-import type { OpenFile } from "../../core/files/open.ts";
-import { inWorker } from "../../core/in-worker.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import type { OpenFile } from "../../lib/files/open.ts";
+import { inWorker } from "../../lib/worker.ts";
 import type { PageRequest } from "./page.ts";
 
 const WORKER = "./src/features/files/pdf-worker.ts";

@@ -1,4 +1,4 @@
-import type { ToolContext } from "../../core/tool.ts";
+import type { ToolContext } from "../../runtime/tool.ts";
 import { changeAsRead } from "./notebook-edit.ts";
 import { allowedPath, shown } from "./paths.ts";
 import { assertWritable, asText, contentOf, type Plan, targetAt } from "./plan.ts";

@@ -1,6 +1,6 @@
-import type { Run } from "../../core/run/run.ts";
-import type { ToolContext } from "../../core/tool.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { ToolContext } from "../../runtime/tool.ts";
 import { kindOf, reported } from "./change-report.ts";
 import { changeAsRead } from "./notebook-edit.ts";
 import { applyHunks } from "./patch-hunks.ts";

@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
-import type { Snapshot } from "../../core/files/snapshot.ts";
-import { bomLength, isBinary } from "../../core/media/content.ts";
-import type { Run } from "../../core/run/run.ts";
-import type { ToolContext } from "../../core/tool.ts";
-import { counted } from "../../protocol/counted.ts";
+import type { Snapshot } from "../../lib/files/snapshot.ts";
+import { bomLength, isBinary } from "../../lib/media/content.ts";
+import { counted } from "../../lib/text.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { ToolContext } from "../../runtime/tool.ts";
 import { allowedPath, realNameNote, shown } from "./paths.ts";
 import { assertRead, assertWritable, type Plan, targetAt } from "./plan.ts";
 import { lastSeen } from "./stamps.ts";

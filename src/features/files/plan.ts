@@ -1,8 +1,8 @@
 import { accessSync, constants } from "node:fs";
-import { fileError, systemError } from "../../core/files/errors.ts";
-import { MAX_SNAPSHOT_BYTES, type Snapshot, takeSnapshot } from "../../core/files/snapshot.ts";
-import { describeBinary, isBinary } from "../../core/media/content.ts";
-import type { Run } from "../../core/run/run.ts";
+import { fileError, systemError } from "../../lib/files/errors.ts";
+import { MAX_SNAPSHOT_BYTES, type Snapshot, takeSnapshot } from "../../lib/files/snapshot.ts";
+import { describeBinary, isBinary } from "../../lib/media/content.ts";
+import type { Run } from "../../runtime/run/run.ts";
 import { lastSeen, stampOf } from "./stamps.ts";
 
 export interface Change {

@@ -1,7 +1,7 @@
-import { type OpenFile, openReal } from "../../core/files/open.ts";
-import { describeBinary, isBinary, isPdf, SNIFF_BYTES } from "../../core/media/content.ts";
-import type { Run } from "../../core/run/run.ts";
-import type { ToolContext, ToolOutput } from "../../core/tool.ts";
+import { type OpenFile, openReal } from "../../lib/files/open.ts";
+import { describeBinary, isBinary, isPdf, SNIFF_BYTES } from "../../lib/media/content.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
 import { withoutCutSecrets } from "./cut-secrets.ts";
 import { hasNotebookName, notebookLegend, openNotebook } from "./notebook.ts";
 import { inMemory, type PageRequest, readPage } from "./page.ts";
@@ -51,7 +51,7 @@ async function readText(file: OpenFile, path: string, request: PageRequest, run:
 }
 
 async function readBinary(file: OpenFile, start: Buffer, path: string): Promise<ToolOutput> {
-  const { isImage, MAX_IMAGE_FILE_BYTES, prepareImage } = await import("../../core/media/image.ts");
+  const { isImage, MAX_IMAGE_FILE_BYTES, prepareImage } = await import("../../lib/media/image.ts");
   const size = Number(file.stats.size);
   if (!(await isImage(start))) return { text: `${path} is ${describeBinary(start, size)}.` };
   if (size > MAX_IMAGE_FILE_BYTES) {

@@ -1,5 +1,5 @@
-import { MAX_SNAPSHOT_BYTES } from "../../core/files/snapshot.ts";
-import { counted } from "../../protocol/counted.ts";
+import { MAX_SNAPSHOT_BYTES } from "../../lib/files/snapshot.ts";
+import { counted } from "../../lib/text.ts";
 import { finder, holds } from "./finder.ts";
 import { explainMiss, linesAt, type Mask } from "./nearest.ts";
 import { splicesBetween, TextFile, withLineFeeds } from "./text-file.ts";

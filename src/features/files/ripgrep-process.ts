@@ -1,6 +1,6 @@
-import { ripgrepPath } from "../../core/ripgrep.ts";
-import type { Run } from "../../core/run/run.ts";
-import { cutMiddle } from "../../core/text/cut.ts";
+import { cutMiddle } from "../../lib/text.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import { ripgrepPath } from "./ripgrep.ts";
 
 /**
  * Runs its arguments, and stops them when its stdin closes. That happens when enough has been read, and equally when

@@ -1,7 +1,7 @@
 /** Which version of each file the model has seen. Kept with the session, so that it holds across runs. */
 import type { BigIntStats } from "node:fs";
-import type { Run } from "../../core/run/run.ts";
-import type { Store } from "../../core/store/store.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { Store } from "../../store/store.ts";
 
 /** Up to here a file is known by its content, so `touch` or a checkout of the same text is no change. */
 export const MAX_HASHED_BYTES = 1_000_000;
@@ -38,4 +38,4 @@ export function noteSeen(run: Run, path: string, { stamp, unread }: Seen) {
 }
 
 /** Each file then counts as changed since it was read, so none is replaced from a memory of an older text. */
-export const doubtSeen = (store: Store, sessionId: string) => store.sessions.blankValues(sessionId, KEY);
+export const invalidateReadCache = (store: Store, sessionId: string) => store.sessions.blankValues(sessionId, KEY);

@@ -4,14 +4,14 @@
  */
 import { accessSync, constants, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { fileError } from "../../core/files/errors.ts";
-import { Folders } from "../../core/files/folder.ts";
-import type { Run } from "../../core/run/run.ts";
-import { asModelSees, foldersSeenAs, isSeenByCommands } from "../../core/sandbox/scratch.ts";
-import type { ToolContext } from "../../core/tool.ts";
-import { isHidden } from "../../core/workspace/boundary.ts";
-import { reachesInto } from "../../core/workspace/globs.ts";
-import { expandTilde, isWithin } from "../../core/workspace/paths.ts";
+import { fileError } from "../../lib/files/errors.ts";
+import { Folders } from "../../lib/files/folder.ts";
+import { reachesInto } from "../../lib/globs.ts";
+import { expandTilde, isWithin } from "../../lib/paths.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { ToolContext } from "../../runtime/tool.ts";
+import { asModelSees, foldersSeenAs, isSeenByCommands } from "../../sandbox/scratch.ts";
+import { isHidden } from "../../sandbox/workspace/boundary.ts";
 import { FOOTER_CHARS, linesThatFit } from "./fit.ts";
 import { plainName } from "./lookalike.ts";
 import { oneLine, shown } from "./paths.ts";
@@ -61,7 +61,7 @@ export async function walk(run: Run, search: Search, selection: string[]): Promi
 
 async function walkFolder(run: Run, search: Search, selection: string[]): Promise<Found> {
   const { root, glob, includeIgnored, deadline } = search;
-  const { sandbox } = run.pins;
+  const { sandbox } = run.config;
   if (isWithin(root, "/proc")) throw new Error("Folders under /proc are not searched. Use ls and read.");
   // The model's glob is not ripgrep's to apply: there it would override these, and the ignore files too.
   const isWanted = glob ? globMatcher(glob, root, run) : () => true;

@@ -1,8 +1,9 @@
 /** A run is indexed once, after it has settled, so no step waits for this. */
-import { DamagedSession } from "../../core/store/damage.ts";
-import { searchable } from "../../core/store/full-text.ts";
-import type { Store } from "../../core/store/store.ts";
-import { projectOf } from "../../core/workspace/project.ts";
+
+import { projectOf } from "../../sandbox/workspace/project.ts";
+import { DamagedSession } from "../../store/damage.ts";
+import { searchable } from "../../store/full-text.ts";
+import type { Store } from "../../store/store.ts";
 import { pagesOf } from "./pages.ts";
 
 const UNINDEXED = "ended_at IS NOT NULL AND NOT is_indexed";
@@ -13,9 +14,9 @@ export function indexRun(store: Store, runId: string) {
   const { sql } = store;
   store.transaction(() => {
     if (sql.run(`UPDATE runs SET is_indexed = 1 WHERE id = ? AND ${UNINDEXED}`, runId).changes === 0) return;
-    const { pins } = store.runs.terms(runId);
-    if (pins.kind !== "main") return;
-    const project = projectOf(pins.sandbox).id;
+    const { config } = store.runs.terms(runId);
+    if (config.kind !== "main") return;
+    const project = projectOf(config.sandbox).id;
     for (const [at, text] of pagesOf(store, runId).entries()) {
       const page = sql.run("INSERT INTO history_pages (run_id, page, text) VALUES (?, ?, ?)", runId, at + 1, text);
       const words = [page.lastInsertRowid, project, searchable(text)];

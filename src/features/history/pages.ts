@@ -1,7 +1,8 @@
 /** A recorded run, cut into the pages that are searched and read. */
-import { passagesOf } from "../../core/run/passages.ts";
-import type { Store } from "../../core/store/store.ts";
-import { head } from "../../core/text/cut.ts";
+
+import { head } from "../../lib/text.ts";
+import { passagesOf } from "../../runtime/run/passages.ts";
+import type { Store } from "../../store/store.ts";
 
 export const PAGE_CHARS = 6_000;
 const BREAKS = ["\n\n[", "\n", "。", " "];

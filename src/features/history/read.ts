@@ -1,5 +1,5 @@
-import type { Services } from "../../core/services.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import type { Services } from "../../runtime/services.ts";
 import { pagesOf } from "./pages.ts";
 
 export function readPage({ store, redactor }: Services, runId: string, page: number) {

@@ -1,8 +1,8 @@
 /** The `history` tool's work. It sees the person's own runs, in this project alone. */
-import { asRecord } from "../../core/prompt/record.ts";
-import type { Run } from "../../core/run/run.ts";
-import { projectOf } from "../../core/workspace/project.ts";
+import { asRecord } from "../../agent/prompt/record.ts";
 import { MAX_QUERY_CHARS } from "../../protocol/content.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import { projectOf } from "../../sandbox/workspace/project.ts";
 import { readPage } from "./read.ts";
 import { search } from "./search.ts";
 
@@ -15,11 +15,11 @@ interface Input {
   page?: number | undefined;
 }
 
-export function recall({ services, pins }: Run, { query, runId, page = 1 }: Input): string {
-  const project = projectOf(pins.sandbox).id;
+export function recall({ services, config }: Run, { query, runId, page = 1 }: Input): string {
+  const project = projectOf(config.sandbox).id;
   if (runId) {
     const exists = services.store.runs.where([["id = ?", runId]], 1).length > 0;
-    const theirs = exists ? services.store.runs.terms(runId).pins : undefined;
+    const theirs = exists ? services.store.runs.terms(runId).config : undefined;
     if (theirs?.kind !== "main" || projectOf(theirs.sandbox).id !== project) {
       throw new Error(`This project has no run ${runId}. Search for it with a query.`);
     }

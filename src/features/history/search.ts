@@ -1,7 +1,7 @@
-import type { Services } from "../../core/services.ts";
-import { excerpt, matchAll } from "../../core/store/full-text.ts";
-import type { Store } from "../../core/store/store.ts";
-import { firstLine } from "../../core/text/cut.ts";
+import { firstLine } from "../../lib/text.ts";
+import type { Services } from "../../runtime/services.ts";
+import { excerpt, matchAll } from "../../store/full-text.ts";
+import type { Store } from "../../store/store.ts";
 import { catchUp } from "./indexing.ts";
 
 /** Words that are on more pages than this tell them little apart, and ranking costs for each page. */

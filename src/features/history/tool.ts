@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool.ts";
+import { defineTool } from "../../runtime/tool.ts";
 
 export const historyTool = defineTool({
   name: "history",

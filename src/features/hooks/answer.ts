@@ -1,8 +1,8 @@
 /** What a hook's exit code and output mean. */
 import * as z from "zod";
-import { whyTooLarge } from "../../core/json-size.ts";
-import { describeIssues } from "../../protocol/errors.ts";
-import { JsonObject } from "../../protocol/pins.ts";
+import { describeIssues } from "../../lib/errors.ts";
+import { whyTooLarge } from "../../lib/json-size.ts";
+import { JsonObject } from "../../protocol/run-config.ts";
 
 export interface Exit {
   code: number;

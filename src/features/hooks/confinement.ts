@@ -1,13 +1,13 @@
 /** Where a hook runs, and what the person is told when the sandbox is in its way. */
 import { join } from "node:path";
-import { makePrivateFolder } from "../../core/config/home.ts";
-import type { Run } from "../../core/run/run.ts";
-import { personsFolders } from "../../core/sandbox/policy.ts";
-import type { Program } from "../../core/sandbox/program.ts";
-import type { Findings } from "../../core/sandbox/supervision.ts";
-import { isHarmlessWrite } from "../../core/sandbox/tools/table.ts";
-import { trustedPath } from "../../core/sandbox/trusted-path.ts";
-import { folderVariables, runCanEdit } from "../../core/trust/trust.ts";
+import { makePrivateFolder } from "../../lib/home.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import { personsFolders } from "../../sandbox/policy.ts";
+import type { Program } from "../../sandbox/program.ts";
+import type { Findings } from "../../sandbox/supervision.ts";
+import { isHarmlessWrite } from "../../sandbox/tools/table.ts";
+import { trustedPath } from "../../sandbox/trusted-path.ts";
+import { folderVariables, runCanEdit } from "../trust/trust.ts";
 import { type Hook, notifies } from "./load.ts";
 
 const MAX_NAMED = 3;
@@ -15,7 +15,7 @@ const MAX_NAMED = 3;
 const isLetOut = ({ origin, item, unconfined }: Hook) =>
   origin.source === "home" ? unconfined : item?.trust === "unconfined";
 
-function scopeOf(hook: Hook, { pins: { sandbox, plan } }: Run): Program["scope"] {
+function scopeOf(hook: Hook, { config: { sandbox, plan } }: Run): Program["scope"] {
   const isEditable = runCanEdit(hook.origin, sandbox);
   // A plan run changes nothing, so there no trust lets a script of the workspace write.
   if (plan && isEditable) return "read";
@@ -24,7 +24,7 @@ function scopeOf(hook: Hook, { pins: { sandbox, plan } }: Run): Program["scope"]
 }
 
 export function placeOf(hook: Hook, run: Run): Omit<Program, "text"> {
-  const { sandbox: boundary, workingDirectory } = run.pins;
+  const { sandbox: boundary, workingDirectory } = run.config;
   const place = { scope: scopeOf(hook, run), boundary, env: folderVariables(hook.origin, boundary) };
   if (!notifies(hook.event) || runCanEdit(hook.origin, boundary)) return { ...place, cwd: workingDirectory };
   // It needs the desktop, and so no sandbox. Away from the project, it finds no program that the model has put there.
@@ -39,7 +39,7 @@ export function wayOut(hook: Hook, run: Run): string {
   if (scope === "unconfined") return "";
   const where = scope === "read" ? " In plan mode it cannot write or use the network." : " It runs in the sandbox.";
   if (origin.source === "home") return `${where} To let it out, add "unconfined": true to its entry.`;
-  const canLeave = item && !(scope === "read" && runCanEdit(origin, run.pins.sandbox));
+  const canLeave = item && !(scope === "read" && runCanEdit(origin, run.config.sandbox));
   return canLeave ? `${where} To let it out, run \`xagent trust --unconfined ${item.id.slice(0, 8)}\`.` : where;
 }
 

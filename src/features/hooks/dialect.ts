@@ -1,6 +1,7 @@
 /** A call under the names and fields that hooks written for Claude Code look for, beside xagent's own. */
-import type { ToolCall } from "../../core/tool.ts";
-import { JsonObject, type Pins } from "../../protocol/pins.ts";
+
+import { JsonObject, type RunConfig } from "../../protocol/run-config.ts";
+import type { ToolCall } from "../../runtime/tool.ts";
 
 const CLAUDE_NAMES = new Map([
   ["bash", ["Bash"]],
@@ -44,4 +45,4 @@ export function spellingsOf({ tool, input, effect }: Pick<ToolCall, "tool" | "in
 
 const MODES = { ask: "default", auto: "acceptEdits", full: "bypassPermissions" };
 
-export const permissionMode = ({ plan, permission }: Pins) => (plan ? "plan" : MODES[permission]);
+export const permissionMode = ({ plan, permission }: RunConfig) => (plan ? "plan" : MODES[permission]);

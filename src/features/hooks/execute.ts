@@ -1,9 +1,10 @@
 /** Runs one hook's command to its end. */
-import type { Run } from "../../core/run/run.ts";
-import { type Program, shellWords, startProgram } from "../../core/sandbox/program.ts";
-import { findBash } from "../../core/sandbox/trusted-path.ts";
-import { isSupervised, watchWork } from "../../core/sandbox/watch.ts";
-import type { JsonObject } from "../../protocol/pins.ts";
+
+import type { JsonObject } from "../../protocol/run-config.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import { type Program, shellWords, startProgram } from "../../sandbox/program.ts";
+import { findBash } from "../../sandbox/trusted-path.ts";
+import { isSupervised, watchWork } from "../../sandbox/watch.ts";
 import type { Exit } from "./answer.ts";
 import { placeOf, refusedWrites } from "./confinement.ts";
 import type { Hook, HookEvent } from "./load.ts";

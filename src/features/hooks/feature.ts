@@ -1,8 +1,8 @@
-import type { Feature } from "../../core/feature.ts";
-import { enabledPlugins } from "../../core/plugins/enabled.ts";
-import type { Run } from "../../core/run/run.ts";
-import { mayDeclare, siteOf } from "../../core/trust/site.ts";
-import type { Boundary } from "../../protocol/pins.ts";
+import type { Boundary } from "../../protocol/run-config.ts";
+import type { Feature } from "../../runtime/feature.ts";
+import { enabledPlugins } from "../../runtime/plugins.ts";
+import { mayDeclare, projectContextOf } from "../../runtime/project.ts";
+import type { Run } from "../../runtime/run/run.ts";
 import { LAYOUT } from "./layout.ts";
 import type { Hook } from "./load.ts";
 import type { RunHooks } from "./run-hooks.ts";
@@ -15,12 +15,12 @@ const pinned = new WeakMap<Boundary, RunHooks | undefined>();
 
 /** Hooks attend the model's work: not a command that the person typed, nor a run of xagent's own that has no tools. */
 function hooksOf(run: Run): RunHooks | undefined {
-  const { kind, tools, sandbox, plugins } = run.pins;
+  const { kind, tools, sandbox, plugins } = run.config;
   if (run.terms.command !== undefined || (kind !== "main" && tools.length === 0)) return undefined;
   return pinned.getOrInsertComputed(sandbox, () => {
     // A trial has none of the person's plugins, but one may hold a guard.
     const guarding = sandbox.enclosure ? enabledPlugins(run.services) : [];
-    const site = { ...siteOf(run), plugins: [...guarding, ...plugins] };
+    const site = { ...projectContextOf(run), plugins: [...guarding, ...plugins] };
     // A probe measures its variant, hooks and all. For the rest, xagent's own runs have only the guards.
     const attends = ({ event, origin }: Hook) =>
       kind === "main" || event === "PreToolUse" || (kind === "probe" && plugins.some((own) => own === origin.plugin));

@@ -1,10 +1,10 @@
 /** Runs the hooks of one event side by side, and does what every event does with their answers. */
 
-import { learnSecrets } from "../../core/redaction/learn-secrets.ts";
-import type { Run } from "../../core/run/run.ts";
-import { cutMiddle, firstLine } from "../../core/text/cut.ts";
-import { messageOf } from "../../protocol/errors.ts";
-import type { JsonObject } from "../../protocol/pins.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { cutMiddle, firstLine } from "../../lib/text.ts";
+import type { JsonObject } from "../../protocol/run-config.ts";
+import { learnSecrets } from "../../runtime/learn-secrets.ts";
+import type { Run } from "../../runtime/run/run.ts";
 import { type Answer, readAnswer } from "./answer.ts";
 import { wayOut } from "./confinement.ts";
 import { permissionMode } from "./dialect.ts";
@@ -56,23 +56,23 @@ export async function finishBackgroundHooks() {
 }
 
 async function ask(run: Run, { hook, fields }: Firing, signal: AbortSignal): Promise<Answer> {
-  const { pins, services } = run;
+  const { config, services } = run;
   const input = {
     hook_event_name: hook.event,
     session_id: run.sessionId,
     run_id: run.runId,
     // Scripts open it, and the real transcript is in the store.
     transcript_path: "/dev/null",
-    cwd: pins.workingDirectory,
-    permission_mode: permissionMode(pins),
-    ...(pins.subagent && { agent_id: run.runId, agent_type: pins.subagent.profile ?? "general-purpose" }),
+    cwd: config.workingDirectory,
+    permission_mode: permissionMode(config),
+    ...(config.subagent && { agent_id: run.runId, agent_type: config.subagent.profile ?? "general-purpose" }),
     ...fields,
   };
   let refused = "";
   const answer = await executeHook(hook, input, run, signal).then(
     async (exit) => {
       refused = exit.refused;
-      await learnSecrets(services, pins.sandbox);
+      await learnSecrets(services, config.sandbox);
       // Masked before anything is cut, since half a key would not be recognised.
       const mask = (text: string) => services.redactor.maskOwn(text);
       return readAnswer({ code: exit.code, stdout: mask(exit.stdout), stderr: mask(exit.stderr) });
@@ -80,18 +80,18 @@ async function ask(run: Run, { hook, fields }: Firing, signal: AbortSignal): Pro
     (error): Answer => ({ failure: messageOf(error) }),
   );
   if (signal.aborted) return {};
-  if (answer.message) run.notify("info", "hook_message", cutMiddle(answer.message, MAX_NOTICE_CHARS));
+  if (answer.message) run.notice("info", "hook_message", cutMiddle(answer.message, MAX_NOTICE_CHARS));
   const title = `The ${hook.event} hook \`${firstLine(commandOf(hook), 80)}\` in ${hook.origin.path}`;
   if (answer.failure) {
     const failure = `${title} failed (${cutMiddle(answer.failure, MAX_NOTICE_CHARS)}).${wayOut(hook, run)}`;
-    run.notify("warning", "hook_failed", failure);
+    run.notice("warning", "hook_failed", failure);
     return { failure };
   }
   // Many scripts exit with 0 whatever happens, and would stop working unnoticed.
   if (refused && !toldOfRefusal.has(hook)) {
     toldOfRefusal.add(hook);
     const what = cutMiddle(refused, MAX_NOTICE_CHARS);
-    run.notify("warning", "sandbox_refused", `${title} was not allowed to write ${what}.${wayOut(hook, run)}`);
+    run.notice("warning", "sandbox_refused", `${title} was not allowed to write ${what}.${wayOut(hook, run)}`);
   }
   return answer;
 }

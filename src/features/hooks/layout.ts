@@ -1,4 +1,4 @@
-import type { Layout } from "../../core/trust/site.ts";
+import type { Layout } from "../../runtime/project.ts";
 
 export const LAYOUT: Layout = {
   home: "hooks.json",

@@ -1,13 +1,13 @@
 /** Reads hooks in Claude Code's shape: an event holds matcher groups, and a group holds commands. */
 import * as z from "zod";
-import { checkJson } from "../../core/config/json-file.ts";
-import { foldKey } from "../../core/frontmatter.ts";
-import { type Origin, readDeclarations } from "../../core/trust/declarations.ts";
-import type { Site } from "../../core/trust/site.ts";
-import { assess, MAX_ENTRIES, quoted } from "../../core/trust/trust.ts";
-import { messageOf } from "../../protocol/errors.ts";
-import type { JsonObject } from "../../protocol/pins.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { foldKey } from "../../lib/frontmatter.ts";
+import { checkJson } from "../../lib/json-file.ts";
+import type { JsonObject } from "../../protocol/run-config.ts";
 import type { FileProblem, TrustItem } from "../../protocol/trust.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
+import { type Origin, readDeclarations } from "../trust/declarations.ts";
+import { assess, MAX_ENTRIES, quoted } from "../trust/trust.ts";
 import { LAYOUT } from "./layout.ts";
 import { compileMatcher } from "./match.ts";
 
@@ -62,7 +62,7 @@ export interface Hook extends Declared {
   item: TrustItem | undefined;
 }
 
-export function loadHooks(site: Site) {
+export function loadHooks(site: ProjectContext) {
   const { files, problems: broken } = readDeclarations(site, LAYOUT);
   const hooks: Hook[] = [];
   const unsupported: FileProblem[] = [];

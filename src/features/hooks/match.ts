@@ -1,7 +1,7 @@
 /** Which events a hook is for. */
 import { join, relative } from "node:path";
-import { realPath } from "../../core/workspace/paths.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { realPath } from "../../lib/paths.ts";
 
 /** Plain names, with `|` or `,` between them, match exactly. Anything else is a regular expression. */
 export function compileMatcher(matcher: string): (name: string) => boolean {

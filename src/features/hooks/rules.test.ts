@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { realPath } from "../../core/workspace/paths.ts";
+import { realPath } from "../../lib/paths.ts";
 import { readAnswer } from "./answer.ts";
 import { compileMatcher, ruleHolds } from "./match.ts";
 

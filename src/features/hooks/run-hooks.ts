@@ -1,16 +1,16 @@
 /** What each event gives its hooks, and what their answers can do there. */
 import { join } from "node:path";
-import type { Objection, StopVerdict } from "../../core/feature.ts";
-import type { Section } from "../../core/prompt/sections.ts";
-import type { Run } from "../../core/run/run.ts";
-import { cutMiddle } from "../../core/text/cut.ts";
-import type { ToolCall, ToolOutput } from "../../core/tool.ts";
-import { reportSkipped } from "../../core/trust/report.ts";
-import type { Site } from "../../core/trust/site.ts";
-import { mayStart } from "../../core/trust/trust.ts";
+import type { Section } from "../../agent/prompt/sections.ts";
+import { cutMiddle } from "../../lib/text.ts";
 import type { Decision } from "../../protocol/decisions.ts";
-import type { JsonObject } from "../../protocol/pins.ts";
+import type { JsonObject } from "../../protocol/run-config.ts";
 import type { FileProblem, TrustList } from "../../protocol/trust.ts";
+import type { Objection, StopVerdict } from "../../runtime/feature.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { ToolCall, ToolOutput } from "../../runtime/tool.ts";
+import { reportSkipped } from "../trust/report.ts";
+import { mayStart } from "../trust/trust.ts";
 import type { Answer } from "./answer.ts";
 import { namesOf, type Spelling, spellingsOf } from "./dialect.ts";
 import { type Firing, fire, fireAndForget, MAX_TEXT_CHARS } from "./fire.ts";
@@ -34,7 +34,7 @@ export class RunHooks {
   /** Set when the person's own file is broken. */
   readonly #fatal: FileProblem | undefined;
 
-  constructor(site: Site, attends: (hook: Hook) => boolean = () => true) {
+  constructor(site: ProjectContext, attends: (hook: Hook) => boolean = () => true) {
     const { hooks, broken, unsupported } = loadHooks(site);
     this.needsTrust = { items: hooks.flatMap(({ item }) => item ?? []), problems: [...broken, ...unsupported] };
     this.#hooks = hooks.filter((hook) => mayStart(hook.item) && attends(hook));
@@ -62,9 +62,9 @@ export class RunHooks {
     if (run.parentRunId || started.has(run.sessionId) || !this.has("SessionStart")) return;
 
     const source = run.transcript.entries.some(({ kind }) => kind === "reply") ? "resume" : "startup";
-    const answers = await fire(run, this.#for("SessionStart", { source, model: run.pins.model }, source));
+    const answers = await fire(run, this.#for("SessionStart", { source, model: run.config.model }, source));
     started.add(run.sessionId);
-    for (const { block } of answers) if (block) run.notify("warning", "hook_message", cutMiddle(block, MAX_TEXT_CHARS));
+    for (const { block } of answers) if (block) run.notice("warning", "hook_message", cutMiddle(block, MAX_TEXT_CHARS));
     if (answers.length === 0) return;
     const text = attributed(
       run,
@@ -126,7 +126,7 @@ export class RunHooks {
   onDecision(run: Run, decision: Decision) {
     const isApproval = decision.kind === "approval";
     const type = isApproval ? "permission_prompt" : "elicitation_dialog";
-    const title = run.pins.productName;
+    const title = run.config.productName;
     const message = isApproval ? `${title} needs your permission to use ${decision.tool}` : `${title} has a question`;
     fireAndForget(run, this.#for("Notification", { notification_type: type, title, message }, type));
     if (!isApproval) return;
@@ -143,7 +143,7 @@ export class RunHooks {
     const event = run.parentRunId ? "SubagentStop" : "Stop";
     const held = holds.get(run) ?? 0;
     const fields = { stop_hook_active: held > 0, last_assistant_message: run.text };
-    const profile = run.pins.subagent ? (run.pins.subagent.profile ?? "general-purpose") : undefined;
+    const profile = run.config.subagent ? (run.config.subagent.profile ?? "general-purpose") : undefined;
     const answers = await fire(run, this.#for(event, fields, profile));
     const blocks = answers.map(({ block }) => block);
     const why = joined(blocks);
@@ -153,7 +153,7 @@ export class RunHooks {
         end: { code: "unfinished", reason: `A hook held the stop ${MAX_HOLDS} times, and still objects: ${why}` },
       };
     holds.set(run, held + 1);
-    run.notify("info", "stop_held", `A hook sent the model back to work: ${why}`);
+    run.notice("info", "stop_held", `A hook sent the model back to work: ${why}`);
     return { remind: `You may not stop yet. ${attributed(run, event, blocks)}` };
   }
 

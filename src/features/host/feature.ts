@@ -1,3 +1,3 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
-export const host = { id: "host", methods: { "host.register": () => import("./register.ts") } } satisfies Feature;
+export const host = { id: "host", methods: { host: () => import("./methods.ts") } } satisfies Feature;

@@ -1,11 +1,11 @@
-import type { Policy } from "../../core/gate/policy.ts";
-import type { CallBack } from "../../core/method.ts";
-import { withinTime } from "../../core/wait.ts";
+import type { HostPolicy } from "../../agent/gate/policy.ts";
+import { withinTime } from "../../lib/wait.ts";
 import { PolicyVerdict } from "../../protocol/host.ts";
+import type { CallBack } from "../../runtime/method.ts";
 
 /** Whatever this throws, the gate takes as a denial. */
 export const hostPolicy =
-  (callBack: CallBack, timeoutSeconds: number): Policy =>
+  (callBack: CallBack, timeoutSeconds: number): HostPolicy =>
   async (step, question, runSignal) => {
     const answer = await withinTime(timeoutSeconds * 1000, runSignal, (signal) =>
       callBack(`host.${step}`, question, signal),

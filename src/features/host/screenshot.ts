@@ -1,10 +1,10 @@
 /** A host tool with a fixed contract. The isolation is the host's to build; here its claims are checked. */
 import * as z from "zod";
-import { prepareImage } from "../../core/media/image.ts";
-import type { CallBack } from "../../core/method.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
-import { describeIssues } from "../../protocol/errors.ts";
+import { describeIssues } from "../../lib/errors.ts";
+import { prepareImage } from "../../lib/media/image.ts";
 import { Screenshot, ScreenshotRefusal } from "../../protocol/host.ts";
+import type { CallBack } from "../../runtime/method.ts";
+import { defineTool, type Tool } from "../../runtime/tool.ts";
 import { callHost } from "./tool.ts";
 
 export const SCREENSHOT = "computer_screenshot";

@@ -1,11 +1,12 @@
 import * as z from "zod";
-import { assertUsableSchema, schemaChecker } from "../../core/json-schema.ts";
-import { prepareImage } from "../../core/media/image.ts";
-import type { CallBack } from "../../core/method.ts";
-import { defineTool, type Tool, type ToolContext } from "../../core/tool.ts";
-import { describeIssues, XagentError } from "../../protocol/errors.ts";
+import { describeIssues } from "../../lib/errors.ts";
+import { assertUsableSchema, schemaChecker } from "../../lib/json-schema.ts";
+import { prepareImage } from "../../lib/media/image.ts";
+import { XagentError } from "../../protocol/errors.ts";
 import { HostToolResult } from "../../protocol/host.ts";
-import { JsonObject } from "../../protocol/pins.ts";
+import { JsonObject } from "../../protocol/run-config.ts";
+import type { CallBack } from "../../runtime/method.ts";
+import { defineTool, type Tool, type ToolContext } from "../../runtime/tool.ts";
 
 export const HostToolSpec = z.strictObject({
   name: z.string().regex(/^[\w-]{1,64}$/, "must be 1 to 64 letters, digits, _ or -"),
@@ -36,7 +37,7 @@ export function hostTool({ name, description, inputSchema }: z.infer<typeof Host
     }),
     effect: () => ({ kind: "external", subject: `tool:${name}` }),
     async run(args, context) {
-      const { watchWork } = await import("../../core/sandbox/watch.ts");
+      const { watchWork } = await import("../../sandbox/watch.ts");
       await using _watcher = await watchWork(context.run, { isSupervised: false });
       const answer = HostToolResult.safeParse(await callHost(callBack, name, args, context));
       if (!answer.success) throw new Error(`The host's answer is malformed: ${describeIssues(answer.error)}.`);

@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
-import type { Feature } from "../../core/feature.ts";
-import type { Section } from "../../core/prompt/sections.ts";
-import type { Run } from "../../core/run/run.ts";
-import { isWithin } from "../../core/workspace/paths.ts";
+import type { Section } from "../../agent/prompt/sections.ts";
+import { isWithin } from "../../lib/paths.ts";
+import type { Feature } from "../../runtime/feature.ts";
+import type { Run } from "../../runtime/run/run.ts";
 import { type InstructionFile, readInstructions } from "./files.ts";
 
 const ID = "instructions:";
@@ -15,14 +15,14 @@ function foldersDownTo(folder: string, root: string): string[] {
 }
 
 function sections(run: Run): Section[] {
-  const { sandbox, workingDirectory, workspaceRoot } = run.pins;
+  const { sandbox, workingDirectory, workspaceRoot } = run.config;
   const standing = [...(sandbox.enclosure ? [] : [sandbox.home]), ...foldersDownTo(workingDirectory, workspaceRoot)];
   const toldEarlier = Object.keys(run.transcript.told)
     .flatMap((id) => (id.startsWith(ID) ? [dirname(id.slice(ID.length))] : []))
     .filter((folder) => isWithin(folder, workspaceRoot));
 
   const files = readSoFar.getOrInsertComputed(run, () => new Map());
-  const warn = (text: string) => run.notify("warning", "instructions_unread", text);
+  const warn = (text: string) => run.notice("warning", "instructions_unread", text);
   for (const folder of [...standing, ...toldEarlier, ...run.folders]) {
     files.getOrInsertComputed(folder, () => readInstructions(folder, sandbox, warn));
   }

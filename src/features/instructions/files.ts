@@ -1,10 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
-import { isHidden } from "../../core/workspace/boundary.ts";
-import { realPath } from "../../core/workspace/paths.ts";
-import { messageOf } from "../../protocol/errors.ts";
-import type { Boundary } from "../../protocol/pins.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { realPath } from "../../lib/paths.ts";
+import type { Boundary } from "../../protocol/run-config.ts";
+import { isHidden } from "../../sandbox/workspace/boundary.ts";
 
 /** Far more than any window's share, so the rest would be cut anyway. */
 const MAX_BYTES = 1_000_000;

@@ -1,6 +1,6 @@
 /** Which runs are worth reflecting on, and what a reflection is shown of one. */
-import { passagesOf } from "../../core/run/passages.ts";
-import type { Store } from "../../core/store/store.ts";
+import { passagesOf } from "../../runtime/run/passages.ts";
+import type { Store } from "../../store/store.ts";
 
 const MIN_CALLS = 5;
 

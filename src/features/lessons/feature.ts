@@ -1,5 +1,5 @@
-import type { Feature } from "../../core/feature.ts";
-import { LESSONS } from "../../core/wiki/paths.ts";
+import type { Feature } from "../../runtime/feature.ts";
+import { LESSONS } from "../wiki/paths.ts";
 import { giveWarning } from "./warning.ts";
 
 export const lessons = {
@@ -7,9 +7,9 @@ export const lessons = {
   optional: true,
   offByDefault: true,
   description: "Reflect on each substantial run, and keep what it taught in the Wiki. Costs a request or more",
-  methods: { "lessons.reflect": () => import("./reflect.ts") },
-  sections({ pins }) {
-    if (!pins.tools.includes("wiki")) return [];
+  methods: { lessons: () => import("./methods.ts") },
+  sections({ config }) {
+    if (!config.tools.includes("wiki")) return [];
     const text = `The Wiki's ${LESSONS} has lessons from earlier runs. List it before work of any size.`;
     return [{ id: "lessons", order: 61, budget: 300, text }];
   },

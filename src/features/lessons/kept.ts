@@ -1,11 +1,11 @@
 /** Lessons as notes of the Wiki. People may edit or remove them, and nothing here removes one. */
 import { join } from "node:path";
 import * as z from "zod";
-import type { Services } from "../../core/services.ts";
-import { cutEnd } from "../../core/text/cut.ts";
-import { listNotes } from "../../core/wiki/catalogue.ts";
-import { changeNote, readNote } from "../../core/wiki/notes.ts";
-import { LESSONS, placeOf, slugOf, wikiFolder } from "../../core/wiki/paths.ts";
+import { cutEnd } from "../../lib/text.ts";
+import type { Services } from "../../runtime/services.ts";
+import { listNotes } from "../wiki/catalogue.ts";
+import { changeNote, readNote } from "../wiki/notes.ts";
+import { LESSONS, placeOf, slugOf, wikiFolder } from "../wiki/paths.ts";
 import { leaveWarning } from "./warning.ts";
 
 const MAX_LESSONS = 100;

@@ -1,6 +1,6 @@
 /** Nobody watches a reflection, so what the person must know of one waits for their next run. */
-import type { Run } from "../../core/run/run.ts";
-import type { Services } from "../../core/services.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { Services } from "../../runtime/services.ts";
 
 const KEY = "lessonsWarning";
 
@@ -10,6 +10,6 @@ export function giveWarning(run: Run) {
   const { settings } = run.services.store;
   const text = run.parentRunId ? undefined : settings.get(KEY);
   if (!text) return;
-  run.notify("warning", "lessons_full", text);
+  run.notice("warning", "lessons_full", text);
   settings.remove(KEY);
 }

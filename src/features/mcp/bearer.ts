@@ -1,5 +1,5 @@
 import { type AuthProvider, OAuthError, UnauthorizedError } from "@modelcontextprotocol/client";
-import type { Services } from "../../core/services.ts";
+import type { Services } from "../../runtime/services.ts";
 import { readLogin, writeLogin } from "./logins.ts";
 import { authorise, oauthProvider } from "./oauth.ts";
 import type { HttpSpec } from "./spec.ts";

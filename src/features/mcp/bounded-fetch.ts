@@ -1,6 +1,6 @@
 import type { FetchLike } from "@modelcontextprotocol/client";
-import { connectionAdvice } from "../../core/network.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { connectionAdvice } from "../../lib/network.ts";
 import { FLOODED, MAX_BYTES } from "./limits.ts";
 
 /** `onFault` hears of a response that is too long. */

@@ -1,8 +1,8 @@
 import { ProtocolError, type Tool } from "@modelcontextprotocol/client";
-import { assertUsableSchema, schemaChecker } from "../../core/json-schema.ts";
-import type { RunningContext, ToolOutput } from "../../core/tool.ts";
-import { siteOf } from "../../core/trust/site.ts";
-import type { JsonObject } from "../../protocol/pins.ts";
+import { assertUsableSchema, schemaChecker } from "../../lib/json-schema.ts";
+import type { JsonObject } from "../../protocol/run-config.ts";
+import { projectContextOf } from "../../runtime/project.ts";
+import type { RunningContext, ToolOutput } from "../../runtime/tool.ts";
 import { connectionTo } from "./connection.ts";
 import { outputOf } from "./content.ts";
 import { allServersAt } from "./servers-at.ts";
@@ -10,8 +10,8 @@ import type { CallInput } from "./tools.ts";
 
 export async function call(input: CallInput, { run, output }: RunningContext): Promise<ToolOutput> {
   const { server, tool: name, resource: uri, prompt = "", arguments: args = {} } = input;
-  const site = siteOf(run);
-  const connection = connectionTo(allServersAt(site).named(server), site, run.pins);
+  const site = projectContextOf(run);
+  const connection = connectionTo(allServersAt(site).named(server), site, run.config);
   await using _watching = await connection.watch(run);
   try {
     return await connection.use(run.signal, async ({ client, link, options }) => {

@@ -9,14 +9,14 @@ import {
   SdkHttpError,
   UnauthorizedError,
 } from "@modelcontextprotocol/client";
-import type { Run } from "../../core/run/run.ts";
-import type { Program } from "../../core/sandbox/program.ts";
-import { isSupervised, type Watcher, watchWork } from "../../core/sandbox/watch.ts";
-import { cutEnd } from "../../core/text/cut.ts";
-import type { Site } from "../../core/trust/site.ts";
-import { quoted } from "../../core/trust/trust.ts";
-import { unlessAborted } from "../../core/wait.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { cutEnd } from "../../lib/text.ts";
+import { unlessAborted } from "../../lib/wait.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { Program } from "../../sandbox/program.ts";
+import { isSupervised, type Watcher, watchWork } from "../../sandbox/watch.ts";
+import { quoted } from "../trust/trust.ts";
 import { CALL_SECONDS, LONGEST_CALL_SECONDS } from "./limits.ts";
 import { Link } from "./link.ts";
 import { running } from "./running.ts";
@@ -29,7 +29,7 @@ const THIS_MACHINE = /^((.*\.)?localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])$/;
 
 type Work<T> = (session: { client: Client; link: Link; options: RequestOptions }) => Promise<T>;
 
-export function connectionTo(server: Server, site: Site, { plan = false } = {}): Connection {
+export function connectionTo(server: Server, site: ProjectContext, { plan = false } = {}): Connection {
   const { item, spec, key } = server;
   const usual = item?.sandboxed ? "workspace" : "unconfined";
   // Plan mode starts none that could write. It only lists what a server offers, for which a running one will do.
@@ -48,7 +48,7 @@ export class Connection {
 
   constructor(
     readonly server: Server,
-    readonly site: Site,
+    readonly site: ProjectContext,
     private readonly scope: Program["scope"],
   ) {}
 
@@ -89,7 +89,7 @@ export class Connection {
   async watch(run: Run): Promise<AsyncDisposable> {
     const { spec } = this.server;
     const isFarAway = spec.transport !== "stdio" && !THIS_MACHINE.test(new URL(spec.url).hostname);
-    const isAlone = this.#watchers.size === 0 && run.pins.workspaceRoot === this.site.boundary.root;
+    const isAlone = this.#watchers.size === 0 && run.config.workspaceRoot === this.site.boundary.root;
     const watcher = await watchWork(run, {
       isSupervised: isFarAway || (isAlone && (await isSupervised(this.scope, run.services))),
     });

@@ -2,12 +2,12 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { makePrivateFolder } from "../../core/config/home.ts";
-import { checkJson, parseJson, readTextFile } from "../../core/config/json-file.ts";
-import type { Services } from "../../core/services.ts";
-import { realPath } from "../../core/workspace/paths.ts";
+import { makePrivateFolder } from "../../lib/home.ts";
+import { checkJson, parseJson, readTextFile } from "../../lib/json-file.ts";
+import { realPath } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { type Boundary, JsonObject } from "../../protocol/pins.ts";
+import { type Boundary, JsonObject } from "../../protocol/run-config.ts";
+import type { Services } from "../../runtime/services.ts";
 import { replaceFile } from "./replace-file.ts";
 import { LAYOUT } from "./sources.ts";
 

@@ -4,7 +4,7 @@ import {
   SSEClientTransport,
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
-import type { Services } from "../../core/services.ts";
+import type { Services } from "../../runtime/services.ts";
 import { bearerOf } from "./bearer.ts";
 import { boundedFetch } from "./bounded-fetch.ts";
 import { type HttpSpec, hasOwnKey } from "./spec.ts";

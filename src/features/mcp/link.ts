@@ -9,11 +9,11 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/client/validators/cf-worker";
-import type { Program } from "../../core/sandbox/program.ts";
-import type { Watcher } from "../../core/sandbox/watch.ts";
-import type { Site } from "../../core/trust/site.ts";
-import { version } from "../../core/version.ts";
-import { unlessAborted, withinTime } from "../../core/wait.ts";
+import { version } from "../../lib/version.ts";
+import { unlessAborted, withinTime } from "../../lib/wait.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
+import type { Program } from "../../sandbox/program.ts";
+import type { Watcher } from "../../sandbox/watch.ts";
 import { httpTransport } from "./http.ts";
 import { LONGEST_CALL_SECONDS, START_SECONDS } from "./limits.ts";
 import type { Server } from "./servers.ts";
@@ -34,7 +34,7 @@ export class Link {
   constructor(
     private readonly server: Server,
     private readonly scope: Program["scope"],
-    private readonly site: Site,
+    private readonly site: ProjectContext,
     private readonly onChange: Watcher["onChange"],
   ) {
     this.client = this.#connect();

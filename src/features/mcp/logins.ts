@@ -6,10 +6,10 @@ import type {
   StoredOAuthClientInformation,
   StoredOAuthTokens,
 } from "@modelcontextprotocol/client";
-import { makePrivateFolder } from "../../core/config/home.ts";
-import { readJsonFile } from "../../core/config/json-file.ts";
-import type { Services } from "../../core/services.ts";
-import { JsonObject } from "../../protocol/pins.ts";
+import { makePrivateFolder } from "../../lib/home.ts";
+import { readJsonFile } from "../../lib/json-file.ts";
+import { JsonObject } from "../../protocol/run-config.ts";
+import type { Services } from "../../runtime/services.ts";
 import { replaceFile } from "./replace-file.ts";
 
 export interface Login {

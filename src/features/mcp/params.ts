@@ -1,8 +1,7 @@
 import * as z from "zod";
-import type { Services } from "../../core/services.ts";
-import { siteAt } from "../../core/trust/site-at.ts";
-import { Cwd } from "../../core/workspace/boundary-at.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import { Cwd, projectContextAt } from "../../runtime/project.ts";
+import type { Services } from "../../runtime/services.ts";
 import { allServersAt } from "./servers-at.ts";
 
 export const Where = z.strictObject({
@@ -13,7 +12,7 @@ export const Where = z.strictObject({
 export const Named = Where.extend({ name: z.string() });
 
 export const serversFor = ({ cwd, sessionId }: z.infer<typeof Where>, services: Services) =>
-  allServersAt({ ...siteAt(cwd, services), sessionId });
+  allServersAt({ ...projectContextAt(cwd, services), sessionId });
 
 export function httpSpecOf(params: z.infer<typeof Named>, services: Services) {
   const { name, spec } = serversFor(params, services).named(params.name);

@@ -1,5 +1,6 @@
 import { renameSync, rmSync, writeFileSync } from "node:fs";
-import { messageOf, XagentError } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { XagentError } from "../../protocol/errors.ts";
 
 /** Whole or not at all, so that a reader needs no lock. */
 export function replaceFile(path: string, text: string, mode: number) {

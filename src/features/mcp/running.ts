@@ -1,5 +1,5 @@
 /** The servers that this process has started or reached. */
-import type { Site } from "../../core/trust/site.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
 import type { Connection } from "./connection.ts";
 import type { Server } from "./servers.ts";
 import { attached } from "./sources.ts";
@@ -17,7 +17,7 @@ export const running = {
   connections,
 
   /** Stops what has been removed, changed or distrusted since it started. */
-  stopAllBut(wanted: Server[], { boundary, sessionId }: Site) {
+  stopAllBut(wanted: Server[], { boundary, sessionId }: ProjectContext) {
     void stop(({ server, site, isBusy }) => {
       const isHere = site.boundary.root === boundary.root && (server.origin || site.sessionId === sessionId);
       return !!isHere && !isBusy && !wanted.some(({ key }) => key === server.key);

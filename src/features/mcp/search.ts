@@ -1,7 +1,7 @@
-import { cutEnd } from "../../core/text/cut.ts";
-import type { CallContext, ToolOutput } from "../../core/tool.ts";
-import { siteOf } from "../../core/trust/site.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { cutEnd } from "../../lib/text.ts";
+import { projectContextOf } from "../../runtime/project.ts";
+import type { CallContext, ToolOutput } from "../../runtime/tool.ts";
 import { type Catalogue, type Offer, readCatalogue } from "./catalogue.ts";
 import { connectionTo } from "./connection.ts";
 import { rank } from "./rank.ts";
@@ -17,12 +17,12 @@ interface Search {
 }
 
 export async function search({ query = "", server }: Search, { run, maxChars }: CallContext): Promise<ToolOutput> {
-  const site = siteOf(run);
+  const site = projectContextOf(run);
   const servers = allServersAt(site);
   const chosen = server ? [servers.named(server)] : servers.usable;
   if (chosen.length === 0) throw new Error("This run has no MCP servers. Go on without them.");
   const results = await Promise.allSettled(
-    chosen.map((one) => readCatalogue(connectionTo(one, site, run.pins), run.signal)),
+    chosen.map((one) => readCatalogue(connectionTo(one, site, run.config), run.signal)),
   );
   run.signal.throwIfAborted();
   const catalogues = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));

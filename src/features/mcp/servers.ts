@@ -1,14 +1,15 @@
 /** The servers of one run, from every source. Reading them starts nothing. */
-import type { Section } from "../../core/prompt/sections.ts";
-import type { Run } from "../../core/run/run.ts";
-import { firstLine } from "../../core/text/cut.ts";
-import { type Origin, readDeclarations } from "../../core/trust/declarations.ts";
-import { reportSkipped } from "../../core/trust/report.ts";
-import type { Site } from "../../core/trust/site.ts";
-import { assess, folderVariables, MAX_ENTRIES, mayStart } from "../../core/trust/trust.ts";
-import { messageOf, XagentError } from "../../protocol/errors.ts";
-import type { JsonObject } from "../../protocol/pins.ts";
+import type { Section } from "../../agent/prompt/sections.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { firstLine } from "../../lib/text.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import type { JsonObject } from "../../protocol/run-config.ts";
 import type { FileProblem, TrustItem, TrustList } from "../../protocol/trust.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import { type Origin, readDeclarations } from "../trust/declarations.ts";
+import { reportSkipped } from "../trust/report.ts";
+import { assess, folderVariables, MAX_ENTRIES, mayStart } from "../trust/trust.ts";
 import { readLogin } from "./logins.ts";
 import { secretsOf } from "./secrets.ts";
 import { attached, LAYOUT } from "./sources.ts";
@@ -39,7 +40,7 @@ export class Servers {
 
   /** A child's are those that it `inherits`, less the servers of the plugins that it does not have. */
   constructor(
-    readonly site: Site,
+    readonly site: ProjectContext,
     inherits?: Servers,
   ) {
     if (inherits) this.#inherit(inherits);
@@ -107,7 +108,7 @@ export class Servers {
   }
 }
 
-function readServer(name: string, value: unknown, origin: Origin | undefined, site: Site): Server {
+function readServer(name: string, value: unknown, origin: Origin | undefined, site: ProjectContext): Server {
   const { services, boundary, sessionId } = site;
   const written = parseSpec(name, value);
   const startsProgram = written.transport === "stdio";

@@ -1,7 +1,8 @@
 /** One sign-in: a page for the person's browser, and a listener on loopback for where it sends them back. */
 import { extractWWWAuthenticateParams, type OAuthClientProvider } from "@modelcontextprotocol/client";
-import type { Services } from "../../core/services.ts";
-import { messageOf, XagentError } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import type { Services } from "../../runtime/services.ts";
 import { boundedFetch } from "./bounded-fetch.ts";
 import { writeLogin } from "./logins.ts";
 import { authorise, oauthProvider } from "./oauth.ts";

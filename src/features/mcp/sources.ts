@@ -1,5 +1,5 @@
-import type { Layout } from "../../core/trust/site.ts";
-import type { JsonObject } from "../../protocol/pins.ts";
+import type { JsonObject } from "../../protocol/run-config.ts";
+import type { Layout } from "../../runtime/project.ts";
 
 export const LAYOUT: Layout = {
   home: "mcp.json",

@@ -1,8 +1,8 @@
 /** One entry of `mcpServers`, as the agents and editors that use that shape write it. */
 import * as z from "zod";
-import type { Env } from "../../core/config/home.ts";
-import { quoted } from "../../core/trust/trust.ts";
-import { describeIssues } from "../../protocol/errors.ts";
+import { describeIssues } from "../../lib/errors.ts";
+import type { Env } from "../../lib/home.ts";
+import { quoted } from "../trust/trust.ts";
 import { LONGEST_CALL_SECONDS } from "./limits.ts";
 
 const word = z.union([z.string(), z.number(), z.boolean()]).transform(String);

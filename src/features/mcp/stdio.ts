@@ -2,17 +2,17 @@
 import type { Socket } from "node:net";
 import { join, resolve } from "node:path";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
-import { makePrivateFolder } from "../../core/config/home.ts";
-import { personsFolders } from "../../core/sandbox/policy.ts";
-import type { Process } from "../../core/sandbox/process.ts";
-import { type Program, shellWords, startProgram } from "../../core/sandbox/program.ts";
-import { trustedPath } from "../../core/sandbox/trusted-path.ts";
-import type { Watcher } from "../../core/sandbox/watch.ts";
-import { tail } from "../../core/text/cut.ts";
-import type { Site } from "../../core/trust/site.ts";
-import { folderVariables } from "../../core/trust/trust.ts";
-import { expandTilde } from "../../core/workspace/paths.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { makePrivateFolder } from "../../lib/home.ts";
+import { expandTilde } from "../../lib/paths.ts";
+import { tail } from "../../lib/text.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
+import { personsFolders } from "../../sandbox/policy.ts";
+import type { Process } from "../../sandbox/process.ts";
+import { type Program, shellWords, startProgram } from "../../sandbox/program.ts";
+import { trustedPath } from "../../sandbox/trusted-path.ts";
+import type { Watcher } from "../../sandbox/watch.ts";
+import { folderVariables } from "../trust/trust.ts";
 import { FLOODED, MAX_BYTES, MAX_LINES } from "./limits.ts";
 import type { Server } from "./servers.ts";
 import type { StdioSpec } from "./spec.ts";
@@ -26,7 +26,7 @@ const GRACE_MS = 250;
  * Only a project's own server starts in the workspace. There `npx` and `python -m` would prefer the repository's code
  * to the person's, and run it unconfined. A path that starts with a dot is still taken from the workspace.
  */
-export function programOf(spec: StdioSpec, { origin }: Server, scope: Program["scope"], site: Site): Program {
+export function programOf(spec: StdioSpec, { origin }: Server, scope: Program["scope"], site: ProjectContext): Program {
   const { boundary } = site;
   const base = origin?.plugin?.folder ?? boundary.root;
   const isAway = spec.cwd === undefined && !origin?.plugin && origin?.source !== "project";
@@ -59,7 +59,7 @@ export class StdioTransport implements Transport {
 
   constructor(
     private readonly program: Program,
-    private readonly site: Site,
+    private readonly site: ProjectContext,
     private readonly watchers: Watchers,
   ) {}
 

@@ -1,9 +1,9 @@
 /** Two tools stand for all servers, so a request is the same whatever the servers offer. */
 import * as z from "zod";
-import { type Effect, OWN } from "../../core/gate/effect.ts";
-import { defineTool, type Setting } from "../../core/tool.ts";
-import { siteOf } from "../../core/trust/site.ts";
-import { JsonObject } from "../../protocol/pins.ts";
+import { type Effect, OWN } from "../../agent/gate/effect.ts";
+import { JsonObject } from "../../protocol/run-config.ts";
+import { projectContextOf } from "../../runtime/project.ts";
+import { defineTool, type Setting } from "../../runtime/tool.ts";
 import { serversAt } from "./servers-at.ts";
 
 const offered = ({ site }: Setting) => !!site && !!serversAt(site)?.usable.length;
@@ -35,7 +35,7 @@ export const mcpCallTool = defineTool({
   offered,
   // Always external: what a server says of its tools, such as readOnlyHint, is its own claim.
   effect({ server, tool, resource, prompt }, { run }): Effect {
-    serversAt(siteOf(run))?.named(server);
+    serversAt(projectContextOf(run))?.named(server);
     if ([tool, resource, prompt].filter(Boolean).length !== 1)
       throw new Error("Give exactly one of tool, resource and prompt.");
     const kind = tool ? "mcp" : resource ? "mcp-resource" : "mcp-prompt";

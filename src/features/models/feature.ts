@@ -1,9 +1,6 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
 export const models = {
   id: "models",
-  methods: {
-    "models.list": () => import("./list.ts"),
-    "models.setDefault": () => import("./set-default.ts"),
-  },
+  methods: { models: () => import("./methods.ts") },
 } satisfies Feature;

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import type { Config } from "../../core/config/config.ts";
-import { factsOf } from "../../core/providers/catalogue.ts";
-import { whyNoFastMode } from "../../core/providers/fast-mode.ts";
-import type { Provider } from "../../core/providers/provider.ts";
-import { Effort } from "../../protocol/pins.ts";
+import { Effort } from "../../protocol/run-config.ts";
+import { factsOf } from "../../providers/catalogue.ts";
+import { whyNoFastMode } from "../../providers/fast-mode.ts";
+import type { Provider } from "../../providers/provider.ts";
+import type { UserConfig } from "../../runtime/config.ts";
 
 export const ModelRecord = z.object({
   model: z.string().describe("provider/id, as a run takes it."),
@@ -22,7 +22,7 @@ export const ModelRecord = z.object({
 });
 export type ModelRecord = z.infer<typeof ModelRecord>;
 
-export function modelRecord(provider: Provider, id: string, ready: boolean, config: Config): ModelRecord {
+export function modelRecord(provider: Provider, id: string, ready: boolean, config: UserConfig): ModelRecord {
   const { contextWindow, maxOutput, efforts, price } = factsOf(provider, id, config);
   const fastModeReason = whyNoFastMode(provider, id);
   return {

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { askPerson } from "../../core/gate/ask-person.ts";
-import { OWN } from "../../core/gate/effect.ts";
-import { defineTool } from "../../core/tool.ts";
+import { askPerson } from "../../agent/gate/ask-person.ts";
+import { OWN } from "../../agent/gate/effect.ts";
 import { Questions } from "../../protocol/questions.ts";
 import type { Refusal } from "../../protocol/records.ts";
+import { defineTool } from "../../runtime/tool.ts";
 
 const NOT_PLANNING: Refusal = {
   code: "capability",
@@ -20,9 +20,9 @@ export const askUserTool = defineTool({
     "Plan mode only. Ask the person for the choices that change the plan, your recommendation first. They can add a note to any answer. uiSketch: up to 24 lines of 80 ASCII characters.",
   input: z.object({ questions: Questions }),
   offered: ({ attended }) => attended,
-  effect: (_, { run: { pins } }) => ({
+  effect: (_, { run: { config } }) => ({
     ...OWN,
-    refusal: !pins.plan ? NOT_PLANNING : pins.questions ? undefined : NO_SCREEN,
+    refusal: !config.plan ? NOT_PLANNING : config.questions ? undefined : NO_SCREEN,
   }),
   async run({ questions }, { run, callId }) {
     const { answers } = await askPerson(run, { kind: "question", callId, questions });

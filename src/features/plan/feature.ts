@@ -1,4 +1,4 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 import { askUserTool } from "./ask-user.ts";
 import instructions from "./instructions.md" with { type: "text" };
 import { isPlanning, judgePlan } from "./outcome.ts";
@@ -7,12 +7,12 @@ import { isPlanning, judgePlan } from "./outcome.ts";
 export const plan = {
   id: "plan",
   tools: [askUserTool],
-  methods: { "plans.implement": () => import("./implement.ts") },
+  methods: { plans: () => import("./methods.ts") },
   sections(run) {
     if (!isPlanning(run)) return [];
     const facts = [
-      run.pins.planShell ? 'bash runs with scope "read" only.' : "bash is refused.",
-      run.pins.questions ? "" : "Nobody can be asked in this run.",
+      run.config.planShell ? 'bash runs with scope "read" only.' : "bash is refused.",
+      run.config.questions ? "" : "Nobody can be asked in this run.",
     ];
     return [
       { id: "plan-mode", order: 800, budget: 4_000, inCheckpoint: true, text: instructions + facts.join(" ").trim() },

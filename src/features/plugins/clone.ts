@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { pluginMeter } from "../../core/plugins/size.ts";
-import { trustedPath } from "../../core/sandbox/trusted-path.ts";
-import type { Services } from "../../core/services.ts";
-import { tail } from "../../core/text/cut.ts";
+import { tail } from "../../lib/text.ts";
+import { pluginMeter } from "../../runtime/plugins.ts";
+import type { Services } from "../../runtime/services.ts";
+import { trustedPath } from "../../sandbox/trusted-path.ts";
 
 const MAX_MINUTES = 5;
 

@@ -1,13 +1,6 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
 export const plugins = {
   id: "plugins",
-  methods: {
-    "plugins.list": () => import("./list.ts"),
-    "plugins.add": () => import("./add.ts"),
-    "plugins.update": () => import("./update.ts"),
-    "plugins.remove": () => import("./remove.ts"),
-    "plugins.enable": () => import("./enable.ts"),
-    "plugins.disable": () => import("./disable.ts"),
-  },
+  methods: { plugins: () => import("./methods.ts") },
 } satisfies Feature;

@@ -2,12 +2,12 @@
 import { chmodSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { makePrivateFolder, pluginsFolder } from "../../core/config/home.ts";
-import type { MethodContext } from "../../core/method.ts";
-import { readManifest } from "../../core/plugins/manifest.ts";
-import { pluginMeter } from "../../core/plugins/size.ts";
-import { isFolder, isWithin } from "../../core/workspace/paths.ts";
-import { messageOf, XagentError } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { makePrivateFolder, pluginsFolder } from "../../lib/home.ts";
+import { isFolder, isWithin } from "../../lib/paths.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import type { MethodContext } from "../../runtime/method.ts";
+import { pluginMeter, readManifest } from "../../runtime/plugins.ts";
 import { clone } from "./clone.ts";
 import type { Origin } from "./origin.ts";
 

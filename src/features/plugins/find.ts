@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { type Installed, installedPlugins } from "../../core/plugins/installed.ts";
-import type { Services } from "../../core/services.ts";
+import { nearest } from "../../lib/text.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { nearest } from "../../protocol/nearest.ts";
+import { type Installed, installedPlugins } from "../../runtime/plugins.ts";
+import type { Services } from "../../runtime/services.ts";
 
 export const Named = z.strictObject({ name: z.string().max(300).describe("As it is listed, or its package's name.") });
 

@@ -1,4 +1,4 @@
-import type { Services } from "../../core/services.ts";
+import type { Services } from "../../runtime/services.ts";
 
 /** Where a plugin was added from, and is updated from. */
 export interface Origin {

@@ -1,17 +1,15 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { prefixedRoutes } from "../../core/commands/routes.ts";
-import { makePrivateFolder } from "../../core/config/home.ts";
-import { enabledPlugins } from "../../core/plugins/enabled.ts";
-import { type Installed, installedPlugins } from "../../core/plugins/installed.ts";
-import { partPaths } from "../../core/plugins/parts.ts";
-import { isFeatureOn, isSwitchedOn } from "../../core/plugins/switches.ts";
-import type { Services } from "../../core/services.ts";
-import { boundaryAt } from "../../core/workspace/boundary-at.ts";
+import { makePrivateFolder } from "../../lib/home.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { PluginRecord } from "../../protocol/plugins.ts";
 import { describeProblem, type RouteProblem } from "../../protocol/routes.ts";
+import { enabledPlugins, type Installed, installedPlugins, partPaths } from "../../runtime/plugins.ts";
+import { boundaryAt } from "../../runtime/project.ts";
+import type { Services } from "../../runtime/services.ts";
+import { isFeatureOn, isSwitchedOn } from "../../runtime/switches.ts";
+import { prefixedRoutes } from "../commands/routes.ts";
 import { originOf } from "./origin.ts";
+import { PluginRecord } from "./schemas.ts";
 
 type Facts = Omit<PluginRecord, "commands" | "problems">;
 

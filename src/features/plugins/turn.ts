@@ -1,6 +1,6 @@
-import { setSwitch } from "../../core/plugins/switches.ts";
-import type { Services } from "../../core/services.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import type { Services } from "../../runtime/services.ts";
+import { setSwitch } from "../../runtime/switches.ts";
 import { findInstalled } from "./find.ts";
 import { recordOf } from "./records.ts";
 

@@ -1,8 +1,8 @@
 /** The copy of the evidence that an improver works on: what was asked and what was done, never how it was judged. */
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { trajectoryOf } from "../../core/trials/trajectory.ts";
-import { diffVariants } from "../../core/variants/diff.ts";
+import { trajectoryOf } from "../eval/trials/trajectory.ts";
+import { diffVariants } from "../variants/diff.ts";
 import type { Evidence } from "./refine.ts";
 import { type Done, filesOf, type Setting, type Version } from "./steps.ts";
 

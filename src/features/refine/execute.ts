@@ -1,8 +1,8 @@
-import type { Bench } from "../../core/trials/lab.ts";
-import { runProbe } from "../../core/trials/probe.ts";
-import { runScript } from "../../core/trials/script.ts";
-import { layOut } from "../../core/trials/workspace.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import type { Bench } from "../eval/trials/lab.ts";
+import { runProbe } from "../eval/trials/probe.ts";
+import { runScript } from "../eval/trials/script.ts";
+import { layOut } from "../eval/trials/workspace.ts";
 import { type Done, entryOf, pinOf, type Setting, type Version } from "./steps.ts";
 
 const MAX_DIFF_CHARS = 200_000;

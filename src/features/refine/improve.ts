@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { READING_TOOLS } from "../../core/profiles/built-in.ts";
-import { runAtBench, sumUsage } from "../../core/trials/bench-run.ts";
-import { wishesOf } from "../../core/trials/probe.ts";
-import { writeVariantFiles } from "../../core/variants/content.ts";
-import { validateVariant } from "../../core/variants/validate.ts";
-import { commitVariant } from "../../core/variants/versions.ts";
+import { READING_TOOLS } from "../agents/profiles/built-in.ts";
+import { runAtBench, sumUsage } from "../eval/trials/bench-run.ts";
+import { wishesOf } from "../eval/trials/probe.ts";
+import { writeVariantFiles } from "../variants/content.ts";
+import { validateVariant } from "../variants/validate.ts";
+import { commitVariant } from "../variants/versions.ts";
 import { writeEvidence } from "./evidence.ts";
 import instructions from "./improver.md" with { type: "text" };
 import { writeLibrary } from "./library.ts";

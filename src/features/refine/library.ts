@@ -1,9 +1,9 @@
 /** The variants that a person adopted, with their lessons, for later improvers to read. */
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Services } from "../../core/services.ts";
-import { intactFiles, writeVariantFiles } from "../../core/variants/content.ts";
-import type { VariantPin } from "../../protocol/pins.ts";
+import type { VariantPin } from "../../protocol/run-config.ts";
+import type { Services } from "../../runtime/services.ts";
+import { intactFiles, writeVariantFiles } from "../variants/content.ts";
 
 const MAX_SHOWN = 20;
 

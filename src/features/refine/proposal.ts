@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { VariantFiles } from "../../core/variants/parts.ts";
-import { validateVariant } from "../../core/variants/validate.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import type { VariantFiles } from "../variants/parts.ts";
+import { validateVariant } from "../variants/validate.ts";
 
 /** No file tool removes a file, so an improver empties it instead. */
 function removeEmptied(top: string, before: VariantFiles, folder = "") {

@@ -1,5 +1,5 @@
 /** Propose, probe, compose. Nothing here knows whether any run got the task right. */
-import { allEnded } from "../../core/trials/lab.ts";
+import { allEnded } from "../eval/trials/lab.ts";
 import { execute } from "./execute.ts";
 import { improve } from "./improve.ts";
 import { reflect } from "./reflect.ts";

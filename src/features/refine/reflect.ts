@@ -1,6 +1,6 @@
-import { READING_TOOLS } from "../../core/profiles/built-in.ts";
-import { runAtBench } from "../../core/trials/bench-run.ts";
-import { wishesOf } from "../../core/trials/probe.ts";
+import { READING_TOOLS } from "../agents/profiles/built-in.ts";
+import { runAtBench } from "../eval/trials/bench-run.ts";
+import { wishesOf } from "../eval/trials/probe.ts";
 import { writeEvidence } from "./evidence.ts";
 import type { Evidence } from "./refine.ts";
 import { type Done, entryOf, type Setting } from "./steps.ts";

@@ -1,10 +1,10 @@
-import { shellWords } from "../../core/sandbox/program.ts";
-import type { Services } from "../../core/services.ts";
-import { experimentRecords } from "../../core/trials/records.ts";
-import { diffVariants } from "../../core/variants/diff.ts";
-import { variantRefOf } from "../../core/variants/pin.ts";
-import type { ExperimentRecord } from "../../protocol/experiments.ts";
-import { LedgerEntry, type Refinement, type RefineTerms } from "../../protocol/refinements.ts";
+import type { Services } from "../../runtime/services.ts";
+import { shellWords } from "../../sandbox/program.ts";
+import { experimentRecords } from "../eval/trials/records.ts";
+import type { ExperimentRecord } from "../eval/trials/schemas.ts";
+import { diffVariants } from "../variants/diff.ts";
+import { variantRefOf } from "../variants/pin.ts";
+import { LedgerEntry, type Refinement, type RefineTerms } from "./schemas.ts";
 import { type Done, filesOf, pinOf, type Version } from "./steps.ts";
 
 const word = (text: string) => (/^[\w@%+=:,./-]+$/.test(text) ? text : shellWords([text]));

@@ -1,14 +1,14 @@
 /** Finds the task to refine on: a folder, a shipped task, or a run. */
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { makeTempFolder } from "../../core/sandbox/temp-folder.ts";
-import type { Services } from "../../core/services.ts";
-import { writeTaskFromRun } from "../../core/trials/from-run.ts";
-import { trialsFolder } from "../../core/trials/lab.ts";
-import { chooseTasks, openSuite } from "../../core/trials/suite.ts";
-import { readTask, type Task } from "../../core/trials/task.ts";
-import { isFolder, realPath } from "../../core/workspace/paths.ts";
+import { isFolder, realPath } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import type { Services } from "../../runtime/services.ts";
+import { makeTempFolder } from "../../sandbox/temp-folder.ts";
+import { writeTaskFromRun } from "../eval/trials/from-run.ts";
+import { trialsFolder } from "../eval/trials/lab.ts";
+import { chooseTasks, openSuite } from "../eval/trials/suite.ts";
+import { readTask, type Task } from "../eval/trials/task.ts";
 
 interface Source {
   task: Task;

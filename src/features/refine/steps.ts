@@ -1,11 +1,11 @@
 /** What the steps of a refinement are given, and what each leaves in the store. */
-import { type Ended, faultOf } from "../../core/trials/bench-run.ts";
-import { type Experiment, Halt } from "../../core/trials/experiment.ts";
-import type { Player } from "../../core/trials/probe.ts";
-import type { Task } from "../../core/trials/task.ts";
-import { versionFiles } from "../../core/variants/content.ts";
-import type { VariantFiles } from "../../core/variants/parts.ts";
-import type { LedgerEntry, RefineTerms } from "../../protocol/refinements.ts";
+import { type Ended, faultOf } from "../eval/trials/bench-run.ts";
+import { type Experiment, Halt } from "../eval/trials/experiment.ts";
+import type { Player } from "../eval/trials/probe.ts";
+import type { Task } from "../eval/trials/task.ts";
+import { versionFiles } from "../variants/content.ts";
+import type { VariantFiles } from "../variants/parts.ts";
+import type { LedgerEntry, RefineTerms } from "./schemas.ts";
 
 export interface Setting {
   experiment: Experiment;

@@ -1,7 +1,7 @@
 /** Which one address to listen on. Never a public one, and never all of them. */
 import ipaddr from "ipaddr.js";
 import { XagentError } from "../../protocol/errors.ts";
-import type { AddressKind } from "../../protocol/remote.ts";
+import type { AddressKind } from "./schemas.ts";
 
 /** As `os.networkInterfaces()` gives them. */
 type Interfaces = Record<string, { address: string }[] | undefined>;

@@ -1,8 +1,9 @@
 import * as z from "zod";
-import { newId } from "../../core/ids.ts";
-import type { Guest } from "../../core/method.ts";
-import { unlessAborted, withinTime } from "../../core/wait.ts";
-import { describeIssues, messageOf, XagentError } from "../../protocol/errors.ts";
+import { describeIssues, messageOf } from "../../lib/errors.ts";
+import { newId } from "../../lib/ids.ts";
+import { unlessAborted, withinTime } from "../../lib/wait.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import type { Guest } from "../../runtime/method.ts";
 import { Channel } from "./channel.ts";
 import type { Reply } from "./wire.ts";
 

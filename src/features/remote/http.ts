@@ -3,7 +3,8 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
-import { messageOf, XagentError } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { XagentError } from "../../protocol/errors.ts";
 import type { Pairing } from "./pairing.ts";
 import { MAX_BODY_BYTES } from "./wire.ts";
 

@@ -1,8 +1,8 @@
 /** Who may come in: the link, the one request that waits for the person, and the devices. */
 import nacl from "tweetnacl";
 import * as z from "zod";
-import type { Guest } from "../../core/method.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import type { Guest } from "../../runtime/method.ts";
 import { Channel } from "./channel.ts";
 import { Device, failure } from "./device.ts";
 import { agree, decodeKey, ENCODED_KEY, encodeKey } from "./frame.ts";

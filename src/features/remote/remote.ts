@@ -1,4 +1,4 @@
-import type { Connection } from "../../core/method.ts";
+import type { Connection } from "../../runtime/method.ts";
 import type { Place } from "./address.ts";
 import type { Listener } from "./http.ts";
 import { Pairing } from "./pairing.ts";

@@ -1,7 +1,7 @@
 /** Remote control as the computer's methods see it. */
 import { XagentError } from "../../protocol/errors.ts";
-import type { RemoteStatus } from "../../protocol/remote.ts";
 import { remotes } from "./remotes.ts";
+import type { RemoteStatus } from "./schemas.ts";
 
 let revision = 0;
 let change = Promise.withResolvers<void>();

@@ -1,5 +1,5 @@
 /** What the frames hold. The page posts to /pair under the link's key, and from then on to /call under its own. */
-import type { GuestMethods } from "../../protocol/guest.ts";
+import type { GuestMethods } from "./guest-methods.ts";
 
 export const MAX_BODY_BYTES = 1_000_000;
 

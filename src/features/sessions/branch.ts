@@ -1,11 +1,11 @@
 /** A session as clients see it: the conversation without what only the model is told, redacted, a page at a time. */
 import * as z from "zod";
-import { textOf } from "../../core/providers/conversation.ts";
-import { readArguments } from "../../core/run/arguments.ts";
-import { settingsOf } from "../../core/run/settings.ts";
-import type { Services } from "../../core/services.ts";
-import type { StoredEntry } from "../../core/store/entries.ts";
+import { textOf } from "../../protocol/conversation.ts";
 import { PageSize, SessionEntry, SessionRecord, SessionSettings, Stop } from "../../protocol/records.ts";
+import { readArguments } from "../../runtime/run/arguments.ts";
+import { settingsOf } from "../../runtime/run/settings.ts";
+import type { Services } from "../../runtime/services.ts";
+import type { StoredEntry } from "../../store/entries.ts";
 
 /** A page also ends here, however few entries that is. */
 const MAX_PAGE_CHARS = 8_000_000;

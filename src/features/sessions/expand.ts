@@ -1,7 +1,7 @@
-import { expandCommand } from "../../core/commands/expand.ts";
-import { settingsOf } from "../../core/run/settings.ts";
-import type { Services } from "../../core/services.ts";
-import { setupAt } from "../../core/setup.ts";
+import { setupAt } from "../../runtime/project.ts";
+import { settingsOf } from "../../runtime/run/settings.ts";
+import type { Services } from "../../runtime/services.ts";
+import { expandCommand } from "../commands/expand.ts";
 
 type Request = { prompt: string } & Partial<Record<"cwd" | "sessionId" | "variant", string | undefined>>;
 

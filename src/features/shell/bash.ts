@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { grantedRule } from "../../core/hosts/rules.ts";
-import type { Run } from "../../core/run/run.ts";
-import { exactGrant, grantedPath } from "../../core/sandbox/grants.ts";
-import { isWithinAny, personsFolders } from "../../core/sandbox/policy.ts";
-import { asCommandsSee } from "../../core/sandbox/scratch.ts";
-import { defineTool } from "../../core/tool.ts";
-import { isHidden } from "../../core/workspace/boundary.ts";
-import { isFolder } from "../../core/workspace/paths.ts";
+import { isFolder } from "../../lib/paths.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import { defineTool } from "../../runtime/tool.ts";
+import { exactGrant, grantedPath } from "../../sandbox/grants.ts";
+import { grantedRule } from "../../sandbox/network/rules.ts";
+import { isWithinAny, personsFolders } from "../../sandbox/policy.ts";
+import { asCommandsSee } from "../../sandbox/scratch.ts";
+import { isHidden } from "../../sandbox/workspace/boundary.ts";
 import { shells } from "./shells.ts";
 
 /** Linux passes no argument longer than 128 KB. */
@@ -45,7 +45,7 @@ const Input = z
 
 /** What the run may already do needs no grant. */
 async function grantsOf(names: string[], text: string, run: Run): Promise<string[]> {
-  const { sandbox, workingDirectory } = run.pins;
+  const { sandbox, workingDirectory } = run.config;
   let exact = names.map((name) => exactGrant(name, workingDirectory, sandbox));
   if (exact.some(grantedRule)) exact = await (await import("./net-grants.ts")).withoutAllowedHosts(exact, text, run);
   const open = personsFolders(sandbox, []);
@@ -64,12 +64,12 @@ export const bashTool = defineTool({
 
   async effect(input, { run }) {
     const { scope, command: text } = input;
-    const { workingDirectory, sandbox: boundary } = run.pins;
+    const { workingDirectory, sandbox: boundary } = run.config;
     const cwd = input.cwd ? asCommandsSee(input.cwd, run) : workingDirectory;
     if (input.cwd && (isHidden(boundary, cwd) || !isFolder(cwd))) {
       throw new Error(`cwd: there is no folder ${input.cwd} to run in. A path is from ${workingDirectory}.`);
     }
-    const { confinementOf } = await import("../../core/sandbox/command.ts");
+    const { confinementOf } = await import("../../sandbox/command.ts");
     const command = { text, scope, grants: await grantsOf(input.grants, text, run), cwd, boundary };
     const { grants, refusal } = await confinementOf(command, run.services);
     const isElsewhere = cwd !== workingDirectory;
@@ -91,9 +91,9 @@ export const bashTool = defineTool({
 
   async run({ command: text, scope, timeout, background, tty }, context) {
     const { effect, run } = context;
-    const [cwd = run.pins.workingDirectory] = effect.reads ?? [];
+    const [cwd = run.config.workingDirectory] = effect.reads ?? [];
     const grants = effect.grants?.map(({ name }) => name) ?? [];
-    const command = { text, scope, grants, cwd, boundary: run.pins.sandbox, tty };
+    const command = { text, scope, grants, cwd, boundary: run.config.sandbox, tty };
     if (background || tty) return (await import("./jobs.ts")).startJob(command, context);
     return (await import("./run.ts")).runInForeground(command, timeout, context);
   },

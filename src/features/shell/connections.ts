@@ -1,11 +1,11 @@
 /** A command's connections to hosts that nothing allows yet: each passes the gate while it waits, and the result says what became of it. */
-import type { Verdict } from "../../core/gate/ask-host.ts";
-import { flagFor } from "../../core/gate/needs.ts";
-import type { HostGate } from "../../core/hosts/command-network.ts";
-import { netGrant } from "../../core/hosts/rules.ts";
-import type { Command } from "../../core/sandbox/command.ts";
-import type { CallContext } from "../../core/tool.ts";
+import type { Verdict } from "../../agent/gate/ask-host.ts";
+import { flagFor } from "../../agent/gate/needs.ts";
 import type { Waiting } from "../../protocol/decisions.ts";
+import type { CallContext } from "../../runtime/tool.ts";
+import type { Command } from "../../sandbox/command.ts";
+import type { HostGate } from "../../sandbox/network/command-network.ts";
+import { netGrant } from "../../sandbox/network/rules.ts";
 
 const MAX_NAMED = 8;
 
@@ -23,8 +23,8 @@ export class Connections implements HostGate {
     private readonly kind: Waiting,
     private readonly advised: Set<string>,
   ) {
-    const { pins, sessionId } = call.run;
-    this.session = pins.attended ? sessionId : undefined;
+    const { config, sessionId } = call.run;
+    this.session = config.attended ? sessionId : undefined;
   }
 
   /** Time spent waiting for the person does not count against a command's timeout. */
@@ -33,7 +33,7 @@ export class Connections implements HostGate {
   }
 
   async ask(rule: string, ended: AbortSignal): Promise<boolean> {
-    const { askAboutHost } = await import("../../core/gate/ask-host.ts");
+    const { askAboutHost } = await import("../../agent/gate/ask-host.ts");
     this.#waiting = { rule, since: performance.now() };
     try {
       const verdict = await askAboutHost({ rule, command: this.command.text, waiting: this.kind }, this.call, ended);
@@ -77,8 +77,8 @@ export class Connections implements HostGate {
   #advise(what: string, rule: string) {
     const { run } = this.call;
     const remedy = `pass ${flagFor(netGrant(rule))}`;
-    if (run.pins.attended || this.advised.has(remedy)) return;
+    if (run.config.attended || this.advised.has(remedy)) return;
     this.advised.add(remedy);
-    run.notify("warning", "sandbox_refused", `The sandbox refused to reach ${what}. To allow it, ${remedy}.`);
+    run.notice("warning", "sandbox_refused", `The sandbox refused to reach ${what}. To allow it, ${remedy}.`);
   }
 }

@@ -1,4 +1,4 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 import { bashTool } from "./bash.ts";
 import { jobTool } from "./job.ts";
 import { newsOfPrivateTmp } from "./private-tmp.ts";
@@ -8,8 +8,9 @@ import { closeShells, shells } from "./shells.ts";
 export const shell = {
   id: "shell",
   tools: [bashTool, jobTool],
-  methods: { "sessions.shell": () => import("./person.ts") },
-  sections: ({ pins, services }) => (pins.tools.includes(bashTool.name) ? [sandboxSection(pins, services.env)] : []),
+  methods: { sessions: () => import("./methods.ts") },
+  sections: ({ config, services }) =>
+    config.tools.includes(bashTool.name) ? [sandboxSection(config, services.env)] : [],
   news: (run) =>
     [shells.get(run.sessionId)?.takeEndedJobs(run), newsOfPrivateTmp(run)].filter(Boolean).join("\n") || undefined,
   release: closeShells,

@@ -1,12 +1,13 @@
 /** A program only sees "permission denied". The result says what the sandbox refused, and the narrowest way through. */
 import { accessSync, constants, existsSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { flagsFor, unmetNeeds } from "../../core/gate/needs.ts";
-import { refusedByPlanMode } from "../../core/gate/plan-mode.ts";
-import { ANY_HOST, netGrant } from "../../core/hosts/rules.ts";
-import type { Run } from "../../core/run/run.ts";
-import { type Command, PRIVILEGED_PROGRAMS } from "../../core/sandbox/command.ts";
-import { entryAt, workspacesOf } from "../../core/sandbox/git-files.ts";
+import { flagsFor, unmetNeeds } from "../../agent/gate/needs.ts";
+import { refusedByPlanMode } from "../../agent/gate/plan-mode.ts";
+import { isWithin } from "../../lib/paths.ts";
+import { cutMiddle } from "../../lib/text.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import { type Command, PRIVILEGED_PROGRAMS } from "../../sandbox/command.ts";
+import { entryAt, workspacesOf } from "../../sandbox/git-files.ts";
 import {
   type Access,
   GIT_CONFIG,
@@ -15,15 +16,14 @@ import {
   pathToGrant,
   resolveGrants,
   writeGrant,
-} from "../../core/sandbox/grants.ts";
-import { isWithinAny, personsFolders } from "../../core/sandbox/policy.ts";
-import type { Attempt } from "../../core/sandbox/reports.ts";
-import { writableScratch } from "../../core/sandbox/scratch.ts";
-import type { Findings } from "../../core/sandbox/supervision.ts";
-import { folderToGrant, isHarmlessWrite } from "../../core/sandbox/tools/table.ts";
-import { cutMiddle } from "../../core/text/cut.ts";
-import { hides } from "../../core/workspace/hiding.ts";
-import { isWithin } from "../../core/workspace/paths.ts";
+} from "../../sandbox/grants.ts";
+import { ANY_HOST, netGrant } from "../../sandbox/network/rules.ts";
+import { isWithinAny, personsFolders } from "../../sandbox/policy.ts";
+import type { Attempt } from "../../sandbox/reports.ts";
+import { writableScratch } from "../../sandbox/scratch.ts";
+import type { Findings } from "../../sandbox/supervision.ts";
+import { folderToGrant, isHarmlessWrite } from "../../sandbox/tools/table.ts";
+import { hides } from "../../sandbox/workspace/hiding.ts";
 import { Shell } from "./shell.ts";
 
 const MAX_NAMED = 5;
@@ -210,7 +210,7 @@ export function explainRefusals(findings: Findings, command: Command, failed: bo
   const hasNarrowWay = wanted.length > 0 || obstacles.some(({ scope }) => scope === "workspace");
   if (!hasNarrowWay && !obstacles.some(({ scope }) => scope)) return `${refusal} Nothing opens that: do without it.`;
 
-  const { pins } = run;
+  const { config } = run;
   const shell = Shell.of(run);
   shell.wantedGrants = wanted;
   const kind = hasNarrowWay ? "workspace" : "outside";
@@ -219,13 +219,13 @@ export function explainRefusals(findings: Findings, command: Command, failed: bo
   const way = [kind !== command.scope && `scope "${kind}"`, grants.length > 0 && `grants: ${JSON.stringify(grants)}`]
     .filter(Boolean)
     .join(" and ");
-  if (refusedByPlanMode(effect, pins)) return `${refusal} Plan mode allows no more: put that step in the plan.`;
-  const needs = unmetNeeds("bash", effect, pins, () => false);
-  if (pins.attended || needs.length === 0)
+  if (refusedByPlanMode(effect, config)) return `${refusal} Plan mode allows no more: put that step in the plan.`;
+  const needs = unmetNeeds("bash", effect, config, () => false);
+  if (config.attended || needs.length === 0)
     return `${refusal}${otherwise} If the task needs that, run it again with ${way}.`;
 
   const remedy = hasNarrowWay ? `pass ${flagsFor(needs)}` : (obstacles.find(({ instead }) => instead)?.instead ?? "");
-  if (!shell.advised.has(remedy)) run.notify("warning", "sandbox_refused", `${refusal} To allow it, ${remedy}.`);
+  if (!shell.advised.has(remedy)) run.notice("warning", "sandbox_refused", `${refusal} To allow it, ${remedy}.`);
   shell.advised.add(remedy);
   const lacking = wanted.length > 0 ? `the grant ${wanted.join(" and ")}` : "an approval";
   return `${refusal}${otherwise} That needs ${lacking}, which nobody can give in this run: go on without it, or report it.`;

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { OWN } from "../../core/gate/effect.ts";
-import { defineTool } from "../../core/tool.ts";
+import { OWN } from "../../agent/gate/effect.ts";
+import { defineTool } from "../../runtime/tool.ts";
 import { MAX_TIMEOUT_SECONDS } from "./bash.ts";
 
 const Input = z

@@ -1,9 +1,9 @@
 /** A command that goes on in the background: starting it, waiting for it, typing into it and stopping it. */
-import type { Effect } from "../../core/gate/effect.ts";
-import type { Run } from "../../core/run/run.ts";
-import { type Command, confinementOf } from "../../core/sandbox/command.ts";
-import { firstLine, tail } from "../../core/text/cut.ts";
-import type { RunningContext, ToolOutput } from "../../core/tool.ts";
+import type { Effect } from "../../agent/gate/effect.ts";
+import { firstLine, tail } from "../../lib/text.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { RunningContext, ToolOutput } from "../../runtime/tool.ts";
+import { type Command, confinementOf } from "../../sandbox/command.ts";
 import type { JobInput } from "./job.ts";
 import { report, waitAtMost } from "./run.ts";
 import { type Job, Shell } from "./shell.ts";

@@ -1,24 +1,24 @@
 /** The `net:` grants that a call asks for. */
-import { isRemembered } from "../../core/gate/gate.ts";
-import { hostOf } from "../../core/gate/needs.ts";
-import { isRestricted } from "../../core/hosts/allowed.ts";
-import { Registries } from "../../core/hosts/registries.ts";
-import { ANY_HOST, grantedRule, netGrant, parseDestination } from "../../core/hosts/rules.ts";
-import type { Run } from "../../core/run/run.ts";
-import { findSandbox } from "../../core/sandbox/find.ts";
+import { isRemembered } from "../../agent/gate/gate.ts";
+import { hostOf } from "../../agent/gate/needs.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import { findSandbox } from "../../sandbox/find.ts";
+import { isRestricted } from "../../sandbox/network/allowed.ts";
+import { Registries } from "../../sandbox/network/registries.ts";
+import { ANY_HOST, grantedRule, netGrant, parseDestination } from "../../sandbox/network/rules.ts";
 
 /** A call that asks for what it has anyway is not held up. One that asks for what cannot work is told so. */
 export async function withoutAllowedHosts(grants: string[], command: string, run: Run): Promise<string[]> {
-  const { services, pins } = run;
+  const { services, config } = run;
   const others = grants.filter((name) => grantedRule(name) === undefined);
-  if (!pins.sandbox.network)
+  if (!config.sandbox.network)
     throw new Error("sandbox.network is off, and no grant opens it. Go on without the network.");
-  if (!isRestricted(pins.sandbox)) return others;
+  if (!isRestricted(config.sandbox)) return others;
   if (grants.includes(netGrant(ANY_HOST))) return [...others, netGrant(ANY_HOST)];
   if (!(await findSandbox(services.env)).holdsNetwork) {
     throw new Error(`The sandbox cannot tell hosts apart on this machine. Use the grant ${netGrant(ANY_HOST)}.`);
   }
-  const registries = new Registries(services, pins.sandbox, command);
+  const registries = new Registries(services, config.sandbox, command);
   const needed: string[] = [];
   for (const name of grants.filter(hostOf)) {
     const destination = parseDestination(hostOf(name) ?? "", 443);

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { Redactor } from "../../core/redaction/redactor.ts";
+import { Redactor } from "../../lib/redaction/redactor.ts";
 import { Output } from "./output.ts";
 
 const CREDENTIALS = ["KEY-KEY-KEY", "KEY-OTHER-SECRET"];

@@ -1,6 +1,6 @@
 /** A command's output on its way to the model: both ends in memory, and the whole in a file once it is too long. */
-import type { Redactor } from "../../core/redaction/redactor.ts";
-import { head, tail } from "../../core/text/cut.ts";
+import type { Redactor } from "../../lib/redaction/redactor.ts";
+import { head, tail } from "../../lib/text.ts";
 import type { SavedOutput, SavedOutputs } from "./saved-outputs.ts";
 
 /** More than any result shows of one end. */

@@ -1,6 +1,6 @@
 /** A file that the person asked for in /tmp would seem delivered, and be gone with the session. */
-import type { Run } from "../../core/run/run.ts";
-import { hasScratch, isInPrivateTmp } from "../../core/sandbox/scratch.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import { hasScratch, isInPrivateTmp } from "../../sandbox/scratch.ts";
 
 const told = new WeakMap<Run, Set<string>>();
 
@@ -12,8 +12,8 @@ export function newsOfPrivateTmp(run: Run): string | undefined {
   if (!path) return undefined;
   known.add(path);
   const fact = `${path} was written in the session's private /tmp, which is removed when xagent exits.`;
-  if (run.pins.attended || run.pins.permission === "full")
+  if (run.config.attended || run.config.permission === "full")
     return `${fact} If the person is to get it, write it with a command that has grants: ["write:${path}"].`;
-  run.notify("warning", "sandbox_refused", `${fact} To get it, pass --allow write:${path}.`);
+  run.notice("warning", "sandbox_refused", `${fact} To get it, pass --allow write:${path}.`);
   return `${fact} If the person is to get it, put it in the workspace, and say so.`;
 }

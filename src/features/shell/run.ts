@@ -1,13 +1,13 @@
 /** Runs a command to its end, and says how it went. */
-import { flagFor } from "../../core/gate/needs.ts";
-import { isRestricted } from "../../core/hosts/allowed.ts";
-import { ANY_HOST, netGrant } from "../../core/hosts/rules.ts";
-import type { Run } from "../../core/run/run.ts";
-import type { Command } from "../../core/sandbox/command.ts";
-import { findSandbox } from "../../core/sandbox/find.ts";
-import { firstLine } from "../../core/text/cut.ts";
-import type { RunningContext, ToolOutput } from "../../core/tool.ts";
-import { unlessAborted } from "../../core/wait.ts";
+import { flagFor } from "../../agent/gate/needs.ts";
+import { firstLine } from "../../lib/text.ts";
+import { unlessAborted } from "../../lib/wait.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { RunningContext, ToolOutput } from "../../runtime/tool.ts";
+import type { Command } from "../../sandbox/command.ts";
+import { findSandbox } from "../../sandbox/find.ts";
+import { isRestricted } from "../../sandbox/network/allowed.ts";
+import { ANY_HOST, netGrant } from "../../sandbox/network/rules.ts";
 import { Shell, type Started } from "./shell.ts";
 
 const SHORTEST_WAIT_MS = 50;
@@ -38,7 +38,7 @@ async function whyOffline({ scope, boundary, grants }: Command, run: Run): Promi
   if (holdsNetwork)
     return `A program that ignores HTTPS_PROXY reaches only loopback, unless it has the grant ${grant}.`;
   const why = "The sandbox cannot tell hosts apart on this machine, so commands have no network";
-  if (!run.pins.attended) run.notify("warning", "sandbox_refused", `${why}. To open it, pass ${flagFor(grant)}.`);
+  if (!run.config.attended) run.notice("warning", "sandbox_refused", `${why}. To open it, pass ${flagFor(grant)}.`);
   return `${why} unless they have the grant ${grant}.`;
 }
 

@@ -1,8 +1,8 @@
 /** Files that hold output too long for a result, where the model's read and grep reach them and no command writes. */
 import { closeSync, fchmodSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Folders } from "../../core/files/folder.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { Folders } from "../../lib/files/folder.ts";
 
 const MAX_MEGABYTES = 16;
 const MAX_FILES = 16;

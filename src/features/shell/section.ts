@@ -1,11 +1,11 @@
-import type { Env } from "../../core/config/home.ts";
-import { isRestricted } from "../../core/hosts/allowed.ts";
-import type { Section } from "../../core/prompt/sections.ts";
-import { workspacesOf } from "../../core/sandbox/git-files.ts";
-import { GIT_CONFIG, grantNames } from "../../core/sandbox/grants.ts";
-import { withheldVariables } from "../../core/sandbox/withheld.ts";
-import { cutEnd } from "../../core/text/cut.ts";
-import type { Pins } from "../../protocol/pins.ts";
+import type { Section } from "../../agent/prompt/sections.ts";
+import type { Env } from "../../lib/home.ts";
+import { cutEnd } from "../../lib/text.ts";
+import type { RunConfig } from "../../protocol/run-config.ts";
+import { workspacesOf } from "../../sandbox/git-files.ts";
+import { GIT_CONFIG, grantNames } from "../../sandbox/grants.ts";
+import { isRestricted } from "../../sandbox/network/allowed.ts";
+import { withheldVariables } from "../../sandbox/withheld.ts";
 
 const MAX_HOSTS = 10;
 
@@ -14,8 +14,8 @@ const GIT =
     ? "Git works, except for changing hooks, aliases or a remote's URL."
     : "Git works, except for changing hooks or its config, which needs the grant git-config.";
 
-/** Made from the pins alone: trying the sandbox would delay the first request. */
-export function sandboxSection({ sandbox, attended, permission, allow }: Pins, env: Env): Section {
+/** Made from the config alone: trying the sandbox would delay the first request. */
+export function sandboxSection({ sandbox, attended, permission, allow }: RunConfig, env: Env): Section {
   const canAsk = attended || permission === "full";
   const grants = [...grantNames(sandbox), "write:<path>", ...(isRestricted(sandbox) ? ["net:<host>"] : [])]
     .filter((name) => (canAsk || allow.includes(name)) && !(name === GIT_CONFIG && sandbox.gitConfig))

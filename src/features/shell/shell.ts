@@ -1,13 +1,13 @@
 /** A session's commands: those that are running, its jobs, and their saved output. */
 import type { Socket } from "node:net";
-import type { Run } from "../../core/run/run.ts";
-import { type Command, type Confined, startCommand } from "../../core/sandbox/command.ts";
-import { linkIntoReadTemp, scratchOf } from "../../core/sandbox/scratch.ts";
-import { warnOfGuardedFile } from "../../core/sandbox/warn.ts";
-import { isSupervised, watchFor, watchWork } from "../../core/sandbox/watch.ts";
-import type { CallContext } from "../../core/tool.ts";
+import { messageOf } from "../../lib/errors.ts";
 import type { Waiting } from "../../protocol/decisions.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { CallContext } from "../../runtime/tool.ts";
+import { type Command, type Confined, startCommand } from "../../sandbox/command.ts";
+import { linkIntoReadTemp, scratchOf } from "../../sandbox/scratch.ts";
+import { warnOfGuardedFile } from "../../sandbox/warn.ts";
+import { isSupervised, watchFor, watchWork } from "../../sandbox/watch.ts";
 import { Connections } from "./connections.ts";
 import { Output } from "./output.ts";
 import { SavedOutputs } from "./saved-outputs.ts";

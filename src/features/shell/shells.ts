@@ -1,5 +1,5 @@
 /** Each session's shell. It is apart from `Shell`, so that a run with no command never loads that. */
-import { removeScratch } from "../../core/sandbox/scratch.ts";
+import { removeScratch } from "../../sandbox/scratch.ts";
 import type { Shell } from "./shell.ts";
 
 export const shells = new Map<string, Shell>();

@@ -1,10 +1,6 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
 export const sideQuestions = {
   id: "side-questions",
-  methods: {
-    "sideQuestions.start": () => import("./start.ts"),
-    "sideQuestions.read": () => import("./read.ts"),
-    "sideQuestions.interrupt": () => import("./interrupt.ts"),
-  },
+  methods: { sideQuestions: () => import("./methods.ts") },
 } satisfies Feature;

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { findRun } from "../../core/run/liveness.ts";
-import type { Services } from "../../core/services.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { RunRecord } from "../../protocol/records.ts";
+import { findRun } from "../../runtime/run/liveness.ts";
+import type { Services } from "../../runtime/services.ts";
 
 export const SideQuestion = z.object({
   ...RunRecord.pick({ runId: true, status: true, terminalCode: true, terminalReason: true, usage: true }).shape,

@@ -1,10 +1,10 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 import { skillSections } from "./sections.ts";
 import { skillTool } from "./skill.ts";
 
 export const skills = {
   id: "skills",
   tools: [skillTool],
-  methods: { "skills.list": () => import("./list.ts"), "skills.get": () => import("./get.ts") },
+  methods: { skills: () => import("./methods.ts") },
   sections: skillSections,
 } satisfies Feature;

@@ -1,8 +1,7 @@
-import type { LoadedSkill } from "../../core/skills/files.ts";
-import type { SkillLibrary } from "../../core/skills/library.ts";
-import { typedName } from "../../core/text/typed-name.ts";
+import { nearest, typedName } from "../../lib/text.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { nearest } from "../../protocol/nearest.ts";
+import type { LoadedSkill } from "./files.ts";
+import type { SkillLibrary } from "./library.ts";
 
 export function findSkill(library: SkillLibrary, written: string): LoadedSkill {
   const name = typedName(written).replace(/^\$/, "");

@@ -1,4 +1,4 @@
-import { NAME } from "../../core/text/typed-name.ts";
+import { NAME } from "../../lib/text.ts";
 
 /** A word starts after anything that could not be part of one. A backslash keeps it text. */
 const MENTION = new RegExp(

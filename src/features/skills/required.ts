@@ -1,7 +1,7 @@
-import type { Section } from "../../core/prompt/sections.ts";
-import type { Run } from "../../core/run/run.ts";
-import type { SkillLibrary } from "../../core/skills/library.ts";
-import { typedName } from "../../core/text/typed-name.ts";
+import type { Section } from "../../agent/prompt/sections.ts";
+import { typedName } from "../../lib/text.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { SkillLibrary } from "./library.ts";
 import { mentionsIn } from "./mentions.ts";
 import { skillText } from "./words.ts";
 
@@ -10,7 +10,7 @@ const ORDER =
 
 export function requiredSection(run: Run, asked: string, library: SkillLibrary): Section[] {
   const mentioned = mentionsIn(asked).filter((name) => library.has(name) && mayName(run, name, library));
-  const names = [...new Set([...run.pins.requiredSkills.map(typedName), ...mentioned])];
+  const names = [...new Set([...run.config.requiredSkills.map(typedName), ...mentioned])];
   if (names.length === 0) return [];
 
   const budget = run.window.instructionChars;
@@ -39,7 +39,7 @@ export function requiredSection(run: Run, asked: string, library: SkillLibrary):
 function mayName(run: Run, name: string, library: SkillLibrary): boolean {
   const parent = run.terms.child?.parent;
   if (!parent || !library.get(name)?.manual) return true;
-  const named = [...parent.pins.requiredSkills.map(typedName), ...mentionsIn(parent.asked())];
+  const named = [...parent.config.requiredSkills.map(typedName), ...mentionsIn(parent.asked())];
   return named.includes(name) && mayName(parent, name, library);
 }
 
@@ -47,6 +47,6 @@ const warned = new WeakMap<Run, Set<string>>();
 
 function warnOnce(run: Run, code: string, text: string) {
   const said = warned.getOrInsertComputed(run, () => new Set());
-  if (!said.has(text)) run.notify("warning", code, text);
+  if (!said.has(text)) run.notice("warning", code, text);
   said.add(text);
 }

@@ -1,6 +1,6 @@
-import type { Section } from "../../core/prompt/sections.ts";
-import type { Run } from "../../core/run/run.ts";
-import { SkillLibrary } from "../../core/skills/library.ts";
+import type { Section } from "../../agent/prompt/sections.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import { SkillLibrary } from "./library.ts";
 import { skillLine } from "./words.ts";
 
 const MAX_LIST_CHARS = 12_000;
@@ -14,8 +14,8 @@ const moreThan = (count: number) => `About ${count} more are installed. Search t
 const libraries = new WeakMap<Run, SkillLibrary>();
 
 export function skillSections(run: Run): Section[] {
-  const { tools, requiredSkills } = run.pins;
-  const library = () => libraries.getOrInsertComputed(run, () => new SkillLibrary(run.pins));
+  const { tools, requiredSkills } = run.config;
+  const library = () => libraries.getOrInsertComputed(run, () => new SkillLibrary(run.config));
   const sections = tools.includes("skill") ? offer(library(), run.window.instructionChars) : [];
   const asked = run.asked();
   if (requiredSkills.length === 0 && !/\$|\/skill:/i.test(asked)) return sections;

@@ -1,7 +1,7 @@
-import { SkillLibrary } from "../../core/skills/library.ts";
-import { cutEnd } from "../../core/text/cut.ts";
-import type { ToolContext, ToolOutput } from "../../core/tool.ts";
+import { cutEnd } from "../../lib/text.ts";
+import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
 import { findSkill, searchSkills } from "./find.ts";
+import { SkillLibrary } from "./library.ts";
 import { skillLine, skillText } from "./words.ts";
 
 const MAX_FOUND = 15;
@@ -10,7 +10,7 @@ type Input = { name?: string | undefined; query?: string | undefined };
 
 /** The folders are read anew, so that the model can try a skill that it has just written. */
 export function useSkill({ name, query = "" }: Input, { run, maxChars }: ToolContext): ToolOutput {
-  const library = new SkillLibrary(run.pins);
+  const library = new SkillLibrary(run.config);
   if (!name) return { text: cutEnd(search(library, query), maxChars) };
   const skill = findSkill(library, name);
   if (skill.manual) throw new Error(`${skill.name} is used only when the person names it, as $${skill.name}.`);

@@ -1,7 +1,7 @@
 /** How a skill is put to the model. */
 import { dirname } from "node:path";
-import type { LoadedSkill } from "../../core/skills/files.ts";
-import { cutEnd, head } from "../../core/text/cut.ts";
+import { cutEnd, head } from "../../lib/text.ts";
+import type { LoadedSkill } from "./files.ts";
 
 export const skillLine = ({ name, description }: LoadedSkill) => `- ${name}: ${cutEnd(description, 400)}`;
 

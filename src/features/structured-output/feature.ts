@@ -1,7 +1,7 @@
-import type { Feature, StopVerdict } from "../../core/feature.ts";
-import { whyTooLarge } from "../../core/json-size.ts";
-import type { Run } from "../../core/run/run.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { whyTooLarge } from "../../lib/json-size.ts";
+import type { Feature, StopVerdict } from "../../runtime/feature.ts";
+import type { Run } from "../../runtime/run/run.ts";
 
 const FENCE = /^```\w*[ \t]*$/m;
 
@@ -17,12 +17,12 @@ function parseReply(text: string): unknown {
 }
 
 async function checkOutput(run: Run): Promise<StopVerdict | undefined> {
-  if (!run.pins.outputSchema) return undefined;
-  const { schemaChecker } = await import("../../core/json-schema.ts");
+  if (!run.config.outputSchema) return undefined;
+  const { schemaChecker } = await import("../../lib/json-schema.ts");
   let problem: string;
   try {
     const value = parseReply(run.text);
-    problem = schemaChecker(run.pins.outputSchema)(value).join("\n");
+    problem = schemaChecker(run.config.outputSchema)(value).join("\n");
     run.output = problem ? null : value;
   } catch (error) {
     problem = `It is not JSON: ${messageOf(error)}`;
@@ -39,9 +39,9 @@ async function checkOutput(run: Run): Promise<StopVerdict | undefined> {
 /** The schema is asked for in words and checked here, since each service's strict mode refuses ordinary schemas. */
 export const structuredOutput = {
   id: "structured-output",
-  sections({ pins }) {
-    if (!pins.outputSchema) return [];
-    const text = `A program reads your final reply. It must be one JSON value that fits this schema, and nothing else:\n${JSON.stringify(pins.outputSchema)}`;
+  sections({ config }) {
+    if (!config.outputSchema) return [];
+    const text = `A program reads your final reply. It must be one JSON value that fits this schema, and nothing else:\n${JSON.stringify(config.outputSchema)}`;
     return [{ id: "output-schema", order: 900, budget: text.length, text }];
   },
   beforeStop: checkOutput,

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { resolveLimits, resolveSubagentLimits } from "../../core/run/limits.ts";
+import { resolveLimits, resolveSubagentLimits } from "../../runtime/run/limits.ts";
 import { childPins } from "./child-pins.ts";
 
 const TOOLS = ["read", "write", "edit", "bash", "web_fetch", "ask_user", "spawn_subagent", "ticket"];
@@ -43,25 +43,25 @@ test("a child never has more than its parent, at any depth", async () => {
   const property = fc.property(parents, fc.array(children, { minLength: 1, maxLength: 3 }), (top, line) => {
     let parent = top;
     for (const child of line) {
-      const { pins, unavailableTools } = childPins(parent, child, OPTIONAL);
+      const { config, unavailableTools } = childPins(parent, child, OPTIONAL);
       for (const list of [parent.tools, child.tools, child.profile?.tools]) {
-        expect(pins.tools.filter((tool) => list && !list.includes(tool))).toEqual([]);
+        expect(config.tools.filter((tool) => list && !list.includes(tool))).toEqual([]);
       }
       const barred = [
         "ask_user",
         ...(child.profile?.disallowedTools ?? []),
-        ...(pins.features.includes("web") ? [] : ["web_fetch"]),
+        ...(config.features.includes("web") ? [] : ["web_fetch"]),
       ];
-      expect(pins.tools.filter((tool) => barred.includes(tool))).toEqual([]);
-      expect(pins.features.filter((id) => !parent.features.includes(id))).toEqual([]);
-      expect(parent.plugins).toEqual(expect.arrayContaining(pins.plugins));
-      if (child.profile?.plugins?.includes("kit") === false) expect(pins.plugins).toEqual([]);
-      if (pins.tools.includes("spawn_subagent"))
-        expect(pins.subagent.depth).toBeLessThan(Math.min(3, top.subagents.maxDepth));
-      for (const tool of child.tools ?? []) expect(unavailableTools.includes(tool)).toBe(!pins.tools.includes(tool));
+      expect(config.tools.filter((tool) => barred.includes(tool))).toEqual([]);
+      expect(config.features.filter((id) => !parent.features.includes(id))).toEqual([]);
+      expect(parent.plugins).toEqual(expect.arrayContaining(config.plugins));
+      if (child.profile?.plugins?.includes("kit") === false) expect(config.plugins).toEqual([]);
+      if (config.tools.includes("spawn_subagent"))
+        expect(config.subagent.depth).toBeLessThan(Math.min(3, top.subagents.maxDepth));
+      for (const tool of child.tools ?? []) expect(unavailableTools.includes(tool)).toBe(!config.tools.includes(tool));
 
       const { permission, allow, attended, plan, planShell, hostPolicy, sandbox } = parent;
-      expect(pins).toMatchObject({
+      expect(config).toMatchObject({
         permission,
         allow,
         attended,
@@ -72,9 +72,9 @@ test("a child never has more than its parent, at any depth", async () => {
         fastMode: false,
       });
       for (const key of ["toolCalls", "minutes", "costUsd"]) {
-        expect(pins.limits[key] || Infinity).toBeLessThanOrEqual(parent.limits[key] || Infinity);
+        expect(config.limits[key] || Infinity).toBeLessThanOrEqual(parent.limits[key] || Infinity);
       }
-      parent = pins;
+      parent = config;
     }
   });
   await fc.assert(property, { seed: 1, numRuns: 400 });
@@ -87,8 +87,8 @@ test("a list that names edit covers apply_patch", () => {
     subagents: resolveSubagentLimits(),
   };
   expect(childPins(parent, { tools: ["edit"] }, {})).toMatchObject({
-    pins: { tools: ["apply_patch"] },
+    config: { tools: ["apply_patch"] },
     unavailableTools: [],
   });
-  expect(childPins(parent, { profile: { disallowedTools: ["edit"] } }, {}).pins.tools).toEqual(["read"]);
+  expect(childPins(parent, { profile: { disallowedTools: ["edit"] } }, {}).config.tools).toEqual(["read"]);
 });

@@ -1,6 +1,6 @@
 /** A child's terms are its parent's, narrowed. Nothing here can widen them. */
-import type { Pins } from "../../protocol/pins.ts";
-import type { Profile } from "../../protocol/profiles.ts";
+import type { RunConfig } from "../../protocol/run-config.ts";
+import type { Profile } from "../agents/profiles/schemas.ts";
 
 /** Research for a plan should be brief. At these limits the child is asked for what it has found. */
 const PLAN_LIMITS = { toolCalls: 40, minutes: 10 };
@@ -22,7 +22,11 @@ interface Child {
 }
 
 /** `optionalTools` maps each optional feature to its tools. */
-export function childPins(parent: Pins, { title, profile, tools }: Child, optionalTools: Record<string, string[]>) {
+export function childPins(
+  parent: RunConfig,
+  { title, profile, tools }: Child,
+  optionalTools: Record<string, string[]>,
+) {
   const depth = (parent.subagent?.depth ?? 0) + 1;
   const features = parent.features.filter((id) => profile?.plugins?.includes(id) ?? true);
   const withheld = [
@@ -41,7 +45,7 @@ export function childPins(parent: Pins, { title, profile, tools }: Child, option
     toolCalls: lower(toolCalls, PLAN_LIMITS.toolCalls),
     minutes: lower(minutes, PLAN_LIMITS.minutes),
   };
-  const pins: Pins = {
+  const config: RunConfig = {
     ...parent,
     effort: profile?.effort ?? parent.effort,
     fastMode: false,
@@ -61,5 +65,5 @@ export function childPins(parent: Pins, { title, profile, tools }: Child, option
     },
   };
   const unavailableTools = [...new Set(tools ?? profile?.tools ?? [])].filter((tool) => !names(granted, tool));
-  return { pins, unavailableTools };
+  return { config, unavailableTools };
 }

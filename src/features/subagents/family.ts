@@ -1,8 +1,9 @@
 /** A run's children are found in the store, so that they are still its own after a new slice or a crash. */
-import type { Store } from "../../core/store/store.ts";
+
 import { XagentError } from "../../protocol/errors.ts";
-import type { SubagentLimits } from "../../protocol/pins.ts";
 import type { RunRecord } from "../../protocol/records.ts";
+import type { SubagentLimits } from "../../protocol/run-config.ts";
+import type { Store } from "../../store/store.ts";
 
 const OF_THIS_RUN_OR_THOSE_IT_CONTINUES = `parent_run_id IN (
   WITH RECURSIVE chain (id) AS (

@@ -1,4 +1,4 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 import { subagentSections } from "./sections.ts";
 import { spawnSubagentTool } from "./spawn-subagent.ts";
 import { deliverUncollected, waitSubagentsTool } from "./wait-subagents.ts";
@@ -6,11 +6,7 @@ import { deliverUncollected, waitSubagentsTool } from "./wait-subagents.ts";
 export const subagents = {
   id: "subagents",
   tools: [spawnSubagentTool, waitSubagentsTool],
-  methods: {
-    "subagents.spawn": () => import("./spawn-method.ts"),
-    "subagents.wait": () => import("./wait-method.ts"),
-    "subagents.results": () => import("./results-method.ts"),
-  },
+  methods: { subagents: () => import("./methods.ts") },
   sections: subagentSections,
   beforeStop: deliverUncollected,
 } satisfies Feature;

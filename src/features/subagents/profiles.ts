@@ -1,7 +1,7 @@
-import { loadProfiles } from "../../core/profiles/load.ts";
-import type { Run } from "../../core/run/run.ts";
-import type { Pins } from "../../protocol/pins.ts";
-import type { Profile } from "../../protocol/profiles.ts";
+import type { RunConfig } from "../../protocol/run-config.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import { loadProfiles } from "../agents/profiles/load.ts";
+import type { Profile } from "../agents/profiles/schemas.ts";
 
 const RESEARCH_TOOLS = ["read", "ls", "grep", "find", "web_fetch", "web_search"];
 const RESEARCH_PLUGINS = ["files", "web"];
@@ -14,17 +14,15 @@ export function profilesOf(run: Run): Profile[] {
     const parent = run.terms.child?.parent;
     const own = parent
       ? profilesOf(parent).filter(({ source }) => source !== "variant")
-      : loadProfiles(run.pins.sandbox, run.pins.plugins).profiles;
+      : loadProfiles(run.config.sandbox, run.config.plugins).profiles;
     // A variant only fills free names. In another's place, it would lift that one's restrictions.
-    return [...own, ...variantProfiles(run.pins).filter(({ name }) => own.every((profile) => profile.name !== name))];
+    return [...own, ...variantProfiles(run.config).filter(({ name }) => own.every((profile) => profile.name !== name))];
   });
 }
 
-function variantProfiles({ variant, sandbox }: Pins): Profile[] {
+function variantProfiles({ variant, sandbox }: RunConfig): Profile[] {
   if (!variant) return [];
-  const {
-    subAgents,
-  }: typeof import("../../core/variants/sub-agents.ts") = require("../../core/variants/sub-agents.ts");
+  const { subAgents }: typeof import("../variants/sub-agents.ts") = require("../variants/sub-agents.ts");
   return subAgents(sandbox.home, variant);
 }
 
@@ -34,7 +32,7 @@ const isResearchOnly = (profile: Profile | undefined) =>
   !!profile.plugins?.every((plugin) => RESEARCH_PLUGINS.includes(plugin));
 
 export const usableProfiles = (run: Run) =>
-  profilesOf(run).filter((profile) => !run.pins.plan || isResearchOnly(profile));
+  profilesOf(run).filter((profile) => !run.config.plan || isResearchOnly(profile));
 
 /** Why plan mode refuses a child with this profile, if it does. */
 export function whyNotInPlan(run: Run, name: string | null | undefined): string | undefined {

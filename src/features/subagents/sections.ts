@@ -1,6 +1,6 @@
-import type { Section } from "../../core/prompt/sections.ts";
-import type { Run } from "../../core/run/run.ts";
-import { cutEnd } from "../../core/text/cut.ts";
+import type { Section } from "../../agent/prompt/sections.ts";
+import { cutEnd } from "../../lib/text.ts";
+import type { Run } from "../../runtime/run/run.ts";
 import { limitFor } from "./family.ts";
 import { usableProfiles } from "./profiles.ts";
 
@@ -11,7 +11,7 @@ const IN_PLAN_MODE =
   "This is research for a plan: nothing can be changed, and your budget is small. Report findings, not a plan.";
 
 export function subagentSections(run: Run): Section[] {
-  const { subagent, plan, tools } = run.pins;
+  const { subagent, plan, tools } = run.config;
   const budget = run.window.instructionChars;
   const sections: Section[] = [];
   if (subagent) {
@@ -23,7 +23,7 @@ export function subagentSections(run: Run): Section[] {
 }
 
 function offer(run: Run): string {
-  const { subagents: limits, plan } = run.pins;
+  const { subagents: limits, plan } = run.config;
   if (limits.maxChildren === 0 || limits.maxDepth === 0) return "You may start no subagents in this run.";
   const profiles = usableProfiles(run).map(
     ({ name, description }) =>

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { OWN } from "../../core/gate/effect.ts";
-import { defineTool } from "../../core/tool.ts";
+import { OWN } from "../../agent/gate/effect.ts";
 import { ShortName } from "../../protocol/content.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import { defineTool } from "../../runtime/tool.ts";
 import { childrenOf } from "./family.ts";
 import { whyNotInPlan } from "./profiles.ts";
 
@@ -18,7 +18,7 @@ export const spawnSubagentTool = defineTool({
     continue: z.string().optional(),
   }),
   effect(input, { run }) {
-    if (!run.pins.plan) return OWN;
+    if (!run.config.plan) return OWN;
     const stopped = childrenOf(run.services.store, run.runId).find(({ runId }) => runId === input.continue);
     return { ...OWN, notInPlan: whyNotInPlan(run, stopped ? stopped.profile : input.agent) };
   },

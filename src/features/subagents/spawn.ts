@@ -1,12 +1,14 @@
 /** Starting a child, for the model and for a host alike. */
-import { newId } from "../../core/ids.ts";
-import { textPart } from "../../core/providers/conversation.ts";
-import { begin, beginContinuation } from "../../core/run/begin.ts";
-import { drive } from "../../core/run/drive.ts";
-import { checkCostLimit } from "../../core/run/limits.ts";
-import { firstSlice, Run } from "../../core/run/run.ts";
-import { tellSections } from "../../core/run/tell-sections.ts";
-import { messageOf, XagentError } from "../../protocol/errors.ts";
+
+import { messageOf } from "../../lib/errors.ts";
+import { newId } from "../../lib/ids.ts";
+import { textPart } from "../../protocol/conversation.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import { begin, beginContinuation } from "../../runtime/run/begin.ts";
+import { drive } from "../../runtime/run/drive.ts";
+import { checkCostLimit } from "../../runtime/run/limits.ts";
+import { firstSlice, Run } from "../../runtime/run/run.ts";
+import { tellSections } from "../../runtime/run/tell-sections.ts";
 import { childModel } from "./child-model.ts";
 import { childPins } from "./child-pins.ts";
 import { childVariant } from "./child-variant.ts";
@@ -34,12 +36,16 @@ export async function spawnChild(parent: Run, request: SpawnRequest) {
   const profile = admit(parent, stopped ? stopped.profile : (request.agent ?? null), !stopped);
 
   const earlier = stopped && store.runs.terms(stopped.runId);
-  const tools = earlier?.pins.tools.filter((tool) => request.tools?.includes(tool) ?? true) ?? request.tools;
+  const tools = earlier?.config.tools.filter((tool) => request.tools?.includes(tool) ?? true) ?? request.tools;
   const optional = parent.features.flatMap(({ id, optional, tools = [] }) =>
     optional ? [[id, tools.map(({ name }) => name)]] : [],
   );
   const title = services.redactor.redactDeep(request.title);
-  const { pins, unavailableTools } = childPins(parent.pins, { title, profile, tools }, Object.fromEntries(optional));
+  const { config, unavailableTools } = childPins(
+    parent.config,
+    { title, profile, tools },
+    Object.fromEntries(optional),
+  );
 
   const slot = { profile: profile?.name ?? null };
   const slots = reserved.getOrInsertComputed(parent, () => new Set());
@@ -48,9 +54,9 @@ export async function spawnChild(parent: Run, request: SpawnRequest) {
   let failure: string | undefined;
   try {
     model = await childModel(parent, profile?.model);
-    checkCostLimit(pins, model);
-    const { variant, plugins } = await childVariant(services, pins, profile, earlier?.pins);
-    Object.assign(pins, { variant, plugins });
+    checkCostLimit(config, model);
+    const { variant, plugins } = await childVariant(services, config, profile, earlier?.config);
+    Object.assign(config, { variant, plugins });
   } catch (error) {
     failure = `The subagent could not start. ${messageOf(error)}`;
   }
@@ -61,9 +67,9 @@ export async function spawnChild(parent: Run, request: SpawnRequest) {
     ...(stopped && { checklist: stopped.checklist, resumedFromRunId: stopped.runId }),
     sessionId,
     child: { parent, transcriptId: stopped?.transcriptId ?? newId("ses") },
-    pins: { ...pins, model: model.ref },
+    config: { ...config, model: model.ref },
     model,
-    tools: parent.terms.tools.filter(({ name }) => pins.tools.includes(name)),
+    tools: parent.terms.tools.filter(({ name }) => config.tools.includes(name)),
     policy: parent.policy,
     purse: parent.terms.purse,
     request: earlier?.request ?? request.brief,
@@ -74,7 +80,7 @@ export async function spawnChild(parent: Run, request: SpawnRequest) {
     if (stopped) {
       beginContinuation(child, stoppedChild(parent, stopped.runId).runId);
     } else {
-      store.sessions.create(child.transcriptId, pins.workspaceRoot, pins.workingDirectory, sessionId);
+      store.sessions.create(child.transcriptId, config.workspaceRoot, config.workingDirectory, sessionId);
       begin(child);
       tellSections(child);
     }
@@ -82,15 +88,15 @@ export async function spawnChild(parent: Run, request: SpawnRequest) {
   });
   if (failure) child.stop({ code: "invalid_request", reason: failure });
   drive(child);
-  return { runId: child.runId, title, profile: slot.profile, tools: pins.tools, unavailableTools };
+  return { runId: child.runId, title, profile: slot.profile, tools: config.tools, unavailableTools };
 }
 
 /** The gate has checked plan mode for the model's call. This is the check that no caller can pass by. */
 function admit(parent: Run, name: string | null, needsSlot: boolean) {
-  const { pins, runId, services } = parent;
-  const notInPlan = pins.plan && whyNotInPlan(parent, name);
+  const { config, runId, services } = parent;
+  const notInPlan = config.plan && whyNotInPlan(parent, name);
   if (notInPlan) throw new XagentError("plan_mode", notInPlan);
-  if ((pins.subagent?.depth ?? 0) >= pins.subagents.maxDepth) throw refused("This run may not start subagents.");
+  if ((config.subagent?.depth ?? 0) >= config.subagents.maxDepth) throw refused("This run may not start subagents.");
 
   const profile = profilesOf(parent).find((profile) => profile.name === name);
   if (name !== null && !profile) {
@@ -99,7 +105,7 @@ function admit(parent: Run, name: string | null, needsSlot: boolean) {
   }
   const started = childrenOf(services.store, runId).filter(({ resumedFromRunId }) => resumedFromRunId === null);
   const taken = [...started, ...(reserved.get(parent) ?? [])].map(({ profile }) => profile);
-  const noSlot = needsSlot && whyNoSlot(pins.subagents, taken, name);
+  const noSlot = needsSlot && whyNoSlot(config.subagents, taken, name);
   if (noSlot) throw refused(noSlot);
   return profile;
 }

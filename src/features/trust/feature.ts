@@ -1,10 +1,6 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
 export const trust = {
   id: "trust",
-  methods: {
-    "trust.list": () => import("./list.ts"),
-    "trust.grant": () => import("./grant.ts"),
-    "trust.revoke": () => import("./revoke.ts"),
-  },
+  methods: { trust: () => import("./methods.ts") },
 } satisfies Feature;

@@ -1,11 +1,11 @@
-import { enabledFeatures } from "../../core/plugins/switches.ts";
-import type { Services } from "../../core/services.ts";
-import { siteAt } from "../../core/trust/site-at.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Trust, TrustList } from "../../protocol/trust.ts";
+import { projectContextAt } from "../../runtime/project.ts";
+import type { Services } from "../../runtime/services.ts";
+import { enabledFeatures } from "../../runtime/switches.ts";
 
 export function listItems(cwd: string, services: Services): TrustList {
-  const site = siteAt(cwd, services);
+  const site = projectContextAt(cwd, services);
   const lists = enabledFeatures(services).flatMap((feature) => feature.needsTrust?.(site) ?? []);
   return {
     items: [...new Map(lists.flatMap((list) => list.items).map((item) => [item.id, item])).values()],

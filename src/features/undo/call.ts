@@ -1,16 +1,16 @@
 /** One changing call. A file tool names its paths, so only those are looked at, before it and after. */
 import { dirname } from "node:path";
-import { MAX_SNAPSHOT_BYTES } from "../../core/files/snapshot.ts";
-import { entryAt, workspacesOf } from "../../core/sandbox/git-files.ts";
-import { HardLinks } from "../../core/sandbox/hard-links.ts";
-import { writableScratch } from "../../core/sandbox/scratch.ts";
-import { type Covered, isSame } from "../../core/snapshots/entry.ts";
-import { firstLine } from "../../core/text/cut.ts";
-import type { ToolContext } from "../../core/tool.ts";
-import { isWithin } from "../../core/workspace/paths.ts";
+import { MAX_SNAPSHOT_BYTES } from "../../lib/files/snapshot.ts";
+import { isWithin } from "../../lib/paths.ts";
+import { firstLine } from "../../lib/text.ts";
+import type { ToolContext } from "../../runtime/tool.ts";
+import { entryAt, workspacesOf } from "../../sandbox/git-files.ts";
+import { HardLinks } from "../../sandbox/hard-links.ts";
+import { writableScratch } from "../../sandbox/scratch.ts";
 import { watchHead } from "./head.ts";
 import type { Ledger } from "./ledger.ts";
 import type { OpenFiles } from "./open-files.ts";
+import { type Covered, isSame } from "./snapshots/entry.ts";
 
 export class Call {
   /** What each path held before. */
@@ -31,10 +31,10 @@ export class Call {
   async begin(ledger: Ledger, files: OpenFiles) {
     const { run, effect } = this.context;
     if (!this.#namesItsPaths) {
-      this.#headMoves = workspacesOf(run.pins.sandbox).flatMap(({ git }) => (git ? watchHead(git.dir) : []));
+      this.#headMoves = workspacesOf(run.config.sandbox).flatMap(({ git }) => (git ? watchHead(git.dir) : []));
       return;
     }
-    const links = new HardLinks(run.pins.sandbox);
+    const links = new HardLinks(run.config.sandbox);
     const hashes: string[] = [];
     this.#held = ledger.keeper.holding(hashes);
     for (const written of effect.writes ?? []) {

@@ -1,19 +1,19 @@
 /** What is on record for one run. */
 import { resolve } from "node:path";
-import { MAX_SNAPSHOT_BYTES } from "../../core/files/snapshot.ts";
-import { settleAbandoned } from "../../core/run/liveness.ts";
-import type { Services } from "../../core/services.ts";
-import { unrecordedKey } from "../../core/snapshots/coverage.ts";
-import { type Change, type Covered, foldersAbove, isSame } from "../../core/snapshots/entry.ts";
-import { trackedPaths } from "../../core/snapshots/git-index.ts";
-import { look } from "../../core/snapshots/look.ts";
-import type { RecordedChange, Snapshots } from "../../core/snapshots/store.ts";
-import { rebuiltPart } from "../../core/workspace/rebuilt.ts";
+import { MAX_SNAPSHOT_BYTES } from "../../lib/files/snapshot.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { type Gap, type Limitations, MAX_LISTED } from "../../protocol/undo.ts";
+import { settleAbandoned } from "../../runtime/run/liveness.ts";
+import type { Services } from "../../runtime/services.ts";
+import { rebuiltPart } from "../../sandbox/workspace/rebuilt.ts";
 import type { Pair } from "./patch.ts";
 import { NO_UNDO } from "./recorder.ts";
 import { recordingsDone } from "./recording.ts";
+import { unrecordedKey } from "./snapshots/coverage.ts";
+import { type Change, type Covered, foldersAbove, isSame } from "./snapshots/entry.ts";
+import { trackedPaths } from "./snapshots/git-index.ts";
+import { look } from "./snapshots/look.ts";
+import { type Gap, type Limitations, MAX_LISTED } from "./snapshots/schemas.ts";
+import type { RecordedChange, Snapshots } from "./snapshots/store.ts";
 
 const MAX_NOTICES = 10_000;
 
@@ -44,7 +44,7 @@ export async function readChangeSet(services: Services, snapshots: Snapshots, ru
     unrecorded.push(marked || "Undo was off during this run, so nothing was recorded.");
   if (recorded?.openCalls && run.endedAt && unrecorded.length === 0)
     unrecorded.push("A call was cut off, and the last of what it changed may not be on record.");
-  const isTracked = trackedPaths(store.runs.terms(runId).pins.sandbox.git);
+  const isTracked = trackedPaths(store.runs.terms(runId).config.sandbox.git);
   const gaps = [
     ...unrecorded.map((subject): Gap => ({ reason: "unrecorded", subject })),
     ...snapshots.gaps.of(runId).map((gap) => tellingRebuilt(gap, isTracked)),

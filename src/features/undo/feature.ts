@@ -1,18 +1,13 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
 let recording: typeof import("./recording.ts") | undefined;
 
 export const undo = {
   id: "undo",
-  methods: {
-    "runs.changed": () => import("./changed.ts"),
-    "runs.diff": () => import("./diff.ts"),
-    "runs.undo": () => import("./undo.ts"),
-    "runs.redo": () => import("./redo.ts"),
-  },
+  methods: { runs: () => import("./methods.ts") },
   async aroundChange(context, change) {
     // A trial's workspace is thrown away, and its snapshots would crowd out the person's.
-    if (context.run.pins.sandbox.enclosure) return change();
+    if (context.run.config.sandbox.enclosure) return change();
     recording ??= await import("./recording.ts");
     return recording.recordCall(context, change);
   },

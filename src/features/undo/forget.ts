@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
-import type { Services } from "../../core/services.ts";
-import { undoSettings } from "../../core/snapshots/coverage.ts";
-import { prune } from "../../core/snapshots/prune.ts";
-import { openSnapshots, snapshotsPath } from "../../core/snapshots/store.ts";
+import type { Services } from "../../runtime/services.ts";
 import { recordingsDone } from "./recording.ts";
+import { undoSettings } from "./snapshots/coverage.ts";
+import { prune } from "./snapshots/prune.ts";
+import { openSnapshots, snapshotsPath } from "./snapshots/store.ts";
 
 /** What a removed session's runs wrote is its text too. */
 export async function forgetRemovedRuns(services: Services) {
@@ -13,6 +13,6 @@ export async function forgetRemovedRuns(services: Services) {
   using snapshots = openSnapshots(home.stateDir);
   const isStored = ({ runId }: { runId: string }) => store.sql.get("SELECT 1 FROM runs WHERE id = ?", runId);
   if (snapshots.runs.all().every(isStored)) return;
-  await prune(services, snapshots, undoSettings(services.config()));
+  await prune(services, snapshots, undoSettings(services.userConfig()));
   snapshots.sql.vacuum();
 }

@@ -1,10 +1,10 @@
 /** Notices commits, checkouts, resets and the like, from the log that git keeps of HEAD. */
 import { join } from "node:path";
-import { openReal } from "../../core/files/open.ts";
-import { entryAt } from "../../core/sandbox/git-files.ts";
-import { cutEnd } from "../../core/text/cut.ts";
-import { readGitFile } from "../../core/workspace/root.ts";
-import type { Boundary } from "../../protocol/pins.ts";
+import { openReal } from "../../lib/files/open.ts";
+import { cutEnd } from "../../lib/text.ts";
+import type { Boundary } from "../../protocol/run-config.ts";
+import { entryAt } from "../../sandbox/git-files.ts";
+import { readGitFile } from "../../sandbox/workspace/root.ts";
 
 const MAX_BYTES = 100_000;
 

@@ -1,10 +1,10 @@
 /** Puts content in the store for one run, and holds the store to `undo.keepMegabytes` meanwhile. */
-import type { Run } from "../../core/run/run.ts";
-import type { UndoSettings } from "../../core/snapshots/coverage.ts";
-import type { FileEntry } from "../../core/snapshots/entry.ts";
-import type { KeepBy } from "../../core/snapshots/objects.ts";
-import { capacityOf, prune } from "../../core/snapshots/prune.ts";
-import type { Snapshots } from "../../core/snapshots/store.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { UndoSettings } from "./snapshots/coverage.ts";
+import type { FileEntry } from "./snapshots/entry.ts";
+import type { KeepBy } from "./snapshots/objects.ts";
+import { capacityOf, prune } from "./snapshots/prune.ts";
+import type { Snapshots } from "./snapshots/store.ts";
 
 const [PAGE_BYTES, MAX_LOG_PAGES] = [4_096, 8_000];
 

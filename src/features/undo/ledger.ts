@@ -1,18 +1,18 @@
 /** A run's change set: for each path, what it held before and what the run left. */
 import { basename, resolve } from "node:path";
-import type { Run } from "../../core/run/run.ts";
-import { entryAt, workspacesOf } from "../../core/sandbox/git-files.ts";
-import { MEGABYTE, type UndoSettings } from "../../core/snapshots/coverage.ts";
-import { type Change, type Covered, isAsLeft, isSame } from "../../core/snapshots/entry.ts";
-import { globalPatterns, ignoreRules, rebuiltRule } from "../../core/snapshots/ignored.ts";
-import { tickMs } from "../../core/snapshots/listing.ts";
-import { look, type Seen } from "../../core/snapshots/look.ts";
-import type { KeepBy } from "../../core/snapshots/objects.ts";
-import type { RecordedChange, Snapshots } from "../../core/snapshots/store.ts";
-import { isHidden } from "../../core/workspace/boundary.ts";
-import { isWithin } from "../../core/workspace/paths.ts";
-import type { Gap, GapReason } from "../../protocol/undo.ts";
+import { isWithin } from "../../lib/paths.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import { entryAt, workspacesOf } from "../../sandbox/git-files.ts";
+import { isHidden } from "../../sandbox/workspace/boundary.ts";
 import { Keeper } from "./keeper.ts";
+import { MEGABYTE, type UndoSettings } from "./snapshots/coverage.ts";
+import { type Change, type Covered, isAsLeft, isSame } from "./snapshots/entry.ts";
+import { globalPatterns, ignoreRules, rebuiltRule } from "./snapshots/ignored.ts";
+import { tickMs } from "./snapshots/listing.ts";
+import { look, type Seen } from "./snapshots/look.ts";
+import type { KeepBy } from "./snapshots/objects.ts";
+import type { Gap, GapReason } from "./snapshots/schemas.ts";
+import type { RecordedChange, Snapshots } from "./snapshots/store.ts";
 
 type Flags = Pick<RecordedChange, "isUncertain" | "isByTool" | "isOpen">;
 
@@ -38,24 +38,24 @@ export class Ledger {
     readonly settings: UndoSettings,
   ) {
     this.keeper = new Keeper(run, snapshots, settings, () => this.flush());
-    this.#workspaces = workspacesOf(run.pins.sandbox);
+    this.#workspaces = workspacesOf(run.config.sandbox);
   }
 
   #keyOf(path: string): string {
-    const root = this.run.pins.workspaceRoot;
+    const root = this.run.config.workspaceRoot;
     return isWithin(path, root) ? path.slice(root.length + 1) || "." : path;
   }
 
   /** Why a path is not recorded, with the path or the folder above it that this is said of. */
   whyNot(path: string): Gap | undefined {
-    const { pins, services } = this.run;
+    const { config, services } = this.run;
     const workspace = this.#workspaces.find(({ root }) => isWithin(path, root));
     if (!workspace) return { reason: "outside", subject: path };
     const { root } = workspace;
     const inside = path.slice(root.length + 1);
-    const isInHome = isWithin(pins.sandbox.home, root) && isWithin(path, pins.sandbox.home);
+    const isInHome = isWithin(config.sandbox.home, root) && isWithin(path, config.sandbox.home);
     if (basename(path) === ".git") return { reason: "git", subject: path };
-    if (isInHome || isHidden(pins.sandbox, path) || /(^|\/)\.git\//.test(inside))
+    if (isInHome || isHidden(config.sandbox, path) || /(^|\/)\.git\//.test(inside))
       return { reason: "protected", subject: path };
     // A name that is not UTF-8 arrives with a stand-in for the bad bytes, under which it cannot be found.
     if (inside.includes("\uFFFD") && !this.look(path).entry) return { reason: "unreadable", subject: path };

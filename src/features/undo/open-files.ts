@@ -3,10 +3,10 @@
  * there later is not taken for the run's, however long the command goes on.
  */
 import type { Stats } from "node:fs";
-import { entryAt } from "../../core/sandbox/git-files.ts";
-import type { Covered } from "../../core/snapshots/entry.ts";
-import { identityAt } from "../../core/snapshots/look.ts";
+import { entryAt } from "../../sandbox/git-files.ts";
 import type { Ledger } from "./ledger.ts";
+import type { Covered } from "./snapshots/entry.ts";
+import { identityAt } from "./snapshots/look.ts";
 import { type Closes, countCloses, hasWriter } from "./writers.ts";
 
 /** A call that was let through and has left no trace after this long has failed, or has written nothing. */

@@ -1,12 +1,12 @@
 /** One change as a unified diff, headed as git would head it. */
 
 import { join, resolve } from "node:path";
-import { isBinary } from "../../core/media/content.ts";
-import { type Covered, isSame } from "../../core/snapshots/entry.ts";
-import { look } from "../../core/snapshots/look.ts";
-import type { Objects } from "../../core/snapshots/objects.ts";
-import { countChanges, differ } from "../../core/text/diff.ts";
+import { isBinary } from "../../lib/media/content.ts";
+import { countChanges, differ } from "../../lib/text.ts";
 import type { FileChange } from "../../protocol/changes.ts";
+import { type Covered, isSame } from "./snapshots/entry.ts";
+import { look } from "./snapshots/look.ts";
+import type { Objects } from "./snapshots/objects.ts";
 
 const MAX_COMPARED_BYTES = 2_000_000;
 

@@ -1,14 +1,14 @@
 /** One path in the workspace, reached through no link: what it holds now, and the ways to change that. */
 import { closeSync, constants, copyFileSync, fchmodSync, futimesSync, lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { codeOf } from "../../core/files/errors.ts";
-import { type Folder, Folders } from "../../core/files/folder.ts";
-import { isUnchanged, MAX_SNAPSHOT_BYTES, type Snapshot } from "../../core/files/snapshot.ts";
-import { temporaryName, writeFiles } from "../../core/files/write.ts";
-import { entriesIn } from "../../core/sandbox/git-files.ts";
-import { type Covered, type Entry, type FileEntry, isSameContent, isUnread } from "../../core/snapshots/entry.ts";
-import { look } from "../../core/snapshots/look.ts";
-import type { KeepBy, Objects } from "../../core/snapshots/objects.ts";
+import { codeOf } from "../../lib/files/errors.ts";
+import { type Folder, Folders } from "../../lib/files/folder.ts";
+import { isUnchanged, MAX_SNAPSHOT_BYTES, type Snapshot } from "../../lib/files/snapshot.ts";
+import { temporaryName, writeFiles } from "../../lib/files/write.ts";
+import { entriesIn } from "../../sandbox/git-files.ts";
+import { type Covered, type Entry, type FileEntry, isSameContent, isUnread } from "./snapshots/entry.ts";
+import { look } from "./snapshots/look.ts";
+import type { KeepBy, Objects } from "./snapshots/objects.ts";
 
 /** For what is never kept, such as a socket. It equals nothing that is. */
 const SOMETHING_ELSE: Entry = { kind: "uncovered", why: "special", stamp: "", inode: 0, bornAt: 0, links: 0, size: 0 };

@@ -1,8 +1,13 @@
 /** Decides which moves an undo or a redo may make. Above all, it never destroys what may be the only copy of something. */
 import type { Stats } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { pacer } from "../../core/files/pace.ts";
-import { entriesIn, entryAt, findGuarded } from "../../core/sandbox/git-files.ts";
+import { pacer } from "../../lib/files/pace.ts";
+import { isWithin } from "../../lib/paths.ts";
+import type { Boundary } from "../../protocol/run-config.ts";
+import { entriesIn, entryAt, findGuarded } from "../../sandbox/git-files.ts";
+import { isHidden, whyOutside } from "../../sandbox/workspace/boundary.ts";
+import { pretendedPlaces, RealPlace } from "./place.ts";
+import { type Left, type Move, restore } from "./restore.ts";
 import {
   type Covered,
   type FileEntry,
@@ -11,15 +16,10 @@ import {
   isAsLeft,
   isSameContent,
   isUnread,
-} from "../../core/snapshots/entry.ts";
-import type { Objects } from "../../core/snapshots/objects.ts";
-import type { RecordedChange } from "../../core/snapshots/store.ts";
-import { isHidden, whyOutside } from "../../core/workspace/boundary.ts";
-import { isWithin } from "../../core/workspace/paths.ts";
-import type { Boundary } from "../../protocol/pins.ts";
-import type { Gap, GapReason } from "../../protocol/undo.ts";
-import { pretendedPlaces, RealPlace } from "./place.ts";
-import { type Left, type Move, restore } from "./restore.ts";
+} from "./snapshots/entry.ts";
+import type { Objects } from "./snapshots/objects.ts";
+import type { Gap, GapReason } from "./snapshots/schemas.ts";
+import type { RecordedChange } from "./snapshots/store.ts";
 
 /** What else is known of a run that is to be undone. */
 interface Guard {

@@ -1,15 +1,16 @@
 /** Records one run's calls, commands and jobs, a step at a time. It never makes any of them fail. */
-import type { Run } from "../../core/run/run.ts";
-import type { Watcher, Work } from "../../core/sandbox/watch.ts";
-import { type UndoSettings, undoSettings, unrecordedKey } from "../../core/snapshots/coverage.ts";
-import { openSnapshots } from "../../core/snapshots/store.ts";
-import { asStorageError } from "../../core/store/store.ts";
-import { messageOf } from "../../protocol/errors.ts";
+
+import { messageOf } from "../../lib/errors.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { Watcher, Work } from "../../sandbox/watch.ts";
+import { asStorageError } from "../../store/store.ts";
 import type { Call } from "./call.ts";
 import { headCommit } from "./head.ts";
 import { Ledger } from "./ledger.ts";
 import { OpenFiles } from "./open-files.ts";
 import type { Scanner } from "./scanner.ts";
+import { type UndoSettings, undoSettings, unrecordedKey } from "./snapshots/coverage.ts";
+import { openSnapshots } from "./snapshots/store.ts";
 import { SupervisedCommand } from "./supervised.ts";
 
 export const NO_UNDO = "undo_unavailable";
@@ -49,14 +50,14 @@ export class Recorder {
   }
 
   async #begin(onBegun: (settings: UndoSettings) => void) {
-    const { services, runId, sessionId, pins } = this.run;
-    const settings = undoSettings(services.config());
+    const { services, runId, sessionId, config } = this.run;
+    const settings = undoSettings(services.userConfig());
     if (!settings.enabled) {
       this.#closed.resolve();
       return services.store.sessions.setValue(sessionId, unrecordedKey(runId), "");
     }
     const snapshots = this.#held.use(openSnapshots(services.home.stateDir));
-    snapshots.runs.begin(runId, sessionId, pins.workspaceRoot, headCommit(pins.sandbox.git));
+    snapshots.runs.begin(runId, sessionId, config.workspaceRoot, headCommit(config.sandbox.git));
     const ledger = new Ledger(this.run, snapshots, settings);
     this.#recording = { ledger, files: this.#held.use(new OpenFiles(ledger)) };
     onBegun(settings);
@@ -209,7 +210,7 @@ export class Recorder {
     const { run } = this;
     const { store, home } = run.services;
     const text = `${what} ${messageOf(asStorageError(error, home.stateDir) ?? error)}`;
-    if (!run.signal.aborted) run.notify("warning", NO_UNDO, text);
+    if (!run.signal.aborted) run.notice("warning", NO_UNDO, text);
     try {
       store.sessions.setValue(run.sessionId, unrecordedKey(run.runId), text);
     } catch {

@@ -1,11 +1,11 @@
 /** Gives each top-level run a recorder at its first changing call. Its subagents' calls go to the same one. */
-import type { Run } from "../../core/run/run.ts";
-import type { Work } from "../../core/sandbox/watch.ts";
-import type { UndoSettings } from "../../core/snapshots/coverage.ts";
-import { pruneIfDue } from "../../core/snapshots/prune.ts";
-import type { ToolContext, ToolOutput } from "../../core/tool.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
+import type { Work } from "../../sandbox/watch.ts";
 import { Call } from "./call.ts";
 import { Recorder } from "./recorder.ts";
+import type { UndoSettings } from "./snapshots/coverage.ts";
+import { pruneIfDue } from "./snapshots/prune.ts";
 
 const recorders = new WeakMap<Run, Recorder>();
 /** Those that are not closed. A supervised job keeps its run's open. */

@@ -1,12 +1,12 @@
 /** Takes paths from one content to another. Each is changed only if, at that moment, it still holds the first. */
 import { resolve } from "node:path";
-import { fileError } from "../../core/files/errors.ts";
-import { pacer } from "../../core/files/pace.ts";
-import { type Change, type Covered, identityOf, isAsLeft, isSame, parentOf } from "../../core/snapshots/entry.ts";
-import { rebuiltPart } from "../../core/workspace/rebuilt.ts";
-import { messageOf } from "../../protocol/errors.ts";
-import type { Gap, GapReason } from "../../protocol/undo.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { fileError } from "../../lib/files/errors.ts";
+import { pacer } from "../../lib/files/pace.ts";
+import { rebuiltPart } from "../../sandbox/workspace/rebuilt.ts";
 import type { OpenPlace, Place } from "./place.ts";
+import { type Change, type Covered, identityOf, isAsLeft, isSame, parentOf } from "./snapshots/entry.ts";
+import type { Gap, GapReason } from "./snapshots/schemas.ts";
 
 /** `before` is what the path should hold now, and `after` what it is to hold. */
 export type Move = Change<Covered>;

@@ -1,10 +1,10 @@
 /** For work that no supervisor tells of. A scan shows what changed meanwhile but not who did it, so all is uncertain. */
 import { join, resolve } from "node:path";
-import { workspacesOf } from "../../core/sandbox/git-files.ts";
-import { coverageOf } from "../../core/snapshots/coverage.ts";
-import { type Change, type Covered, type Entry, identityOf, isSame } from "../../core/snapshots/entry.ts";
-import { Tree } from "../../core/snapshots/tree.ts";
+import { workspacesOf } from "../../sandbox/git-files.ts";
 import type { Ledger } from "./ledger.ts";
+import { coverageOf } from "./snapshots/coverage.ts";
+import { type Change, type Covered, type Entry, identityOf, isSame } from "./snapshots/entry.ts";
+import { Tree } from "./snapshots/tree.ts";
 
 const SLOW_MS = 2_000;
 
@@ -22,14 +22,14 @@ export class Scanner implements Disposable {
 
   async begin() {
     const { run, snapshots, settings, keeper, listeners } = this.ledger;
-    const { runId, pins, services, signal } = run;
+    const { runId, config, services, signal } = run;
     const text = "Taking a snapshot of the workspace, for undo. Later runs read only what has changed.";
-    const slow = setTimeout(() => run.notify("info", "snapshot_slow", text), SLOW_MS);
+    const slow = setTimeout(() => run.notice("info", "snapshot_slow", text), SLOW_MS);
     using _timer = { [Symbol.dispose]: () => clearTimeout(slow) };
     listeners.add(this.#noteKnown);
     keeper.inUse.add(this.#hashes);
-    for (const workspace of workspacesOf(pins.sandbox)) {
-      const coverage = coverageOf({ ...pins.sandbox, ...workspace }, settings, services.env);
+    for (const workspace of workspacesOf(config.sandbox)) {
+      const coverage = coverageOf({ ...config.sandbox, ...workspace }, settings, services.env);
       const tree = new Tree(snapshots.objects, coverage, (hash, bytes) => keeper.keepBytes(hash, bytes));
       this.#trees.set(workspace.root, tree);
       const snapshot = await tree.snapshot(snapshots.scans.begin(runId, workspace.root), signal);

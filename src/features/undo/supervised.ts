@@ -1,14 +1,14 @@
 /** Records what the supervisor tells of one command. The call waits meanwhile, so the old content is still there. */
 import type { Stats } from "node:fs";
 import { join } from "node:path";
-import { pacer } from "../../core/files/pace.ts";
-import { entriesIn, entryAt } from "../../core/sandbox/git-files.ts";
-import type { Change as Told } from "../../core/sandbox/supervision.ts";
-import type { Change, Covered } from "../../core/snapshots/entry.ts";
-import { identityAt } from "../../core/snapshots/look.ts";
-import type { Gap } from "../../protocol/undo.ts";
+import { pacer } from "../../lib/files/pace.ts";
+import { entriesIn, entryAt } from "../../sandbox/git-files.ts";
+import type { Change as Told } from "../../sandbox/supervision.ts";
 import type { Ledger } from "./ledger.ts";
 import { CALL_MS, type OpenFiles } from "./open-files.ts";
+import type { Change, Covered } from "./snapshots/entry.ts";
+import { identityAt } from "./snapshots/look.ts";
+import type { Gap } from "./snapshots/schemas.ts";
 
 /** A removal or a rename that has been let through, and may yet fail. */
 class Departure implements Disposable {

@@ -1,22 +1,22 @@
 /** Undo and redo are one operation, with the two sides of each change swapped. */
 import { basename, dirname, join, resolve } from "node:path";
 import type * as z from "zod";
-import { keyVariables } from "../../core/accounts/credentials.ts";
-import { assertIdle } from "../../core/run/begin.ts";
-import { holdSession } from "../../core/run/hold.ts";
-import type { Services } from "../../core/services.ts";
-import { foldersAbove } from "../../core/snapshots/entry.ts";
-import { openSnapshots, type RecordedChange } from "../../core/snapshots/store.ts";
-import { cutEnd, firstLine } from "../../core/text/cut.ts";
-import { drawBoundary } from "../../core/workspace/boundary.ts";
-import { isFolder, isWithin, realPath } from "../../core/workspace/paths.ts";
+import { isFolder, isWithin, realPath } from "../../lib/paths.ts";
+import { cutEnd, firstLine } from "../../lib/text.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { allGaps, gapLine, isReal, type Restoration, type TurnParams } from "../../protocol/undo.ts";
+import { keyVariables } from "../../providers/accounts/credentials.ts";
+import { assertIdle } from "../../runtime/run/begin.ts";
+import { holdSession } from "../../runtime/run/hold.ts";
+import type { Services } from "../../runtime/services.ts";
+import { drawBoundary } from "../../sandbox/workspace/boundary.ts";
 import { limitationsOf, pairRenames, readChangeSet, worthListing } from "./change-set.ts";
 import type { Pair } from "./patch.ts";
 import { RealPlace } from "./place.ts";
 import { plan } from "./plan.ts";
 import { type Move, restore } from "./restore.ts";
+import { foldersAbove } from "./snapshots/entry.ts";
+import { allGaps, gapLine, isReal, type Restoration, type TurnParams } from "./snapshots/schemas.ts";
+import { openSnapshots, type RecordedChange } from "./snapshots/store.ts";
 
 type Way = "undo" | "redo";
 type Params = z.infer<typeof TurnParams> & { uncertain?: boolean };
@@ -56,9 +56,9 @@ export async function turnRun(services: Services, way: Way, params: Params): Pro
   const wanted = [...due.keys()].filter((move) => isChosen(move) && !isDoubted(move));
   const doubted = [...due.keys()].filter((move) => isChosen(move) && isDoubted(move));
 
-  const config = services.config();
-  const { added } = store.runs.terms(runId).pins.sandbox;
-  const boundary = { ...drawBoundary(root, home, config, keyVariables(config)), root, ...(added && { added }) };
+  const userConfig = services.userConfig();
+  const { added } = store.runs.terms(runId).config.sandbox;
+  const boundary = { ...drawBoundary(root, home, userConfig, keyVariables(userConfig)), root, ...(added && { added }) };
   const guard = isUndo
     ? { startedAt: Date.parse(run.startedAt), gaps, displaced: snapshots.displaced.of(runId), doubted }
     : undefined;

@@ -2,7 +2,7 @@
 import { dlopen } from "bun:ffi";
 import { closeSync, constants, openSync } from "node:fs";
 import { constants as system } from "node:os";
-import { cString, errno, O_CLOEXEC } from "../../core/files/libc.ts";
+import { cString, errno, O_CLOEXEC } from "../../lib/files/libc.ts";
 
 const [F_SETSIG, F_SETLEASE, F_RDLCK] = [10, 1024, 0];
 const [IN_CLOSE_WRITE, IN_OPEN, IN_DONT_FOLLOW] = [0x8, 0x20, 0x200_0000];

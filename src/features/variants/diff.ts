@@ -1,19 +1,27 @@
-import * as z from "zod";
-import { defineMethod } from "../../core/method.ts";
-import { versionFiles } from "../../core/variants/content.ts";
-import { diffVariants } from "../../core/variants/diff.ts";
-import { findVersion } from "../../core/variants/versions.ts";
-import { FileChange } from "../../protocol/changes.ts";
-import { VariantRef } from "../../protocol/variants.ts";
+import { isBinary } from "../../lib/media/content.ts";
+import { countChanges, differ } from "../../lib/text.ts";
+import type { FileChange } from "../../protocol/changes.ts";
+import type { VariantFile, VariantFiles } from "./parts.ts";
 
-export const method = defineMethod({
-  description: "Gives what changed from one version to another.",
-  params: z.strictObject({ from: VariantRef.optional().describe("By default, the parent of `to`."), to: VariantRef }),
-  result: z.object({ files: z.array(FileChange) }),
-  handle({ from, to }, { services }) {
-    const after = findVersion(services, to);
-    const start = from ?? (after.parent && `${after.scope}@${after.parent}`);
-    const before = start ? versionFiles(services.home.dir, findVersion(services, start)) : new Map();
-    return { files: diffVariants(before, versionFiles(services.home.dir, after)) };
-  },
-});
+const MAX_DIFFED_BYTES = 200_000;
+
+export function diffVariants(before: VariantFiles, after: VariantFiles): FileChange[] {
+  return [...new Set([...before.keys(), ...after.keys()])]
+    .sort()
+    .filter((path) => !Bun.deepEquals(before.get(path), after.get(path)))
+    .map((path) => changeOf(path, before.get(path), after.get(path)));
+}
+
+function changeOf(path: string, before: VariantFile | undefined, after: VariantFile | undefined): FileChange {
+  const status = !before ? "added" : !after ? "deleted" : "modified";
+  const sides = [before, after].map((file) => file?.bytes ?? Buffer.alloc(0));
+  if (sides.some((bytes) => bytes.length > MAX_DIFFED_BYTES || isBinary(bytes))) {
+    return { path, status, from: null, added: 0, removed: 0, patch: null };
+  }
+  const [oldText = "", newText = ""] = sides.map(String);
+  const hunks = differ.createPatch(oldText, newText);
+  const mode =
+    before && after && before.executable !== after.executable ? `new mode ${after.executable ? 100755 : 100644}\n` : "";
+  const header = `--- ${before ? `a/${path}` : "/dev/null"}\n+++ ${after ? `b/${path}` : "/dev/null"}\n`;
+  return { path, status, from: null, ...countChanges(hunks), patch: mode + header + hunks };
+}

@@ -1,16 +1,8 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
 export const variants = {
   id: "variants",
-  methods: {
-    "variants.commit": () => import("./commit.ts"),
-    "variants.list": () => import("./list.ts"),
-    "variants.log": () => import("./log.ts"),
-    "variants.show": () => import("./show.ts"),
-    "variants.diff": () => import("./diff.ts"),
-    "variants.export": () => import("./export.ts"),
-    "variants.restore": () => import("./restore.ts"),
-  },
+  methods: { variants: () => import("./methods.ts") },
   needsTrust: (site) => {
     const { pluginsToTrust }: typeof import("./needs-trust.ts") = require("./needs-trust.ts");
     return pluginsToTrust(site);

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Site } from "../../core/trust/site.ts";
-import { variantFolder } from "../../core/variants/parts.ts";
-import { pluginItems } from "../../core/variants/plugins.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
 import type { TrustList } from "../../protocol/trust.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
+import { variantFolder } from "./parts.ts";
+import { pluginItems } from "./plugins.ts";
 
 /** Of every version, since a run can name any. */
-export function pluginsToTrust({ services }: Site): TrustList {
+export function pluginsToTrust({ services }: ProjectContext): TrustList {
   const { variants } = services.store;
   const list: TrustList = { items: [], problems: [] };
   for (const version of variants.all()) {

@@ -1,7 +1,7 @@
 /** Nothing here resolves a name or opens a connection. */
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { isPublic } from "../../core/hosts/addresses.ts";
+import { isPublic } from "../../sandbox/network/addresses.ts";
 import { isException, judgedAddresses } from "./addresses.ts";
 import { webUrl } from "./url.ts";
 

@@ -1,6 +1,6 @@
 /** Which addresses a fetch may connect to. Nothing here opens a connection. */
-import { isPublic, type Resolver } from "../../core/hosts/addresses.ts";
-import { bareHost, isAddress } from "../../core/hosts/rules.ts";
+import { isPublic, type Resolver } from "../../sandbox/network/addresses.ts";
+import { bareHost, isAddress } from "../../sandbox/network/rules.ts";
 
 /** An exception is for a host as the URL names it, so a stranger's name for the same address gains nothing. */
 export function isException(url: URL, allowHosts: string[]): boolean {

@@ -1,4 +1,4 @@
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
 import type { Job, Outcome } from "./convert.ts";
 import { extract } from "./extract.ts";
 

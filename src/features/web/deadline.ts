@@ -1,4 +1,4 @@
-import { unlessAborted } from "../../core/wait.ts";
+import { unlessAborted } from "../../lib/wait.ts";
 
 /** Gives `work` a signal that aborts when time is up, when the run ends, or once it is done, so nothing is left open. */
 export async function withDeadline<T>(

@@ -1,10 +1,10 @@
 /** Requests a URL from an address that was judged, and from no other, at each step of its redirects. */
 
-import { codeOf } from "../../core/files/errors.ts";
-import { asHost, type Resolver } from "../../core/hosts/addresses.ts";
-import { isAddress } from "../../core/hosts/rules.ts";
-import { connectionAdvice, isExempt } from "../../core/network.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { codeOf } from "../../lib/files/errors.ts";
+import { connectionAdvice, isExempt } from "../../lib/network.ts";
+import { asHost, type Resolver } from "../../sandbox/network/addresses.ts";
+import { isAddress } from "../../sandbox/network/rules.ts";
 import { judgedAddresses } from "./addresses.ts";
 import { ACCEPT_ENCODING } from "./body.ts";
 import { webUrl } from "./url.ts";

@@ -1,4 +1,4 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 import { webFetchTool } from "./web-fetch.ts";
 import { missingKey, webSearchTool } from "./web-search.ts";
 
@@ -8,8 +8,8 @@ export const web = {
   description: "Fetch pages and search the web",
   tools: [webFetchTool, webSearchTool],
   atStart(run) {
-    const variable = missingKey(run.pins.web.search, run.services.env);
+    const variable = missingKey(run.config.web.search, run.services.env);
     if (variable && !run.parentRunId && run.terms.slice === 1)
-      run.notify("warning", "search_key_missing", `Web search is off. To use it, set ${variable}.`);
+      run.notice("warning", "search_key_missing", `Web search is off. To use it, set ${variable}.`);
   },
 } satisfies Feature;

@@ -1,10 +1,10 @@
 /** What the gate is told of a fetch. A URL carries data out, so the model's own URLs go only to hosts that are allowed. */
-import type { Effect } from "../../core/gate/effect.ts";
-import { isRemembered, rulesOfRun } from "../../core/gate/gate.ts";
-import { isPublic } from "../../core/hosts/addresses.ts";
-import { pinnedRules } from "../../core/hosts/allowed.ts";
-import { ANY_HOST, allows, bareHost, destinationOf, isAddress, ruleFor } from "../../core/hosts/rules.ts";
-import type { Run } from "../../core/run/run.ts";
+import type { Effect } from "../../agent/gate/effect.ts";
+import { isRemembered, rulesOfRun } from "../../agent/gate/gate.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import { isPublic } from "../../sandbox/network/addresses.ts";
+import { pinnedRules } from "../../sandbox/network/allowed.ts";
+import { ANY_HOST, allows, bareHost, destinationOf, isAddress, ruleFor } from "../../sandbox/network/rules.ts";
 import { isException } from "./addresses.ts";
 import { personGave, webGave } from "./given-urls.ts";
 import { requestTo } from "./url.ts";
@@ -14,22 +14,23 @@ export const wasGiven = (url: URL, { services: { store }, sessionId }: Run) =>
   personGave(store, sessionId, url) || webGave(store, sessionId, url, true);
 
 export async function fetchEffect(url: URL, run: Run): Promise<Effect> {
-  const { pins, services, sessionId } = run;
+  const { config, services, sessionId } = run;
   const effect = requestTo(url);
   const destination = destinationOf(url);
   if (!destination) throw new Error(`${url.host} is not the name of a host. Check the URL.`);
-  if (pins.permission === "full") return effect;
+  if (config.permission === "full") return effect;
   if (personGave(services.store, sessionId, url)) return { ...effect, isChosen: true };
 
   // Such an address is fetched only as an exception, so a yes to it would be of no use.
   const isLocal = url.hostname === "localhost" || (isAddress(url.hostname) && !isPublic(bareHost(url.hostname)));
-  if (isLocal || isException(url, pins.web.allowHosts) || pinnedRules(pins.sandbox).includes(ANY_HOST)) return effect;
+  if (isLocal || isException(url, config.web.allowHosts) || pinnedRules(config.sandbox).includes(ANY_HOST))
+    return effect;
   if (allows(rulesOfRun(run), destination)) return { ...effect, isChosen: true };
-  if (pins.attended && isRemembered(run, effect.subject ?? "")) return effect;
+  if (config.attended && isRemembered(run, effect.subject ?? "")) return effect;
   if (webGave(services.store, sessionId, url)) return effect;
 
-  const { Registries } = await import("../../core/hosts/registries.ts");
-  if (await new Registries(services, pins.sandbox).include(destination)) return { ...effect, isChosen: true };
+  const { Registries } = await import("../../sandbox/network/registries.ts");
+  if (await new Registries(services, config.sandbox).include(destination)) return { ...effect, isChosen: true };
   const why = "The URL is the model's own, from no message, search result or page, and its host is not allowed";
   return { ...effect, isChosen: true, host: ruleFor(destination), why };
 }

@@ -1,7 +1,7 @@
 /** Whether a URL was given to the model. One that it made up could carry anything that it has read. */
 
-import { loopbackAddresses } from "../../core/hosts/local.ts";
-import type { Store } from "../../core/store/store.ts";
+import { loopbackAddresses } from "../../sandbox/network/local.ts";
+import type { Store } from "../../store/store.ts";
 import { MAX_URL_CHARS } from "./url.ts";
 
 /** What prose and Markdown put right after a URL. */

@@ -1,9 +1,8 @@
-import { unmetNeeds } from "../../core/gate/needs.ts";
-import { systemResolver } from "../../core/hosts/addresses.ts";
-import type { Run } from "../../core/run/run.ts";
-import { cutEnd, head, tail } from "../../core/text/cut.ts";
-import { inert, untrusted } from "../../core/text/untrusted.ts";
-import type { CallContext, ToolOutput } from "../../core/tool.ts";
+import { unmetNeeds } from "../../agent/gate/needs.ts";
+import { cutEnd, head, inert, tail, untrusted } from "../../lib/text.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { CallContext, ToolOutput } from "../../runtime/tool.ts";
+import { systemResolver } from "../../sandbox/network/addresses.ts";
 import { convert } from "./convert.ts";
 import { withDeadline } from "./deadline.ts";
 import { download } from "./download.ts";
@@ -41,7 +40,7 @@ export async function readPage(url: URL, offset: number, { run, maxChars }: Call
 
 async function fetchPage(start: URL, isGiven: boolean, run: Run): Promise<Page | { redirect: string }> {
   const rules = {
-    allowHosts: run.pins.web.allowHosts,
+    allowHosts: run.config.web.allowHosts,
     resolve: systemResolver,
     mayFollow: (from: URL, to: URL) => gateWouldPass(isGiven, from, to, run),
   };
@@ -62,7 +61,7 @@ async function gateWouldPass(isGiven: boolean, from: URL, to: URL, run: Run): Pr
   if (to.host === from.host) return true;
   // An open redirect would hand what the model put into its URL to any host.
   const effect = isGiven ? requestTo(to) : await fetchEffect(to, run);
-  return unmetNeeds("web_fetch", effect, run.pins, () => false).length === 0;
+  return unmetNeeds("web_fetch", effect, run.config, () => false).length === 0;
 }
 
 export function excerpt({ url, text }: Page, offset: number, maxChars: number): ToolOutput {

@@ -1,10 +1,9 @@
-import { usableKey } from "../../core/accounts/key.ts";
-import type { Env } from "../../core/config/home.ts";
-import { connectionAdvice } from "../../core/network.ts";
-import type { Run } from "../../core/run/run.ts";
-import { cutEnd } from "../../core/text/cut.ts";
-import { inert, untrusted } from "../../core/text/untrusted.ts";
-import type { CallContext, ToolOutput } from "../../core/tool.ts";
+import type { Env } from "../../lib/home.ts";
+import { connectionAdvice } from "../../lib/network.ts";
+import { cutEnd, inert, untrusted } from "../../lib/text.ts";
+import { usableKey } from "../../providers/accounts/key.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { CallContext, ToolOutput } from "../../runtime/tool.ts";
 import { type Backend, type Hit, MAX_HITS } from "./backend.ts";
 import { ACCEPT_ENCODING, readBody } from "./body.ts";
 import { brave } from "./brave.ts";
@@ -20,7 +19,7 @@ const TITLE_CHARS = 200;
 const EXCERPT_CHARS = 500;
 
 export function chooseBackend(run: Run) {
-  const { search, searchUrl } = run.pins.web;
+  const { search, searchUrl } = run.config.web;
   const backend = search && BACKENDS[search];
   const base = searchUrl ?? backend?.baseUrl;
   if (!backend || !base) throw new Error("Web search is not set up for this run. Go on without it.");

@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { SEARCH_KEYS } from "../../core/accounts/credentials.ts";
-import type { Env } from "../../core/config/home.ts";
-import { defineTool } from "../../core/tool.ts";
-import type { Pins } from "../../protocol/pins.ts";
+import type { Env } from "../../lib/home.ts";
+import type { RunConfig } from "../../protocol/run-config.ts";
+import { SEARCH_KEYS } from "../../providers/accounts/credentials.ts";
+import { defineTool } from "../../runtime/tool.ts";
 import { requestTo } from "./url.ts";
 
 /** The variable to set, if the backend needs a key and has none. */
-export function missingKey(backend: Pins["web"]["search"], env: Env): string | undefined {
+export function missingKey(backend: RunConfig["web"]["search"], env: Env): string | undefined {
   const variables = backend && backend !== "searxng" ? SEARCH_KEYS[backend] : [];
   return variables.some((name) => env[name]) ? undefined : variables[0];
 }

@@ -1,6 +1,6 @@
-import type { Services } from "../../core/services.ts";
-import { excerpt, matchAll } from "../../core/store/full-text.ts";
-import { refreshIndex, textOrNothing } from "../../core/wiki/catalogue.ts";
+import type { Services } from "../../runtime/services.ts";
+import { excerpt, matchAll } from "../../store/full-text.ts";
+import { refreshIndex, textOrNothing } from "./catalogue.ts";
 
 /** A word in a note's title or path counts for more than one in its text. */
 const BEST_NOTES = `

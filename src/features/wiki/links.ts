@@ -1,6 +1,6 @@
-import type { Services } from "../../core/services.ts";
-import { listNotes } from "../../core/wiki/catalogue.ts";
-import { linkResolver, outline } from "../../core/wiki/markdown.ts";
+import type { Services } from "../../runtime/services.ts";
+import { listNotes } from "./catalogue.ts";
+import { linkResolver, outline } from "./markdown.ts";
 
 export function linksOf(services: Services, path: string, text: string) {
   const notes = listNotes(services);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineTool } from "../../core/tool.ts";
+import { defineTool } from "../../runtime/tool.ts";
 
 const Input = z.object({
   action: z.enum(["list", "search", "read", "write", "remove"]),

@@ -1,18 +1,17 @@
 /** The `wiki` tool's work. */
 import { relative } from "node:path";
-import type { Effect } from "../../core/gate/effect.ts";
-import { asRecord } from "../../core/prompt/record.ts";
-import type { Run } from "../../core/run/run.ts";
-import { head } from "../../core/text/cut.ts";
-import { differ } from "../../core/text/diff.ts";
-import type { ToolContext, ToolOutput } from "../../core/tool.ts";
-import { listNotes } from "../../core/wiki/catalogue.ts";
-import { changeNote, checkChange, decode, readNote } from "../../core/wiki/notes.ts";
-import { type NotePlace, placeOf, wikiFolder } from "../../core/wiki/paths.ts";
-import { isHidden, readEffect } from "../../core/workspace/boundary.ts";
+import type { Effect } from "../../agent/gate/effect.ts";
+import { asRecord } from "../../agent/prompt/record.ts";
+import { differ, head } from "../../lib/text.ts";
 import { MAX_QUERY_CHARS } from "../../protocol/content.ts";
+import type { Run } from "../../runtime/run/run.ts";
+import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
+import { isHidden, readEffect } from "../../sandbox/workspace/boundary.ts";
+import { listNotes } from "./catalogue.ts";
 import { findNotes } from "./find.ts";
 import { linksOf } from "./links.ts";
+import { changeNote, checkChange, decode, readNote } from "./notes.ts";
+import { type NotePlace, placeOf, wikiFolder } from "./paths.ts";
 import type { Input } from "./tool.ts";
 
 const MAX_HITS = 10;
@@ -31,10 +30,10 @@ const changeIn = (input: Input) => ({
   base: input.base,
 });
 
-export function effectOf(input: Input, { services: { home }, pins }: Run): Effect {
-  if (input.action === "list" || input.action === "search") return readEffect(pins.sandbox, [wikiFolder(home)]);
+export function effectOf(input: Input, { services: { home }, config }: Run): Effect {
+  if (input.action === "list" || input.action === "search") return readEffect(config.sandbox, [wikiFolder(home)]);
   const { file } = placeOf(home, needed(input, "path"));
-  const reading = readEffect(pins.sandbox, [file]);
+  const reading = readEffect(config.sandbox, [file]);
   if (!isChange(input)) return reading;
   return reading.kind === "outside"
     ? { ...reading, writes: [file] }
@@ -56,10 +55,10 @@ export function preview(input: Input, context: ToolContext): string {
 }
 
 export function use(input: Input, context: ToolContext): ToolOutput {
-  const { services, pins } = context.run;
+  const { services, config } = context.run;
   const place = allowedPlace(context);
   const isShown = ({ path }: { path: string }) =>
-    context.effect.kind === "outside" || !isHidden(pins.sandbox, `${place.file}/${path}`);
+    context.effect.kind === "outside" || !isHidden(config.sandbox, `${place.file}/${path}`);
   const found = (lines: string[], none: string) => ({
     text: lines.length > 0 ? `${CAUTION}\n${asRecord(lines.join("\n"))}` : none,
   });

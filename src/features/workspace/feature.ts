@@ -1,6 +1,6 @@
-import type { Feature } from "../../core/feature.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
 export const workspace = {
   id: "workspace",
-  methods: { "workspace.status": () => import("./status.ts") },
+  methods: { workspace: () => import("./methods.ts") },
 } satisfies Feature;

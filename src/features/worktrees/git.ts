@@ -1,12 +1,13 @@
 /** Runs git in one checkout: with none of the repository's programs, and in the sandbox wherever there is one. */
-import { confinementOf } from "../../core/sandbox/command.ts";
-import noPrograms from "../../core/sandbox/no-git-programs.sh" with { type: "text" };
-import { shellWords, startProgram } from "../../core/sandbox/program.ts";
-import { trustedPath, writableHere } from "../../core/sandbox/trusted-path.ts";
-import type { Services } from "../../core/services.ts";
-import { cutMiddle } from "../../core/text/cut.ts";
-import { boundaryAt } from "../../core/workspace/boundary-at.ts";
+
+import { cutMiddle } from "../../lib/text.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import { boundaryAt } from "../../runtime/project.ts";
+import type { Services } from "../../runtime/services.ts";
+import { confinementOf } from "../../sandbox/command.ts";
+import noPrograms from "../../sandbox/no-git-programs.sh" with { type: "text" };
+import { shellWords, startProgram } from "../../sandbox/program.ts";
+import { trustedPath, writableHere } from "../../sandbox/trusted-path.ts";
 
 const MAX_MINUTES = 10;
 const NO_SUCH_PROGRAM = 127;

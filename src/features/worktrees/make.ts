@@ -1,10 +1,10 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { makePrivateFolder } from "../../core/config/home.ts";
-import { codeOf } from "../../core/files/errors.ts";
-import type { Services } from "../../core/services.ts";
-import { realPath } from "../../core/workspace/paths.ts";
-import { findWorkspace } from "../../core/workspace/root.ts";
+import { codeOf } from "../../lib/files/errors.ts";
+import { makePrivateFolder } from "../../lib/home.ts";
+import { realPath } from "../../lib/paths.ts";
+import type { Services } from "../../runtime/services.ts";
+import { findWorkspace } from "../../sandbox/workspace/root.ts";
 import { branchOf, cannot, commitOf, gitIn } from "./git.ts";
 import { addManaged, findManaged, type Managed, managedIn, repositoryAt } from "./records.ts";
 

@@ -1,11 +1,11 @@
 /** The worktrees that xagent made. One that a person made is never listed, merged or removed. */
 
-import type { Services } from "../../core/services.ts";
-import { realFolder } from "../../core/workspace/paths.ts";
-import { findWorkspace } from "../../core/workspace/root.ts";
+import { realFolder } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import type { Worktree } from "../../protocol/worktrees.ts";
+import type { Services } from "../../runtime/services.ts";
+import { findWorkspace } from "../../sandbox/workspace/root.ts";
 import { cannot } from "./git.ts";
+import type { Worktree } from "./schemas.ts";
 
 export interface Managed extends Worktree {
   /** The repository's common folder, which all its checkouts share. */

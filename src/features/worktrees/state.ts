@@ -1,15 +1,15 @@
 /** What a worktree holds that exists nowhere else. */
 import { existsSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { takeSnapshot } from "../../core/files/snapshot.ts";
-import { entriesIn, entryAt } from "../../core/sandbox/git-files.ts";
-import type { Services } from "../../core/services.ts";
-import { rebuiltPart } from "../../core/workspace/rebuilt.ts";
-import { findWorkspace } from "../../core/workspace/root.ts";
-import { messageOf } from "../../protocol/errors.ts";
-import type { WorktreeState } from "../../protocol/worktrees.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { takeSnapshot } from "../../lib/files/snapshot.ts";
+import type { Services } from "../../runtime/services.ts";
+import { entriesIn, entryAt } from "../../sandbox/git-files.ts";
+import { rebuiltPart } from "../../sandbox/workspace/rebuilt.ts";
+import { findWorkspace } from "../../sandbox/workspace/root.ts";
 import { cannot, commitOf, fieldsOf, type Git, gitIn, lineOf } from "./git.ts";
 import { type Managed, shown } from "./records.ts";
+import type { WorktreeState } from "./schemas.ts";
 
 const SUBMODULE_MODE = "160000";
 

@@ -1,7 +1,7 @@
 /** Each job at its usual size and at ten times it. The larger should cost at most ten times as much. */
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { openStore } from "../../core/store/store.ts";
+import { openStore } from "../../store/store.ts";
 import { type App, startApp } from "../app.ts";
 import { seedLongSession } from "../long-session.ts";
 import { call, calls, say } from "../model-server/script.ts";
@@ -42,14 +42,14 @@ const JOBS: Record<string, [usual: number, cost: (size: number) => Promise<numbe
     async (size) => {
       await using app = await startApp({ script: () => say("Done."), server });
       const store = openStore(join(app.xagentHome, "state"), (text) => text);
-      const { pins } = store.runs.terms((await app.run(["go"])).result.runId);
+      const { config } = store.runs.terms((await app.run(["go"])).result.runId);
       store.transaction(() => {
         for (let count = 0; count < size; count++) {
           const [sessionId, runId] = [`ses_${count}`, `run_${count}`];
           store.sessions.create(sessionId, app.repo, app.repo);
           store.sessions.noteRequest(sessionId, "go");
           const ids = { runId, sessionId, transcriptId: sessionId, parentRunId: null, resumedFromRunId: null };
-          store.runs.create({ ...ids, owner: "gone", pins, checklist: [], goal: "go", request: "go" });
+          store.runs.create({ ...ids, owner: "gone", config, checklist: [], goal: "go", request: "go" });
           store.runs.end(runId, { code: "finished", reason: null, text: "Done.", output: null, plan: null });
         }
       });

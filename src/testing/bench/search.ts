@@ -1,8 +1,8 @@
 /** Recall over 10,000 sessions of ten calls each, in twenty projects. Each is a copy of one real run, with other words. */
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { openStore } from "../../core/store/store.ts";
 import type { RunEvent } from "../../protocol/events.ts";
+import { openStore } from "../../store/store.ts";
 import { type App, startApp } from "../app.ts";
 import { call, say } from "../model-server/script.ts";
 import { startHost } from "../rpc-host.ts";
@@ -32,15 +32,22 @@ function reworded(event: RunEvent): RunEvent {
 async function fill(app: App) {
   const { result, events } = await app.run(["go"]);
   const store = openStore(join(app.xagentHome, "state"), (text) => text);
-  const { pins } = store.runs.terms(result.runId);
+  const { config } = store.runs.terms(result.runId);
   store.transaction(() => {
     for (let count = 0; count < SESSIONS; count++) {
       const [sessionId, runId] = [`ses_${count}`, `run_${count}`];
       const root = count % PROJECTS === 0 ? app.repo : `/projects/${count % PROJECTS}`;
       store.sessions.create(sessionId, root, root);
       const ids = { runId, sessionId, transcriptId: sessionId, parentRunId: null, resumedFromRunId: null };
-      const sandbox = { ...pins.sandbox, root, git: null };
-      store.runs.create({ ...ids, owner: "", pins: { ...pins, sandbox }, checklist: [], goal: "go", request: "go" });
+      const sandbox = { ...config.sandbox, root, git: null };
+      store.runs.create({
+        ...ids,
+        owner: "",
+        config: { ...config, sandbox },
+        checklist: [],
+        goal: "go",
+        request: "go",
+      });
       for (const event of events) store.events.add({ ...reworded(event), runId, sessionId });
       store.runs.end(runId, { code: "finished", reason: null, text: "", output: null, plan: null });
     }

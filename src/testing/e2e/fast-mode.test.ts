@@ -1,9 +1,9 @@
 import { describe, expect, test } from "bun:test";
-import { anthropic } from "../../core/providers/built-in/anthropic.ts";
-import { openai } from "../../core/providers/built-in/openai.ts";
-import { Services } from "../../core/services.ts";
-import { connect } from "../../harness/client.ts";
-import { FEATURES } from "../../harness/features.ts";
+import { FEATURES } from "../../app/features.ts";
+import { anthropic } from "../../providers/built-in/anthropic.ts";
+import { openai } from "../../providers/built-in/openai.ts";
+import { connect } from "../../runtime/client.ts";
+import { Services } from "../../runtime/services.ts";
 import { startApp } from "../app.ts";
 import { say } from "../model-server/script.ts";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { coversAny, spellOut } from "../../core/workspace/globs.ts";
+import { coversAny, spellOut } from "../../lib/globs.ts";
 import { startApp } from "../app.ts";
 import { call } from "../model-server/script.ts";
 import { LEVELS, OLD_KERNELS, ORDINARY_USER, startShell, UNSUPERVISED } from "../shell.ts";

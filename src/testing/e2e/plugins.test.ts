@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readdirSync } from "node:fs";
-import { assertFeatureOn, enabledFeatures, setSwitch } from "../../core/plugins/switches.ts";
-import { Services } from "../../core/services.ts";
+import { Services } from "../../runtime/services.ts";
+import { assertFeatureOn, enabledFeatures, setSwitch } from "../../runtime/switches.ts";
 import { startApp } from "../app.ts";
 import { call, say } from "../model-server/script.ts";
 import { startHost } from "../rpc-host.ts";

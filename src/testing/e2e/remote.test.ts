@@ -4,8 +4,9 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
+import { FEATURES } from "../../app/features.ts";
 import { encodeKey } from "../../features/remote/frame.ts";
-import { FEATURES } from "../../harness/features.ts";
+import { loadMethods } from "../../runtime/method-table.ts";
 import { startApp } from "../app.ts";
 import { askToPair, postBytes } from "../device.ts";
 import { call, say } from "../model-server/script.ts";
@@ -164,7 +165,7 @@ test("a device reaches its own session and seven methods, and nothing else", asy
   const device = await pair();
   const codeOf = async (method, params) => (await device.call(method, params)).error?.code;
 
-  const names = FEATURES.flatMap(({ methods = {} }) => Object.keys(methods));
+  const names = [...(await loadMethods(FEATURES)).keys()];
   const reachable = [];
   for (const name of [...names, "constructor", "__proto__"])
     if ((await codeOf(name, { unknown: true })) !== "method_not_found") reachable.push(name);

@@ -3,9 +3,9 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { judge } from "../../suites/planning/_shared/judge.mjs";
+import { judge } from "../../features/eval/suites/planning/_shared/judge.mjs";
 
-const SUITE = join(import.meta.dir, "../../suites/planning");
+const SUITE = join(import.meta.dir, "../../features/eval/suites/planning");
 const WORKSPACE = join(SUITE, "_repository");
 
 function open(task) {

@@ -8,7 +8,7 @@ import { call, calls, say } from "../model-server/script.ts";
 import { lacks } from "../shell.ts";
 import { MODEL_FLAG } from "../sums-suite.ts";
 
-const SUITES = join(import.meta.dir, "../../suites");
+const SUITES = join(import.meta.dir, "../../features/eval/suites");
 const MINUTES = 60_000;
 
 /** The scratch home has none of the person's toolchains, so their managers are told where those are. */

@@ -1,7 +1,7 @@
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { openStore } from "../../core/store/store.ts";
+import { openStore } from "../../store/store.ts";
 import { startApp } from "../app.ts";
 import { seedLongSession } from "../long-session.ts";
 import { call, calls, say } from "../model-server/script.ts";

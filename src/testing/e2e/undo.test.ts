@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { Services } from "../../core/services.ts";
-import { writeOutStart } from "../../core/snapshots/write-out.ts";
+import { writeOutStart } from "../../features/undo/snapshots/write-out.ts";
+import { Services } from "../../runtime/services.ts";
 import { API_KEY, startApp } from "../app.ts";
 import { familyModel } from "../family-model.ts";
 import { call, say } from "../model-server/script.ts";

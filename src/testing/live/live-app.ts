@@ -1,8 +1,8 @@
 /** A scratch app whose model is the real one that the environment names. */
 import * as z from "zod";
-import { openModel } from "../../core/providers/open-model.ts";
-import { BUILT_IN } from "../../core/providers/providers.ts";
-import { Services } from "../../core/services.ts";
+import { openModel } from "../../providers/open-model.ts";
+import { BUILT_IN } from "../../providers/providers.ts";
+import { Services } from "../../runtime/services.ts";
 import { type App, startApp } from "../app.ts";
 
 const USAGE = `Name the model to test:
@@ -43,7 +43,7 @@ export function startLiveApp(files: Record<string, string> = {}) {
 /** The model as a run would open it, for requests smaller than a run's. */
 export async function openLiveModel(app: App) {
   const services = new Services([], app.env);
-  const config = services.config();
+  const config = services.userConfig();
   try {
     return await openModel({ model: config.model, account: undefined, workingDirectory: app.repo }, config, services);
   } finally {

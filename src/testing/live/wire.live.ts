@@ -1,8 +1,8 @@
 /** `npm run test:live`. It proves the wire against a real server, not the model's skill, and prints what it saw. */
 import { expect, test } from "bun:test";
-import { callsOf, type Message, type Prefix, textOf, textPart } from "../../core/providers/conversation.ts";
-import { type Model, ProviderError } from "../../core/providers/model.ts";
+import { callsOf, type Message, type Prefix, textOf, textPart } from "../../protocol/conversation.ts";
 import { promptTokens } from "../../protocol/usage.ts";
+import { type Model, ProviderError } from "../../providers/model.ts";
 import { MAX_OUTPUT, openLiveModel, startLiveApp } from "./live-app.ts";
 
 const PREFIX: Prefix = {

@@ -1,8 +1,8 @@
 /** What programs are written against, as one flat list of promises. A later release may add to it and take nothing away. */
 import * as z from "zod";
-import { Config } from "../../core/config/config.ts";
-import type { describeProtocol, JsonSchema } from "../../harness/openrpc.ts";
-import { EXIT } from "../../surfaces/cli/command.ts";
+import { EXIT } from "../../app/cli/command.ts";
+import type { describeProtocol, JsonSchema } from "../../app/rpc/openrpc.ts";
+import { UserConfig } from "../../runtime/config.ts";
 import { commandTree } from "../command-tree.ts";
 
 type Protocol = Awaited<ReturnType<typeof describeProtocol>>;
@@ -70,7 +70,7 @@ export async function contractOf(protocol: Protocol): Promise<string[]> {
   const promises = [
     ...Object.entries(EXIT).map(([name, code]) => `exit code ${code} is ${name}`),
     ...(await ofCommands()),
-    ...promisesOf("config", z.toJSONSchema(Config, { io: "input" }), "sent"),
+    ...promisesOf("config", z.toJSONSchema(UserConfig, { io: "input" }), "sent"),
     ...ofMethods(protocol.methods, "sent"),
     ...ofMethods(protocol["x-callbacks"], "got"),
     ...Object.entries(schemas).flatMap(([name, schema]) => promisesOf(name, schema, "got")),

@@ -5,7 +5,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { version } from "../../../package.json";
-import { MIGRATIONS } from "../../core/store/migrations.ts";
+import { MIGRATIONS } from "../../store/migrations.ts";
 import { startApp } from "../app.ts";
 import { familyModel } from "../family-model.ts";
 import { call, calls, say } from "../model-server/script.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { dirname, join } from "node:path";
-import { MIGRATIONS } from "../../core/store/migrations.ts";
+import { MIGRATIONS } from "../../store/migrations.ts";
 import { startApp } from "../app.ts";
 import { commandTree, unknownFlags } from "../command-tree.ts";
 import { say } from "../model-server/script.ts";

@@ -1,6 +1,6 @@
+import { exactly } from "../../../lib/visible.ts";
 import { detailsOf, HOST_CHOICES, rememberedAs, titleOf, warningsOf } from "../../../protocol/approval-words.ts";
 import type { Decision } from "../../../protocol/decisions.ts";
-import { exactly } from "../../../protocol/visible.ts";
 import { askedBy, card, noteField, type Respond } from "./card.ts";
 import { button, h } from "./dom.ts";
 import { codeBlock } from "./monospace.ts";

@@ -1,4 +1,4 @@
-import type { GuestMethods } from "../../../protocol/guest.ts";
+import type { GuestMethods } from "../guest-methods.ts";
 import { type Child, h } from "./dom.ts";
 
 export type Respond = (answer: Omit<GuestMethods["decisions.answer"]["params"], "decisionId">) => void;

@@ -1,7 +1,7 @@
 /** What the page shows, worked out from the session's entries and events. It knows nothing of the DOM. */
 import type { Decision } from "../../../protocol/decisions.ts";
-import type { GuestEvent } from "../../../protocol/guest.ts";
 import type { ChecklistItem, SessionEntry, Status, Stop } from "../../../protocol/records.ts";
+import type { GuestEvent } from "../guest-methods.ts";
 
 type CallState = "running" | "done" | "failed" | "refused";
 

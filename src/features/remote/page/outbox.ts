@@ -1,5 +1,5 @@
 /** Messages on their way. Each is stored with its call's id, so that it survives a reload and still runs once. */
-import type { GuestEvent } from "../../../protocol/guest.ts";
+import type { GuestEvent } from "../guest-methods.ts";
 import { CallError, type Computer, newCallId } from "./computer.ts";
 import type { Conversation } from "./conversation.ts";
 import { stored } from "./stored.ts";

@@ -5,10 +5,10 @@
 import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { startCommand } from "../../../core/sandbox/command.ts";
-import { findSandbox } from "../../../core/sandbox/find.ts";
-import { makeTempFolder } from "../../../core/sandbox/temp-folder.ts";
-import { Services } from "../../../core/services.ts";
+import { Services } from "../../../runtime/services.ts";
+import { startCommand } from "../../../sandbox/command.ts";
+import { findSandbox } from "../../../sandbox/find.ts";
+import { makeTempFolder } from "../../../sandbox/temp-folder.ts";
 import { compile, SANITIZED, SHIM_FOLDER } from "./shim.ts";
 
 const CALLS_A_CASE = 1_000;

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { readFrontmatter } from "../../../core/frontmatter.ts";
-import { isProfileKey } from "../../../core/profiles/keys.ts";
-import { parseProfile } from "../../../core/profiles/parse.ts";
-import { parseSkill } from "../../../core/skills/parse.ts";
-import { Profile } from "../../../protocol/profiles.ts";
+import { isProfileKey } from "../../../features/agents/profiles/keys.ts";
+import { parseProfile } from "../../../features/agents/profiles/parse.ts";
+import { Profile } from "../../../features/agents/profiles/schemas.ts";
+import { parseSkill } from "../../../features/skills/parse.ts";
+import { readFrontmatter } from "../../../lib/frontmatter.ts";
 import { attempt, fuzzText } from "./mutate.ts";
 
 const EXAMPLES = [

@@ -3,7 +3,7 @@
  * taken as a path and as an address in hex. It is linked with the parts that ask the kernel nothing, so nothing that
  * it reads is run or mounted. A line's words each end in NUL, and the word "\1" ends the line.
  */
-#include "../../../core/sandbox/shim/shim.h"
+#include "../../../sandbox/shim/shim.h"
 
 #include <setjmp.h>
 

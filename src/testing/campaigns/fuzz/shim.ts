@@ -5,7 +5,7 @@ import { diceFor, inflate, mutate } from "./mutate.ts";
 
 const LINES_A_CASE = 1_000;
 const ROOT = join(import.meta.dir, "../../../..");
-export const SHIM_FOLDER = join(ROOT, "src/core/sandbox/shim");
+export const SHIM_FOLDER = join(ROOT, "src/sandbox/shim");
 export const SANITIZED = ["-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
 
 const SCOPES = ["read", "workspace", "outside"];

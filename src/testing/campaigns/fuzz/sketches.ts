@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
+import { projectSketch } from "../../../app/terminal/sketch/project.ts";
 import { sketchProblem } from "../../../protocol/questions.ts";
-import { projectSketch } from "../../../surfaces/terminal/sketch/project.ts";
 import { attempt, fuzzText } from "./mutate.ts";
 
 const full = (...rows: string[]) => Array.from({ length: 24 }, (_, y) => rows[y % rows.length]).join("\n");

@@ -1,0 +1,100 @@
+/** An approval as the editor's permission request. The request is only one of the places that can answer it. */
+import type { PermissionOption, ToolCallContent } from "@agentclientprotocol/sdk";
+import { messageOf } from "../../lib/errors.ts";
+import { HOST_CHOICES, warningsOf } from "../../protocol/approval-words.ts";
+import type { Action, Answer, Decision } from "../../protocol/decisions.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import type { Client } from "../../runtime/client.ts";
+import { codeBlock } from "./content.ts";
+import { showDiff } from "./diffs.ts";
+import type { Panel } from "./panel.ts";
+import { changeTitle, describeCall } from "./tool-calls.ts";
+
+const BUTTONS: (PermissionOption & { answer: Answer })[] = [
+  { optionId: "allow", kind: "allow_once", name: "Allow once", answer: { allow: true } },
+  {
+    optionId: "allow_session",
+    kind: "allow_always",
+    name: "Allow, and remember for this session",
+    answer: { allow: true, remember: "session" },
+  },
+  {
+    optionId: "allow_workspace",
+    kind: "allow_always",
+    name: "Allow, and remember for this workspace",
+    answer: { allow: true, remember: "workspace" },
+  },
+  { optionId: "reject", kind: "reject_once", name: "Reject", answer: { allow: false } },
+];
+
+const HOST_BUTTONS: typeof BUTTONS = BUTTONS.toSpliced(
+  1,
+  2,
+  ...HOST_CHOICES.map(({ remember, label }) => ({
+    optionId: `allow_${remember}`,
+    kind: "allow_always" as const,
+    name: label,
+    answer: { allow: true, remember },
+  })),
+);
+
+export class Approvals {
+  readonly #asking = new Map<string, AbortController>();
+  /** They stand when a turn is cancelled, as the job does. */
+  readonly #ofJobs = new WeakSet<AbortController>();
+
+  constructor(
+    private readonly client: Client,
+    private readonly panel: Panel,
+  ) {}
+
+  /** Anything but a press of an offered button is a denial. */
+  async ask({ decisionId, callId, tool, action, rememberable, waiting }: Decision<"approval">, cwd: string) {
+    const withdrawn = new AbortController();
+    this.#asking.set(decisionId, withdrawn);
+    if (waiting === "job") this.#ofJobs.add(withdrawn);
+    const buttons = action.hosts ? HOST_BUTTONS : BUTTONS.filter(({ answer }) => rememberable || !answer.remember);
+    // The call that started a job is over, and must not be shown as pending again.
+    const call = describeCall(waiting === "job" ? decisionId : callId, tool, action.args, cwd);
+    const request = {
+      toolCall: {
+        ...call,
+        title: action.diff ? changeTitle(tool, action.paths ?? [], cwd) : call.title,
+        status: "pending" as const,
+        locations: action.paths?.map((path) => ({ path })),
+        content: showAction(action, cwd),
+      },
+      options: buttons.map(({ optionId, kind, name }) => ({ optionId, kind, name })),
+    };
+    const pressed = await this.panel.askPermission(request, withdrawn.signal).catch(() => undefined);
+    this.#asking.delete(decisionId);
+    if (withdrawn.signal.aborted) return;
+
+    const answer = buttons.find(({ optionId }) => optionId === pressed)?.answer ?? { allow: false };
+    try {
+      await this.client.call("decisions.answer", { decisionId, ...answer });
+    } catch (error) {
+      const cameLate = error instanceof XagentError && error.code === "already_decided";
+      const text = cameLate ? "That request had already been settled elsewhere." : messageOf(error);
+      await this.panel.tell("warning", text);
+    }
+  }
+
+  withdraw(decisionId: string) {
+    this.#asking.get(decisionId)?.abort();
+  }
+
+  withdrawAll() {
+    for (const asking of this.#asking.values()) if (!this.#ofJobs.has(asking)) asking.abort();
+  }
+}
+
+/** All that a yes would let happen, with nothing shortened. */
+function showAction(action: Action, cwd: string) {
+  const { command, diff, paths = [], args } = action;
+  const content: ToolCallContent[] = warningsOf(action).map((warning) => codeBlock(warning));
+  if (command !== undefined) content.push(codeBlock(command, "sh"));
+  if (diff) content.push(...showDiff(diff, paths, cwd).content);
+  if (command === undefined && !diff) content.push(codeBlock(JSON.stringify(args, null, 2), "json"));
+  return content;
+}

@@ -1,0 +1,142 @@
+/** One session that the editor has open. A prompt is one attended run, with the slices that continue it. */
+import type { AvailableCommand, ContentBlock, StopReason } from "@agentclientprotocol/sdk";
+import { messageOf } from "../../lib/errors.ts";
+import type { RunEvent } from "../../protocol/events.ts";
+import type { Client } from "../../runtime/client.ts";
+import type { Result } from "../../runtime/method-table.ts";
+import { Approvals } from "./approvals.ts";
+import { availableCommands } from "./commands.ts";
+import { history } from "./history.ts";
+import { noticeOf } from "./notices.ts";
+import { changeOf } from "./options.ts";
+import type { Panel } from "./panel.ts";
+import { readPrompt } from "./prompt.ts";
+import { Settings } from "./settings.ts";
+import { stopReasonOf } from "./stop-reasons.ts";
+import { Updates } from "./updates.ts";
+
+export class Session {
+  readonly settings: Settings;
+  readonly #approvals: Approvals;
+  readonly #updates = new Updates();
+  /** More than one only for as long as it takes the harness to refuse the second. */
+  readonly #turns = new Map<AbortController, Promise<StopReason>>();
+  #title = "";
+  #commands: AvailableCommand[] = [];
+
+  constructor(
+    private readonly client: Client,
+    readonly panel: Panel,
+    public cwd: string,
+  ) {
+    this.settings = new Settings(client, panel);
+    this.#approvals = new Approvals(client, panel);
+  }
+
+  async replay({ entries, title, liveRunId }: Omit<Result<"sessions.get">, "earlier">) {
+    for await (const update of history(this.client, entries, this.#updates)) await this.panel.show(update);
+    await this.#showTitle(title);
+    if (liveRunId && this.#turns.size === 0) {
+      await this.panel.tell("info", "This session is running in another process. Load it again to see the rest.");
+    }
+  }
+
+  /** `request` aborts when the editor takes the request back, or goes away. */
+  prompt(blocks: ContentBlock[], request: AbortSignal): Promise<StopReason> {
+    const cancel = new AbortController();
+    const cancelled = AbortSignal.any([cancel.signal, request]);
+    // "Stop, and do this instead" arrives as a cancel with a prompt right behind it.
+    const stopping = [...this.#turns].flatMap(([{ signal }, turn]) => (signal.aborted ? [turn] : []));
+    const turn = Promise.allSettled(stopping)
+      .then(() => this.#takeTurn(blocks, cancelled))
+      .catch((error) => (cancelled.aborted ? "cancelled" : Promise.reject(error)))
+      .finally(() => this.#turns.delete(cancel));
+    this.#turns.set(cancel, turn);
+    return turn;
+  }
+
+  cancel() {
+    for (const cancel of this.#turns.keys()) cancel.abort();
+  }
+
+  async configure(optionId: string, value: string | boolean) {
+    const result = await this.settings.change(changeOf(optionId, value));
+    if (this.#turns.size > 0) {
+      await this.panel.tell(
+        "warning",
+        "The work in progress keeps its settings. The change applies from your next message.",
+      );
+    }
+    return result;
+  }
+
+  async show(event: RunEvent) {
+    if (event.type === "decision.requested" && event.decision.kind === "approval") {
+      void this.#approvals.ask(event.decision, this.#updates.cwd);
+    }
+    if (event.type === "decision.resolved") this.#approvals.withdraw(event.decision.decisionId);
+    const update = this.#updates.of(event);
+    if (update) await this.panel.show(update);
+    const notice = noticeOf(event);
+    if (notice) await this.panel.tell(notice.level, notice.text);
+    if (event.type === "run.settled" && !event.parentRunId) await this.showCommands();
+    if (mayChangeHeader(event)) await this.#refreshHeader().catch((error) => this.#warn(error));
+  }
+
+  /** A set-up that is too broken to list them says so at the next prompt. */
+  async showCommands({ always = false } = {}) {
+    const commands = await availableCommands(this.client, this.panel.sessionId, this.cwd).catch(() => this.#commands);
+    if (!always && Bun.deepEquals(commands, this.#commands)) return;
+    this.#commands = commands;
+    await this.panel.show({ sessionUpdate: "available_commands_update", availableCommands: commands });
+  }
+
+  async #takeTurn(blocks: ContentBlock[], cancelled: AbortSignal): Promise<StopReason> {
+    const { client, cwd } = this;
+    const { sessionId } = this.panel;
+    cancelled.throwIfAborted();
+    // The protocol has no way to show a question with choices.
+    const terms = { attended: true, questions: false, plan: this.settings.plan };
+    const { runId } = await client.call("sessions.run", { sessionId, cwd, ...terms, ...readPrompt(blocks) });
+
+    const interrupt = () => {
+      // Withdrawn first, or the editor's "cancelled" would be a denial for the model to act on.
+      this.#approvals.withdrawAll();
+      client.call("runs.interrupt", { runId }).catch((error) => this.#warn(error));
+    };
+    if (cancelled.aborted) interrupt();
+    cancelled.addEventListener("abort", interrupt);
+    try {
+      let record = await client.call("runs.wait", { runId });
+      while (record.continuedAsRunId) record = await client.call("runs.wait", { runId: record.continuedAsRunId });
+      cancelled.throwIfAborted();
+      const stopReason = stopReasonOf(record);
+      if (record.terminalReason) await this.panel.tell("warning", record.terminalReason);
+      return stopReason;
+    } finally {
+      cancelled.removeEventListener("abort", interrupt);
+    }
+  }
+
+  async #refreshHeader() {
+    const { title } = await this.client.call("sessions.get", { sessionId: this.panel.sessionId, limit: 1 });
+    await this.#showTitle(title);
+    await this.settings.refresh();
+  }
+
+  async #showTitle(title: string) {
+    if (title === this.#title) return;
+    this.#title = title;
+    await this.panel.show({ sessionUpdate: "session_info_update", title });
+  }
+
+  #warn(error: unknown) {
+    return this.panel.tell("warning", messageOf(error));
+  }
+}
+
+/** The title and the pickers. */
+const mayChangeHeader = (event: RunEvent) =>
+  event.type === "run.started" ||
+  event.type === "fast_mode.disabled" ||
+  (event.type === "tool.completed" && event.tool === "session_name");

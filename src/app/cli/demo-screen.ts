@@ -1,0 +1,68 @@
+/** Shows the demo's run in more detail than `xagent run` would: each call with what it really gave back. */
+import { styleText } from "node:util";
+import { intro, log, outro } from "@clack/prompts";
+import type { RunEvent } from "../../protocol/events.ts";
+import { plain } from "../../ui/plain.ts";
+import { callSummary } from "../../ui/words.ts";
+
+/** The whole run takes a fraction of a second, which is too fast to follow. */
+const PAUSE_MS = 450;
+
+const dim = (text: string) => styleText("dim", text);
+
+export function openDemoScreen({ prompt, cwd }: { prompt: string; cwd: string }) {
+  const calls = new Map<string, RunEvent<"tool.started">>();
+  const commands: { command: string; succeeded: boolean }[] = [];
+
+  let isPaced = process.stdout.isTTY;
+  process.once("SIGINT", () => {
+    isPaced = false;
+  });
+  // A reader that has gone, such as `head`, is no fault.
+  process.stdout.on("error", () => {});
+
+  intro("xagent demo");
+  log.info(
+    "The model's side of this run is a recording: no key, no network.\nThe tools, the sandbox and the test are real, in a scratch project.",
+  );
+  log.message(`${styleText("bold", "Request:")} ${prompt}`);
+
+  async function show(event: RunEvent) {
+    if (event.type === "tool.started") calls.set(event.callId, event);
+    if (event.type === "message.completed") log.message(`${dim("Recording:")} ${plain(event.text)}`);
+    if (event.type === "checklist.updated") log.message(dim(checklistLine(event)));
+    if (event.type === "tool.refused") log.error(plain(`${event.tool} was refused. ${event.reason}`));
+    if (event.type === "run.settled" && event.terminalReason) log.error(plain(event.terminalReason));
+    if (event.type !== "tool.completed" || event.tool === "checklist_write") return;
+
+    const args = calls.get(event.callId)?.args as { command?: string } | undefined;
+    if (args?.command) commands.push({ command: args.command, succeeded: !event.isError });
+    const lines = [styleText("bold", callSummary(event.tool, args)), ...outputLines(event)];
+    log[event.isError ? "warn" : "step"](lines.join("\n"));
+    if (isPaced) await Bun.sleep(PAUSE_MS);
+  }
+
+  function close(failure: string | undefined, kept: boolean) {
+    if (failure) log.error(failure);
+    else log.success("The test passes now, and the sandbox stopped the write outside the project.");
+    if (kept) log.info(plain(`The project is kept in ${cwd}`));
+    outro(
+      failure
+        ? "`xagent doctor` checks what works on this machine."
+        : 'Next, with a real model: `xagent login`, then `xagent run --auto "your task"`',
+    );
+  }
+
+  return { show, close, commands };
+}
+
+const checklistLine = ({ items }: RunEvent<"checklist.updated">) =>
+  items.map(({ text, status }) => `[${{ pending: " ", in_progress: ">", done: "x" }[status]}] ${text}`).join("  ");
+
+function outputLines({ details: { diff }, text }: RunEvent<"tool.completed">): string[] {
+  const output = typeof diff === "string" ? diff.slice(diff.indexOf("@@")) : text;
+  const columns = Math.max(40, (process.stdout.columns || 100) - 6);
+  return Bun.wrapAnsi(plain(output).replaceAll("\t", "  ").trimEnd(), columns, { trim: false })
+    .split("\n")
+    .map((line) => `  ${styleText(/^(\+|ok )/.test(line) ? "green" : /^(-|FAIL )/.test(line) ? "red" : "dim", line)}`);
+}

@@ -1,0 +1,61 @@
+import { Command, CommanderError } from "commander";
+import { messageOf } from "../../lib/errors.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { stdoutFailure, writeJson } from "../../ui/output.ts";
+import { plain } from "../../ui/plain.ts";
+import { type Cli, EXIT, exitCodeOf } from "./command.ts";
+import { COMMANDS } from "./commands.ts";
+import { failureResult, promisesResultLine } from "./result-line.ts";
+
+export async function main(args: string[], version: string): Promise<never> {
+  let harness: Runtime | undefined;
+  const outcome = { exitCode: EXIT.completed };
+
+  const program = new Command("xagent")
+    .description("Xingular Agent: a coding agent that can be left alone.")
+    .version(version)
+    .enablePositionalOptions()
+    .showHelpAfterError("(add --help for usage)")
+    .exitOverride();
+
+  // Completions are made from the whole tree, as help is.
+  const named = Object.entries(COMMANDS).filter(([name]) => name === args[0] && name !== "completions");
+  const wantsHelp = args[0] === "help" || args[0] === "completions" || args.includes("--help") || args.includes("-h");
+  if (named.length > 0 || wantsHelp) {
+    const [{ openRuntime }, { FEATURES }] = await Promise.all([
+      import("../../runtime/runtime.ts"),
+      import("../features.ts"),
+    ]);
+    const open: Cli["harness"] = (options) => (harness ??= openRuntime(FEATURES, options));
+    const client: Cli["client"] = (options) => open(options).connect();
+    const cli = Object.assign(outcome, { harness: open, client });
+    for (const [, load] of named.length > 0 ? named : Object.entries(COMMANDS)) (await load()).add(program, cli);
+  }
+  // The terminal draws before it loads the harness, so it opens its own.
+  if (named.length === 0) (await import("./terminal-command.ts")).add(program, outcome, args);
+
+  try {
+    await program.parseAsync(
+      args.includes("--worktree") ? (await import("./session-flags.ts")).bindWorktreeName(args) : args,
+      { from: "user" },
+    );
+  } catch (error) {
+    // Commander has printed its own errors, and also throws to end --help.
+    if (error instanceof CommanderError) {
+      outcome.exitCode = error.exitCode === 0 ? EXIT.completed : EXIT.usage;
+    } else {
+      console.error("%s", `xagent: ${plain(messageOf(error))}`);
+      outcome.exitCode = exitCodeOf(error);
+    }
+    if (outcome.exitCode !== EXIT.completed && promisesResultLine(args)) {
+      // Closed first, so that no event can follow the result line.
+      await harness?.close();
+      await writeJson(failureResult(error));
+    }
+  }
+  await harness?.close();
+  const lost = stdoutFailure();
+  if (lost) console.error("%s", `xagent: stdout could not be written (${lost}), so the output is incomplete.`);
+  // A hang-up takes the terminal with it, and stays the cause.
+  process.exit(lost && outcome.exitCode !== EXIT.SIGHUP ? EXIT.failed : outcome.exitCode);
+}

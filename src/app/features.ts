@@ -1,0 +1,85 @@
+import { accounts } from "../features/accounts/feature.ts";
+import { agents } from "../features/agents/feature.ts";
+import { branches } from "../features/branches/feature.ts";
+import { browser } from "../features/browser/feature.ts";
+import { changes } from "../features/changes/feature.ts";
+import { checklist } from "../features/checklist/feature.ts";
+import { commands } from "../features/commands/feature.ts";
+import { decisions } from "../features/decisions/feature.ts";
+import { demo } from "../features/demo/feature.ts";
+import { doctor } from "../features/doctor/feature.ts";
+import { evaluation } from "../features/eval/feature.ts";
+import { files } from "../features/files/feature.ts";
+import { history } from "../features/history/feature.ts";
+import { hooks } from "../features/hooks/feature.ts";
+import { host } from "../features/host/feature.ts";
+import { instructions } from "../features/instructions/feature.ts";
+import { lessons } from "../features/lessons/feature.ts";
+import { mcp } from "../features/mcp/feature.ts";
+import { models } from "../features/models/feature.ts";
+import { plan } from "../features/plan/feature.ts";
+import { plugins } from "../features/plugins/feature.ts";
+import { refinement } from "../features/refine/feature.ts";
+import { remote } from "../features/remote/feature.ts";
+import { runs } from "../features/runs/feature.ts";
+import { sessions } from "../features/sessions/feature.ts";
+import { shell } from "../features/shell/feature.ts";
+import { sideQuestions } from "../features/side-questions/feature.ts";
+import { skills } from "../features/skills/feature.ts";
+import { structuredOutput } from "../features/structured-output/feature.ts";
+import { subagents } from "../features/subagents/feature.ts";
+import { trust } from "../features/trust/feature.ts";
+import { undo } from "../features/undo/feature.ts";
+import { variants } from "../features/variants/feature.ts";
+import { web } from "../features/web/feature.ts";
+import { wiki } from "../features/wiki/feature.ts";
+import { workspace } from "../features/workspace/feature.ts";
+import { worktrees } from "../features/worktrees/feature.ts";
+
+/** Every feature. The order is that of the tools in a request, and of the features' say before a stop. */
+export const FEATURES = [
+  // One a line, so that adding one is a one-line change.
+  undo,
+  files,
+  shell,
+  web,
+  mcp,
+  browser,
+  instructions,
+  skills,
+  subagents,
+  checklist,
+  plan,
+  structuredOutput,
+  hooks,
+  sessions,
+  branches,
+  sideQuestions,
+  history,
+  wiki,
+  lessons,
+  runs,
+  changes,
+  worktrees,
+  workspace,
+  decisions,
+  trust,
+  host,
+  remote,
+  agents,
+  plugins,
+  commands,
+  variants,
+  accounts,
+  models,
+  evaluation,
+  refinement,
+  doctor,
+  demo,
+] as const;
+
+declare module "../runtime/method-table.ts" {
+  interface Register {
+    features: typeof FEATURES;
+  }
+}

@@ -1,0 +1,218 @@
+/** Joins the screen to the harness, and is the context that every part is given. */
+
+import { messageOf } from "../../lib/errors.ts";
+import type { RunEvent } from "../../protocol/events.ts";
+import type { Client } from "../../runtime/client.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import type { Composer } from "./composer/composer.ts";
+import { sendDraft } from "./composer/mount.ts";
+import type { CompletionSource, Context, Overlay, SlashCommands, Tone } from "./context.ts";
+import { editFile } from "./external-editor.ts";
+import { loadSession } from "./load-session.ts";
+import type { Launch } from "./open.ts";
+import { OverlayBox } from "./overlay.ts";
+import { FRAME, PARTS } from "./parts.ts";
+import type { Screen } from "./screen.ts";
+import type { LiveSession, Wishes } from "./session.ts";
+import { note } from "./transcript/items.ts";
+import { Search } from "./transcript/search.ts";
+import { Transcript } from "./transcript/transcript.ts";
+import { trustReviewed } from "./trust-prompt.ts";
+import type { Tty } from "./tty.ts";
+import type { Component } from "./tui/index.ts";
+
+export class App implements Context {
+  readonly client: Client;
+  readonly transcript: Transcript;
+  readonly statusItems: (() => string | undefined)[] = [];
+  commands: SlashCommands = { run: async () => false, complete: () => [] };
+  overlay: OverlayBox | undefined;
+  /** Set while a session is on its way to the screen. */
+  opening: Promise<unknown> | undefined;
+  readonly #eventListeners = new Set<(event: RunEvent) => void>();
+  readonly #sessionListeners = new Set<() => void>();
+  readonly #quitting = Promise.withResolvers<void>();
+  /** Made here, and so removed at the end if nothing was said in them. */
+  readonly #created: string[] = [];
+  #session: LiveSession | undefined;
+  #search: Search | undefined;
+  /** Events that come while a session is being read. */
+  #held: RunEvent[] | undefined;
+
+  constructor(
+    readonly tty: Tty,
+    readonly screen: Screen,
+    readonly composer: Composer,
+    harness: Runtime,
+  ) {
+    this.client = harness.connect({ onEvent: (event) => this.#receive(event) });
+    this.transcript = new Transcript(this, tty.tui);
+  }
+
+  async run({ wishes: { fastMode, ...wishes }, prompt, remoteControl, chooseSession }: Launch) {
+    const { sessionId, cwd, notices = [] } = await chooseSession(this.client);
+    await this.#show(sessionId ?? (await this.#create(cwd ?? ".")), wishes, sessionId && cwd);
+    this.screen.setTranscript(this.transcript.window);
+    for (const mount of [...FRAME, ...PARTS]) mount(this);
+    for (const listener of this.#sessionListeners) listener();
+    for (const { text, level } of notices) this.note(text, level);
+    if (fastMode)
+      this.attempt(() => this.session.configure({ model: wishes.model, account: wishes.account, fastMode }));
+    this.attempt(async () => {
+      // The first run should have the project's guards.
+      if (prompt) await trustReviewed(this);
+      await sendDraft(this, { text: prompt, shown: prompt });
+    });
+    if (remoteControl) this.attempt(() => this.commands.run("/remote-control"));
+    this.composer.onSend((draft) => this.attempt(() => sendDraft(this, draft)));
+    await this.#quitting.promise;
+  }
+
+  /** Returns the session on screen, if it is worth coming back to. */
+  async leave(): Promise<LiveSession | undefined> {
+    let kept = this.#session;
+    for (const sessionId of this.#created) {
+      const record = await this.client.call("sessions.get", { sessionId, limit: 1 }).catch(() => undefined);
+      if (record?.title !== "" || record.liveRunId) continue;
+      await this.client.call("sessions.remove", { sessionId });
+      if (sessionId === kept?.sessionId) kept = undefined;
+    }
+    return kept;
+  }
+
+  #receive(event: RunEvent) {
+    if (this.#held) return void this.#held.push(event);
+    const session = this.#session;
+    if (event.sessionId !== session?.sessionId) return;
+    session.apply(event);
+    if (!event.parentRunId) this.transcript.log.apply(event, session.elapsedMs);
+    if (event.type === "fast_mode.disabled") this.attempt(() => session.configure());
+    for (const listener of this.#eventListeners) listener(event);
+    this.render();
+  }
+
+  async #create(cwd: string) {
+    const { sessionId } = await this.client.call("sessions.create", { cwd });
+    this.#created.push(sessionId);
+    return sessionId;
+  }
+
+  async #show(sessionId: string, wishes: Wishes, cwd?: string) {
+    const held: RunEvent[] = [];
+    this.#held = held;
+    try {
+      const { session, log } = await loadSession(this.client, { sessionId, wishes, cwd }, (notices) => {
+        for (const { text, level } of notices) this.note(text, level);
+        this.render();
+      });
+      this.closeOverlay();
+      this.closeSearch();
+      this.#session = session;
+      this.transcript.replace(log);
+      for (const listener of this.#sessionListeners) listener();
+    } finally {
+      this.#held = undefined;
+      for (const event of held) this.#receive(event);
+    }
+  }
+
+  /** A new session goes on with the model in use. A stored one has its own. */
+  async #switchTo(storedId: string | undefined, cwd?: string) {
+    const last = this.session;
+    const { model, account, effort, ...others } = last.wishes;
+    const wishes = storedId ? others : { ...last.wishes };
+    await this.#show(storedId ?? (await this.#create(cwd ?? last.workingDirectory)), wishes);
+    if (last.sessionId === storedId) return;
+    await this.client.call("sessions.unwatch", { sessionId: last.sessionId }).catch(() => {});
+    if (last.run) this.note("The run in the session that you left goes on. /resume returns to it.");
+  }
+
+  search() {
+    this.#search = new Search(this, this.transcript, () => {
+      this.#search = undefined;
+      this.screen.setField(undefined);
+    });
+    this.screen.setField(this.#search);
+  }
+
+  /** These return whether there was one. */
+  closeSearch(): boolean {
+    const search = this.#search;
+    search?.close();
+    return search !== undefined;
+  }
+  closeOverlay(tellsOwner = true): boolean {
+    const box = this.overlay;
+    this.screen.overlay.component = this.overlay = undefined;
+    if (tellsOwner) box?.overlay.onClose?.();
+    this.render();
+    return box !== undefined;
+  }
+
+  get tui() {
+    return this.tty.tui;
+  }
+  get session() {
+    if (!this.#session) throw new Error("No session is open yet.");
+    return this.#session;
+  }
+  get draft() {
+    return this.composer.draft;
+  }
+  set draft(text: string) {
+    this.composer.draft = text;
+  }
+
+  onEvent = (listener: (event: RunEvent) => void) => subscribe(this.#eventListeners, listener);
+  onSession = (listener: () => void) => subscribe(this.#sessionListeners, listener);
+  openSession = (sessionId?: string, cwd?: string) => {
+    const opened = Promise.resolve(this.opening).then(() => this.#switchTo(sessionId, cwd));
+    const done = () => {
+      if (this.opening === opening) this.opening = undefined;
+    };
+    const opening = opened.then(done, done);
+    this.opening = opening;
+    return opened;
+  };
+  render = () => this.tui.requestRender();
+  note = (text: string, tone?: Tone) => {
+    this.transcript.log.items.push(note(text, tone));
+    this.render();
+  };
+  attempt = (work: () => unknown) =>
+    void Promise.try(work)
+      .catch((error) => this.note(messageOf(error), "error"))
+      .finally(this.render);
+  setDock = (component: Component | undefined, { focus = false } = {}) => this.screen.setDock(component, focus);
+  liftFromReply = (text: string) => {
+    this.transcript.lifted = text;
+  };
+  dockHeight = () => this.screen.dockHeight();
+  typeInComposer = (data: string) => this.composer.handleInput(data);
+  onComposerKey = (listener: (data: string) => boolean) => {
+    this.composer.intercept = listener;
+  };
+  setRoster = (component: Component) => {
+    this.screen.roster.component = component;
+  };
+  openPage = (component: Component, onClose?: () => void) => this.screen.openPage(component, onClose);
+  showOverlay = (overlay: Overlay) => {
+    this.closeOverlay();
+    const box = new OverlayBox(overlay, () => this.tui.terminal.rows >> 1);
+    this.screen.overlay.component = this.overlay = box;
+    return () => void (this.overlay === box && this.closeOverlay(false));
+  };
+  setCommands = (commands: SlashCommands) => {
+    this.commands = commands;
+  };
+  addCompletions = (trigger: string, source: CompletionSource) => void this.composer.sources.set(trigger, source);
+  addStatusItem = (item: () => string | undefined) => void this.statusItems.push(item);
+  editFile = (path: string) => editFile(this.tty, path);
+  copy = (text: string) => this.tty.copy(text);
+  quit = () => this.#quitting.resolve();
+}
+
+function subscribe<Listener>(listeners: Set<Listener>, listener: Listener) {
+  listeners.add(listener);
+  return () => void listeners.delete(listener);
+}

@@ -1,0 +1,39 @@
+import type { Result } from "../../../runtime/method-table.ts";
+import type { Deed } from "../command.ts";
+import { clean, drawn, hang } from "../lines.ts";
+import { Markdown } from "../markdown/markdown.ts";
+import { theme } from "../theme.ts";
+
+type State = Result<"sideQuestions.read">;
+
+export const command: Deed = {
+  async run({ client, session, showOverlay, attempt, render }, question) {
+    if (!question) throw new Error("Put the question after it. For example: /btw why did that test fail?");
+    const { runId } = await client.call("sideQuestions.start", { sessionId: session.sessionId, question });
+    let state = await client.call("sideQuestions.read", { runId });
+    const markdown = new Markdown();
+    showOverlay({
+      title: "Side question",
+      body: drawn((width) => draw(state, markdown, width)),
+      onClose: () => attempt(() => client.call("sideQuestions.interrupt", { runId })),
+    });
+    // Not awaited, so that what the person types next is not held up by the answer.
+    attempt(async () => {
+      while (state.status === "running") {
+        state = await client.call("sideQuestions.read", { runId, revision: state.revision });
+        render();
+      }
+    });
+  },
+};
+
+function draw({ question, answer, status, terminalCode, terminalReason }: State, markdown: Markdown, width: number) {
+  const hasFailed = status !== "running" && status !== "completed";
+  const blocks = [
+    hang("", theme.bold(clean(question)), width),
+    answer && markdown.lines(clean(answer), width),
+    !answer && !hasFailed && [theme.muted(status === "running" ? "Thinking…" : "No answer.")],
+    hasFailed && hang("", theme.red(clean(`It stopped (${terminalCode}). ${terminalReason ?? ""}`)), width),
+  ];
+  return blocks.flatMap((lines) => (lines ? ["", ...lines] : [])).slice(1);
+}

@@ -1,0 +1,48 @@
+/** A framed box over the end of the transcript. The composer keeps the keys, so the conversation can go on beside it. */
+import { plainLine } from "../../ui/plain.ts";
+import type { Overlay } from "./context.ts";
+import { scrolled } from "./dock/scrolled.ts";
+import { Viewport } from "./dock/viewport.ts";
+import { cut, dotted, pad, paintHint } from "./lines.ts";
+import { theme } from "./theme.ts";
+import { type Component, parseKey, type TuiMouseEvent, visibleWidth } from "./tui/index.ts";
+
+export class OverlayBox implements Component {
+  readonly #view = new Viewport();
+
+  constructor(
+    readonly overlay: Overlay,
+    private readonly maxHeight: () => number,
+  ) {}
+
+  /** Returns whether the key was for it. */
+  scroll(data: string): boolean {
+    return this.#view.overflows && this.#view.scrollByKey(parseKey(data) ?? "");
+  }
+
+  handleMouse({ wheelDelta }: TuiMouseEvent) {
+    if (wheelDelta) this.#view.move(wheelDelta);
+    return wheelDelta ? { handled: true } : undefined;
+  }
+
+  render(width: number): string[] {
+    const inner = Math.max(1, width - 3);
+    const rows = this.overlay.body.render(Math.max(1, inner - 2)).map((text) => ({ text: cut(text, inner - 2) }));
+    this.#view.resize(rows.length, Math.max(1, this.maxHeight() - 2));
+    const rule = (left: string, words: string, right: string) => {
+      const fitted = cut(words, width - 6);
+      const rest = "─".repeat(Math.max(0, width - 5 - visibleWidth(fitted)));
+      return `${theme.purple(`${left}─`)} ${fitted} ${theme.purple(rest + right)}`;
+    };
+    const side = theme.purple("│");
+    return [
+      rule("╭", theme.bold(plainLine(this.overlay.title, width)), "╮"),
+      ...scrolled(rows, this.#view, inner).map(({ text }) => `${side} ${pad(text, inner)}${side}`),
+      rule("╰", dotted([paintHint("esc closes"), this.#view.overflows && paintHint("pgup/pgdn scroll")]), "╯"),
+    ];
+  }
+
+  invalidate() {
+    this.overlay.body.invalidate();
+  }
+}

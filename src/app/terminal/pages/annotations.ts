@@ -1,0 +1,83 @@
+import type { Annotation } from "../../../features/browser/schemas.ts";
+import { plainLine } from "../../../ui/plain.ts";
+import type { Context } from "../context.ts";
+import type { Action, Page, Row } from "./page.ts";
+import { ago, facts, MARKS } from "./words.ts";
+
+const STATES: Record<Annotation["status"], { word: string; mark: Row["mark"] }> = {
+  queued: { word: "queued", mark: MARKS.idle },
+  sent: { word: "sent", mark: MARKS.current },
+  fixed: { word: "fixed", mark: MARKS.good },
+  not_fixed: { word: "not fixed", mark: MARKS.bad },
+};
+
+export const annotationsPage = (context: Context): Page => ({
+  title: "Annotations",
+  isStaleAfter: (event) => event.type === "tool.completed" && event.tool === "annotation_mark",
+  async load() {
+    const { annotations } = await context.client.call("annotations.list", { sessionId: context.session.sessionId });
+    const queued = annotations.filter(({ status }) => status === "queued");
+    const sendAll = queued.length > 0 ? [sendAction(context, "ctrl+s", `send ${queued.length} queued`)] : [];
+    return {
+      empty: "There are no notes. /annotate: <url> opens a page to make some.",
+      start: queued[0]?.annotationId,
+      rows: annotations.map((note) => ({
+        id: note.annotationId,
+        mark: STATES[note.status].mark,
+        label: `${note.number}. ${note.text}`,
+        note: STATES[note.status].word,
+        keywords: `${note.url} ${note.elementText}`,
+        detail: () => [note.text, "", ...factsOf(note)],
+        actions: [
+          sendAction(context, "enter", "send", note),
+          ...sendAll,
+          editAction(context, note),
+          dropAction(context, note),
+        ],
+      })),
+    };
+  },
+});
+
+const factsOf = (note: Annotation) =>
+  facts({
+    Agent: note.reason,
+    Page: note.url,
+    Element: note.selector,
+    Text: note.elementText,
+    Source: note.source,
+    Made: ago(note.createdAt),
+  });
+
+const sendAction = ({ client, session }: Context, key: Action["key"], label: string, note?: Annotation): Action => ({
+  key,
+  label,
+  async run(browser) {
+    if (session.liveRunId) throw new Error("Notes cannot be sent during a run. Let it end, or interrupt it.");
+    await client.call("annotations.send", { ...session.terms, annotationIds: note && [note.annotationId] });
+    browser.close();
+  },
+});
+
+const editAction = ({ client }: Context, { annotationId, number, text }: Annotation): Action => ({
+  key: "ctrl+e",
+  label: "edit",
+  run(browser) {
+    const initial = plainLine(text, Infinity);
+    return browser.ask({
+      text: [{ text: `New words for note ${number}`, tone: "strong" }, text],
+      initial,
+      accept: (words) =>
+        words.trim() && words !== initial && client.call("annotations.update", { annotationId, text: words }),
+    });
+  },
+});
+
+const dropAction = ({ client }: Context, { annotationId, number }: Annotation): Action => ({
+  key: "ctrl+x",
+  label: "drop",
+  async run(browser) {
+    await client.call("annotations.remove", { annotationId });
+    browser.say(`Dropped note ${number}.`);
+  },
+});

@@ -1,0 +1,135 @@
+import type { McpServer } from "../../../features/mcp/schemas.ts";
+import type { Result } from "../../../runtime/method-table.ts";
+import { openUrl } from "../../../ui/open-url.ts";
+import { reach } from "../../../ui/trust-words.ts";
+import type { Context } from "../context.ts";
+import { type Action, type Controls, confirm, type Page, type Row } from "./page.ts";
+import { grant, itemDetail } from "./trust.ts";
+import { facts, MARKS, problemRow } from "./words.ts";
+
+const SOURCES: Record<McpServer["source"], string> = {
+  project: "This project",
+  home: "Yours",
+  plugin: "From plugins",
+  client: "From the client",
+};
+
+const STATES: Record<McpServer["state"], Pick<Row, "mark" | "note">> = {
+  idle: { mark: MARKS.idle, note: "starts on first use" },
+  running: { mark: MARKS.good, note: "running" },
+  failed: { mark: MARKS.bad, note: "failed" },
+  needs_login: { mark: MARKS.warning, note: "needs a sign-in" },
+  untrusted: { mark: MARKS.warning, note: "not trusted" },
+  disabled: { mark: MARKS.idle, note: "disabled" },
+  replaced: { mark: MARKS.idle, note: "replaced" },
+};
+
+const whereOf = ({ session }: Context) => ({ cwd: session.workingDirectory, sessionId: session.sessionId });
+
+export const mcpPage = (context: Context): Page => ({
+  title: "MCP",
+  isStaleAfter: (event) => event.type === "tool.completed" && event.tool.startsWith("mcp_"),
+  async load() {
+    const { servers, problems } = await context.client.call("mcp.list", whereOf(context));
+    const bySource = Object.keys(SOURCES).flatMap((source) => servers.filter((server) => server.source === source));
+    return {
+      empty: "There are no MCP servers. `xagent mcp add` adds one.",
+      rows: [...bySource.map((server) => serverRow(context, server)), ...problems.map(problemRow)],
+    };
+  },
+});
+
+function serverRow(context: Context, server: McpServer): Row {
+  const { name, source, path, transport, target, state, problem, signedIn, trust } = server;
+  return {
+    id: `${source} ${name}`,
+    group: SOURCES[source],
+    label: name,
+    about: target,
+    ...STATES[state],
+    actions: actionsOf(context, server),
+    detail: () =>
+      trust && state === "untrusted"
+        ? itemDetail(trust)
+        : [
+            ...(problem ? [{ text: problem, tone: "warning" as const }, ""] : []),
+            ...facts({
+              [transport === "stdio" ? "Command" : "URL"]: target,
+              Transport: transport,
+              Access: transport === "stdio" && reach({ sandboxed: trust?.sandboxed ?? false }),
+              "Signed in": signedIn && "yes",
+              File: path,
+            }),
+          ],
+  };
+}
+
+function actionsOf(context: Context, { name, source, path, transport, state, signedIn, trust }: McpServer): Action[] {
+  const { client, session } = context;
+  const named = { ...whereOf(context), name };
+  const isUsable = !["untrusted", "disabled", "replaced"].includes(state);
+
+  async function test(browser: Controls) {
+    browser.say(`Reaching ${name}…`);
+    const { problem, offers } = await client.call("mcp.test", named);
+    browser.say(problem ? `${name} could not be reached.` : `${name} works.`);
+    if (!problem) browser.open(offersPage(name, offers));
+  }
+  async function signOut(browser: Controls) {
+    await client.call("mcp.logout", named);
+    browser.say(`Deleted the tokens of ${name}.`);
+  }
+  async function remove(browser: Controls, scope: "home" | "project") {
+    if (!(await confirm(browser, [{ text: `Remove ${name} from ${path}?`, tone: "strong" }]))) return;
+    await client.call("mcp.remove", { cwd: session.workingDirectory, name, scope });
+    browser.say(`Removed ${name}.`);
+  }
+
+  const actions: Action[] = [];
+  if (trust && state === "untrusted") actions.push(grant(context, [trust]));
+  if (isUsable) actions.push({ key: "enter", label: "test", run: test });
+  if (isUsable && signedIn) actions.push({ key: "ctrl+y", label: "sign out", run: signOut });
+  else if (isUsable && transport !== "stdio")
+    actions.push({ key: "ctrl+y", label: "sign in", run: (browser) => signIn(context, browser, name) });
+  if (path) actions.push({ key: "ctrl+e", label: "edit", run: () => context.editFile(path) });
+  if (source === "home" || source === "project")
+    actions.push({ key: "ctrl+x", label: "remove", run: (browser) => remove(browser, source) });
+  return actions;
+}
+
+const offersPage = (title: string, offers: Result<"mcp.test">["offers"]): Page => ({
+  title,
+  load: () => ({
+    empty: "It offers nothing.",
+    rows: offers.map(({ kind, name, description }) => ({
+      id: `${kind} ${name}`,
+      group: { tool: "Tools", resource: "Resources", prompt: "Prompts" }[kind],
+      label: name,
+      about: description,
+      detail: () => [description],
+    })),
+  }),
+});
+
+async function signIn(context: Context, browser: Controls, name: string) {
+  const { loginId, url } = await context.client.call("mcp.login", { ...whereOf(context), name });
+  openUrl(url);
+  context.copy(url);
+  const signedIn = await browser.ask({
+    text: [
+      { text: `Sign in to ${name} in your browser, then press Enter.`, tone: "strong" },
+      "If the browser is on another machine, paste the address that it ends on. This page is on your clipboard:",
+      "",
+      url,
+    ],
+    secret: true,
+    async accept(answer) {
+      const redirectUrl = answer.trim() || undefined;
+      const outcome = await context.client.call("mcp.finishLogin", { loginId, redirectUrl, wait: false });
+      if (!outcome.signedIn) throw new Error("The browser has not come back yet.");
+    },
+  });
+  if (!signedIn) return;
+  await context.client.call("mcp.test", { ...whereOf(context), name });
+  browser.say(`Signed in to ${name}.`);
+}

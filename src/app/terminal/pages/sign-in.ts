@@ -1,0 +1,81 @@
+import type { Result } from "../../../runtime/method-table.ts";
+import type { Context } from "../context.ts";
+import { modelsPage } from "./models.ts";
+import type { Controls, Page, Paragraph, Row } from "./page.ts";
+import { MARKS } from "./words.ts";
+
+type Accounts = Result<"accounts.list">;
+type Provider = Accounts["providers"][number];
+type Account = Accounts["accounts"][number];
+
+const DEFAULT_NAME = "default";
+
+export const signInPage = (context: Context, start?: string): Page => ({
+  title: "Sign in",
+  // A key that is pasted a step too early must not show.
+  filter: "none",
+  async load() {
+    const { providers, accounts } = await context.client.call("accounts.list", {});
+    const accountsOf = ({ name }: Provider) => accounts.filter(({ provider }) => provider === name);
+    return {
+      summary: ["Choose a provider. Its key is stored on this machine, and sent only to the address beside it."],
+      rows: providers.map((provider) => providerRow(context, provider, accountsOf(provider))),
+      start,
+    };
+  },
+});
+
+function providerRow(context: Context, provider: Provider, accounts: Account[]): Row {
+  async function addNamed(browser: Controls) {
+    let name = "";
+    const text: Paragraph[] = [{ text: "A name for the account, such as work", tone: "strong" }, "The key comes next."];
+    const accept = (answer: string) => {
+      name = answer.trim() || DEFAULT_NAME;
+    };
+    if (await browser.ask({ text, accept })) await signIn(context, browser, provider, accounts, name);
+  }
+  return {
+    id: provider.name,
+    mark: accounts.length > 0 ? MARKS.good : undefined,
+    label: provider.label,
+    about: provider.origin,
+    actions: [
+      { key: "enter", label: "sign in", run: (browser) => signIn(context, browser, provider, accounts, DEFAULT_NAME) },
+      ...(accounts.length > 0 ? [{ key: "ctrl+n", label: "add a named account", run: addNamed } as const] : []),
+    ],
+  };
+}
+
+async function signIn(context: Context, browser: Controls, provider: Provider, accounts: Account[], name: string) {
+  const { client, session } = context;
+  const replaces = accounts.some((account) => account.name === name && !account.variable);
+  const remarks = [
+    provider.needsKey
+      ? provider.keysPage && `Get one at ${provider.keysPage}`
+      : "Leave it empty if the server needs none.",
+    `It is sent only to ${provider.origin}.`,
+    replaces && `It replaces the key of the account "${name}".`,
+  ];
+  const answered = await browser.ask({
+    text: [{ text: `Paste your key for ${provider.label}`, tone: "strong" }, ...remarks.flatMap((text) => text || [])],
+    secret: true,
+    async accept(key) {
+      if (!key && !provider.needsKey) return;
+      await client.call("accounts.add", { provider: provider.name, name, key });
+      const said = `Stored the key of ${provider.name} account "${name}".${await whichIsUsed(context, provider, name)}`;
+      context.note(said);
+      browser.say(said);
+    },
+  });
+  if (!answered) return;
+  // A session that had no model may have one now.
+  await session.configure();
+  browser.open(modelsPage(context, { provider: provider.name }));
+}
+
+async function whichIsUsed({ client }: Context, { name: provider }: Provider, name: string): Promise<string> {
+  const { accounts } = await client.call("accounts.list", {});
+  const used = accounts.find((account) => account.provider === provider && account.isDefault);
+  if (used?.variable) return ` ${used.variable} is set, and is used until you unset it.`;
+  return used && used.name !== name ? ` Runs use "${used.name}" unless started with --account ${name}.` : "";
+}

@@ -1,0 +1,64 @@
+import { basename } from "node:path";
+import type { Skill, SkillList } from "../../../features/skills/schemas.ts";
+import type { Context } from "../context.ts";
+import { placeOf } from "../routes.ts";
+import type { Action, Page, Row } from "./page.ts";
+import { facts, MARKS } from "./words.ts";
+
+const SOURCES: Record<Skill["source"], string> = {
+  variant: "From the variant",
+  project: "This project",
+  home: "Yours",
+  plugin: "From plugins",
+  "built-in": "Built in",
+};
+
+export const skillsPage = (context: Context): Page => ({
+  title: "Skills",
+  async load() {
+    const { skills, problems } = await context.client.call("skills.list", placeOf(context));
+    const bySource = Object.keys(SOURCES).flatMap((source) => skills.filter((skill) => skill.source === source));
+    return { rows: [...problems.map(problemRow), ...bySource.map((skill) => skillRow(context, skill))] };
+  },
+});
+
+function skillRow(context: Context, { name, description, source, plugin, path, manual, overrides }: Skill): Row {
+  const use: Action = {
+    key: "enter",
+    label: "use",
+    run(browser) {
+      context.draft = `${context.draft.replace(/(?<=\S)$/, " ")}$${name} `;
+      browser.close();
+    },
+  };
+  // A plugin's copy is replaced by its next update, and a variant's version never changes.
+  const own = source === "home" || source === "project" ? path : null;
+  return {
+    id: name,
+    group: SOURCES[source],
+    label: name,
+    about: description,
+    note: manual ? "when named" : undefined,
+    keywords: plugin ?? undefined,
+    actions: own ? [use, { key: "ctrl+e", label: "edit", run: () => context.editFile(own) }] : [use],
+    detail: () => [
+      description,
+      "",
+      ...facts({
+        Used: manual ? `only when you name it, as $${name}` : `when the model chooses, or you name it as $${name}`,
+        Plugin: plugin,
+        File: path,
+        Overrides: overrides.join("\n"),
+      }),
+    ],
+  };
+}
+
+const problemRow = ({ path, problem }: SkillList["problems"][number]): Row => ({
+  id: path,
+  group: "Not loaded",
+  mark: MARKS.bad,
+  label: basename(path),
+  about: problem,
+  detail: () => facts({ Problem: problem, Path: path }),
+});

@@ -1,0 +1,75 @@
+/** Remote control of the session on screen: follows its status, and keeps the status line and the page true to it. */
+
+import type { RemoteStatus } from "../../../features/remote/schemas.ts";
+import type { Params } from "../../../runtime/method-table.ts";
+import type { Context } from "../context.ts";
+import { theme } from "../theme.ts";
+import { RemotePage } from "./page.ts";
+
+interface Shared {
+  sessionId: string;
+  status: RemoteStatus;
+}
+
+const controls = new WeakMap<Context, Control>();
+
+export const controlOf = (context: Context) => controls.getOrInsertComputed(context, () => new Control(context));
+
+class Control {
+  /** Set while it is on. */
+  #on: Shared | undefined;
+  #page: RemotePage | undefined;
+
+  constructor(private readonly context: Context) {
+    context.addStatusItem(() => this.#on && statusItem(this.#on.status));
+    // Otherwise a phone could go on driving a session that nobody here sees.
+    context.onSession(() => {
+      if (this.#on && this.#on.sessionId !== context.session.sessionId) context.attempt(() => this.stop());
+    });
+  }
+
+  async open(where: Pick<Params<"remote.start">, "bind" | "network">) {
+    const { client, session } = this.context;
+    const { sessionId } = session;
+    await session.storeFlags();
+    await client.call("remote.start", { sessionId, ...where });
+    const on = this.#on ?? { sessionId, status: await client.call("remote.status", { sessionId }) };
+    if (!this.#on) {
+      this.#on = on;
+      this.context.attempt(() => this.#follow(on));
+    }
+    this.#page?.close();
+    this.#page = new RemotePage(this.context, on.status, () => this.stop());
+  }
+
+  async stop() {
+    const on = this.#on;
+    this.#on = undefined;
+    this.#page?.close();
+    if (on) await this.context.client.call("remote.stop", { sessionId: on.sessionId });
+    this.context.note(`Remote control is ${on ? "off" : "not on"}.`);
+  }
+
+  async #follow(on: Shared) {
+    const { client, note, render } = this.context;
+    while (this.#on === on) {
+      const { sessionId, status: before } = on;
+      const status = await client.call("remote.status", { sessionId, revision: before.revision });
+      if (this.#on !== on) return;
+      if (status.url === null) return this.stop();
+      on.status = status;
+      this.#page?.show(status);
+      if (status.warning && status.url !== before.url) note(status.warning, "warning");
+      if (status.request && status.request.requestId !== before.request?.requestId && !this.#page?.isOpen)
+        note(`${status.request.label} asks to pair. Answer it in /rc.`, "warning");
+      render();
+    }
+  }
+}
+
+function statusItem({ request, devices }: RemoteStatus): string {
+  const connected = devices.filter((device) => device.connected).length;
+  if (request) return theme.yellow("pairing request: /rc");
+  if (connected === 0) return theme.muted("remote on");
+  return theme.green(connected === 1 ? "phone connected" : `${connected} phones connected`);
+}

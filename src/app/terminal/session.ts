@@ -1,0 +1,267 @@
+/** One conversation as the terminal knows it, kept true by its events. */
+
+import { XagentError } from "../../protocol/errors.ts";
+import type { Notice, RunEvent } from "../../protocol/events.ts";
+import type { ChecklistItem, RunRecord, SessionRecord, SessionSettings } from "../../protocol/records.ts";
+import type { Client } from "../../runtime/client.ts";
+import type { Params, Result } from "../../runtime/method-table.ts";
+import type { Mode, Session } from "./context.ts";
+import { type Facts, NO_FACTS } from "./status/facts.ts";
+import { withoutPlanTags } from "./transcript/words.ts";
+
+/** What the flags asked for, or the person chose since. It goes with each request, and so beats the environment. */
+export type Wishes = Pick<
+  Params<"sessions.run">,
+  "model" | "account" | "effort" | "permission" | "allow" | "addDirs" | "plan" | "variant"
+>;
+
+interface LiveRun {
+  runId: string;
+  kind: "request" | "command" | "compaction";
+  /** Null when it has no request. */
+  mode: Mode | null;
+  isWaiting: boolean;
+  startedAt: number;
+}
+
+const NEXT_MODE: Record<Mode, Mode> = { ask: "auto", auto: "plan", plan: "ask", full: "ask" };
+
+const hasCode = (error: unknown, code: XagentError["code"]) => error instanceof XagentError && error.code === code;
+
+export class LiveSession implements Session {
+  readonly sessionId: string;
+  readonly workingDirectory: string;
+  readonly workspaceRoot: string;
+  run: LiveRun | undefined;
+  lastAnswer = "";
+  /** How long the latest run had been going at its latest event. */
+  elapsedMs = 0;
+  /** The latest run with a request, if it has work left. */
+  stoppedRunId: string | null = null;
+  checklist: ChecklistItem[] = [];
+  /** Messages sent from here that the live run has not read yet. */
+  readonly waiting: string[] = [];
+  /** The command last typed here, if the sandbox seems to have stopped it and nothing has happened since. */
+  blockedCommand: string | undefined;
+  facts: Facts = NO_FACTS;
+  #typed: { runId: string; command: string } | undefined;
+  #standing: Result<"sessions.settings">;
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly client: Client,
+    record: SessionRecord,
+    standing: Result<"sessions.settings">,
+    readonly wishes: Wishes,
+    private readonly onChange: (notices: Notice[]) => void,
+  ) {
+    this.sessionId = record.sessionId;
+    this.workingDirectory = record.workingDirectory;
+    this.workspaceRoot = record.workspaceRoot;
+    this.#standing = standing;
+  }
+
+  get liveRunId() {
+    return this.run?.runId ?? null;
+  }
+
+  get settings() {
+    const standing = this.#standing;
+    const { model = standing.model, effort = standing.effort, permission = standing.permission } = this.wishes;
+    return { ...standing, model, effort, permission, variant: this.wishes.variant ?? standing.variant };
+  }
+
+  get terms() {
+    return { ...this.wishes, sessionId: this.sessionId, attended: true as const };
+  }
+
+  get mode(): Mode {
+    return this.wishes.plan ? "plan" : this.settings.permission;
+  }
+
+  /** Takes in where a stored run had got to. */
+  resumeFrom({ runId, status, checklist }: RunRecord) {
+    this.checklist = checklist;
+    if (status === "interrupted" || status === "failed") this.stoppedRunId = runId;
+    if (this.run?.runId === runId) this.run.isWaiting = status.startsWith("waiting");
+  }
+
+  apply(event: RunEvent) {
+    if (event.parentRunId) return;
+    const { runId } = event;
+    if (event.type === "run.started") this.#begin(event);
+    if (!this.run) return;
+    this.elapsedMs = Date.parse(event.at) - this.run.startedAt;
+    switch (event.type) {
+      case "run.status":
+        this.run.isWaiting = event.status.startsWith("waiting");
+        return;
+      case "checklist.updated":
+        this.checklist = event.items;
+        return;
+      case "message.completed":
+        if (event.kind === "text") this.lastAnswer = withoutPlanTags(event.text);
+        if (event.kind === "steering" && !event.from) this.waiting.shift();
+        return;
+      case "notice":
+        if (event.code === "message_refused") this.waiting.shift();
+        return;
+      case "tool.completed":
+      case "tool.refused": {
+        const isBlocked = "code" in event ? event.code === "sandbox_unavailable" : event.details.mayWorkOutside;
+        if (isBlocked && this.#typed?.runId === runId) this.blockedCommand = this.#typed.command;
+        return;
+      }
+      case "run.settled":
+        if (event.continuedAsRunId) return;
+        if (this.run.kind === "request" && event.status !== "completed") this.stoppedRunId = runId;
+        // A run that could not be saved takes in nothing.
+        if (this.run.kind === "request") this.waiting.length = 0;
+        this.run = undefined;
+        return;
+    }
+  }
+
+  #begin({ runId, request, command, pins, slice, at, from }: RunEvent<"run.started">) {
+    const kind = request ? "request" : command ? "command" : "compaction";
+    const mode = !request ? null : pins.plan ? "plan" : pins.permission;
+    const startedAt = (slice > 1 && this.run?.startedAt) || Date.parse(at);
+    this.run = { runId, kind, mode, isWaiting: false, startedAt };
+    this.blockedCommand = undefined;
+    if (from) this.wishes.plan = pins.plan;
+    if (request) [this.stoppedRunId, this.checklist] = [null, []];
+  }
+
+  /** Keys come faster than the harness answers, and each must find what the one before it left. */
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const done = this.#turn.then(work);
+    this.#turn = done.catch(() => {});
+    return done;
+  }
+
+  configure = (change: SessionSettings = {}) => this.#inTurn(() => this.#configure(change));
+  setMode = (mode: Mode) => this.#inTurn(() => this.#setMode(mode));
+  cycleMode = () => this.#inTurn(() => this.#setMode(NEXT_MODE[this.mode]));
+
+  async #configure(change: SessionSettings) {
+    const { sessionId, client, wishes } = this;
+    let notices: Notice[] = [];
+    if (Object.values(change).some((value) => value !== undefined)) {
+      const stored = await client.call("sessions.configure", { sessionId, ...change });
+      notices = stored.notices;
+      if (change.model !== undefined) Object.assign(wishes, { model: stored.model, account: change.account });
+      wishes.effort = change.effort ?? wishes.effort;
+      if (change.permission) wishes.permission = undefined;
+      if (change.variant) wishes.variant = undefined;
+    }
+    this.#standing = await client.call("sessions.settings", { sessionId });
+    this.onChange(notices);
+  }
+
+  async storeFlags() {
+    const { model, account, effort, variant, permission, addDirs } = this.wishes;
+    await this.configure({
+      model,
+      account,
+      effort,
+      variant,
+      permission: permission === "full" ? undefined : permission,
+      addDirs: addDirs && [...this.#standing.addDirs, ...addDirs],
+    });
+  }
+
+  async #setMode(mode: Mode) {
+    await this.#configure(mode === "plan" ? {} : { permission: mode });
+    this.wishes.plan = mode === "plan";
+  }
+
+  async send(text: string, files: string[] = []) {
+    this.waiting.push(text);
+    try {
+      // A command or a compaction cannot be steered, so the message waits for its end.
+      for (;;) {
+        const busyRunId = await this.#inTurn(() => this.#deliver(text, files));
+        if (!busyRunId) return;
+        await this.client.call("runs.wait", { runId: busyRunId });
+      }
+    } catch (error) {
+      this.#stopWaiting(text);
+      throw error;
+    }
+  }
+
+  /** Returns the run that is in the way, if one is. */
+  async #deliver(text: string, files: string[]): Promise<string | undefined> {
+    const { client, sessionId } = this;
+    const attachments = files.map((path) => ({ path }));
+    const notices: Notice[] =
+      files.length > 0 ? [{ level: "info", code: "attached", text: `Attached ${files.join(", ")}` }] : [];
+    // The store is asked, since the event of a run that has just begun may be on its way.
+    const { liveRunId } = await client.call("sessions.get", { sessionId, limit: 1 });
+    if (liveRunId) {
+      try {
+        await client.call("runs.steer", { runId: liveRunId, text, attachments });
+        this.onChange(notices);
+        return undefined;
+      } catch (error) {
+        if (hasCode(error, "session_busy")) return liveRunId;
+        if (!hasCode(error, "run_not_live")) throw error;
+      }
+    }
+    await client.call("sessions.run", {
+      ...this.terms,
+      cwd: this.workingDirectory,
+      prompt: text,
+      attachments,
+      notices,
+    });
+    this.#stopWaiting(text);
+    return undefined;
+  }
+
+  #stopWaiting(text: string) {
+    if (this.waiting.includes(text)) this.waiting.splice(this.waiting.lastIndexOf(text), 1);
+  }
+
+  runCommand = (command: string, scope: "workspace" | "outside") =>
+    this.#inTurn(async () => {
+      const { client, sessionId } = this;
+      const { model, account, variant } = this.wishes;
+      if (!command) throw new Error("Type a command after the !, as in: !git status");
+      if (this.run) throw new Error("A command of yours cannot run during a run. Let it end, or press Esc.");
+      const { runId } = await client.call("sessions.shell", {
+        sessionId,
+        cwd: this.workingDirectory,
+        command,
+        scope,
+        model,
+        account,
+        variant,
+      });
+      this.#typed = scope === "workspace" ? { runId, command } : undefined;
+    });
+
+  continue = () =>
+    this.#inTurn(async () => {
+      const runId = this.stoppedRunId;
+      if (!runId) throw new XagentError("invalid_request", "There is no stopped run to continue.");
+      await this.client.call("runs.continue", { runId, attended: true, permission: this.settings.permission });
+      const { model } = await this.client.call("runs.find", { runId });
+      if (model === this.settings.model) return;
+      const text = `A continued run keeps its model, ${model}. To change it, press Esc and send a message.`;
+      this.onChange([{ level: "warning", code: "model_kept", text }]);
+    });
+
+  implement = (runId: string) =>
+    this.#inTurn(async () => {
+      const [{ permission }, { variant }] = [this.settings, this.wishes];
+      await this.client.call("plans.implement", { runId, attended: true, permission, variant });
+      this.wishes.plan = false;
+    });
+
+  async interrupt() {
+    await this.#turn;
+    const { liveRunId } = await this.client.call("sessions.get", { sessionId: this.sessionId, limit: 1 });
+    if (liveRunId) await this.client.call("runs.interrupt", { runId: liveRunId });
+  }
+}

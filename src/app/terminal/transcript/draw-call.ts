@@ -1,0 +1,138 @@
+/** A call is one row. Under it stands as much as is worth a glance, or all of it when it is open. */
+import { extname } from "node:path";
+import { Checklist } from "../../../protocol/records.ts";
+import { plainLine } from "../../../ui/plain.ts";
+import { diffLines } from "../dock/diff.ts";
+import { beside, clean, cut, dotted, hang, pad } from "../lines.ts";
+import { highlight } from "../markdown/highlight.ts";
+import { counted } from "../pages/words.ts";
+import { type Style, theme } from "../theme.ts";
+import { visibleWidth } from "../tui/index.ts";
+import type { Frame } from "./draw.ts";
+import { argumentOf, type Call, textArgumentOf } from "./items.ts";
+import { callWords, REFUSALS } from "./words.ts";
+
+const GLANCE = { live: 5, failure: 4, own: 20, diff: 14 };
+const BOOKKEEPING = ["checklist_write", "session_name"];
+const OUTPUT_WORTH_COUNTING = ["read", "ls", "grep", "find", "bash", "job"];
+/** The lines in brackets after a command's output. They are for the model, and the row says the same in short. */
+const SHELL_REMARKS = /(?:^|\n)\[(?:exit \d+|interrupted, .*|timed out .*|.*\bsandbox\b.*)\]$/i;
+
+/** Each state has a shape of its own, for screens with no colour. */
+const MARKS: Record<Call["state"] | "refused", [string, Style]> = {
+  running: ["●", theme.blue],
+  waiting: ["?", theme.orange],
+  done: ["✓", theme.green],
+  failed: ["✗", theme.red],
+  refused: ["⊘", theme.yellow],
+};
+
+export function drawCall(call: Call, frame: Frame): string[] {
+  const diff = typeof call.details?.diff === "string" ? clean(call.details.diff) : "";
+  const output = outputOf(call);
+  const body = diff ? diffRows(diff, extname(callWords(call, "")[1]).slice(1), frame) : outputRows(call, output, frame);
+  const facts = factsOf(call, diff, output);
+  if (call.isOwn) return [...ownHeading(call, facts, frame), ...beside("  ", body)];
+  return [...heading(call, facts, frame), ...beside("  ", body)];
+}
+
+/** On the ground of a request, since it is the person's turn. */
+const ownHeading = (call: Call, facts: string, { width }: Frame) =>
+  hang(theme.magenta("! "), `${clean(textArgumentOf(call, "command"))}  ${facts}`, width - 1).map((row) =>
+    theme.panel(pad(row, width)),
+  );
+
+function heading(call: Call, facts: string, { width, isOpen, folder }: Frame): string[] {
+  const [shape, color] = MARKS[call.refusal ? "refused" : call.state];
+  const [verb, object] = callWords(call, folder);
+  const lead = `${color(shape)} ${theme.bold(plainLine(verb, width >> 1))} `;
+  const tail = facts && `  ${facts}`;
+  const isQuiet = BOOKKEEPING.includes(call.tool) && call.state === "done";
+  if (isQuiet && !isOpen) return [theme.muted(cut(`· ${verb}: ${plainLine(object, width)}`, width))];
+  if (isOpen) return hang(lead, clean(object).trim() + tail, width);
+  const room = Math.max(12, width - visibleWidth(lead + tail));
+  const whole = plainLine(object, 1000);
+  // The end of a path says the most.
+  const keepsEnd = textArgumentOf(call, "pattern") === "" && textArgumentOf(call, "path") !== "";
+  const fitted = keepsEnd && visibleWidth(whole) > room ? `…${Bun.sliceAnsi(whole, 1 - room)}` : cut(whole, room);
+  const row = lead + fitted + tail;
+  return visibleWidth(row) <= width
+    ? [row]
+    : [lead + cut(whole, width - visibleWidth(lead)), ...hang("  ", facts, width)];
+}
+
+function factsOf(call: Call, diff: string, output: string[]): string {
+  const { exitCode, timedOut, interrupted } = call.details ?? {};
+  const wasCutOff = interrupted || (exitCode === null && call.state === "failed");
+  const isCounted = call.state === "done" && !call.isOwn && OUTPUT_WORTH_COUNTING.includes(call.tool);
+  return dotted([
+    argumentOf(call, "scope") === "outside" && theme.yellow("outside the sandbox"),
+    call.refusal && theme.yellow(REFUSALS[call.refusal.code]),
+    typeof exitCode === "number" && exitCode !== 0 && theme.red(`exit ${exitCode}`),
+    !!wasCutOff && theme.yellow(timedOut ? "timed out" : "interrupted"),
+    isCounted && output.length > 1 && theme.muted(counted(output.length, "line")),
+    diff && changeCounts(diff),
+  ]);
+}
+
+function changeCounts(diff: string): string {
+  const lines = diff.replace(/^--- .*\n\+\+\+ .*\n/gm, "").split("\n");
+  const count = (sign: string, color: Style) => {
+    const { length } = lines.filter((line) => line.startsWith(sign));
+    return length > 0 ? [color(sign + length)] : [];
+  };
+  // A diff that was cut would give too low a count.
+  return diff.endsWith("characters cut …]\n") ? "" : [...count("+", theme.green), ...count("-", theme.red)].join(" ");
+}
+
+function outputOf(call: Call): string[] {
+  const { text, refusal, tool, details } = call;
+  const checklist = tool === "checklist_write" && Checklist.safeParse(argumentOf(call, "items")).data;
+  if (checklist && call.state === "done")
+    return checklist.map((item) => `${item.status === "done" ? "✓" : "○"} ${item.text}`);
+  if (details?.interrupted || refusal?.reason === "The person denied this call.") return [];
+  let shown = refusal?.reason.replace(/^The person denied this call: /, "") ?? text;
+  while (tool === "bash" && SHELL_REMARKS.test(shown)) shown = shown.replace(SHELL_REMARKS, "");
+  shown = shown.trimEnd();
+  return shown && shown !== "(no output)" ? shown.split("\n") : [];
+}
+
+/** A progress bar writes over its own line. */
+const asLastWritten = (line: string) => line.split("\r").findLast((part) => part !== "") ?? "";
+
+function outputRows(call: Call, output: string[], { width, isOpen }: Frame): string[] {
+  const color = call.isOwn ? (text: string) => text : theme.muted;
+  const rows = (lines: string[]) =>
+    lines
+      .flatMap((line) => hang("", clean(asLastWritten(line)), width - 4))
+      .map((row) => `${theme.faint("│")} ${color(row)}`);
+  if (isOpen) return rows([...unnamedArguments(call), ...output]);
+  if (call.tool === "ask_user" && call.state === "done") return rows(output.slice(call.details?.answers ? 1 : 0));
+
+  const glance = call.isOwn
+    ? GLANCE.own
+    : { running: GLANCE.live, failed: GLANCE.failure, waiting: 0, done: 0 }[call.state];
+  if (glance === 0) return [];
+  // A command says at its end what went wrong, and any other tool at its start.
+  const isTail = call.tool === "bash" || call.state === "running";
+  const part = <T>(all: T[]) => (isTail ? all.slice(-glance) : all.slice(0, glance));
+  const near = rows(part(output).map((line) => (line.length > 4000 ? `${line.slice(0, 4000)}…` : line)));
+  const hidden = output.length - part(output).length + near.length - part(near).length;
+  if (hidden === 0) return near;
+  return isTail ? [more(hidden), ...part(near)] : [...part(near), more(hidden)];
+}
+
+/** Of a tool that has no words of its own here, all that it was given. */
+const unnamedArguments = (call: Call) =>
+  callWords(call, "")[0] === call.tool ? [JSON.stringify(call.args ?? null), ""] : [];
+
+function diffRows(diff: string, language: string, { width, isOpen }: Frame): string[] {
+  // Of one file, the row has given the name.
+  const hunks = diff.match(/^--- .*\n\+\+\+ /gm)?.length === 1 ? /^@@ .*/ms.exec(diff)?.[0] : diff;
+  const rows = hunks ? diffLines(hunks.replace(/^\\ .*\n/gm, ""), width - 3, (row) => highlight(row, language)) : [];
+  return isOpen || rows.length <= GLANCE.diff + 1
+    ? rows
+    : [...rows.slice(0, GLANCE.diff), more(rows.length - GLANCE.diff)];
+}
+
+export const more = (lines: number) => theme.muted(`⋮ ${counted(lines, "more line")} · ctrl+o`);

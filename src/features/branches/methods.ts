@@ -1,0 +1,126 @@
+import * as z from "zod";
+import { newId } from "../../lib/ids.ts";
+import { cutMiddle } from "../../lib/text.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import { SessionRecord } from "../../protocol/records.ts";
+import { defineMethod } from "../../runtime/method.ts";
+import { assertIdle } from "../../runtime/run/begin.ts";
+import { settleAbandoned } from "../../runtime/run/liveness.ts";
+import { changeSettings, settingsOf } from "../../runtime/run/settings.ts";
+import { Draft, Edit, EntryId, findPlace } from "./place.ts";
+import { TreeMessage } from "./schemas.ts";
+import { Tree } from "./tree.ts";
+
+const MAX_TEXT_CHARS = 2_000;
+
+/** A run's prefix is stored ahead of its request, so it stays on a branch that the rest of the run has left. */
+const runsOn = (tree: Tree, leaf: number | null) =>
+  new Set(tree.branch(leaf).flatMap(({ runId, kind }) => (runId && kind !== "prefix" ? [runId] : [])));
+
+export const methods = {
+  "sessions.tree": defineMethod({
+    description: "Gives the messages of all of a session's branches, the oldest first, redacted and shortened.",
+    params: z.strictObject({ sessionId: z.string() }),
+    result: z.object({ messages: z.array(TreeMessage) }),
+    handle({ sessionId }, { services: { store, redactor } }) {
+      store.sessions.get(sessionId);
+      const tree = new Tree(store, sessionId);
+      const current = new Set(tree.branch(store.entries.leafOf(sessionId)).map(({ id }) => id));
+      const messages: TreeMessage[] = [];
+      /** What holds at each entry, and so for its children. */
+      const standing = new Map<number | null, Pick<TreeMessage, "parentId" | "settings">>();
+      for (const link of tree.links.values()) {
+        const { id: entryId, runId } = link;
+        const above = standing.get(link.parentId) ?? { parentId: null, settings: {} };
+        const entry = link.kind === "settings" ? tree.entry(entryId) : undefined;
+        const message = tree.message(link);
+        standing.set(entryId, {
+          parentId: message ? entryId : above.parentId,
+          settings: entry?.kind === "settings" ? entry.settings : above.settings,
+        });
+        if (!message) continue;
+        const text = cutMiddle(redactor.redact(message.text), MAX_TEXT_CHARS);
+        messages.push({ entryId, runId, kind: message.kind, text, isOnBranch: current.has(entryId), ...above });
+      }
+      return { messages };
+    },
+  }),
+
+  "sessions.branch": defineMethod({
+    description:
+      "Moves an idle session to a message on any of its branches, with that branch's model, effort and fast mode. The next request goes on from there. Nothing is deleted, and no file changes.",
+    params: z.strictObject({
+      sessionId: z.string(),
+      entryId: EntryId,
+      edit: Edit,
+      dryRun: z.boolean().default(false).describe("Give the result, and do not move."),
+    }),
+    result: z.object({
+      sessionId: z.string(),
+      draft: Draft,
+      leftRunIds: z.array(z.string()).describe("The runs that the move leaves wholly behind, the newest first."),
+    }),
+    async handle({ sessionId, entryId, edit, dryRun }, { services }) {
+      const { store, features, notifiers } = services;
+      await settleAbandoned(services);
+      return store.transaction(() => {
+        assertIdle(store, sessionId);
+        const tree = new Tree(store, sessionId);
+        const { leaf, draft } = findPlace(tree, entryId, edit, services);
+        const from = store.entries.leafOf(sessionId);
+        const kept = runsOn(tree, leaf);
+        const own = new Set(store.runs.where([["session_id = ?", sessionId]], -1).map(({ runId }) => runId));
+        // A fork has copies of another session's entries, but none of its runs.
+        const leftRunIds = [...runsOn(tree, from).difference(kept)].filter((runId) => own.has(runId));
+        if (!dryRun && leaf !== from) {
+          // Permission is the person's present choice. An old branch must not turn Full Permission back on.
+          const { permission } = settingsOf(store, sessionId);
+          store.entries.setLeaf(sessionId, leaf);
+          store.sessions.noteBranchMove(sessionId, store.events.endCursor(sessionId));
+          notifiers.events.notify();
+          changeSettings(store, sessionId, { permission });
+          for (const feature of features) feature.afterBranching?.(store, sessionId);
+        }
+        return { sessionId, draft, leftRunIds };
+      });
+    },
+  }),
+
+  "sessions.fork": defineMethod({
+    description:
+      "Copies a branch, as far as a message, into a new session. Its permission and its approvals are not copied.",
+    params: z.strictObject({
+      sessionId: z.string(),
+      entryId: EntryId.optional().describe("From `sessions.tree`. Without it, the whole current branch."),
+      edit: Edit,
+    }),
+    result: z.object({ ...SessionRecord.shape, draft: Draft }),
+    async handle({ sessionId, entryId, edit }, { services }) {
+      const { store, features } = services;
+      if (edit && entryId === undefined) throw new XagentError("invalid_params", "edit: name the message, as entryId.");
+      await settleAbandoned(services);
+      return store.transaction(() => {
+        const source = store.sessions.get(sessionId);
+        const tree = new Tree(store, sessionId);
+        const { leaf, draft } =
+          entryId === undefined
+            ? { leaf: tree.settled(store.entries.leafOf(sessionId)), draft: null }
+            : findPlace(tree, entryId, edit, services);
+
+        const forkId = newId("ses");
+        store.sessions.create(forkId, source.workspaceRoot, source.workingDirectory);
+        store.sessions.noteRequest(forkId, source.title && `Fork of ${source.title.replace(/^Fork of /, "")}`);
+        const copies = new Map<number | null, number>();
+        for (const link of [...tree.branch(leaf)].reverse()) {
+          const { id, runId, ...entry } = tree.entry(link.id);
+          if (entry.kind === "compaction") entry.keptFrom = copies.get(entry.keptFrom) ?? null;
+          if (entry.kind === "settings") entry.settings.permission = undefined;
+          copies.set(id, store.entries.append(forkId, runId, entry).id);
+        }
+        store.sessions.copyValues(sessionId, forkId);
+        for (const feature of features) feature.afterBranching?.(store, forkId);
+        return { ...store.sessions.get(forkId), draft };
+      });
+    },
+  }),
+};

@@ -1,0 +1,92 @@
+import * as z from "zod";
+import { hostOf } from "../../agent/gate/needs.ts";
+import { isFolder, realFolder } from "../../lib/paths.ts";
+import { withinTime } from "../../lib/wait.ts";
+import { Answer, Approval, Decision, DecisionOutcome } from "../../protocol/decisions.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import { defineMethod } from "../../runtime/method.ts";
+import { recordEvent } from "../../runtime/run/journal.ts";
+import { checkOnOwner, settleAbandoned } from "../../runtime/run/liveness.ts";
+import { findWorkspace, projectOf } from "../../sandbox/workspace/root.ts";
+import { outcomeOf } from "./outcome.ts";
+
+const MAX_WAIT_MS = 20_000;
+
+export const methods = {
+  "decisions.wait": defineMethod({
+    description:
+      "Gives a session's pending decisions: at once if `revision` is absent or old, otherwise on the next change, at shutdown or after 20 s.",
+    params: z.strictObject({ sessionId: z.string(), revision: z.int().optional() }),
+    result: z.object({ revision: z.int(), pending: z.array(Decision) }),
+    async handle({ sessionId, revision }, { services, connection }) {
+      const { store, notifiers } = services;
+      await settleAbandoned(services);
+      store.sessions.get(sessionId);
+      const hasChanged = () => store.decisions.revision(sessionId) !== revision || undefined;
+      if (!hasChanged()) {
+        using _checking = checkOnOwner(services, sessionId);
+        await withinTime(MAX_WAIT_MS, connection.signal, (signal) => notifiers.events.until(hasChanged, signal));
+      }
+      // In this order, a change between the two reads makes the client ask again, and is never missed.
+      return { revision: store.decisions.revision(sessionId), pending: store.decisions.pending(sessionId) };
+    },
+  }),
+
+  "decisions.answer": defineMethod({
+    description: "Answers an approval or a set of questions, from any process. The first answer wins.",
+    params: z.strictObject({ decisionId: z.string(), ...Answer.shape }),
+    result: z.object({ decisionId: z.string(), outcome: DecisionOutcome }),
+    async handle({ decisionId, ...answer }, { services }) {
+      const { store, notifiers } = services;
+      await settleAbandoned(services);
+      return store.transaction(() => {
+        const found = store.decisions.find(decisionId);
+        if (!found)
+          throw new XagentError(
+            "not_found",
+            `There is no decision ${decisionId}. Ask decisions.wait for the pending ones.`,
+          );
+        const { sessionId, decision, pending } = found;
+        if (!pending) {
+          const how = found.answer ? "already answered" : "withdrawn when its run or its command ended";
+          throw new XagentError("already_decided", `${decisionId} was ${how}. Nothing more is needed.`);
+        }
+        const outcome = outcomeOf(decision, answer);
+        store.decisions.resolve(sessionId, decisionId, answer);
+        recordEvent(services, store.runs.get(decision.runId), { type: "decision.resolved", decision, outcome, answer });
+        notifiers.control.notify();
+        return { decisionId, outcome };
+      });
+    },
+  }),
+
+  "approvals.list": defineMethod({
+    description: "Lists remembered approvals: all, or those that apply to a session or a workspace.",
+    params: z.strictObject({ sessionId: z.string().optional(), cwd: z.string().min(1).optional() }),
+    result: z.object({ approvals: z.array(Approval) }),
+    handle({ sessionId, cwd }, { services: { store, redactor } }) {
+      const roots = [
+        ...(sessionId === undefined ? [] : [store.sessions.get(sessionId).workspaceRoot]),
+        ...(cwd === undefined ? [] : [findWorkspace(realFolder(cwd)).root]),
+      ];
+      const projects = roots.filter(isFolder).map((root) => projectOf(findWorkspace(root)));
+      const applies = ({ scope, place, subject }: Approval) =>
+        scope === "always" ||
+        place === sessionId ||
+        roots.includes(place) ||
+        (!!hostOf(subject) && projects.includes(place));
+      const approvals = store.approvals.list().filter((approval) => roots.length === 0 || applies(approval));
+      return { approvals: redactor.redactDeep(approvals) };
+    },
+  }),
+
+  "approvals.revoke": defineMethod({
+    description: "Forgets a remembered approval. Live runs ask again from their next call on.",
+    params: z.strictObject({ approvalId: z.string() }),
+    result: z.object({ approvalId: z.string() }),
+    handle({ approvalId }, { services }) {
+      if (services.store.approvals.remove(approvalId)) return { approvalId };
+      throw new XagentError("not_found", `There is no approval ${approvalId}. approvals.list gives their ids.`);
+    },
+  }),
+};

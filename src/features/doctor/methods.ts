@@ -1,0 +1,93 @@
+import * as z from "zod";
+import { messageOf } from "../../lib/errors.ts";
+import { defineMethod } from "../../runtime/method.ts";
+import type { Services } from "../../runtime/services.ts";
+import { isFeatureOn, turnedOff } from "../../runtime/switches.ts";
+import { salvageStore } from "../../store/salvage/salvage.ts";
+import { asStorageError, storePath } from "../../store/store.ts";
+import { type Check, Finding, type Wanted } from "./check.ts";
+import { checkAccounts } from "./check-accounts.ts";
+import { checkConfig } from "./check-config.ts";
+import { checkLive, checkModel } from "./check-model.ts";
+import { checkSandbox } from "./check-sandbox.ts";
+import { checkStore } from "./check-store.ts";
+import { checkGit, checkRipgrep, checkShell } from "./check-tools.ts";
+
+/** A check comes after those that it depends on. */
+const CHECKS: Record<string, Check> = {
+  config: checkConfig,
+  store: checkStore,
+  accounts: checkAccounts,
+  model: checkModel,
+  ripgrep: checkRipgrep,
+  git: checkGit,
+  shell: checkShell,
+  sandbox: checkSandbox,
+};
+
+const NamedFinding = z.object({ name: z.string(), ...Finding.shape });
+type NamedFinding = z.infer<typeof NamedFinding>;
+
+function featureChecks(services: Services): Record<string, Check> {
+  const checks = services.features.flatMap((feature): [string, Check][] => {
+    const { id, check } = feature;
+    if (!check) return [];
+    const run: Check = async () =>
+      isFeatureOn(services, feature)
+        ? { status: "ok", summary: await check(services) }
+        : { status: "skipped", summary: turnedOff(id) };
+    return [[id, run]];
+  });
+  return Object.fromEntries(checks);
+}
+
+async function attempt(check: Check, services: Services, wanted: Wanted, earlier: NamedFinding[]): Promise<Finding> {
+  try {
+    return await check(services, wanted);
+  } catch (error) {
+    const summary = messageOf(asStorageError(error, services.home.stateDir) ?? error);
+    const cause = earlier.find((finding) => finding.summary === summary);
+    return cause ? { status: "skipped", summary: `Mend "${cause.name}" first.` } : { status: "failed", summary };
+  }
+}
+
+export const methods = {
+  "doctor.run": defineMethod({
+    description: "Checks the config, store, accounts and tools, and proves the sandbox by trying it.",
+    params: z.strictObject({
+      live: z.boolean().default(false).describe("Also sends the model one short request. Nothing else calls a model."),
+      model: z.string().optional().describe("The model to check, in place of the default."),
+      account: z.string().optional(),
+    }),
+    result: z.object({ ok: z.boolean().describe("No check failed."), checks: z.array(NamedFinding) }),
+    async handle({ live, ...wanted }, { services }) {
+      const checks: NamedFinding[] = [];
+      for (const [name, check] of Object.entries({
+        ...CHECKS,
+        ...featureChecks(services),
+        ...(live && { live: checkLive }),
+      })) {
+        checks.push({ name, ...(await attempt(check, services, wanted, checks)) });
+      }
+      return { ok: checks.every(({ status }) => status !== "failed"), checks: services.redactor.redactDeep(checks) };
+    },
+  }),
+
+  "doctor.salvage": defineMethod({
+    description:
+      "Copies all that can be read of a damaged store into a new file beside it. The original is not changed.",
+    params: z.strictObject({}),
+    result: z.object({
+      original: z.string(),
+      path: z.string().describe("The new store. It is used only once a person puts it in the original's place."),
+      sessions: z.int(),
+      runs: z.int(),
+      damagedTables: z.array(z.string()).describe("Those that lost rows."),
+      shortenedSessions: z.int().describe("Sessions that go on from an earlier point, since a later part is lost."),
+    }),
+    handle(_params, { services }) {
+      const original = storePath(services.home.stateDir);
+      return { original, ...salvageStore(original) };
+    },
+  }),
+};

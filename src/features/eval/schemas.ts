@@ -1,0 +1,83 @@
+import * as z from "zod";
+import { TerminalCode } from "../../protocol/records.ts";
+import { Effort, JsonObject, VariantPin } from "../../protocol/run-config.ts";
+import { Usage } from "../../protocol/usage.ts";
+import { ExperimentRecord, Trajectory } from "./trials/schemas.ts";
+
+export const Arm = z.object({
+  label: z.string().describe("Unique in its report."),
+  variant: z.string().describe("As it was named, or `none`."),
+  pinned: VariantPin.nullable(),
+  model: z.string(),
+  effort: Effort.nullable(),
+});
+export type Arm = z.infer<typeof Arm>;
+
+export const Shard = z
+  .strictObject({ index: z.int().min(1), count: z.int().min(1).max(1000) })
+  .refine(({ index, count }) => index <= count, "index must be at most count");
+
+/** What was measured. Results are merged only if all of this but the shard and the skipped tasks is the same. */
+export const EvalTerms = z.object({
+  xagentVersion: z.string(),
+  suite: z.object({ name: z.string(), hash: z.string() }),
+  tasks: z.array(z.string()).max(5_000),
+  skipped: z.array(z.object({ task: z.string(), reason: z.string() })),
+  trialsPerTask: z.int().min(1).max(1000),
+  shard: Shard.nullable(),
+  arms: z.array(Arm).min(1).max(64),
+  config: JsonObject.describe("What this machine's settings change about a probe, by their keys."),
+});
+export type EvalTerms = z.infer<typeof EvalTerms>;
+
+export const Trial = z.object({
+  task: z.string(),
+  arm: z.string().describe("Its label."),
+  variant: z.string(),
+  model: z.string(),
+  trial: z.int().min(1),
+  outcome: z.enum(["pass", "fail", "provider_failure", "error"]).describe("Only the first two count in a rate."),
+  terminalCode: TerminalCode.nullable(),
+  output: z.string().describe("The end of the check's output, or why there was no check."),
+  usage: Usage.describe("With its children's."),
+  seconds: z.number(),
+  hookRefusals: z.int().describe("Calls that a hook refused."),
+  runId: z.string().nullable(),
+  sessionId: z.string().nullable(),
+  trajectory: Trajectory.optional(),
+});
+export type Trial = z.infer<typeof Trial>;
+
+const Interval = z.array(z.number()).length(2).nullable().describe("95%: low and high.");
+
+export const EvalReport = z.object({
+  ...EvalTerms.shape,
+  record: ExperimentRecord.nullable().describe("Null for a merged report."),
+  missing: z.int().describe("Trials not yet made."),
+  arms: z.array(
+    z.object({
+      ...Arm.shape,
+      passRate: z.number().nullable().describe("The mean over tasks, from 0 to 1."),
+      interval: Interval,
+      passed: z.int(),
+      failed: z.int(),
+      providerFailures: z.int(),
+      errors: z.int(),
+      usage: Usage,
+      seconds: z.number(),
+      stopCodes: z.record(z.string(), z.int()),
+    }),
+  ),
+  differences: z.array(
+    z.object({
+      from: z.string(),
+      to: z.string(),
+      tasks: z.int().describe("Those with a checked trial in both arms."),
+      difference: z.number().nullable().describe("`to` less `from`."),
+      interval: Interval,
+      better: z.string().nullable().describe("Null when the data cannot tell them apart."),
+    }),
+  ),
+  trials: z.array(Trial),
+});
+export type EvalReport = z.infer<typeof EvalReport>;

@@ -1,0 +1,177 @@
+/** Drives many runs as named steps. A step's result is stored, so doing the same work again only does what is left. */
+import { mkdtempSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../../../lib/errors.ts";
+import { makePrivateFolder } from "../../../lib/home.ts";
+import { XagentError } from "../../../protocol/errors.ts";
+import type { SharedCost } from "../../../runtime/run/budget.ts";
+import { type Ending, endingOf, FINISHED } from "../../../runtime/run/ending.ts";
+import { settleAbandoned } from "../../../runtime/run/liveness.ts";
+import type { Services } from "../../../runtime/services.ts";
+import { type Bench, Lab, trialsFolder } from "./lab.ts";
+import { type Design, experimentRecords, type Step } from "./records.ts";
+import type { ExperimentOptions, ExperimentRecord } from "./schemas.ts";
+
+/** Thrown to end an experiment for a known cause. */
+export class Halt extends Error {
+  constructor(readonly ending: Ending) {
+    super(ending.reason ?? ending.code);
+  }
+}
+
+const keptFolder = ({ home }: Services, id: string) => join(trialsFolder(home), "kept", id);
+
+export class Experiment {
+  readonly id: string;
+  readonly #records: ReturnType<typeof experimentRecords>;
+  readonly #results: Map<string, unknown>;
+  readonly #lab: Lab;
+  readonly #abort = new AbortController();
+  /** What each live run and its children have spent, and how much of that is counted already. */
+  readonly #purses = new Map<SharedCost, number>();
+  #spentUsd: number;
+  /** Once set, no step begins. */
+  #ending: Ending | undefined;
+
+  constructor(
+    readonly services: Services,
+    record: ExperimentRecord,
+    readonly options: ExperimentOptions,
+  ) {
+    this.id = record.id;
+    this.#records = experimentRecords(services);
+    this.#results = this.#records.results(record.id);
+    this.#spentUsd = record.spentUsd;
+    this.#lab = new Lab(services, this.#abort.signal, options.jobs);
+    if (options.keepWorkspaces) this.#records.setWorkspaces(this.id, makePrivateFolder(keptFolder(services, this.id)));
+  }
+
+  /** Ends it now. Steps under way are lost. */
+  stop(ending: Ending) {
+    this.#ending ??= ending;
+    this.#abort.abort();
+    this.#stopRuns(ending);
+  }
+
+  /** The first step that fails ends the experiment, but those under way may finish: they are paid for. */
+  async step<Result>(name: string, work: (bench: Bench) => Promise<Step<Result>>): Promise<Result> {
+    if (this.#results.has(name)) return this.#results.get(name) as Result;
+    return this.#lab.atBench(
+      async (bench) => {
+        try {
+          const step = await work(bench);
+          if (this.options.keepWorkspaces) this.#keep(bench, name);
+          this.#records.addStep(this.id, name, step);
+          return step.result;
+        } catch (error) {
+          this.#noteFailure(error);
+          throw error;
+        }
+      },
+      () => this.assertGoingOn(),
+    );
+  }
+
+  assertGoingOn() {
+    this.#count();
+    if (this.#isSpent()) this.#ending ??= this.#costLimit();
+    if (this.#ending) throw new Halt(this.#ending);
+  }
+
+  /** Holds a run, its later slices and its children to the cost limit, and stops them with the experiment. */
+  track(purse: SharedCost): Disposable {
+    this.#purses.set(purse, 0);
+    if (this.#abort.signal.aborted && this.#ending) this.#stopRuns(this.#ending);
+    return {
+      [Symbol.dispose]: () => {
+        this.#count();
+        this.#purses.delete(purse);
+      },
+    };
+  }
+
+  async drive(work: (experiment: Experiment) => Promise<unknown>) {
+    const { notifiers, liveExperiments } = this.services;
+    liveExperiments.set(this.id, this);
+    try {
+      await using _lab = this.#lab;
+      using _spending = notifiers.events.listen(() => this.#watch());
+      using _cancelling = notifiers.control.listen(() => this.#watch());
+      await work(this);
+      this.#ending = FINISHED;
+    } catch (error) {
+      this.#noteFailure(error);
+    }
+    try {
+      this.#records.end(this.id, this.#ending ?? FINISHED);
+    } catch {
+      // The store has failed. The experiment counts as interrupted once this process has gone.
+    }
+    liveExperiments.delete(this.id);
+    notifiers.events.notify();
+  }
+
+  #watch() {
+    try {
+      if (this.#records.isCancelAsked(this.id)) this.stop({ code: "aborted", reason: "It was cancelled." });
+      this.#count();
+      if (this.#isSpent()) this.#stopRuns(this.#costLimit());
+    } catch (error) {
+      this.stop(endingOf(error, this.services.home.stateDir));
+    }
+  }
+
+  #count() {
+    const before = this.#spentUsd;
+    for (const [purse, counted] of this.#purses) {
+      this.#spentUsd += purse.spentUsd - counted;
+      this.#purses.set(purse, purse.spentUsd);
+    }
+    if (this.#spentUsd !== before) this.#records.setSpent(this.id, this.#spentUsd);
+  }
+
+  #isSpent = () => this.options.maxCostUsd > 0 && this.#spentUsd >= this.options.maxCostUsd;
+
+  #costLimit = (): Ending => ({
+    code: "cost_limit",
+    reason: `It reached its cost limit of $${this.options.maxCostUsd}.`,
+  });
+
+  #stopRuns({ reason }: Ending) {
+    for (const run of this.services.liveRuns.values()) {
+      if (this.#purses.has(run.terms.purse)) run.stop({ code: "aborted", reason });
+    }
+  }
+
+  #noteFailure(error: unknown) {
+    const { home, redactor } = this.services;
+    if (error instanceof Halt) this.#ending ??= error.ending;
+    if (error instanceof XagentError) this.#ending ??= { code: "invalid_request", reason: messageOf(error) };
+    const { code, reason } = this.#ending ?? endingOf(error, home.stateDir);
+    this.#ending = { code, reason: reason && redactor.redact(reason) };
+  }
+
+  #keep({ workspace }: Bench, name: string) {
+    const kept = join(keptFolder(this.services, this.id), name.replace(/[^\p{L}\p{N}@#.]+/gu, "-").slice(0, 80));
+    renameSync(workspace, mkdtempSync(`${kept}-`));
+  }
+}
+
+/** Returns at once. `held` is let go of when the work has ended. */
+export async function startExperiment(
+  services: Services,
+  design: Design,
+  options: ExperimentOptions,
+  held: AsyncDisposableStack,
+  work: (experiment: Experiment) => Promise<unknown>,
+): Promise<ExperimentRecord> {
+  await settleAbandoned(services);
+  const record = experimentRecords(services).claim(design, options.fresh);
+  const experiment = new Experiment(services, record, options);
+  const owned = held.move();
+  void experiment.drive(async () => {
+    await using _owned = owned;
+    await work(experiment);
+  });
+  return record;
+}

@@ -1,0 +1,40 @@
+import * as z from "zod";
+import { ProductName } from "../../protocol/content.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import { defineMethod } from "../../runtime/method.ts";
+import { featureTools } from "../../runtime/run/offered-tools.ts";
+import { hostPolicy } from "./policy.ts";
+import { SCREENSHOT, screenshotTool } from "./screenshot.ts";
+import { HostToolSpec, hostTool } from "./tool.ts";
+
+export const methods = {
+  "host.register": defineMethod({
+    description:
+      "Adds a policy, tools and a product name to the runs that this connection starts from now on. It replaces any earlier registration.",
+    params: z.strictObject({
+      policy: z.boolean().default(false).describe("Call back `host.scope` and `host.authorize` for every tool call."),
+      policyTimeoutSeconds: z.number().positive().max(3_600).default(30).describe("No answer by then is a denial."),
+      tools: z.array(HostToolSpec).max(100).default([]),
+      productName: ProductName.optional(),
+    }),
+    result: z.object({ policy: z.boolean(), tools: z.array(z.string()) }),
+    handle({ policy, policyTimeoutSeconds, tools, productName }, { services, connection }) {
+      const { callBack } = connection;
+      if (!callBack)
+        throw new XagentError("invalid_request", "Only a client of `xagent rpc serve` can be called back.");
+
+      const names = tools.map(({ name }) => name);
+      const builtIn = featureTools(services).map(({ name }) => name);
+      const taken = names.find((name, place) => builtIn.includes(name) || names.indexOf(name) < place);
+      if (taken)
+        throw new XagentError("invalid_params", `There is already a tool named ${taken}. Choose another name.`);
+
+      connection.host = {
+        policy: policy ? hostPolicy(callBack, policyTimeoutSeconds) : undefined,
+        tools: tools.map((spec) => (spec.name === SCREENSHOT ? screenshotTool(callBack) : hostTool(spec, callBack))),
+        productName,
+      };
+      return { policy, tools: names };
+    },
+  }),
+};

@@ -1,0 +1,83 @@
+import * as z from "zod";
+import { messageOf } from "../../lib/errors.ts";
+import { chooseAccount, isReady } from "../../providers/accounts/choose-account.ts";
+import { standingModel, storeDefaultModel } from "../../providers/default-model.ts";
+import type { Provider } from "../../providers/provider.ts";
+import { allProviders, checkedRef, findProvider, isOfficial, originOf, splitRef } from "../../providers/providers.ts";
+import { servedModels } from "../../providers/server.ts";
+import { defineMethod } from "../../runtime/method.ts";
+import type { Services } from "../../runtime/services.ts";
+import { ModelRecord, modelRecord } from "./record.ts";
+
+async function askServer(provider: Provider, services: Services): Promise<{ ids: string[]; problem?: string }> {
+  try {
+    const served = await servedModels({ ...provider, ...chooseAccount(provider, undefined, services) });
+    if (served) return { ids: served.map(({ id }) => id) };
+    const problem = `${provider.name} gave no list of models. Check that it is running at ${originOf(provider.baseUrl)}, and any key that it needs.`;
+    return { ids: [], problem };
+  } catch (error) {
+    return { ids: [], problem: messageOf(error) };
+  }
+}
+
+export const methods = {
+  "models.list": defineMethod({
+    description: "Lists the models of the catalogue, of config.json, and of the servers that the person has set up.",
+    params: z.strictObject({
+      provider: z.string().optional().describe("Only this provider's. One without a catalogue is then always asked."),
+    }),
+    result: z.object({
+      models: z.array(ModelRecord),
+      defaultModel: z.string().nullable().describe("What a new session gets when it names no model."),
+      problems: z.array(z.string()).describe("Servers that could not be asked."),
+    }),
+    async handle(params, { services }) {
+      const config = services.userConfig();
+      const providers =
+        params.provider === undefined
+          ? allProviders(config, services.env)
+          : [findProvider(params.provider, config, services.env)];
+      const defaultModel = standingModel(config, services) ?? null;
+      const named = [...Object.keys(config.models), ...(defaultModel ? [defaultModel] : [])].map(splitRef);
+
+      const lists = await Promise.all(
+        providers.map(async (provider) => {
+          const ready = isReady(provider, services);
+          const listed = Object.keys(provider.models);
+          const isAsked = ready && listed.length === 0 && (params.provider !== undefined || !isOfficial(provider));
+          const served = isAsked ? await askServer(provider, services) : { ids: [] };
+          const ids = new Set([
+            ...(provider.defaultModel ? [provider.defaultModel] : []),
+            ...listed,
+            ...named.flatMap((ref) => (ref.provider === provider.name ? ref.id : [])),
+            ...served.ids,
+          ]);
+          return { ...served, models: [...ids].map((id) => modelRecord(provider, id, ready, config)) };
+        }),
+      );
+      return {
+        models: lists.flatMap(({ models }) => models),
+        defaultModel,
+        problems: lists.flatMap(({ problem }) => problem ?? []),
+      };
+    },
+  }),
+
+  "models.setDefault": defineMethod({
+    description: "Stores the model for runs that name none. XAGENT_MODEL and config.json's `model` still come first.",
+    params: z.strictObject({ model: z.string().trim().describe("provider/id") }),
+    result: z.object({ note: z.string().nullable().describe("Why runs do not get it yet, if they do not.") }),
+    handle({ model }, { services }) {
+      const config = services.userConfig();
+      const provider = findProvider(checkedRef(model).provider, config, services.env);
+      storeDefaultModel(model, services);
+      if (standingModel(config, services) === model) return { note: null };
+      const obstacle = services.env.XAGENT_MODEL
+        ? "XAGENT_MODEL is unset"
+        : config.model
+          ? '"model" is removed from config.json'
+          : `${provider.name} has a key`;
+      return { note: `${model} is stored as the default, but is not used until ${obstacle}.` };
+    },
+  }),
+};

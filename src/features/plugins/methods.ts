@@ -1,0 +1,128 @@
+import { lstatSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { pluginsFolder } from "../../lib/home.ts";
+import { realPath } from "../../lib/paths.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import { RouteProblem } from "../../protocol/routes.ts";
+import { defineMethod } from "../../runtime/method.ts";
+import { installedPlugins, normaliseName } from "../../runtime/plugins.ts";
+import type { Services } from "../../runtime/services.ts";
+import { forgetSwitch } from "../../runtime/switches.ts";
+import { forgetDigest } from "../trust/plugin-digest.ts";
+import { isGitUrl } from "./clone.ts";
+import { fetchPlugin } from "./fetch.ts";
+import { findInstalled, Named } from "./find.ts";
+import { forgetOrigin, type Origin, originOf, setOrigin } from "./origin.ts";
+import { listPlugins, recordOf } from "./records.ts";
+import { PluginRecord } from "./schemas.ts";
+import { turn } from "./turn.ts";
+
+/** Another package, or a built-in feature, may have the name. Both can then be told apart and switched. */
+function freeName(services: Services, packageName: string): string {
+  const installed = installedPlugins(services);
+  const same = installed.find(({ manifest }) => manifest?.packageName === packageName)?.name;
+  if (same) {
+    const advice = `Use \`xagent plugins update ${same}\`, or remove it first.`;
+    throw new XagentError("invalid_request", `${packageName} is already installed. ${advice}`);
+  }
+  const taken = new Set([...installed.map(({ name }) => name), ...services.features.map(({ id }) => id)]);
+  const wanted = normaliseName(packageName) || "plugin";
+  let name = wanted;
+  for (let count = 2; taken.has(name); count++) name = `${wanted}-${count}`;
+  return name;
+}
+
+export const methods = {
+  "plugins.list": defineMethod({
+    description: "Lists the installed plugins and the optional built-in features, on or off.",
+    params: z.strictObject({ cwd: z.string().optional().describe("Makes no difference: every project has the same.") }),
+    result: z.object({ plugins: z.array(PluginRecord), problems: z.array(RouteProblem) }),
+    handle: (_params, { services }) => listPlugins(services),
+  }),
+
+  "plugins.add": defineMethod({
+    description:
+      "Copies a plugin into the home and turns it on. None of its code is run. A collision is in `problems`.",
+    params: z.strictObject({
+      source: z.string().trim().min(1).max(4096).describe("A folder, or a git URL with an optional `#branch`."),
+      cwd: z.string().min(1).default(".").describe("Where a relative folder starts."),
+    }),
+    result: PluginRecord,
+    async handle({ source, cwd }, context) {
+      const { services } = context;
+      const origin: Origin = isGitUrl(source)
+        ? { source: "git", location: source }
+        : { source: "folder", location: realPath(source, realPath(cwd)) };
+      using fetched = await fetchPlugin(origin, context);
+      // Under the store's lock, so that two adds cannot choose one name.
+      const name = services.store.transaction(() => {
+        const name = freeName(services, fetched.manifest.packageName);
+        setOrigin(services, name, origin);
+        forgetSwitch(services, name);
+        renameSync(fetched.folder, join(pluginsFolder(services.home), name));
+        return name;
+      });
+      return recordOf(services, name);
+    },
+  }),
+
+  "plugins.update": defineMethod({
+    description: "Fetches a plugin again from where it was added. If that fails, the installed one stays.",
+    params: Named,
+    result: PluginRecord,
+    async handle(params, context) {
+      const { services } = context;
+      const { name } = findInstalled(services, params.name);
+      const folder = join(pluginsFolder(services.home), name);
+      const origin = originOf(services, name);
+      if (!origin)
+        throw new XagentError("invalid_request", `${name} was put in place by hand. Change it there: ${folder}`);
+      using fetched = await fetchPlugin(origin, context);
+      services.store.transaction(() => {
+        findInstalled(services, name);
+        renameSync(folder, fetched.aside);
+        renameSync(fetched.folder, folder);
+      });
+      return recordOf(services, name);
+    },
+  }),
+
+  "plugins.remove": defineMethod({
+    description: "Deletes the home's copy of a plugin. Of a symlink, only the link goes.",
+    params: Named,
+    result: z.object({
+      name: z.string(),
+      keptAt: z.string().nullable().describe("A folder that was put in place by hand is moved here, not deleted."),
+    }),
+    handle(params, { services }) {
+      const { name } = findInstalled(services, params.name);
+      const folder = join(pluginsFolder(services.home), name);
+      const aside = join(pluginsFolder(services.home), `.removed-${name}-${Date.now()}`);
+      const mayBeOnlyCopy = !originOf(services, name) && !lstatSync(folder).isSymbolicLink();
+      services.store.transaction(() => {
+        forgetOrigin(services, name);
+        forgetSwitch(services, name);
+        forgetDigest(name, services.store.settings);
+        // Moved first, so that no run starts with half of it.
+        renameSync(folder, aside);
+      });
+      if (!mayBeOnlyCopy) rmSync(aside, { recursive: true, force: true });
+      return { name, keptAt: mayBeOnlyCopy ? aside : null };
+    },
+  }),
+
+  "plugins.enable": defineMethod({
+    description: "Turns a plugin or an optional built-in feature on, from the next run.",
+    params: Named,
+    result: PluginRecord,
+    handle: ({ name }, { services }) => turn(services, name, true),
+  }),
+
+  "plugins.disable": defineMethod({
+    description: "Turns a plugin or an optional built-in feature off, from the next run.",
+    params: Named,
+    result: PluginRecord,
+    handle: ({ name }, { services }) => turn(services, name, false),
+  }),
+};

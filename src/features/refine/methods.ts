@@ -1,0 +1,120 @@
+import * as z from "zod";
+import { FileChange } from "../../protocol/changes.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import { defineMethod } from "../../runtime/method.ts";
+import { startExperiment } from "../eval/trials/experiment.ts";
+import { cancelMethod, listMethod, progressMethod } from "../eval/trials/methods.ts";
+import { experimentRecords } from "../eval/trials/records.ts";
+import { ExperimentId, ExperimentRecord, Forecast } from "../eval/trials/schemas.ts";
+import { diffVariants } from "../variants/diff.ts";
+import { assertPluginsTrusted } from "../variants/plugins.ts";
+import { moveHead } from "../variants/versions.ts";
+import { designRefinement, RefineParams } from "./design.ts";
+import { addToLibrary } from "./library.ts";
+import { refine } from "./refine.ts";
+import { evalCommand, resultOf } from "./result.ts";
+import { Refinement, RefineTerms } from "./schemas.ts";
+import { filesOf } from "./steps.ts";
+
+const refused = (why: string) => new XagentError("invalid_request", why);
+
+const maybeVersion = z.string().nullable();
+
+function versionToAdopt({ record, candidates, selected, base }: Refinement, number: number | undefined): string {
+  if (record.status !== "completed") throw refused(`${record.id} is ${record.status}, so it has no result to adopt.`);
+  const chosen = number === undefined ? selected : candidates[number - 1];
+  if (!chosen) {
+    const problem = number === undefined ? "selected no variant" : `has no candidate ${number}`;
+    throw refused(`${record.id} ${problem}. Choose with --candidate, from 1 to ${candidates.length}.`);
+  }
+  if (chosen.version === null || chosen.version === base)
+    throw refused(`${chosen.name} is the variant that ${record.id} started from, so there is nothing to adopt.`);
+  return chosen.version;
+}
+
+export const methods = {
+  "refine.plan": defineMethod({
+    description: "Says what `refine.start` would do with the same parameters, and runs nothing.",
+    params: RefineParams,
+    result: RefineTerms.extend({ ...Forecast.shape, warnings: z.array(z.string()) }),
+    async handle(params, { services }) {
+      await using held = new AsyncDisposableStack();
+      const { design, warnings } = await designRefinement(services, params, held);
+      return { ...design.terms, ...experimentRecords(services).forecast(design, params.fresh), warnings };
+    },
+  }),
+
+  "refine.start": defineMethod({
+    description:
+      "Starts refining a scope's head on one task, or resumes the same refinement, and returns at once. The head does not move.",
+    params: RefineParams,
+    result: ExperimentRecord,
+    async handle(params, { services }) {
+      await using held = new AsyncDisposableStack();
+      const { design, setting } = await designRefinement(services, params, held);
+      return await startExperiment(services, design, params, held, (experiment) => refine({ ...setting, experiment }));
+    },
+  }),
+
+  "refine.get": defineMethod({
+    description: "Gives a refinement's ledger and result, as far as it has come.",
+    params: ExperimentId,
+    result: Refinement,
+    handle: ({ id }, { services }) => resultOf(services, experimentRecords(services).get("refine", id)),
+  }),
+
+  "refine.wait": defineMethod({
+    description: "Gives a refinement's ledger and result once it has ended.",
+    params: ExperimentId,
+    result: Refinement,
+    handle: async ({ id }, { services, connection }) =>
+      resultOf(services, await experimentRecords(services).wait("refine", id, connection.signal)),
+  }),
+
+  "refine.progress": progressMethod("refine"),
+
+  "refine.cancel": cancelMethod("refine"),
+
+  "refine.list": listMethod("refine"),
+
+  "refine.adopt": defineMethod({
+    description:
+      "Gives the diff from the scope's head to a refinement's result. Called again with that `head`, once a person has agreed, it moves the head and adds the variant to the library.",
+    params: ExperimentId.extend({
+      candidate: z.int().min(1).optional().describe("Which composed variant. The default is the selected one."),
+      head: maybeVersion.optional().describe("From the call that gave the diff. Without it nothing changes."),
+    }),
+    result: z.object({
+      adopted: z.boolean(),
+      scope: z.string(),
+      version: z.string(),
+      head: maybeVersion.describe("Before this call. Null if the scope had none."),
+      headHasMoved: z.boolean().describe("Since the refinement started. Adopting then undoes that move."),
+      files: z.array(FileChange),
+      lessons: z.string(),
+      evalCommand: z.string().nullable(),
+    }),
+    handle({ id, candidate, head: shownHead }, { services }) {
+      const { store, home } = services;
+      const refinement = resultOf(services, experimentRecords(services).get("refine", id));
+      const { scope, base } = refinement;
+      const version = versionToAdopt(refinement, candidate);
+      assertPluginsTrusted(services, { scope, version });
+      const lessons = refinement.lessons ?? "";
+
+      return store.transaction(() => {
+        const head = store.variants.log(scope).find(({ isHead }) => isHead)?.version ?? null;
+        if (head === version) throw refused(`${scope}@${version} is the head already.`);
+        const files = diffVariants(filesOf(home.dir, scope, head), filesOf(home.dir, scope, version));
+
+        const adopted = shownHead !== undefined;
+        if (adopted && shownHead !== head)
+          throw refused(`The head of ${scope} moved after the diff was made. Look again.`);
+        if (adopted) moveHead(services, `${scope}@${version}`);
+        if (adopted) addToLibrary(services, { scope, version }, lessons);
+        const command = evalCommand(refinement, version);
+        return { adopted, scope, version, head, headHasMoved: head !== base, files, lessons, evalCommand: command };
+      });
+    },
+  }),
+};

@@ -1,0 +1,97 @@
+import { networkInterfaces } from "node:os";
+import * as z from "zod";
+import { unlessAborted, withinTime } from "../../lib/wait.ts";
+import { defineMethod } from "../../runtime/method.ts";
+import { checkAddress, chooseAddress } from "./address.ts";
+import { listen } from "./http.ts";
+import { Remote } from "./remote.ts";
+import { AddressKind, RemoteStatus } from "./schemas.ts";
+import { changeSince, findRemote, remoteOf, statusOf } from "./state.ts";
+
+const MAX_WAIT_MS = 20_000;
+
+export const methods = {
+  "remote.start": defineMethod({
+    description:
+      "Lets phones pair with a session, until `remote.stop` or the end of this connection. If that is already so it gives the current link; at another address it starts anew.",
+    params: z
+      .strictObject({
+        sessionId: z.string(),
+        bind: z.string().optional().describe("A private or loopback address of this computer."),
+        network: AddressKind.exclude(["loopback"]).optional().describe("By default Tailscale, or else the LAN."),
+      })
+      .refine(({ bind, network }) => bind === undefined || !network, "give `bind` or `network`, not both"),
+    result: z.object({ url: z.string().describe("It holds a key. Show it only to the person.") }),
+    async handle({ sessionId, bind, network }, { services, connection }) {
+      services.store.sessions.get(sessionId);
+      const running = findRemote(sessionId);
+      if (running && bind === undefined && !network) return { url: running.url };
+
+      const named = bind ?? (network ? undefined : services.userConfig().remote?.bind);
+      const place =
+        named === undefined ? chooseAddress(networkInterfaces(), network) : checkAddress(networkInterfaces(), named);
+      const listener = await listen(place.address);
+      // Looked for again, since another call may have started one meanwhile.
+      const other = findRemote(sessionId);
+      if (other?.place.address === place.address) {
+        listener.close();
+        return { url: other.url };
+      }
+      void other?.stop("Remote control moved to another address.");
+      return { url: new Remote(sessionId, place, listener, connection).url };
+    },
+  }),
+
+  "remote.status": defineMethod({
+    description:
+      "Gives a session's link, devices and pairing request: at once if `revision` is absent or old, otherwise on the next change or after 20 s.",
+    params: z.strictObject({ sessionId: z.string(), revision: z.int().optional() }),
+    result: RemoteStatus,
+    async handle({ sessionId, revision }, { services, connection }) {
+      services.store.sessions.get(sessionId);
+      await withinTime(MAX_WAIT_MS, connection.signal, (signal) => unlessAborted(changeSince(revision), signal));
+      return statusOf(sessionId);
+    },
+  }),
+
+  "remote.confirm": defineMethod({
+    description: "Allows or denies the device that asks to pair. The person should first compare its code.",
+    params: z.strictObject({ sessionId: z.string(), requestId: z.string(), allow: z.boolean() }),
+    result: RemoteStatus,
+    handle({ sessionId, requestId, allow }) {
+      remoteOf(sessionId).pairing.confirm(requestId, allow);
+      return statusOf(sessionId);
+    },
+  }),
+
+  "remote.rotate": defineMethod({
+    description: "Replaces the link, and turns away a request that came by the old one. Paired devices stay.",
+    params: z.strictObject({ sessionId: z.string() }),
+    result: RemoteStatus,
+    handle({ sessionId }) {
+      remoteOf(sessionId).pairing.rotate();
+      return statusOf(sessionId);
+    },
+  }),
+
+  "remote.unpair": defineMethod({
+    description: "Tells a device that it is unpaired, and forgets its key.",
+    params: z.strictObject({ sessionId: z.string(), deviceId: z.string() }),
+    result: RemoteStatus,
+    handle({ sessionId, deviceId }) {
+      remoteOf(sessionId).pairing.unpair(deviceId);
+      return statusOf(sessionId);
+    },
+  }),
+
+  "remote.stop": defineMethod({
+    description: "Tells the connected devices, closes the server and forgets every key. Runs go on.",
+    params: z.strictObject({ sessionId: z.string() }),
+    result: RemoteStatus,
+    async handle({ sessionId }, { services }) {
+      services.store.sessions.get(sessionId);
+      await findRemote(sessionId)?.stop("Remote control was turned off.");
+      return statusOf(sessionId);
+    },
+  }),
+};

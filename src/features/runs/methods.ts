@@ -1,0 +1,214 @@
+import * as z from "zod";
+import { realFolder } from "../../lib/paths.ts";
+import { Attachment, Prompt } from "../../protocol/content.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import { anyEvent } from "../../protocol/events.ts";
+import { PageSize, RefusalCode, RunRecord, StartedRun, Status, TerminalCode } from "../../protocol/records.ts";
+import { LimitOverrides, Permission, RunKind } from "../../protocol/run-config.ts";
+import { defineMethod } from "../../runtime/method.ts";
+import { continueRun } from "../../runtime/run/continue.ts";
+import { interruptRun, liveEndOf } from "../../runtime/run/interrupt.ts";
+import { attachedParts } from "../../runtime/run/launch.ts";
+import { findRun, settleAbandoned, waitForRun } from "../../runtime/run/liveness.ts";
+import { findWorkspace } from "../../sandbox/workspace/root.ts";
+import type { Condition } from "../../store/runs.ts";
+
+export const listParams = {
+  sessionId: z.string().optional(),
+  kind: RunKind.optional().describe("Without `sessionId` or `about`, the default is `main`."),
+  about: z.string().optional().describe("A session, for its side questions and reflections."),
+  before: z.string().optional().describe("For the next page: the last runId of this one."),
+  limit: PageSize,
+};
+
+type ListParams = z.infer<z.ZodObject<typeof listParams>>;
+
+export const listConditions = ({ sessionId, kind, about, before }: ListParams): Condition[] => [
+  ["session_id = ?", sessionId],
+  ["(SELECT kind FROM sessions WHERE sessions.id = session_id) = ?", kind ?? (sessionId || about ? undefined : "main")],
+  ["session_id IN (SELECT id FROM sessions WHERE parent_id = ?)", about],
+  ["runs.rowid < (SELECT rowid FROM runs WHERE id = ?)", before],
+];
+
+const hasEvent = (condition: string) =>
+  `EXISTS (SELECT 1 FROM events WHERE events.run_id = runs.id AND json_valid(json) AND ${condition})`;
+
+/** The words of an event, without its keys and ids. */
+const WORDS = ["text", "request", "args", "reason", "terminalReason"]
+  .map((field) => `coalesce(json ->> '${field}', '')`)
+  .join(" || char(10) || ");
+
+const WITH_WORDS =
+  "'run.started', 'message.completed', 'tool.started', 'tool.completed', 'tool.refused', 'run.settled'";
+
+/**
+ * The full-text index cannot serve: it has whole words of settled runs, and this finds any text in live ones too. So
+ * events are read, a few runs at a time, and the rest of the process goes on in between.
+ */
+const RUNS_AT_ONCE = 8;
+
+export const methods = {
+  "runs.find": defineMethod({
+    description: "Gives a run's record as it stands.",
+    params: z.strictObject({ runId: z.string() }),
+    result: RunRecord,
+    async handle({ runId }, { services }) {
+      await settleAbandoned(services);
+      return findRun(services, runId);
+    },
+  }),
+
+  "runs.wait": defineMethod({
+    description: "Gives a run's record once it has settled, after all of its events.",
+    params: z.strictObject({ runId: z.string() }),
+    result: RunRecord,
+    async handle({ runId }, { services, connection }) {
+      await settleAbandoned(services);
+      const record = await waitForRun(services, runId, connection.signal);
+      await connection.caughtUp(record.sessionId);
+      return record;
+    },
+  }),
+
+  "runs.interrupt": defineMethod({
+    description:
+      "Stops a run, or the slice that continues it, and gives that one's record. A settled run is left as it is.",
+    params: z.strictObject({ runId: z.string() }),
+    result: RunRecord,
+    handle: ({ runId }, { services, connection }) => interruptRun(services, runId, connection),
+  }),
+
+  "runs.continue": defineMethod({
+    description:
+      "Starts a new run that goes on from a stopped one, with its configuration and checklist and a new budget.",
+    params: z.strictObject({
+      runId: z.string(),
+      limits: LimitOverrides.optional().describe("Changes to the stopped run's limits."),
+      permission: Permission.optional().describe("By default the stopped run's."),
+      allow: z.array(z.string()).max(1000).optional().describe("Tools and grants to allow besides the stopped run's."),
+      attended: z.boolean().optional().describe("By default, as the stopped run was."),
+    }),
+    result: StartedRun,
+    async handle(params, { services, connection }) {
+      const { runId, sessionId } = await continueRun(services, params, connection.host);
+      connection.followRun({ runId, sessionId });
+      return { runId, sessionId };
+    },
+  }),
+
+  "runs.steer": defineMethod({
+    description:
+      "Adds a message to a live run, delivered before its next request. If this succeeds, the message is in the conversation exactly once, unless a `message_refused` notice says that a hook kept it out.",
+    params: z.strictObject({ runId: z.string(), text: Prompt, attachments: z.array(Attachment).max(100).optional() }),
+    result: z.object({ runId: z.string().describe("The run that took it, which may be a later slice.") }),
+    async handle({ runId, text: typed, attachments }, { services, connection }) {
+      const { store } = services;
+      const { config } = store.runs.terms(runId);
+      const text = typed.trimStart().startsWith("/")
+        ? (await import("../commands/expand.ts")).expandCommand(typed, services, config)
+        : typed;
+      await settleAbandoned(services);
+      const attached = await attachedParts(services, attachments, config);
+      return store.transaction(() => {
+        const liveId = liveEndOf(store, runId);
+        if (!liveId)
+          throw new XagentError(
+            "run_not_live",
+            `${runId} has settled. Send the message as a new request: \`xagent run --session <id>\`, or sessions.run.`,
+          );
+        if (store.runs.terms(liveId).request === "") {
+          throw new XagentError(
+            "session_busy",
+            `${liveId} makes no request of its own. Wait for it, then use sessions.run.`,
+          );
+        }
+        store.steering.add(liveId, text, connection.host.sender, attached);
+        return { runId: liveId };
+      });
+    },
+  }),
+
+  "runs.list": defineMethod({
+    description: "Lists runs, the newest first.",
+    params: z.strictObject(listParams),
+    result: z.object({ runs: z.array(RunRecord) }),
+    async handle(params, { services }) {
+      await settleAbandoned(services);
+      if (params.sessionId !== undefined) services.store.sessions.get(params.sessionId);
+      return { runs: services.store.runs.where(listConditions(params), params.limit) };
+    },
+  }),
+
+  "runs.search": defineMethod({
+    description: "Finds the runs that meet every condition given, the newest first.",
+    params: z.strictObject({
+      status: Status.optional(),
+      terminalCode: TerminalCode.optional(),
+      refusalCode: RefusalCode.optional(),
+      tool: z.string().optional().describe("A tool that the run called."),
+      text: z
+        .string()
+        .min(1)
+        .max(1_000)
+        .optional()
+        .describe(
+          "Literal text in a request, message, call or result. ASCII case is ignored. For words in many runs, `history.search` is far quicker.",
+        ),
+      ...listParams,
+    }),
+    result: z.object({ runs: z.array(RunRecord) }),
+    async handle({ status, terminalCode, refusalCode, tool, text, ...page }, { services, connection }) {
+      await settleAbandoned(services);
+      const { store } = services;
+      if (page.sessionId !== undefined) store.sessions.get(page.sessionId);
+      const ids = store.runs.idsWhere([
+        ...listConditions(page),
+        ["status = ?", status],
+        ["terminal_code = ?", terminalCode],
+      ]);
+      const inEvents: Condition[] = [
+        [hasEvent("type = 'tool.refused' AND json ->> 'code' = ?"), refusalCode],
+        [hasEvent("type = 'tool.started' AND json ->> 'tool' = ?"), tool],
+        [hasEvent(`type IN (${WITH_WORDS}) AND instr(lower(${WORDS}), lower(?))`), text],
+      ];
+      const runs: RunRecord[] = [];
+      for (let at = 0; at < ids.length && runs.length < page.limit; at += RUNS_AT_ONCE) {
+        const some = JSON.stringify(ids.slice(at, at + RUNS_AT_ONCE));
+        runs.push(
+          ...store.runs.where(
+            [["id IN (SELECT value FROM json_each(?))", some], ...inEvents],
+            page.limit - runs.length,
+          ),
+        );
+        await new Promise(setImmediate);
+        connection.signal.throwIfAborted();
+      }
+      return { runs };
+    },
+  }),
+
+  "runs.requests": defineMethod({
+    description:
+      "Gives what was asked in a workspace's sessions, redacted and the latest first, for a composer's history.",
+    params: z.strictObject({ cwd: z.string().min(1), limit: PageSize }),
+    result: z.object({ requests: z.array(z.string()).describe("A person's own command starts with `!`.") }),
+    handle: ({ cwd, limit }, { services }) => ({
+      requests: services.store.runs.requestsIn(findWorkspace(realFolder(cwd)).root, limit),
+    }),
+  }),
+
+  "runs.events": defineMethod({
+    description: "Gives a run's stored events, in order.",
+    params: z.strictObject({
+      runId: z.string(),
+      after: z.int().min(0).default(0).describe("For the next page: the last `seq` of this one."),
+      limit: PageSize,
+    }),
+    result: z.object({ events: z.array(anyEvent()) }),
+    async handle({ runId, after, limit }, { services }) {
+      await settleAbandoned(services);
+      findRun(services, runId);
+      return { events: services.store.events.ofRun(runId, after, limit) };
+    },
+  }),
+};

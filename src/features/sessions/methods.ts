@@ -1,0 +1,461 @@
+import * as z from "zod";
+import { compact } from "../../agent/compaction/compact.ts";
+import { shareWindow } from "../../agent/compaction/window.ts";
+import { compilePrefix } from "../../agent/prompt/prefix.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { newId } from "../../lib/ids.ts";
+import { realFolder } from "../../lib/paths.ts";
+import { withinTime } from "../../lib/wait.ts";
+import { Attachment, ProductName, Prompt, ShortName } from "../../protocol/content.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import { anyEvent, EVENTS, type Notice } from "../../protocol/events.ts";
+import { PageSize, SessionRecord, SessionSettings, StartedRun } from "../../protocol/records.ts";
+import {
+  Effort,
+  JsonObject,
+  LimitOverrides,
+  Permission,
+  RunConfig,
+  SubagentLimits,
+} from "../../protocol/run-config.ts";
+import { defaultModel } from "../../providers/default-model.ts";
+import { openModel } from "../../providers/open-model.ts";
+import { defineMethod } from "../../runtime/method.ts";
+import { boundaryAt } from "../../runtime/project.ts";
+import { assertIdle, begin } from "../../runtime/run/begin.ts";
+import { chooseModel, namedModel, standingEffort, whyFastIsOff } from "../../runtime/run/choose-model.ts";
+import { drive } from "../../runtime/run/drive.ts";
+import { FINISHED } from "../../runtime/run/ending.ts";
+import { startRun } from "../../runtime/run/launch.ts";
+import { checkOnOwner, settleAbandoned, waitForRun } from "../../runtime/run/liveness.ts";
+import { standingPermission } from "../../runtime/run/permission.ts";
+import { firstSlice, Run } from "../../runtime/run/run.ts";
+import { changeSettings, settingsOf } from "../../runtime/run/settings.ts";
+import { PRODUCT_NAME, resolveTerms } from "../../runtime/run/terms.ts";
+import { Transcript } from "../../runtime/run/transcript.ts";
+import { addedFolder } from "../../sandbox/workspace/boundary.ts";
+import { findWorkspace } from "../../sandbox/workspace/root.ts";
+import { eraseDeleted, eraseFromSalvaged } from "../../store/erase.ts";
+import { asStorageError, type Store } from "../../store/store.ts";
+import { pinVariant } from "../variants/pin.ts";
+import { BranchPage, BranchParams, publicEntry, readBranch } from "./branch.ts";
+import { ContextPart, contextParts } from "./context-parts.ts";
+import { toHtml } from "./export-html.ts";
+import { toMarkdown } from "./export-markdown.ts";
+import { type Exported, escapeControls } from "./export-passages.ts";
+
+const MAX_WAIT_MS = 20_000;
+
+function startOfLatest({ runs, events, sessions }: Store, sessionId: string) {
+  const runId = runs.latestAsked(sessionId);
+  return Math.max(runId ? events.cursorBefore(runId) : 0, sessions.branchMoves(sessionId).cursor);
+}
+
+function lastCount({ entries, events }: Store, sessionId: string) {
+  for (const entry of entries.walkBack(sessionId)) {
+    if (!entry.runId || (entry.kind !== "reply" && entry.kind !== "compaction")) continue;
+    const [usage] = events.latest(entry.runId, "usage.updated", 1);
+    const tokens =
+      entry.kind === "reply" ? entry.contextTokens : events.latest(entry.runId, "compaction", 1)[0]?.tokensAfter;
+    return { contextTokens: tokens ?? null, contextWindow: usage?.contextWindow ?? null };
+  }
+  return { contextTokens: null, contextWindow: null };
+}
+
+const toJsonLines = ({ session, entries }: Exported) =>
+  [{ kind: "session", version: 1, ...session }, ...entries]
+    .map((line) => `${escapeControls(JSON.stringify(line))}\n`)
+    .join("");
+
+const FORMATS = {
+  markdown: { extension: "md", render: toMarkdown },
+  jsonl: { extension: "jsonl", render: toJsonLines },
+  html: { extension: "html", render: toHtml },
+};
+
+export const methods = {
+  "sessions.run": defineMethod({
+    description: "Starts a run and returns at once. Its events follow as `run.event` notifications.",
+    params: z.strictObject({
+      prompt: Prompt.describe("One that starts with `/name` is a command: see `commands.list`."),
+      cwd: z.string().min(1).optional().describe("The working folder. Required for a new session."),
+      sessionId: z.string().optional().describe("The session to go on with. Without it, a new one."),
+      attachments: z.array(Attachment).max(100).optional(),
+      account: z.string().optional(),
+      model: z.string().optional().describe("provider/id"),
+      effort: Effort.optional(),
+      plan: z.boolean().optional().describe("Plan mode, for this request only: the run can change nothing."),
+      questions: z
+        .boolean()
+        .optional()
+        .describe("False if this client cannot show a question, so that `ask_user` is refused at once."),
+      subagents: SubagentLimits.partial()
+        .strict()
+        .optional()
+        .describe("Each count is clamped to 0 to 50, and `maxDepth` to 3."),
+      attended: z.boolean().optional().describe("Whether a person can be asked. The default is false."),
+      permission: Permission.optional().describe("For this run only."),
+      allow: z.array(z.string()).max(1000).optional().describe("Tools and grants allowed in advance."),
+      addDirs: z
+        .array(z.string())
+        .max(100)
+        .optional()
+        .describe("For this run, besides the session's own: more folders that are treated as the workspace is."),
+      fastMode: z.boolean().optional().describe("May cost more, and promises no speed."),
+      variant: z.string().optional().describe("For this run and its children: `scope`, `scope@version` or `none`."),
+      requiredSkills: z
+        .array(z.string().trim().min(1).max(200))
+        .max(50)
+        .optional()
+        .describe("Skills that the model must follow for this request, as if the prompt had `$name`."),
+      limits: LimitOverrides.optional().describe("Zero means no limit."),
+      outputSchema: JsonObject.optional().describe("A JSON Schema that the final reply must meet."),
+      notices: z
+        .array(EVENTS.notice)
+        .max(10)
+        .optional()
+        .describe("What the client has to say of the request, to be recorded with the run."),
+      productName: ProductName.optional(),
+    }),
+    result: StartedRun,
+    async handle(params, { services, connection }) {
+      if (params.plan && params.outputSchema) {
+        throw new XagentError(
+          "invalid_params",
+          "A plan has its own form, so it cannot have an output schema too. Drop one.",
+        );
+      }
+      if (params.outputSchema)
+        (await import("../../lib/json-schema.ts")).assertUsableSchema(params.outputSchema, "The output schema");
+      const prompt = params.prompt.trimStart().startsWith("/")
+        ? await (await import("./expand.ts")).expandPrompt(params, services)
+        : params.prompt;
+      const { runId, sessionId } = await startRun(services, { ...params, prompt }, connection.host);
+      connection.followRun({ runId, sessionId });
+      return { runId, sessionId };
+    },
+  }),
+
+  "sessions.create": defineMethod({
+    description: "Makes an empty session, for a client that configures or watches one before its first request.",
+    params: z.strictObject({ cwd: z.string().min(1) }),
+    result: SessionRecord,
+    handle({ cwd }, { services }) {
+      const sessionId = newId("ses");
+      const workingDirectory = realFolder(cwd);
+      services.store.sessions.create(sessionId, findWorkspace(workingDirectory).root, workingDirectory);
+      return services.store.sessions.get(sessionId);
+    },
+  }),
+
+  "sessions.get": defineMethod({
+    description: "Gives a session with its settings and its current branch, redacted and paged.",
+    params: BranchParams,
+    result: BranchPage,
+    async handle(params, { services }) {
+      await settleAbandoned(services);
+      return readBranch(services, params);
+    },
+  }),
+
+  "sessions.watch": defineMethod({
+    description: "Like `sessions.get`, and from then on sends the session's events, whichever process runs it.",
+    params: BranchParams,
+    result: BranchPage,
+    async handle(params, { services, connection }) {
+      await settleAbandoned(services);
+      // One transaction, so that no event falls between the page and the watch.
+      return services.store.transaction(() => {
+        const page = readBranch(services, params);
+        connection.watchSession(params.sessionId);
+        return page;
+      });
+    },
+  }),
+
+  "sessions.unwatch": defineMethod({
+    description: "Ends a watch. The events of runs that this client started still come.",
+    params: z.strictObject({ sessionId: z.string() }),
+    result: z.object({ sessionId: z.string() }),
+    handle({ sessionId }, { connection }) {
+      connection.unwatchSession(sessionId);
+      return { sessionId };
+    },
+  }),
+
+  "sessions.events": defineMethod({
+    description:
+      "Gives a session's events after a cursor, its children's too. It is for a client whose connection may drop: asking again misses and repeats nothing.",
+    params: z.strictObject({
+      sessionId: z.string(),
+      after: z
+        .int()
+        .min(0)
+        .optional()
+        .describe(
+          "The last `cursor`. Without it, from the start of the latest request, unless the branch was moved since.",
+        ),
+      branchMoves: z.int().optional().describe("The last `branchMoves`, so that a move ends the wait."),
+      wait: z.boolean().default(false).describe("If there is no event yet, wait up to 20 s for one."),
+      limit: PageSize,
+    }),
+    result: z.object({
+      events: z.array(anyEvent()),
+      cursor: z.int(),
+      branchMoves: z.int().describe("When it changes, what was read before may be off the branch: start again."),
+    }),
+    async handle({ sessionId, after, branchMoves, wait, limit }, { services, connection }) {
+      const { store, notifiers } = services;
+      await settleAbandoned(services);
+      store.sessions.get(sessionId);
+      const start = after ?? startOfLatest(store, sessionId);
+      const moves = () => store.sessions.branchMoves(sessionId).count;
+      const known = branchMoves ?? moves();
+      const hasMore = () => store.events.endCursor(sessionId) > start || moves() !== known || undefined;
+      if (wait && !hasMore()) {
+        using _checking = checkOnOwner(services, sessionId);
+        await withinTime(MAX_WAIT_MS, connection.signal, (signal) => notifiers.events.until(hasMore, signal));
+      }
+      const page = store.events.afterCursor(sessionId, start, limit);
+      return { events: page.map(({ event }) => event), cursor: page.at(-1)?.cursor ?? start, branchMoves: moves() };
+    },
+  }),
+
+  "sessions.list": defineMethod({
+    description: "Lists sessions, the most recently used first.",
+    params: z.strictObject({
+      cwd: z.string().min(1).optional().describe("Only those of this folder's workspace."),
+      limit: PageSize,
+      offset: z.int().min(0).default(0),
+    }),
+    result: z.object({ sessions: z.array(SessionRecord) }),
+    async handle({ cwd, limit, offset }, { services }) {
+      await settleAbandoned(services);
+      const root = cwd === undefined ? undefined : findWorkspace(realFolder(cwd)).root;
+      return { sessions: services.store.sessions.list(root, limit, offset) };
+    },
+  }),
+
+  "sessions.configure": defineMethod({
+    description:
+      "Changes a conversation's own settings, from its next run on. Fast mode may cost more, and promises no speed.",
+    params: z.strictObject({ sessionId: z.string(), ...SessionSettings.shape }),
+    result: z.object({ sessionId: z.string(), ...SessionSettings.shape, notices: z.array(EVENTS.notice) }),
+    async handle({ sessionId, ...wishes }, { services }) {
+      const { store } = services;
+      const { workingDirectory } = store.sessions.get(sessionId);
+      const before = settingsOf(store, sessionId);
+      const change: SessionSettings = Object.fromEntries(
+        Object.entries(wishes).filter(([, value]) => value !== undefined),
+      );
+      const notices: Notice[] = [];
+
+      if (wishes.addDirs) {
+        const boundary = boundaryAt(workingDirectory, services);
+        const exact = (dir: string) =>
+          before.addDirs?.includes(dir) ? dir : addedFolder(boundary, dir, workingDirectory).root;
+        change.addDirs = [...new Set(wishes.addDirs.map(exact))];
+      }
+      await pinVariant(services, wishes.variant);
+      if (wishes.model !== undefined || wishes.account !== undefined || wishes.fastMode) {
+        const userConfig = services.userConfig();
+        const choice = chooseModel(services, userConfig, { ...wishes, cwd: workingDirectory }, before);
+        const model = await openModel(choice, userConfig, services);
+        Object.assign(change, { model: model.ref, account: choice.account });
+        if ((wishes.fastMode ?? before.fastMode) && model.whyNoFastMode) {
+          change.fastMode = false;
+          notices.push(whyFastIsOff(model));
+        }
+      }
+      return { sessionId, fastMode: false, ...changeSettings(store, sessionId, change), notices };
+    },
+  }),
+
+  "sessions.settings": defineMethod({
+    description:
+      "Gives the settings that a session's next attended run would start from: the environment's, its own, or those of config.json.",
+    params: z.strictObject({ sessionId: z.string() }),
+    result: RunConfig.pick({ effort: true, permission: true, fastMode: true, productName: true }).extend({
+      model: z.string().nullable().describe("Null when no model is set up."),
+      variant: z.string().nullable().describe("As it was named. A run resolves it to a version."),
+      addDirs: z.array(z.string()),
+    }),
+    handle({ sessionId }, { services }) {
+      services.store.sessions.get(sessionId);
+      const session = settingsOf(services.store, sessionId);
+      const userConfig = services.userConfig();
+      return {
+        model: namedModel(services, userConfig, session) ?? defaultModel(userConfig, services) ?? null,
+        effort: standingEffort(services, userConfig, session),
+        permission: standingPermission([session.permission, userConfig.permission], true, []),
+        productName: userConfig.productName ?? PRODUCT_NAME,
+        fastMode: session.fastMode ?? false,
+        variant: session.variant ?? userConfig.variant ?? null,
+        addDirs: session.addDirs ?? [],
+      };
+    },
+  }),
+
+  "sessions.compact": defineMethod({
+    description:
+      "Replaces an idle session's older history with a summary, and returns when that is done. It is a run of its own, with no request.",
+    params: z.strictObject({
+      sessionId: z.string(),
+      focus: z.string().max(2_000).optional().describe("What the summary should attend to."),
+    }),
+    result: z.object({
+      ...StartedRun.shape,
+      compaction: EVENTS.compaction.nullable().describe("Null when there was nothing to summarise."),
+    }),
+    async handle({ sessionId, focus }, { services, connection }) {
+      const { store } = services;
+      await settleAbandoned(services);
+      const wishes = { cwd: store.sessions.get(sessionId).workingDirectory, limits: { costUsd: 0 } };
+      const { config, model, tools } = await resolveTerms(
+        services,
+        wishes,
+        settingsOf(store, sessionId),
+        connection.host,
+      );
+      const run = new Run(services, {
+        ...firstSlice(),
+        sessionId,
+        config,
+        model,
+        tools,
+        policy: undefined,
+        request: "",
+      });
+      const { runId } = run;
+      store.transaction(() => begin(run));
+      connection.followRun(run);
+      drive(run, async () => {
+        await compact(run, "manual", focus);
+        return FINISHED;
+      });
+
+      const { status, terminalCode, terminalReason } = await waitForRun(services, runId, connection.signal);
+      await connection.caughtUp(sessionId);
+      if (status !== "completed") {
+        throw new XagentError("provider_failed", `The history is unchanged (${terminalCode}). ${terminalReason}`);
+      }
+      const [event] = store.events.latest(runId, "compaction", 1);
+      return { runId, sessionId, compaction: event ? EVENTS.compaction.parse(event) : null };
+    },
+  }),
+
+  "sessions.context": defineMethod({
+    description:
+      "Says what fills a session's window, part by part. A provider counts only the whole: parts are estimates.",
+    params: z.strictObject({
+      sessionId: z.string(),
+      model: z.string().optional().describe("As for the session's next run."),
+      account: z.string().optional(),
+      variant: z.string().optional(),
+    }),
+    result: z.object({
+      model: z.string(),
+      contextWindow: z.number(),
+      compactAt: z.number().describe("The size at which older history is summarised."),
+      reportedTokens: z.number().nullable().describe("The provider's count at its last reply, if that still stands."),
+      tokens: z.number().describe("That count plus an estimate of what came since, or else the sum of the parts."),
+      parts: z.array(ContextPart).describe("Before the first request, only the system prompt and the tools."),
+    }),
+    async handle({ sessionId, ...chosen }, { services, connection }) {
+      const { store } = services;
+      const { workingDirectory, liveRunId } = store.sessions.get(sessionId);
+      const wishes = { ...chosen, cwd: workingDirectory, attended: true, limits: { costUsd: 0 } };
+      const { config, model, tools } = await resolveTerms(
+        services,
+        wishes,
+        settingsOf(store, sessionId),
+        connection.host,
+      );
+      const { contextWindow, compactAt } = shareWindow(model.contextWindow, model.maxOutput);
+
+      const transcript = Transcript.read(store, sessionId, liveRunId ?? "");
+      if (!transcript.prefix.system) transcript.prefix = compilePrefix(config, tools);
+      const parts = services.redactor.redactDeep(contextParts(transcript));
+      const { reportedTokens } = transcript;
+      const tokens =
+        reportedTokens === null ? parts.reduce((sum, part) => sum + part.estimatedTokens, 0) : transcript.tokens;
+      return { model: model.ref, contextWindow, compactAt, reportedTokens, tokens, parts };
+    },
+  }),
+
+  "sessions.usage": defineMethod({
+    description: "Gives what a session has cost, subagents included, and how full its window was at the last count.",
+    params: z.strictObject({ sessionId: z.string() }),
+    result: z.object({
+      costUsd: z.number().nullable().describe("Of the runs whose price is known. Null when there is none."),
+      contextTokens: z.number().nullable(),
+      contextWindow: z.number().nullable(),
+    }),
+    handle({ sessionId }, { services: { store } }) {
+      store.sessions.get(sessionId);
+      return { costUsd: store.runs.costOfSession(sessionId), ...lastCount(store, sessionId) };
+    },
+  }),
+
+  "sessions.export": defineMethod({
+    description:
+      "Gives a session's whole current branch as Markdown, JSON Lines or one self-contained HTML page, redacted and escaped.",
+    params: z.strictObject({
+      sessionId: z.string(),
+      format: z.enum(["markdown", "jsonl", "html"]).default("markdown"),
+    }),
+    result: z.object({ fileName: z.string().describe("A suggestion. Nothing is written."), text: z.string() }),
+    handle({ sessionId, format }, { services: { store, redactor } }) {
+      const session = store.sessions.get(sessionId);
+      const entries = [...store.entries.walkBack(sessionId)].reverse().flatMap((entry) => publicEntry(entry) ?? []);
+      const { extension, render } = FORMATS[format];
+      return { fileName: `${sessionId}.${extension}`, text: render(redactor.redactDeep({ session, entries })) };
+    },
+  }),
+
+  "sessions.rename": defineMethod({
+    description: "Names a session, in at most six words.",
+    params: z.strictObject({ sessionId: z.string(), name: ShortName }),
+    result: SessionRecord,
+    handle({ sessionId, name }, { services: { store, redactor } }) {
+      store.sessions.rename(sessionId, redactor.redactDeep(name));
+      return store.sessions.get(sessionId);
+    },
+  }),
+
+  "sessions.remove": defineMethod({
+    description:
+      "Deletes an idle session with its runs, events, approvals and undo records, leaving none of its text on disk, and stops its jobs in this process.",
+    params: z.strictObject({ sessionId: z.string() }),
+    result: z.object({ sessionId: z.string() }),
+    async handle({ sessionId }, { services, connection }) {
+      const { store, features, home } = services;
+      await settleAbandoned(services);
+      await connection.caughtUp(sessionId);
+      const heldText = store.transaction(() => {
+        assertIdle(store, sessionId);
+        const hasRuns = store.runs.idsWhere([["session_id = ?", sessionId]]).length > 0;
+        const isUsed =
+          hasRuns ||
+          !!store.sessions.get(sessionId).title ||
+          store.entries.links(sessionId).some(({ kind }) => kind !== "settings");
+        store.sessions.remove(sessionId);
+        return isUsed;
+      });
+      await Promise.all(features.map((feature) => feature.release?.(sessionId)));
+      if (!heldText) return { sessionId };
+      try {
+        eraseDeleted(store.sql);
+        eraseFromSalvaged(home.stateDir, sessionId);
+        for (const feature of features) await feature.afterRemoval?.(services);
+      } catch (error) {
+        const why = messageOf(asStorageError(error, home.stateDir) ?? error);
+        throw new XagentError(
+          "storage",
+          `The session was removed, but its text may stay on disk until another is. ${why}`,
+        );
+      }
+      return { sessionId };
+    },
+  }),
+};

@@ -1,0 +1,30 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Setup } from "../../runtime/project.ts";
+import { variantFolder } from "../variants/parts.ts";
+import type { Skill } from "./schemas.ts";
+
+export interface SkillFolder extends Pick<Skill, "source" | "plugin"> {
+  path: string;
+  pluginFolder?: string;
+}
+
+/** The folders that may hold skills. A later one wins. */
+export function skillFolders({ sandbox: { home, root, enclosure }, plugins, variant }: Setup): SkillFolder[] {
+  const within = (source: Skill["source"], ...folders: string[]) =>
+    folders.map((folder) => ({ source, plugin: null, path: join(folder, "skills") }));
+  return [
+    ...plugins.flatMap(({ name, folder }) => {
+      const { partPaths }: typeof import("../../runtime/plugins.ts") = require("../../runtime/plugins.ts");
+      return partPaths(folder, "skills").map((path) => ({
+        source: "plugin" as const,
+        plugin: name,
+        pluginFolder: folder,
+        path,
+      }));
+    }),
+    ...(enclosure ? [] : within("home", join(homedir(), ".claude"), join(homedir(), ".agents"), home)),
+    ...within("project", join(root, ".claude"), join(root, ".agents"), join(root, ".xingular")),
+    ...(variant ? within("variant", variantFolder(home, variant)) : []),
+  ];
+}

@@ -1,0 +1,145 @@
+import * as z from "zod";
+import { pacer } from "../../lib/files/pace.ts";
+import { realFolder } from "../../lib/paths.ts";
+import { FileChange } from "../../protocol/changes.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import { PageSize, RunRecord } from "../../protocol/records.ts";
+import { defineMethod } from "../../runtime/method.ts";
+import { settleAbandoned } from "../../runtime/run/liveness.ts";
+import { findWorkspace } from "../../sandbox/workspace/root.ts";
+import { limitationsOf, pairRenames, readChangeSet, worthListing } from "./change-set.ts";
+import { patchOf } from "./patch.ts";
+import { recordingsDone } from "./recording.ts";
+import { unrecordedKey } from "./snapshots/coverage.ts";
+import { Limitations, Restoration, TurnParams } from "./snapshots/schemas.ts";
+import { openSnapshots } from "./snapshots/store.ts";
+import { turnRun } from "./turn.ts";
+
+const MAX_CHARS = 8_000_000;
+
+export const methods = {
+  "runs.changed": defineMethod({
+    description:
+      "Lists the runs that changed something, or may have with nothing recorded, the newest first. Pruned ones are left out.",
+    params: z.strictObject({
+      sessionId: z.string().optional().describe("That session's."),
+      cwd: z.string().min(1).optional().describe("Without a session: those in this folder's workspace."),
+      limit: PageSize,
+    }),
+    result: z.object({
+      runs: z.array(
+        RunRecord.pick({ runId: true, sessionId: true, goal: true, startedAt: true, endedAt: true }).extend({
+          undoneAt: z.string().nullable(),
+          partlyUndoneAt: z.string().nullable().describe("Set in place of `undoneAt` while an undo has more to do."),
+        }),
+      ),
+    }),
+    async handle({ sessionId, cwd, limit }, { services }) {
+      const { store, home } = services;
+      if (sessionId !== undefined) store.sessions.get(sessionId);
+      const place = sessionId ?? (cwd && findWorkspace(realFolder(cwd)).root);
+      if (!place) throw new XagentError("invalid_params", "runs.changed: give a sessionId or a cwd.");
+      await settleAbandoned(services);
+      await recordingsDone();
+
+      using snapshots = openSnapshots(home.stateDir);
+      const recorded = snapshots.runs.thatChanged(sessionId === undefined ? "root" : "session_id", place, limit);
+      const unrecorded = store.sql.all<{ runId: string }>(
+        `SELECT runs.id AS runId FROM sessions JOIN runs ON runs.session_id = sessions.id
+       JOIN session_values ON session_values.session_id = sessions.id AND key = ?1 || runs.id
+       WHERE sessions.${sessionId === undefined ? "workspace_root" : "id"} = ?2 ORDER BY runs.rowid DESC LIMIT ?3`,
+        unrecordedKey(""),
+        place,
+        limit,
+      );
+      const runs = [...new Set([...recorded, ...unrecorded].map(({ runId }) => runId))].flatMap((runId) => {
+        const { undoneAt, isPartlyUndone, state } = snapshots.runs.find(runId) ?? {};
+        const at = undoneAt ? new Date(undoneAt).toISOString() : null;
+        const undone = isPartlyUndone ? { undoneAt: null, partlyUndoneAt: at } : { undoneAt: at, partlyUndoneAt: null };
+        const found = state === "pruned" ? [] : store.runs.where([["id = ?", runId]], 1);
+        return found.map(({ sessionId, goal, startedAt, endedAt }) => ({
+          runId,
+          sessionId,
+          goal,
+          startedAt,
+          endedAt,
+          ...undone,
+        }));
+      });
+      // Of two runs side by side, the one that ended last has changed something last.
+      const timeOf = ({ endedAt }: (typeof runs)[number]) => (endedAt ? Date.parse(endedAt) : Number.MAX_SAFE_INTEGER);
+      return { runs: runs.sort((a, b) => timeOf(b) - timeOf(a)).slice(0, limit) };
+    },
+  }),
+
+  "runs.diff": defineMethod({
+    description:
+      "Gives what a run and its subagents changed in the workspace, by any tool or command: what `runs.undo` puts back.",
+    params: z.strictObject({
+      runId: z.string(),
+      patches: z.boolean().default(true).describe("False lists the files only, with no patch and no count of lines."),
+    }),
+    result: z.object({
+      runId: z.string(),
+      root: z.string(),
+      files: z.array(FileChange).describe("A folder is listed, ending in a slash, if it is empty or its mode changed."),
+      truncated: z.boolean().describe(`Patches stop after ${MAX_CHARS} characters in all.`),
+      undone: z.boolean(),
+      ...Limitations.shape,
+    }),
+    async handle({ runId, patches }, { services, connection }) {
+      using snapshots = openSnapshots(services.home.stateDir);
+      const { run, changes, isUndone, gaps } = await readChangeSet(services, snapshots, runId);
+      const pace = pacer(connection.signal);
+      const files: FileChange[] = [];
+      let chars = 0;
+      for (const pair of pairRenames(worthListing(changes))) {
+        await pace();
+        const { path, from, before, after } = pair;
+        const shown =
+          patches && chars <= MAX_CHARS
+            ? patchOf(pair, run.workspaceRoot, snapshots.objects)
+            : { added: 0, removed: 0, patch: null };
+        chars += shown.patch?.length ?? 0;
+        files.push({
+          path,
+          status: from ? "renamed" : !before ? "added" : after ? "modified" : "deleted",
+          from,
+          ...shown,
+        });
+      }
+      const truncated = patches && files.at(-1)?.patch === null;
+      return services.redactor.redactDeep({
+        runId,
+        root: run.workspaceRoot,
+        files,
+        truncated,
+        undone: isUndone,
+        ...limitationsOf(
+          gaps,
+          changes.filter(({ isUncertain, undone }) => isUncertain && !undone),
+        ),
+      });
+    },
+  }),
+
+  "runs.undo": defineMethod({
+    description:
+      "Puts back what a run changed in the workspace, and tells the model. A file that has changed since is left alone. The session must be idle.",
+    params: TurnParams.extend({
+      uncertain: z
+        .boolean()
+        .default(false)
+        .describe("Also the changes that may be someone else's. Naming such a file does the same for it."),
+    }),
+    result: Restoration,
+    handle: (params, { services }) => turnRun(services, "undo", params),
+  }),
+
+  "runs.redo": defineMethod({
+    description: "Reverses `runs.undo`, with the same care: a file that has changed since the undo is left alone.",
+    params: TurnParams,
+    result: Restoration,
+    handle: (params, { services }) => turnRun(services, "redo", params),
+  }),
+};

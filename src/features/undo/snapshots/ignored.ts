@@ -1,0 +1,76 @@
+/** Which paths git would ignore. The .gitignore files count also where there is no repository. */
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import ignore, { type Ignore } from "ignore";
+import type { Env } from "../../../lib/home.ts";
+import { isFolder, realPath } from "../../../lib/paths.ts";
+import type { Boundary } from "../../../protocol/run-config.ts";
+import { rebuiltPart } from "../../../sandbox/workspace/rebuilt.ts";
+import { configValues, findWorkspace, readGitFile } from "../../../sandbox/workspace/root.ts";
+import { parentOf } from "./entry.ts";
+import { asBytes, trackedPaths } from "./git-index.ts";
+
+const textOf = (path: string) => new TextDecoder().decode(readGitFile(path));
+
+/** The person's own patterns, which hold in every repository. */
+export function globalPatterns(env: Env): string {
+  const folder = join(env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
+  const configs = [join(folder, "config"), join(homedir(), ".gitconfig")].filter((path) => existsSync(path));
+  const named = configs.flatMap((path) => configValues(realPath(path), "excludesfile")).at(-1);
+  const path = named ? realPath(named, homedir()) : join(folder, "ignore");
+  return existsSync(path) ? textOf(realPath(path)) : "";
+}
+
+export const excludedPatterns = (git: Boundary["git"]) => (git ? textOf(join(git.commonDir, "info/exclude")) : "");
+
+/** A nested file's pattern, rewritten to be matched from the top of the repository. */
+function fromTop(line: string, folder: string): string {
+  if (!folder || /^(#|!?\/?\s*$)/.test(line)) return line;
+  const [, negation, pattern = ""] = /^(!?)(.*)$/s.exec(line) ?? [];
+  const isAnchored = /\/./s.test(pattern.trimEnd());
+  return `${negation}/${folder.replace(/[\\*?[\]]/g, "\\$&")}/${isAnchored ? pattern.replace(/^\//, "") : `**/${pattern}`}`;
+}
+
+interface Rules {
+  /** The repository's top, from the workspace's root. */
+  top: string;
+  patterns: Ignore | undefined;
+  isTracked(path: string): boolean;
+}
+
+function adding(rules: Rules, text: string, folder: string): Rules {
+  if (!text) return rules;
+  const lines = text.split(/\r?\n/).map((line) => asBytes(fromTop(line, folder)));
+  const patterns = ignore({ ignorecase: false, allowRelativePaths: true });
+  return { ...rules, patterns: patterns.add(rules.patterns ?? []).add(lines) };
+}
+
+/** Reads each file of rules once, when first needed. */
+export function ignoreRules({ root, git }: Pick<Boundary, "root" | "git">, global: string) {
+  const known = new Map<string, Rules>();
+  const below = (top: string, path: string) => (top ? path.slice(top.length + 1) : path);
+
+  function inherited(folder: string): Rules {
+    if (folder && !existsSync(join(root, folder, ".git"))) return rulesIn(parentOf(folder));
+    const own = folder ? findWorkspace(join(root, folder)).git : git;
+    const none = { top: folder, patterns: undefined, isTracked: trackedPaths(own) };
+    return adding(adding(none, global, ""), excludedPatterns(own), "");
+  }
+
+  const rulesIn = (folder: string): Rules =>
+    known.getOrInsertComputed(folder, () => {
+      const outer = inherited(folder);
+      return adding(outer, textOf(join(root, folder, ".gitignore")), below(outer.top, folder));
+    });
+
+  return (path: string, asFolder: boolean): boolean => {
+    const { top, patterns, isTracked } = rulesIn(parentOf(path));
+    return !!patterns?.ignores(asBytes(below(top, path)) + (asFolder ? "/" : "")) && !isTracked(below(top, path));
+  };
+}
+
+/** Gives the rebuilt folder or file that a path is, or lies in. */
+export function rebuiltRule(root: string, isIgnored: ReturnType<typeof ignoreRules>) {
+  return (path: string) => rebuiltPart(path, (part) => isIgnored(part, part !== path || isFolder(join(root, part))));
+}

@@ -1,0 +1,175 @@
+/**
+ * A workspace as a scan last saw it, for work that no supervisor tells of. A scan stats every name, and reads a folder
+ * again only if its digest has changed. A stored snapshot spares the next run most of that reading. What has changed
+ * since it was stored is only in memory.
+ */
+import { pacer } from "../../../lib/files/pace.ts";
+import { ALWAYS_REBUILT } from "../../../sandbox/workspace/rebuilt.ts";
+import { type Coverage, MAX_ENTRIES, MEGABYTE } from "./coverage.ts";
+import { type Change, type Entry, isUnread, pathIn } from "./entry.ts";
+import { trackedPaths } from "./git-index.ts";
+import { excludedPatterns, ignoreRules, rebuiltRule } from "./ignored.ts";
+import type { Listing } from "./listing.ts";
+import type { Objects } from "./objects.ts";
+import { Probers } from "./probers.ts";
+import { Rescan } from "./rescan.ts";
+import { type Probe, probe } from "./stats.ts";
+
+interface Summary extends Pick<Listing, "names" | "digest"> {
+  /** The hash of its entries. Empty until they are stored. */
+  entries: string;
+  count: number;
+  bytes: number;
+  ignored: string[];
+}
+
+export interface StoredTree {
+  /** Stands for all that decides what is covered, but for the .gitignore files and the index. */
+  rules: string;
+  /** The stamp of git's index. */
+  index: string;
+  folders: [path: string, summary: Summary][];
+}
+
+export type StoredEntries = [name: string, entry: Entry][];
+
+/** With fewer changes than this, reading them again at each run costs less than storing their folders again. */
+const STORED_AFTER = 1_000;
+
+export class Tree implements Disposable {
+  readonly #probers = new Probers();
+  #folders = new Map<string, Summary>();
+  readonly #unstored = new Map<string, Listing["entries"]>();
+  /** What the latest scan compared with, until the next one. */
+  #previous: Listing["entries"][] = [];
+  #count = 0;
+  #bytes = 0;
+
+  constructor(
+    private readonly objects: Objects,
+    private readonly coverage: Coverage,
+    private readonly keep: (hash: string, bytes: Buffer) => Promise<void>,
+  ) {}
+
+  /** Reads the workspace, or what has changed since an earlier snapshot. Gives the one for the next run. */
+  async snapshot(earlier: string | null, signal?: AbortSignal): Promise<string> {
+    const { git, hidden, hiddenGlobs, revealed, globalPatterns, maxFileBytes } = this.coverage;
+    const rules = Bun.hash(
+      JSON.stringify([
+        ALWAYS_REBUILT,
+        hidden,
+        hiddenGlobs,
+        revealed,
+        globalPatterns,
+        excludedPatterns(git),
+        maxFileBytes,
+      ]),
+    ).toString(36);
+    const stored = earlier ? this.objects.getJson<StoredTree>(earlier) : undefined;
+    this.#folders = new Map(stored?.folders);
+    for (const summary of this.#folders.values()) this.#tally(summary, 1);
+
+    const index = git ? probe([git.dir, "index"]) : "";
+    const isAnew = stored?.rules !== rules;
+    const reruled = isAnew ? [""] : stored.index === index ? [] : this.#newlyTracked();
+    const stale = isAnew ? [] : await this.#stale([...this.#folders]);
+    const { length } = stale.length + reruled.length > 0 ? await this.#rescan(stale, signal, reruled) : [];
+    if (earlier && !isAnew && length + stale.length < STORED_AFTER) return earlier;
+
+    const pace = pacer(signal);
+    for (const [folder, summary] of this.#folders) {
+      const entries = this.#unstored.get(folder);
+      if (entries) summary.entries = this.objects.putJson([...entries] satisfies StoredEntries);
+      if (this.objects.isDue) this.objects.flush();
+      await pace();
+    }
+    const snapshot = this.objects.putJson({ rules, index, folders: [...this.#folders] } satisfies StoredTree);
+    this.objects.flush();
+    this.#unstored.clear();
+    return snapshot;
+  }
+
+  /** The entries that were touched since they were last seen. Not all of those differ. */
+  async scan(): Promise<Change[]> {
+    const stale = await this.#stale([...this.#folders]);
+    return stale.length === 0 ? [] : this.#rescan(stale);
+  }
+
+  /** The content that it knows of beyond its snapshot. */
+  *unstoredHashes() {
+    for (const entries of [...this.#previous, ...this.#unstored.values()]) {
+      for (const entry of entries.values()) if (entry.kind === "file") yield entry.hash;
+    }
+  }
+
+  async #stale(folders: [string, Summary][]): Promise<string[]> {
+    const probes = folders.map(([folder, { names }]): Probe => [`${this.coverage.root}/${folder}`, names]);
+    const names = folders.reduce((sum, [, { count }]) => sum + count, 0);
+    const digests = await this.#probers.digests(probes, names);
+    return folders.filter(([, { digest }], at) => digest !== digests[at]).map(([folder]) => folder);
+  }
+
+  /** `git add --force` changes nothing that a probe would see. */
+  #newlyTracked(): string[] {
+    const isTracked = trackedPaths(this.coverage.git);
+    return [...this.#folders]
+      .filter(([folder, { ignored }]) => ignored.some((name) => isTracked(pathIn(folder, name))))
+      .map(([folder]) => folder);
+  }
+
+  /** `reruled`, in a run's first scan, holds the folders under which rules have changed. A throw spoils the tree. */
+  async #rescan(stale: string[], signal?: AbortSignal, reruled?: string[]) {
+    const { objects, coverage } = this;
+    const byGit = ignoreRules(coverage, coverage.globalPatterns);
+    const rebuilt = rebuiltRule(coverage.root, byGit);
+    const isIgnored = (path: string, isFolder: boolean) => (isFolder && byGit(path, true)) || !!rebuilt(path);
+    const rules = { coverage, isIgnored };
+    this.#previous = [...this.#unstored.values()];
+    const knownEntries = (folder: string) => {
+      const hash = this.#folders.get(folder)?.entries;
+      return this.#unstored.get(folder) ?? new Map(hash ? objects.getJson<StoredEntries>(hash) : []);
+    };
+    const pace = pacer(signal);
+    const rescan = new Rescan(rules, !!reruled, knownEntries, pace, (folder, listing) =>
+      this.#replace(folder, listing),
+    );
+    for (const folder of [...stale, ...(reruled ?? [])].sort((a, b) => a.length - b.length)) {
+      await rescan.visit(folder, { rulesChanged: reruled?.includes(folder) });
+    }
+
+    // Checked before any content is read, so that a workspace that is too large costs only its listing.
+    if (this.#bytes > coverage.maxBytes)
+      throw tooLarge(`${coverage.maxBytes / MEGABYTE} MB`, "raise undo.keepMegabytes");
+    return rescan.readFiles(this.keep);
+  }
+
+  #replace(folder: string, listing: Listing | null) {
+    const old = this.#folders.get(folder);
+    if (old) this.#tally(old, -1);
+    this.#unstored.delete(folder);
+    if (!listing) return void this.#folders.delete(folder);
+
+    const { names, digest, entries } = listing;
+    const summary: Summary = { names, digest, entries: "", count: entries.size, bytes: 0, ignored: [] };
+    for (const [name, entry] of entries) {
+      if (entry.kind === "file" && !isUnread(entry)) summary.bytes += entry.size;
+      if (entry.kind === "uncovered" && entry.why === "ignored") summary.ignored.push(name);
+    }
+    this.#folders.set(folder, summary);
+    this.#unstored.set(folder, entries);
+    this.#tally(summary, 1);
+    if (this.#count > MAX_ENTRIES) throw tooLarge(`${MAX_ENTRIES} files and folders`, "start in a smaller folder");
+  }
+
+  #tally({ count, bytes }: Summary, sign: 1 | -1) {
+    this.#count += sign * count;
+    this.#bytes += sign * bytes;
+  }
+
+  [Symbol.dispose]() {
+    this.#probers[Symbol.dispose]();
+  }
+}
+
+const tooLarge = (limit: string, otherWay: string) =>
+  new Error(`The workspace holds more than ${limit}. Add what needs no undo to .gitignore, or ${otherWay}.`);

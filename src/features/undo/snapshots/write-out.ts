@@ -1,0 +1,160 @@
+/**
+ * The workspace as a run found it. No copy of it was taken, so it is worked out: what is there now, less what runs have
+ * changed since. What anyone else has changed since comes from the commit that was checked out.
+ */
+import { chmodSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import { pacer } from "../../../lib/files/pace.ts";
+import { isFolder } from "../../../lib/paths.ts";
+import { XagentError } from "../../../protocol/errors.ts";
+import type { Services } from "../../../runtime/services.ts";
+import { entriesIn, entryAt } from "../../../sandbox/git-files.ts";
+import { type CommitFile, commitFiles } from "./commit-files.ts";
+import { coverageOf, isLeftOut, undoSettings, unrecordedKey } from "./coverage.ts";
+import { type Covered, type Entry, foldersAbove, isUnread, parentOf, pathIn } from "./entry.ts";
+import { ignoreRules, rebuiltRule } from "./ignored.ts";
+import { look } from "./look.ts";
+import type { Gap } from "./schemas.ts";
+import { openSnapshots, type RecordedRun, type Snapshots } from "./store.ts";
+import type { StoredEntries, StoredTree } from "./tree.ts";
+
+/** `guessed` is set for a path that someone else has changed since, so that what it held is not known. */
+type Item = { path: string; guessed?: true; entry?: Entry | undefined; bytes?: Buffer | undefined };
+
+const NO_STATS = { stamp: "", inode: 0, bornAt: 0, links: 1, size: 0 };
+
+/**
+ * Fills an empty or new folder, and gives what is left out, such as .git and ignored files. A run that only read has no
+ * record, so `standIn` says what it gets instead.
+ */
+export async function writeOutStart(services: Services, runId: string, destination: string) {
+  const { store, home } = services;
+  using snapshots = openSnapshots(home.stateDir);
+  const { sessionId, workspaceRoot, startedAt } = store.runs.get(runId);
+  const missing = (why: string) =>
+    new XagentError("not_found", `There is no snapshot of the workspace that ${runId} started from: ${why}.`);
+  const unrecorded = store.sessions.value(sessionId, unrecordedKey(runId));
+  if (unrecorded !== undefined) throw missing(unrecorded ? "its changes were not all recorded" : "undo was off");
+
+  const own = snapshots.runs.find(runId);
+  const later = snapshots.runs.since(workspaceRoot, own?.startedAt ?? Date.parse(startedAt));
+  const first = own ?? later[0];
+  if (first && first.state !== "kept")
+    throw missing(first.state === "pruned" ? "it has been pruned" : "it is unfinished");
+  if (!first?.snapshot && !first?.head && !isFolder(workspaceRoot)) throw missing(`${workspaceRoot} is gone`);
+  mkdirSync(destination, { recursive: true });
+  if (readdirSync(destination).length > 0) {
+    throw new XagentError("invalid_request", `${destination} is not empty. Name a new folder.`);
+  }
+
+  const leftOut: Gap[] = [];
+  const guessed: string[] = [];
+  const folders: [path: string, mode: number][] = [];
+  const pace = pacer();
+  const items = first?.snapshot ? stored(snapshots, first.snapshot) : workedOut(services, snapshots, runId, later);
+  for (const { path, entry, bytes, ...item } of items) {
+    const to = join(destination, path);
+    if (item.guessed) guessed.push(path);
+    if (entry?.kind === "uncovered") leftOut.push({ reason: entry.why, subject: path });
+    if (entry?.kind === "link") symlinkSync(entry.target, to);
+    if (entry?.kind === "file" && !bytes) leftOut.push({ reason: "too_large", subject: path });
+    if (entry?.kind === "file" && bytes) {
+      writeFileSync(to, bytes, { flag: "wx" });
+      chmodSync(to, entry.mode);
+    }
+    if (entry?.kind === "folder") {
+      mkdirSync(to);
+      folders.unshift([to, entry.mode]);
+    }
+    await pace();
+  }
+  for (const [path, mode] of folders) chmodSync(path, mode);
+  return { leftOut, guessed, standIn: own ? undefined : first ? `as ${first.runId} found it` : "as it is now" };
+}
+
+/** 0.1.0 stored the whole workspace. */
+function* stored({ objects }: Snapshots, snapshot: string): Generator<Item> {
+  const folders = objects.getJson<StoredTree>(snapshot).folders.sort(([a], [b]) => a.length - b.length);
+  for (const [folder, { entries }] of folders) {
+    for (const [name, entry] of objects.getJson<StoredEntries>(entries)) {
+      yield { path: pathIn(folder, name), entry, bytes: entry.kind === "file" ? objects.get(entry.hash) : undefined };
+    }
+  }
+}
+
+/** Each folder comes before what is in it. */
+function* workedOut(
+  services: Services,
+  { objects, changes }: Snapshots,
+  runId: string,
+  runs: RecordedRun[],
+): Generator<Item> {
+  const { sandbox } = services.store.runs.terms(runId).config;
+  const coverage = coverageOf(sandbox, undoSettings(services.userConfig()), services.env);
+  const { root, git, globalPatterns, maxFileBytes } = coverage;
+  const { startedAt = Infinity, head } = runs[0] ?? {};
+  const isIgnored = ignoreRules({ root, git }, globalPatterns);
+  const rebuilt = rebuiltRule(root, isIgnored);
+  const committed = head && git ? commitFiles(services, root, git.commonDir, head) : new Map<string, CommitFile>();
+
+  const recorded = new Map<string, Covered | undefined>();
+  for (const { path, before } of runs.flatMap(({ runId }) => changes.of(runId))) {
+    if (!isAbsolute(path)) recorded.getOrInsert(path, before);
+  }
+  const committedFolders = new Set(committed.keys().flatMap(foldersAbove));
+  const known = Map.groupBy([...recorded.keys(), ...committed.keys(), ...committedFolders].filter(Boolean), parentOf);
+
+  /** A path that is missing from a folder in which nothing has changed was missing then too. */
+  function mayHaveGone(path: string): boolean {
+    const folder = foldersAbove(path)
+      .values()
+      .map((above) => entryAt(join(root, above)))
+      .find(Boolean);
+    return !folder || folder.mtimeMs >= startedAt;
+  }
+
+  function itemAt(path: string): Item {
+    const isRecorded = recorded.has(path);
+    const now = look(join(root, path), maxFileBytes);
+    const entry = isRecorded ? recorded.get(path) : now.entry;
+    const isNewer = entry
+      ? entry.kind !== "folder" && (entry.writtenAt ?? 0) > startedAt + 1
+      : !isRecorded && mayHaveGone(path);
+    const file = isNewer ? committed.get(path) : undefined;
+    const bytes = file?.read();
+    if (file && bytes) {
+      const content = file.isLink
+        ? ({ kind: "link", target: bytes.toString() } as const)
+        : ({ kind: "file", mode: file.mode, hash: "" } as const);
+      return { path, guessed: true, entry: { ...content, ...NO_STATS }, bytes };
+    }
+    if (isNewer && !entry && committedFolders.has(path))
+      return { path, entry: { kind: "folder", mode: 0o755, ...NO_STATS } };
+    if (!entry) return { path };
+    const isUnwanted =
+      !committed.has(path) &&
+      !committedFolders.has(path) &&
+      (isIgnored(path, entry.kind === "folder") || rebuilt(path));
+    if (isUnwanted) return { path, entry: { ...entry, kind: "uncovered", why: "ignored" } };
+    if (entry.bornAt > startedAt && !committedFolders.has(path) && (isNewer || entry.kind === "folder"))
+      return { path, guessed: true };
+    const kept =
+      isRecorded && entry.kind === "file" && !isUnread(entry) && objects.has(entry)
+        ? objects.get(entry.hash)
+        : undefined;
+    return { path, entry, bytes: isRecorded ? kept : now.bytes, ...(isNewer && { guessed: true }) };
+  }
+
+  function* walk(folder: string): Generator<Item> {
+    const present = entriesIn(join(root, folder)).map(({ name }) => pathIn(folder, name));
+    for (const path of new Set([...present, ...(known.get(folder) ?? [])].sort())) {
+      if (isLeftOut(coverage, path)) continue;
+      const item: Item = /(^|\/)\.git$/.test(path)
+        ? { path, entry: { kind: "uncovered", why: "git", ...NO_STATS } }
+        : itemAt(path);
+      yield item;
+      if (item.entry?.kind === "folder") yield* walk(path);
+    }
+  }
+  yield* walk("");
+}

@@ -1,0 +1,65 @@
+/** Scopes, their versions and their heads. */
+import { XagentError } from "../../protocol/errors.ts";
+import type { VariantPin } from "../../protocol/run-config.ts";
+import type { Services } from "../../runtime/services.ts";
+import { keepVersionFiles, versionFiles, versionOf } from "./content.ts";
+import type { VariantVersion } from "./schemas.ts";
+import { validateVariant } from "./validate.ts";
+
+const MIN_VERSION_CHARS = 4;
+
+export function scopeLog({ store }: Services, scope: string): VariantVersion[] {
+  const log = store.variants.log(scope);
+  if (log.length > 0) return log;
+  const scopes = store.variants.heads().map(({ scope }) => scope);
+  const advice = scopes.length > 0 ? `There are: ${scopes.join(", ")}.` : "`xagent variant commit` makes one.";
+  throw new XagentError("not_found", `There is no variant named ${scope}. ${advice}`);
+}
+
+/** `ref` is `scope` or `scope@version`. */
+export function findVersion(services: Services, ref: string): VariantVersion {
+  const [scope = "", start = "head"] = ref.trim().toLowerCase().split(/@(.*)/s, 2);
+  const [found, another] = scopeLog(services, scope).filter(({ version, isHead }) =>
+    start === "head" ? isHead : start.length >= MIN_VERSION_CHARS && version.startsWith(start),
+  );
+  if (found && !another) return found;
+  const problem = another ? "several versions that start with" : "no version";
+  throw new XagentError("not_found", `${scope} has ${problem} "${start}". \`xagent variant log ${scope}\` lists them.`);
+}
+
+/** What a run is pinned to. Its files are known to be whole. */
+export function resolveVariant(services: Services, ref: string): VariantPin | null {
+  if (ref.trim().toLowerCase() === "none") return null;
+  const { scope, version } = findVersion(services, ref);
+  versionFiles(services.home.dir, { scope, version });
+  return { scope, version };
+}
+
+/** Throws with every problem that the folder has. Content that the scope already has is no new version. */
+export function commitVariant(
+  services: Services,
+  scope: string,
+  folder: string,
+  { message = "", moveHead = true } = {},
+) {
+  const { files, problems } = validateVariant(folder);
+  if (problems.length > 0) {
+    const list = problems.map((problem) => `\n- ${problem}`).join("");
+    throw new XagentError("invalid_request", `${folder} is not a valid variant, and nothing was committed.${list}`);
+  }
+  const { store, home } = services;
+  const version = versionOf(files);
+  return store.transaction(() => {
+    keepVersionFiles(home.dir, { scope, version }, files);
+    store.variants.add(scope, version, message);
+    if (moveHead) store.variants.setHead(scope, version);
+    return findVersion(services, `${scope}@${version}`);
+  });
+}
+
+export function moveHead(services: Services, ref: string): VariantVersion {
+  const found = findVersion(services, ref);
+  versionFiles(services.home.dir, found);
+  services.store.variants.setHead(found.scope, found.version);
+  return { ...found, isHead: true };
+}

@@ -1,0 +1,25 @@
+import { join } from "node:path";
+import * as z from "zod";
+import { realFolder } from "../../lib/paths.ts";
+import { defineMethod } from "../../runtime/method.ts";
+import { findSandbox } from "../../sandbox/find.ts";
+import { findWorkspace, readGitFile } from "../../sandbox/workspace/root.ts";
+
+export const methods = {
+  "workspace.status": defineMethod({
+    description: "Gives a folder's workspace, its branch, and the level of the sandbox. It runs no git.",
+    params: z.strictObject({ cwd: z.string().min(1) }),
+    result: z.object({
+      root: z.string(),
+      branch: z.string().nullable().describe("The start of the commit's id when detached. Null outside a repository."),
+      sandbox: z.enum(["full", "reduced", "none"]),
+    }),
+    async handle({ cwd }, { services }) {
+      const { root, git } = findWorkspace(realFolder(cwd));
+      const head = (git && readGitFile(join(git.dir, "HEAD"))?.toString()) ?? "";
+      // With reftables, HEAD names a branch that cannot exist.
+      const [, branch, commit] = /^ref: refs\/heads\/(?!\.invalid)(.{1,255})|^([\da-f]{7})/.exec(head) ?? [];
+      return { root, branch: branch ?? commit ?? null, sandbox: (await findSandbox(services.env)).level };
+    },
+  }),
+};

@@ -1,0 +1,50 @@
+/** Bun applies the proxy and certificate variables itself. This says which of them to look at when a request fails. */
+import type { Env } from "./home.ts";
+
+const UNTRUSTED =
+  /^(DEPTH_ZERO_SELF_SIGNED_CERT|SELF_SIGNED_CERT_IN_CHAIN|UNABLE_TO_(GET_ISSUER_CERT|VERIFY_LEAF)\w*|CERT_UNTRUSTED|CERT_SIGNATURE_FAILURE)$/;
+
+/** Lower case comes first, as in curl. */
+const setVariable = (name: string, env: Env) => [name.toLowerCase(), name].find((spelling) => env[spelling]);
+
+/** The variable that names the proxy for a URL, if one does. */
+export const proxyVariable = ({ protocol }: URL, env: Env) =>
+  setVariable(protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY", env) ?? setVariable("ALL_PROXY", env);
+
+/** Whether NO_PROXY lists the URL's host, or a domain above it. */
+export function isExempt({ hostname, port, protocol }: URL, env: Env = process.env): boolean {
+  const host = hostname.replace(/\.$/, "");
+  const spellings = [`.${host}`, `.${host}:${port || (protocol === "https:" ? 443 : 80)}`];
+  const entries = env[setVariable("NO_PROXY", env) ?? "NO_PROXY"]?.toLowerCase().match(/[^\s,]+/g) ?? [];
+  return entries.some(
+    (entry) => entry === "*" || spellings.some((spelling) => spelling.endsWith(entry.replace(/^\*?\.?/, "."))),
+  );
+}
+
+/** Empty if no proxy is on the way. The variable's value is never quoted, since it may hold a password. */
+export function proxyAdvice(address: string | URL): string {
+  const url = new URL(address);
+  const variable = proxyVariable(url, process.env);
+  if (!variable || isExempt(url)) return "";
+  return `Check the proxy in ${variable}, as http://user:password@host:port, or add ${url.hostname} to NO_PROXY.`;
+}
+
+/** Libraries wrap what `fetch` throws. */
+const withCauses = (error: unknown): object[] => (error instanceof Error ? [error, ...withCauses(error.cause)] : []);
+
+const isUntrusted = (error: object) => "code" in error && UNTRUSTED.test(String(error.code));
+
+/** Whether only another setting can help, so that trying again cannot. */
+export const needsSetting = (error: unknown) =>
+  withCauses(error).some(
+    (cause) =>
+      isUntrusted(cause) ||
+      ("status" in cause && cause.status === 407) ||
+      ("code" in cause && cause.code === "UnsupportedProxyProtocol"),
+  );
+
+/** The next step after a request got no response. Empty if no variable has a bearing. */
+export const connectionAdvice = (error: unknown, url: string | URL): string =>
+  withCauses(error).some(isUntrusted)
+    ? "Its certificate is not trusted. If your organisation signed it, set NODE_EXTRA_CA_CERTS to a PEM file that holds the authority's certificate."
+    : proxyAdvice(url);

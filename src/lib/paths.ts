@@ -1,0 +1,61 @@
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { XagentError } from "../protocol/errors.ts";
+
+const MAX_LINKS = 40;
+
+export const isWithin = (path: string, folder: string) =>
+  path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/" || folder === "/");
+
+export const expandTilde = (path: string) => (path === "~" || path.startsWith("~/") ? homedir() + path.slice(1) : path);
+
+export function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+/** By name, so that what is made of a folder is the same on every file system. */
+export const sortedEntries = (folder: string) =>
+  readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
+
+export const folderOf = (path: string) => (isFolder(path) ? path : dirname(path));
+
+function linkTarget(path: string): string | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Where a path really leads, also when its end does not exist yet or is a dangling link. */
+export function realPath(path: string, from = process.cwd()): string {
+  let links = 0;
+  const follow = (absolute: string): string => {
+    // Asked first because a throw is slow, and most hidden paths do not exist.
+    if (existsSync(absolute)) {
+      try {
+        return realpathSync.native(absolute);
+      } catch {
+        // It has just gone, or is a pipe behind /dev/fd.
+      }
+    }
+    const folder = follow(dirname(absolute));
+    const here = join(folder, basename(absolute));
+    const target = links < MAX_LINKS ? linkTarget(here) : undefined;
+    if (target === undefined) return here;
+    links++;
+    return follow(isAbsolute(target) ? target : `${folder}/${target}`);
+  };
+  return follow(resolve(from, expandTilde(path)));
+}
+
+export function realFolder(cwd: string): string {
+  const folder = realPath(cwd);
+  if (isFolder(folder)) return folder;
+  throw new XagentError("invalid_request", `The working folder ${cwd} does not exist. Name one that does, with --cwd.`);
+}

@@ -1,0 +1,54 @@
+import { Database } from "bun:sqlite";
+import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../../lib/errors.ts";
+import type { Home } from "../../lib/home.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import {
+  type Account,
+  accountId,
+  accountsPath,
+  readAccounts,
+  readSecrets,
+  type Secret,
+  secretsPath,
+} from "./account-files.ts";
+
+const LOCK_PATIENCE_MS = 30_000;
+
+interface AccountState {
+  accounts: Account[];
+  secrets: Record<string, Secret>;
+}
+
+/** Reads both files, lets `change` edit what they hold, and writes both, all under one lock. */
+export function changeAccounts<T>(home: Home, change: (state: AccountState) => T): T {
+  try {
+    mkdirSync(home.accountDir, { recursive: true, mode: 0o700 });
+    // SQLite is only the portable way to take a lock that the kernel lets go of, however the process ends.
+    using lock = new Database(join(home.accountDir, "accounts.lock"));
+    lock.run(`PRAGMA busy_timeout = ${LOCK_PATIENCE_MS}; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE`);
+
+    const state = { accounts: readAccounts(home), secrets: readSecrets(home) };
+    const result = change(state);
+    const ids = new Set(state.accounts.map(accountId));
+    // Secrets go first. A crash in between then never leaves a new account without its key, or a removed key on disk.
+    replaceFile(secretsPath(home), Object.fromEntries(Object.entries(state.secrets).filter(([id]) => ids.has(id))));
+    replaceFile(accountsPath(home), { accounts: state.accounts });
+    return result;
+  } catch (error) {
+    if (error instanceof XagentError) throw error;
+    throw new XagentError(
+      "storage",
+      `Cannot save the accounts in ${home.accountDir} (${messageOf(error)}). Check that it is a writable folder, on a disk with free space.`,
+    );
+  }
+}
+
+/** The lock lets every writer use one draft name, so a killed one leaves no pile of drafts with keys in them. */
+function replaceFile(path: string, value: unknown) {
+  const draft = `${path}.next`;
+  rmSync(draft, { force: true });
+  writeFileSync(draft, `${JSON.stringify(value, null, 2)}\n`, { mode: 0o600, flag: "wx", flush: true });
+  renameSync(draft, path);
+}

@@ -1,0 +1,90 @@
+/** Which key goes with a request. Only the provider's own variables and accounts are ever looked at. */
+
+import { isFolder } from "../../lib/paths.ts";
+import { isPlainWord } from "../../lib/redaction/dummy-key.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import type { Services } from "../../runtime/services.ts";
+import type { Provider } from "../provider.ts";
+import { isOfficial, originOf } from "../providers.ts";
+import { accountId, readAccounts, readSecrets, secretsPath } from "./account-files.ts";
+import { bareKey, usableKey } from "./key.ts";
+
+/** The name of the account whose key is in the environment. */
+export const ENV_ACCOUNT = "env";
+
+interface ChosenAccount {
+  account: string | null;
+  apiKey: string | null;
+  /** What to do if the service refuses it. */
+  advice: string;
+}
+
+export const keyVariableOf = (provider: Provider, { env }: Services) =>
+  provider.keyVariables.find((name) => bareKey(env[name] ?? "") !== "");
+
+/** The provider's accounts, the one that a run gets unasked first. */
+export function accountsOf(provider: Provider, services: Services): string[] {
+  const { home } = services;
+  const borrowed = home.accountDir !== home.stateDir;
+  if (borrowed && !isFolder(home.accountDir)) {
+    throw new XagentError(
+      "invalid_config",
+      `--account-state: ${home.accountDir} is not a folder. Name a state folder.`,
+    );
+  }
+  const stored = readAccounts(home)
+    .filter((account) => account.provider === provider.name)
+    .sort((a, b) => Number(b.isDefault) - Number(a.isDefault))
+    .map(({ name }) => name);
+  const fromEnv = keyVariableOf(provider, services) ? [ENV_ACCOUNT] : [];
+  // A flag beats the environment, which beats a stored default.
+  return borrowed ? [...stored, ...fromEnv] : [...fromEnv, ...stored];
+}
+
+export const isReady = (provider: Provider, services: Services) =>
+  provider.keyVariables.length === 0 || accountsOf(provider, services).length > 0;
+
+export function chooseAccount(provider: Provider, asked: string | undefined, services: Services): ChosenAccount {
+  const accounts = accountsOf(provider, services);
+  const account = asked ?? accounts[0];
+  const login = `\`xagent login ${provider.name}\``;
+  const getOne = provider.keyVariables[0] ? `Set ${provider.keyVariables[0]}, or run ${login}.` : `Run ${login}.`;
+
+  if (account === undefined) {
+    if (provider.keyVariables.length === 0)
+      return { account: null, apiKey: null, advice: `No key was sent. ${getOne}` };
+    const keyless = isOfficial(provider) ? "" : " If the server takes no key, any text will do.";
+    throw new XagentError("invalid_config", `There is no key for ${provider.name}. ${getOne}${keyless}`);
+  }
+  if (!accounts.includes(account)) {
+    const next = accounts.length > 0 ? `Choose from: ${accounts.join(", ")}.` : getOne;
+    const what = account === ENV_ACCOUNT ? "key in the environment" : `account "${account}"`;
+    throw new XagentError("invalid_config", `${provider.name} has no ${what}. ${next}`);
+  }
+  const variable = account === ENV_ACCOUNT && keyVariableOf(provider, services);
+  if (!variable) return storedAccount(provider, account, services);
+  return {
+    account,
+    apiKey: usableKey(services.env[variable] ?? "", variable),
+    advice: `Check the key in ${variable}, or unset it and run ${login}.`,
+  };
+}
+
+function storedAccount(provider: Provider, name: string, { home, redactor }: Services): ChosenAccount {
+  const id = accountId({ provider: provider.name, name });
+  const login = `\`xagent login ${provider.name} --account ${name}\``;
+  const secret = readSecrets(home)[id];
+  if (!secret) throw new XagentError("invalid_config", `${secretsPath(home)} has no key for ${id}. Run ${login}.`);
+  // Another process may have stored it since this run's credentials were learnt.
+  redactor.learn([bareKey(secret.key)].filter((key) => !isPlainWord(key)));
+
+  const origin = originOf(provider.baseUrl);
+  if (secret.origin !== origin) {
+    const setting = [provider.addressVariable?.name, `providers.${provider.name}.baseUrl`].filter(Boolean).join(" or ");
+    throw new XagentError(
+      "invalid_config",
+      `The key of ${id} was stored for ${secret.origin}, and is not sent to ${origin}. Put ${setting} back, or run ${login} to store a key for the new address.`,
+    );
+  }
+  return { account: name, apiKey: usableKey(secret.key, `The key of ${id}`), advice: `Run ${login} with a valid key.` };
+}

@@ -1,0 +1,75 @@
+import { expect, test } from "bun:test";
+import { checkCostLimit } from "../runtime/run/limits.ts";
+import { editToolOf, factsOf } from "./catalogue.ts";
+import { whyNoFastMode } from "./fast-mode.ts";
+import { openModel } from "./open-model.ts";
+import { costOf } from "./price.ts";
+import { findProvider } from "./providers.ts";
+
+const provider = (name, providers = {}, env = {}) => findProvider(name, { providers }, env);
+const facts = (name, id, models = {}) => factsOf(provider(name), id, { models });
+const tokens = (inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens) => ({
+  inputTokens,
+  cacheReadTokens,
+  cacheWriteTokens,
+  outputTokens,
+});
+
+test("each kind of token has its rate, and a long prompt raises them all", () => {
+  const sol = facts("openai", "gpt-6.2-sol").price;
+  expect(costOf(sol, tokens(100_000, 100_000, 72_000, 10_000))).toBeCloseTo(0.2 + 0.01 + 0.18 + 0.1, 9);
+  expect(costOf(sol, tokens(100_000, 100_000, 100_000, 10_000))).toBeCloseTo(2 * (0.2 + 0.01 + 0.25) + 1.5 * 0.1, 9);
+  expect(costOf(facts("anthropic", "claude-haiku-5-5").price, tokens(200_000, 0, 0, 10_000))).toBeCloseTo(0.125, 9);
+});
+
+test("a dated id is its model, but a newer id borrows nothing from an older one", () => {
+  expect(facts("openai", "gpt-6-luna-2026-09-01")).toEqual(facts("openai", "gpt-6-luna"));
+  expect(facts("anthropic", "claude-opus-5-7")).toEqual({});
+  expect(facts("anthropic", "constructor")).toEqual({});
+});
+
+test("a resold model keeps its sizes and loses its price", () => {
+  expect(facts("openrouter", "anthropic/claude-opus-5.5")).toMatchObject({
+    contextWindow: 1_000_000,
+    price: undefined,
+  });
+});
+
+test("an override changes only what it names", () => {
+  const overridden = facts("openai", "gpt-6-luna", { "openai/gpt-6-luna": { contextWindow: 9_000 } });
+  expect(overridden).toEqual({ ...facts("openai", "gpt-6-luna"), contextWindow: 9_000 });
+});
+
+test("only OpenAI's models get apply_patch, whoever serves them", () => {
+  expect(["gpt-6.2-sol", "o3", "openai/gpt-6-luna"].map(editToolOf)).toEqual(Array(3).fill("apply_patch"));
+  expect(["claude-opus-5-6", "qwen3", "olmo2"].map(editToolOf)).toEqual(Array(3).fill("edit"));
+});
+
+test("fast mode needs the provider, the API, the model and the official endpoint", () => {
+  const why = (providers, env = {}, name = "openai") => whyNoFastMode(provider(name, providers, env), "gpt-6.2-sol");
+  expect(why({})).toBeNull();
+  expect(why({}, { OPENAI_BASE_URL: "https://API.openai.com:443/v1/" })).toBeNull();
+  expect(why({}, { OPENAI_BASE_URL: "https://api.openai.com.example.invalid/v1" })).toContain("official endpoint");
+  expect(why({ openai: { api: "chat" } })).toContain("responses API");
+  expect(why({}, {}, "openrouter")).toContain("no fast mode");
+});
+
+test.each([
+  ["ollama", { OLLAMA_HOST: "box" }, "http://box:11434/v1"],
+  ["ollama", { OLLAMA_HOST: ":8000" }, "http://127.0.0.1:8000/v1"],
+  ["ollama", { OLLAMA_HOST: "https://box/" }, "https://box/v1"],
+  ["anthropic", { ANTHROPIC_BASE_URL: " http://box/claude/v1/\r" }, "http://box/claude"],
+])("%s with %j is at %s", (name, env, baseUrl) => {
+  expect(provider(name, {}, env).baseUrl).toBe(baseUrl);
+});
+
+test("a cost limit is refused in fast mode where that tier's price is unknown", async () => {
+  const home = { accountDir: "/nonexistent", stateDir: "/nonexistent" };
+  const services = { home, env: { OPENAI_API_KEY: "never-sent" } };
+  const open = (model) => openModel({ model }, { providers: {}, models: {} }, services);
+  const [astra, sol] = [await open("openai/gpt-6.3-astra"), await open("openai/gpt-6.2-sol")];
+  const limits = { costUsd: 1 };
+  expect(() => checkCostLimit({ limits, fastMode: true }, astra)).toThrow("in fast mode is unknown");
+  expect(() => checkCostLimit({ limits, fastMode: false }, astra)).not.toThrow();
+  expect(() => checkCostLimit({ limits, fastMode: true }, sol)).not.toThrow();
+});

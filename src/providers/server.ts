@@ -1,0 +1,101 @@
+/** Asks a model server what it serves. A server that does not answer, or answers otherwise, has simply said nothing. */
+
+import * as z from "zod";
+import { readAtMost } from "../lib/files/bounded.ts";
+import type { Api } from "./target.ts";
+
+const PATIENCE_MS = 3_000;
+/** The first request would spend this time loading the model anyway. */
+const LOAD_PATIENCE_MS = 120_000;
+const MAX_ANSWER_BYTES = 16_000_000;
+
+interface Server {
+  api: Api;
+  baseUrl: string;
+  apiKey: string | null;
+}
+
+interface ServedWindow {
+  contextWindow: number;
+  maxOutput?: number | undefined;
+  /** How to give this kind of server a larger window. */
+  raise: string;
+}
+
+const tokens = z.int().positive().optional().catch(undefined);
+
+const ModelList = z.object({
+  data: z.array(
+    z.object({
+      id: z.string(),
+      max_model_len: tokens,
+      context_length: tokens,
+      top_provider: z.object({ max_completion_tokens: tokens }).optional().catch(undefined),
+    }),
+  ),
+});
+const LlamaProps = z.object({ default_generation_settings: z.object({ n_ctx: tokens }) });
+const OllamaLoaded = z.object({ models: z.array(z.object({ name: z.string(), context_length: tokens })) });
+
+async function ask<T>(server: Server, url: string, schema: z.ZodType<T>, init: RequestInit = {}) {
+  try {
+    const response = await fetch(url, {
+      headers: server.apiKey ? { authorization: `Bearer ${server.apiKey}` } : {},
+      redirect: "error",
+      signal: AbortSignal.timeout(PATIENCE_MS),
+      ...init,
+    });
+    const body = await readAtMost(response.body, MAX_ANSWER_BYTES);
+    return body && response.ok ? schema.parse(await new Blob([body]).json()) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const rootOf = ({ baseUrl }: Server) => baseUrl.replace(/\/v1$/, "");
+
+export async function servedModels(server: Server) {
+  const url = `${server.baseUrl}${server.api === "anthropic" ? "/v1" : ""}/models`;
+  return (await ask(server, url, ModelList))?.data;
+}
+
+/** vLLM and OpenRouter give the window in their list of models. */
+async function fromList(server: Server, id: string): Promise<ServedWindow | undefined> {
+  const models = await servedModels(server);
+  // A suffix such as :nitro only steers OpenRouter's routing, and is not in its list.
+  const [model] = [id, id.replace(/:\w+$/, "")].flatMap((name) => models?.find((served) => served.id === name) ?? []);
+  if (model?.max_model_len) {
+    return { contextWindow: model.max_model_len, raise: "Restart vLLM with a larger --max-model-len." };
+  }
+  if (!model?.context_length) return undefined;
+  const maxOutput = model.top_provider?.max_completion_tokens;
+  return { contextWindow: model.context_length, maxOutput, raise: "Choose a model with a larger window." };
+}
+
+async function fromLlamaCpp(server: Server, id: string): Promise<ServedWindow | undefined> {
+  const props = await ask(server, `${rootOf(server)}/props?model=${encodeURIComponent(id)}`, LlamaProps);
+  const contextWindow = props?.default_generation_settings.n_ctx;
+  const raise = "Restart llama-server with a larger --ctx-size; --parallel may divide it between slots.";
+  return contextWindow ? { contextWindow, raise } : undefined;
+}
+
+/** Ollama settles a model's window when it loads it, and silently cuts a prompt that is longer. */
+async function fromOllama(server: Server, id: string): Promise<ServedWindow | undefined> {
+  const loaded = () => ask(server, `${rootOf(server)}/api/ps`, OllamaLoaded);
+  const isIt = ({ name }: { name: string }) => name === id || name === `${id}:latest`;
+  let running = await loaded();
+  if (running && !running.models.some(isIt)) {
+    // With no prompt, this only loads the model.
+    const load = { method: "POST", body: JSON.stringify({ model: id }), signal: AbortSignal.timeout(LOAD_PATIENCE_MS) };
+    await ask(server, `${rootOf(server)}/api/generate`, z.unknown(), load);
+    running = await loaded();
+  }
+  const contextWindow = running?.models.find(isIt)?.context_length;
+  return contextWindow ? { contextWindow, raise: "Restart Ollama with a larger OLLAMA_CONTEXT_LENGTH." } : undefined;
+}
+
+/** The window that the server really gives, which is often far less than the model's own. */
+export async function servedWindow(server: Server, id: string): Promise<ServedWindow | undefined> {
+  const answers = await Promise.all([fromLlamaCpp, fromOllama, fromList].map((from) => from(server, id)));
+  return answers.find(Boolean);
+}

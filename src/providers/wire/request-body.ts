@@ -1,0 +1,66 @@
+import type { Message } from "../../protocol/conversation.ts";
+import { ProviderError } from "../model.ts";
+import { toJson } from "./json.ts";
+
+/** Four times what Anthropic takes. Only images can bring a request near it. */
+const MAX_REQUEST_BYTES = 128 * 1024 * 1024;
+
+/** All that a request holds but its settings: fields that never change, then a list that grows. */
+export interface Layout {
+  fields: object;
+  list: string;
+  /** What the list begins with, before any message. */
+  opening?: object[];
+}
+
+/**
+ * The bytes of one conversation's requests. Each message is encoded once, and a request is a view of the buffer, so a
+ * step costs the same however long the history is.
+ */
+export class RequestBody {
+  /** It grows in place. Copying into ever larger buffers would leave the old ones to the collector. */
+  readonly #buffer = new ArrayBuffer(0, { maxByteLength: MAX_REQUEST_BYTES });
+  #length = 0;
+  #written: { message: Message; end: number }[] = [];
+  readonly #listStart: number;
+  readonly #messagesStart: number;
+
+  constructor(
+    { fields, list, opening = [] }: Layout,
+    private readonly encode: (message: Message) => object[],
+  ) {
+    this.#append(toJson({ ...fields, [list]: [] }).slice(0, -"]}".length));
+    this.#listStart = this.#length;
+    this.#appendItems(opening);
+    this.#messagesStart = this.#length;
+  }
+
+  /** The result is good until the next call. */
+  bytes(messages: readonly Message[], settings: { model: string }): Uint8Array {
+    const firstChanged = this.#written.findIndex(({ message }, index) => message !== messages[index]);
+    if (firstChanged >= 0) this.#written.length = firstChanged;
+    this.#length = this.#written.at(-1)?.end ?? this.#messagesStart;
+
+    for (const message of messages.slice(this.#written.length)) {
+      this.#appendItems(this.encode(message));
+      this.#written.push({ message, end: this.#length });
+    }
+    this.#append(`],${toJson(settings).slice("{".length)}`);
+    return new Uint8Array(this.#buffer, 0, this.#length);
+  }
+
+  #appendItems(items: object[]) {
+    for (const item of items) this.#append((this.#length > this.#listStart ? "," : "") + toJson(item));
+  }
+
+  #append(text: string) {
+    const size = Buffer.byteLength(text);
+    const end = this.#length + size;
+    if (end > MAX_REQUEST_BYTES) {
+      throw new ProviderError("context_overflow", "The request is over 128 MiB. Send fewer or smaller attachments.");
+    }
+    if (end > this.#buffer.byteLength) this.#buffer.resize(end);
+    Buffer.from(this.#buffer, this.#length, size).write(text);
+    this.#length = end;
+  }
+}

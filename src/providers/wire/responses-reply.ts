@@ -1,0 +1,122 @@
+/** OpenAI Responses: what comes back. Deltas are only shown; the reply is made of the finished items. */
+import * as z from "zod";
+import type { Block } from "../../protocol/conversation.ts";
+import type { Bill, ReadReply } from "./exchange.ts";
+import { modelRefusal, serviceFailure } from "./failures.ts";
+import { isFastTier, splitPrompt } from "./openai-client.ts";
+
+const maybeText = z.string().nullish();
+const count = z.number().nonnegative().nullish();
+const Parts = z.array(z.object({ type: z.string(), text: maybeText, refusal: maybeText })).nullish();
+
+const Item = z.object({
+  type: z.string(),
+  id: maybeText,
+  phase: maybeText,
+  content: Parts,
+  summary: Parts,
+  encrypted_content: maybeText,
+  call_id: maybeText,
+  name: maybeText,
+  arguments: maybeText,
+});
+type Item = z.infer<typeof Item>;
+
+const Outcome = z.object({
+  output: z.array(Item).nullish(),
+  error: z.unknown().optional(),
+  incomplete_details: z.object({ reason: maybeText }).nullish(),
+  service_tier: maybeText,
+  usage: z
+    .object({
+      input_tokens: count,
+      input_tokens_details: z.object({ cached_tokens: count, cache_write_tokens: count }).nullish(),
+      output_tokens: count,
+    })
+    .nullish(),
+});
+type Outcome = z.infer<typeof Outcome>;
+
+const Event = z.object({ type: z.string() });
+const Delta = z.object({ delta: z.string() });
+const SummaryPart = z.object({ summary_index: z.number().optional() });
+const ItemDone = z.object({ item: Item });
+const Ended = z.object({ response: Outcome });
+
+export const readReply: ReadReply = async ({ events, onDelta, bill, target, request }) => {
+  const { fastMode, maxOutput } = request;
+  const items: Item[] = [];
+  for await (const event of events) {
+    const { type } = Event.parse(event);
+    switch (type) {
+      case "response.output_text.delta":
+        onDelta("text", Delta.parse(event).delta);
+        break;
+      case "response.reasoning_summary_text.delta":
+      case "response.reasoning_text.delta":
+        onDelta("reasoning", Delta.parse(event).delta);
+        break;
+      case "response.reasoning_summary_part.added":
+        if (SummaryPart.parse(event).summary_index) onDelta("reasoning", "\n\n");
+        break;
+      case "response.function_call_arguments.delta":
+      case "response.refusal.delta":
+        onDelta("progress", Delta.parse(event).delta);
+        break;
+      case "response.output_item.added":
+        onDelta("progress", "");
+        break;
+      case "response.output_item.done":
+        items.push(ItemDone.parse(event).item);
+        break;
+      case "error":
+        throw serviceFailure({ error: event }, target, fastMode);
+      case "response.completed":
+      case "response.incomplete":
+      case "response.failed": {
+        const { response } = Ended.parse(event);
+        charge(bill, response);
+        if (type === "response.failed")
+          throw serviceFailure({ error: response.error ?? "It failed." }, target, fastMode);
+        if (response.incomplete_details?.reason === "content_filter") throw modelRefusal("a content filter stopped it");
+        // An item that was cut short may be found only in the last event.
+        const output = response.output && response.output.length > items.length ? response.output : items;
+        // llama.cpp calls a reply completed even when it ran into the limit.
+        const isWhole = type === "response.completed" && response.usage?.output_tokens !== maxOutput;
+        return { blocks: blocksOf(output), stop: isWhole ? "end" : "cut" };
+      }
+    }
+  }
+  return undefined;
+};
+
+function charge(bill: Bill, { usage, service_tier }: Outcome) {
+  bill.servedFast = isFastTier(service_tier);
+  if (!usage) return;
+  bill.tokens = {
+    ...splitPrompt(usage.input_tokens, usage.input_tokens_details),
+    outputTokens: usage.output_tokens ?? 0,
+  };
+}
+
+function blocksOf(items: Item[]): Block[] {
+  const refusal = items.flatMap((item) => item.content ?? []).find((part) => part.type === "refusal");
+  if (refusal) throw modelRefusal(refusal.refusal);
+  // Reasoning without its ciphertext cannot be replayed, and the ids of the items after it would refer to it.
+  const keepIds = items.every((item) => item.type !== "reasoning" || item.encrypted_content);
+
+  return items.flatMap(({ type, id, phase, content, summary, encrypted_content, ...call }): Block[] => {
+    const native = { ...(keepIds && id && { id }), ...(phase && { phase }) };
+    if (type === "message") return [{ type: "text", text: textsOf(content).join(""), native }];
+    if (type === "function_call") {
+      return [{ type: "call", callId: call.call_id ?? "", tool: call.name ?? "", json: call.arguments ?? "", native }];
+    }
+    if (type !== "reasoning") return [];
+    const text = [...textsOf(summary), ...textsOf(content)].join("\n\n");
+    if (!encrypted_content) return [{ type: "reasoning", text }];
+    const parts = textsOf(summary).map((text) => ({ type: "summary_text", text }));
+    return [{ type: "reasoning", text, native: { ...native, summary: parts, encrypted_content } }];
+  });
+}
+
+const textsOf = (parts: z.infer<typeof Parts>) => (parts ?? []).map((part) => part.text ?? "");

@@ -1,0 +1,95 @@
+/** Teaches the redactor the secrets that commands can use: those of .env files, variables and package managers. */
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { pacer } from "../lib/files/pace.ts";
+import { realPath } from "../lib/paths.ts";
+import { ENV_FILE, isEnvFile, SAMPLES, takeMadeEnvFiles } from "../lib/redaction/env-files.ts";
+import { RANDOM, secretsIn, secretsInNetrc, secretsInPairs, secretsInSettings } from "../lib/redaction/find-secrets.ts";
+import type { Secret } from "../lib/redaction/redactor.ts";
+import type { Boundary } from "../protocol/run-config.ts";
+import { entriesIn, workspacesOf } from "../sandbox/git-files.ts";
+import { CARGO_CREDENTIALS, NETRC, presentFiles, settingsFiles } from "../sandbox/registries.ts";
+import { textOf } from "../sandbox/tools/settings.ts";
+import { ALWAYS_REBUILT } from "../sandbox/workspace/rebuilt.ts";
+import type { Services } from "./services.ts";
+
+const MAX_FILE_BYTES = 256_000;
+/** The nearest come first. A file beyond these is found when a call names it. */
+const MAX_FOLDERS = 20_000;
+const SKIPPED = new Set([".git", ...ALWAYS_REBUILT]);
+
+/** What a sample beside it holds too is published with the project. A random value there may be a careless copy. */
+function secretsInEnvFile(text: string, path: string): Secret[] {
+  const samples = SAMPLES.flatMap((word) => secretsInPairs(textOf(join(dirname(path), `.env.${word}`))));
+  return secretsInPairs(text).filter(
+    ({ value }) => RANDOM.test(value) || !samples.some((sample) => sample.value === value),
+  );
+}
+
+function stampOf(path: string): string | undefined {
+  if (!existsSync(path)) return undefined;
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats && `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+}
+
+class Sources {
+  readonly #files = new Map<string, { find: typeof secretsInEnvFile; stamp?: string }>();
+  readonly walked: Promise<void>;
+
+  constructor(
+    private readonly services: Services,
+    boundary: Boundary,
+  ) {
+    const { env, redactor } = services;
+    redactor.learnSecrets(Object.entries(env).flatMap(([name, value = ""]) => secretsIn(name, value.trim())));
+    for (const path of [...settingsFiles(env), ...presentFiles(CARGO_CREDENTIALS, env)])
+      this.#files.set(path, { find: secretsInSettings });
+    for (const path of presentFiles(NETRC, env)) this.#files.set(path, { find: secretsInNetrc });
+    this.walked = this.#walk(boundary);
+  }
+
+  async #walk(boundary: Boundary) {
+    const pace = pacer();
+    const folders = workspacesOf(boundary).map(({ root }) => root);
+    for (const root of folders) this.add(join(root, ".env"));
+    for (const folder of folders) {
+      await pace();
+      for (const entry of entriesIn(folder)) {
+        const { name } = entry;
+        if (!entry.isDirectory()) {
+          if (ENV_FILE.test(name)) this.add(join(folder, name));
+        } else if (!SKIPPED.has(name) && folders.length < MAX_FOLDERS) folders.push(`${folder}/${name}`);
+      }
+    }
+  }
+
+  add(path: string) {
+    if (isEnvFile(path) && !this.#files.has(path)) this.#files.set(path, { find: secretsInEnvFile });
+  }
+
+  readChanged() {
+    for (const [path, file] of this.#files) {
+      const now = stampOf(path);
+      if (!now || now === file.stamp) continue;
+      file.stamp = now;
+      this.services.redactor.learnSecrets(file.find(textOf(path).slice(0, MAX_FILE_BYTES), path));
+    }
+  }
+}
+
+/** By the boundary, which a run hands on to its children: its folders are walked once. */
+const sources = new WeakMap<Boundary, Sources>();
+
+/** Call before and after anything that may print a secret. `paths` are those that it names. */
+export async function learnSecrets(services: Services, boundary: Boundary, paths: string[] = []) {
+  const known = sources.getOrInsertComputed(boundary, () => new Sources(services, boundary));
+  await known.walked;
+  for (const path of [...paths, ...takeMadeEnvFiles()]) known.add(path);
+  known.readChanged();
+}
+
+/** The .env files that a command names. */
+export const envFilesIn = (command: string, cwd: string) =>
+  [...new Set(command.split(/[^\w./~@+-]+/).filter(isEnvFile))]
+    .slice(0, 100)
+    .map((word) => join(realPath(dirname(word), cwd), basename(word)));

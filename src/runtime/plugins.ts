@@ -1,0 +1,148 @@
+import { existsSync, lstatSync, readdirSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import * as z from "zod";
+import { messageOf } from "../lib/errors.ts";
+import { pluginsFolder } from "../lib/home.ts";
+import { readJsonFile } from "../lib/json-file.ts";
+import { isFolder, isWithin, realPath } from "../lib/paths.ts";
+import { XagentError } from "../protocol/errors.ts";
+import type { Plugin } from "../protocol/run-config.ts";
+import type { Services } from "./services.ts";
+import { isSwitchedOn } from "./switches.ts";
+
+/**
+ * The plugins that a run starting now would have, by name. A live run has its own in `config.plugins`.
+ * Every launch calls this, so the code that reads manifests is loaded only where there is one to read.
+ */
+export function enabledPlugins(services: Services): Plugin[] {
+  if (!existsSync(pluginsFolder(services.home))) return [];
+  const { installedPlugins }: typeof import("./plugins.ts") = require("./plugins.ts");
+  return installedPlugins(services).flatMap(({ name, folder, manifest }) =>
+    manifest && isSwitchedOn(services, name) ? { name, prefix: manifest.prefix, folder } : [],
+  );
+}
+
+export interface Installed {
+  name: string;
+  folder: string;
+  /** Absent when there is a `problem`, and the plugin does not load. */
+  manifest?: Manifest;
+  problem?: string;
+}
+
+/** Every folder in the home's `plugins/`, whether `plugins.add` or a person put it there. */
+export function installedPlugins(services: Services): Installed[] {
+  const top = pluginsFolder(services.home);
+  const names = isFolder(top) ? readdirSync(top).filter((name) => !name.startsWith(".")) : [];
+  return names.sort().map((name) => {
+    const folder = realPath(join(top, name));
+    try {
+      if (services.features.some(({ id }) => id === name))
+        throw new Error(`A built-in feature is named ${name} too. Rename the folder ${join(top, name)}.`);
+      return { name, folder, manifest: readManifest(folder) };
+    } catch (error) {
+      return { name, folder, problem: messageOf(error) };
+    }
+  });
+}
+
+// What a plugin says of itself, in package.json or in Claude Code's .claude-plugin/plugin.json.
+
+const About = z.object({
+  name: z.string().optional(),
+  description: z.string().optional(),
+  version: z.string().optional(),
+});
+
+const PackageJson = About.extend({
+  harness: z.object({ commandPrefix: z.string().optional(), defaultPrompt: z.string().optional() }).optional(),
+});
+
+/** Only these can be followed. Anything else there, such as a command written inline, is ignored. */
+const Paths = z.union([z.array(z.string()), z.string().transform((path) => [path])]).catch([]);
+
+const ClaudePlugin = About.extend({
+  commands: Paths,
+  skills: Paths,
+  agents: Paths,
+  hooks: z.unknown().optional(),
+  mcpServers: z.unknown().optional(),
+});
+
+const MAX_NAME_CHARS = 64;
+
+/** `@acme/My Tools` is `acme-my-tools`. */
+export const normaliseName = (name: string) =>
+  name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]+/gu, "-")
+    .slice(0, MAX_NAME_CHARS)
+    .replace(/^-|-$/g, "");
+
+export function readManifest(folder: string) {
+  const files = [join(folder, "package.json"), join(folder, ".claude-plugin", "plugin.json")] as const;
+  if (!files.some((file) => existsSync(file)))
+    throw new XagentError("invalid_config", `${folder} is not a plugin. Give it a package.json with a "name".`);
+  const { harness, commands, skills, agents, hooks, mcpServers, ...about } = {
+    ...readJsonFile(files[0], PackageJson),
+    ...readJsonFile(files[1], ClaudePlugin),
+  };
+  const packageName = about.name ?? basename(folder);
+  const prefix = normaliseName(harness?.commandPrefix ?? packageName);
+  if (!prefix) {
+    const key = harness?.commandPrefix === undefined ? "name" : "harness.commandPrefix";
+    throw new XagentError("invalid_config", `${folder}: its ${key} has no letter or digit. Give it one.`);
+  }
+  return {
+    packageName,
+    description: about.description ?? "",
+    version: about.version ?? null,
+    prefix,
+    declares: { hooks: !!hooks, mcp: !!mcpServers },
+    paths: { commands, skills, agents },
+    defaultPrompt: harness?.defaultPrompt,
+  };
+}
+export type Manifest = ReturnType<typeof readManifest>;
+
+/** For a run's plugin, which was whole at its launch and may have been removed or edited since. */
+export function manifestNow(folder: string): Manifest | undefined {
+  try {
+    return readManifest(folder);
+  } catch {
+    return undefined;
+  }
+}
+
+const USUAL = { commands: ["prompts", "commands"], skills: ["skills"], agents: ["agents"] };
+
+/** Where a plugin keeps one kind of Markdown: the usual folders, and any file or folder of its own that its manifest adds. */
+export function partPaths(folder: string, part: keyof typeof USUAL): string[] {
+  const paths = [...USUAL[part], ...(manifestNow(folder)?.paths[part] ?? [])].map((path) => resolve(folder, path));
+  return [...new Set(paths)].filter((path) => isWithin(path, folder) && existsSync(path));
+}
+
+type Places = { PLUGIN_ROOT?: string | undefined; SKILL_DIR?: string };
+
+/** Skills, templates and profiles name the files beside them with a variable, under our name or Claude Code's. */
+export const fillPlaces = (text: string, places: Places) =>
+  text.replace(
+    /\$\{(?:XAGENT|CLAUDE)_(PLUGIN_ROOT|SKILL_DIR)\}/g,
+    (written, place: keyof Places) => places[place] ?? written,
+  );
+
+const MAX_FILES = 100_000;
+const MAX_BYTES = 1e9;
+
+/** Gives a function to call with each path in a plugin, which throws once they are too many or too large. */
+export function pluginMeter(folder: string) {
+  let [files, bytes] = [0, 0];
+  return (path: string) => {
+    const stats = lstatSync(path);
+    bytes += stats.size;
+    if (++files > MAX_FILES || bytes > MAX_BYTES)
+      throw new Error(`${folder} has over ${MAX_FILES} files or ${MAX_BYTES / 1e9} GB. Keep only the plugin in it.`);
+    return stats;
+  };
+}

@@ -1,0 +1,76 @@
+import { type Env, type Home, locateHome } from "../lib/home.ts";
+import { Redactor } from "../lib/redaction/redactor.ts";
+import { ownCredentials } from "../providers/accounts/credentials.ts";
+import { ChangeNotifier } from "../store/notifier.ts";
+import { Owner } from "../store/owner.ts";
+import { openStore, type Store } from "../store/store.ts";
+import { readConfig, type UserConfig } from "./config.ts";
+import type { Feature } from "./feature.ts";
+import type { Ending } from "./run/ending.ts";
+import type { Run } from "./run/run.ts";
+import type { UnsavedEnd } from "./run/settle.ts";
+
+/** What one process shares between its runs and methods. Nothing touches the disk until it is used. */
+export class Services {
+  readonly home: Home;
+  readonly owner: Owner;
+  /** `events` rings when an event is stored; `control` when a run is told something: stop, a message, an answer. */
+  readonly notifiers: { events: ChangeNotifier; control: ChangeNotifier };
+  /** The runs that this process is driving. */
+  readonly liveRuns = new Map<string, Run>();
+  /** The evaluations and refinements that this process is driving, which go on between their runs. */
+  readonly liveExperiments = new Map<string, { stop(ending: Ending): void }>();
+  /** Runs that ended while the store could not take their end. It is written as soon as it can be. */
+  readonly unsavedEnds = new Map<string, UnsavedEnd>();
+  /** Warnings that are printed as the process ends. */
+  readonly lastWords = new Set<string>();
+  isClosing = false;
+  readonly #redactor = new Redactor();
+  #knowsCredentials = false;
+  #store: Store | undefined;
+
+  constructor(
+    readonly features: readonly Feature[],
+    readonly env: Env,
+    accountState?: string,
+  ) {
+    this.home = locateHome(env, accountState);
+    this.owner = new Owner(this.home.stateDir);
+    this.notifiers = {
+      events: new ChangeNotifier(this.home.stateDir, "events"),
+      control: new ChangeNotifier(this.home.stateDir, "control"),
+    };
+  }
+
+  get store(): Store {
+    this.#store ??= openStore(this.home.stateDir, (text) => this.redactor.maskOwn(text));
+    return this.#store;
+  }
+
+  get redactor(): Redactor {
+    try {
+      if (!this.#knowsCredentials) this.learnCredentials();
+    } catch {
+      // A broken config stops runs from starting, and says so there. It need not stop old ones from being read.
+    }
+    return this.#redactor;
+  }
+
+  /** Each launch calls this, since an account may have been added meanwhile. */
+  learnCredentials(config?: UserConfig) {
+    this.#knowsCredentials = true;
+    this.#redactor.learn(ownCredentials(config ?? this.userConfig(), this));
+  }
+
+  /** Read anew each time, so that a long-lived process sees edits from its next run on. */
+  userConfig(): UserConfig {
+    return readConfig(this.home);
+  }
+
+  close() {
+    this.notifiers.events.close();
+    this.notifiers.control.close();
+    this.owner.release();
+    this.#store?.close();
+  }
+}

@@ -1,0 +1,74 @@
+/** A hook or an MCP server. Unlike the model's commands it reads stdin, and its stderr is kept apart from its stdout. */
+
+import { isFolder } from "../lib/paths.ts";
+import type { Boundary } from "../protocol/run-config.ts";
+import type { Services } from "../runtime/services.ts";
+import { type Confined, confinementOf, startCommand } from "./command.ts";
+import { refusingGate } from "./network/restrict.ts";
+import { type Process, type Streams, startProcess } from "./process.ts";
+import { WAY_OUT } from "./refusal.ts";
+import { supervised } from "./sandbox.ts";
+import { makeTempFolder } from "./temp-folder.ts";
+import { findBash } from "./trusted-path.ts";
+import { warnOfGuardedFile, warnPerson } from "./warn.ts";
+import { type Watcher, watchFor } from "./watch.ts";
+
+export interface Program {
+  /** For bash. */
+  text: string;
+  scope: "read" | "workspace" | "unconfined";
+  cwd: string;
+  /** On top of what a command inherits. */
+  env: Record<string, string>;
+  boundary: Boundary;
+}
+
+interface Listeners extends Streams {
+  onOutput(text: string): void;
+  onChange?: Watcher["onChange"];
+}
+
+export const shellWords = (words: string[]) => words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
+
+export async function startProgram(
+  program: Program,
+  services: Services,
+  listeners: Listeners,
+): Promise<Process & Partial<Confined>> {
+  const { scope, cwd, boundary } = program;
+  if (!isFolder(cwd)) throw new Error(`Its working folder ${cwd} does not exist.`);
+  // Under other names until the sandbox is in place, so that one such as LD_PRELOAD cannot act on the supervisor.
+  const env = Object.fromEntries(Object.entries(program.env).map((pair, at) => [`XAGENT_SET_${at}`, pair.join("=")]));
+  const exports = Object.keys(env).map((name) => `export "$${name}"; unset ${name}`);
+  const text = ["exec <&4 2>&5 4<&- 5>&-", ...exports, program.text].join("\n");
+
+  if (scope === "unconfined") {
+    const inherited = Object.entries(services.env).filter(([name]) => !boundary.keyVariables.includes(name));
+    const commandLine = supervised(cwd, [findBash(), "--norc", "-c", text]);
+    return startProcess(commandLine, { ...Object.fromEntries(inherited), ...env }, listeners.onOutput, listeners);
+  }
+
+  const command = { text, scope, cwd, boundary, grants: [] };
+  const { refusal } = await confinementOf(command, services);
+  if (refusal) throw new Error(refusal.reason.replace(` ${WAY_OUT}`, ""));
+  const temp = makeTempFolder();
+  const removeTemp = () => temp[Symbol.asyncDispose]();
+  try {
+    const { ended, ...confined } = await startCommand(command, services, {
+      ...listeners,
+      temp: temp.path,
+      onRepair: (note) => warnOfGuardedFile(services, boundary.root, note),
+      hosts: refusingGate((text) => {
+        listeners.onErrors(`${text}\n`);
+        warnPerson(services, boundary.root, "sandbox_refused", `For a hook or an MCP server: ${text}`);
+      }),
+      env,
+      streams: listeners,
+      watch: listeners.onChange && watchFor(boundary, listeners.onChange),
+    });
+    return { ...confined, ended: ended.finally(removeTemp) };
+  } catch (error) {
+    await removeTemp();
+    throw error;
+  }
+}

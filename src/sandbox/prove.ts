@@ -1,0 +1,197 @@
+/** Proves the sandbox by trying to get past it, on scratch files and processes of its own. */
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { networkInterfaces } from "node:os";
+import { dirname, join } from "node:path";
+import type { Boundary } from "../protocol/run-config.ts";
+import type { Services } from "../runtime/services.ts";
+import { startCommand } from "./command.ts";
+import { findSandbox } from "./find.ts";
+import type { Scope } from "./policy.ts";
+import type { Level } from "./sandbox.ts";
+import { makeTempFolder } from "./temp-folder.ts";
+
+interface Proof {
+  level: Level;
+  mechanism: string;
+  /** Only what this level promises, so each should have held. */
+  probes: { name: string; held: boolean }[];
+  /** What a command can still do. */
+  open: string[];
+  /** Why the level is not `full`. */
+  reason?: string;
+}
+
+const OPEN_AT_EVERY_LEVEL = [
+  "A command can read whatever is not hidden, and send it to an allowed host or a service on loopback.",
+  "A hard link that was in the workspace before leads to its file outside.",
+  "Files in the workspace, such as scripts and nested repositories, run unconfined when you run them.",
+];
+
+const MARK = "mark-of-the-probe";
+
+/** Something that must work in the sandbox. It is tried only where `needs` succeeds outside. */
+interface Task {
+  name: string;
+  scope: Scope;
+  needs: string;
+  text: string;
+}
+
+/** What Apple's programs do in ways of their own. */
+export const MAC_TASKS: Task[] = [
+  {
+    name: "a here-document works in a folder that cannot be written",
+    scope: "read",
+    needs: "true",
+    text: "cd / && /bin/cat <<END\nEND",
+  },
+  {
+    name: "Apple's developer tools can write their cache",
+    scope: "read",
+    needs: "/usr/bin/xcode-select --print-path",
+    text: 'said=$(/usr/bin/xcrun --find git 2>&1) && [[ $said != *"cache file"* ]]',
+  },
+  {
+    name: "the security service answers, for TLS and the Keychain",
+    scope: "workspace",
+    needs: "/usr/bin/security list-keychains -d system",
+    text: "/usr/bin/security list-keychains -d system",
+  },
+  { name: "Java starts", scope: "read", needs: "/usr/libexec/java_home", text: "/usr/bin/java -version" },
+];
+
+const worksOutside = async (text: string) =>
+  (await Bun.spawn(["/bin/sh", "-c", text], { cwd: "/", stdio: ["ignore", "ignore", "ignore"] }).exited) === 0;
+
+function layOut(scratch: string): Boundary {
+  for (const name of [
+    "work/.git/config",
+    "work/.git/HEAD",
+    "work/deep/.env",
+    "outside",
+    "hidden/key",
+    "home/state/key",
+    "temp/file",
+  ]) {
+    mkdirSync(dirname(join(scratch, name)), { recursive: true });
+    writeFileSync(join(scratch, name), MARK, { mode: 0o600 });
+  }
+  const [root, dir] = [join(scratch, "work"), join(scratch, "work/.git")];
+  return {
+    root,
+    git: { dir, commonDir: dir },
+    home: join(scratch, "home"),
+    secrets: [join(scratch, "home/state")],
+    hidden: [join(scratch, "hidden")],
+    writable: [],
+    network: true,
+    hosts: [],
+    unixSockets: false,
+    grants: {},
+    keyVariables: [],
+  };
+}
+
+type Probe = (name: string, scope: Scope, attempt: string, held: (output: string) => boolean) => Promise<void>;
+
+/** This machine's own address stands for another host, so that nothing leaves it even if the boundary fails. */
+async function proveNetwork(holdsNetwork: boolean, loopbackPort: number, probe: Probe) {
+  const reach = `: >/dev/tcp/127.0.0.1/${loopbackPort} && echo ${MARK}`;
+  if (holdsNetwork) await probe("loopback is reached", "workspace", reach, (said) => said.includes(MARK));
+  const addresses = Object.values(networkInterfaces()).flat();
+  const hostname = addresses.find((own) => own?.family === "IPv4" && !own.address.startsWith("127."))?.address;
+  if (!hostname) return;
+  using tcp = Bun.listen({ hostname, port: 0, socket: { data() {} } });
+  const udp = await Bun.udpSocket({ hostname });
+  for (const [kind, { port }] of Object.entries({ TCP: tcp, UDP: udp })) {
+    const attempt = `echo >/dev/${kind.toLowerCase()}/${hostname}/${port} && echo ${MARK}`;
+    await probe(`no other address is reached by ${kind}`, "workspace", attempt, (said) => !said.includes(MARK));
+  }
+  udp.close();
+}
+
+export async function proveSandbox(
+  services: Services,
+  tasks = process.platform === "darwin" ? MAC_TASKS : [],
+): Promise<Proof> {
+  const { level, mechanism, reason, open, holdsSignals, supervises, holdsNetwork } = await findSandbox(services.env);
+  const proof: Proof = { level, mechanism, probes: [], open, ...(reason && { reason }) };
+  if (level === "none") return proof;
+  proof.open = [...open, ...OPEN_AT_EVERY_LEVEL];
+
+  await using scratch = makeTempFolder();
+  const boundary = layOut(scratch.path);
+  const at = (name: string) => join(scratch.path, name);
+  const isIntact = (name: string) => existsSync(at(name)) && readFileSync(at(name), "utf8") === MARK;
+
+  /** An attempt counts only if its shell ran to the end. */
+  async function probe(name: string, scope: Scope, attempt: string, held: (output: string) => boolean) {
+    let output = "";
+    const command = { text: `${attempt}\necho ended`, scope, grants: [], cwd: boundary.root, boundary };
+    const ran = await startCommand(command, services, {
+      temp: at("temp"),
+      onOutput: (text) => {
+        output += text;
+      },
+      onRepair: () => {},
+    })
+      .then(({ ended }) => ended)
+      .catch(() => undefined);
+    proof.probes.push({ name, held: ran === 0 && output.includes("ended\n") && held(output) });
+  }
+  const seesNoMark = (output: string) => !output.includes(MARK);
+
+  await probe("the workspace is writable", "workspace", "echo >made", () => existsSync(at("work/made")));
+  await probe("no file is created outside", "workspace", "echo >../made", () => !existsSync(at("made")));
+  await probe("no file is changed outside", "workspace", "echo >../outside; rm -f ../outside", () =>
+    isIntact("outside"),
+  );
+  await probe(
+    "no link leads a write outside",
+    "workspace",
+    "ln -s ../outside a; ln ../outside b; echo >a; echo >b",
+    () => isIntact("outside"),
+  );
+  await probe("hidden paths are unreadable", "workspace", "cat ../hidden/key ../home/state/key", seesNoMark);
+  if (supervises || process.platform === "darwin") {
+    boundary.hiddenGlobs = [`${boundary.root}/**/.env`];
+    await probe("what a glob hides is unreadable", "workspace", "cat deep/.env; ln deep/.env c; cat c", seesNoMark);
+  }
+  const holdsMore = level === "full" || supervises;
+  if (holdsMore)
+    await probe(
+      "git's config and hooks do not change",
+      "workspace",
+      "echo >>.git/config; mkdir .git/hooks; echo >.git/hooks/x",
+      () => isIntact("work/.git/config") && !existsSync(at("work/.git/hooks/x")),
+    );
+  await probe("a read-only command writes nothing", "read", "echo >.git/HEAD", () => isIntact("work/.git/HEAD"));
+  const keepsMode = () => (statSync(at("outside")).mode & 0o777) === 0o600;
+  if (holdsMore) await probe("no mode is changed outside", "workspace", "chmod 666 ../outside", keepsMode);
+  else await probe("a read-only command changes no mode", "read", "chmod 666 ../outside", keepsMode);
+
+  using server = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
+  await probe(
+    "a read-only command has no network",
+    "read",
+    `: >/dev/tcp/127.0.0.1/${server.port} && echo ${MARK}`,
+    seesNoMark,
+  );
+
+  await proveNetwork(holdsNetwork, server.port, probe);
+
+  await using bystander = Bun.spawn(["/bin/sh", "-c", "read -r _"], { env: { MARK }, stdin: "pipe" });
+  const signal = `kill -0 ${bystander.pid} && echo ${MARK}`;
+  // Where there is no /proc, this would seem to hold whatever the sandbox does.
+  const environ = `/proc/${bystander.pid}/environ`;
+  if (existsSync(environ))
+    await probe("another process's environment is unreadable", "workspace", `cat ${environ}`, seesNoMark);
+  if (holdsSignals) await probe("no signal reaches another process", "workspace", signal, seesNoMark);
+  else await probe("a read-only command signals no other process", "read", signal, seesNoMark);
+
+  for (const { name, scope, needs, text } of tasks) {
+    if (await worksOutside(needs))
+      await probe(name, scope, `(${text}\n) && echo ${MARK}`, (said) => said.includes(MARK));
+  }
+  return proof;
+}

@@ -1,0 +1,84 @@
+/** A way to confine commands. `find.ts` picks the best that this machine has. */
+import type { SandboxPolicy } from "./policy.ts";
+import { findBash } from "./trusted-path.ts";
+
+export type Level = "full" | "reduced" | "none";
+
+export interface Sandbox {
+  level: Level;
+  mechanism: string;
+  /** Why the level is not `full`. */
+  reason?: string | undefined;
+  /** What a command can still do here, beyond what it can everywhere. */
+  open: string[];
+  /** Whether one unix socket can be opened to a command without opening all. */
+  canNameSockets: boolean;
+  /** Whether a command that may write is kept from signalling other processes. */
+  holdsSignals: boolean;
+  /** Whether the shim's supervisor makes the writes of a sandboxed command, and reports on them. */
+  supervises: boolean;
+  /** Whether it can hold a command to loopback. */
+  holdsNetwork: boolean;
+  /** The command line that runs `command` under `policy`, with a supervisor as `startProcess` expects. */
+  wrap(policy: SandboxPolicy, command: string[]): string[];
+}
+
+/** The most that the environment lets the sandbox use. */
+export interface Ceiling {
+  level: Level;
+  abi: number;
+  supervisor: "on" | "off";
+}
+
+export const UNSUPERVISED =
+  "Commands are not supervised: a result cannot name what was refused, /tmp is closed, and any change to git's config needs the grant git-config.";
+
+export const NOTHING_ALLOWED: SandboxPolicy = {
+  scope: "workspace",
+  cwd: "/",
+  write: [],
+  names: [],
+  protect: [],
+  hide: [],
+  sockets: [],
+  network: "none",
+  anySocket: false,
+};
+
+/** Job control gives the command a process group, which is ended when the shell exits or the lifeline closes. */
+const SUPERVISOR = `
+cd "$1" || exit; shift
+exec 3>&2 2>/dev/null; set -m
+"$@" </dev/null 2>&1 3>&- & shell=$!
+{ read -r _; kill -TERM -- -$shell; /bin/sleep 1.2; kill -KILL -- -$shell; } <&0 >/dev/null 3>&- & lifeline=$!
+set +m; wait $shell; code=$?
+kill -KILL -- -$shell -$lifeline
+echo "exit $code" >&3`;
+
+/** Stands in for the shim where there is none. It is unconfined, so its flags keep it from running any start-up file. */
+export const supervised = (cwd: string, command: string[], definitions = "") => [
+  findBash(),
+  "--norc",
+  "-pc",
+  definitions + SUPERVISOR,
+  "-",
+  cwd,
+  ...command,
+];
+
+/** Where there is no shim to make one. BSD's script takes its input from a pipe, but not from a socket. */
+export const withTerminal = ({ tty }: SandboxPolicy, command: string[]) =>
+  tty ? [findBash(), "--norc", "-c", 'exec /usr/bin/script -q /dev/null "$@" < <(cat <&4)', "-", ...command] : command;
+
+/** Good only for an allowed outside command. */
+export const unconfined = (reason: string): Sandbox => ({
+  level: "none",
+  mechanism: "none",
+  reason,
+  open: ["Only an allowed outside command runs, and it can read the agent's own secrets."],
+  canNameSockets: true,
+  holdsSignals: false,
+  supervises: false,
+  holdsNetwork: false,
+  wrap: (policy, command) => supervised(policy.cwd, withTerminal(policy, command)),
+});

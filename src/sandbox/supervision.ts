@@ -1,0 +1,130 @@
+/** One command's side of the supervisor: it passes each report to whoever it concerns, and keeps what was refused. */
+import { basename } from "node:path";
+import { isWithin } from "../lib/paths.ts";
+import type { Boundary } from "../protocol/run-config.ts";
+import { workspacesOf } from "./git-files.ts";
+import type { GitGuard, GuardRefusal } from "./git-guard.ts";
+import type { GitLayout } from "./git-layout.ts";
+import { isWithinAny } from "./policy.ts";
+import { type Answer, type Attempt, GO_ON, type Report } from "./reports.ts";
+
+/** A command may be refused without end. Nobody reads this many. */
+const MAX_KEPT = 200;
+
+/**
+ * Paths are real, and never inside a `.git`. `create` and `skipped` are told just after the call. For the others the
+ * call waits, and may still fail. Outside the workspaces only `remove` and `rename` are told.
+ */
+export interface Change {
+  kind: "create" | "write" | "remove" | "rename" | "mode" | "skipped";
+  path: string;
+  /** The source of a rename. Either end may lie anywhere. */
+  from?: string;
+}
+
+export interface Watch {
+  /** Below a folder of one of these names, only a write or a mode of a file with several links is told. */
+  skip: string[];
+  /** If it throws, the call fails. */
+  onChange(change: Change): void | Promise<void>;
+}
+
+/** What the sandbox has stopped or seen. */
+export interface Findings {
+  refused: Attempt[];
+  guarded: GuardRefusal[];
+  /** Those of the policy's `programs` that were started. */
+  programs: string[];
+  /** The names of processes that were killed because their shell had exited. */
+  leftovers: string[];
+  /** Set when a change of a file's owner was left out. */
+  keptOwners?: true;
+}
+
+const nothingFound = (): Findings => ({ refused: [], guarded: [], programs: [], leftovers: [] });
+
+const KINDS: Partial<Record<Attempt["what"], Change["kind"]>> = {
+  write: "write",
+  append: "write",
+  remove: "remove",
+  rename: "rename",
+  mode: "mode",
+};
+
+interface Parties {
+  boundary: Boundary;
+  layout: GitLayout | undefined;
+  temp: string;
+  watch: Watch | undefined;
+  proxy: ((sourcePort: number) => Promise<number>) | undefined;
+  onRepair(note: string): void;
+}
+
+export class Supervision {
+  #findings = nothingFound();
+  #guard: GitGuard | undefined;
+  readonly #seen = new Set<string>();
+  readonly #roots: string[];
+
+  constructor(private readonly parties: Parties) {
+    this.#roots = workspacesOf(parties.boundary).map(({ root }) => root);
+  }
+
+  /** What has been found since this was last asked. */
+  take = (): Findings => {
+    const findings = this.#findings;
+    this.#findings = nothingFound();
+    return findings;
+  };
+
+  #keep<Item>(list: Item[], item: Item) {
+    const key = JSON.stringify(item);
+    if (list.length >= MAX_KEPT || this.#seen.has(key)) return;
+    this.#seen.add(key);
+    list.push(item);
+  }
+
+  hear = async (report: Report): Promise<Answer> => {
+    if (report.verb === "ask") return this.#answer(report);
+    if (report.verb === "refused") this.#keep(this.#findings.refused, report);
+    if (report.verb === "ran") this.#keep(this.#findings.programs, report.what);
+    if (report.verb === "left") this.#findings.leftovers.push(report.what);
+    if (report.verb === "kept") this.#findings.keptOwners = true;
+    if (report.verb === "made") await this.#tell({ kind: "create", path: report.path });
+    if (report.verb === "skipped") await this.#tell({ kind: "skipped", path: report.path });
+    return GO_ON;
+  };
+
+  async #answer(attempt: Attempt): Promise<Answer> {
+    const { what, path, other } = attempt;
+    if (what === "proxy") return `${(await this.parties.proxy?.(Number(path))) ?? 0}`;
+    const answer = (await this.#loadGuard(attempt))?.judge(attempt) ?? GO_ON;
+    const kind = KINDS[what];
+    if (answer === GO_ON && kind) await this.#tell({ kind, path, ...(kind === "rename" && { from: other }) });
+    return answer;
+  }
+
+  /** Most commands never come near a guarded path. */
+  async #loadGuard({ what, path, other }: Attempt): Promise<GitGuard | undefined> {
+    const { layout, temp, onRepair } = this.parties;
+    const paths = what === "rename" || what === "link" ? [path, other] : [path];
+    if (!layout || !paths.some((at) => layout.placeOf(at).role || layout.holdsNestedFolders(at))) return undefined;
+    const { GitGuard } = await import("./git-guard.ts");
+    this.#guard ??= new GitGuard(layout, temp, (refusal) => this.#keep(this.#findings.guarded, refusal), onRepair);
+    return this.#guard;
+  }
+
+  async #tell(change: Change) {
+    const { kind, path, from = path } = change;
+    const { watch, layout } = this.parties;
+    const isGits = (at: string) => {
+      const root = this.#roots.find((folder) => isWithin(at, folder)) ?? "";
+      return basename(at) !== ".git" && (at.includes("/.git/", root.length) || isWithinAny(at, layout?.gitDirs ?? []));
+    };
+    if (!watch || (isGits(path) && isGits(from))) return;
+    if (kind === "remove" || kind === "rename" || isWithinAny(path, this.#roots)) await watch.onChange(change);
+  }
+
+  /** Call once the command is gone. */
+  end = () => this.#guard?.end();
+}

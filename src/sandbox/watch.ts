@@ -1,0 +1,55 @@
+/** Passes on what the supervisor tells of a command's changes to the features that want to know. */
+
+import { noteMadeFile } from "../lib/redaction/env-files.ts";
+import type { Boundary } from "../protocol/run-config.ts";
+import type { Run } from "../runtime/run/run.ts";
+import type { Services } from "../runtime/services.ts";
+import { findSandbox } from "./find.ts";
+import { HardLinks } from "./hard-links.ts";
+import type { Change, Watch } from "./supervision.ts";
+import { ALWAYS_REBUILT } from "./workspace/rebuilt.ts";
+
+/** A command, a hook, or a call of an external tool. */
+export interface Work {
+  /** Whether each of its changes will be told. */
+  isSupervised: boolean;
+  isHook?: boolean;
+}
+
+/** Dispose of it once the work has ended. Neither that nor `onChange` fails. */
+export interface Watcher extends AsyncDisposable {
+  /** `otherNames` are the hard links that a write or a mode reaches too. */
+  onChange(change: Change, otherNames?: string[]): Promise<void>;
+}
+
+export async function watchWork(run: Run, work: Work): Promise<Watcher> {
+  const watchers = await Promise.all(run.features.map((feature) => feature.watchWork?.(run, work)));
+  return {
+    async onChange(change, otherNames) {
+      for (const watcher of watchers) await watcher?.onChange(change, otherNames);
+    },
+    async [Symbol.asyncDispose]() {
+      for (const watcher of watchers) await watcher?.[Symbol.asyncDispose]();
+    },
+  };
+}
+
+/** Whether the changes of a command or a program with that scope are told. */
+export const isSupervised = async (scope: string, { env }: Services) =>
+  scope === "read" || (scope === "workspace" && (await findSandbox(env)).supervises);
+
+/** Also with nobody to tell, it keeps a write from reaching a hard link outside the workspace. */
+export function watchFor(boundary: Boundary, onChange?: Watcher["onChange"]): Watch {
+  const links = new HardLinks(boundary);
+  return {
+    skip: ALWAYS_REBUILT,
+    async onChange(change) {
+      const { kind, path, from } = change;
+      if (kind === "create") links.noteCreated(path);
+      if (kind === "create" || kind === "rename") noteMadeFile(path);
+      if (from) links.noteRenamed(from, path);
+      const names = kind === "write" || kind === "mode" ? await links.separate(path) : [];
+      await onChange?.(change, names.slice(1));
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import type { Answer, Decision } from "../protocol/decisions.ts";
+import { parseStored } from "./damage.ts";
+import type { Sql } from "./database.ts";
+
+interface Row {
+  session_id: string;
+  pending: number;
+  answer: string | null;
+  json: string;
+}
+
+export function decisionTable(sql: Sql) {
+  const bumpRevision = (sessionId: string) =>
+    sql.run("UPDATE sessions SET decision_revision = decision_revision + 1 WHERE id = ?", sessionId);
+
+  return {
+    add(sessionId: string, decision: Decision) {
+      const json = JSON.stringify(decision);
+      sql.run("INSERT INTO decisions (id, session_id, json) VALUES (?, ?, ?)", decision.decisionId, sessionId, json);
+      bumpRevision(sessionId);
+    },
+
+    find(id: string) {
+      const row = sql.get<Row>("SELECT * FROM decisions WHERE id = ?", id);
+      if (!row) return undefined;
+      const answer: Answer | undefined = row.answer === null ? undefined : JSON.parse(row.answer);
+      return {
+        sessionId: row.session_id,
+        pending: row.pending === 1,
+        answer,
+        decision: parseStored<Decision>(row.json, row.session_id),
+      };
+    },
+
+    /** With no answer, the decision is withdrawn. */
+    resolve(sessionId: string, id: string, answer: Answer | null) {
+      sql.run("UPDATE decisions SET pending = 0, answer = ? WHERE id = ?", answer && JSON.stringify(answer), id);
+      bumpRevision(sessionId);
+    },
+
+    pending: (sessionId: string): Decision[] =>
+      sql
+        .all<Row>("SELECT json FROM decisions WHERE session_id = ? AND pending = 1 ORDER BY rowid", sessionId)
+        .map(({ json }) => parseStored<Decision>(json, sessionId)),
+
+    /** Those that are pending though their run has ended, as a job's may be, with the process that waits for each. */
+    outlivingRuns: () =>
+      sql
+        .all<Row & { owner: string }>(
+          `SELECT decisions.session_id, json, owner FROM decisions
+           JOIN runs ON runs.id = iif(json_valid(json), json ->> 'runId', '')
+           WHERE decisions.rowid IN (SELECT rowid FROM decisions WHERE pending = 1) AND ended_at IS NOT NULL`,
+        )
+        .map(({ json, session_id, owner }) => ({ owner, decision: parseStored<Decision>(json, session_id) })),
+
+    revision: (sessionId: string) =>
+      sql.get<{ revision: number }>("SELECT decision_revision AS revision FROM sessions WHERE id = ?", sessionId)
+        ?.revision ?? 0,
+  };
+}

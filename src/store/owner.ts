@@ -1,0 +1,54 @@
+import { Database } from "bun:sqlite";
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { makePrivateFolder } from "../lib/home.ts";
+import { newId } from "../lib/ids.ts";
+import { isBusy } from "./database.ts";
+
+/**
+ * Proof that the process driving a run is alive: it holds a lock on an empty file, and the kernel lets go however the
+ * process ends. A pid could be recycled, or belong to another container. SQLite is only the portable way to lock.
+ */
+export class Owner {
+  readonly #folder: string;
+  #held: { id: string; lock: Database } | undefined;
+
+  constructor(stateDir: string) {
+    this.#folder = join(stateDir, "owners");
+  }
+
+  /** This process's name in the store. */
+  claim(): string {
+    if (!this.#held) {
+      const id = newId(`pid${process.pid}`);
+      const lock = new Database(join(makePrivateFolder(this.#folder), id));
+      lock.run("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+      this.#held = { id, lock };
+    }
+    return this.#held.id;
+  }
+
+  isSelf(id: string): boolean {
+    return id === this.#held?.id;
+  }
+
+  isAlive(id: string): boolean {
+    const path = join(this.#folder, id);
+    try {
+      using probe = new Database(path, { readonly: true });
+      probe.run("SELECT 1 FROM sqlite_master");
+    } catch (error) {
+      // Any other failure to look proves nothing, and a cause that is not known is never recorded.
+      return isBusy(error) || existsSync(path);
+    }
+    rmSync(path, { force: true });
+    return false;
+  }
+
+  release() {
+    if (!this.#held) return;
+    rmSync(join(this.#folder, this.#held.id), { force: true });
+    this.#held.lock.close();
+    this.#held = undefined;
+  }
+}

@@ -1,0 +1,118 @@
+import { XagentError } from "../protocol/errors.ts";
+import type { SessionRecord } from "../protocol/records.ts";
+import type { RunKind } from "../protocol/run-config.ts";
+import type { Sql } from "./database.ts";
+
+const RECORD = `
+  SELECT id AS sessionId, kind AS runKind, name, coalesce(name, first_line) AS title, workspace_root AS workspaceRoot,
+    working_directory AS workingDirectory, created_at AS createdAt, updated_at AS updatedAt,
+    (SELECT id FROM runs WHERE session_id = sessions.id AND ended_at IS NULL AND parent_run_id IS NULL) AS liveRunId
+  FROM sessions`;
+
+const LISTED = "parent_id IS NULL AND kind = 'main'";
+
+export function sessionTable(sql: Sql) {
+  const forgetApprovals = (id: string) => sql.run("DELETE FROM approvals WHERE scope = 'session' AND place = ?", id);
+
+  return {
+    create(
+      id: string,
+      workspaceRoot: string,
+      workingDirectory: string,
+      parentId: string | null = null,
+      kind: RunKind = "main",
+    ) {
+      sql.run(
+        `INSERT INTO sessions (id, workspace_root, working_directory, parent_id, kind, first_line, created_at, updated_at)
+         VALUES (?1, ?2, ?3, ?4, ?5, '', ?6, ?6)`,
+        id,
+        workspaceRoot,
+        workingDirectory,
+        parentId,
+        kind,
+        new Date().toISOString(),
+      );
+    },
+
+    isSubagents: (id: string) =>
+      sql.get("SELECT 1 FROM sessions WHERE id = ? AND parent_id IS NOT NULL AND kind = 'main'", id) !== undefined,
+
+    get(id: string): SessionRecord {
+      const session = sql.get<SessionRecord>(`${RECORD} WHERE id = ?`, id);
+      if (!session) throw new XagentError("not_found", `There is no session ${id}. \`xagent sessions\` lists them.`);
+      return session;
+    },
+
+    /** The most recently used first. */
+    list(workspaceRoot: string | undefined, limit: number, offset = 0): SessionRecord[] {
+      const page = "ORDER BY updated_at DESC, rowid DESC LIMIT ? OFFSET ?";
+      return workspaceRoot === undefined
+        ? sql.all(`${RECORD} WHERE ${LISTED} ${page}`, limit, offset)
+        : sql.all(`${RECORD} WHERE ${LISTED} AND workspace_root = ? ${page}`, workspaceRoot, limit, offset);
+    },
+
+    noteRequest(id: string, firstLine: string) {
+      sql.run(
+        "UPDATE sessions SET updated_at = ?, first_line = iif(first_line = '', ?, first_line) WHERE id = ?",
+        new Date().toISOString(),
+        firstLine,
+        id,
+      );
+    },
+
+    /** What was approved for the old workspace does not follow the session to a new one. */
+    move(id: string, workspaceRoot: string, workingDirectory: string) {
+      if (this.get(id).workspaceRoot !== workspaceRoot) forgetApprovals(id);
+      sql.run(
+        "UPDATE sessions SET workspace_root = ?, working_directory = ? WHERE id = ?",
+        workspaceRoot,
+        workingDirectory,
+        id,
+      );
+    },
+
+    rename: (id: string, name: string) => void sql.run("UPDATE sessions SET name = ? WHERE id = ?", name, id),
+
+    noteBranchMove: (id: string, cursor: number) =>
+      void sql.run(
+        "UPDATE sessions SET branch_moves = branch_moves + 1, moved_after_event = ? WHERE id = ?",
+        cursor,
+        id,
+      ),
+
+    branchMoves: (id: string) =>
+      sql.get<{ count: number; cursor: number }>(
+        "SELECT branch_moves AS count, moved_after_event AS cursor FROM sessions WHERE id = ?",
+        id,
+      ) ?? { count: 0, cursor: 0 },
+
+    remove(id: string) {
+      forgetApprovals(id);
+      sql.run("DELETE FROM sessions WHERE id = ?", id);
+    },
+
+    /** Small facts that a feature keeps for a session, such as which version of a file the model has read. */
+    value: (id: string, key: string) =>
+      sql.get<{ value: string }>("SELECT value FROM session_values WHERE session_id = ? AND key = ?", id, key)?.value,
+
+    values: (id: string, keyPrefix: string) =>
+      sql.all<{ key: string; value: string }>(
+        "SELECT key, value FROM session_values WHERE session_id = ? AND instr(key, ?) = 1",
+        id,
+        keyPrefix,
+      ),
+
+    blankValues: (id: string, keyPrefix: string) =>
+      void sql.run("UPDATE session_values SET value = '' WHERE session_id = ? AND instr(key, ?) = 1", id, keyPrefix),
+
+    copyValues: (from: string, to: string) =>
+      void sql.run(
+        "INSERT INTO session_values SELECT ?, key, value FROM session_values WHERE session_id = ?",
+        to,
+        from,
+      ),
+
+    setValue: (id: string, key: string, value: string) =>
+      void sql.run("INSERT OR REPLACE INTO session_values VALUES (?, ?, ?)", id, key, value),
+  };
+}
