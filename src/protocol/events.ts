@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Answer, Decision, DecisionOutcome } from "./decisions.ts";
-import { Checklist, Plan, Refusal, Sender, Status, TerminalCode } from "./records.ts";
+import { CallDisplay, Checklist, Plan, Refusal, Sender, Status, TerminalCode } from "./records.ts";
 import { JsonObject, RunConfig } from "./run-config.ts";
 import { Usage } from "./usage.ts";
 
@@ -31,7 +31,7 @@ export const EVENTS = {
   }),
   "message.delta": z.object(message),
   "message.completed": z.object({ ...message, from }),
-  "tool.started": z.object({ ...call, args: z.unknown() }),
+  "tool.started": z.object({ ...call, args: z.unknown(), display: CallDisplay.optional() }),
   "tool.output": z.object({ ...call, text }),
   "tool.completed": z.object({ ...call, isError: z.boolean(), text, details: JsonObject }),
   "tool.refused": z.object({ ...call, ...Refusal.shape }),

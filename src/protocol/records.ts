@@ -144,6 +144,21 @@ export type Stop = z.infer<typeof Stop>;
 export const CommandOutcome = z.object({ text: z.string(), isError: z.boolean(), details: JsonObject });
 export type CommandOutcome = z.infer<typeof CommandOutcome>;
 
+export const CallDisplay = z
+  .object({
+    kind: z
+      .enum(["read", "search", "edit", "execute", "fetch", "question", "status", "other"])
+      .describe("A `status` call only updates something that is shown elsewhere, such as the checklist."),
+    verb: z.string(),
+    subject: z.string().optional().describe("Such as the command, the pattern or the URL."),
+    paths: z.array(z.string()).optional().describe("As the model wrote them."),
+    line: z.int().optional(),
+    warning: z.string().optional(),
+    detail: z.string().optional().describe("To show in place of the result, if the call succeeds."),
+  })
+  .describe("How to show the call. Absent if the tool does not say, as a host's tools do not.");
+export type CallDisplay = z.infer<typeof CallDisplay>;
+
 const entry = { entryId: z.int(), runId: maybeText, text: z.string() };
 const call = { callId: z.string(), tool: z.string() };
 
@@ -159,7 +174,7 @@ export const SessionEntry = z.discriminatedUnion("kind", [
     ...entry,
     kind: z.literal("reply"),
     reasoning: z.string(),
-    calls: z.array(z.object({ ...call, args: z.unknown() })),
+    calls: z.array(z.object({ ...call, args: z.unknown(), display: CallDisplay.optional() })),
   }),
   z.object({
     ...entry,

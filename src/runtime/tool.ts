@@ -1,10 +1,12 @@
-import type * as z from "zod";
+import * as z from "zod";
 import type { Effect } from "../agent/gate/effect.ts";
 import type { Env } from "../lib/home.ts";
 import type { ImagePart } from "../protocol/conversation.ts";
+import type { CallDisplay } from "../protocol/records.ts";
 import type { JsonObject } from "../protocol/run-config.ts";
 import type { Model } from "../providers/model.ts";
 import type { UserConfig } from "./config.ts";
+import type { Feature } from "./feature.ts";
 import type { ProjectContext } from "./project.ts";
 import type { Run } from "./run/run.ts";
 
@@ -60,6 +62,8 @@ export interface Tool<Input = unknown> {
   input: z.ZodType<Input>;
   /** Shown to the model in place of the schema derived from `input`. */
   jsonSchema?: JsonObject;
+  /** How screens show a call. Arguments that are invalid are left out. The model never sees the description. */
+  describe?(input: Partial<Input>): CallDisplay;
   /** Every tool costs every request, so one that cannot be used says so here. */
   offered?(setting: Setting): boolean;
   /** Must reveal nothing and change nothing: it runs before the gate has decided. */
@@ -71,3 +75,12 @@ export interface Tool<Input = unknown> {
 }
 
 export const defineTool = <Input>(tool: Tool<Input>) => tool;
+
+/** Asks the named tool to describe a call. The arguments have not been checked yet, and may be anything. */
+export function describeCall(features: readonly Feature[], name: string, args: unknown): CallDisplay | undefined {
+  const tool = features.flatMap(({ tools }) => tools ?? []).find((tool) => tool.name === name);
+  if (!tool?.describe) return undefined;
+  const fields = tool.input instanceof z.ZodObject ? Object.entries<z.ZodType>(tool.input.shape) : [];
+  const valid = fields.map(([key, field]) => [key, field.safeParse(Reflect.get(Object(args), key)).data]);
+  return tool.describe(Object.fromEntries(valid));
+}

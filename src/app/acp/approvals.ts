@@ -8,7 +8,7 @@ import type { Client } from "../../runtime/client.ts";
 import { codeBlock } from "./content.ts";
 import { showDiff } from "./diffs.ts";
 import type { Panel } from "./panel.ts";
-import { changeTitle, describeCall } from "./tool-calls.ts";
+import { changeTitle, toolCallOf } from "./tool-calls.ts";
 
 const BUTTONS: (PermissionOption & { answer: Answer })[] = [
   { optionId: "allow", kind: "allow_once", name: "Allow once", answer: { allow: true } },
@@ -55,7 +55,7 @@ export class Approvals {
     if (waiting === "job") this.#ofJobs.add(withdrawn);
     const buttons = action.hosts ? HOST_BUTTONS : BUTTONS.filter(({ answer }) => rememberable || !answer.remember);
     // The call that started a job is over, and must not be shown as pending again.
-    const call = describeCall(waiting === "job" ? decisionId : callId, tool, action.args, cwd);
+    const call = toolCallOf(waiting === "job" ? decisionId : callId, tool, action.args, cwd);
     const request = {
       toolCall: {
         ...call,

@@ -30,7 +30,7 @@ const Place = z.object({ path: z.string().regex(/^[^~]/), offset: z.int().min(1)
 
 const Change = z.object({ diff: z.string().min(1), changes: z.array(z.object({ path: z.string() })) });
 
-export function describeCall(toolCallId: string, tool: string, args: unknown, cwd: string): ToolCall {
+export function toolCallOf(toolCallId: string, tool: string, args: unknown, cwd: string): ToolCall {
   const place = Place.safeParse(args).data;
   return {
     toolCallId,

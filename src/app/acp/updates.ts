@@ -5,7 +5,7 @@ import type { RunEvent } from "../../protocol/events.ts";
 import type { ChecklistItem } from "../../protocol/records.ts";
 import { plain } from "../../ui/plain.ts";
 import { codeBlock, textBlock } from "./content.ts";
-import { describeCall, describeResult } from "./tool-calls.ts";
+import { describeResult, toolCallOf } from "./tool-calls.ts";
 
 /** Each update replaces a call's whole content, so only the end of its output is sent while it runs. */
 const LIVE_OUTPUT_CHARS = 8_000;
@@ -53,7 +53,7 @@ export class Updates {
         return {
           sessionUpdate: "tool_call",
           status: "in_progress",
-          ...describeCall(event.callId, event.tool, event.args, this.cwd),
+          ...toolCallOf(event.callId, event.tool, event.args, this.cwd),
         };
       case "tool.output": {
         const tail = ((this.#liveOutput.get(event.callId) ?? "") + event.text).slice(-LIVE_OUTPUT_CHARS);

@@ -13,6 +13,11 @@ export const markTool = defineTool({
     status: z.enum(["fixed", "not_fixed"]),
     reason: z.string().max(1_000).optional().describe("What you changed, or why you did not"),
   }),
+  describe: ({ number = "", status = "" }) => ({
+    kind: "other",
+    verb: "Mark note",
+    subject: `${number} ${status.replace("_", " ")}`,
+  }),
   effect: () => ({ ...OWN, notInPlan: "Nothing is fixed in plan mode, so no note is marked." }),
   run({ number, status, reason }, { run }) {
     if (status === "not_fixed" && !reason?.trim()) throw new Error("Give the reason why it is not fixed.");

@@ -47,6 +47,11 @@ export const browserTool: Tool<Input> = defineTool({
   description:
     "Drive a real browser, to see and test a web page. Opening and acting return the page's outline, with refs to act on. `console` gives errors and failed requests. To reload, open the URL again.",
   input: Input,
+  describe: ({ action = "", url, path, ref, key = "" }) => ({
+    kind: "other",
+    verb: "Browser",
+    subject: `${action} ${url ?? path ?? ref ?? key}`,
+  }),
   async effect(input, { run }) {
     const browser = agentBrowsers.get(run.sessionId);
     const address = input.action === "open" && input.url ? addressOf(input.url, run.config) : browser?.address();

@@ -7,6 +7,7 @@ export const finishTool = defineTool({
   description:
     "Stop with work left, because it is blocked or needs the person's decision. Do all that you can first. Not for finished work: then just reply.",
   input: z.object({ status: z.enum(["blocked", "needs_decision"]), reason: z.string().trim().min(1).max(4000) }),
+  describe: ({ reason }) => ({ kind: "other", verb: "Stop", subject: reason }),
   effect: () => OWN,
   run({ status, reason }, { run }) {
     run.windDown = {

@@ -20,6 +20,11 @@ export const applyPatchTool = changingTool(
     name: "apply_patch",
     description,
     input: z.object({ patch: z.string() }),
+    describe: ({ patch }) => ({
+      kind: "edit",
+      verb: "Edit",
+      paths: patch?.match(/(?<=^\*\*\* \w{3,6} File: ).+/gm) ?? [],
+    }),
     offered: ({ model }) => model.editTool === "apply_patch",
     async effect({ patch }, { run }) {
       const { parsePatch, pathsOf } = await import("./patch-parser.ts");

@@ -15,6 +15,7 @@ export const editTool = changingTool(
     description:
       "Replace literal text in a file. old_string must match exactly, without read's line numbers, and only once unless replace_all.",
     input: EditInput,
+    describe: ({ path }) => ({ kind: "edit", verb: "Edit", paths: path ? [path] : [] }),
     offered: ({ model }) => model.editTool === "edit",
     effect: ({ path }, { run }) => writesPath(path, run),
   },

@@ -16,6 +16,7 @@ export const grepTool = defineTool({
     files_only: z.boolean().optional(),
     include_ignored: z.boolean().optional(),
   }),
+  describe: ({ pattern, path }) => ({ kind: "search", verb: "Search", subject: pattern, paths: path ? [path] : [] }),
   effect: ({ path }, { run }) => searchesPath(path, run),
   run: async (input, context) => (await import("./grep-files.ts")).grepFiles(input, context),
 });

@@ -12,6 +12,12 @@ export const readTool = defineTool({
     limit: z.int().min(1).optional(),
     column: z.int().min(0).optional(),
   }),
+  describe: ({ path, offset }) => ({
+    kind: "read",
+    verb: "Read",
+    paths: path ? [path] : [],
+    line: offset || undefined,
+  }),
   effect: ({ path }, { run }) => readsPath(path, run),
   async run({ offset, column, limit = Infinity }, context) {
     const { readFile } = await import("./read-file.ts");

@@ -14,6 +14,7 @@ export const mcpSearchTool = defineTool({
   name: "mcp_search",
   description: "Find tools, resources and prompts of MCP servers by keywords, with their schemas. No query lists them.",
   input: z.object({ query: z.string().max(1_000).optional(), server: name }),
+  describe: ({ server = "", query = "" }) => ({ kind: "other", verb: "Search MCP", subject: `${server} ${query}` }),
   offered,
   effect: () => OWN,
   run: async (input, context) => (await import("./search.ts")).search(input, context),
@@ -32,6 +33,11 @@ export const mcpCallTool = defineTool({
   name: "mcp_call",
   description: "Call a tool that mcp_search found. Or, in place of tool, give a resource's URI or a prompt's name.",
   input: CallInput,
+  describe: ({ server = "", tool, resource, prompt = "" }) => ({
+    kind: "other",
+    verb: "MCP",
+    subject: `${server} ${tool ?? resource ?? prompt}`,
+  }),
   offered,
   // Always external: what a server says of its tools, such as readOnlyHint, is its own claim.
   effect({ server, tool, resource, prompt }, { run }): Effect {

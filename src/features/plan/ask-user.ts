@@ -19,6 +19,11 @@ export const askUserTool = defineTool({
   description:
     "Plan mode only. Ask the person for the choices that change the plan, your recommendation first. They can add a note to any answer. uiSketch: up to 24 lines of 80 ASCII characters.",
   input: z.object({ questions: Questions }),
+  describe: ({ questions = [] }) => ({
+    kind: "question",
+    verb: "Ask",
+    subject: questions.map(({ label }) => label).join(", "),
+  }),
   offered: ({ attended }) => attended,
   effect: (_, { run: { config } }) => ({
     ...OWN,

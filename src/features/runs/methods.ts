@@ -2,7 +2,7 @@ import * as z from "zod";
 import { realFolder } from "../../lib/paths.ts";
 import { Attachment, Prompt } from "../../protocol/content.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { anyEvent } from "../../protocol/events.ts";
+import { anyEvent, type RunEvent } from "../../protocol/events.ts";
 import { PageSize, RefusalCode, RunRecord, StartedRun, Status, TerminalCode } from "../../protocol/records.ts";
 import { LimitOverrides, Permission, RunKind } from "../../protocol/run-config.ts";
 import { defineMethod } from "../../runtime/method.ts";
@@ -10,6 +10,7 @@ import { continueRun } from "../../runtime/run/continue.ts";
 import { interruptRun, liveEndOf } from "../../runtime/run/interrupt.ts";
 import { attachedParts } from "../../runtime/run/launch.ts";
 import { findRun, settleAbandoned, waitForRun } from "../../runtime/run/liveness.ts";
+import { describeCall } from "../../runtime/tool.ts";
 import { findWorkspace } from "../../sandbox/workspace/root.ts";
 import type { Condition } from "../../store/runs.ts";
 
@@ -208,7 +209,12 @@ export const methods = {
     async handle({ runId, after, limit }, { services }) {
       await settleAbandoned(services);
       findRun(services, runId);
-      return { events: services.store.events.ofRun(runId, after, limit) };
+      // Version 0.1.0 stored calls without a description.
+      const described = (event: RunEvent): RunEvent =>
+        event.type === "tool.started" && !event.display
+          ? { ...event, display: describeCall(services.features, event.tool, event.args) }
+          : event;
+      return { events: services.store.events.ofRun(runId, after, limit).map(described) };
     },
   }),
 };

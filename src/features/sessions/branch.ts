@@ -1,10 +1,12 @@
 /** A session as clients see it: the conversation without what only the model is told, redacted, a page at a time. */
+
 import * as z from "zod";
-import { textOf } from "../../protocol/conversation.ts";
+import { callsOf, textOf } from "../../protocol/conversation.ts";
 import { PageSize, SessionEntry, SessionRecord, SessionSettings, Stop } from "../../protocol/records.ts";
 import { readArguments } from "../../runtime/run/arguments.ts";
 import { settingsOf } from "../../runtime/run/settings.ts";
 import type { Services } from "../../runtime/services.ts";
+import { describeCall } from "../../runtime/tool.ts";
 import type { StoredEntry } from "../../store/entries.ts";
 
 /** A page also ends here, however few entries that is. */
@@ -31,7 +33,7 @@ export function readBranch(services: Services, { sessionId, before, limit }: z.i
   let chars = 0;
   let earlier: number | null = null;
   for (const stored of store.entries.walkBack(sessionId, before)) {
-    const entry = publicEntry(stored);
+    const entry = publicEntry(services, stored);
     if (!entry) continue;
     if (entries.length === limit || chars > MAX_PAGE_CHARS) {
       earlier = stored.id;
@@ -46,7 +48,7 @@ export function readBranch(services: Services, { sessionId, before, limit }: z.i
   return { ...session, settings: settingsOf(store, sessionId), entries: entries.reverse(), stops, earlier };
 }
 
-export function publicEntry(stored: StoredEntry): SessionEntry | undefined {
+export function publicEntry({ features }: Services, stored: StoredEntry): SessionEntry | undefined {
   const ids = { entryId: stored.id, runId: stored.runId };
   const entry = stored.masked ?? stored;
   switch (entry.kind) {
@@ -66,9 +68,10 @@ export function publicEntry(stored: StoredEntry): SessionEntry | undefined {
     case "reply": {
       const { blocks } = entry;
       const reasoning = blocks.flatMap((block) => (block.type === "reasoning" && block.text) || []).join("\n\n");
-      const calls = blocks.flatMap((block) =>
-        block.type === "call" ? { callId: block.callId, tool: block.tool, args: readArguments(block.json).args } : [],
-      );
+      const calls = callsOf(blocks).map(({ callId, tool, json }) => {
+        const { args } = readArguments(json);
+        return { callId, tool, args, display: describeCall(features, tool, args) };
+      });
       return { ...ids, kind: "reply", text: textOf(blocks), reasoning, calls };
     }
     case "result":

@@ -405,9 +405,12 @@ export const methods = {
       format: z.enum(["markdown", "jsonl", "html"]).default("markdown"),
     }),
     result: z.object({ fileName: z.string().describe("A suggestion. Nothing is written."), text: z.string() }),
-    handle({ sessionId, format }, { services: { store, redactor } }) {
+    handle({ sessionId, format }, { services }) {
+      const { store, redactor } = services;
       const session = store.sessions.get(sessionId);
-      const entries = [...store.entries.walkBack(sessionId)].reverse().flatMap((entry) => publicEntry(entry) ?? []);
+      const entries = [...store.entries.walkBack(sessionId)]
+        .reverse()
+        .flatMap((entry) => publicEntry(services, entry) ?? []);
       const { extension, render } = FORMATS[format];
       return { fileName: `${sessionId}.${extension}`, text: render(redactor.redactDeep({ session, entries })) };
     },

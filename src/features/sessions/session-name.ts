@@ -7,6 +7,7 @@ export const sessionNameTool = defineTool({
   name: "session_name",
   description: "Name this conversation in at most six words. Call it once, beside your first other calls, never alone.",
   input: z.object({ name: ShortName }),
+  describe: ({ name }) => ({ kind: "status", verb: "Session name", subject: name }),
   effect: () => OWN,
   run({ name }, { run }) {
     const { store, redactor } = run.services;

@@ -62,6 +62,12 @@ export const bashTool = defineTool({
   ].join("\n"),
   input: Input,
 
+  describe: ({ command, background, scope }) => ({
+    kind: "execute",
+    verb: background ? "Start" : "Run",
+    subject: command,
+    warning: scope === "outside" ? "outside the sandbox" : undefined,
+  }),
   async effect(input, { run }) {
     const { scope, command: text } = input;
     const { workingDirectory, sandbox: boundary } = run.config;

@@ -23,6 +23,7 @@ export const jobTool = defineTool({
   description:
     "Get a job's new output, stop it, wait until it ends or prints text (timeout: seconds, default 300), or input text to its terminal (\\n is Enter).",
   input: Input,
+  describe: ({ action = "", id = "" }) => ({ kind: "execute", verb: "Job", subject: `${action} ${id}` }),
   effect: async (input, { run }) =>
     input.action === "input" ? (await import("./jobs.ts")).effectOfTyping(input, run) : OWN,
   run: async (input, context) => (await import("./jobs.ts")).visitJob(input, context),

@@ -31,7 +31,7 @@ async function runOnce(run: Run, input: z.infer<typeof bashTool.input>): Promise
     });
   }
 
-  run.emit({ type: "tool.started", ...call, args: { command, scope } });
+  run.emit({ type: "tool.started", ...call, args: { command, scope }, display: bashTool.describe?.(input) });
   const verdict = await passGate(bashTool, input, context);
   if ("refusal" in verdict) run.emit({ type: "tool.refused", ...call, ...verdict.refusal });
   else await execute(bashTool, input, { ...context, effect: verdict.effect }, true, join);

@@ -17,6 +17,7 @@ export const spawnSubagentTool = defineTool({
     tools: z.array(z.string()).optional(),
     continue: z.string().optional(),
   }),
+  describe: ({ title }) => ({ kind: "other", verb: "Subagent", subject: title }),
   effect(input, { run }) {
     if (!run.config.plan) return OWN;
     const stopped = childrenOf(run.services.store, run.runId).find(({ runId }) => runId === input.continue);

@@ -41,6 +41,7 @@ export const waitSubagentsTool = defineTool({
   description:
     "Wait for subagents (by default, all) and get each one's report, once. A report is a claim: check what you rely on.",
   input: z.object({ runIds: z.array(z.string()).optional() }),
+  describe: () => ({ kind: "other", verb: "Wait", subject: "for subagents" }),
   effect: () => OWN,
   run({ runIds }, { run }) {
     const children = undelivered(run, runIds?.length ? runIds : undefined);

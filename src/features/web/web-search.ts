@@ -15,6 +15,7 @@ export const webSearchTool = defineTool({
   name: "web_search",
   description: "Search the web for titles, URLs and excerpts.",
   input: z.object({ query: z.string().trim().min(1).max(400) }),
+  describe: ({ query }) => ({ kind: "fetch", verb: "Search the web", subject: query }),
   offered: ({ config: { web }, env }) => web?.search !== undefined && !missingKey(web.search, env),
   effect: async (_, { run }) => requestTo((await import("./search.ts")).chooseBackend(run).endpoint),
   run: async ({ query }, context) => (await import("./search.ts")).search(query, context),

@@ -17,6 +17,11 @@ export const wikiTool = defineTool({
   description:
     "Markdown notes with [[links]], kept across sessions. To change one, pass the version you read as `base`.",
   input: Input,
+  describe: ({ action = "", query, path = "" }) => ({
+    kind: "other",
+    verb: "Wiki",
+    subject: `${action} ${query || path}`,
+  }),
   effect: async (input, { run }) => (await load()).effectOf(input, run),
   preview: async (input, context) => (await load()).preview(input, context),
   run: async (input, context) => (await load()).use(input, context),

@@ -5,7 +5,7 @@ import { passGate } from "../../agent/gate/gate.ts";
 import { messageOf } from "../../lib/errors.ts";
 import type { Call } from "../../protocol/conversation.ts";
 import type { Refusal } from "../../protocol/records.ts";
-import type { CallContext, Tool } from "../tool.ts";
+import { type CallContext, describeCall, type Tool } from "../tool.ts";
 import { checkArguments, readArguments } from "./arguments.ts";
 import { execute } from "./execute.ts";
 import { featureTools } from "./offered-tools.ts";
@@ -49,7 +49,8 @@ const changesThings = ({ kind, grants }: Effect) => !!grants?.length || !["own",
 export function announce(run: Run, call: Call) {
   const read = readArguments(call.json);
   run.signal.throwIfAborted();
-  run.emit({ type: "tool.started", callId: call.callId, tool: call.tool, args: read.args });
+  const display = describeCall(run.services.features, call.tool, read.args);
+  run.emit({ type: "tool.started", callId: call.callId, tool: call.tool, args: read.args, display });
   return read;
 }
 
