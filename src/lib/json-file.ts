@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
-import type * as z from "zod";
+import * as z from "zod";
 import { XagentError } from "../protocol/errors.ts";
 import { describeIssues, messageOf } from "./errors.ts";
 import { whyTooLarge } from "./json-size.ts";
@@ -8,6 +8,15 @@ import { whyTooLarge } from "./json-size.ts";
 const MAX_BYTES = 4_000_000;
 
 const wrong = (source: string, problem: string) => new XagentError("invalid_config", `${source}: ${problem}`);
+
+/** Refuses a key that it does not know, and lists those that it does: a misspelt setting must not pass silently. */
+export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? `unknown key "${issue.keys.join('", "')}" (known: ${Object.keys(shape).join(", ")})`
+        : undefined,
+  });
 
 /** Reads a JSON file that a person may have edited: comments, trailing commas and a BOM are fine. Missing or blank is `{}`. */
 export function readJsonFile<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> {

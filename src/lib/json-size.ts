@@ -18,3 +18,12 @@ export function whyTooLarge(value: unknown): string | undefined {
   }
   return visit(value, 0);
 }
+
+/** Throws unless the text is a JSON object of a size that can be checked. Blank text is an empty object. */
+export function parseJsonObject(json: string): object {
+  const value: unknown = json.trim() ? JSON.parse(json) : {};
+  if (typeof value !== "object" || value === null || Array.isArray(value)) throw new Error("not an object");
+  const tooLarge = whyTooLarge(value);
+  if (tooLarge) throw new Error(tooLarge);
+  return value;
+}

@@ -1,13 +1,11 @@
 import { expect, test } from "bun:test";
 import { checkCostLimit } from "../runtime/run/limits.ts";
-import { editToolOf, factsOf } from "./catalogue.ts";
-import { whyNoFastMode } from "./fast-mode.ts";
+import { costOf, editToolOf, modelInfo, whyNoFastMode } from "./catalogue.ts";
 import { openModel } from "./open-model.ts";
-import { costOf } from "./price.ts";
 import { findProvider } from "./providers.ts";
 
 const provider = (name, providers = {}, env = {}) => findProvider(name, { providers }, env);
-const facts = (name, id, models = {}) => factsOf(provider(name), id, { models });
+const facts = (name, id, models = {}) => modelInfo(provider(name), id, { models });
 const tokens = (inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens) => ({
   inputTokens,
   cacheReadTokens,

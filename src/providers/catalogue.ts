@@ -1,13 +1,16 @@
 /** What is known of a model without asking anyone: the built-in tables, under the overrides of config.json. */
-import type { UserConfig } from "../runtime/config.ts";
+
+import type { Usage } from "../protocol/usage.ts";
+import { BUILT_IN, builtIn } from "./built-in.ts";
+import type { ProviderConfig } from "./config.ts";
 import type { Model } from "./model.ts";
-import type { Facts, Provider } from "./provider.ts";
-import { BUILT_IN } from "./providers.ts";
+import type { ModelInfo, Price, Provider } from "./provider.ts";
+import { isOfficial } from "./providers.ts";
 
 /** A dated snapshot, such as claude-haiku-4-5-20251001 or gpt-5.5-2026-04-23, is the model that it is named for. */
-export const undated = (id: string) => id.replace(/-\d{4}-?\d\d-?\d\d$/, "");
+const undated = (id: string) => id.replace(/-\d{4}-?\d\d-?\d\d$/, "");
 
-const listed = ({ models }: Provider, id: string) => (Object.hasOwn(models, id) ? models[id] : undefined);
+const own = <T>(table: Record<string, T>, id: string) => (Object.hasOwn(table, id) ? table[id] : undefined);
 
 /** Gateways put the maker in front, and OpenRouter writes Claude's versions with dots. */
 function makersId(id: string): string {
@@ -16,14 +19,14 @@ function makersId(id: string): string {
 }
 
 /** A maker's model behind someone else's gateway is the same model, at a price of the gateway's own. */
-function resold(id: string): Facts | undefined {
+function resold(id: string): ModelInfo | undefined {
   const makers = BUILT_IN.filter((provider) => provider.makes);
-  const facts = makers.map((maker) => listed(maker, makersId(id))).find(Boolean);
-  return facts && { ...facts, price: undefined };
+  const info = makers.map((maker) => own(maker.models, makersId(id))).find(Boolean);
+  return info && { ...info, price: undefined };
 }
 
-export function factsOf(provider: Provider, id: string, config: UserConfig): Facts {
-  const known = listed(provider, undated(id)) ?? resold(id) ?? {};
+export function modelInfo(provider: Provider, id: string, config: ProviderConfig): ModelInfo {
+  const known = own(provider.models, undated(id)) ?? resold(id) ?? {};
   const { price, ...sizes } = config.models[`${provider.name}/${id}`] ?? {};
   return {
     ...known,
@@ -39,4 +42,28 @@ export const editToolOf = (id: string): Model["editTool"] =>
 
 /** A provider's table lists its newest models first. */
 export const newestOfFamily = (provider: string, family: string) =>
-  Object.keys(BUILT_IN.find(({ name }) => name === provider)?.models ?? {}).find((id) => id.includes(`-${family}-`));
+  Object.keys(builtIn(provider)?.models ?? {}).find((id) => id.includes(`-${family}-`));
+
+export function costOf(price: Price, tokens: Omit<Usage, "costUsd">): number {
+  const { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens } = tokens;
+  const prompt = inputTokens + cacheReadTokens + cacheWriteTokens;
+  const times = price.longPrompt && prompt > price.longPrompt.above ? price.longPrompt : { input: 1, output: 1 };
+  const input = inputTokens * price.input + cacheReadTokens * price.cacheRead + cacheWriteTokens * price.cacheWrite;
+  return (input * times.input + outputTokens * price.output * times.output) / 1_000_000;
+}
+
+export const fastModeOf = ({ fastMode }: Provider, id: string) => fastMode && own(fastMode.models, undated(id));
+
+export function whyNoFastMode(provider: Provider, id: string): string | null {
+  const { fastMode } = provider;
+  if (!fastMode) return `The provider ${provider.name} has no fast mode.`;
+  if (!fastModeOf(provider, id)) {
+    return `${id} is not known to have fast mode. These are: ${Object.keys(fastMode.models).join(", ")}.`;
+  }
+  if (fastMode.api !== provider.api)
+    return `${id} has fast mode only over the ${fastMode.api} API, not ${provider.api}.`;
+  if (!isOfficial(provider)) {
+    return `Fast mode works only on ${provider.label}'s official endpoint, not at ${new URL(provider.baseUrl).host}.`;
+  }
+  return null;
+}

@@ -1,40 +1,41 @@
+/** The model that a run gets when it names none. */
 import { XagentError } from "../protocol/errors.ts";
-import type { UserConfig } from "../runtime/config.ts";
-import type { Services } from "../runtime/services.ts";
-import { isReady } from "./accounts/choose-account.ts";
+import { isReady } from "./accounts.ts";
+import { BUILT_IN, splitRef } from "./built-in.ts";
+import type { ProviderConfig, ProviderContext } from "./config.ts";
 import type { Provider } from "./provider.ts";
-import { BUILT_IN, findProvider, providerNames, splitRef } from "./providers.ts";
+import { findProvider, providerNames } from "./providers.ts";
 
 const SETTING = "model";
 
-const naturalModel = ({ name, defaultModel }: Provider) => (defaultModel ? [`${name}/${defaultModel}`] : []);
+const defaultOf = ({ name, defaultModel }: Provider) => (defaultModel ? [`${name}/${defaultModel}`] : []);
 
-function isUsable(ref: string, config: UserConfig, services: Services): boolean {
+function isUsable(ref: string, config: ProviderConfig, context: ProviderContext): boolean {
   const { provider } = splitRef(ref);
-  return providerNames(config).includes(provider) && isReady(findProvider(provider, config, services.env), services);
+  return providerNames(config).includes(provider) && isReady(findProvider(provider, config, context.env), context);
 }
 
 /** Passed over while its provider has no key, so that a logout leaves nothing to clean up. */
-function storedModel(config: UserConfig, services: Services): string | undefined {
-  const ref = services.store.settings.get(SETTING);
-  return ref && isUsable(ref, config, services) ? ref : undefined;
+function storedModel(config: ProviderConfig, context: ProviderContext): string | undefined {
+  const ref = context.store.settings.get(SETTING);
+  return ref && isUsable(ref, config, context) ? ref : undefined;
 }
 
-export const storeDefaultModel = (ref: string, { store }: Services) => store.settings.set(SETTING, ref);
+export const storeDefaultModel = (ref: string, { store }: ProviderContext) => store.settings.set(SETTING, ref);
 
 /** The first login decides the default. A later one, for another provider, does not move it unasked. */
-export function offerDefaultModel(provider: Provider, config: UserConfig, services: Services) {
-  const [ref] = naturalModel(provider);
-  if (ref && !storedModel(config, services)) storeDefaultModel(ref, services);
+export function offerDefaultModel(provider: Provider, config: ProviderConfig, context: ProviderContext) {
+  const [ref] = defaultOf(provider);
+  if (ref && !storedModel(config, context)) storeDefaultModel(ref, context);
 }
 
 /** The last resort for a run that names no model: the one stored at login, else by the keys that are present. */
-export const defaultModel = (config: UserConfig, services: Services) =>
-  storedModel(config, services) ?? BUILT_IN.flatMap(naturalModel).find((ref) => isUsable(ref, config, services));
+export const defaultModel = (config: ProviderConfig, context: ProviderContext) =>
+  storedModel(config, context) ?? BUILT_IN.flatMap(defaultOf).find((ref) => isUsable(ref, config, context));
 
 /** What a new session gets when it names no model. */
-export const standingModel = (config: UserConfig, services: Services) =>
-  (services.env.XAGENT_MODEL || config.model) ?? defaultModel(config, services);
+export const configuredModel = (config: ProviderConfig, context: ProviderContext) =>
+  (context.env.XAGENT_MODEL || config.model) ?? defaultModel(config, context);
 
 export function noModelError(): XagentError {
   const variables = BUILT_IN.flatMap(({ keyVariables }) => keyVariables[0] ?? []);

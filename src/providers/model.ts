@@ -1,3 +1,4 @@
+/** A model as the agent sees it, and the endpoint that an API adapter turns into one. */
 import type { Block, Message, Prefix } from "../protocol/conversation.ts";
 import type { TerminalCode } from "../protocol/records.ts";
 import type { Effort } from "../protocol/run-config.ts";
@@ -70,3 +71,34 @@ export class ProviderError extends Error {
     super(message);
   }
 }
+
+export type Api = "anthropic" | "responses" | "chat";
+
+/** Where a request goes, and all that an adapter needs to know of it. An adapter reads nothing from the environment itself. */
+export interface Endpoint {
+  /** Its name in `provider/id`. */
+  provider: string;
+  id: string;
+  api: Api;
+  /** As that API's SDK takes it: without `/v1` for Anthropic, with it for OpenAI. */
+  baseUrl: string;
+  /** Null for a server that needs none. */
+  apiKey: string | null;
+  /** The API maker's own provider, the only one that may be sent the SDK's custom headers and organisation. */
+  isMaker: boolean;
+  /** The efforts that the model takes, lowest first; another is moved to the nearest. Null if unknown: it is sent as asked. */
+  efforts: readonly Effort[] | null;
+  /** How the model is asked to reason. Anthropic tells `adaptive` from `budget`; elsewhere only `none` matters. */
+  thinking: "adaptive" | "budget" | "none" | "unknown";
+  /** Null if unknown. */
+  takesImages: boolean | null;
+  /** Anthropic's beta flag for fast mode, on a model that needs one. */
+  fastModeBeta: string | null;
+  /** What a reply cost, at the speed that it was really served. */
+  cost(tokens: Omit<Usage, "costUsd">, servedFast: boolean): number | null;
+  /** The next step to name when the service refuses the key, or says that the request is too long. */
+  advice: { auth: string; overflow: string };
+}
+
+/** Speaks one API. */
+export type Adapter = (endpoint: Endpoint) => Model["stream"];

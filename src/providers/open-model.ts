@@ -1,15 +1,14 @@
+/** Turns a model's name into a Model: finds its provider, key and limits, and loads the adapter for its API. */
 import { realPath } from "../lib/paths.ts";
-import type { UserConfig } from "../runtime/config.ts";
-import type { Services } from "../runtime/services.ts";
-import { chooseAccount } from "./accounts/choose-account.ts";
-import { editToolOf, factsOf } from "./catalogue.ts";
+import { XagentError } from "../protocol/errors.ts";
+import { chooseAccount } from "./accounts.ts";
+import { REPLAY } from "./built-in.ts";
+import { costOf, editToolOf, fastModeOf, modelInfo, whyNoFastMode } from "./catalogue.ts";
+import type { ProviderConfig, ProviderContext } from "./config.ts";
 import { defaultModel, noModelError } from "./default-model.ts";
-import { fastModeOf, whyNoFastMode } from "./fast-mode.ts";
-import type { Model } from "./model.ts";
-import { costOf } from "./price.ts";
-import { checkedRef, findProvider, REPLAY } from "./providers.ts";
-import type { Adapter, Api, Target } from "./target.ts";
-import { sizesOf } from "./window.ts";
+import type { Adapter, Api, Endpoint, Model } from "./model.ts";
+import type { ModelInfo, Provider } from "./provider.ts";
+import { checkedRef, findProvider, isOfficial } from "./providers.ts";
 
 interface ModelChoice {
   /** From a flag, the environment, the session or config.json. Without one, the stored or natural default is taken. */
@@ -20,38 +19,38 @@ interface ModelChoice {
 
 /** Each brings an SDK with it, so only the one in use is loaded. */
 const ADAPTERS: Record<Api, () => Promise<{ adapter: Adapter }>> = {
-  anthropic: () => import("./wire/anthropic.ts"),
-  responses: () => import("./wire/responses.ts"),
-  chat: () => import("./wire/chat.ts"),
+  anthropic: () => import("./api-anthropic.ts"),
+  responses: () => import("./api-responses.ts"),
+  chat: () => import("./api-chat.ts"),
 };
 
 /** Throws `invalid_config`, with the way to fix it, when the model cannot be used. */
-export async function openModel(choice: ModelChoice, config: UserConfig, services: Services): Promise<Model> {
-  const ref = choice.model?.trim() ?? defaultModel(config, services);
+export async function openModel(choice: ModelChoice, config: ProviderConfig, context: ProviderContext): Promise<Model> {
+  const ref = choice.model?.trim() ?? defaultModel(config, context);
   if (ref === undefined) throw noModelError();
   const { provider: name, id } = checkedRef(ref);
   if (name === REPLAY) return (await import("./replay.ts")).replayModel(realPath(id, choice.workingDirectory));
 
-  const provider = findProvider(name, config, services.env);
-  const { account, apiKey, advice } = chooseAccount(provider, choice.account, services);
-  const facts = factsOf(provider, id, config);
-  const { contextWindow, maxOutput, overflowAdvice } = await sizesOf(provider, id, facts, apiKey);
+  const provider = findProvider(name, config, context.env);
+  const { account, apiKey, advice } = chooseAccount(provider, choice.account, context);
+  const info = modelInfo(provider, id, config);
+  const { contextWindow, maxOutput, overflowAdvice } = await limitsOf(provider, id, info, apiKey);
   const fastMode = fastModeOf(provider, id);
 
-  const target: Target = {
+  const endpoint: Endpoint = {
     provider: name,
     id,
     api: provider.api,
     baseUrl: provider.baseUrl,
     apiKey,
     isMaker: provider.makes?.includes(provider.api) ?? false,
-    efforts: facts.efforts ?? null,
-    thinking: facts.thinking ?? "unknown",
-    takesImages: facts.takesImages ?? null,
+    efforts: info.efforts ?? null,
+    thinking: info.thinking ?? "unknown",
+    takesImages: info.takesImages ?? null,
     fastModeBeta: fastMode?.beta ?? null,
     cost(tokens, servedFast) {
-      const times = servedFast ? fastMode?.times : 1;
-      return facts.price && times ? costOf(facts.price, tokens) * times : null;
+      const factor = servedFast ? fastMode?.priceFactor : 1;
+      return info.price && factor ? costOf(info.price, tokens) * factor : null;
     },
     advice: { auth: advice, overflow: overflowAdvice },
   };
@@ -60,11 +59,40 @@ export async function openModel(choice: ModelChoice, config: UserConfig, service
     account,
     contextWindow,
     maxOutput,
-    priced: facts.price !== undefined,
-    costOf: target.cost,
-    unpricedWhenFast: fastMode?.times === undefined,
+    priced: info.price !== undefined,
+    costOf: endpoint.cost,
+    unpricedWhenFast: fastMode?.priceFactor === undefined,
     editTool: editToolOf(id),
     whyNoFastMode: whyNoFastMode(provider, id),
-    stream: (await ADAPTERS[provider.api]()).adapter(target),
+    stream: (await ADAPTERS[provider.api]()).adapter(endpoint),
   };
+}
+
+/** Below this, the system prompt and the tools leave no room to work. */
+const MIN_WINDOW = 6_000;
+
+/** For a server that does not say. If it holds less, its first overflow error corrects this. */
+const ASSUMED = { contextWindow: 32_768, maxOutput: 16_384 };
+
+/** A model's token limits: from config.json or the catalogue, else from its server, else assumed. */
+async function limitsOf(provider: Provider, id: string, info: ModelInfo, apiKey: string | null) {
+  const ref = `${provider.name}/${id}`;
+  const unlisted = isOfficial(provider) ? provider.unlisted : undefined;
+  const served =
+    (info.contextWindow ?? unlisted)
+      ? undefined
+      : await (await import("./server-info.ts")).servedWindow({ ...provider, apiKey }, id);
+  const assumed = provider.unlisted;
+  const contextWindow = info.contextWindow ?? served?.contextWindow ?? assumed?.contextWindow ?? ASSUMED.contextWindow;
+  const maxOutput = info.maxOutput ?? served?.maxOutput ?? assumed?.maxOutput ?? ASSUMED.maxOutput;
+
+  const setting = `models["${ref}"].contextWindow in config.json`;
+  if (contextWindow < MIN_WINDOW) {
+    const raise = served?.raise ?? `Give the server a larger window, and raise ${setting} to match.`;
+    throw new XagentError(
+      "invalid_config",
+      `${ref} has a window of ${contextWindow} tokens, which is too small to work in: it takes at least ${MIN_WINDOW}, and 32768 is better. ${raise}`,
+    );
+  }
+  return { contextWindow, maxOutput, overflowAdvice: served?.raise ?? `Set ${setting} to what the service holds.` };
 }

@@ -1,19 +1,8 @@
+/** What describes a provider and its models. */
 import type { Effort } from "../protocol/run-config.ts";
-import type { Price } from "./price.ts";
-import type { Api, Target } from "./target.ts";
+import type { Api, Endpoint } from "./model.ts";
 
-/** What is known of a model. Whatever is left out is unknown. */
-export interface Facts {
-  /** The most tokens that a request may hold. */
-  contextWindow?: number | undefined;
-  maxOutput?: number | undefined;
-  efforts?: readonly Effort[];
-  thinking?: Target["thinking"];
-  takesImages?: boolean;
-  price?: Price | undefined;
-}
-
-/** A service that serves models. A built-in one is a file in built-in/ and a line in providers.ts. */
+/** A service that serves models. To build one in, add it to built-in.ts. */
 export interface Provider {
   name: string;
   label: string;
@@ -28,9 +17,37 @@ export interface Provider {
   /** The APIs that this provider is the maker of. */
   makes?: Api[];
   defaultModel?: string;
-  models: Record<string, Facts>;
+  models: Record<string, ModelInfo>;
   /** What to assume of a model that is not listed. Without it, the server is asked. */
-  unlisted?: Facts;
+  unlisted?: ModelInfo;
+  /** The models that have fast mode, and the API over which they have it. List one when its maker documents it. */
+  fastMode?: { api: Api; models: Record<string, FastMode> };
 }
 
-export const LOW_TO_MAX: readonly Effort[] = ["low", "medium", "high", "xhigh", "max"];
+/** What is known of a model. Whatever is left out is unknown. */
+export interface ModelInfo {
+  /** The most tokens that a request may hold. */
+  contextWindow?: number | undefined;
+  maxOutput?: number | undefined;
+  efforts?: readonly Effort[];
+  thinking?: Endpoint["thinking"];
+  takesImages?: boolean;
+  price?: Price | undefined;
+}
+
+/** US dollars per million tokens. A model with any rate unconfirmed has no price at all: a partial sum would mislead. */
+export interface Price {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+  /** A request with a longer prompt than `above` is billed, whole, at these multiples. */
+  longPrompt?: { above: number; input: number; output: number };
+}
+
+interface FastMode {
+  /** What it multiplies the price by. Absent where that is not confirmed. */
+  priceFactor?: number;
+  /** Anthropic's beta flag, on a model that needs one. */
+  beta?: string;
+}

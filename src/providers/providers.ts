@@ -2,41 +2,17 @@
 
 import type { Env } from "../lib/home.ts";
 import { XagentError } from "../protocol/errors.ts";
-import type { UserConfig } from "../runtime/config.ts";
-import { anthropic } from "./built-in/anthropic.ts";
-import { deepseek } from "./built-in/deepseek.ts";
-import { ollama } from "./built-in/ollama.ts";
-import { openai } from "./built-in/openai.ts";
-import { openrouter } from "./built-in/openrouter.ts";
+import { BUILT_IN, builtIn, splitRef } from "./built-in.ts";
+import type { ProviderConfig } from "./config.ts";
 import type { Provider } from "./provider.ts";
 
-/** With no model chosen, the first of these that has a key is used. */
-export const BUILT_IN: readonly Provider[] = [
-  // One a line, so that adding one is a one-line change.
-  anthropic,
-  openai,
-  openrouter,
-  deepseek,
-  ollama,
-];
-
-/** It plays a file, so it has no address, key or catalogue. */
-export const REPLAY = "replay";
-
-export const builtIn = (name: string) => BUILT_IN.find((provider) => provider.name === name);
-
-export const providerNames = (config: UserConfig) => [
+export const providerNames = (config: ProviderConfig) => [
   ...new Set([...BUILT_IN.map(({ name }) => name), ...Object.keys(config.providers)]),
 ];
 
 export const isOfficial = ({ name, baseUrl }: Provider) => baseUrl === builtIn(name)?.baseUrl;
 
 export const originOf = (url: string) => new URL(url).origin;
-
-export function splitRef(ref: string): { provider: string; id: string } {
-  const slash = ref.indexOf("/");
-  return { provider: ref.slice(0, Math.max(slash, 0)), id: ref.slice(slash + 1) };
-}
 
 export function checkedRef(ref: string) {
   const parts = splitRef(ref);
@@ -49,10 +25,10 @@ export function checkedRef(ref: string) {
   );
 }
 
-export const allProviders = (config: UserConfig, env: Env) =>
+export const allProviders = (config: ProviderConfig, env: Env) =>
   providerNames(config).map((name) => findProvider(name, config, env));
 
-export function findProvider(name: string, config: UserConfig, env: Env): Provider {
+export function findProvider(name: string, config: ProviderConfig, env: Env): Provider {
   const given = Object.hasOwn(config.providers, name) ? config.providers[name] : undefined;
   const base = builtIn(name) ?? (given?.baseUrl ? custom(name, given.baseUrl) : undefined);
   if (!base) {

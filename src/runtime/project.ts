@@ -4,7 +4,7 @@ import * as z from "zod";
 import { pinVariant } from "../features/variants/pin.ts";
 import { realFolder } from "../lib/paths.ts";
 import type { Boundary, Plugin, RunConfig } from "../protocol/run-config.ts";
-import { keyVariables } from "../providers/accounts/credentials.ts";
+import { keyVariables } from "../providers/keys.ts";
 import { drawBoundary } from "../sandbox/workspace/boundary.ts";
 import { enabledPlugins } from "./plugins.ts";
 import type { Run } from "./run/run.ts";

@@ -1,6 +1,6 @@
 import { type Env, type Home, locateHome } from "../lib/home.ts";
 import { Redactor } from "../lib/redaction/redactor.ts";
-import { ownCredentials } from "../providers/accounts/credentials.ts";
+import { ownCredentials } from "../providers/keys.ts";
 import { ChangeNotifier } from "../store/notifier.ts";
 import { Owner } from "../store/owner.ts";
 import { openStore, type Store } from "../store/store.ts";

@@ -2,7 +2,7 @@
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import type { Api } from "../providers/target.ts";
+import type { Api } from "../providers/model.ts";
 import type { Script } from "./model-server/script.ts";
 import { startModelServer } from "./model-server/server.ts";
 import { type SpawnOptions, spawnXagent, watchRun } from "./process.ts";

@@ -1,9 +1,8 @@
 import * as z from "zod";
-import { accountId, readAccounts, readSecrets } from "../../providers/accounts/account-files.ts";
-import { changeAccounts } from "../../providers/accounts/change-accounts.ts";
-import { accountsOf, ENV_ACCOUNT, keyVariableOf } from "../../providers/accounts/choose-account.ts";
-import { usableKey } from "../../providers/accounts/key.ts";
-import { offerDefaultModel, standingModel } from "../../providers/default-model.ts";
+import { accountId, changeAccounts, readAccounts, readSecrets } from "../../providers/account-files.ts";
+import { accountsOf, ENV_ACCOUNT, keyVariableOf } from "../../providers/accounts.ts";
+import { configuredModel, offerDefaultModel } from "../../providers/default-model.ts";
+import { usableKey } from "../../providers/keys.ts";
 import { allProviders, findProvider, originOf } from "../../providers/providers.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { AccountRef, findStored } from "./stored.ts";
@@ -63,7 +62,7 @@ export const methods = {
           needsKey: keyVariables.length > 0,
           keysPage: keysPage ?? null,
         })),
-        defaultModel: standingModel(config, services) ?? null,
+        defaultModel: configuredModel(config, services) ?? null,
       };
     },
   }),

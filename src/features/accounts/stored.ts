@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { XagentError } from "../../protocol/errors.ts";
-import type { Account } from "../../providers/accounts/account-files.ts";
+import type { Account } from "../../providers/account-files.ts";
 
 export const AccountRef = z.strictObject({ provider: z.string().min(1), name: z.string().min(1) });
 export type AccountRef = z.infer<typeof AccountRef>;

@@ -17,7 +17,7 @@ interface Field {
 }
 declare const document: { activeElement: Field };
 
-const factsOf = (element: ElementHandle) =>
+const modelInfo = (element: ElementHandle) =>
   element.evaluate((field: Field) => ({
     tag: field.localName,
     type: field.type ?? "",
@@ -58,14 +58,14 @@ function refuseSecret({ type, names }: { type: string; names: string[] }) {
 async function focused(
   frame: Frame,
   origin = URL.parse(frame.url())?.origin,
-): Promise<Awaited<ReturnType<typeof factsOf>>> {
+): Promise<Awaited<ReturnType<typeof modelInfo>>> {
   const element = (await frame.evaluateHandle(() => {
     let active = document.activeElement;
     while (active.shadowRoot?.activeElement) active = active.shadowRoot.activeElement;
     return active;
   })) as unknown as ElementHandle;
   const inner = await element.contentFrame();
-  if (!inner) return factsOf(element);
+  if (!inner) return modelInfo(element);
   if (isForeign(inner.url(), origin))
     throw new Error("The focus is in a frame from another origin. Click outside it first.");
   return focused(inner, origin);
@@ -75,7 +75,7 @@ async function focused(
 const PICKERS = ["date", "time", "datetime-local", "month", "week", "color", "range"];
 
 export async function typeInto(page: Page, element: ElementHandle, text: string) {
-  const { type, tag, ...target } = await factsOf(element);
+  const { type, tag, ...target } = await modelInfo(element);
   refuseSecret({ type, ...target });
   if (type === "file") throw new Error("That field takes a file. Use upload.");
   if (tag === "select") throw new Error("That is a list. Use select.");
@@ -102,7 +102,7 @@ async function setValue(element: ElementHandle, text: string) {
 }
 
 export async function selectIn(element: ElementHandle, wanted: string) {
-  const field = await factsOf(element);
+  const field = await modelInfo(element);
   refuseSecret(field);
   if (field.tag !== "select") throw new Error("That is no <select>. Click it, and then click an option.");
   const option =

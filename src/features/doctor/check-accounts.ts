@@ -1,7 +1,7 @@
 import { messageOf } from "../../lib/errors.ts";
-import { readAccounts, secretsPath } from "../../providers/accounts/account-files.ts";
-import { accountsOf, chooseAccount } from "../../providers/accounts/choose-account.ts";
-import { ownCredentials } from "../../providers/accounts/credentials.ts";
+import { readAccounts, secretsPath } from "../../providers/account-files.ts";
+import { accountsOf, chooseAccount } from "../../providers/accounts.ts";
+import { ownCredentials } from "../../providers/keys.ts";
 import { allProviders } from "../../providers/providers.ts";
 import { type Check, exposure } from "./check.ts";
 

@@ -1,8 +1,9 @@
 import { textPart } from "../../protocol/conversation.ts";
-import { chooseAccount } from "../../providers/accounts/choose-account.ts";
-import { noModelError, standingModel } from "../../providers/default-model.ts";
+import { chooseAccount } from "../../providers/accounts.ts";
+import { REPLAY } from "../../providers/built-in.ts";
+import { configuredModel, noModelError } from "../../providers/default-model.ts";
 import { openModel } from "../../providers/open-model.ts";
-import { checkedRef, findProvider, originOf, REPLAY } from "../../providers/providers.ts";
+import { checkedRef, findProvider, originOf } from "../../providers/providers.ts";
 import type { Check } from "./check.ts";
 
 const PATIENCE_SECONDS = 120;
@@ -10,7 +11,7 @@ const PATIENCE_SECONDS = 120;
 /** Which model a run would get. Nothing is sent. */
 export const checkModel: Check = (services, wanted) => {
   const config = services.userConfig();
-  const ref = wanted.model ?? standingModel(config, services);
+  const ref = wanted.model ?? configuredModel(config, services);
   if (ref === undefined) {
     const [summary = "", ...details] = noModelError().message.split(/\n\s*- /);
     return { status: "warning", summary, details };
@@ -26,7 +27,7 @@ export const checkModel: Check = (services, wanted) => {
 /** One short request, with no retry. */
 export const checkLive: Check = async (services, wanted) => {
   const config = services.userConfig();
-  const choice = { model: wanted.model ?? standingModel(config, services), account: wanted.account };
+  const choice = { model: wanted.model ?? configuredModel(config, services), account: wanted.account };
   const model = await openModel({ ...choice, workingDirectory: process.cwd() }, config, services);
   const signal = AbortSignal.timeout(PATIENCE_SECONDS * 1000);
   try {

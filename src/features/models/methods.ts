@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { messageOf } from "../../lib/errors.ts";
-import { chooseAccount, isReady } from "../../providers/accounts/choose-account.ts";
-import { standingModel, storeDefaultModel } from "../../providers/default-model.ts";
+import { chooseAccount, isReady } from "../../providers/accounts.ts";
+import { splitRef } from "../../providers/built-in.ts";
+import { configuredModel, storeDefaultModel } from "../../providers/default-model.ts";
 import type { Provider } from "../../providers/provider.ts";
-import { allProviders, checkedRef, findProvider, isOfficial, originOf, splitRef } from "../../providers/providers.ts";
-import { servedModels } from "../../providers/server.ts";
+import { allProviders, checkedRef, findProvider, isOfficial, originOf } from "../../providers/providers.ts";
+import { servedModels } from "../../providers/server-info.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import type { Services } from "../../runtime/services.ts";
 import { ModelRecord, modelRecord } from "./record.ts";
@@ -37,7 +38,7 @@ export const methods = {
         params.provider === undefined
           ? allProviders(config, services.env)
           : [findProvider(params.provider, config, services.env)];
-      const defaultModel = standingModel(config, services) ?? null;
+      const defaultModel = configuredModel(config, services) ?? null;
       const named = [...Object.keys(config.models), ...(defaultModel ? [defaultModel] : [])].map(splitRef);
 
       const lists = await Promise.all(
@@ -71,7 +72,7 @@ export const methods = {
       const config = services.userConfig();
       const provider = findProvider(checkedRef(model).provider, config, services.env);
       storeDefaultModel(model, services);
-      if (standingModel(config, services) === model) return { note: null };
+      if (configuredModel(config, services) === model) return { note: null };
       const obstacle = services.env.XAGENT_MODEL
         ? "XAGENT_MODEL is unset"
         : config.model

@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { Effort } from "../../protocol/run-config.ts";
-import { factsOf } from "../../providers/catalogue.ts";
-import { whyNoFastMode } from "../../providers/fast-mode.ts";
+import { modelInfo, whyNoFastMode } from "../../providers/catalogue.ts";
 import type { Provider } from "../../providers/provider.ts";
 import type { UserConfig } from "../../runtime/config.ts";
 
@@ -23,7 +22,7 @@ export const ModelRecord = z.object({
 export type ModelRecord = z.infer<typeof ModelRecord>;
 
 export function modelRecord(provider: Provider, id: string, ready: boolean, config: UserConfig): ModelRecord {
-  const { contextWindow, maxOutput, efforts, price } = factsOf(provider, id, config);
+  const { contextWindow, maxOutput, efforts, price } = modelInfo(provider, id, config);
   const fastModeReason = whyNoFastMode(provider, id);
   return {
     model: `${provider.name}/${id}`,

@@ -1,7 +1,7 @@
+import { splitRef } from "../../providers/built-in.ts";
 import { newestOfFamily } from "../../providers/catalogue.ts";
 import type { Model } from "../../providers/model.ts";
 import { openModel } from "../../providers/open-model.ts";
-import { splitRef } from "../../providers/providers.ts";
 import type { Run } from "../../runtime/run/run.ts";
 
 /** The short names that other agents' profiles use. */

@@ -4,7 +4,7 @@ import type * as z from "zod";
 import { isFolder, isWithin, realPath } from "../../lib/paths.ts";
 import { cutEnd, firstLine } from "../../lib/text.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { keyVariables } from "../../providers/accounts/credentials.ts";
+import { keyVariables } from "../../providers/keys.ts";
 import { assertIdle } from "../../runtime/run/begin.ts";
 import { holdSession } from "../../runtime/run/hold.ts";
 import type { Services } from "../../runtime/services.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { SEARCH_KEYS } from "../../providers/accounts/credentials.ts";
+import { SEARCH_KEYS } from "../../providers/keys.ts";
 import { type Backend, MAX_HITS } from "./backend.ts";
 
 const Result = z.object({ title: z.string(), url: z.string(), content: z.string().nullish() });

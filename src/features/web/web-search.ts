@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Env } from "../../lib/home.ts";
 import type { RunConfig } from "../../protocol/run-config.ts";
-import { SEARCH_KEYS } from "../../providers/accounts/credentials.ts";
+import { SEARCH_KEYS } from "../../providers/keys.ts";
 import { defineTool } from "../../runtime/tool.ts";
 import { requestTo } from "./url.ts";
 

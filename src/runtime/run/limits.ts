@@ -2,8 +2,8 @@
 
 import { XagentError } from "../../protocol/errors.ts";
 import type { LimitOverrides, Limits, RunConfig, SubagentLimits } from "../../protocol/run-config.ts";
+import { REPLAY, splitRef } from "../../providers/built-in.ts";
 import type { Model } from "../../providers/model.ts";
-import { REPLAY, splitRef } from "../../providers/providers.ts";
 
 /** A small window compacts often in the ordinary course of work. */
 const SMALL_WINDOW = 64_000;

@@ -5,7 +5,7 @@ import { isFolder, realPath } from "../../lib/paths.ts";
 import type { Notice } from "../../protocol/events.ts";
 import type { SessionSettings } from "../../protocol/records.ts";
 import type { JsonObject, LimitOverrides, RunConfig, SubagentLimits } from "../../protocol/run-config.ts";
-import { keyVariables } from "../../providers/accounts/credentials.ts";
+import { keyVariables } from "../../providers/keys.ts";
 import { openModel } from "../../providers/open-model.ts";
 import { drawBoundary, widenBoundary } from "../../sandbox/workspace/boundary.ts";
 import type { HostExtras } from "../method.ts";

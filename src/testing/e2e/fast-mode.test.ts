@@ -1,7 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { FEATURES } from "../../app/features.ts";
-import { anthropic } from "../../providers/built-in/anthropic.ts";
-import { openai } from "../../providers/built-in/openai.ts";
+import { builtIn } from "../../providers/built-in.ts";
 import { connect } from "../../runtime/client.ts";
 import { Services } from "../../runtime/services.ts";
 import { startApp } from "../app.ts";
@@ -13,6 +12,7 @@ import { say } from "../model-server/script.ts";
  */
 async function startOfficial(model, script) {
   const app = await startApp({ script, config: { model } });
+  const [anthropic, openai] = ["anthropic", "openai"].map(builtIn);
   const addresses = [anthropic.baseUrl, openai.baseUrl];
   [anthropic.baseUrl, openai.baseUrl] = [app.env.ANTHROPIC_BASE_URL, app.env.OPENAI_BASE_URL];
   const events = [];

@@ -1,7 +1,7 @@
 /** A scratch app whose model is the real one that the environment names. */
 import * as z from "zod";
+import { BUILT_IN } from "../../providers/built-in.ts";
 import { openModel } from "../../providers/open-model.ts";
-import { BUILT_IN } from "../../providers/providers.ts";
 import { Services } from "../../runtime/services.ts";
 import { type App, startApp } from "../app.ts";
 

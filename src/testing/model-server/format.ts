@@ -1,5 +1,5 @@
 /** What the server needs of a wire format, and the helpers that all three share. */
-import type { Api } from "../../providers/target.ts";
+import type { Api } from "../../providers/model.ts";
 import type { SeenMessage, SeenRequest, Turn } from "./script.ts";
 
 export type StreamEvent = Record<string, unknown>;

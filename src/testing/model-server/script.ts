@@ -1,5 +1,5 @@
 /** What a test says to the scripted model, and what it learns of each request. The same for all three wire formats. */
-import type { Api } from "../../providers/target.ts";
+import type { Api } from "../../providers/model.ts";
 
 export interface ScriptedCall {
   name: string;

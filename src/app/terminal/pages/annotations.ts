@@ -27,7 +27,7 @@ export const annotationsPage = (context: Context): Page => ({
         label: `${note.number}. ${note.text}`,
         note: STATES[note.status].word,
         keywords: `${note.url} ${note.elementText}`,
-        detail: () => [note.text, "", ...factsOf(note)],
+        detail: () => [note.text, "", ...modelInfo(note)],
         actions: [
           sendAction(context, "enter", "send", note),
           ...sendAll,
@@ -39,7 +39,7 @@ export const annotationsPage = (context: Context): Page => ({
   },
 });
 
-const factsOf = (note: Annotation) =>
+const modelInfo = (note: Annotation) =>
   facts({
     Agent: note.reason,
     Page: note.url,

@@ -31,7 +31,7 @@ export function drawCall(call: Call, frame: Frame): string[] {
   const diff = typeof call.details?.diff === "string" ? clean(call.details.diff) : "";
   const output = outputOf(call);
   const body = diff ? diffRows(diff, extname(callWords(call, "")[1]).slice(1), frame) : outputRows(call, output, frame);
-  const facts = factsOf(call, diff, output);
+  const facts = modelInfo(call, diff, output);
   if (call.isOwn) return [...ownHeading(call, facts, frame), ...beside("  ", body)];
   return [...heading(call, facts, frame), ...beside("  ", body)];
 }
@@ -61,7 +61,7 @@ function heading(call: Call, facts: string, { width, isOpen, folder }: Frame): s
     : [lead + cut(whole, width - visibleWidth(lead)), ...hang("  ", facts, width)];
 }
 
-function factsOf(call: Call, diff: string, output: string[]): string {
+function modelInfo(call: Call, diff: string, output: string[]): string {
   const { exitCode, timedOut, interrupted } = call.details ?? {};
   const wasCutOff = interrupted || (exitCode === null && call.state === "failed");
   const isCounted = call.state === "done" && !call.isOwn && OUTPUT_WORTH_COUNTING.includes(call.tool);

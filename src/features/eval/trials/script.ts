@@ -2,7 +2,7 @@
 import { mkdtempSync } from "node:fs";
 import { tail } from "../../../lib/text.ts";
 import { XagentError } from "../../../protocol/errors.ts";
-import { keyVariables } from "../../../providers/accounts/credentials.ts";
+import { keyVariables } from "../../../providers/keys.ts";
 import type { Services } from "../../../runtime/services.ts";
 import { type Command, startCommand } from "../../../sandbox/command.ts";
 import { findSandbox } from "../../../sandbox/find.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { usableKey } from "./key.ts";
+import { usableKey } from "./keys.ts";
 
 test("what surrounds a pasted key never changes it", () => {
   const space = fc.string({ unit: fc.constantFrom(" ", "\t", "\r", "\n", "\ufeff", "\u00a0") });

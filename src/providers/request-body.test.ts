@@ -1,7 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { toJson } from "./json.ts";
-import { RequestBody } from "./request-body.ts";
+import { RequestBody, toJson } from "./request-body.ts";
 
 const text = fc.string({ unit: fc.constantFrom("a", "é", "😀", '"', "\\", "ud83d", "\ud83d", "\ude00", "\n") });
 const parse = (bytes) => JSON.parse(new TextDecoder().decode(bytes));

@@ -1,13 +1,13 @@
 /** Which key goes with a request. Only the provider's own variables and accounts are ever looked at. */
 
-import { isFolder } from "../../lib/paths.ts";
-import { isPlainWord } from "../../lib/redaction/dummy-key.ts";
-import { XagentError } from "../../protocol/errors.ts";
-import type { Services } from "../../runtime/services.ts";
-import type { Provider } from "../provider.ts";
-import { isOfficial, originOf } from "../providers.ts";
+import { isFolder } from "../lib/paths.ts";
+import { isPlainWord } from "../lib/redaction/dummy-key.ts";
+import { XagentError } from "../protocol/errors.ts";
 import { accountId, readAccounts, readSecrets, secretsPath } from "./account-files.ts";
-import { bareKey, usableKey } from "./key.ts";
+import type { ProviderContext } from "./config.ts";
+import { bareKey, usableKey } from "./keys.ts";
+import type { Provider } from "./provider.ts";
+import { isOfficial, originOf } from "./providers.ts";
 
 /** The name of the account whose key is in the environment. */
 export const ENV_ACCOUNT = "env";
@@ -19,12 +19,12 @@ interface ChosenAccount {
   advice: string;
 }
 
-export const keyVariableOf = (provider: Provider, { env }: Services) =>
+export const keyVariableOf = (provider: Provider, { env }: ProviderContext) =>
   provider.keyVariables.find((name) => bareKey(env[name] ?? "") !== "");
 
 /** The provider's accounts, the one that a run gets unasked first. */
-export function accountsOf(provider: Provider, services: Services): string[] {
-  const { home } = services;
+export function accountsOf(provider: Provider, context: ProviderContext): string[] {
+  const { home } = context;
   const borrowed = home.accountDir !== home.stateDir;
   if (borrowed && !isFolder(home.accountDir)) {
     throw new XagentError(
@@ -36,16 +36,16 @@ export function accountsOf(provider: Provider, services: Services): string[] {
     .filter((account) => account.provider === provider.name)
     .sort((a, b) => Number(b.isDefault) - Number(a.isDefault))
     .map(({ name }) => name);
-  const fromEnv = keyVariableOf(provider, services) ? [ENV_ACCOUNT] : [];
+  const fromEnv = keyVariableOf(provider, context) ? [ENV_ACCOUNT] : [];
   // A flag beats the environment, which beats a stored default.
   return borrowed ? [...stored, ...fromEnv] : [...fromEnv, ...stored];
 }
 
-export const isReady = (provider: Provider, services: Services) =>
-  provider.keyVariables.length === 0 || accountsOf(provider, services).length > 0;
+export const isReady = (provider: Provider, context: ProviderContext) =>
+  provider.keyVariables.length === 0 || accountsOf(provider, context).length > 0;
 
-export function chooseAccount(provider: Provider, asked: string | undefined, services: Services): ChosenAccount {
-  const accounts = accountsOf(provider, services);
+export function chooseAccount(provider: Provider, asked: string | undefined, context: ProviderContext): ChosenAccount {
+  const accounts = accountsOf(provider, context);
   const account = asked ?? accounts[0];
   const login = `\`xagent login ${provider.name}\``;
   const getOne = provider.keyVariables[0] ? `Set ${provider.keyVariables[0]}, or run ${login}.` : `Run ${login}.`;
@@ -61,16 +61,16 @@ export function chooseAccount(provider: Provider, asked: string | undefined, ser
     const what = account === ENV_ACCOUNT ? "key in the environment" : `account "${account}"`;
     throw new XagentError("invalid_config", `${provider.name} has no ${what}. ${next}`);
   }
-  const variable = account === ENV_ACCOUNT && keyVariableOf(provider, services);
-  if (!variable) return storedAccount(provider, account, services);
+  const variable = account === ENV_ACCOUNT && keyVariableOf(provider, context);
+  if (!variable) return storedAccount(provider, account, context);
   return {
     account,
-    apiKey: usableKey(services.env[variable] ?? "", variable),
+    apiKey: usableKey(context.env[variable] ?? "", variable),
     advice: `Check the key in ${variable}, or unset it and run ${login}.`,
   };
 }
 
-function storedAccount(provider: Provider, name: string, { home, redactor }: Services): ChosenAccount {
+function storedAccount(provider: Provider, name: string, { home, redactor }: ProviderContext): ChosenAccount {
   const id = accountId({ provider: provider.name, name });
   const login = `\`xagent login ${provider.name} --account ${name}\``;
   const secret = readSecrets(home)[id];

@@ -1,12 +1,12 @@
 import { expect, test } from "bun:test";
 import { serviceFailure } from "./failures.ts";
 
-const target = {
+const endpoint = {
   provider: "lab",
   baseUrl: "http://user:secret@127.0.0.1/v1?key=secret",
   advice: { auth: "Log in.", overflow: "Raise it." },
 };
-const fail = (status, error, fastMode = false) => serviceFailure({ status, error }, target, fastMode);
+const fail = (status, error, fastMode = false) => serviceFailure({ status, error }, endpoint, fastMode);
 const inStream = undefined;
 
 test.each([
@@ -64,7 +64,7 @@ test("in fast mode, a failure that is not about it keeps its own cause", () => {
 });
 
 test("a gateway's error page is not taken for a refused image", () => {
-  const page = serviceFailure({ status: 502, message: '502 <link type="image/png">' }, target, false);
+  const page = serviceFailure({ status: 502, message: '502 <link type="image/png">' }, endpoint, false);
   expect(page.facts.aboutImage).toBeUndefined();
 });
 

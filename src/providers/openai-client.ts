@@ -1,23 +1,25 @@
+/** What the Responses and Chat Completions APIs share: OpenAI's SDK, and its way of counting tokens. */
+
 import { OpenAI } from "openai/client";
-import type { Target } from "../target.ts";
-import type { Send } from "./exchange.ts";
-import { CLIENT_OPTIONS, NO_KEY, requestHeaders } from "./transport.ts";
+import type { ImagePart } from "../protocol/conversation.ts";
+import { CLIENT_OPTIONS, NO_KEY, requestHeaders, type Send } from "./exchange.ts";
+import type { Endpoint } from "./model.ts";
 
 class Client extends OpenAI {
   /** The SDK makes its user agent of this. */
   static override readonly name = "OpenAI";
 
-  constructor({ baseUrl, apiKey, isMaker }: Target) {
-    const strangers = isMaker ? {} : { organization: null, project: null };
-    super({ ...CLIENT_OPTIONS, ...strangers, baseURL: baseUrl, apiKey: apiKey ?? NO_KEY, adminAPIKey: null });
+  constructor({ baseUrl, apiKey, isMaker }: Endpoint) {
+    const withoutOrganization = isMaker ? {} : { organization: null, project: null };
+    super({ ...CLIENT_OPTIONS, ...withoutOrganization, baseURL: baseUrl, apiKey: apiKey ?? NO_KEY, adminAPIKey: null });
     // The SDK has just filled these from OPENAI_CUSTOM_HEADERS, and has no option to stop it.
     if (!isMaker) this._options.defaultHeaders = undefined;
   }
 }
 
-export function openAiSender(target: Target, path: string): Send {
-  const client = new Client(target);
-  const headers = requestHeaders(target.apiKey);
+export function openAiSender(endpoint: Endpoint, path: string): Send {
+  const client = new Client(endpoint);
+  const headers = requestHeaders(endpoint.apiKey);
   return (body, { signal }) => client.post(path, { body, headers, signal, stream: true });
 }
 
@@ -35,3 +37,5 @@ export function splitPrompt(total: Count, cache?: { cached_tokens?: Count; cache
     cacheWriteTokens,
   };
 }
+
+export const dataUrl = ({ mediaType, data }: ImagePart) => `data:${mediaType};base64,${data}`;

@@ -1,12 +1,103 @@
-/** OpenAI Responses: what comes back. Deltas are only shown; the reply is made of the finished items. */
+/** OpenAI Responses: first the request, then the reply. Nothing is stored on the server, so every request carries all the items. */
+import type {
+  FunctionTool,
+  ResponseCreateParamsStreaming,
+  ResponseInputContent,
+  ResponseInputItem,
+} from "openai/resources/responses/responses";
 import * as z from "zod";
-import type { Block } from "../../protocol/conversation.ts";
-import type { Bill, ReadReply } from "./exchange.ts";
+import { type Block, type Message, type Part, textPart } from "../protocol/conversation.ts";
+import { type Bill, count, effortFor, exchange, type Incoming, maybeText, type ReadResult } from "./exchange.ts";
 import { modelRefusal, serviceFailure } from "./failures.ts";
-import { isFastTier, splitPrompt } from "./openai-client.ts";
+import type { Adapter, Endpoint, ModelRequest } from "./model.ts";
+import { dataUrl, isFastTier, openAiSender, splitPrompt } from "./openai-client.ts";
+import { argumentsText } from "./request-body.ts";
 
-const maybeText = z.string().nullish();
-const count = z.number().nonnegative().nullish();
+export const adapter: Adapter = (endpoint) =>
+  exchange(endpoint, {
+    layout: ({ system, tools }) => ({
+      list: "input",
+      fields: {
+        tools: tools.length
+          ? tools.map(
+              // Left to itself, the service makes a schema strict, and the model then fills in every optional argument.
+              ({ name, description, schema }): FunctionTool => ({
+                type: "function",
+                name,
+                description,
+                parameters: schema,
+                strict: false,
+              }),
+            )
+          : undefined,
+        instructions: system,
+      },
+    }),
+    encode: encodeMessage,
+    settings: (request) => settings(endpoint, request),
+    send: openAiSender(endpoint, "/responses"),
+    read: readReply,
+  });
+
+function settings(endpoint: Endpoint, request: ModelRequest): ResponseCreateParamsStreaming & { model: string } {
+  const effort = effortFor(endpoint, request.effort) ?? undefined;
+  const reasons = effort !== undefined || (endpoint.thinking !== "none" && endpoint.thinking !== "unknown");
+  return {
+    model: endpoint.id,
+    max_output_tokens: request.maxOutput,
+    stream: true,
+    store: false,
+    prompt_cache_key: request.cacheKey ?? undefined,
+    ...(reasons && { reasoning: { effort, summary: "auto" }, include: ["reasoning.encrypted_content"] }),
+    ...(request.fastMode && { service_tier: "priority" }),
+  };
+}
+
+function encodeMessage(message: Message): ResponseInputItem[] {
+  if (message.role === "assistant") return message.blocks.flatMap(encodeBlock);
+  const outputs = message.results.map(
+    ({ callId, text, images }): ResponseInputItem => ({
+      type: "function_call_output",
+      call_id: callId,
+      output: images.length > 0 ? [textPart(text), ...images].map(encodePart) : text,
+    }),
+  );
+  if (message.parts.length === 0) return outputs;
+  return [...outputs, { type: "message", role: "user", content: message.parts.map(encodePart) }];
+}
+
+/** `native` holds the fields of the item as it came, less those that the block itself has. */
+function encodeBlock(block: Block): ResponseInputItem[] {
+  const { native } = block;
+  switch (block.type) {
+    case "reasoning":
+      return typeof native?.id === "string" ? [{ type: "reasoning", id: native.id, summary: [], ...native }] : [];
+    case "call":
+      return [
+        {
+          type: "function_call",
+          ...native,
+          call_id: block.callId,
+          name: block.tool,
+          arguments: argumentsText(block.json),
+        },
+      ];
+    case "text": {
+      const message = { type: "message", role: "assistant", ...native } as const;
+      if (typeof native?.id !== "string") return [{ ...message, content: block.text }];
+      const part = { type: "output_text" as const, text: block.text, annotations: [] };
+      return [{ ...message, id: native.id, status: "completed", content: [part] }];
+    }
+  }
+}
+
+const encodePart = (part: Part): ResponseInputContent =>
+  part.type === "text"
+    ? { type: "input_text", text: part.text }
+    : { type: "input_image", image_url: dataUrl(part), detail: "auto" };
+
+// The reply. Deltas are only shown; the reply is made of the finished items.
+
 const Parts = z.array(z.object({ type: z.string(), text: maybeText, refusal: maybeText })).nullish();
 
 const Item = z.object({
@@ -43,7 +134,7 @@ const SummaryPart = z.object({ summary_index: z.number().optional() });
 const ItemDone = z.object({ item: Item });
 const Ended = z.object({ response: Outcome });
 
-export const readReply: ReadReply = async ({ events, onDelta, bill, target, request }) => {
+async function readReply({ events, onDelta, bill, endpoint, request }: Incoming): Promise<ReadResult> {
   const { fastMode, maxOutput } = request;
   const items: Item[] = [];
   for await (const event of events) {
@@ -70,14 +161,14 @@ export const readReply: ReadReply = async ({ events, onDelta, bill, target, requ
         items.push(ItemDone.parse(event).item);
         break;
       case "error":
-        throw serviceFailure({ error: event }, target, fastMode);
+        throw serviceFailure({ error: event }, endpoint, fastMode);
       case "response.completed":
       case "response.incomplete":
       case "response.failed": {
         const { response } = Ended.parse(event);
         charge(bill, response);
         if (type === "response.failed")
-          throw serviceFailure({ error: response.error ?? "It failed." }, target, fastMode);
+          throw serviceFailure({ error: response.error ?? "It failed." }, endpoint, fastMode);
         if (response.incomplete_details?.reason === "content_filter") throw modelRefusal("a content filter stopped it");
         // An item that was cut short may be found only in the last event.
         const output = response.output && response.output.length > items.length ? response.output : items;
@@ -88,7 +179,7 @@ export const readReply: ReadReply = async ({ events, onDelta, bill, target, requ
     }
   }
   return undefined;
-};
+}
 
 function charge(bill: Bill, { usage, service_tier }: Outcome) {
   bill.servedFast = isFastTier(service_tier);

@@ -1,20 +1,35 @@
+/** accounts.json names the accounts, and secrets.json holds their keys. Each is replaced whole, so reading takes no lock. */
+
 import { Database } from "bun:sqlite";
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../../lib/errors.ts";
-import type { Home } from "../../lib/home.ts";
-import { XagentError } from "../../protocol/errors.ts";
-import {
-  type Account,
-  accountId,
-  accountsPath,
-  readAccounts,
-  readSecrets,
-  type Secret,
-  secretsPath,
-} from "./account-files.ts";
+import * as z from "zod";
+import { messageOf } from "../lib/errors.ts";
+import type { Home } from "../lib/home.ts";
+import { readJsonFile } from "../lib/json-file.ts";
+import { XagentError } from "../protocol/errors.ts";
 
-const LOCK_PATIENCE_MS = 30_000;
+/** They are listed oldest first, and the oldest of a provider's is its default until another is chosen. */
+const Account = z.object({ provider: z.string(), name: z.string(), isDefault: z.boolean().default(false) });
+export type Account = z.infer<typeof Account>;
+
+/** The origin is kept beside its key, so that no crash between two writes can pair a key with another host. */
+const Secret = z.object({ key: z.string(), origin: z.string() });
+export type Secret = z.infer<typeof Secret>;
+
+const Accounts = z.object({ accounts: z.array(Account).default([]) });
+const Secrets = z.record(z.string(), Secret);
+
+export const accountsPath = (home: Home) => join(home.accountDir, "accounts.json");
+export const secretsPath = (home: Home) => join(home.accountDir, "secrets.json");
+
+/** An account's key in secrets.json. */
+export const accountId = ({ provider, name }: Pick<Account, "provider" | "name">) => `${provider}/${name}`;
+
+export const readAccounts = (home: Home) => readJsonFile(accountsPath(home), Accounts).accounts;
+export const readSecrets = (home: Home) => readJsonFile(secretsPath(home), Secrets);
+
+const LOCK_TIMEOUT_MS = 30_000;
 
 interface AccountState {
   accounts: Account[];
@@ -27,7 +42,7 @@ export function changeAccounts<T>(home: Home, change: (state: AccountState) => T
     mkdirSync(home.accountDir, { recursive: true, mode: 0o700 });
     // SQLite is only the portable way to take a lock that the kernel lets go of, however the process ends.
     using lock = new Database(join(home.accountDir, "accounts.lock"));
-    lock.run(`PRAGMA busy_timeout = ${LOCK_PATIENCE_MS}; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE`);
+    lock.run(`PRAGMA busy_timeout = ${LOCK_TIMEOUT_MS}; PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE`);
 
     const state = { accounts: readAccounts(home), secrets: readSecrets(home) };
     const result = change(state);

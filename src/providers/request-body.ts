@@ -1,6 +1,8 @@
-import type { Message } from "../../protocol/conversation.ts";
-import { ProviderError } from "../model.ts";
-import { toJson } from "./json.ts";
+/** Encodes a request as JSON that every service accepts, whatever a model or a tool wrote. */
+
+import { parseJsonObject } from "../lib/json-size.ts";
+import type { Message } from "../protocol/conversation.ts";
+import { ProviderError } from "./model.ts";
 
 /** Four times what Anthropic takes. Only images can bring a request near it. */
 const MAX_REQUEST_BYTES = 128 * 1024 * 1024;
@@ -62,5 +64,34 @@ export class RequestBody {
     if (end > this.#buffer.byteLength) this.#buffer.resize(end);
     Buffer.from(this.#buffer, this.#length, size).write(text);
     this.#length = end;
+  }
+}
+
+/** An escaped backslash is matched too, so that it is not taken for the start of an escape. */
+const BACKSLASH_OR_SURROGATE = /\\\\|\\ud[89a-f][\da-f]{2}/g;
+
+/** Services refuse a lone surrogate, which is the only kind that `stringify` writes as an escape. */
+export function toJson(value: unknown): string {
+  const json = JSON.stringify(value);
+  if (!json.includes("\\ud")) return json;
+  return json.replace(BACKSLASH_OR_SURROGATE, (found) => (found === "\\\\" ? found : "\ufffd"));
+}
+
+/** A call must be replayed with an object, so arguments that were not one are wrapped. */
+export function argumentsObject(json: string): unknown {
+  return objectIn(json) ?? { invalid_json: json };
+}
+
+/** As the model wrote them where possible, since a local server's cache holds those very tokens. */
+export function argumentsText(json: string): string {
+  const isSound = json.trim() && !/\\ud[89a-f]/i.test(json) && objectIn(json);
+  return isSound ? json : toJson(argumentsObject(json));
+}
+
+function objectIn(json: string): object | undefined {
+  try {
+    return parseJsonObject(json);
+  } catch {
+    return undefined;
   }
 }

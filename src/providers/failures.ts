@@ -1,11 +1,10 @@
 /** Gives each way that a request can fail its true cause, the service's own words, and the next step. */
 import * as z from "zod";
-import { messageOf } from "../../lib/errors.ts";
-import { connectionAdvice, needsSetting, proxyAdvice } from "../../lib/network.ts";
-import { cutEnd } from "../../lib/text.ts";
-import type { TerminalCode } from "../../protocol/records.ts";
-import { ProviderError } from "../model.ts";
-import type { Target } from "../target.ts";
+import { messageOf } from "../lib/errors.ts";
+import { connectionAdvice, needsSetting, proxyAdvice } from "../lib/network.ts";
+import { cutEnd } from "../lib/text.ts";
+import type { TerminalCode } from "../protocol/records.ts";
+import { type Endpoint, ProviderError } from "./model.ts";
 
 const MAX_WORDS_CHARS = 600;
 const MAX_EVIDENCE_CHARS = 8000;
@@ -41,18 +40,18 @@ interface ServiceError {
 const isServiceError = (error: unknown): error is ServiceError =>
   error instanceof Error && "headers" in error && error.headers !== undefined;
 
-export function asProviderError(error: unknown, target: Target, fastMode: boolean): ProviderError {
+export function asProviderError(error: unknown, endpoint: Endpoint, fastMode: boolean): ProviderError {
   if (error instanceof ProviderError) return error;
-  if (isServiceError(error)) return serviceFailure(error, target, fastMode);
+  if (isServiceError(error)) return serviceFailure(error, endpoint, fastMode);
   // The SDKs wrap a failure to connect, and pass on whatever goes wrong after that.
-  if (!(error instanceof Error && error.cause)) return brokenReply(target, `broke off (${causeOf(error)})`);
+  if (!(error instanceof Error && error.cause)) return brokenReply(endpoint, `broke off (${causeOf(error)})`);
   const next =
-    connectionAdvice(error, target.baseUrl) || "Check the network, the address, and that the server is running.";
-  const message = `Could not reach ${target.provider} at ${addressOf(target)} (${causeOf(error.cause)}). ${next}`;
+    connectionAdvice(error, endpoint.baseUrl) || "Check the network, the address, and that the server is running.";
+  const message = `Could not reach ${endpoint.provider} at ${addressOf(endpoint)} (${causeOf(error.cause)}). ${next}`;
   return new ProviderError("provider_unreachable", message, { retryable: !needsSetting(error) });
 }
 
-export function serviceFailure(failure: ServiceError, target: Target, fastMode: boolean): ProviderError {
+export function serviceFailure(failure: ServiceError, endpoint: Endpoint, fastMode: boolean): ProviderError {
   const evidence = cutEnd(JSON.stringify(failure.error) ?? failure.message ?? "", MAX_EVIDENCE_CHARS);
   const { words, code } = readErrorBody(failure.error);
   const status = failure.status ?? code ?? STATUS_BY_NAME.find(([name]) => name.test(evidence))?.[1] ?? 500;
@@ -60,14 +59,14 @@ export function serviceFailure(failure: ServiceError, target: Target, fastMode: 
     (words ?? evidence.replace(/^\d+ (status code )?/, "")).replace(/\s+/g, " ").trim(),
     MAX_WORDS_CHARS,
   );
-  const said = `${target.provider} ${failure.status ? `answered ${status}` : "reported"}: ${quoted.replace(/(?<![.!?…])$/, ".")}`;
+  const said = `${endpoint.provider} ${failure.status ? `answered ${status}` : "reported"}: ${quoted.replace(/(?<![.!?…])$/, ".")}`;
   const fail = (code: TerminalCode, next: string, facts?: ProviderError["facts"]) =>
     new ProviderError(code, `${said} ${next}`, facts);
   const later = { retryable: true, retryAfterMs: retryAfterMs(failure.headers) };
 
-  if (status === 401) return fail("provider_auth", target.advice.auth);
+  if (status === 401) return fail("provider_auth", endpoint.advice.auth);
   // Without TLS, a proxy's own answers cannot be told from the server's.
-  const aboutProxy = target.baseUrl.startsWith("http:") ? proxyAdvice(target.baseUrl) : "";
+  const aboutProxy = endpoint.baseUrl.startsWith("http:") ? proxyAdvice(endpoint.baseUrl) : "";
   if (status === 407 && aboutProxy) return fail("provider_unreachable", aboutProxy);
   if (fastMode && status < 500 && FAST_MODE.test(evidence)) {
     return fail("fast_mode_rejected", "The request was not resent. Send it again without fast mode.");
@@ -78,10 +77,10 @@ export function serviceFailure(failure: ServiceError, target: Target, fastMode: 
   if (status === 429) return fail("provider_rate_limit", "Wait and try again, or use another account.", later);
   if (status === 413 || OVERFLOW.test(evidence)) {
     const contextWindow = Number(NAMED_WINDOW.exec(evidence)?.[1]) || undefined;
-    return fail("context_overflow", target.advice.overflow, { contextWindow });
+    return fail("context_overflow", endpoint.advice.overflow, { contextWindow });
   }
   if (POLICY.test(evidence)) return fail("model_refusal", AFTER_REFUSAL);
-  if (status === 403) return fail("provider_auth", target.advice.auth);
+  if (status === 403) return fail("provider_auth", endpoint.advice.auth);
   if (status >= 300 && status < 400) {
     const location = failure.headers?.get("location")?.split("?")[0] ?? "another address";
     return fail("provider_rejected", `It redirects to ${location}, which is not followed. Correct the base URL.`);
@@ -99,7 +98,7 @@ export function serviceFailure(failure: ServiceError, target: Target, fastMode: 
   }
   const next =
     status === 404
-      ? `Check the model's name (xagent models lists them) and the base URL, ${addressOf(target)}.`
+      ? `Check the model's name (xagent models lists them) and the base URL, ${addressOf(endpoint)}.`
       : "Check the model and its settings, or use another model.";
   return fail("provider_rejected", next, { staleReasoning: STALE_REASONING.test(evidence), aboutImage });
 }
@@ -112,10 +111,10 @@ export const modelRefusal = (explanation: string | null | undefined) =>
     `The model declined to answer${explanation ? ` (${cutEnd(explanation, MAX_WORDS_CHARS)})` : ""}. ${AFTER_REFUSAL}`,
   );
 
-export const brokenReply = (target: Target, how: string) =>
+export const brokenReply = (endpoint: Endpoint, how: string) =>
   new ProviderError(
     "provider_unreachable",
-    `The reply from ${target.provider} ${how}. If this goes on, check the network, and that ${addressOf(target)} serves the ${target.api} API.`,
+    `The reply from ${endpoint.provider} ${how}. If this goes on, check the network, and that ${addressOf(endpoint)} serves the ${endpoint.api} API.`,
     { retryable: true },
   );
 
@@ -129,7 +128,7 @@ export const replyTooLarge = () =>
 const causeOf = (error: unknown) => messageOf(error).replace(/\.? For more information, pass .*/, "");
 
 /** Without any password or query, which may hold a secret. */
-function addressOf({ baseUrl }: Target): string {
+function addressOf({ baseUrl }: Endpoint): string {
   const url = URL.parse(baseUrl);
   return url ? url.origin + url.pathname.replace(/\/$/, "") : baseUrl;
 }

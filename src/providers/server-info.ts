@@ -2,11 +2,11 @@
 
 import * as z from "zod";
 import { readAtMost } from "../lib/files/bounded.ts";
-import type { Api } from "./target.ts";
+import type { Api } from "./model.ts";
 
-const PATIENCE_MS = 3_000;
+const TIMEOUT_MS = 3_000;
 /** The first request would spend this time loading the model anyway. */
-const LOAD_PATIENCE_MS = 120_000;
+const LOAD_TIMEOUT_MS = 120_000;
 const MAX_ANSWER_BYTES = 16_000_000;
 
 interface Server {
@@ -42,7 +42,7 @@ async function ask<T>(server: Server, url: string, schema: z.ZodType<T>, init: R
     const response = await fetch(url, {
       headers: server.apiKey ? { authorization: `Bearer ${server.apiKey}` } : {},
       redirect: "error",
-      signal: AbortSignal.timeout(PATIENCE_MS),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
       ...init,
     });
     const body = await readAtMost(response.body, MAX_ANSWER_BYTES);
@@ -86,7 +86,7 @@ async function fromOllama(server: Server, id: string): Promise<ServedWindow | un
   let running = await loaded();
   if (running && !running.models.some(isIt)) {
     // With no prompt, this only loads the model.
-    const load = { method: "POST", body: JSON.stringify({ model: id }), signal: AbortSignal.timeout(LOAD_PATIENCE_MS) };
+    const load = { method: "POST", body: JSON.stringify({ model: id }), signal: AbortSignal.timeout(LOAD_TIMEOUT_MS) };
     await ask(server, `${rootOf(server)}/api/generate`, z.unknown(), load);
     running = await loaded();
   }

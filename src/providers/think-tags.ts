@@ -2,11 +2,11 @@ const OPEN = "<think>";
 const CLOSE = "</think>";
 
 /**
- * Parts the reasoning that some local models write as `<think>…</think>` from their answer, as it streams. Only a tag
+ * Separates the reasoning that some local models write as `<think>…</think>` from their answer, as it streams. Only a tag
  * that opens the reply counts, so an answer that talks about such tags is left alone.
  */
 export class ThinkTags {
-  #place: "start" | "inside" | "after" | "answer" = "start";
+  #state: "start" | "inside" | "after" | "answer" = "start";
   /** What may turn out to be a tag. */
   #held = "";
   /** Kept apart, so that it is not scanned again with each piece. */
@@ -17,13 +17,13 @@ export class ThinkTags {
   push(piece: string): void {
     const text = this.#held + piece;
     this.#held = "";
-    switch (this.#place) {
+    switch (this.#state) {
       case "start": {
         const rest = text.trimStart();
         this.#leadingSpace += text.slice(0, text.length - rest.length);
-        if (rest.startsWith(OPEN)) this.#goOn("inside", rest.slice(OPEN.length));
+        if (rest.startsWith(OPEN)) this.#enter("inside", rest.slice(OPEN.length));
         else if (OPEN.startsWith(rest)) this.#hold(rest, 0);
-        else this.#goOn("answer", this.#leadingSpace + rest);
+        else this.#enter("answer", this.#leadingSpace + rest);
         break;
       }
       case "inside": {
@@ -34,11 +34,11 @@ export class ThinkTags {
           break;
         }
         this.emit("reasoning", text.slice(0, close));
-        this.#goOn("after", text.slice(close + CLOSE.length));
+        this.#enter("after", text.slice(close + CLOSE.length));
         break;
       }
       case "after":
-        if (text.trimStart()) this.#goOn("answer", text.trimStart());
+        if (text.trimStart()) this.#enter("answer", text.trimStart());
         break;
       case "answer":
         this.emit("text", text);
@@ -46,8 +46,8 @@ export class ThinkTags {
   }
 
   end() {
-    if (this.#place === "start") this.emit("text", this.#leadingSpace + this.#held);
-    if (this.#place === "inside") this.emit("reasoning", this.#held);
+    if (this.#state === "start") this.emit("text", this.#leadingSpace + this.#held);
+    if (this.#state === "inside") this.emit("reasoning", this.#held);
   }
 
   #hold(text: string, from: number) {
@@ -55,8 +55,8 @@ export class ThinkTags {
     this.#held = text.slice(from);
   }
 
-  #goOn(place: "inside" | "after" | "answer", text: string) {
-    this.#place = place;
+  #enter(state: "inside" | "after" | "answer", text: string) {
+    this.#state = state;
     this.push(text);
   }
 }
