@@ -1,14 +1,14 @@
 import { Command } from "commander";
 import { COMMANDS } from "../app/cli/commands.ts";
-import { add as addTerminal } from "../app/cli/terminal-command.ts";
+import { add as addTerminal } from "../app/cli/terminal.ts";
 
 /** Every command and subcommand, by the words that name it after `xagent`. */
 export async function commandTree(): Promise<Map<string, Command>> {
   const program = new Command("xagent");
   const refuse = () => {
-    throw new Error("Describing a command opens no harness.");
+    throw new Error("Describing a command opens no runtime.");
   };
-  const cli = { exitCode: 0, harness: refuse, client: refuse };
+  const cli = { exitCode: 0, runtime: refuse, client: refuse };
   for (const load of Object.values(COMMANDS)) (await load()).add(program, cli);
   addTerminal(program, cli, []);
   const tree = new Map([["", program]]);

@@ -1,7 +1,7 @@
 /** Writes docs/rpc-reference.md from the protocol's schemas: `npm run docs`. */
 import { join } from "node:path";
+import { noteOn, typeText } from "../app/rpc/help.ts";
 import { describeProtocol, type JsonSchema, type MethodDescription } from "../app/rpc/openrpc.ts";
-import { noteOn, typeText } from "../app/rpc/schema-text.ts";
 import { Envelope, EVENTS } from "../protocol/events.ts";
 
 export const REFERENCE = join(import.meta.dir, "../../docs/rpc-reference.md");

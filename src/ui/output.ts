@@ -1,4 +1,22 @@
-/** Writing to stdout so that nothing is lost to a slow reader and a closed pipe is no crash. */
+/**
+ * What a subcommand prints: its result on stdout, and anything else on stderr. Nothing is lost to a slow reader, and a
+ * closed pipe is no crash.
+ */
+
+import type { FileChange } from "../protocol/changes.ts";
+import { plain, plainLine } from "./plain.ts";
+
+// What a command says: its result on stdout, and anything else on stderr.
+
+export const print = <Result>({ json }: { json?: boolean }, result: Result, inWords: (result: Result) => string) =>
+  json ? writeJson(result) : writeOut(plain(inWords(result)));
+
+export const tell = (text: string) => console.error("%s", plain(text));
+
+/** Each on one line, however long it was. */
+export function tellEach(problems: string[], columns = 600) {
+  for (const problem of problems) console.error("%s", plainLine(problem, columns));
+}
 
 const READER_GONE = ["EPIPE", "ECONNRESET", "ENOTCONN"];
 
@@ -32,3 +50,22 @@ export const jsonLine = (value: unknown) =>
   `${JSON.stringify(value).replace(/[\u007f-\u009f\u2028\u2029]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`)}\n`;
 
 export const writeJson = (value: unknown) => writeOut(jsonLine(value));
+
+/** Columns padded by their width on screen. Cells are cleaned, since they may hold a model's words. */
+export function table(rows: string[][]): string {
+  const cells = rows.map((row) => row.map((cell) => plainLine(cell, 80)));
+  const widths = (cells[0] ?? []).map((_, column) =>
+    Math.max(...cells.map((row) => Bun.stringWidth(row[column] ?? ""))),
+  );
+  const pad = (cell: string, column: number) => cell + " ".repeat((widths[column] ?? 0) - Bun.stringWidth(cell));
+  return cells.map((row) => `${row.map(pad).join("  ").trimEnd()}\n`).join("");
+}
+
+/** In local time, to the minute. */
+export function when(iso: string): string {
+  const at = new Date(iso);
+  return new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
+}
+
+export const patchText = (files: FileChange[]) =>
+  files.map(({ path, status, patch }) => patch ?? `${path}: ${status}, and binary or too large to show\n`).join("");

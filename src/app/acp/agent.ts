@@ -13,7 +13,7 @@ import {
 import { XagentError } from "../../protocol/errors.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import { readWholeBranch } from "../../ui/branch.ts";
+import { readWholeBranch } from "../../ui/paging.ts";
 import { answering } from "./errors.ts";
 import { attachServers } from "./mcp-servers.ts";
 import { Panel } from "./panel.ts";

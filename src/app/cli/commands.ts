@@ -1,8 +1,8 @@
-import type { AddCommand } from "./command.ts";
+import type { AddSubcommand } from "../../ui/cli/subcommand.ts";
 
 /** Only the command that was named is loaded. */
-export const COMMANDS: Record<string, () => Promise<{ add: AddCommand }>> = {
-  run: () => import("./commands/run.ts"),
+export const COMMANDS: Record<string, () => Promise<{ add: AddSubcommand }>> = {
+  run: () => import("./run.ts"),
   sessions: () => import("./commands/sessions.ts"),
   runs: () => import("./commands/runs.ts"),
   worktree: () => import("./commands/worktree.ts"),
@@ -15,12 +15,12 @@ export const COMMANDS: Record<string, () => Promise<{ add: AddCommand }>> = {
   trust: () => import("./commands/trust.ts"),
   refine: () => import("./commands/refine.ts"),
   wiki: () => import("./commands/wiki.ts"),
-  rpc: () => import("./commands/rpc.ts"),
-  acp: () => import("./commands/acp.ts"),
+  rpc: () => import("./rpc.ts"),
+  acp: () => import("./acp.ts"),
   login: () => import("./commands/login.ts"),
   logout: () => import("./commands/logout.ts"),
   models: () => import("./commands/models.ts"),
   doctor: () => import("./commands/doctor.ts"),
-  completions: () => import("./commands/completions.ts"),
+  completions: () => import("./completions.ts"),
   demo: () => import("./commands/demo.ts"),
 };

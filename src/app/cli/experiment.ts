@@ -5,15 +5,12 @@ import type { ExperimentRecord, Forecast } from "../../features/eval/trials/sche
 import { counted } from "../../lib/text.ts";
 import { EFFORTS } from "../../protocol/efforts.ts";
 import type { Effort } from "../../protocol/run-config.ts";
-import { writeJson, writeOut } from "../../ui/output.ts";
+import { amount, upTo } from "../../ui/cli/flags.ts";
+import { confirmed } from "../../ui/cli/input.ts";
+import { ACCOUNT_STATE, type Cli, EXIT, example, onStopSignal } from "../../ui/cli/subcommand.ts";
+import { table, tell, when, writeJson, writeOut } from "../../ui/output.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { dollars } from "../../ui/words.ts";
-import { ACCOUNT_STATE, type Cli, EXIT, example } from "./command.ts";
-import { confirmed } from "./confirm.ts";
-import { amount, upTo } from "./limit-flags.ts";
-import { tell } from "./print.ts";
-import { onStopSignal } from "./signals.ts";
-import { table, when } from "./table.ts";
 
 type Kind = "eval" | "refine";
 
@@ -65,12 +62,12 @@ export async function carryOut(
     return undefined;
   }
 
-  const harness = cli.harness();
-  const client = harness.connect();
+  const runtime = cli.runtime();
+  const client = runtime.connect();
   const { id, done: doneBefore } = await start();
   onStopSignal((signal) => {
     cli.exitCode = EXIT[signal];
-    void harness.abortRuns(`It was stopped by ${signal}.`);
+    void runtime.abortRuns(`It was stopped by ${signal}.`);
   });
   for (let after = 0, count = 0; ; ) {
     const { record, steps } = await client.call(`${kind}.progress`, { id, after });

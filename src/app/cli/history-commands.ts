@@ -1,12 +1,11 @@
 /** The part of `xagent sessions` that looks back: search, branches and export. */
 
 import { type Command, Option } from "commander";
-import { writeJson, writeOut } from "../../ui/output.ts";
+import { count } from "../../ui/cli/flags.ts";
+import { type Cli, example } from "../../ui/cli/subcommand.ts";
+import { when, writeJson, writeOut } from "../../ui/output.ts";
 import { plain, plainLine } from "../../ui/plain.ts";
 import { layOutTree } from "../../ui/tree.ts";
-import { type Cli, example } from "./command.ts";
-import { count } from "./limit-flags.ts";
-import { when } from "./table.ts";
 
 export function addHistoryCommands(sessions: Command, cli: Cli) {
   sessions

@@ -3,8 +3,8 @@ import * as clack from "@clack/prompts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Result } from "../../runtime/method-table.ts";
+import { usageError } from "../../ui/cli/subcommand.ts";
 import { plain, plainLine } from "../../ui/plain.ts";
-import { usageError } from "./command.ts";
 
 type Provider = Result<"accounts.list">["providers"][number];
 

@@ -1,14 +1,13 @@
 import { Command, CommanderError } from "commander";
 import { messageOf } from "../../lib/errors.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
+import { type Cli, EXIT, exitCodeOf } from "../../ui/cli/subcommand.ts";
 import { stdoutFailure, writeJson } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
-import { type Cli, EXIT, exitCodeOf } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
-import { failureResult, promisesResultLine } from "./result-line.ts";
 
 export async function main(args: string[], version: string): Promise<never> {
-  let harness: Runtime | undefined;
+  let runtime: Runtime | undefined;
   const outcome = { exitCode: EXIT.completed };
 
   const program = new Command("xagent")
@@ -26,13 +25,13 @@ export async function main(args: string[], version: string): Promise<never> {
       import("../../runtime/runtime.ts"),
       import("../features.ts"),
     ]);
-    const open: Cli["harness"] = (options) => (harness ??= openRuntime(FEATURES, options));
+    const open: Cli["runtime"] = (options) => (runtime ??= openRuntime(FEATURES, options));
     const client: Cli["client"] = (options) => open(options).connect();
-    const cli = Object.assign(outcome, { harness: open, client });
+    const cli = Object.assign(outcome, { runtime: open, client });
     for (const [, load] of named.length > 0 ? named : Object.entries(COMMANDS)) (await load()).add(program, cli);
   }
-  // The terminal draws before it loads the harness, so it opens its own.
-  if (named.length === 0) (await import("./terminal-command.ts")).add(program, outcome, args);
+  // The terminal draws before it loads the runtime, so it opens its own.
+  if (named.length === 0) (await import("./terminal.ts")).add(program, outcome, args);
 
   try {
     await program.parseAsync(
@@ -49,13 +48,20 @@ export async function main(args: string[], version: string): Promise<never> {
     }
     if (outcome.exitCode !== EXIT.completed && promisesResultLine(args)) {
       // Closed first, so that no event can follow the result line.
-      await harness?.close();
-      await writeJson(failureResult(error));
+      await runtime?.close();
+      await writeJson((await import("../../ui/cli/follow-run.ts")).failureResult(error));
     }
   }
-  await harness?.close();
+  await runtime?.close();
   const lost = stdoutFailure();
   if (lost) console.error("%s", `xagent: stdout could not be written (${lost}), so the output is incomplete.`);
   // A hang-up takes the terminal with it, and stays the cause.
   process.exit(lost && outcome.exitCode !== EXIT.SIGHUP ? EXIT.failed : outcome.exitCode);
+}
+
+/** `run --json` always ends with one result line, however early it fails. */
+function promisesResultLine(args: string[]): boolean {
+  const options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+  const startsRun = args[0] === "run" || (args[0] === "runs" && options.includes("continue"));
+  return startsRun && options.includes("--json");
 }

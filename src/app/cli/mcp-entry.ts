@@ -2,7 +2,7 @@
 
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { usageError } from "./command.ts";
+import { usageError } from "../../ui/cli/subcommand.ts";
 
 export type Scope = "home" | "project";
 

@@ -3,10 +3,10 @@
 import { fstatSync } from "node:fs";
 import type { Command } from "commander";
 import type { Client } from "../../runtime/client.ts";
+import { type Cli, EXIT, example, usageError } from "../../ui/cli/subcommand.ts";
 import { writeJson, writeOut } from "../../ui/output.ts";
 import { plainLine, visible } from "../../ui/plain.ts";
 import { gapLines, idAndPaths, nextToTurn, restorationLines, type Way } from "../../ui/undo.ts";
-import { type Cli, EXIT, example, usageError } from "./command.ts";
 
 /** Of each list, so that what was left alone stays on the screen. */
 const MAX_LINES = 50;

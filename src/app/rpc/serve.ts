@@ -1,12 +1,12 @@
 /** `xagent rpc serve`: the method table as JSON-RPC 2.0, one message a line. */
 
+import type * as z from "zod";
 import { describeIssues, messageOf } from "../../lib/errors.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { jsonLine, writeOut } from "../../ui/output.ts";
-import { openCallbacks } from "./callbacks.ts";
 import { type Edge, readLines } from "./lines.ts";
-import { failure, idAtEdge, idOf, notification, Request, Response } from "./messages.ts";
+import { failure, type Id, idAtEdge, idOf, notification, Request, Response } from "./messages.ts";
 
 const MAX_OPEN_REQUESTS = 10_000;
 const MAX_BATCH = 1_000;
@@ -14,7 +14,7 @@ const MAX_BATCH = 1_000;
 const MAX_UNREAD_CHARS = 32_000_000;
 
 /** Serves until stdin closes or `stopped` resolves. Then live runs settle, and every request gets its answer. */
-export async function serve(harness: Runtime, stopped: Promise<unknown>) {
+export async function serve(runtime: Runtime, stopped: Promise<unknown>) {
   let unreadChars = 0;
   let lastWrite = Promise.resolve();
   function send(message: unknown) {
@@ -27,7 +27,7 @@ export async function serve(harness: Runtime, stopped: Promise<unknown>) {
   }
 
   const callbacks = openCallbacks(send);
-  const client = harness.connect({
+  const client = runtime.connect({
     onEvent: (event) => send(notification("run.event", event)),
     callBack: callbacks.call,
   });
@@ -98,10 +98,51 @@ export async function serve(harness: Runtime, stopped: Promise<unknown>) {
 
   await Promise.race([readRequests(), stopped]);
   isStopping = true;
-  await harness.close();
+  await runtime.close();
   await Promise.all(open);
   await lastWrite;
 }
 
 const malformed = (id: Parameters<typeof failure>[0], message: string) =>
   failure(id, new XagentError("invalid_message", message));
+
+/** The requests that the server has made of its host and that are still unanswered. */
+export function openCallbacks(send: (message: unknown) => void) {
+  const waiting = new Map<Id, PromiseWithResolvers<unknown>>();
+  let count = 0;
+
+  return {
+    async call(method: string, params: { callId: string }, signal: AbortSignal): Promise<unknown> {
+      signal.throwIfAborted();
+      // A string, so that it cannot be mistaken for one of the host's own numbers.
+      const id = `xagent-${++count}`;
+      const answer = Promise.withResolvers<unknown>();
+      const cancel = () => {
+        send(notification("host.cancel", { id, callId: params.callId }));
+        answer.reject(signal.reason);
+      };
+      waiting.set(id, answer);
+      signal.addEventListener("abort", cancel);
+      send({ jsonrpc: "2.0", id, method, params });
+      try {
+        return await answer.promise;
+      } finally {
+        waiting.delete(id);
+        signal.removeEventListener("abort", cancel);
+      }
+    },
+
+    /** False if no callback has that id. */
+    fail(id: Id, problem: string): boolean {
+      waiting.get(id)?.reject(new Error(problem));
+      return waiting.has(id);
+    },
+
+    /** An answer that comes after its cancellation is dropped. */
+    answer(response: z.infer<typeof Response>) {
+      const answer = waiting.get(response.id);
+      if (response.error) answer?.reject(new Error(response.error.message));
+      else answer?.resolve(response.result);
+    },
+  };
+}

@@ -1,27 +1,34 @@
-/** Joins the screen to the harness, and is the context that every part is given. */
+/** Joins the screen to the runtime, and is the context that every part is given. */
 
 import { messageOf } from "../../lib/errors.ts";
 import type { RunEvent } from "../../protocol/events.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import type { Composer } from "./composer/composer.ts";
-import { sendDraft } from "./composer/mount.ts";
-import type { CompletionSource, Context, Overlay, SlashCommands, Tone } from "./context.ts";
+import type {
+  CompletionSource,
+  NoteLevel,
+  Overlay,
+  SlashCommands,
+  TerminalContext,
+  Wishes,
+} from "../../ui/terminal/context.ts";
+import type { Component } from "../../ui/terminal/tui.ts";
+import type { Composer } from "./composer.ts";
+import { sendDraft } from "./drafts.ts";
 import { editFile } from "./external-editor.ts";
 import { loadSession } from "./load-session.ts";
 import type { Launch } from "./open.ts";
 import { OverlayBox } from "./overlay.ts";
 import { FRAME, PARTS } from "./parts.ts";
 import type { Screen } from "./screen.ts";
-import type { LiveSession, Wishes } from "./session.ts";
+import type { LiveSession } from "./session.ts";
 import { note } from "./transcript/items.ts";
 import { Search } from "./transcript/search.ts";
 import { Transcript } from "./transcript/transcript.ts";
 import { trustReviewed } from "./trust-prompt.ts";
 import type { Tty } from "./tty.ts";
-import type { Component } from "./tui/index.ts";
 
-export class App implements Context {
+export class App implements TerminalContext {
   readonly client: Client;
   readonly transcript: Transcript;
   readonly statusItems: (() => string | undefined)[] = [];
@@ -43,9 +50,9 @@ export class App implements Context {
     readonly tty: Tty,
     readonly screen: Screen,
     readonly composer: Composer,
-    harness: Runtime,
+    runtime: Runtime,
   ) {
-    this.client = harness.connect({ onEvent: (event) => this.#receive(event) });
+    this.client = runtime.connect({ onEvent: (event) => this.#receive(event) });
     this.transcript = new Transcript(this, tty.tui);
   }
 
@@ -175,7 +182,7 @@ export class App implements Context {
     return opened;
   };
   render = () => this.tui.requestRender();
-  note = (text: string, tone?: Tone) => {
+  note = (text: string, tone?: NoteLevel) => {
     this.transcript.log.items.push(note(text, tone));
     this.render();
   };

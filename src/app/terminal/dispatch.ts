@@ -1,9 +1,9 @@
 import { BUILT_IN_COMMANDS } from "../../protocol/built-in-commands.ts";
 import { completeName, resolveCommand } from "../../protocol/commands.ts";
+import type { Part, TerminalContext } from "../../ui/terminal/context.ts";
 import type { Tab } from "./command.ts";
 import { commandNamed } from "./commands.ts";
-import type { Context, Part } from "./context.ts";
-import { Browser } from "./pages/browser/browser.ts";
+import { PageViewer } from "./page-viewer/viewer.ts";
 import { CORE_ROUTES, routesFor } from "./routes.ts";
 
 export const mountCommands: Part = (context) =>
@@ -13,7 +13,7 @@ export const mountCommands: Part = (context) =>
       let resolved = resolveCommand(line, CORE_ROUTES);
       if (resolved.kind !== "command") resolved = resolveCommand(line, await routesFor(context));
       if (resolved.kind === "error") throw new Error(resolved.message);
-      // A template or a skill is a prompt, which the harness expands.
+      // A template or a skill is a prompt, which the runtime expands.
       if (resolved.kind === "text" || resolved.route.kind !== "built-in") return false;
       const command = commandNamed(resolved.route.name);
       if ("run" in command) await command.run(context, resolved.args);
@@ -23,18 +23,18 @@ export const mountCommands: Part = (context) =>
     complete: (line) => (/\s/.test(line) ? [] : completions(context, line.slice(1))),
   });
 
-const completions = async (context: Context, typed: string) =>
+const completions = async (context: TerminalContext, typed: string) =>
   completeName(typed, (await routesFor(context)).commands).map(({ name, args, description }) => ({
     value: args ? `/${name} ` : `/${name}`,
     label: `/${name}`,
     description,
   }));
 
-function openTab(context: Context, wanted: Tab, args: string) {
+function openTab(context: TerminalContext, wanted: Tab, args: string) {
   const first = wanted.page(context);
   const tabs = BUILT_IN_COMMANDS.map(({ name }) => commandNamed(name))
     .filter((command) => "page" in command)
     .map((tab) => (tab === wanted ? first : tab.page(context)));
-  const browser = new Browser(context, first, tabs);
-  if (args && wanted.pageFor) browser.open(wanted.pageFor(context, args));
+  const viewer = new PageViewer(context, first, tabs);
+  if (args && wanted.pageFor) viewer.open(wanted.pageFor(context, args));
 }

@@ -1,7 +1,7 @@
 /** The keys that work wherever the focus is. */
 import { MAX_PROMPT_CHARS } from "../../protocol/content.ts";
+import { isKeyRelease, isKeyRepeat, parseKey } from "../../ui/terminal/tui.ts";
 import type { App } from "./app.ts";
-import { isKeyRelease, isKeyRepeat, parseKey } from "./tui/index.ts";
 
 export function mountKeys(app: App) {
   const { screen, composer, tty } = app;

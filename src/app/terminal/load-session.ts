@@ -2,8 +2,9 @@
 
 import type { Notice } from "../../protocol/events.ts";
 import type { Client } from "../../runtime/client.ts";
-import { LiveSession, type Wishes } from "./session.ts";
-import { readFacts } from "./status/facts.ts";
+import type { Wishes } from "../../ui/terminal/context.ts";
+import { readFacts } from "./facts.ts";
+import { LiveSession } from "./session.ts";
 import { Log } from "./transcript/log.ts";
 import { PAGE_ENTRIES } from "./transcript/transcript.ts";
 import { withoutPlanTags } from "./transcript/words.ts";

@@ -1,12 +1,13 @@
-/** The launch and the end. The screen is drawn and takes keys first; the harness and the rest load behind it. */
+/** The launch and the end. The screen is drawn and takes keys first; the runtime and the rest load behind it. */
 
 import type { Notice } from "../../protocol/events.ts";
 import type { Client } from "../../runtime/client.ts";
 import { plain } from "../../ui/plain.ts";
-import { Composer } from "./composer/composer.ts";
+import type { Wishes } from "../../ui/terminal/context.ts";
+import { theme } from "../../ui/terminal/theme.ts";
+import { Composer } from "./composer.ts";
 import { Screen } from "./screen.ts";
-import type { LiveSession, Wishes } from "./session.ts";
-import { theme } from "./theme.ts";
+import type { LiveSession } from "./session.ts";
 import { Tty } from "./tty.ts";
 
 export interface Launch {
@@ -37,17 +38,17 @@ export async function openTerminal(launch: Launch) {
   await Bun.sleep(1);
   const { App } = await import("./app.ts");
   await Bun.sleep(1);
-  const harness = openRuntime(FEATURES, launch);
-  const app = new App(tty, screen, composer, harness);
+  const runtime = openRuntime(FEATURES, launch);
+  const app = new App(tty, screen, composer, runtime);
   // The runtime would print the error on the alternate screen, which is then thrown away.
   const crashed = new Promise<never>((_, fail) => process.on("uncaughtException", fail).on("unhandledRejection", fail));
   try {
     await Promise.race([app.run(launch), stopped, tty.gone, crashed]);
   } finally {
     await tty.close();
-    await harness.abortRuns("The terminal was closed.");
+    await runtime.abortRuns("The terminal was closed.");
     const session = await app.leave().catch(() => undefined);
-    await harness.close();
+    await runtime.close();
     if (session) tty.keyboard.write(farewell(session, launch));
   }
 }

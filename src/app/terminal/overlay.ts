@@ -1,11 +1,10 @@
 /** A framed box over the end of the transcript. The composer keeps the keys, so the conversation can go on beside it. */
 import { plainLine } from "../../ui/plain.ts";
-import type { Overlay } from "./context.ts";
-import { scrolled } from "./dock/scrolled.ts";
-import { Viewport } from "./dock/viewport.ts";
-import { cut, dotted, pad, paintHint } from "./lines.ts";
-import { theme } from "./theme.ts";
-import { type Component, parseKey, type TuiMouseEvent, visibleWidth } from "./tui/index.ts";
+import { scrolled, Viewport } from "../../ui/terminal/card.ts";
+import type { Overlay } from "../../ui/terminal/context.ts";
+import { cut, dotted, pad, paintHint } from "../../ui/terminal/lines.ts";
+import { theme } from "../../ui/terminal/theme.ts";
+import { type Component, parseKey, type TuiMouseEvent, visibleWidth } from "../../ui/terminal/tui.ts";
 
 export class OverlayBox implements Component {
   readonly #view = new Viewport();

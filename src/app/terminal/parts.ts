@@ -1,14 +1,14 @@
+import type { Part } from "../../ui/terminal/context.ts";
+import { mountActivity } from "./activity.ts";
 import type { App } from "./app.ts";
-import { mountComposer } from "./composer/mount.ts";
 import { mountSkillPalette } from "./composer/skills.ts";
-import type { Part } from "./context.ts";
 import { mountCommands } from "./dispatch.ts";
-import { mountDock } from "./dock/mount.ts";
+import { mountDock } from "./dock/dock.ts";
+import { mountComposer } from "./drafts.ts";
 import { mountKeys } from "./keys.ts";
+import { mountNotifications } from "./notifications.ts";
 import { mountRoster } from "./roster/mount.ts";
-import { mountActivity } from "./status/activity.ts";
-import { mountNotifications } from "./status/notifications.ts";
-import { mountStatusLine } from "./status/status-line.ts";
+import { mountStatusLine } from "./status-line.ts";
 import { mountTrustPrompt } from "./trust-prompt.ts";
 
 /** What stands around the transcript. These know the whole of the app. */

@@ -1,8 +1,9 @@
 /** Where things stand on the screen, and which of them has the keys. */
-import type { Composer } from "./composer/composer.ts";
-import { drawn } from "./lines.ts";
+
+import { drawn } from "../../ui/terminal/lines.ts";
+import { type Component, VStack } from "../../ui/terminal/tui.ts";
+import type { Composer } from "./composer.ts";
 import type { Tty } from "./tty.ts";
-import { type Component, VStack } from "./tui/index.ts";
 
 /** What a dock always leaves of the transcript. */
 const MIN_TRANSCRIPT_LINES = 2;

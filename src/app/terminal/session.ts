@@ -4,16 +4,10 @@ import { XagentError } from "../../protocol/errors.ts";
 import type { Notice, RunEvent } from "../../protocol/events.ts";
 import type { ChecklistItem, RunRecord, SessionRecord, SessionSettings } from "../../protocol/records.ts";
 import type { Client } from "../../runtime/client.ts";
-import type { Params, Result } from "../../runtime/method-table.ts";
-import type { Mode, Session } from "./context.ts";
-import { type Facts, NO_FACTS } from "./status/facts.ts";
+import type { Result } from "../../runtime/method-table.ts";
+import type { Mode, SessionView, Wishes } from "../../ui/terminal/context.ts";
+import { type Facts, NO_FACTS } from "./facts.ts";
 import { withoutPlanTags } from "./transcript/words.ts";
-
-/** What the flags asked for, or the person chose since. It goes with each request, and so beats the environment. */
-export type Wishes = Pick<
-  Params<"sessions.run">,
-  "model" | "account" | "effort" | "permission" | "allow" | "addDirs" | "plan" | "variant"
->;
 
 interface LiveRun {
   runId: string;
@@ -28,7 +22,7 @@ const NEXT_MODE: Record<Mode, Mode> = { ask: "auto", auto: "plan", plan: "ask", 
 
 const hasCode = (error: unknown, code: XagentError["code"]) => error instanceof XagentError && error.code === code;
 
-export class LiveSession implements Session {
+export class LiveSession implements SessionView {
   readonly sessionId: string;
   readonly workingDirectory: string;
   readonly workspaceRoot: string;

@@ -1,5 +1,5 @@
 import type { App } from "./app.ts";
-import { Browser } from "./pages/browser/browser.ts";
+import { PageViewer } from "./page-viewer/viewer.ts";
 import { trustPage } from "./pages/trust.ts";
 
 const reviews = new WeakMap<App, Promise<void>>();
@@ -21,11 +21,11 @@ export function mountTrustPrompt(app: App) {
     if (fresh.length === 0 || session !== app.session || app.draft !== "" || app.screen.hasPage) return;
     for (const { id } of fresh) shown.add(id);
     const page = trustPage(app, () => {
-      browser.close();
+      viewer.close();
       app.note("You are asked again only if something changes. /trust shows what you decided.");
     });
-    const browser = new Browser(app, page);
-    await browser.closed;
+    const viewer = new PageViewer(app, page);
+    await viewer.closed;
   }
 
   const offer = () => app.attempt(() => reviews.set(app, review()).get(app));

@@ -1,7 +1,6 @@
-/** Taking the tty and giving it back. */
-import { copyToSystem } from "./clipboard.ts";
-import { postGuardian } from "./guardian.ts";
-import { CHOSEN_SCHEME, theme, useScheme } from "./theme.ts";
+/** Takes over the tty and restores it, also after a crash. */
+import { copyToSystem } from "../../ui/desktop.ts";
+import { CHOSEN_SCHEME, theme, useScheme } from "../../ui/terminal/theme.ts";
 import {
   getKeybindings,
   isKeyRelease,
@@ -9,7 +8,7 @@ import {
   ProcessTerminal,
   setCapabilities,
   TuiAltScreen,
-} from "./tui/index.ts";
+} from "../../ui/terminal/tui.ts";
 
 const LATE_SIGNAL_MS = 500;
 const FOCUS_REPORTS: Record<string, boolean> = { "\x1b[I": true, "\x1b[O": false };
@@ -142,4 +141,27 @@ export class Tty {
     copyToSystem(text);
     this.keyboard.write(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x07`);
   }
+}
+
+// No code of ours runs after SIGKILL or a fault in the runtime. So a small shell waits on a pipe, and if that closes
+// with no word from us, it switches off what we switched on.
+
+const UNDO = [
+  "[?2026l", // synchronised output
+  "[?1006l [?1004l [?1003l [?1002l [?1000l", // the mouse, and reports of focus
+  "[?2004l [?2031l [<u [>4;0m", // bracketed paste, reports of the colour scheme, and both keyboard protocols
+  "[0m [?7h [?1049l [?25h", // style, wrapping, the alternate screen and the cursor
+].flatMap((codes) => codes.split(" ").map((code) => `\x1b${code}`));
+
+/** Returns the way to dismiss it. */
+export function postGuardian(): () => void {
+  const shell = Bun.spawn(["/bin/sh", "-c", 'read -r _ || printf %s "$1"', "xagent-guardian", UNDO.join("")], {
+    stdio: ["pipe", "inherit", "ignore"],
+    env: {},
+    cwd: "/",
+    // Out of reach of a signal to the whole job.
+    detached: true,
+  });
+  shell.unref();
+  return () => shell.kill("SIGKILL");
 }

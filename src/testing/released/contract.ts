@@ -1,8 +1,8 @@
 /** What programs are written against, as one flat list of promises. A later release may add to it and take nothing away. */
 import * as z from "zod";
-import { EXIT } from "../../app/cli/command.ts";
 import type { describeProtocol, JsonSchema } from "../../app/rpc/openrpc.ts";
 import { UserConfig } from "../../runtime/config.ts";
+import { EXIT } from "../../ui/cli/subcommand.ts";
 import { commandTree } from "../command-tree.ts";
 
 type Protocol = Awaited<ReturnType<typeof describeProtocol>>;

@@ -1,16 +1,14 @@
 import { Option } from "commander";
 import type { Profile, ProfileList } from "../../../features/agents/profiles/schemas.ts";
-import { writeJson, writeOut } from "../../../ui/output.ts";
+import { type AddSubcommand, example } from "../../../ui/cli/subcommand.ts";
+import { print, table, tellEach, writeJson, writeOut } from "../../../ui/output.ts";
 import { plain } from "../../../ui/plain.ts";
-import { type AddCommand, example } from "../command.ts";
-import { print, tellEach } from "../print.ts";
-import { table } from "../table.ts";
 
 type Scope = "home" | "project";
 
 const scopeOption = (help: string) => new Option("--scope <scope>", help).choices(["home", "project"]);
 
-export const add: AddCommand = (program, cli) => {
+export const add: AddSubcommand = (program, cli) => {
   const agents = program
     .command("agents")
     .description("list, show, create and remove subagent profiles")

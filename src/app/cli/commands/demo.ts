@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { messageOf } from "../../../lib/errors.ts";
 import { XagentError } from "../../../protocol/errors.ts";
 import type { Result } from "../../../runtime/method-table.ts";
-import { type AddCommand, type Cli, EXIT, example } from "../command.ts";
-import { followRun } from "../follow-run.ts";
+import { followRun } from "../../../ui/cli/follow-run.ts";
+import { type AddSubcommand, type Cli, EXIT, example } from "../../../ui/cli/subcommand.ts";
 
-export const add: AddCommand = (program, cli) => {
+export const add: AddSubcommand = (program, cli) => {
   program
     .command("demo")
     .description("watch a recorded model fix a failing test, with no key and no network")
@@ -24,12 +24,12 @@ async function demo(cli: Cli, keep: boolean): Promise<number> {
   if (!keep) process.once("exit", () => rmSync(scratch, { recursive: true, force: true }));
   // In a home of its own, the person's config cannot disturb the demo, and the demo leaves no session behind.
   process.env.XAGENT_HOME = join(scratch, "home");
-  const harness = cli.harness();
-  const prepared = await harness.connect().call("demo.prepare", { parent: scratch });
+  const runtime = cli.runtime();
+  const prepared = await runtime.connect().call("demo.prepare", { parent: scratch });
 
   const screen = openDemoScreen(prepared.run);
   const exitCode = await followRun(
-    harness,
+    runtime,
     false,
     (client) => client.call("sessions.run", { ...prepared.run, permission: "auto", effort: "medium" }),
     screen.show,

@@ -1,10 +1,9 @@
 import { basename, dirname } from "node:path";
 import chalk from "chalk";
 import type { Result } from "../../../runtime/method-table.ts";
-import { writeJson, writeOut } from "../../../ui/output.ts";
+import { ACCOUNT_STATE, type AddSubcommand, EXIT, example } from "../../../ui/cli/subcommand.ts";
+import { print, writeJson, writeOut } from "../../../ui/output.ts";
 import { plain } from "../../../ui/plain.ts";
-import { ACCOUNT_STATE, type AddCommand, EXIT, example } from "../command.ts";
-import { print } from "../print.ts";
 
 interface Flags {
   json?: boolean;
@@ -17,7 +16,7 @@ interface Flags {
 
 const COLOURS = { ok: chalk.green, warning: chalk.yellow, failed: chalk.red, skipped: chalk.dim };
 
-export const add: AddCommand = (program, cli) => {
+export const add: AddSubcommand = (program, cli) => {
   program
     .command("doctor")
     .description("check the config, accounts, store and tools, and prove the sandbox")

@@ -1,14 +1,13 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { counted } from "../../../lib/text.ts";
 import type { Params, Result } from "../../../runtime/method-table.ts";
-import { type AddCommand, type Cli, example, usageError } from "../command.ts";
+import { collect, upTo } from "../../../ui/cli/flags.ts";
+import { type AddSubcommand, type Cli, example, usageError } from "../../../ui/cli/subcommand.ts";
 import { addAdd } from "../eval/add.ts";
 import { addReportFlags, assertPageCanBeWritten, present, type ReportFlags } from "../eval/present.ts";
 import { addSuiteFlags, type SuiteFlags, suiteOf } from "../eval/suite-flags.ts";
 import { addVerify } from "../eval/verify.ts";
 import { addExperimentFlags, addList, carryOut, type ExperimentFlags, optionsOf } from "../experiment.ts";
-import { upTo } from "../limit-flags.ts";
-import { collect } from "../session-flags.ts";
 
 interface Flags extends SuiteFlags, ExperimentFlags, ReportFlags {
   variant?: string[];
@@ -23,7 +22,7 @@ function parseShard(text: string) {
   throw new InvalidArgumentError("It must be like 2/4, for the second of four; the first is 1/4.");
 }
 
-export const add: AddCommand = (program, cli) => {
+export const add: AddSubcommand = (program, cli) => {
   const command = addSuiteFlags(program.command("eval"))
     .description("measure variants and models on a suite of tasks")
     .option("--model <provider/id>", "a model to measure (required, repeatable)", collect)

@@ -1,12 +1,11 @@
 import { isatty } from "node:tty";
 import { Option } from "commander";
 import type { Client } from "../../../runtime/client.ts";
-import { writeOut } from "../../../ui/output.ts";
+import { readStdin } from "../../../ui/cli/input.ts";
+import { ACCOUNT_STATE, type AddSubcommand, EXIT, usageError } from "../../../ui/cli/subcommand.ts";
+import { table, writeOut } from "../../../ui/output.ts";
 import { plain } from "../../../ui/plain.ts";
-import { ACCOUNT_STATE, type AddCommand, EXIT, usageError } from "../command.ts";
 import { describeStored, loginDialogue, whatRunsGet } from "../login-dialogue.ts";
-import { readStdin } from "../stdin.ts";
-import { table } from "../table.ts";
 
 interface Flags {
   account?: string;
@@ -17,7 +16,7 @@ interface Flags {
 
 const EXAMPLE = 'echo "$KEY" | xagent login anthropic';
 
-export const add: AddCommand = (program, cli) => {
+export const add: AddSubcommand = (program, cli) => {
   program
     .command("login")
     .description("store a provider's key: asked for in a terminal, else read from stdin")

@@ -1,6 +1,6 @@
+import { ACCOUNT_STATE, type AddSubcommand, example, usageError } from "../../../ui/cli/subcommand.ts";
 import { writeOut } from "../../../ui/output.ts";
 import { plain } from "../../../ui/plain.ts";
-import { ACCOUNT_STATE, type AddCommand, example, usageError } from "../command.ts";
 
 interface Flags {
   account?: string;
@@ -8,7 +8,7 @@ interface Flags {
   accountState?: string;
 }
 
-export const add: AddCommand = (program, cli) => {
+export const add: AddSubcommand = (program, cli) => {
   program
     .command("logout")
     .description("delete a stored key")

@@ -2,14 +2,12 @@ import { isatty } from "node:tty";
 import { Option } from "commander";
 import { messageOf } from "../../../lib/errors.ts";
 import type { Client } from "../../../runtime/client.ts";
-import { openUrl } from "../../../ui/open-url.ts";
-import { writeJson, writeOut } from "../../../ui/output.ts";
+import { collect } from "../../../ui/cli/flags.ts";
+import { type AddSubcommand, EXIT, example, usageError } from "../../../ui/cli/subcommand.ts";
+import { openUrl } from "../../../ui/desktop.ts";
+import { table, tell, tellEach, writeJson, writeOut } from "../../../ui/output.ts";
 import { plain } from "../../../ui/plain.ts";
-import { type AddCommand, EXIT, example, usageError } from "../command.ts";
 import { type AddFlags, entryOf, type Scope } from "../mcp-entry.ts";
-import { tell, tellEach } from "../print.ts";
-import { collect } from "../session-flags.ts";
-import { table } from "../table.ts";
 
 const EXAMPLES = `
 Examples:
@@ -18,7 +16,7 @@ Examples:
 
 const scopeOption = (help: string) => new Option("-s, --scope <scope>", help).choices(["home", "project"]);
 
-export const add: AddCommand = (program, cli) => {
+export const add: AddSubcommand = (program, cli) => {
   const mcp = program
     .command("mcp")
     .description("add, list, test, remove and sign in to MCP servers")

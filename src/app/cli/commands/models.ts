@@ -1,10 +1,8 @@
 import { Option } from "commander";
 import type { Result } from "../../../runtime/method-table.ts";
-import { writeJson, writeOut } from "../../../ui/output.ts";
+import { ACCOUNT_STATE, type AddSubcommand, example } from "../../../ui/cli/subcommand.ts";
+import { table, tell, writeJson, writeOut } from "../../../ui/output.ts";
 import { plain } from "../../../ui/plain.ts";
-import { ACCOUNT_STATE, type AddCommand, example } from "../command.ts";
-import { tell } from "../print.ts";
-import { table } from "../table.ts";
 
 interface Flags {
   json?: boolean;
@@ -12,7 +10,7 @@ interface Flags {
   accountState?: string;
 }
 
-export const add: AddCommand = (program, cli) => {
+export const add: AddSubcommand = (program, cli) => {
   program
     .command("models")
     .description("list the models, with their windows and prices")

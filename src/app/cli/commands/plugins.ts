@@ -1,19 +1,16 @@
 import type { PluginRecord } from "../../../features/plugins/schemas.ts";
 import { messageOf } from "../../../lib/errors.ts";
 import { describeProblem } from "../../../protocol/routes.ts";
-import { writeJson, writeOut } from "../../../ui/output.ts";
+import { type AddSubcommand, EXIT, example, onStopSignal } from "../../../ui/cli/subcommand.ts";
+import { table, tellEach, writeJson, writeOut } from "../../../ui/output.ts";
 import { plainLine } from "../../../ui/plain.ts";
 import { afterInstall, afterRemoval } from "../../../ui/plugins.ts";
-import { type AddCommand, EXIT, example } from "../command.ts";
-import { tellEach } from "../print.ts";
-import { onStopSignal } from "../signals.ts";
-import { table } from "../table.ts";
 
-export const add: AddCommand = (program, cli) => {
-  // git runs apart from the tty, so Ctrl+C reaches it only through the harness, which also clears the draft away.
+export const add: AddSubcommand = (program, cli) => {
+  // git runs apart from the tty, so Ctrl+C reaches it only through the runtime, which also clears the draft away.
   const stopFetchingOnSignal = () =>
     onStopSignal(async (signal) => {
-      await cli.harness().close();
+      await cli.runtime().close();
       process.exit(EXIT[signal]);
     });
   const plugins = program

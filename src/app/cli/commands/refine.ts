@@ -3,9 +3,9 @@ import { counted } from "../../../lib/text.ts";
 import { EFFORTS } from "../../../protocol/efforts.ts";
 import type { Effort } from "../../../protocol/run-config.ts";
 import type { Params, Result } from "../../../runtime/method-table.ts";
-import { type AddCommand, type Cli, example, usageError } from "../command.ts";
+import { upTo } from "../../../ui/cli/flags.ts";
+import { type AddSubcommand, type Cli, example, usageError } from "../../../ui/cli/subcommand.ts";
 import { addExperimentFlags, addList, carryOut, type ExperimentFlags, JOBS, optionsOf } from "../experiment.ts";
-import { upTo } from "../limit-flags.ts";
 import { addAdopt } from "../refine/adopt.ts";
 import { present } from "../refine/present.ts";
 
@@ -20,7 +20,7 @@ interface Flags extends ExperimentFlags {
   json?: boolean;
 }
 
-export const add: AddCommand = (program, cli) => {
+export const add: AddSubcommand = (program, cli) => {
   const command = program
     .command("refine")
     .description("propose a better variant from the agent's own runs on one task")

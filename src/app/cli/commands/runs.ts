@@ -1,24 +1,27 @@
 import type { RunRecord } from "../../../protocol/records.ts";
 import type { Client } from "../../../runtime/client.ts";
-import { writeJson, writeOut } from "../../../ui/output.ts";
+import {
+  addLimitFlags,
+  addPermissionFlags,
+  count,
+  type LimitFlags,
+  limitsOf,
+  type PermissionFlags,
+  permissionsOf,
+} from "../../../ui/cli/flags.ts";
+import { followRun } from "../../../ui/cli/follow-run.ts";
+import { ACCOUNT_STATE, type AddSubcommand, example } from "../../../ui/cli/subcommand.ts";
+import { print, table, when, writeJson, writeOut } from "../../../ui/output.ts";
 import { usageSummary } from "../../../ui/words.ts";
-import { ACCOUNT_STATE, type AddCommand, example } from "../command.ts";
-import { followRun } from "../follow-run.ts";
-import { addLimitFlags, count, type LimitFlags, limitsOf } from "../limit-flags.ts";
-import { print } from "../print.ts";
-import { collect, termsOf } from "../session-flags.ts";
-import { table, when } from "../table.ts";
 import { addUndoCommands } from "../undo-commands.ts";
 
-interface ContinueFlags extends LimitFlags {
+interface ContinueFlags extends LimitFlags, PermissionFlags {
   json?: boolean;
-  auto?: boolean;
-  fullPermission?: boolean;
-  allow?: string[];
+
   accountState?: string;
 }
 
-export const add: AddCommand = (program, cli) => {
+export const add: AddSubcommand = (program, cli) => {
   const runs = program
     .command("runs")
     .description("list, show, continue, steer, interrupt and undo runs")
@@ -54,17 +57,17 @@ export const add: AddCommand = (program, cli) => {
     .description("a run's events, one JSON object a line")
     .action((runId: string) => printEvents(cli.client(), runId));
 
-  addLimitFlags(runs.command("continue <id>").addHelpText(...example("runs continue run_8c1e5b7a9d0f2c34 --slices 3")))
+  const continuing = addLimitFlags(
+    runs.command("continue <id>").addHelpText(...example("runs continue run_8c1e5b7a9d0f2c34 --slices 3")),
+  )
     .description("go on from a stopped run, unattended, with its terms and a new budget")
-    .option("--json", "print one event a line, then one result line")
-    .option("--auto", "allow edits and sandboxed commands in the workspace")
-    .option("--full-permission", "allow every call, outside the workspace too")
-    .option("--allow <tool|grant>", "allow one more tool or grant in advance (repeatable)", collect)
+    .option("--json", "print one event a line, then one result line");
+  addPermissionFlags(continuing)
     .option(...ACCOUNT_STATE)
     .action(async (runId: string, flags: ContinueFlags) => {
-      const { permission, allow } = termsOf(flags);
+      const { permission, allow } = permissionsOf(flags);
       const params = { runId, attended: false, permission, allow, limits: limitsOf(flags) };
-      cli.exitCode = await followRun(cli.harness(flags), !!flags.json, (client) =>
+      cli.exitCode = await followRun(cli.runtime(flags), !!flags.json, (client) =>
         client.call("runs.continue", params),
       );
     });

@@ -1,15 +1,14 @@
 import type { SessionEntry } from "../../../protocol/records.ts";
 import type { Client } from "../../../runtime/client.ts";
-import { readWholeBranch } from "../../../ui/branch.ts";
-import { writeJson, writeOut } from "../../../ui/output.ts";
+import { count } from "../../../ui/cli/flags.ts";
+import { type AddSubcommand, example } from "../../../ui/cli/subcommand.ts";
+import { table, when, writeJson, writeOut } from "../../../ui/output.ts";
+import { readWholeBranch } from "../../../ui/paging.ts";
 import { plain, plainLine } from "../../../ui/plain.ts";
 import { callSummary } from "../../../ui/words.ts";
-import { type AddCommand, example } from "../command.ts";
 import { addHistoryCommands } from "../history-commands.ts";
-import { count } from "../limit-flags.ts";
-import { table, when } from "../table.ts";
 
-export const add: AddCommand = (program, cli) => {
+export const add: AddSubcommand = (program, cli) => {
   const sessions = program
     .command("sessions")
     .description("list, search, show, branch, export and remove sessions")

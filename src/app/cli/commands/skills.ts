@@ -1,16 +1,14 @@
 import { describeProblem } from "../../../protocol/routes.ts";
-import { writeJson, writeOut } from "../../../ui/output.ts";
+import { type AddSubcommand, example } from "../../../ui/cli/subcommand.ts";
+import { table, tellEach, writeJson, writeOut } from "../../../ui/output.ts";
 import { plain } from "../../../ui/plain.ts";
-import { type AddCommand, example } from "../command.ts";
-import { tellEach } from "../print.ts";
-import { table } from "../table.ts";
 
 interface Flags {
   json?: boolean;
   variant?: string;
 }
 
-export const add: AddCommand = (program, cli) => {
+export const add: AddSubcommand = (program, cli) => {
   const skills = program
     .command("skills")
     .description("list and show skills")

@@ -1,11 +1,10 @@
 import { isatty } from "node:tty";
 import { Option } from "commander";
 import type { TrustItem } from "../../../protocol/trust.ts";
-import { writeJson, writeOut } from "../../../ui/output.ts";
+import { type AddSubcommand, EXIT, usageError } from "../../../ui/cli/subcommand.ts";
+import { tellEach, writeJson, writeOut } from "../../../ui/output.ts";
 import { exactly } from "../../../ui/plain.ts";
 import { isTrusted, itemTitle, reach, standing, UNCONFINED_WARNING } from "../../../ui/trust-words.ts";
-import { type AddCommand, EXIT, usageError } from "../command.ts";
-import { tellEach } from "../print.ts";
 
 interface Flags {
   cwd?: string;
@@ -19,7 +18,7 @@ interface Flags {
 const SHORT_ID = 8;
 const DECIDING = ["yes", "unconfined", "revoke"];
 
-export const add: AddCommand = (program, cli) => {
+export const add: AddSubcommand = (program, cli) => {
   program
     .command("trust")
     .description("review the hooks and MCP servers of this project and of plugins, and let them run")

@@ -1,8 +1,6 @@
 import type { VariantVersion } from "../../../features/variants/schemas.ts";
-import { type AddCommand, example } from "../command.ts";
-import { patchText } from "../patch-text.ts";
-import { print } from "../print.ts";
-import { table, when } from "../table.ts";
+import { type AddSubcommand, example } from "../../../ui/cli/subcommand.ts";
+import { patchText, print, table, when } from "../../../ui/output.ts";
 
 interface Flags {
   json?: boolean;
@@ -17,7 +15,7 @@ const versionTable = (versions: VariantVersion[]) =>
     ...versions.map((found) => [nameOf(found), found.isHead ? "yes" : "", when(found.createdAt), found.message]),
   ]);
 
-export const add: AddCommand = (program, cli) => {
+export const add: AddSubcommand = (program, cli) => {
   const variant = program
     .command("variant")
     .description("keep versions of the agent's instructions, skills and scripts");

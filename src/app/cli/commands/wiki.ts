@@ -1,7 +1,6 @@
-import { writeJson, writeOut } from "../../../ui/output.ts";
+import { type AddSubcommand, example } from "../../../ui/cli/subcommand.ts";
+import { table, when, writeJson, writeOut } from "../../../ui/output.ts";
 import { plain, plainLine } from "../../../ui/plain.ts";
-import { type AddCommand, example } from "../command.ts";
-import { table, when } from "../table.ts";
 
 interface Flags {
   json?: boolean;
@@ -9,7 +8,7 @@ interface Flags {
   at?: string;
 }
 
-export const add: AddCommand = (program, cli) => {
+export const add: AddSubcommand = (program, cli) => {
   const wiki = program
     .command("wiki")
     .description("list, search and show the Wiki's notes")

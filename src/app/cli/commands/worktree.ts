@@ -1,7 +1,6 @@
+import { type AddSubcommand, EXIT, example } from "../../../ui/cli/subcommand.ts";
+import { print, table, tell } from "../../../ui/output.ts";
 import { afterMerging, afterOpening, afterRemoving, holdings } from "../../../ui/worktrees.ts";
-import { type AddCommand, EXIT, example } from "../command.ts";
-import { print, tell } from "../print.ts";
-import { table } from "../table.ts";
 
 interface Flags {
   json?: boolean;
@@ -16,7 +15,7 @@ Example:
   xagent worktree merge fix
   xagent worktree remove fix`;
 
-export const add: AddCommand = (program, cli) => {
+export const add: AddSubcommand = (program, cli) => {
   const cwd = ".";
   const worktree = program
     .command("worktree")

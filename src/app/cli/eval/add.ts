@@ -1,9 +1,8 @@
-import { writeJson, writeOut } from "../../../ui/output.ts";
+import { type AddSubcommand, example } from "../../../ui/cli/subcommand.ts";
+import { tell, writeJson, writeOut } from "../../../ui/output.ts";
 import { plain } from "../../../ui/plain.ts";
-import { type AddCommand, example } from "../command.ts";
-import { tell } from "../print.ts";
 
-export const addAdd: AddCommand = (parent, cli) => {
+export const addAdd: AddSubcommand = (parent, cli) => {
   parent
     .command("add <suite> <runId>")
     .addHelpText(...example("eval add ./suite run_8c1e5b7a9d0f2c34 --check 'npm test'"))

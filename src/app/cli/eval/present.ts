@@ -3,11 +3,9 @@ import { dirname, resolve } from "node:path";
 import type { Command } from "commander";
 import type { EvalReport } from "../../../features/eval/schemas.ts";
 import { messageOf } from "../../../lib/errors.ts";
-import { writeJson, writeOut } from "../../../ui/output.ts";
+import { type Cli, EXIT, usageError } from "../../../ui/cli/subcommand.ts";
+import { table, tell, writeJson, writeOut } from "../../../ui/output.ts";
 import { plain } from "../../../ui/plain.ts";
-import { type Cli, EXIT, usageError } from "../command.ts";
-import { tell } from "../print.ts";
-import { table } from "../table.ts";
 import { armRows, caveats, headline, verdict } from "./words.ts";
 
 export interface ReportFlags {

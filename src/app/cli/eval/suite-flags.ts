@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { collect } from "../../../ui/cli/flags.ts";
 import { JOBS } from "../experiment.ts";
-import { collect } from "../session-flags.ts";
 
 export interface SuiteFlags {
   task?: string[];

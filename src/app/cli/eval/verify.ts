@@ -1,9 +1,9 @@
 import type { Result } from "../../../runtime/method-table.ts";
-import { type AddCommand, EXIT, example } from "../command.ts";
-import { print } from "../print.ts";
+import { type AddSubcommand, EXIT, example } from "../../../ui/cli/subcommand.ts";
+import { print } from "../../../ui/output.ts";
 import { addSuiteFlags, type SuiteFlags, suiteOf } from "./suite-flags.ts";
 
-export const addVerify: AddCommand = (parent, cli) => {
+export const addVerify: AddSubcommand = (parent, cli) => {
   addSuiteFlags(parent.command("verify").addHelpText(...example("eval verify ./suite")))
     .description("with no model, prove that each check fails the untouched task and passes its solution")
     .option("--json", "as JSON")

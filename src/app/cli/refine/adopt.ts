@@ -1,12 +1,11 @@
-import { writeOut } from "../../../ui/output.ts";
+import { upTo } from "../../../ui/cli/flags.ts";
+import { confirmed } from "../../../ui/cli/input.ts";
+import { type AddSubcommand, EXIT, example } from "../../../ui/cli/subcommand.ts";
+import { print, tell, writeOut } from "../../../ui/output.ts";
 import { visible } from "../../../ui/plain.ts";
-import { type AddCommand, EXIT, example } from "../command.ts";
-import { confirmed } from "../confirm.ts";
-import { upTo } from "../limit-flags.ts";
-import { print, tell } from "../print.ts";
 import { diffText } from "./present.ts";
 
-export const addAdopt: AddCommand = (parent, cli) => {
+export const addAdopt: AddSubcommand = (parent, cli) => {
   parent
     .command("adopt <id>")
     .addHelpText(...example("refine adopt refine_5d2c0b7e91a4f368"))

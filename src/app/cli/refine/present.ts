@@ -1,11 +1,9 @@
 import type { LedgerEntry, Refinement } from "../../../features/refine/schemas.ts";
 import { counted } from "../../../lib/text.ts";
 import type { FileChange } from "../../../protocol/changes.ts";
-import { writeJson, writeOut } from "../../../ui/output.ts";
+import { patchText, table, writeJson, writeOut } from "../../../ui/output.ts";
 import { plain, visible } from "../../../ui/plain.ts";
 import { dollars } from "../../../ui/words.ts";
-import { patchText } from "../patch-text.ts";
-import { table } from "../table.ts";
 
 const NOUNS = { execution: "execution", improver: "improver run", selection: "selection", reflection: "reflection" };
 

@@ -1,8 +1,8 @@
 import type { Result } from "../../../runtime/method-table.ts";
+import { clean, drawn, hang } from "../../../ui/terminal/lines.ts";
+import { Markdown } from "../../../ui/terminal/markdown.ts";
+import { theme } from "../../../ui/terminal/theme.ts";
 import type { Deed } from "../command.ts";
-import { clean, drawn, hang } from "../lines.ts";
-import { Markdown } from "../markdown/markdown.ts";
-import { theme } from "../theme.ts";
 
 type State = Result<"sideQuestions.read">;
 

@@ -8,7 +8,7 @@ export const command: Deed = {
     if (word !== "on" && word !== "off") throw new Error("/fast takes on or off. Alone, it switches.");
     await session.configure({ fastMode: word === "on" });
     if (word === "off") note(`Fast mode is off${fromNextRun(context)}.`);
-    // Where the model has none, the harness has said so.
+    // Where the model has none, the runtime has said so.
     if (session.settings.fastMode)
       note(`Fast mode is on${fromNextRun(context)}. It may cost more, and no speed is promised.`);
   },

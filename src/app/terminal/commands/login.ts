@@ -1,8 +1,8 @@
 import type { Deed } from "../command.ts";
-import { Browser } from "../pages/browser/browser.ts";
+import { PageViewer } from "../page-viewer/viewer.ts";
 import { signInPage } from "../pages/sign-in.ts";
 
 export const command: Deed = {
   // The argument only says where the list starts. It is never shown, in case it is a key.
-  run: (context, provider) => new Browser(context, signInPage(context, provider.toLowerCase())),
+  run: (context, provider) => new PageViewer(context, signInPage(context, provider.toLowerCase())),
 };

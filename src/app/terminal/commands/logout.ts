@@ -1,7 +1,7 @@
 import type { Deed } from "../command.ts";
-import { Browser } from "../pages/browser/browser.ts";
+import { PageViewer } from "../page-viewer/viewer.ts";
 import { signOutPage } from "../pages/sign-out.ts";
 
 export const command: Deed = {
-  run: (context) => new Browser(context, signOutPage(context)),
+  run: (context) => new PageViewer(context, signOutPage(context)),
 };

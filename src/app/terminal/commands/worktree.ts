@@ -1,6 +1,6 @@
 import { afterMerging, afterRemoving } from "../../../ui/worktrees.ts";
 import type { Deed } from "../command.ts";
-import { Browser } from "../pages/browser/browser.ts";
+import { PageViewer } from "../page-viewer/viewer.ts";
 import { enterWorktree, removeWorktree, worktreesPage } from "../pages/worktrees.ts";
 
 export const command: Deed = {
@@ -8,7 +8,7 @@ export const command: Deed = {
     const { client, session, note } = context;
     const [first = "", name, ...rest] = args.split(/\s+/);
     const verb = first.toLowerCase();
-    if (verb === "" || verb === "list") return new Browser(context, worktreesPage(context));
+    if (verb === "" || verb === "list") return new PageViewer(context, worktreesPage(context));
     if (rest.length > 0) throw new Error("A worktree's name is one word, as in /worktree fix-login.");
     if (verb === "new" || verb === "create" || verb === "open") return enterWorktree(context, name);
     if (verb !== "merge" && verb !== "remove") return enterWorktree(context, args);

@@ -1,5 +1,5 @@
 import { completeName } from "../../../protocol/commands.ts";
-import type { Part } from "../context.ts";
+import type { Part } from "../../../ui/terminal/context.ts";
 import { placeOf } from "../routes.ts";
 
 /** Enter chooses from an open palette, so it stays shut for a price, a variable and a shell command. */

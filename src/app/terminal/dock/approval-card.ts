@@ -1,13 +1,16 @@
-import { HOST_CHOICES, rememberedAs, titleOf } from "../../../protocol/approval-words.ts";
-import type { Answer, Decision, RememberFor } from "../../../protocol/decisions.ts";
-import { theme } from "../theme.ts";
-import { actionLines } from "./action.ts";
-import { MenuCard } from "./menu-card.ts";
-import { Note } from "./note.ts";
+/** The card that asks the user to allow or deny a tool call. */
+import { detailsOf, HOST_CHOICES, rememberedAs, titleOf, warningsOf } from "../../../protocol/approval-words.ts";
+import type { Action, Answer, Decision, RememberFor } from "../../../protocol/decisions.ts";
+import { exactly } from "../../../ui/plain.ts";
+import { diffLines } from "../../../ui/terminal/diff.ts";
+import { MenuCard, NoteField } from "../../../ui/terminal/menu-card.ts";
+import { theme } from "../../../ui/terminal/theme.ts";
+import { wrapTextWithAnsi } from "../../../ui/terminal/tui.ts";
+import { wrapExactly } from "../../../ui/terminal/wrap.ts";
 
 export function approvalCard(decision: Decision<"approval">, answer: (answer: Answer) => void) {
   const { action, rememberable } = decision;
-  const note = new Note("what to do instead");
+  const note = new NoteField("what to do instead");
   const remembering = (remember: RememberFor) => ({
     label: `Allow and remember for this ${remember}`,
     hint: `always allows ${rememberedAs(action)}`,
@@ -33,4 +36,35 @@ export function approvalCard(decision: Decision<"approval">, answer: (answer: An
       },
     ],
   });
+}
+
+// All that a yes would let happen. Nothing is shortened, and nothing that would be invisible is left so.
+
+export function actionLines(action: Action, width: number) {
+  const { command, url, diff } = action;
+  const lines = [
+    warningsOf(action)
+      .flatMap((warning) => wrapTextWithAnsi(exactly(warning), width))
+      .map((line) => theme.yellow(line)),
+  ];
+  if (command !== undefined) lines.push(verbatim(command, width, "$ "));
+  if (url !== undefined) lines.push(verbatim(url, width));
+  if (diff) return [...lines.flat(), ...diffLines(exactly(diff), width)];
+
+  const isShown = (command ?? url) !== undefined;
+  const details = detailsOf(action).flatMap((text) => verbatim(text, width));
+  return [...lines.flat(), ...(isShown ? details.map((line) => theme.muted(line)) : details)];
+}
+
+const WRAPPED = "↪ ";
+
+/** A line that is only wrapped is marked, since in a command a real line break means something else. */
+function verbatim(text: string, width: number, prompt = ""): string[] {
+  const indent = " ".repeat(prompt.length);
+  return exactly(text)
+    .split("\n")
+    .flatMap((line, index) => {
+      const [first = "", ...rest] = wrapExactly(line, width - WRAPPED.length);
+      return [(index === 0 ? theme.muted(prompt) : indent) + first, ...rest.map((row) => theme.muted(WRAPPED) + row)];
+    });
 }

@@ -1,7 +1,7 @@
 /** The answers to a set of questions while they are being given, and where the focus is among them. */
 import type { Question } from "../../../protocol/questions.ts";
-import { clamp } from "./card.ts";
-import { Note } from "./note.ts";
+import { clamp } from "../../../ui/terminal/card.ts";
+import { NoteField } from "../../../ui/terminal/menu-card.ts";
 
 /** A number is a choice. */
 export type Focus = number | "note" | "submit" | "dismiss";
@@ -9,7 +9,7 @@ export type Focus = number | "note" | "submit" | "dismiss";
 export interface Sheet {
   question: Question;
   chosen: Set<number>;
-  note: Note;
+  note: NoteField;
   focus: Focus;
 }
 
@@ -23,7 +23,7 @@ export class Form {
     this.sheets = questions.map((question) => ({
       question,
       chosen: new Set(),
-      note: new Note("A note, or your own answer"),
+      note: new NoteField("A note, or your own answer"),
       focus: 0,
     }));
   }

@@ -1,9 +1,8 @@
 import type { Plan } from "../../../protocol/records.ts";
-import { clean } from "../lines.ts";
-import { Markdown } from "../markdown/markdown.ts";
-import { theme } from "../theme.ts";
-import { MenuCard, type Option } from "./menu-card.ts";
-import { Note } from "./note.ts";
+import { clean } from "../../../ui/terminal/lines.ts";
+import { Markdown } from "../../../ui/terminal/markdown.ts";
+import { MenuCard, type MenuOption, NoteField } from "../../../ui/terminal/menu-card.ts";
+import { theme } from "../../../ui/terminal/theme.ts";
 
 interface PlanActions {
   implement(): void;
@@ -21,11 +20,11 @@ const LOOKS = {
 
 export function planCard({ outcome, body }: Plan, { implement, revise, dismiss }: PlanActions) {
   const { title, color, reply, placeholder } = LOOKS[outcome];
-  const note = new Note(placeholder, { leavesCommands: true });
+  const note = new NoteField(placeholder, { leavesCommands: true });
   const sendNote = () => {
     if (note.text.trim()) revise(note.text.trim());
   };
-  const options: Option[] = [
+  const options: MenuOption[] = [
     { label: reply, note, hint: "sends what you type", choose: sendNote },
     { label: "Dismiss", choose: dismiss },
   ];

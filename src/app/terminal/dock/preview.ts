@@ -1,8 +1,8 @@
 /** One choice's sketch in a border. It is never wrapped: what does not fit is reached by panning. */
-import { projectSketch, type SketchRow } from "../sketch/project.ts";
-import { theme } from "../theme.ts";
-import { type Row, wholeRow } from "./card.ts";
-import { Viewport } from "./viewport.ts";
+
+import { type CardRow, Viewport, wholeRow } from "../../../ui/terminal/card.ts";
+import { theme } from "../../../ui/terminal/theme.ts";
+import { projectSketch, type SketchRow } from "./sketch/project.ts";
 
 export const BORDER_ROWS = 2;
 /** A border and a blank on each side. */
@@ -22,7 +22,7 @@ export class Preview {
   }
 
   /** The view stays where it was panned to, so that the same corner of two alternatives can be compared. */
-  draw(sketch: string, outerWidth: number, height: number): Row[] {
+  draw(sketch: string, outerWidth: number, height: number): CardRow[] {
     const width = Math.max(1, outerWidth - BORDER_COLUMNS);
     if (this.#drawn?.sketch !== sketch || this.#drawn.width !== width)
       this.#drawn = { sketch, width, rows: projectSketch(sketch, width) };

@@ -1,13 +1,24 @@
-/** Questions as tabs. Only the question and its choices scroll; the tabs, the sketch and the actions keep their place. */
+/** Questions as tabs. Only the question and its choices scroll; the tabs, the sketch and the actions stay in place. */
 import type { Answer } from "../../../protocol/decisions.ts";
 import type { Question } from "../../../protocol/questions.ts";
-import { theme } from "../theme.ts";
-import { BLANK, type Card, type Room, type Row } from "./card.ts";
-import { Form, isAnswered, type Sheet } from "./form.ts";
+import { plainLine } from "../../../ui/plain.ts";
+import {
+  BAR_WIDTH,
+  BLANK,
+  type Card,
+  type CardRow,
+  type Room,
+  rowOf,
+  scrolled,
+  type Target,
+  Viewport,
+  wholeRow,
+} from "../../../ui/terminal/card.ts";
+import { pad } from "../../../ui/terminal/lines.ts";
+import { theme } from "../../../ui/terminal/theme.ts";
+import { wrapProse } from "../../../ui/terminal/wrap.ts";
+import { type Focus, Form, isAnswered, type Sheet } from "./form.ts";
 import { BORDER_ROWS, heightOf, Preview } from "./preview.ts";
-import { actionsRow, bodyRows, noteRow, tabsRow } from "./question-rows.ts";
-import { BAR_WIDTH, scrolled } from "./scrolled.ts";
-import { Viewport } from "./viewport.ts";
 
 /** The tabs, the note and the actions. */
 const FIXED_ROWS = 3;
@@ -42,7 +53,7 @@ export class QuestionCard implements Card {
     return this.#view.overflows;
   }
 
-  draw({ width, height, hasFocus }: Room): Row[] {
+  draw({ width, height, hasFocus }: Room): CardRow[] {
     const form = this.#form;
     const { sheet } = form;
     if (this.#followed?.sheet !== sheet) this.#startSheet();
@@ -73,7 +84,7 @@ export class QuestionCard implements Card {
       ...gap,
       ...scrolled(rows, this.#view, width),
       ...preview,
-      ...Array<Row>(Math.max(0, share.preview - preview.length)).fill(BLANK),
+      ...Array<CardRow>(Math.max(0, share.preview - preview.length)).fill(BLANK),
       noteRow(sheet, focus, width),
       ...gap,
       actionsRow(focus, { submit: () => this.#submit(), dismiss: () => this.answer({ dismiss: true }) }),
@@ -148,4 +159,89 @@ export class QuestionCard implements Card {
   unhover() {
     this.#hovered = undefined;
   }
+}
+
+// The parts of the question card, each drawn from the form as it stands.
+
+const INDENT = 2;
+const pointer = (isFocused: boolean) => (isFocused ? theme.blue("› ") : "  ");
+
+/** Every tab is always in sight. The longest labels give way first. */
+export function tabsRow(form: Form, width: number): CardRow {
+  const { sheets } = form;
+  const widths = sheets.map(({ question }) => Bun.stringWidth(plainLine(question.label, width)));
+  const room = width - sheets.length * "  ○ ".length;
+  let most = Math.max(...widths);
+  while (most > 1 && widths.reduce((sum, own) => sum + Math.min(own, most), 0) > room) most--;
+
+  const tabs = sheets.map((sheet) => {
+    const label = plainLine(sheet.question.label, most);
+    const mark = isAnswered(sheet) ? theme.green("✓") : theme.muted("·");
+    const styled = sheet === form.sheet ? theme.blue(theme.bold(theme.underline(label))) : theme.muted(label);
+    return { text: `${mark} ${styled}`, click: () => form.open(sheet) };
+  });
+  return rowOf(INDENT, tabs);
+}
+
+/** `spans` gives the rows of each choice, as from and to. */
+export function bodyRows(
+  { question, chosen }: Sheet,
+  { focus, hovered }: { focus: Focus | undefined; hovered: number | undefined },
+  width: number,
+  mouse: (choice: number) => Pick<Target, "hover" | "click">,
+) {
+  const asked = wrapProse(question.question, width - INDENT).map((line) => ({ text: `  ${theme.bold(line)}` }));
+  const rows: CardRow[] = [...asked, BLANK];
+  const [on, off] = question.multi ? ["■", "□"] : ["●", "○"];
+
+  const spans = question.choices.map((choice, index) => {
+    const from = rows.length;
+    const isFocused = index === focus;
+    const marker = pointer(isFocused) + (chosen.has(index) ? theme.green(`${on} `) : theme.muted(`${off} `));
+    const targets = [wholeRow(mouse(index))];
+    for (const [line, { label, description }] of choiceCells(choice, width).entries()) {
+      const name = index === hovered ? label.replace(/\S.*\S|\S/, (words) => theme.underline(words)) : label;
+      const cells = isFocused ? [theme.blue(theme.bold(name)), description] : [name, theme.muted(description)];
+      rows.push({ text: (line === 0 ? marker : " ".repeat(GUTTER)) + cells.join(" ".repeat(GAP)), targets });
+    }
+    return { from, to: rows.length };
+  });
+  return { rows, spans };
+}
+
+export function noteRow(sheet: Sheet, focus: Focus | undefined, width: number): CardRow {
+  const click = () => {
+    sheet.focus = "note";
+  };
+  const text = `${pointer(focus === "note")}${theme.muted("✎")} ${sheet.note.draw(width - GUTTER, focus === "note")}`;
+  return { text, targets: [wholeRow({ click })] };
+}
+
+export function actionsRow(focus: Focus | undefined, actions: { submit(): void; dismiss(): void }): CardRow {
+  const button = (name: "submit" | "dismiss", label: string) => ({
+    text: pointer(focus === name) + (focus === name ? theme.blue(theme.bold(label)) : label),
+    click: actions[name],
+  });
+  return rowOf(0, [button("submit", "Submit"), button("dismiss", "Dismiss")]);
+}
+
+// The columns that every choice shares. They are measured from the width alone, so they never stack or drift.
+
+export const GUTTER = 4;
+export const GAP = 2;
+
+export function measureColumns(width: number) {
+  const label = Math.floor((width - GUTTER) / 3);
+  return { label, description: width - GUTTER - label - GAP };
+}
+
+/** A choice's rows. Each label cell is padded to the column. */
+export function choiceCells(choice: { label: string; description?: string | undefined }, width: number) {
+  const columns = measureColumns(width);
+  const label = wrapProse(choice.label, columns.label);
+  const description = wrapProse(choice.description?.trim() ?? "", columns.description);
+  return Array.from({ length: Math.max(label.length, description.length) }, (_, row) => ({
+    label: pad(label[row] ?? "", columns.label),
+    description: description[row] ?? "",
+  }));
 }

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import type { Profile, ProfileProblem } from "../../../features/agents/profiles/schemas.ts";
-import type { Context } from "../context.ts";
-import { type Action, type Controls, confirm, type Page, type Row } from "./page.ts";
-import { facts, MARKS, titled } from "./words.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import { confirm, type Page, type Row, type RowAction, type ViewerControls } from "../../../ui/terminal/page.ts";
+import { facts, MARKS, titled } from "../../../ui/terminal/page-words.ts";
 
 const SOURCES: Record<Profile["source"], string> = {
   project: "This project",
@@ -13,7 +13,7 @@ const SOURCES: Record<Profile["source"], string> = {
   "built-in": "Built in",
 };
 
-export const agentsPage = (context: Context): Page => ({
+export const agentsPage = (context: TerminalContext): Page => ({
   title: "Agents",
   async load() {
     const { profiles, problems } = await context.client.call("agents.list", { cwd: context.session.workingDirectory });
@@ -27,9 +27,9 @@ export const agentsPage = (context: Context): Page => ({
   },
 });
 
-function profileRow(context: Context, profile: Profile): Row {
+function profileRow(context: TerminalContext, profile: Profile): Row {
   const { name, description, source, path, warnings } = profile;
-  const copy: Action = { key: "ctrl+y", label: "copy", run: (browser) => browser.open(copyPage(context, name)) };
+  const copy: RowAction = { key: "ctrl+y", label: "copy", run: (viewer) => viewer.open(copyPage(context, name)) };
   return {
     id: name,
     group: SOURCES[source],
@@ -53,7 +53,7 @@ function profileRow(context: Context, profile: Profile): Row {
   };
 }
 
-const problemRow = (context: Context, { problem, ...file }: ProfileProblem): Row => ({
+const problemRow = (context: TerminalContext, { problem, ...file }: ProfileProblem): Row => ({
   id: file.path,
   group: "Unreadable",
   mark: MARKS.bad,
@@ -63,7 +63,7 @@ const problemRow = (context: Context, { problem, ...file }: ProfileProblem): Row
   detail: () => facts({ Problem: problem, File: file.path }),
 });
 
-const editAction = (context: Context, path: string): Action => ({
+const editAction = (context: TerminalContext, path: string): RowAction => ({
   key: "ctrl+e",
   label: "edit",
   run: () => context.editFile(path),
@@ -71,36 +71,36 @@ const editAction = (context: Context, path: string): Action => ({
 
 /** Another agent's files are not ours to delete. */
 function deleteActions(
-  { client, session }: Context,
+  { client, session }: TerminalContext,
   { name, path, source }: Omit<ProfileProblem, "problem">,
-): Action[] {
+): RowAction[] {
   if (!name || (source !== "home" && source !== "project")) return [];
-  const run = async (browser: Controls) => {
-    if (!(await confirm(browser, [{ text: `Delete the profile ${name}?`, tone: "strong" }, path]))) return;
+  const run = async (viewer: ViewerControls) => {
+    if (!(await confirm(viewer, [{ text: `Delete the profile ${name}?`, tone: "strong" }, path]))) return;
     await client.call("agents.remove", { name, scope: source, cwd: session.workingDirectory });
-    browser.say(`Deleted ${name}.`);
+    viewer.say(`Deleted ${name}.`);
   };
   return [{ key: "ctrl+x", label: "delete", run }];
 }
 
-function copyPage({ client, session }: Context, from: string): Page {
-  async function copyTo(browser: Controls, scope: "home" | "project") {
+function copyPage({ client, session }: TerminalContext, from: string): Page {
+  async function copyTo(viewer: ViewerControls, scope: "home" | "project") {
     let name = from;
-    const isCopied = await browser.ask({
+    const isCopied = await viewer.ask({
       text: ["A name for the copy", { text: `Enter alone keeps ${from}.`, tone: "muted" }],
       async accept(answer) {
         name = answer.trim().toLowerCase() || from;
         const { path } = await client.call("agents.create", { name, from, scope, cwd: session.workingDirectory });
-        browser.say(`Wrote ${path}`);
+        viewer.say(`Wrote ${path}`);
       },
     });
-    if (isCopied) browser.back(name);
+    if (isCopied) viewer.back(name);
   }
   const place = (scope: "home" | "project", about: string): Row => ({
     id: scope,
     label: SOURCES[scope],
     about,
-    actions: [{ key: "enter", label: "copy here", run: (browser) => copyTo(browser, scope) }],
+    actions: [{ key: "enter", label: "copy here", run: (viewer) => copyTo(viewer, scope) }],
   });
   return {
     title: `Copy ${from}`,

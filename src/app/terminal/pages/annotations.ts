@@ -1,8 +1,8 @@
 import type { Annotation } from "../../../features/browser/schemas.ts";
 import { plainLine } from "../../../ui/plain.ts";
-import type { Context } from "../context.ts";
-import type { Action, Page, Row } from "./page.ts";
-import { ago, facts, MARKS } from "./words.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import type { Page, Row, RowAction } from "../../../ui/terminal/page.ts";
+import { ago, facts, MARKS } from "../../../ui/terminal/page-words.ts";
 
 const STATES: Record<Annotation["status"], { word: string; mark: Row["mark"] }> = {
   queued: { word: "queued", mark: MARKS.idle },
@@ -11,7 +11,7 @@ const STATES: Record<Annotation["status"], { word: string; mark: Row["mark"] }> 
   not_fixed: { word: "not fixed", mark: MARKS.bad },
 };
 
-export const annotationsPage = (context: Context): Page => ({
+export const annotationsPage = (context: TerminalContext): Page => ({
   title: "Annotations",
   isStaleAfter: (event) => event.type === "tool.completed" && event.tool === "annotation_mark",
   async load() {
@@ -49,22 +49,27 @@ const modelInfo = (note: Annotation) =>
     Made: ago(note.createdAt),
   });
 
-const sendAction = ({ client, session }: Context, key: Action["key"], label: string, note?: Annotation): Action => ({
+const sendAction = (
+  { client, session }: TerminalContext,
+  key: RowAction["key"],
+  label: string,
+  note?: Annotation,
+): RowAction => ({
   key,
   label,
-  async run(browser) {
+  async run(viewer) {
     if (session.liveRunId) throw new Error("Notes cannot be sent during a run. Let it end, or interrupt it.");
     await client.call("annotations.send", { ...session.terms, annotationIds: note && [note.annotationId] });
-    browser.close();
+    viewer.close();
   },
 });
 
-const editAction = ({ client }: Context, { annotationId, number, text }: Annotation): Action => ({
+const editAction = ({ client }: TerminalContext, { annotationId, number, text }: Annotation): RowAction => ({
   key: "ctrl+e",
   label: "edit",
-  run(browser) {
+  run(viewer) {
     const initial = plainLine(text, Infinity);
-    return browser.ask({
+    return viewer.ask({
       text: [{ text: `New words for note ${number}`, tone: "strong" }, text],
       initial,
       accept: (words) =>
@@ -73,11 +78,11 @@ const editAction = ({ client }: Context, { annotationId, number, text }: Annotat
   },
 });
 
-const dropAction = ({ client }: Context, { annotationId, number }: Annotation): Action => ({
+const dropAction = ({ client }: TerminalContext, { annotationId, number }: Annotation): RowAction => ({
   key: "ctrl+x",
   label: "drop",
-  async run(browser) {
+  async run(viewer) {
     await client.call("annotations.remove", { annotationId });
-    browser.say(`Dropped note ${number}.`);
+    viewer.say(`Dropped note ${number}.`);
   },
 });

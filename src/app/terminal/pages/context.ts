@@ -1,7 +1,7 @@
 import type { Result } from "../../../runtime/method-table.ts";
-import type { Context } from "../context.ts";
-import type { Page, Paragraph, Row } from "./page.ts";
-import { figure } from "./words.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import type { Page, Paragraph, Row } from "../../../ui/terminal/page.ts";
+import { figure } from "../../../ui/terminal/page-words.ts";
 
 type Report = Result<"sessions.context">;
 type Part = Report["parts"][number];
@@ -21,7 +21,7 @@ const BAR_CELLS = 10;
 
 const sumOf = (parts: Part[]) => parts.reduce((sum, part) => sum + part.estimatedTokens, 0);
 
-export const contextPage = ({ client, session }: Context): Page => ({
+export const contextPage = ({ client, session }: TerminalContext): Page => ({
   title: "Context",
   isStaleAfter: ({ type, parentRunId }) => !parentRunId && (type === "usage.updated" || type === "compaction"),
   async load() {

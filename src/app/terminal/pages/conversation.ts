@@ -1,7 +1,7 @@
 import type { SessionEntry } from "../../../protocol/records.ts";
+import type { Paragraph, Row } from "../../../ui/terminal/page.ts";
+import { fieldsOf, MARKS, markdown, titled } from "../../../ui/terminal/page-words.ts";
 import { callSummary } from "../../../ui/words.ts";
-import type { Paragraph, Row } from "./page.ts";
-import { fieldsOf, MARKS, markdown, titled } from "./words.ts";
 
 /** A conversation to look through: all of it to read on, then a row for each message, and for each call with its result. */
 export function conversationRows(entries: SessionEntry[]): Row[] {

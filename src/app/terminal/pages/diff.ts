@@ -2,10 +2,10 @@ import { allGaps, gapLine } from "../../../features/undo/snapshots/schemas.ts";
 import type { FileChange } from "../../../protocol/changes.ts";
 import type { Client } from "../../../runtime/client.ts";
 import { plainLine } from "../../../ui/plain.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import type { Page, Paragraph, Row } from "../../../ui/terminal/page.ts";
+import { ago, counted } from "../../../ui/terminal/page-words.ts";
 import { nextToTurn } from "../../../ui/undo.ts";
-import type { Context } from "../context.ts";
-import type { Page, Paragraph, Row } from "./page.ts";
-import { ago, counted } from "./words.ts";
 
 const MARKS: Record<FileChange["status"], Row["mark"]> = {
   added: { text: "A", tone: "success" },
@@ -25,7 +25,7 @@ const MAX_PATCH_LINES = 5_000;
 const TOO_MUCH: Paragraph = { text: "Too much to show whole: the later patches are left out.", tone: "warning" };
 
 /** The session's latest change set, which is what /undo would put back, and the ways to the others. */
-export const diffPage = ({ client, session }: Context): Page => ({
+export const diffPage = ({ client, session }: TerminalContext): Page => ({
   title: "Diff",
   isStaleAfter: ({ type }) => type === "run.settled",
   async load() {
@@ -49,7 +49,7 @@ const leadingTo = (page: Page, id: string, label: string): Row => ({
   id: `/${id}`,
   group: "Other changes",
   label,
-  actions: [{ key: "enter", label: "open", run: (browser) => browser.open(page) }],
+  actions: [{ key: "enter", label: "open", run: (viewer) => viewer.open(page) }],
 });
 
 export const runDiffPage = (client: Client, runId: string): Page => ({

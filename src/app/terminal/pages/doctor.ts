@@ -1,10 +1,10 @@
-import type { Context } from "../context.ts";
-import type { Page } from "./page.ts";
-import { MARKS } from "./words.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import type { Page } from "../../../ui/terminal/page.ts";
+import { MARKS } from "../../../ui/terminal/page-words.ts";
 
 const STATUS_MARKS = { ok: MARKS.good, warning: MARKS.warning, failed: MARKS.bad, skipped: MARKS.idle };
 
-export const doctorPage = ({ client, session }: Context): Page => ({
+export const doctorPage = ({ client, session }: TerminalContext): Page => ({
   title: "Doctor",
   async load() {
     const { settings } = await client.call("sessions.get", { sessionId: session.sessionId, limit: 1 });

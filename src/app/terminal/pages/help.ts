@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import { BUILT_IN_COMMANDS } from "../../../protocol/built-in-commands.ts";
 import { describeProblem, type Route, type RouteProblem } from "../../../protocol/routes.ts";
-import type { Context } from "../context.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import type { Page, Row, ViewerControls } from "../../../ui/terminal/page.ts";
+import { MARKS } from "../../../ui/terminal/page-words.ts";
 import { routesFor } from "../routes.ts";
-import type { Controls, Page, Row } from "./page.ts";
-import { MARKS } from "./words.ts";
 
 const KEYS: Record<string, Record<string, string>> = {
   "Keys in the composer": {
@@ -43,10 +43,10 @@ const helpRow = (group: string, label: string, about: string): Row => ({ id: gro
 
 const GROUPS = { "built-in": "Commands", template: "Templates", skill: "Skills" };
 
-function commandRow(context: Context, { kind, name, args, description }: Route): Row {
-  const run = (browser: Controls) => {
+function commandRow(context: TerminalContext, { kind, name, args, description }: Route): Row {
+  const run = (viewer: ViewerControls) => {
     context.draft = args ? `/${name} ` : `/${name}`;
-    browser.close();
+    viewer.close();
   };
   const row = helpRow(GROUPS[kind], `/${name} ${args ?? ""}`, description);
   return { ...row, actions: [{ key: "enter", label: "type it", run }] };
@@ -61,7 +61,7 @@ const problemRow = (problem: RouteProblem): Row => ({
   detail: () => [describeProblem(problem)],
 });
 
-export const helpPage = (context: Context): Page => ({
+export const helpPage = (context: TerminalContext): Page => ({
   title: "Help",
   async load() {
     const { commands, problems, unavailable } = await routesFor(context);

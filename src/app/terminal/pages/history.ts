@@ -2,16 +2,16 @@ import type { TreeMessage } from "../../../features/branches/schemas.ts";
 import type { Restoration } from "../../../features/undo/snapshots/schemas.ts";
 import type { Result } from "../../../runtime/method-table.ts";
 import { plainLine } from "../../../ui/plain.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import type { Page, Row, RowAction, ViewerControls } from "../../../ui/terminal/page.ts";
+import { counted, facts, MARKS } from "../../../ui/terminal/page-words.ts";
 import { layOutTree, type TreeLine } from "../../../ui/tree.ts";
 import { type ChangedRun, restorationLines } from "../../../ui/undo.ts";
-import type { Context } from "../context.ts";
 import { withoutPlanTags } from "../transcript/words.ts";
-import type { Action, Controls, Page, Row } from "./page.ts";
-import { counted, facts, MARKS } from "./words.ts";
 
 const MAX_PATHS_SHOWN = 10;
 
-export const historyPage = (context: Context): Page => ({
+export const historyPage = (context: TerminalContext): Page => ({
   title: "History",
   isStaleAfter: ({ type }) => type === "run.started" || type === "message.completed" || type === "run.settled",
   async load() {
@@ -25,14 +25,14 @@ export const historyPage = (context: Context): Page => ({
   },
 });
 
-function messageRow(context: Context, { message, lead, isEnd }: TreeLine, isHere: boolean): Row {
+function messageRow(context: TerminalContext, { message, lead, isEnd }: TreeLine, isHere: boolean): Row {
   const { entryId, kind, settings, isOnBranch, runId } = message;
   const text = kind === "reply" ? withoutPlanTags(message.text) : message.text;
   const edit = kind === "request" || kind === "steering";
-  const goOn = (key: Action["key"]): Action => ({
+  const goOn = (key: RowAction["key"]): RowAction => ({
     key,
     label: "go on from here",
-    run: (browser) => move(context, browser, message, false),
+    run: (viewer) => move(context, viewer, message, false),
   });
   return {
     id: String(entryId),
@@ -41,10 +41,10 @@ function messageRow(context: Context, { message, lead, isEnd }: TreeLine, isHere
     about: text,
     note: isHere ? "here" : undefined,
     actions: [
-      edit ? { key: "enter", label: "edit", run: (browser) => move(context, browser, message, true) } : goOn("enter"),
+      edit ? { key: "enter", label: "edit", run: (viewer) => move(context, viewer, message, true) } : goOn("enter"),
       // A branch whose last run got no reply ends in the person's own message.
       ...(edit && isEnd && !isHere ? [goOn("ctrl+s")] : []),
-      { key: "ctrl+n", label: "fork", run: (browser) => fork(context, browser, message, edit) },
+      { key: "ctrl+n", label: "fork", run: (viewer) => fork(context, viewer, message, edit) },
     ],
     detail: () => [
       kind === "reply" ? { text, format: "markdown" } : text,
@@ -54,21 +54,21 @@ function messageRow(context: Context, { message, lead, isEnd }: TreeLine, isHere
   };
 }
 
-async function move(context: Context, browser: Controls, { entryId }: TreeMessage, edit: boolean) {
+async function move(context: TerminalContext, viewer: ViewerControls, { entryId }: TreeMessage, edit: boolean) {
   const { client, session } = context;
   const place = { sessionId: session.sessionId, entryId, edit };
   const { leftRunIds } = await client.call("sessions.branch", { ...place, dryRun: true });
   const changed =
     leftRunIds.length > 0 ? (await client.call("runs.changed", { sessionId: session.sessionId })).runs : [];
   const undoable = changed.filter(({ runId, undoneAt }) => !undoneAt && leftRunIds.includes(runId));
-  const undoes = undoable.length > 0 ? await askToUndo(browser, undoable) : false;
+  const undoes = undoable.length > 0 ? await askToUndo(viewer, undoable) : false;
   if (undoes === undefined) return;
 
   // Before the move, so that the branch whose work it was is the one that is told.
   const undone: Restoration[] = [];
   for (const { runId } of undoes ? undoable : []) undone.push(await client.call("runs.undo", { runId }));
   const { draft } = await client.call("sessions.branch", place);
-  await arrive(context, browser, session.sessionId, draft);
+  await arrive(context, viewer, session.sessionId, draft);
   for (const result of undone)
     context.note(restorationLines("undo", result, { prefix: "/", most: MAX_PATHS_SHOWN }).join("\n"));
   context.note(
@@ -79,9 +79,9 @@ async function move(context: Context, browser: Controls, { entryId }: TreeMessag
 }
 
 /** Undefined if the person backed out. */
-async function askToUndo(browser: Controls, runs: ChangedRun[]): Promise<boolean | undefined> {
+async function askToUndo(viewer: ViewerControls, runs: ChangedRun[]): Promise<boolean | undefined> {
   let undoes: boolean | undefined;
-  await browser.ask({
+  await viewer.ask({
     text: [
       { text: "Take the files back too?", tone: "strong" },
       "Type yes to undo what these changed, or no to keep the files as they are.",
@@ -96,16 +96,21 @@ async function askToUndo(browser: Controls, runs: ChangedRun[]): Promise<boolean
   return undoes;
 }
 
-async function fork(context: Context, browser: Controls, { entryId }: TreeMessage, edit: boolean) {
+async function fork(context: TerminalContext, viewer: ViewerControls, { entryId }: TreeMessage, edit: boolean) {
   const from = context.session.sessionId;
   const { sessionId, draft } = await context.client.call("sessions.fork", { sessionId: from, entryId, edit });
-  await arrive(context, browser, sessionId, draft);
+  await arrive(context, viewer, sessionId, draft);
   context.note(`This is a new session, forked from ${from}.`);
 }
 
-async function arrive(context: Context, browser: Controls, sessionId: string, draft: Result<"sessions.fork">["draft"]) {
+async function arrive(
+  context: TerminalContext,
+  viewer: ViewerControls,
+  sessionId: string,
+  draft: Result<"sessions.fork">["draft"],
+) {
   await context.openSession(sessionId);
-  browser.close();
+  viewer.close();
   if (!draft) return;
   context.draft = draft.text;
   if (draft.attachments > 0)

@@ -1,11 +1,11 @@
 import type { McpServer } from "../../../features/mcp/schemas.ts";
 import type { Result } from "../../../runtime/method-table.ts";
-import { openUrl } from "../../../ui/open-url.ts";
+import { openUrl } from "../../../ui/desktop.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import { confirm, type Page, type Row, type RowAction, type ViewerControls } from "../../../ui/terminal/page.ts";
+import { facts, MARKS, problemRow } from "../../../ui/terminal/page-words.ts";
 import { reach } from "../../../ui/trust-words.ts";
-import type { Context } from "../context.ts";
-import { type Action, type Controls, confirm, type Page, type Row } from "./page.ts";
 import { grant, itemDetail } from "./trust.ts";
-import { facts, MARKS, problemRow } from "./words.ts";
 
 const SOURCES: Record<McpServer["source"], string> = {
   project: "This project",
@@ -24,9 +24,9 @@ const STATES: Record<McpServer["state"], Pick<Row, "mark" | "note">> = {
   replaced: { mark: MARKS.idle, note: "replaced" },
 };
 
-const whereOf = ({ session }: Context) => ({ cwd: session.workingDirectory, sessionId: session.sessionId });
+const whereOf = ({ session }: TerminalContext) => ({ cwd: session.workingDirectory, sessionId: session.sessionId });
 
-export const mcpPage = (context: Context): Page => ({
+export const mcpPage = (context: TerminalContext): Page => ({
   title: "MCP",
   isStaleAfter: (event) => event.type === "tool.completed" && event.tool.startsWith("mcp_"),
   async load() {
@@ -39,7 +39,7 @@ export const mcpPage = (context: Context): Page => ({
   },
 });
 
-function serverRow(context: Context, server: McpServer): Row {
+function serverRow(context: TerminalContext, server: McpServer): Row {
   const { name, source, path, transport, target, state, problem, signedIn, trust } = server;
   return {
     id: `${source} ${name}`,
@@ -64,36 +64,39 @@ function serverRow(context: Context, server: McpServer): Row {
   };
 }
 
-function actionsOf(context: Context, { name, source, path, transport, state, signedIn, trust }: McpServer): Action[] {
+function actionsOf(
+  context: TerminalContext,
+  { name, source, path, transport, state, signedIn, trust }: McpServer,
+): RowAction[] {
   const { client, session } = context;
   const named = { ...whereOf(context), name };
   const isUsable = !["untrusted", "disabled", "replaced"].includes(state);
 
-  async function test(browser: Controls) {
-    browser.say(`Reaching ${name}…`);
+  async function test(viewer: ViewerControls) {
+    viewer.say(`Reaching ${name}…`);
     const { problem, offers } = await client.call("mcp.test", named);
-    browser.say(problem ? `${name} could not be reached.` : `${name} works.`);
-    if (!problem) browser.open(offersPage(name, offers));
+    viewer.say(problem ? `${name} could not be reached.` : `${name} works.`);
+    if (!problem) viewer.open(offersPage(name, offers));
   }
-  async function signOut(browser: Controls) {
+  async function signOut(viewer: ViewerControls) {
     await client.call("mcp.logout", named);
-    browser.say(`Deleted the tokens of ${name}.`);
+    viewer.say(`Deleted the tokens of ${name}.`);
   }
-  async function remove(browser: Controls, scope: "home" | "project") {
-    if (!(await confirm(browser, [{ text: `Remove ${name} from ${path}?`, tone: "strong" }]))) return;
+  async function remove(viewer: ViewerControls, scope: "home" | "project") {
+    if (!(await confirm(viewer, [{ text: `Remove ${name} from ${path}?`, tone: "strong" }]))) return;
     await client.call("mcp.remove", { cwd: session.workingDirectory, name, scope });
-    browser.say(`Removed ${name}.`);
+    viewer.say(`Removed ${name}.`);
   }
 
-  const actions: Action[] = [];
+  const actions: RowAction[] = [];
   if (trust && state === "untrusted") actions.push(grant(context, [trust]));
   if (isUsable) actions.push({ key: "enter", label: "test", run: test });
   if (isUsable && signedIn) actions.push({ key: "ctrl+y", label: "sign out", run: signOut });
   else if (isUsable && transport !== "stdio")
-    actions.push({ key: "ctrl+y", label: "sign in", run: (browser) => signIn(context, browser, name) });
+    actions.push({ key: "ctrl+y", label: "sign in", run: (viewer) => signIn(context, viewer, name) });
   if (path) actions.push({ key: "ctrl+e", label: "edit", run: () => context.editFile(path) });
   if (source === "home" || source === "project")
-    actions.push({ key: "ctrl+x", label: "remove", run: (browser) => remove(browser, source) });
+    actions.push({ key: "ctrl+x", label: "remove", run: (viewer) => remove(viewer, source) });
   return actions;
 }
 
@@ -111,11 +114,11 @@ const offersPage = (title: string, offers: Result<"mcp.test">["offers"]): Page =
   }),
 });
 
-async function signIn(context: Context, browser: Controls, name: string) {
+async function signIn(context: TerminalContext, viewer: ViewerControls, name: string) {
   const { loginId, url } = await context.client.call("mcp.login", { ...whereOf(context), name });
   openUrl(url);
   context.copy(url);
-  const signedIn = await browser.ask({
+  const signedIn = await viewer.ask({
     text: [
       { text: `Sign in to ${name} in your browser, then press Enter.`, tone: "strong" },
       "If the browser is on another machine, paste the address that it ends on. This page is on your clipboard:",
@@ -131,5 +134,5 @@ async function signIn(context: Context, browser: Controls, name: string) {
   });
   if (!signedIn) return;
   await context.client.call("mcp.test", { ...whereOf(context), name });
-  browser.say(`Signed in to ${name}.`);
+  viewer.say(`Signed in to ${name}.`);
 }

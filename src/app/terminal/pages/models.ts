@@ -1,21 +1,21 @@
 import type { Result } from "../../../runtime/method-table.ts";
-import type { Context } from "../context.ts";
-import type { Action, Controls, Page, Row } from "./page.ts";
-import { facts, figure, MARKS } from "./words.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import type { Page, Row, RowAction, ViewerControls } from "../../../ui/terminal/page.ts";
+import { facts, figure, MARKS } from "../../../ui/terminal/page-words.ts";
 
 type Model = Result<"models.list">["models"][number];
 
 /** A run's terms are fixed, so a change of settings cannot reach the live one. */
-export const fromNextRun = ({ session }: Context) => (session.liveRunId ? ", from the next run on" : "");
+export const fromNextRun = ({ session }: TerminalContext) => (session.liveRunId ? ", from the next run on" : "");
 
-export async function useModel(context: Context, model: string) {
+export async function useModel(context: TerminalContext, model: string) {
   await context.session.configure({ model });
   context.note(`The model is ${context.session.settings.model}${fromNextRun(context)}.`);
 }
 
 /** Those of one `provider`, or whose names have the `sought` text, or all. The first ever chosen becomes the default. */
 export const modelsPage = (
-  context: Context,
+  context: TerminalContext,
   { provider, sought = "" }: { provider?: string; sought?: string },
 ): Page => ({
   title: "Model",
@@ -33,18 +33,18 @@ export const modelsPage = (
   },
 });
 
-function modelRow(context: Context, record: Model, defaultModel: string | null): Row {
+function modelRow(context: TerminalContext, record: Model, defaultModel: string | null): Row {
   const { model, ready, contextWindow, price } = record;
-  async function choose(browser: Controls, asDefault: boolean) {
+  async function choose(viewer: ViewerControls, asDefault: boolean) {
     await useModel(context, model);
-    browser.close();
+    viewer.close();
     if (!asDefault) return;
     const { note } = await context.client.call("models.setDefault", { model });
     context.note(note ?? "New sessions will start with it too.", note ? "warning" : "info");
   }
-  const actions: Action[] = [
-    { key: "enter", label: "use", run: (browser) => choose(browser, defaultModel === null) },
-    { key: "ctrl+s", label: "use and make default", run: (browser) => choose(browser, true) },
+  const actions: RowAction[] = [
+    { key: "enter", label: "use", run: (viewer) => choose(viewer, defaultModel === null) },
+    { key: "ctrl+s", label: "use and make default", run: (viewer) => choose(viewer, true) },
   ];
   return {
     id: model,

@@ -1,8 +1,8 @@
 import type { Approval } from "../../../protocol/decisions.ts";
 import { visible } from "../../../ui/plain.ts";
-import type { Context } from "../context.ts";
-import { type Controls, confirm, type Page, type Row } from "./page.ts";
-import { ago, facts, MARKS } from "./words.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import { confirm, type Page, type Row, type ViewerControls } from "../../../ui/terminal/page.ts";
+import { ago, facts, MARKS } from "../../../ui/terminal/page-words.ts";
 
 const FULL_PERMISSION =
   "The agent never asks. It can write outside the workspace, read your credentials and run commands with no sandbox. So can any file or web page that misleads it.";
@@ -13,7 +13,7 @@ const SCOPES: Record<Approval["scope"], string> = {
   always: "Remembered for every workspace",
 };
 
-export const permissionsPage = (context: Context): Page => ({
+export const permissionsPage = (context: TerminalContext): Page => ({
   title: "Permissions",
   isStaleAfter: ({ type }) => type === "decision.resolved",
   async load() {
@@ -27,15 +27,15 @@ export const permissionsPage = (context: Context): Page => ({
   },
 });
 
-function fullPermissionRow({ session }: Context): Row {
+function fullPermissionRow({ session }: TerminalContext): Row {
   const isOn = session.settings.permission === "full";
-  async function toggle(browser: Controls) {
+  async function toggle(viewer: ViewerControls) {
     const question = { text: "Switch Full Permission on for this session?", tone: "warning" } as const;
-    if (!isOn && !(await confirm(browser, [question, "", FULL_PERMISSION]))) return;
+    if (!isOn && !(await confirm(viewer, [question, "", FULL_PERMISSION]))) return;
     await session.configure({ permission: isOn ? "ask" : "full" });
     const live = session.liveRunId ? " The live run keeps its own terms until it ends or you interrupt it." : "";
     const planning = !isOn && session.mode === "plan" ? " It does not apply in plan mode." : "";
-    browser.say(`Full Permission is ${isOn ? "off" : "on"}.${live}${planning}`);
+    viewer.say(`Full Permission is ${isOn ? "off" : "on"}.${live}${planning}`);
   }
   return {
     id: "full",
@@ -47,12 +47,12 @@ function fullPermissionRow({ session }: Context): Row {
   };
 }
 
-function approvalRow({ client }: Context, { approvalId, scope, place, subject, createdAt }: Approval): Row {
+function approvalRow({ client }: TerminalContext, { approvalId, scope, place, subject, createdAt }: Approval): Row {
   // As in the approval itself, nothing of a command is dropped.
   const allowed = visible(subject).replace(":", ": ");
-  async function revoke(browser: Controls) {
+  async function revoke(viewer: ViewerControls) {
     await client.call("approvals.revoke", { approvalId });
-    browser.say("Revoked. The agent will ask again.");
+    viewer.say("Revoked. The agent will ask again.");
   }
   return {
     id: approvalId,

@@ -1,10 +1,10 @@
 import type { PluginRecord } from "../../../features/plugins/schemas.ts";
 import { afterInstall, afterRemoval } from "../../../ui/plugins.ts";
-import type { Context } from "../context.ts";
-import { type Action, confirm, type Page, type Row } from "./page.ts";
-import { facts, MARKS } from "./words.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import { confirm, type Page, type Row, type RowAction } from "../../../ui/terminal/page.ts";
+import { facts, MARKS } from "../../../ui/terminal/page-words.ts";
 
-export const pluginsPage = (context: Context): Page => ({
+export const pluginsPage = (context: TerminalContext): Page => ({
   title: "Plugins",
   async load() {
     const { plugins } = await context.client.call("plugins.list", {});
@@ -12,7 +12,7 @@ export const pluginsPage = (context: Context): Page => ({
   },
 });
 
-function pluginRow(context: Context, plugin: PluginRecord): Row {
+function pluginRow(context: TerminalContext, plugin: PluginRecord): Row {
   const { name, description, source, origin, enabled, prefix, problems } = plugin;
   return {
     id: name,
@@ -44,42 +44,42 @@ function pluginRow(context: Context, plugin: PluginRecord): Row {
   };
 }
 
-const switchAction = ({ client }: Context, { name, enabled }: PluginRecord): Action => ({
+const switchAction = ({ client }: TerminalContext, { name, enabled }: PluginRecord): RowAction => ({
   key: "enter",
   label: enabled ? "turn off" : "turn on",
-  async run(browser) {
+  async run(viewer) {
     await client.call(enabled ? "plugins.disable" : "plugins.enable", { name });
-    browser.say(`${name} is ${enabled ? "off" : "on"}, from the next run.`);
+    viewer.say(`${name} is ${enabled ? "off" : "on"}, from the next run.`);
   },
 });
 
-const addAction = ({ client, session }: Context): Action => ({
+const addAction = ({ client, session }: TerminalContext): RowAction => ({
   key: "ctrl+n",
   label: "add",
-  run: (browser) =>
-    browser.ask({
+  run: (viewer) =>
+    viewer.ask({
       text: [{ text: "A plugin's folder or git URL", tone: "strong" }, "It is copied, and none of its code is run."],
       async accept(source) {
         const added = await client.call("plugins.add", { source, cwd: session.workingDirectory });
-        browser.say([afterInstall("Added", added), ...added.problems].join(" "));
+        viewer.say([afterInstall("Added", added), ...added.problems].join(" "));
       },
     }),
 });
 
-const updateAction = ({ client }: Context, name: string): Action => ({
+const updateAction = ({ client }: TerminalContext, name: string): RowAction => ({
   key: "ctrl+y",
   label: "update",
-  async run(browser) {
-    browser.say(`Updating ${name}…`);
-    browser.say(afterInstall("Updated", await client.call("plugins.update", { name })));
+  async run(viewer) {
+    viewer.say(`Updating ${name}…`);
+    viewer.say(afterInstall("Updated", await client.call("plugins.update", { name })));
   },
 });
 
-const removeAction = ({ client }: Context, name: string): Action => ({
+const removeAction = ({ client }: TerminalContext, name: string): RowAction => ({
   key: "ctrl+x",
   label: "remove",
-  async run(browser) {
-    if (!(await confirm(browser, [{ text: `Remove the plugin ${name}?`, tone: "strong" }]))) return;
-    browser.say(afterRemoval(await client.call("plugins.remove", { name })));
+  async run(viewer) {
+    if (!(await confirm(viewer, [{ text: `Remove the plugin ${name}?`, tone: "strong" }]))) return;
+    viewer.say(afterRemoval(await client.call("plugins.remove", { name })));
   },
 });

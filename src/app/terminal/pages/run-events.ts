@@ -1,9 +1,9 @@
 import type { RunEvent } from "../../../protocol/events.ts";
 import type { Client } from "../../../runtime/client.ts";
+import { isMilestone, readNewEvents } from "../../../ui/paging.ts";
+import type { Page, Row } from "../../../ui/terminal/page.ts";
+import { fieldsOf, MARKS, STATUS_MARKS, titled, tokens } from "../../../ui/terminal/page-words.ts";
 import { callSummary } from "../../../ui/words.ts";
-import type { Page, Row } from "./page.ts";
-import { isMilestone, readNewEvents } from "./runs.ts";
-import { fieldsOf, MARKS, STATUS_MARKS, titled, tokens } from "./words.ts";
 
 /** It starts on the first event that has the `sought` text. */
 export function eventsPage(client: Client, runId: string, sought = ""): Page {

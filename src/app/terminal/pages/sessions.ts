@@ -1,10 +1,10 @@
 import type { SessionRecord } from "../../../protocol/records.ts";
-import type { Context } from "../context.ts";
-import type { Controls, Page, Row } from "./page.ts";
-import { ago, facts, MARKS } from "./words.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import type { Page, Row, ViewerControls } from "../../../ui/terminal/page.ts";
+import { ago, facts, MARKS } from "../../../ui/terminal/page-words.ts";
 
 /** Those of one folder's workspace, or all. A session that never had a request or a name has no title, and is left out. */
-export const sessionsPage = (context: Context, title: string, cwd?: string): Page => ({
+export const sessionsPage = (context: TerminalContext, title: string, cwd?: string): Page => ({
   title,
   async load() {
     const sessions = (await context.client.call("sessions.list", { cwd })).sessions.filter(({ title }) => title);
@@ -16,11 +16,11 @@ export const sessionsPage = (context: Context, title: string, cwd?: string): Pag
   },
 });
 
-function sessionRow(context: Context, { sessionId, title, workingDirectory, ...session }: SessionRecord): Row {
+function sessionRow(context: TerminalContext, { sessionId, title, workingDirectory, ...session }: SessionRecord): Row {
   const isCurrent = sessionId === context.session.sessionId;
-  async function resume(browser: Controls) {
+  async function resume(viewer: ViewerControls) {
     if (!isCurrent) await context.openSession(sessionId);
-    browser.close();
+    viewer.close();
   }
   return {
     id: sessionId,

@@ -1,8 +1,8 @@
 import type { Result } from "../../../runtime/method-table.ts";
-import type { Context } from "../context.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import type { Page, Paragraph, Row, ViewerControls } from "../../../ui/terminal/page.ts";
+import { MARKS } from "../../../ui/terminal/page-words.ts";
 import { modelsPage } from "./models.ts";
-import type { Controls, Page, Paragraph, Row } from "./page.ts";
-import { MARKS } from "./words.ts";
 
 type Accounts = Result<"accounts.list">;
 type Provider = Accounts["providers"][number];
@@ -10,7 +10,7 @@ type Account = Accounts["accounts"][number];
 
 const DEFAULT_NAME = "default";
 
-export const signInPage = (context: Context, start?: string): Page => ({
+export const signInPage = (context: TerminalContext, start?: string): Page => ({
   title: "Sign in",
   // A key that is pasted a step too early must not show.
   filter: "none",
@@ -25,14 +25,14 @@ export const signInPage = (context: Context, start?: string): Page => ({
   },
 });
 
-function providerRow(context: Context, provider: Provider, accounts: Account[]): Row {
-  async function addNamed(browser: Controls) {
+function providerRow(context: TerminalContext, provider: Provider, accounts: Account[]): Row {
+  async function addNamed(viewer: ViewerControls) {
     let name = "";
     const text: Paragraph[] = [{ text: "A name for the account, such as work", tone: "strong" }, "The key comes next."];
     const accept = (answer: string) => {
       name = answer.trim() || DEFAULT_NAME;
     };
-    if (await browser.ask({ text, accept })) await signIn(context, browser, provider, accounts, name);
+    if (await viewer.ask({ text, accept })) await signIn(context, viewer, provider, accounts, name);
   }
   return {
     id: provider.name,
@@ -40,13 +40,19 @@ function providerRow(context: Context, provider: Provider, accounts: Account[]):
     label: provider.label,
     about: provider.origin,
     actions: [
-      { key: "enter", label: "sign in", run: (browser) => signIn(context, browser, provider, accounts, DEFAULT_NAME) },
+      { key: "enter", label: "sign in", run: (viewer) => signIn(context, viewer, provider, accounts, DEFAULT_NAME) },
       ...(accounts.length > 0 ? [{ key: "ctrl+n", label: "add a named account", run: addNamed } as const] : []),
     ],
   };
 }
 
-async function signIn(context: Context, browser: Controls, provider: Provider, accounts: Account[], name: string) {
+async function signIn(
+  context: TerminalContext,
+  viewer: ViewerControls,
+  provider: Provider,
+  accounts: Account[],
+  name: string,
+) {
   const { client, session } = context;
   const replaces = accounts.some((account) => account.name === name && !account.variable);
   const remarks = [
@@ -56,7 +62,7 @@ async function signIn(context: Context, browser: Controls, provider: Provider, a
     `It is sent only to ${provider.origin}.`,
     replaces && `It replaces the key of the account "${name}".`,
   ];
-  const answered = await browser.ask({
+  const answered = await viewer.ask({
     text: [{ text: `Paste your key for ${provider.label}`, tone: "strong" }, ...remarks.flatMap((text) => text || [])],
     secret: true,
     async accept(key) {
@@ -64,16 +70,16 @@ async function signIn(context: Context, browser: Controls, provider: Provider, a
       await client.call("accounts.add", { provider: provider.name, name, key });
       const said = `Stored the key of ${provider.name} account "${name}".${await whichIsUsed(context, provider, name)}`;
       context.note(said);
-      browser.say(said);
+      viewer.say(said);
     },
   });
   if (!answered) return;
   // A session that had no model may have one now.
   await session.configure();
-  browser.open(modelsPage(context, { provider: provider.name }));
+  viewer.open(modelsPage(context, { provider: provider.name }));
 }
 
-async function whichIsUsed({ client }: Context, { name: provider }: Provider, name: string): Promise<string> {
+async function whichIsUsed({ client }: TerminalContext, { name: provider }: Provider, name: string): Promise<string> {
   const { accounts } = await client.call("accounts.list", {});
   const used = accounts.find((account) => account.provider === provider && account.isDefault);
   if (used?.variable) return ` ${used.variable} is set, and is used until you unset it.`;

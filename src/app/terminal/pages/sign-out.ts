@@ -1,16 +1,16 @@
-import type { Context } from "../context.ts";
-import { type Controls, confirm, type Page } from "./page.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import { confirm, type Page, type ViewerControls } from "../../../ui/terminal/page.ts";
 
-export const signOutPage = ({ client, session }: Context): Page => ({
+export const signOutPage = ({ client, session }: TerminalContext): Page => ({
   title: "Sign out",
   async load() {
     const { accounts } = await client.call("accounts.list", {});
-    async function remove(browser: Controls, provider: string, name: string) {
+    async function remove(viewer: ViewerControls, provider: string, name: string) {
       const whose = `the key of ${provider} account "${name}"`;
-      if (!(await confirm(browser, [{ text: `Delete ${whose}?`, tone: "strong" }]))) return;
+      if (!(await confirm(viewer, [{ text: `Delete ${whose}?`, tone: "strong" }]))) return;
       await client.call("accounts.remove", { provider, name });
       await session.configure();
-      browser.say(`Deleted ${whose}. It stays valid until you revoke it.`);
+      viewer.say(`Deleted ${whose}. It stays valid until you revoke it.`);
     }
     return {
       summary: accounts.flatMap(({ variable }) =>
@@ -24,7 +24,7 @@ export const signOutPage = ({ client, session }: Context): Page => ({
           label: `${provider} · ${name}`,
           about: origin ?? "its key is missing",
           note: isDefault ? "in use" : undefined,
-          actions: [{ key: "enter", label: "delete its key", run: (browser) => remove(browser, provider, name) }],
+          actions: [{ key: "enter", label: "delete its key", run: (viewer) => remove(viewer, provider, name) }],
         })),
     };
   },

@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import type { Skill, SkillList } from "../../../features/skills/schemas.ts";
-import type { Context } from "../context.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import type { Page, Row, RowAction } from "../../../ui/terminal/page.ts";
+import { facts, MARKS } from "../../../ui/terminal/page-words.ts";
 import { placeOf } from "../routes.ts";
-import type { Action, Page, Row } from "./page.ts";
-import { facts, MARKS } from "./words.ts";
 
 const SOURCES: Record<Skill["source"], string> = {
   variant: "From the variant",
@@ -13,7 +13,7 @@ const SOURCES: Record<Skill["source"], string> = {
   "built-in": "Built in",
 };
 
-export const skillsPage = (context: Context): Page => ({
+export const skillsPage = (context: TerminalContext): Page => ({
   title: "Skills",
   async load() {
     const { skills, problems } = await context.client.call("skills.list", placeOf(context));
@@ -22,13 +22,16 @@ export const skillsPage = (context: Context): Page => ({
   },
 });
 
-function skillRow(context: Context, { name, description, source, plugin, path, manual, overrides }: Skill): Row {
-  const use: Action = {
+function skillRow(
+  context: TerminalContext,
+  { name, description, source, plugin, path, manual, overrides }: Skill,
+): Row {
+  const use: RowAction = {
     key: "enter",
     label: "use",
-    run(browser) {
+    run(viewer) {
       context.draft = `${context.draft.replace(/(?<=\S)$/, " ")}$${name} `;
-      browser.close();
+      viewer.close();
     },
   };
   // A plugin's copy is replaced by its next update, and a variant's version never changes.

@@ -1,13 +1,12 @@
 import type { RunRecord } from "../../../protocol/records.ts";
 import type { Client } from "../../../runtime/client.ts";
-import { readWholeBranch } from "../../../ui/branch.ts";
-import type { Context } from "../context.ts";
+import { allRuns, isMilestone, readWholeBranch } from "../../../ui/paging.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import type { Page, Row } from "../../../ui/terminal/page.ts";
+import { cost, facts, markdown, runName, STATUS_MARKS, titled, tokens } from "../../../ui/terminal/page-words.ts";
 import { conversationRows } from "./conversation.ts";
-import type { Page, Row } from "./page.ts";
-import { allRuns, isMilestone } from "./runs.ts";
-import { cost, facts, markdown, runName, STATUS_MARKS, titled, tokens } from "./words.ts";
 
-export const subagentsPage = ({ client, session: { sessionId } }: Context): Page => ({
+export const subagentsPage = ({ client, session: { sessionId } }: TerminalContext): Page => ({
   title: "Subagents",
   isStaleAfter: isMilestone,
   async load() {
@@ -26,7 +25,7 @@ const childRow = (client: Client, child: RunRecord): Row => ({
   about: runName(child),
   note: child.terminalCode ?? child.status,
   keywords: child.goal,
-  actions: [{ key: "enter", label: "transcript", run: (browser) => browser.open(transcriptPage(client, child)) }],
+  actions: [{ key: "enter", label: "transcript", run: (viewer) => viewer.open(transcriptPage(client, child)) }],
   detail: () => [
     ...facts({
       Run: child.runId,

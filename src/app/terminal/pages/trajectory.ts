@@ -1,12 +1,21 @@
 import { RefusalCode, type RunRecord } from "../../../protocol/records.ts";
 import type { Client } from "../../../runtime/client.ts";
-import type { Context } from "../context.ts";
-import type { Page, Row } from "./page.ts";
+import { allRuns, byFamily, isMilestone } from "../../../ui/paging.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import type { Page, Row } from "../../../ui/terminal/page.ts";
+import {
+  ago,
+  cost,
+  facts,
+  markdown,
+  nestedName,
+  STATUS_MARKS,
+  titled,
+  tokens,
+} from "../../../ui/terminal/page-words.ts";
 import { eventsPage } from "./run-events.ts";
-import { allRuns, byFamily, isMilestone } from "./runs.ts";
-import { ago, cost, facts, markdown, nestedName, STATUS_MARKS, titled, tokens } from "./words.ts";
 
-export const trajectoryPage = ({ client, session: { sessionId } }: Context): Page => ({
+export const trajectoryPage = ({ client, session: { sessionId } }: TerminalContext): Page => ({
   title: "Trajectory",
   filter: "own",
   isStaleAfter: isMilestone,
@@ -39,7 +48,7 @@ const runRow = (client: Client, run: RunRecord, refusals: RefusalCode[], sought:
   label: nestedName(run),
   note: `${refusals.length > 0 ? "refused · " : ""}${run.terminalCode ?? run.status}`,
   keywords: [run.runId, run.status, run.model, ...refusals].join(" "),
-  actions: [{ key: "enter", label: "events", run: (browser) => browser.open(eventsPage(client, run.runId, sought)) }],
+  actions: [{ key: "enter", label: "events", run: (viewer) => viewer.open(eventsPage(client, run.runId, sought)) }],
   detail: () => [
     ...facts({
       Status: run.terminalCode ? `${run.status} (${run.terminalCode})` : run.status,

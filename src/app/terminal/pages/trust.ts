@@ -1,12 +1,19 @@
 import type { TrustItem } from "../../../protocol/trust.ts";
 import { exactly } from "../../../ui/plain.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import {
+  confirm,
+  type Page,
+  type Paragraph,
+  type Row,
+  type RowAction,
+  type ViewerControls,
+} from "../../../ui/terminal/page.ts";
+import { MARKS, problemRow } from "../../../ui/terminal/page-words.ts";
 import { isTrusted, itemTitle, reach, standing, UNCONFINED_WARNING } from "../../../ui/trust-words.ts";
-import type { Context } from "../context.ts";
-import { type Action, type Controls, confirm, type Page, type Paragraph, type Row } from "./page.ts";
-import { MARKS, problemRow } from "./words.ts";
 
 /** `onDecided` is called when a load finds nothing left to decide. */
-export const trustPage = (context: Context, onDecided?: () => void): Page => ({
+export const trustPage = (context: TerminalContext, onDecided?: () => void): Page => ({
   title: "Trust",
   async load() {
     const { items, problems } = await context.client.call("trust.list", { cwd: context.session.workingDirectory });
@@ -34,7 +41,7 @@ export const itemDetail = (item: TrustItem): Paragraph[] => [
   { text: exactly(`From ${item.path} · ${reach(item)}`), tone: "muted" },
 ];
 
-const everythingRow = (context: Context, items: TrustItem[]): Row => ({
+const everythingRow = (context: TerminalContext, items: TrustItem[]): Row => ({
   id: "everything",
   mark: MARKS.warning,
   label: `All ${items.length} that are new`,
@@ -42,7 +49,7 @@ const everythingRow = (context: Context, items: TrustItem[]): Row => ({
   detail: () => items.flatMap((item) => [...itemDetail(item), ""]),
 });
 
-const itemRow = (context: Context, item: TrustItem): Row => ({
+const itemRow = (context: TerminalContext, item: TrustItem): Row => ({
   id: item.id,
   group: item.path,
   mark: isTrusted(item) ? MARKS.good : item.trust === "declined" ? MARKS.idle : MARKS.warning,
@@ -57,25 +64,25 @@ const itemRow = (context: Context, item: TrustItem): Row => ({
   detail: () => itemDetail(item),
 });
 
-export function grant({ client, session }: Context, items: TrustItem[], unconfined = false): Action {
-  async function run(browser: Controls) {
+export function grant({ client, session }: TerminalContext, items: TrustItem[], unconfined = false): RowAction {
+  async function run(viewer: ViewerControls) {
     const question: Paragraph[] = unconfined
       ? [{ text: "Let this run outside the sandbox?", tone: "warning" }, UNCONFINED_WARNING]
       : [{ text: "Let this run?", tone: "warning" }];
     const shown = items.flatMap((item) => ["", ...itemDetail(unconfined ? { ...item, sandboxed: false } : item)]);
-    if (!(await confirm(browser, [...question, ...shown], { mustBeRead: true }))) return;
+    if (!(await confirm(viewer, [...question, ...shown], { mustBeRead: true }))) return;
     await client.call("trust.grant", { cwd: session.workingDirectory, ids: items.map(({ id }) => id), unconfined });
-    browser.say("Trusted, from the next run and until it changes.");
+    viewer.say("Trusted, from the next run and until it changes.");
   }
   if (unconfined) return { key: "ctrl+y", label: "trust as unconfined", run };
   return { key: "enter", label: items[0]?.trust === "unconfined" ? "put back in the sandbox" : "trust", run };
 }
 
-const decline = ({ client, session }: Context, items: TrustItem[]): Action => ({
+const decline = ({ client, session }: TerminalContext, items: TrustItem[]): RowAction => ({
   key: "ctrl+x",
   label: "decline",
-  async run(browser) {
+  async run(viewer) {
     await client.call("trust.revoke", { cwd: session.workingDirectory, ids: items.map(({ id }) => id) });
-    browser.say("Declined. You are asked again only if it changes.");
+    viewer.say("Declined. You are asked again only if it changes.");
   },
 });

@@ -1,13 +1,13 @@
 import type { RunRecord } from "../../../protocol/records.ts";
 import { addUsage, NO_USAGE, promptTokens, type Usage } from "../../../protocol/usage.ts";
-import type { Context } from "../context.ts";
-import type { Page, Paragraph, Row } from "./page.ts";
-import { allRuns, byFamily } from "./runs.ts";
-import { cost, counted, facts, figure, nestedName, tokens } from "./words.ts";
+import { allRuns, byFamily } from "../../../ui/paging.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import type { Page, Paragraph, Row } from "../../../ui/terminal/page.ts";
+import { cost, counted, facts, figure, nestedName, tokens } from "../../../ui/terminal/page-words.ts";
 
 const totalOf = (runs: RunRecord[]) => runs.map(({ usage }) => usage).reduce(addUsage, NO_USAGE);
 
-export const usagePage = ({ client, session: { sessionId } }: Context): Page => ({
+export const usagePage = ({ client, session: { sessionId } }: TerminalContext): Page => ({
   title: "Usage",
   isStaleAfter: ({ type }) => type === "usage.updated",
   async load() {

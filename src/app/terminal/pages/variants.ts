@@ -1,13 +1,13 @@
 import type { VariantVersion } from "../../../features/variants/schemas.ts";
-import type { Context } from "../context.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import { confirm, type Page, type Row, type RowAction } from "../../../ui/terminal/page.ts";
+import { ago, facts, MARKS } from "../../../ui/terminal/page-words.ts";
 import { changeRows } from "./diff.ts";
-import { type Action, confirm, type Page, type Row } from "./page.ts";
-import { ago, facts, MARKS } from "./words.ts";
 
 const refOf = ({ scope, version }: VariantVersion) => `${scope}@${version}`;
 
 /** As it was typed, so a version may be shortened. Without one, the session follows the head. */
-function variantInUse({ session }: Context) {
+function variantInUse({ session }: TerminalContext) {
   const ref = session.settings.variant?.trim().toLowerCase() ?? "none";
   const [scope, start = "head"] = ref.split("@");
   const is = (version: VariantVersion) =>
@@ -15,7 +15,7 @@ function variantInUse({ session }: Context) {
   return { ref, scope, is, followsHead: start === "head" };
 }
 
-export const variantsPage = (context: Context): Page => ({
+export const variantsPage = (context: TerminalContext): Page => ({
   title: "Variants",
   async load() {
     const { variants } = await context.client.call("variants.list", {});
@@ -27,7 +27,7 @@ export const variantsPage = (context: Context): Page => ({
         label: head.scope,
         mark: inUse.scope === head.scope ? MARKS.current : undefined,
         actions: [
-          { key: "enter", label: "versions", run: (browser) => browser.open(versionsPage(context, head.scope)) },
+          { key: "enter", label: "versions", run: (viewer) => viewer.open(versionsPage(context, head.scope)) },
           useAction(context, inUse.scope === head.scope ? "none" : head.scope),
         ],
       }),
@@ -40,7 +40,7 @@ export const variantsPage = (context: Context): Page => ({
   },
 });
 
-const versionsPage = (context: Context, scope: string): Page => ({
+const versionsPage = (context: TerminalContext, scope: string): Page => ({
   title: scope,
   async load() {
     const { versions } = await context.client.call("variants.log", { scope });
@@ -51,7 +51,7 @@ const versionsPage = (context: Context, scope: string): Page => ({
         mark: inUse.is(version) ? MARKS.current : undefined,
         note: `${version.isHead ? "head · " : ""}${ago(version.createdAt)}`,
         actions: [
-          { key: "enter", label: "changes", run: (browser) => browser.open(changesPage(context, version)) },
+          { key: "enter", label: "changes", run: (viewer) => viewer.open(changesPage(context, version)) },
           useAction(context, inUse.is(version) && !inUse.followsHead ? "none" : refOf(version)),
           ...(version.isHead ? [] : [restoreAction(context, version)]),
         ],
@@ -61,7 +61,7 @@ const versionsPage = (context: Context, scope: string): Page => ({
   },
 });
 
-const changesPage = ({ client }: Context, version: VariantVersion): Page => ({
+const changesPage = ({ client }: TerminalContext, version: VariantVersion): Page => ({
   title: version.version,
   load: async () => ({
     rows: changeRows((await client.call("variants.diff", { to: refOf(version) })).files),
@@ -78,22 +78,22 @@ const versionRow = (version: VariantVersion): Row => ({
     facts({ Version: refOf(version), Head: version.isHead && "yes", Parent: version.parent, Message: version.message }),
 });
 
-const useAction = ({ session }: Context, variant: string): Action => ({
+const useAction = ({ session }: TerminalContext, variant: string): RowAction => ({
   key: "ctrl+s",
   label: variant === "none" ? "stop using" : "use",
-  async run(browser) {
+  async run(viewer) {
     await session.configure({ variant });
-    browser.say(`From the next request on, this session's variant is ${variant}.`);
+    viewer.say(`From the next request on, this session's variant is ${variant}.`);
   },
 });
 
-const restoreAction = ({ client }: Context, version: VariantVersion): Action => ({
+const restoreAction = ({ client }: TerminalContext, version: VariantVersion): RowAction => ({
   key: "ctrl+y",
   label: "make head",
-  async run(browser) {
-    if (!(await confirm(browser, [{ text: `Make ${version.version} the head of ${version.scope}?`, tone: "strong" }])))
+  async run(viewer) {
+    if (!(await confirm(viewer, [{ text: `Make ${version.version} the head of ${version.scope}?`, tone: "strong" }])))
       return;
     await client.call("variants.restore", { variant: refOf(version) });
-    browser.say(`The head is now ${refOf(version)}.`);
+    viewer.say(`The head is now ${refOf(version)}.`);
   },
 });

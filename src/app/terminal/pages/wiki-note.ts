@@ -1,37 +1,37 @@
 /** One note of the Wiki: its text, where it leads, what leads to it, and what it said before. */
 import { basename, dirname, join } from "node:path";
-import type { Context } from "../context.ts";
-import { type Action, confirm, type Page, type Row } from "./page.ts";
-import { ago, figure } from "./words.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import { confirm, type Page, type Row, type RowAction } from "../../../ui/terminal/page.ts";
+import { ago, figure } from "../../../ui/terminal/page-words.ts";
 
-export const openNote = (context: Context, path: string): Action => ({
+export const openNote = (context: TerminalContext, path: string): RowAction => ({
   key: "enter",
   label: "open",
-  run: (browser) => browser.open(notePage(context, path)),
+  run: (viewer) => viewer.open(notePage(context, path)),
 });
 
 /** `isOpen` on the note's own page, which has nothing to show once the note is gone. */
-export const noteActions = (context: Context, path: string, file: string, isOpen = false): Action[] => [
+export const noteActions = (context: TerminalContext, path: string, file: string, isOpen = false): RowAction[] => [
   { key: "ctrl+e", label: "edit", run: () => context.editFile(file) },
   {
     key: "ctrl+x",
     label: "delete",
-    async run(browser) {
-      if (!(await confirm(browser, [{ text: `Delete ${path}?`, tone: "strong" }]))) return;
+    async run(viewer) {
+      if (!(await confirm(viewer, [{ text: `Delete ${path}?`, tone: "strong" }]))) return;
       await context.client.call("wiki.remove", { path });
-      if (isOpen) browser.back();
-      browser.say(`Deleted. Its text is kept: xagent wiki versions ${path}`);
+      if (isOpen) viewer.back();
+      viewer.say(`Deleted. Its text is kept: xagent wiki versions ${path}`);
     },
   },
 ];
 
 /** Gives what to tell the person. */
-export async function createNote({ client }: Context, name: string): Promise<string> {
+export async function createNote({ client }: TerminalContext, name: string): Promise<string> {
   const { path } = await client.call("wiki.write", { path: name, text: `# ${basename(name, ".md")}\n` });
   return `Made ${path}. Ctrl+E on it opens your editor.`;
 }
 
-const notePage = (context: Context, path: string): Page => ({
+const notePage = (context: TerminalContext, path: string): Page => ({
   title: path,
   async load() {
     const { title, text, file, version, links, backlinks } = await context.client.call("wiki.read", { path });
@@ -44,7 +44,7 @@ const notePage = (context: Context, path: string): Page => ({
     });
     const missing = (target: string): Row => {
       const name = target.includes("/") ? target : join(dirname(path), target);
-      const create: Action["run"] = async (browser) => browser.say(await createNote(context, name));
+      const create: RowAction["run"] = async (viewer) => viewer.say(await createNote(context, name));
       return {
         id: target,
         group: "Links to",
@@ -63,7 +63,7 @@ const notePage = (context: Context, path: string): Page => ({
           {
             key: "enter",
             label: "open",
-            run: (browser) => browser.open(versionPage(context, path, old.version, version)),
+            run: (viewer) => viewer.open(versionPage(context, path, old.version, version)),
           },
         ],
       }),
@@ -79,17 +79,17 @@ const notePage = (context: Context, path: string): Page => ({
   },
 });
 
-const versionPage = ({ client }: Context, path: string, version: string, base: string): Page => ({
+const versionPage = ({ client }: TerminalContext, path: string, version: string, base: string): Page => ({
   title: version,
   async load() {
     const { title, text } = await client.call("wiki.read", { path, version });
-    const restore: Action = {
+    const restore: RowAction = {
       key: "ctrl+s",
       label: "restore",
-      async run(browser) {
+      async run(viewer) {
         await client.call("wiki.write", { path, text, base });
-        browser.back();
-        browser.say("Restored. The text that it replaced is now a version too.");
+        viewer.back();
+        viewer.say("Restored. The text that it replaced is now a version too.");
       },
     };
     return { rows: [{ id: version, label: title, detail: () => [text], actions: [restore] }] };

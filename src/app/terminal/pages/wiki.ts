@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import type { Context } from "../context.ts";
-import type { Page, Row } from "./page.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import type { Page, Row } from "../../../ui/terminal/page.ts";
+import { ago } from "../../../ui/terminal/page-words.ts";
 import { createNote, noteActions, openNote } from "./wiki-note.ts";
-import { ago } from "./words.ts";
 
-export const wikiPage = (context: Context): Page => ({
+export const wikiPage = (context: TerminalContext): Page => ({
   title: "Wiki",
   filter: "own",
   async load(filter) {
@@ -50,7 +50,7 @@ export const wikiPage = (context: Context): Page => ({
   },
 });
 
-const newNoteRow = (context: Context, folder: string, project: string): Row => ({
+const newNoteRow = (context: TerminalContext, folder: string, project: string): Row => ({
   id: "new",
   label: "New note…",
   detail: () => [`Notes are Markdown files in ${folder}. Edit them with any editor, and link them with [[name]].`],
@@ -58,8 +58,8 @@ const newNoteRow = (context: Context, folder: string, project: string): Row => (
     {
       key: "enter",
       label: "create",
-      run: (browser) =>
-        browser.ask({
+      run: (viewer) =>
+        viewer.ask({
           text: [
             { text: "A name for the note", tone: "strong" },
             `It goes in ${project}, unless it is home or has a folder, as library/testing does.`,
@@ -67,7 +67,7 @@ const newNoteRow = (context: Context, folder: string, project: string): Row => (
           async accept(answer) {
             const name = answer.trim();
             const isPlaced = name.includes("/") || /^home(\.md)?$/.test(name);
-            browser.say(await createNote(context, isPlaced ? name : project + name));
+            viewer.say(await createNote(context, isPlaced ? name : project + name));
           },
         }),
     },

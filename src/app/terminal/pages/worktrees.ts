@@ -1,17 +1,17 @@
 import { heldBy, type WorktreeState } from "../../../features/worktrees/schemas.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import { confirm, type Page, type Row, type RowAction, type ViewerControls } from "../../../ui/terminal/page.ts";
+import { ago, counted, facts, MARKS } from "../../../ui/terminal/page-words.ts";
 import { afterMerging, afterOpening, afterRemoving, holdings } from "../../../ui/worktrees.ts";
-import type { Context } from "../context.ts";
-import { type Action, type Controls, confirm, type Page, type Row } from "./page.ts";
-import { ago, counted, facts, MARKS } from "./words.ts";
 
 /** In the folder's latest session, or a new one. */
-async function goTo({ client, openSession }: Context, cwd: string) {
+async function goTo({ client, openSession }: TerminalContext, cwd: string) {
   const latest = (await client.call("sessions.list", { cwd })).sessions.find(({ title }) => title);
   await openSession(latest?.sessionId, cwd);
 }
 
 /** Makes it if there is none of that name. */
-export async function enterWorktree(context: Context, wanted: string | undefined) {
+export async function enterWorktree(context: TerminalContext, wanted: string | undefined) {
   const { client, session } = context;
   const cwd = session.workingDirectory;
   const name = wanted ?? (await client.call("worktrees.create", { cwd })).name;
@@ -20,13 +20,13 @@ export async function enterWorktree(context: Context, wanted: string | undefined
   context.note(afterOpening(opened, opened.created || !wanted));
 }
 
-export async function removeWorktree(context: Context, name: string, force: boolean) {
+export async function removeWorktree(context: TerminalContext, name: string, force: boolean) {
   const removed = await context.client.call("worktrees.remove", { cwd: context.session.workingDirectory, name, force });
   if (removed.path === context.session.workspaceRoot) await goTo(context, removed.origin);
   return removed;
 }
 
-export const worktreesPage = (context: Context): Page => ({
+export const worktreesPage = (context: TerminalContext): Page => ({
   title: "Worktrees",
   isStaleAfter: ({ type }) => type === "run.settled",
   async load() {
@@ -38,23 +38,23 @@ export const worktreesPage = (context: Context): Page => ({
   },
 });
 
-const leaving = (label: string, go: () => Promise<void>): Action => ({
+const leaving = (label: string, go: () => Promise<void>): RowAction => ({
   key: "enter",
   label,
-  run: (browser) => go().then(() => browser.close()),
+  run: (viewer) => go().then(() => viewer.close()),
 });
 
-const originRow = (context: Context, origin: string): Row => ({
+const originRow = (context: TerminalContext, origin: string): Row => ({
   id: origin,
   label: "Back to the main checkout",
   actions: [leaving("open", () => goTo(context, origin))],
   detail: () => [origin],
 });
 
-function newRow(context: Context): Row {
-  async function create(browser: Controls) {
+function newRow(context: TerminalContext): Row {
+  async function create(viewer: ViewerControls) {
     const accept = (name: string) => enterWorktree(context, name.trim() || undefined);
-    if (await browser.ask({ text: ["A name for it, or none for a random one:"], accept })) browser.close();
+    if (await viewer.ask({ text: ["A name for it, or none for a random one:"], accept })) viewer.close();
   }
   return {
     id: "new",
@@ -64,29 +64,29 @@ function newRow(context: Context): Row {
   };
 }
 
-function worktreeRow(context: Context, worktree: WorktreeState): Row {
+function worktreeRow(context: TerminalContext, worktree: WorktreeState): Row {
   const { name, path, branch, base, uncommitted, createdAt } = worktree;
-  async function merge(browser: Controls) {
+  async function merge(viewer: ViewerControls) {
     let commit: string | undefined;
     const text = [`${name} has ${counted(uncommitted, "uncommitted file")}. A message to commit with:`];
     function accept(answer: string) {
       if (!answer.trim()) throw new Error("A commit needs a message.");
       commit = answer;
     }
-    if (uncommitted > 0 && !(await browser.ask({ text, accept }))) return;
+    if (uncommitted > 0 && !(await viewer.ask({ text, accept }))) return;
     const merged = await context.client.call("worktrees.merge", {
       cwd: context.session.workingDirectory,
       name,
       commit,
     });
     if (merged.outcome === "conflicts") throw new Error(afterMerging(merged));
-    browser.say(afterMerging(merged));
+    viewer.say(afterMerging(merged));
   }
-  async function remove(browser: Controls) {
+  async function remove(viewer: ViewerControls) {
     const force = heldBy(worktree).length > 0;
     const loss = force ? `It has ${holdings(worktree)}, which will be lost.` : "It has no work of its own.";
-    if (!(await confirm(browser, [{ text: `Remove ${name}? ${loss}`, tone: "warning" }]))) return;
-    browser.say(afterRemoving(await removeWorktree(context, name, force)));
+    if (!(await confirm(viewer, [{ text: `Remove ${name}? ${loss}`, tone: "warning" }]))) return;
+    viewer.say(afterRemoving(await removeWorktree(context, name, force)));
   }
   return {
     id: path,

@@ -2,8 +2,8 @@
 
 import type { RemoteStatus } from "../../../features/remote/schemas.ts";
 import type { Params } from "../../../runtime/method-table.ts";
-import type { Context } from "../context.ts";
-import { theme } from "../theme.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import { theme } from "../../../ui/terminal/theme.ts";
 import { RemotePage } from "./page.ts";
 
 interface Shared {
@@ -11,16 +11,17 @@ interface Shared {
   status: RemoteStatus;
 }
 
-const controls = new WeakMap<Context, Control>();
+const controls = new WeakMap<TerminalContext, Control>();
 
-export const controlOf = (context: Context) => controls.getOrInsertComputed(context, () => new Control(context));
+export const controlOf = (context: TerminalContext) =>
+  controls.getOrInsertComputed(context, () => new Control(context));
 
 class Control {
   /** Set while it is on. */
   #on: Shared | undefined;
   #page: RemotePage | undefined;
 
-  constructor(private readonly context: Context) {
+  constructor(private readonly context: TerminalContext) {
     context.addStatusItem(() => this.#on && statusItem(this.#on.status));
     // Otherwise a phone could go on driving a session that nobody here sees.
     context.onSession(() => {

@@ -1,9 +1,9 @@
 /** What stands beside the QR code: a request to answer, or else the address, the devices and what can be done. */
 import type { RemoteStatus } from "../../../features/remote/schemas.ts";
-import { wrapProse } from "../dock/cells.ts";
-import type { Option } from "../dock/menu-card.ts";
-import { clean } from "../lines.ts";
-import { type Style, theme } from "../theme.ts";
+import { clean } from "../../../ui/terminal/lines.ts";
+import type { MenuOption } from "../../../ui/terminal/menu-card.ts";
+import { type Style, theme } from "../../../ui/terminal/theme.ts";
+import { wrapProse } from "../../../ui/terminal/wrap.ts";
 
 export interface Deeds {
   confirm(requestId: string, allow: boolean): void;
@@ -19,7 +19,7 @@ const KINDS = {
   loopback: ["This computer only", "A phone needs a tunnel to it."],
 } as const;
 
-export function optionsOf({ request, devices }: RemoteStatus, deeds: Deeds): Option[] {
+export function optionsOf({ request, devices }: RemoteStatus, deeds: Deeds): MenuOption[] {
   if (request) {
     return [
       { label: "Allow", choose: () => deeds.confirm(request.requestId, true) },

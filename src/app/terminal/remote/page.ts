@@ -2,14 +2,13 @@
 
 import type { RemoteStatus } from "../../../features/remote/schemas.ts";
 import { messageOf } from "../../../lib/errors.ts";
-import type { Context } from "../context.ts";
-import type { Row } from "../dock/card.ts";
-import { joinFitting, wrapExactly, wrapProse } from "../dock/cells.ts";
-import { QUIET_MS } from "../dock/dock.ts";
-import { MenuCard } from "../dock/menu-card.ts";
-import { cut, dotted } from "../lines.ts";
-import { theme } from "../theme.ts";
-import { type Component, parseKey, type TuiMouseEvent, visibleWidth } from "../tui/index.ts";
+import type { CardRow } from "../../../ui/terminal/card.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import { cut, dotted } from "../../../ui/terminal/lines.ts";
+import { MenuCard, QUIET_MS } from "../../../ui/terminal/menu-card.ts";
+import { theme } from "../../../ui/terminal/theme.ts";
+import { type Component, parseKey, type TuiMouseEvent, visibleWidth } from "../../../ui/terminal/tui.ts";
+import { joinFitting, wrapExactly, wrapProse } from "../../../ui/terminal/wrap.ts";
 import { type Deeds, optionsOf, summaryOf } from "./menu.ts";
 import { qrLines } from "./qr.ts";
 
@@ -23,13 +22,13 @@ export class RemotePage implements Component {
   readonly #leave: () => void;
   readonly #deeds: Deeds;
   #menu: MenuCard;
-  #drawn: { rows: Row[]; left: number; top: number } = { rows: [], left: 0, top: 0 };
+  #drawn: { rows: CardRow[]; left: number; top: number } = { rows: [], left: 0, top: 0 };
   /** Runs from a request's coming and from each stray key, so that no key meant for something else allows a device. */
   #guard: Timer | undefined;
   #said = "";
 
   constructor(
-    private readonly context: Context,
+    private readonly context: TerminalContext,
     private status: RemoteStatus,
     stop: () => Promise<void>,
   ) {

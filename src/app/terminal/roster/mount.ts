@@ -1,11 +1,11 @@
 import type { RunEvent } from "../../../protocol/events.ts";
-import type { Context } from "../context.ts";
-import { drawn } from "../lines.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import { drawn } from "../../../ui/terminal/lines.ts";
 import { readRoster } from "./read.ts";
 import { rosterRows } from "./rows.ts";
 import { NO_ROSTER, withEvent } from "./state.ts";
 
-export function mountRoster(context: Context) {
+export function mountRoster(context: TerminalContext) {
   let state = NO_ROSTER;
 
   async function joinLiveRun(liveRunId: string) {

@@ -1,8 +1,8 @@
 import { ProfileColor } from "../../../features/agents/profiles/schemas.ts";
 import type { Status } from "../../../protocol/records.ts";
 import { plainLine } from "../../../ui/plain.ts";
-import { cut, pad } from "../lines.ts";
-import { type Style, theme } from "../theme.ts";
+import { cut, pad } from "../../../ui/terminal/lines.ts";
+import { type Style, theme } from "../../../ui/terminal/theme.ts";
 import type { Member } from "./state.ts";
 
 /** Each state has a shape of its own, for screens with no colour. */

@@ -2,12 +2,12 @@
 import { extname } from "node:path";
 import { Checklist } from "../../../protocol/records.ts";
 import { plainLine } from "../../../ui/plain.ts";
-import { diffLines } from "../dock/diff.ts";
-import { beside, clean, cut, dotted, hang, pad } from "../lines.ts";
-import { highlight } from "../markdown/highlight.ts";
-import { counted } from "../pages/words.ts";
-import { type Style, theme } from "../theme.ts";
-import { visibleWidth } from "../tui/index.ts";
+import { diffLines } from "../../../ui/terminal/diff.ts";
+import { highlight } from "../../../ui/terminal/highlight.ts";
+import { beside, clean, cut, dotted, hang, pad } from "../../../ui/terminal/lines.ts";
+import { counted } from "../../../ui/terminal/page-words.ts";
+import { type Style, theme } from "../../../ui/terminal/theme.ts";
+import { visibleWidth } from "../../../ui/terminal/tui.ts";
 import type { Frame } from "./draw.ts";
 import { argumentOf, type Call, textArgumentOf } from "./items.ts";
 import { callWords, REFUSALS } from "./words.ts";

@@ -1,10 +1,10 @@
 /** How each item looks. Marks stand in the first column and words from the third, as in the composer. */
 
 import { STATUS_OF } from "../../../protocol/records.ts";
-import { beside, clean, dotted, hang, pad } from "../lines.ts";
-import type { Markdown } from "../markdown/markdown.ts";
-import { figure } from "../pages/words.ts";
-import { theme } from "../theme.ts";
+import { beside, clean, dotted, hang, pad } from "../../../ui/terminal/lines.ts";
+import type { Markdown } from "../../../ui/terminal/markdown.ts";
+import { figure } from "../../../ui/terminal/page-words.ts";
+import { theme } from "../../../ui/terminal/theme.ts";
 import { drawCall, more } from "./draw-call.ts";
 import type { Compaction, Ending, Item, Message, Note, Request } from "./items.ts";
 import { callWords, duration, endingOf, withoutPlanTags } from "./words.ts";

@@ -2,7 +2,7 @@
 
 import type { Refusal, Stop } from "../../../protocol/records.ts";
 import type { JsonObject } from "../../../protocol/run-config.ts";
-import type { Tone } from "../context.ts";
+import type { NoteLevel } from "../../../ui/terminal/context.ts";
 
 export interface Request {
   kind: "request";
@@ -35,7 +35,7 @@ export interface Call {
 export interface Note {
   kind: "note";
   text: string;
-  tone: Tone;
+  tone: NoteLevel;
 }
 
 export interface Compaction {
@@ -55,7 +55,7 @@ export type Item = (Request | Message | Call | Note | Compaction | Ending) & {
   revision?: number;
 };
 
-export const note = (text: string, tone: Tone = "info"): Note => ({ kind: "note", text, tone });
+export const note = (text: string, tone: NoteLevel = "info"): Note => ({ kind: "note", text, tone });
 
 export function change<Changed extends Item>(item: Changed | undefined, fields: Partial<Changed>) {
   if (item) Object.assign(item, fields, { revision: (item.revision ?? 0) + 1 });

@@ -1,8 +1,8 @@
 /** Looks through the whole session, folded output included, from the end backwards. */
-import type { Context } from "../context.ts";
-import { dotted, pad, paintHint } from "../lines.ts";
-import { theme } from "../theme.ts";
-import { type Component, Input, parseKey, sliceByColumn, visibleWidth } from "../tui/index.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import { dotted, pad, paintHint } from "../../../ui/terminal/lines.ts";
+import { theme } from "../../../ui/terminal/theme.ts";
+import { type Component, Input, parseKey, sliceByColumn, visibleWidth } from "../../../ui/terminal/tui.ts";
 import { canOpen, textOf } from "./draw.ts";
 import type { Item } from "./items.ts";
 import type { Transcript } from "./transcript.ts";
@@ -24,7 +24,7 @@ export class Search implements Component {
   #opened: Item | undefined;
 
   constructor(
-    context: Context,
+    context: TerminalContext,
     private readonly transcript: Transcript,
     private readonly onClose: () => void,
   ) {

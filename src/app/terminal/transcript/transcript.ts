@@ -1,7 +1,7 @@
 /** The conversation on screen: which items are open, what has been drawn, and reading further into the past. */
-import type { Context } from "../context.ts";
-import { Markdown } from "../markdown/markdown.ts";
-import type { TuiAltScreen } from "../tui/index.ts";
+import type { TerminalContext } from "../../../ui/terminal/context.ts";
+import { Markdown } from "../../../ui/terminal/markdown.ts";
+import type { TuiAltScreen } from "../../../ui/terminal/tui.ts";
 import { canOpen, drawItem, isStep } from "./draw.ts";
 import type { Item } from "./items.ts";
 import { Log } from "./log.ts";
@@ -29,7 +29,7 @@ export class Transcript {
   #reading: Promise<void> | undefined;
 
   constructor(
-    private readonly context: Context,
+    private readonly context: TerminalContext,
     tui: TuiAltScreen,
   ) {
     this.window = new Window<Shown>(tui, {

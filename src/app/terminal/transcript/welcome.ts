@@ -1,8 +1,8 @@
-import type { Session } from "../context.ts";
-import { clean, dotted, hang } from "../lines.ts";
-import { theme } from "../theme.ts";
-import { visibleWidth } from "../tui/index.ts";
-import { blockLetters } from "./block-letters.ts";
+/** What an empty transcript shows: the product's name in block letters, and the model. */
+import type { SessionView } from "../../../ui/terminal/context.ts";
+import { clean, dotted, hang } from "../../../ui/terminal/lines.ts";
+import { theme } from "../../../ui/terminal/theme.ts";
+import { visibleWidth } from "../../../ui/terminal/tui.ts";
 
 /** The composer, the status line and the gap above them. */
 const ROWS_BELOW = 6;
@@ -18,7 +18,7 @@ function mark(productName: string, width: number): string[] {
 }
 
 export function drawWelcome(
-  { productName, model, effort }: Session["settings"],
+  { productName, model, effort }: SessionView["settings"],
   width: number,
   rows: number,
 ): string[] {
@@ -35,3 +35,34 @@ export function drawWelcome(
   const centred = lines.map((line) => " ".repeat(Math.max(0, (width - visibleWidth(line)) >> 1)) + line);
   return [...Array<string>(Math.max(0, (rows - ROWS_BELOW - lines.length) >> 1)).fill(""), ...centred];
 }
+
+/** A to Z and 0 to 9, five cells square. Each is five rows, and a row is five bits written as one digit of base 32. */
+const FONT =
+  "ehvhh uhuhu fgggf uhhhu vgugv vgugg fgjhf hhvhh v444v 722ic hisih ggggv hrlhh hpljh ehhhe uhugg ehlid uhuih fge1u v4444 hhhhe hhha4 hhlrh ha4ah ha444 v248v " +
+  "ejlpe 4c44e u1egv u1e1u hhv11 vgu1u eguhe v1244 ehehe ehf1e";
+const GLYPHS = new Map(FONT.split(" ").map((rows, index) => [((index + 10) % 36).toString(36), rows]));
+
+type Dots = number[][];
+
+/** The word in blocks, as large as fits. Undefined if it cannot fit, or has a character that the font lacks. */
+export function blockLetters(word: string, width: number): string[] | undefined {
+  const glyphs = [...word.toLowerCase()].map((char) => GLYPHS.get(char));
+  if (glyphs.includes(undefined)) return undefined;
+  const bits = (digit = "0") => Number.parseInt(digit, 32).toString(2).padStart(5, "0");
+  const dots = [0, 1, 2, 3, 4].map((row) => Array.from(glyphs.map((glyph) => bits(glyph?.[row])).join("0"), Number));
+  return [enlarged(dots), dots].map(inHalfBlocks).find(([line = ""]) => line.length <= width);
+}
+
+/** Twice the size. A new dot is set where half of those around it are, which keeps diagonals smooth. */
+function enlarged(dots: Dots): Dots {
+  const around = (at: number) => [Math.floor(at / 2), Math.ceil(at / 2)];
+  return Array.from({ length: 2 * dots.length - 1 }, (_, y) =>
+    Array.from({ length: 2 * (dots[0]?.length ?? 0) + 1 }, (_, x) => {
+      const set = around(y).flatMap((row) => around(x - 1).filter((column) => dots[row]?.[column]));
+      return Number(set.length >= 2);
+    }),
+  );
+}
+
+const inHalfBlocks = (dots: Dots) =>
+  dots.flatMap((row, y) => (y % 2 ? [] : row.map((dot, x) => " ▄▀█"[2 * dot + (dots[y + 1]?.[x] ?? 0)]).join("")));

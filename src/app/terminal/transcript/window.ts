@@ -2,7 +2,7 @@
  * Scrolls a list of any length, while only the few screens around the viewport are mounted. A position is kept as an
  * item and a line in it, so it holds when items come before it, open, or wrap anew.
  */
-import { type Component, ScrollView, type TuiAltScreen, type TuiMouseEvent } from "../tui/index.ts";
+import { type Component, ScrollView, type TuiAltScreen, type TuiMouseEvent } from "../../../ui/terminal/tui.ts";
 
 const MARGIN_SCREENS = 3;
 /** A selection is kept by line number, so the window stands still for it, up to this size. */
@@ -21,7 +21,7 @@ interface Source<Item> {
   invalidate(): void;
 }
 
-interface Place<Item> {
+interface Position<Item> {
   item: Item;
   line: number;
 }
@@ -37,7 +37,7 @@ export class Window<Item> extends ScrollView {
     const content: Component = {
       render: (width) => {
         this.#width = width;
-        this.#mount(this.isFollowingEnd ? undefined : this.#placeAt(this.scrollTop));
+        this.#mount(this.isFollowingEnd ? undefined : this.#positionAt(this.scrollTop));
         return this.#rows.flatMap(({ lines }) => lines);
       },
       handleMouse: (event) => this.#click(event),
@@ -51,15 +51,15 @@ export class Window<Item> extends ScrollView {
   }
 
   /** Puts that line at the top, or with a negative one that far above the item. */
-  show(place: Place<Item>) {
-    this.#mount(place);
+  show(position: Position<Item>) {
+    this.#mount(position);
     this.tui.requestRender();
   }
 
   override scrollBy(lines: number) {
     const left = super.scrollBy(lines);
-    const place = this.#placeAt(this.scrollTop);
-    if (place) this.show(place);
+    const position = this.#positionAt(this.scrollTop);
+    if (position) this.show(position);
     return left;
   }
 
@@ -74,13 +74,13 @@ export class Window<Item> extends ScrollView {
     this.tui.requestRender();
   }
 
-  #placeAt(row: number): Place<Item> | undefined {
+  #positionAt(row: number): Position<Item> | undefined {
     const found = this.#rows.findLast(({ top }) => top <= row);
     return found && { item: found.item, line: row - found.top };
   }
 
   #click({ type, button, y }: TuiMouseEvent) {
-    const [clicked, top] = [this.#placeAt(y), this.#placeAt(this.scrollTop)];
+    const [clicked, top] = [this.#positionAt(y), this.#positionAt(this.scrollTop)];
     const end = this.#rows.at(-1);
     if (type !== "click" || button !== "left" || !clicked || !top || !end || y >= end.top + end.lines.length) return;
     if (!this.source.click(clicked.item)) return;
@@ -89,14 +89,14 @@ export class Window<Item> extends ScrollView {
     return { handled: true };
   }
 
-  /** Around a place, or at the end. */
-  #mount(place: Place<Item> | undefined) {
+  /** Around a position, or at the end. */
+  #mount(position: Position<Item> | undefined) {
     const { source, tui } = this;
     const items = source.items();
-    const found = place ? items.lastIndexOf(place.item) : -1;
+    const found = position ? items.lastIndexOf(position.item) : -1;
     const at = found < 0 ? items.length : found;
     const linesOf = (index: number) => source.draw(items[index] as Item, index, this.#width);
-    const line = place && found >= 0 ? Math.min(place.line, linesOf(at).length) : 0;
+    const line = position && found >= 0 ? Math.min(position.line, linesOf(at).length) : 0;
 
     const margin = MARGIN_SCREENS * tui.terminal.rows;
     let [from, to] = [at, at];
@@ -115,7 +115,7 @@ export class Window<Item> extends ScrollView {
 
     this.updateLayout(height, this.viewportHeight, () => tui.requestRender());
     const top = found < 0 ? height : (this.#rows[at - from]?.top ?? 0) + line;
-    if (place) this.scrollTo(top, { disableFollow: to < items.length });
+    if (position) this.scrollTo(top, { disableFollow: to < items.length });
   }
 
   #keepingSelection(items: readonly Item[], from: number, to: number, at: number): [from: number, to: number] {

@@ -1,0 +1,14 @@
+import { ACCOUNT_STATE, type AddSubcommand, example, whenStopped } from "../../ui/cli/subcommand.ts";
+
+export const add: AddSubcommand = (program, cli) => {
+  program
+    .command("acp")
+    .addHelpText(...example("acp    # as the agent's command, in the editor's settings"))
+    .description("serve an editor over the Agent Client Protocol, on stdio")
+    .option(...ACCOUNT_STATE)
+    .action(async (flags: { accountState?: string }) => {
+      const stopped = whenStopped(cli);
+      const { serve } = await import("../acp/serve.ts");
+      await serve(cli.runtime(flags), program.version() ?? "", stopped);
+    });
+};

@@ -1,0 +1,99 @@
+import { messageOf } from "../../lib/errors.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import { loadMethods } from "../../runtime/method-table.ts";
+import { readStdin } from "../../ui/cli/input.ts";
+import {
+  ACCOUNT_STATE,
+  type AddSubcommand,
+  type Cli,
+  exitCodeOf,
+  usageError,
+  whenStopped,
+} from "../../ui/cli/subcommand.ts";
+import { jsonLine, writeJson, writeOut } from "../../ui/output.ts";
+import { FEATURES } from "../features.ts";
+import { errorObject } from "../rpc/messages.ts";
+
+interface Flags {
+  help?: boolean;
+  accountState?: string;
+}
+
+export const add: AddSubcommand = (program, cli) => {
+  program
+    .command("rpc")
+    .description("serve the protocol on stdio, print its schema, or call one method")
+    .argument("[group]")
+    .argument("[verb]")
+    .argument("[json]")
+    .option(...ACCOUNT_STATE)
+    .configureOutput({ outputError: (text, write) => write(jsonLine(errorObject(usageError(text.trim())))) })
+    .showHelpAfterError(false)
+    .helpOption(false)
+    .option("-h, --help")
+    .action(async (group: string | undefined, verb: string | undefined, json: string | undefined, flags: Flags) => {
+      try {
+        if (flags.help || group === undefined) return await printHelp(group, verb);
+        if (group === "schema") {
+          const { describeProtocol } = await import("../rpc/openrpc.ts");
+          return await writeOut(`${JSON.stringify(await describeProtocol(program.version() ?? ""), null, 2)}\n`);
+        }
+        if (group !== "serve") return await callOne(cli, flags, await methodName(group, verb), await readParams(json));
+        const { serve } = await import("../rpc/serve.ts");
+        await serve(cli.runtime(flags), whenStopped(cli));
+      } catch (error) {
+        process.stderr.write(jsonLine(errorObject(error)));
+        cli.exitCode ||= exitCodeOf(error);
+      }
+    });
+};
+
+const namesIn = async (group?: string) => [...(await loadMethods(FEATURES, group)).keys()];
+
+/** A group of one method needs no verb. */
+async function methodName(group: string, verb: string | undefined): Promise<string> {
+  const names = await namesIn(group.split(".")[0]);
+  const name =
+    verb === undefined && names.length === 1 && !group.includes(".")
+      ? names[0]
+      : [group, verb].filter(Boolean).join(".");
+  if (name && names.includes(name)) return name;
+  const choices =
+    names.length > 0 ? names.map((name) => name.split(".")[1]) : (await namesIn()).map((name) => name.split(".")[0]);
+  throw new XagentError(
+    "method_not_found",
+    `There is no method ${name}. Choose from: ${[...new Set(choices)].join(", ")}.`,
+  );
+}
+
+async function printHelp(group: string | undefined, verb: string | undefined) {
+  const { listHelp, methodHelp } = await import("../rpc/help.ts");
+  if (group === undefined || ["serve", "schema"].includes(group)) return writeOut(await listHelp(undefined));
+  const isGroup = !verb && (await namesIn(group)).length > 1;
+  await writeOut(await (isGroup ? listHelp(group) : methodHelp(await methodName(group, verb))));
+}
+
+async function readParams(json = "{}"): Promise<unknown> {
+  const text = json === "-" ? new TextDecoder().decode(await readStdin()) : json;
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new XagentError(
+      "parse_error",
+      `${messageOf(error)}. Give the parameters as one JSON object, in single quotes.`,
+    );
+  }
+}
+
+/** The result is printed at once, so that another process can act on a run while this one stays to drive it. */
+async function callOne(cli: Cli, flags: Flags, name: string, params: unknown) {
+  const runtime = cli.runtime(flags);
+  const stopped = whenStopped(cli);
+  const watches = name === "sessions.watch";
+  const client = runtime.connect(watches ? { onEvent: writeJson } : {});
+  const work = async () => {
+    await writeJson(await client.callByName(name, params));
+    await (watches ? stopped : runtime.idle());
+  };
+  await Promise.race([work(), stopped]);
+}

@@ -1,0 +1,85 @@
+import { isUtf8 } from "node:buffer";
+import { resolve } from "node:path";
+import { messageOf } from "../../lib/errors.ts";
+import type { Attachment } from "../../protocol/content.ts";
+import type { Notice } from "../../protocol/events.ts";
+import { JsonObject } from "../../protocol/run-config.ts";
+import { addLimitFlags, collect, type LimitFlags, limitsOf } from "../../ui/cli/flags.ts";
+import { followRun } from "../../ui/cli/follow-run.ts";
+import { readStdin, stdinIsPiped } from "../../ui/cli/input.ts";
+import { type AddSubcommand, example, usageError } from "../../ui/cli/subcommand.ts";
+import { addSessionFlags, chooseSession, runOptionsOf, type SessionFlags } from "./session-flags.ts";
+
+interface Flags extends SessionFlags, LimitFlags {
+  json?: boolean;
+  attach?: string[];
+  outputSchema?: string;
+}
+
+/** Some parents leave stdin open and never write to it. */
+const FIRST_BYTE_MS = 3_000;
+
+const STDIN_LEFT_OUT: Notice = {
+  level: "warning",
+  code: "stdin_left_out",
+  text: "Nothing came on stdin in 3 s, so it was left out. Pass --attach - to wait for it.",
+};
+
+export const add: AddSubcommand = (program, cli) => {
+  const command = program
+    .command("run")
+    .description("do one request unattended: the answer on stdout, progress on stderr")
+    .argument("[prompt...]", "the request; with - or none, it is read from stdin")
+    .option("--json", "print one event a line, then one result line")
+    .option("--attach <file>", "add a file or an image; - is all of stdin (repeatable)", collect)
+    .option("--output-schema <file>", "a JSON Schema that the answer must fit")
+    .addHelpText(...example('run --auto "make the failing test pass"'));
+
+  addLimitFlags(addSessionFlags(command)).action(async (words: string[], flags: Flags) => {
+    cli.exitCode = await followRun(cli.runtime(flags), !!flags.json, async (client) => {
+      const request = await readRequest(words.join(" "), flags.attach ?? []);
+      const chosen = await chooseSession(client, flags);
+      return client.call("sessions.run", {
+        ...request,
+        ...chosen,
+        notices: [...(request.notices ?? []), ...(chosen.notices ?? [])],
+        ...runOptionsOf(flags),
+        limits: limitsOf(flags),
+        outputSchema: flags.outputSchema === undefined ? undefined : await readSchema(flags.outputSchema),
+      });
+    });
+  });
+};
+
+async function readRequest(argument: string, files: string[]) {
+  const attachments: Attachment[] = files.filter((file) => file !== "-").map((file) => ({ path: resolve(file) }));
+  const attachesStdin = files.includes("-");
+
+  if (argument === "" || argument === "-") {
+    if (attachesStdin)
+      throw usageError("stdin cannot be both the prompt and an attachment. Give the prompt as an argument.");
+    const bytes = ((argument === "-" || stdinIsPiped()) && (await readStdin())) || Buffer.alloc(0);
+    const prompt = new TextDecoder().decode(bytes);
+    if (!prompt.trim()) throw usageError('There is no prompt. Give one, as in: xagent run "explain this project"');
+    if (prompt.includes("\0") || !isUtf8(bytes))
+      throw usageError("The prompt on stdin is not UTF-8 text. Convert it, or pass it with --attach -.");
+    return { prompt, attachments };
+  }
+
+  if (attachesStdin || stdinIsPiped()) {
+    const piped = await readStdin(attachesStdin ? undefined : FIRST_BYTE_MS);
+    if (!piped) return { prompt: argument, attachments, notices: [STDIN_LEFT_OUT] };
+    if (piped.length > 0) attachments.push({ name: "stdin", data: piped.toBase64() });
+  }
+  return { prompt: argument, attachments };
+}
+
+async function readSchema(path: string): Promise<JsonObject> {
+  try {
+    const schema = JsonObject.safeParse(Bun.JSONC.parse(await Bun.file(path).slice(0, 1_000_000).text())).data;
+    if (!schema) throw new Error("it is not an object");
+    return schema;
+  } catch (error) {
+    throw usageError(`--output-schema ${path} must be a JSON Schema of under 1 MB, in UTF-8: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,102 @@
+/** Between the transcript and the composer: the checklist, queued messages, progress, and a suggested next step. */
+import type { ChecklistItem } from "../../protocol/records.ts";
+import { plainLine } from "../../ui/plain.ts";
+import { cut, dotted, hang } from "../../ui/terminal/lines.ts";
+import { theme } from "../../ui/terminal/theme.ts";
+import type { KeyId } from "../../ui/terminal/tui.ts";
+import type { App } from "./app.ts";
+import { animate } from "./status-line.ts";
+import { duration } from "./transcript/words.ts";
+
+const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+const MAX_WAITING_ROWS = 3;
+
+export function mountActivity(app: App) {
+  let offerRow = Infinity;
+  app.screen.activity.component = {
+    render(width) {
+      const { checklist, waiting } = app.session;
+      const { rows } = app.tui.terminal;
+      // A decision needs the room. With no gap, the item would read as the output of the call that waits.
+      if (app.screen.hasDock) return checklistRows(checklist, width, 1).flatMap((row) => ["", row]);
+      const list = checklistRows(checklist, width, (rows - 8) >> 2);
+      const queued = waiting
+        .slice(-MAX_WAITING_ROWS)
+        .map((text) =>
+          theme.muted(cut(`› ${plainLine(text, width - 12)}${app.session.run ? " · waiting" : ""}`, width)),
+        );
+      const above = ["", ...queued, ...progressRow(app, width), ...list];
+      const offer = offerOf(app);
+      if (offer?.why) above.push(...hang("  ", offer.why, width));
+      offerRow = offer ? above.length : Infinity;
+      if (!offer) return above;
+      const button = `  ${theme.blue(theme.inverse(` ${offer.label} `))} ${theme.muted(offer.key)}`;
+      return [...above, button];
+    },
+    handleMouse({ type, x, y }) {
+      const offer = offerOf(app);
+      if (type !== "click" || y !== offerRow || !offer || x > offer.label.length + 3) return undefined;
+      app.attempt(offer.take);
+      return { handled: true };
+    },
+    invalidate() {},
+  };
+}
+
+function progressRow({ session: { run }, transcript, tui }: App, width: number): string[] {
+  if (!run) return [];
+  if (run.isWaiting) return [cut(`${theme.orange("?")} Waiting for an answer`, width)];
+  const last = transcript.log.items.at(-1);
+  const isThinking = last?.kind === "reasoning" && last.since;
+  const doing = { request: isThinking ? "Thinking" : "Working", command: "Running", compaction: "Summarising" }[
+    run.kind
+  ];
+  const facts = [duration(Math.max(0, Date.now() - run.startedAt)), "esc interrupts"].map((fact) => theme.muted(fact));
+  return [cut(`${theme.orange(SPINNER.charAt(animate(tui) % SPINNER.length))} ${dotted([doing, ...facts])}`, width)];
+}
+
+/** With too little room, the items from the one in hand on. */
+function checklistRows(items: ChecklistItem[], width: number, height: number): string[] {
+  const firstOpen = items.findIndex(({ status }) => status !== "done");
+  if (firstOpen < 0) return [];
+  const inHand = Math.max(
+    firstOpen,
+    items.findIndex(({ status }) => status === "in_progress"),
+  );
+  const count = `${items.filter(({ status }) => status === "done").length} of ${items.length} done`;
+  const fitsAll = items.length <= height;
+  const room = Math.max(1, height);
+  const from = Math.max(0, Math.min(inHand - (room > 2 ? 1 : 0), items.length - room));
+  return items.slice(from, from + room).map(({ status, text }, index, shown) => {
+    const aside = !fitsAll && index === shown.length - 1 ? `  ${count}` : "";
+    const words = plainLine(text, Math.max(1, width - 4 - aside.length));
+    const row = {
+      done: () => `${theme.green("✓")} ${theme.muted(words)}`,
+      in_progress: () => `${theme.orange("▸")} ${theme.bold(words)}`,
+      pending: () => `${theme.muted("○")} ${words}`,
+    }[status]();
+    return `  ${row}${theme.muted(aside)}`;
+  });
+}
+
+// The one next step that a single key takes, while the draft is empty.
+
+interface Offer {
+  label: string;
+  why?: string;
+  key: KeyId;
+  take(): unknown;
+}
+
+export function offerOf(app: App): Offer | undefined {
+  const { session } = app;
+  const { blockedCommand } = session;
+  if (session.run || !app.composer.isEmpty || app.screen.hasDock || !app.composer.focused) return undefined;
+  if (!session.settings.model) return { label: "Sign in", key: "enter", take: () => app.commands.run("/login") };
+  if (blockedCommand) {
+    const take = () => session.runCommand(blockedCommand, "outside");
+    // Not Enter, nor any key that a shell's habits would press.
+    return { why: "The sandbox may have stopped it.", label: "Run it again outside", key: "ctrl+t", take };
+  }
+  return session.stoppedRunId ? { label: "Continue", key: "enter", take: () => session.continue() } : undefined;
+}

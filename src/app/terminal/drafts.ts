@@ -1,0 +1,128 @@
+/** Sends a draft with the files that it mentions, and binds the composer's keys, once there is a session. */
+import { mkdtempSync, rmSync, statSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { MAX_ATTACHMENT_BYTES } from "../../protocol/content.ts";
+import { matchesKey, parseKey } from "../../ui/terminal/tui.ts";
+import { offerOf } from "./activity.ts";
+import type { App } from "./app.ts";
+import type { Draft } from "./composer.ts";
+
+export function mountComposer(app: App) {
+  const { composer, client } = app;
+  composer.placeholder = () => (app.session.run?.kind === "request" ? "Type to steer the run" : "");
+  composer.onPaste = (text) =>
+    composer.getText().startsWith("!") ? text : mentionIfPicture(text, app.session.workingDirectory);
+  composer.onKey = (data) => {
+    const action = actionFor(app, data);
+    if (action) app.attempt(action);
+    return action !== undefined;
+  };
+  app.addCompletions("/", (line) => app.commands.complete(line));
+  app.addCompletions("@", async (typed) => {
+    const query = typed.replace(/^"/, "");
+    const { paths } = await client.call("workspace.files", { cwd: app.session.workingDirectory, query });
+    // The draft could not hold such a name as it is.
+    return paths.filter((path) => !/\p{Cc}/u.test(path)).map((path) => ({ value: mention(path), label: path }));
+  });
+  app.onSession(async () => {
+    const history = await client.call("runs.requests", { cwd: app.session.workingDirectory }).catch(() => undefined);
+    composer.remember(history?.requests ?? [], true);
+  });
+}
+
+function actionFor(app: App, data: string): (() => unknown) | undefined {
+  const { composer, session } = app;
+  const offer = offerOf(app);
+  if (offer && matchesKey(data, offer.key)) return offer.take;
+  switch (parseKey(data)) {
+    case "escape":
+      return () => session.interrupt();
+    case "shift+tab":
+      return () => session.cycleMode();
+    case "ctrl+g":
+      return () => editDraft(app);
+    case "ctrl+d":
+      return composer.isEmpty ? app.quit : undefined;
+    case "ctrl+f":
+      return composer.isEmpty ? () => app.search() : undefined;
+    case "ctrl+s":
+      return () => app.search();
+    default:
+      return undefined;
+  }
+}
+
+/** A message that cannot be sent comes back as the draft. */
+export async function sendDraft(app: App, { text, shown }: Draft) {
+  if (!text) return;
+  // What follows /login may be a key.
+  if (!/^\/login\s/i.test(text)) app.composer.remember([text]);
+  app.transcript.window.scrollToEnd();
+  // Otherwise a page opens at once, and gets the keys that were typed after its command.
+  if (app.opening) await app.opening;
+  if (text.startsWith("/") && (await app.commands.run(text))) return;
+  const { session } = app;
+  const giveBack = () => {
+    if (app.composer.isEmpty) app.draft = text;
+  };
+  try {
+    if (!session.settings.model) await session.configure();
+    if (!session.settings.model) {
+      giveBack();
+      await app.commands.run("/login");
+    } else if (text.startsWith("!")) await session.runCommand(text.slice(1).trim(), "workspace");
+    else await session.send(text, mentionedFiles(shown, session.workingDirectory));
+  } catch (error) {
+    giveBack();
+    throw error;
+  }
+}
+
+async function editDraft(app: App) {
+  const folder = mkdtempSync(join(tmpdir(), "xagent-draft-"));
+  const path = join(folder, "draft.md");
+  let isTooLong = false;
+  try {
+    await Bun.write(path, app.draft);
+    await app.editFile(path);
+    isTooLong = Bun.file(path).size > MAX_ATTACHMENT_BYTES;
+    if (isTooLong) throw new Error(`The draft is over ${MAX_ATTACHMENT_BYTES / 1e6} MB, and was left in ${path}.`);
+    app.draft = (await Bun.file(path).text()).trimEnd();
+  } finally {
+    if (!isTooLong) rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+// `@path`, or `@"a path with spaces"`, at a word's start.
+
+const MENTION = /(?<=^|[\s([])@(?:"([^"\n]{1,1000})"|(\S{1,1000}))/g;
+const MAX_MENTIONS = 100;
+
+export const mention = (path: string) => (/\s/.test(path) ? `@"${path}${path.endsWith("/") ? "" : '"'}` : `@${path}`);
+
+function isFile(path: string, folder: string): boolean {
+  try {
+    return statSync(resolve(folder, path.replace(/^~(?=\/)/, homedir))).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** Any other `@word`, such as a package or a person, is only text. So is a folder. */
+export function mentionedFiles(text: string, folder: string): string[] {
+  const files = text.matchAll(MENTION).flatMap(([, quoted, bare = ""]) => {
+    const readings = quoted ? [quoted] : [bare, bare.replace(/(:\d+(-\d+)?)?[\p{P}]{0,4}$/u, "")];
+    return readings.filter((path) => isFile(path, folder)).slice(0, 1);
+  });
+  return [...new Set(files)].slice(0, MAX_MENTIONS);
+}
+
+/** A picture dropped on a terminal arrives as its path, quoted for a shell. */
+export function mentionIfPicture(pasted: string, folder: string): string {
+  const path = pasted
+    .trim()
+    .replace(/^(['"])(.*)\1$/, "$2")
+    .replace(/\\(.)/g, "$1");
+  return /^\/.*\.(png|jpe?g|gif|webp)$/i.test(path) && isFile(path, folder) ? ` ${mention(path)} ` : pasted;
+}

@@ -1,0 +1,21 @@
+import { plainLine } from "../../ui/plain.ts";
+import type { App } from "./app.ts";
+import { LONG_RUN_MS } from "./transcript/log.ts";
+import { endingOf } from "./transcript/words.ts";
+
+/** A desktop notification and the bell, unless the terminal has said that it is in front. */
+export function mountNotifications(app: App) {
+  function notify(words: string) {
+    const { keyboard, isHeld } = app.tty;
+    // The fixed start matters: in some terminals a leading number makes this sequence a command.
+    if (isHeld && !keyboard.hasFocus) keyboard.write(`\x1b]9;xagent: ${plainLine(words, 120)}\x07\x07`);
+  }
+  app.onEvent((event) => {
+    if (event.type === "decision.requested") {
+      notify(event.decision.kind === "approval" ? "An approval is waiting" : "A question is waiting");
+    }
+    if (event.type !== "run.settled" || event.parentRunId || event.continuedAsRunId) return;
+    if (event.plan?.outcome === "plan_ready") notify("A plan is ready");
+    else if (app.session.elapsedMs >= LONG_RUN_MS) notify(endingOf(event.terminalCode));
+  });
+}

@@ -1,0 +1,155 @@
+/** Starts an unattended run, follows it slice after slice, and prints its result. */
+import { fstatSync } from "node:fs";
+import { CommanderError } from "commander";
+import { messageOf } from "../../lib/errors.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import type { RunEvent } from "../../protocol/events.ts";
+import { type Refusal, type RunRecord, STATUS_OF, type TerminalCode } from "../../protocol/records.ts";
+import { addUsage, NO_USAGE, type Usage } from "../../protocol/usage.ts";
+import type { Client } from "../../runtime/client.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { stdoutClosed, stdoutFailure, writeJson, writeOut } from "../output.ts";
+import { plain } from "../plain.ts";
+import { usageSummary } from "../words.ts";
+import { narrate, openProgress, type Say } from "./progress.ts";
+import { EXIT, onStopSignal } from "./subcommand.ts";
+
+const TOLD_ON_STDERR = ["stdin_left_out", "sandbox_refused", "change_set_aside"];
+
+/** Returns the exit code. `screen` shows the run in place of the usual progress, answer and closing lines. */
+export async function followRun(
+  runtime: Runtime,
+  json: boolean,
+  start: (client: Client) => Promise<{ runId: string }>,
+  screen?: (event: RunEvent) => Promise<void>,
+) {
+  const say = json || screen ? undefined : await openProgress();
+  const show = screen ?? (say ? narrate(say) : writeJson);
+  const refusals: RefusedCall[] = [];
+  const started = new Set<string>();
+  const usages = new Map<string, Usage>();
+
+  const client = runtime.connect({
+    async onEvent(event: RunEvent) {
+      await show(event);
+      // A person reading a script's log would not think to look for this among the events.
+      if (json && event.type === "notice" && TOLD_ON_STDERR.includes(event.code)) console.error(plain(event.text));
+      if (event.type === "run.started") started.add(event.runId);
+      if (event.type === "usage.updated") usages.set(event.runId, event.usage);
+      if (event.type === "tool.refused") {
+        const { callId, tool, code, reason, allowWith } = event;
+        refusals.push({ callId, tool, code, reason, allowWith });
+      }
+    },
+  });
+
+  let signalExit: number | undefined;
+  const stopped = Promise.withResolvers<string>();
+  onStopSignal((signal) => {
+    signalExit = EXIT[signal];
+    stopped.resolve(`The run was interrupted by ${signal}.`);
+  });
+  void stdoutClosed.then(() =>
+    stopped.resolve(stdoutFailure() ? "Its output could not be written." : "The reader of its output went away."),
+  );
+
+  const startedOrWhyNot = await Promise.race([start(client), stopped.promise]);
+  if (typeof startedOrWhyNot === "string") {
+    if (json) await writeJson(resultBeforeStart("aborted", startedOrWhyNot));
+    return signalExit ?? EXIT.workLeft;
+  }
+  void stopped.promise.then((reason) => runtime.abortRuns(reason));
+
+  await runtime.idle();
+  let record = await client.call("runs.wait", { runId: startedOrWhyNot.runId });
+  while (record.continuedAsRunId && started.has(record.continuedAsRunId)) {
+    record = await client.call("runs.wait", { runId: record.continuedAsRunId });
+  }
+  const usage = [...usages.values()].reduce(addUsage, NO_USAGE);
+  if (json) await writeJson(runResult(record, refusals, usage));
+  else if (!screen) await printAnswer(record);
+
+  const wantedPerson = refusals.filter(({ code }) => code === "needs_person" || code === "outside_workspace");
+  const advice = adviceFor(wantedPerson);
+  if (advice.length > 0 || say) report(say ?? (await openProgress()), record, advice, say && usage);
+
+  return record.terminalCode === "aborted" && signalExit ? signalExit : exitCodeFor(record, wantedPerson);
+}
+
+function exitCodeFor(record: RunRecord, wantedPerson: RefusedCall[]): number {
+  if (record.status === "failed") return EXIT.failed;
+  if (record.plan) return record.plan.outcome === "plan_ready" ? EXIT.completed : EXIT.workLeft;
+  return record.status === "completed" && wantedPerson.length === 0 ? EXIT.completed : EXIT.workLeft;
+}
+
+function printAnswer({ text, output }: RunRecord) {
+  if (output !== null) return writeJson(output);
+  if (!text.trim()) return;
+  const answer = fstatSync(1).isCharacterDevice() ? plain(text) : text;
+  return writeOut(answer.endsWith("\n") ? answer : `${answer}\n`);
+}
+
+function adviceFor(refusals: RefusedCall[]): string[] {
+  const lines = refusals.flatMap(({ tool, allowWith }) =>
+    allowWith ? [`A ${tool} call was refused because nobody could be asked. To allow it, pass ${allowWith}.`] : [],
+  );
+  return [...new Set(lines)];
+}
+
+/** Without `usage`, only the advice is given: a script has the rest in the result line. */
+function report(say: Say, record: RunRecord, advice: string[], usage: Usage | undefined) {
+  for (const line of advice) say("warn", line);
+  if (!usage) return;
+  if (record.status !== "completed") {
+    say(
+      "error",
+      `The run ${record.status === "failed" ? "failed" : "stopped"} (${record.terminalCode}). ${record.terminalReason ?? ""}`,
+    );
+    say("info", `To go on: xagent runs continue ${record.runId}`);
+  }
+  say("info", `Session ${record.sessionId}${usage === NO_USAGE ? "" : `: ${usageSummary(usage)}`}`);
+}
+
+// The last line of `run --json`. There is always exactly one, however early the run fails.
+
+export type RefusedCall = Refusal & Pick<RunEvent<"tool.refused">, "callId" | "tool">;
+
+/** `last` is the last slice. The refusals and the usage are those of the whole chain. */
+export function runResult(last: RunRecord, refusals: RefusedCall[], usage: Usage) {
+  const { runId, sessionId, status, terminalCode, terminalReason, text, plan, output } = last;
+  return {
+    type: "result",
+    runId,
+    sessionId,
+    status,
+    terminalCode,
+    terminalReason,
+    text,
+    plan,
+    output,
+    refusals,
+    usage,
+  };
+}
+
+export function resultBeforeStart(terminalCode: TerminalCode, terminalReason: string) {
+  return {
+    type: "result",
+    runId: null,
+    sessionId: null,
+    status: STATUS_OF[terminalCode],
+    terminalCode,
+    terminalReason,
+    text: "",
+    plan: null,
+    output: null,
+    refusals: [],
+    usage: NO_USAGE,
+  };
+}
+
+export function failureResult(error: unknown) {
+  const code =
+    error instanceof XagentError ? error.code : error instanceof CommanderError ? "invalid_request" : "internal";
+  return resultBeforeStart(code === "storage" || code === "internal" ? code : "invalid_request", messageOf(error));
+}

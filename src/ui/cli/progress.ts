@@ -1,0 +1,60 @@
+/** A run's progress in words, on stderr. */
+import type { RunEvent } from "../../protocol/events.ts";
+import { plain, plainLine } from "../plain.ts";
+import { callSummary } from "../words.ts";
+
+type Tone = "step" | "message" | "info" | "warn" | "error";
+
+export type Say = (tone: Tone, text: string) => void;
+
+/** A terminal gets clack's marks and colours. A log file gets bare lines, and does not pay for loading it. */
+export async function openProgress(): Promise<Say> {
+  if (!process.stderr.isTTY) return (_tone, text) => void process.stderr.write(`${plain(text)}\n`);
+  const { log } = await import("@clack/prompts");
+  return (tone, text) => log[tone](plain(text), { output: process.stderr, spacing: 0 });
+}
+
+export function narrate(say: Say): (event: RunEvent) => void {
+  // Only a call after it shows that a text was a remark along the way. The last is the answer, and goes to stdout.
+  let remark = "";
+  return (event) => {
+    if (event.parentRunId) {
+      if (event.type === "run.settled") say("info", `Subagent ${event.runId} ended (${event.terminalCode}).`);
+      return;
+    }
+    if (event.type === "message.completed" && event.kind === "text") remark = event.text.trim();
+    if (event.type === "tool.started" && remark) {
+      say("message", remark);
+      remark = "";
+    }
+    const line = describe(event);
+    if (line) say(...line);
+  };
+}
+
+function describe(event: RunEvent): [Tone, string] | undefined {
+  switch (event.type) {
+    case "run.started":
+      return event.slice > 1 ? ["info", `Slice ${event.slice} begins.`] : undefined;
+    case "tool.started":
+      return ["step", plainLine(callSummary(event.tool, event.args), 160)];
+    case "tool.completed":
+      return event.isError ? ["warn", `${event.tool}: ${plainLine(whyItFailed(event), 160)}`] : undefined;
+    case "tool.refused":
+      return ["warn", `${event.tool} was refused (${event.code}): ${event.reason}`];
+    case "checklist.updated": {
+      const done = event.items.filter(({ status }) => status === "done").length;
+      return ["info", `Checklist: ${done} of ${event.items.length} done.`];
+    }
+    case "compaction":
+      return ["info", "The earlier history was summarised to make room."];
+    case "notice":
+      return [event.level === "warning" ? "warn" : "info", event.text];
+    default:
+      return undefined;
+  }
+}
+
+/** What follows a command's exit code is advice for the model. The person gets a notice of their own. */
+const whyItFailed = ({ text, details: { exitCode } }: RunEvent<"tool.completed">) =>
+  typeof exitCode === "number" && exitCode > 0 ? `[exit ${exitCode}]` : (text.trim().split("\n").at(-1) ?? "");

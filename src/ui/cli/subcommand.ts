@@ -1,0 +1,65 @@
+/** What a subcommand is, what it is given, and how it ends: exit codes and signals. */
+import type { Command } from "commander";
+import { XagentError } from "../../protocol/errors.ts";
+import type { Client } from "../../runtime/client.ts";
+import type { Runtime } from "../../runtime/runtime.ts";
+import { stdoutClosed } from "../output.ts";
+
+export const EXIT = { completed: 0, failed: 1, usage: 2, workLeft: 3, SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
+
+type RuntimeFlags = { accountState?: string | undefined };
+
+export interface Cli {
+  /** The process's runtime, opened on first use and closed when the command returns. */
+  runtime(options?: RuntimeFlags): Runtime;
+  /** A new client of that runtime. */
+  client(options?: RuntimeFlags): Client;
+  exitCode: number;
+}
+
+/** Adds one top-level command to the program. */
+export type AddSubcommand = (program: Command, cli: Cli) => void;
+
+export const ACCOUNT_STATE = ["--account-state <dir>", "take accounts and secrets from another state folder"] as const;
+
+/** The arguments of `addHelpText` that end a command's help with a way to use it. */
+export const example = (words: string) => ["after", `\nExample:\n  xagent ${words}`] as const;
+
+export const usageError = (message: string) => new XagentError("invalid_request", message);
+
+export function exitCodeOf(error: unknown): number {
+  const isFault = !(error instanceof XagentError) || ["internal", "storage", "provider_failed"].includes(error.code);
+  return isFault ? EXIT.failed : EXIT.usage;
+}
+
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** npm and shells pass on a signal that the whole group has already had. */
+const ECHO_MS = 500;
+
+/** The first signal asks for an orderly stop. A later one ends the process at once; the store copes with that. */
+export function onStopSignal(
+  stop: (signal: (typeof STOP_SIGNALS)[number]) => void,
+  ignores?: (signal: string) => boolean,
+) {
+  let firstAt: number | undefined;
+  for (const signal of STOP_SIGNALS) {
+    process.on(signal, () => {
+      if (ignores?.(signal)) return;
+      if (firstAt === undefined) stop(signal);
+      else if (performance.now() - firstAt > ECHO_MS) process.exit(EXIT[signal]);
+      firstAt ??= performance.now();
+    });
+  }
+}
+
+/** Resolves when a server should stop: at a signal, or when nobody reads its output any more. */
+export function whenStopped(cli: Pick<Cli, "exitCode">, ignores?: (signal: string) => boolean): Promise<void> {
+  return new Promise((resolve) => {
+    void stdoutClosed.then(resolve);
+    onStopSignal((signal) => {
+      cli.exitCode = EXIT[signal];
+      resolve();
+    }, ignores);
+  });
+}

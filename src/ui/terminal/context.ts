@@ -1,0 +1,121 @@
+/** All that a part of the terminal (the dock, the roster, a command, a page) may know and do. */
+
+import type { RunEvent } from "../../protocol/events.ts";
+import type { SessionRecord, SessionSettings } from "../../protocol/records.ts";
+import type { Client } from "../../runtime/client.ts";
+import type { Params, Result } from "../../runtime/method-table.ts";
+import type { Component, TUI } from "./tui.ts";
+
+export type Mode = "ask" | "auto" | "plan" | "full";
+export type NoteLevel = "info" | "warning" | "error";
+
+/** The conversation on screen. It is replaced whole, so read `context.session` each time. */
+export interface SessionView extends Pick<SessionRecord, "sessionId" | "workingDirectory" | "workspaceRoot"> {
+  /** What the next run will have, flags included. `model` is null when none is set up. */
+  readonly settings: Result<"sessions.settings">;
+  readonly mode: Mode;
+  /** What a method that starts a run here is to be given. */
+  readonly terms: Wishes & { sessionId: string; attended: true };
+  /** The top-level run that is live, whichever process drives it. */
+  readonly liveRunId: string | null;
+  readonly lastAnswer: string;
+  /** Stores the change, shows the runtime's notices about it, and rereads `settings`. With none it only rereads. */
+  configure(change?: SessionSettings): Promise<void>;
+  /** Makes the flags the session's own settings, so that another client's runs have them. Never Full Permission. */
+  storeFlags(): Promise<void>;
+  setMode(mode: Mode): Promise<void>;
+  /** Starts a run, or steers the live one. `files` are attached. */
+  send(prompt: string, files?: string[]): Promise<void>;
+  /** Goes on from the latest run, if it stopped. */
+  continue(): Promise<void>;
+  /** Leaves plan mode, and starts a run that carries out this run's plan. */
+  implement(planRunId: string): Promise<void>;
+  interrupt(): Promise<void>;
+}
+
+export interface Completion {
+  /** What goes into the draft. */
+  value: string;
+  label: string;
+  description?: string | undefined;
+}
+
+export type CompletionSource = (query: string) => Completion[] | Promise<Completion[]>;
+
+export interface Overlay {
+  title: string;
+  /** It is drawn anew after each `render()`, and scrolls if it is long. Its text must be clean. */
+  body: Component;
+  /** Called when Esc, Ctrl+C, another overlay or another session closes it. */
+  onClose?(): void;
+}
+
+export interface SlashCommands {
+  /** `line` starts with a slash. Resolves to false when it is no command, such as a path, and is to be sent as a prompt. */
+  run(line: string): Promise<boolean>;
+  /** For the draft up to the cursor. The chosen item's `value` replaces all of that, slash included. */
+  complete: CompletionSource;
+}
+
+export interface TerminalContext {
+  readonly client: Client;
+  /** For `terminal.rows`, and for a pi-tui component that needs it. */
+  readonly tui: TUI;
+  readonly session: SessionView;
+
+  /** The current session's new events, its children's too, after `session` has taken them in. Returns the way to stop. */
+  onEvent(listener: (event: RunEvent) => void): () => void;
+  /** Called each time a session comes on screen, the first one too. */
+  onSession(listener: () => void): () => void;
+  /** Puts a stored session on screen, or a new one: in `cwd`, or where the present one is. */
+  openSession(sessionId?: string, cwd?: string): Promise<void>;
+
+  render(): void;
+  /** A line in the transcript, for the person alone. The text is cleaned. */
+  note(text: string, tone?: NoteLevel): void;
+  /** For work that a key starts and nobody awaits: a failure becomes a note. */
+  attempt(work: () => unknown): void;
+  draft: string;
+
+  /**
+   * Shows a component above the composer, or none. With `focus` it gets every key but Ctrl+C and Ctrl+Z, once no page
+   * is open; it gets PageUp and its like only if it has `capturesViewportInput`.
+   */
+  setDock(component: Component | undefined, options?: { focus?: boolean }): void;
+  /** Leaves this text out of the latest reply, while the dock shows it. Empty puts it back. */
+  liftFromReply(text: string): void;
+  /** The most lines that the dock may draw now. */
+  dockHeight(): number;
+  /** Hands a key to the composer, as if it had the focus. */
+  typeInComposer(data: string): void;
+  /** The listener gets each of the composer's keys first, unless completions are open, and says whether it took it. */
+  onComposerKey(listener: (data: string) => boolean): void;
+  /** The last thing on the screen. A blank line is put above it whenever it draws any. */
+  setRoster(component: Component): void;
+  /** Fills the screen and takes the keys. Pages stack. Returns the way to close it; Ctrl+C also does, and calls `onClose`. */
+  openPage(component: Component, onClose?: () => void): () => void;
+  /** A framed box above the composer, one at a time. The run goes on in sight. Returns the way to close it. */
+  showOverlay(overlay: Overlay): () => void;
+  setCommands(commands: SlashCommands): void;
+  /**
+   * Completes words that start with `trigger`, such as `$`. The source gets what lies between that and the caret. The
+   * chosen `value`, which begins with the trigger, replaces only this much of the draft.
+   */
+  addCompletions(trigger: string, source: CompletionSource): void;
+  /** `item` is asked at every frame for a few styled words, or nothing. Call `render()` when they change. */
+  addStatusItem(item: () => string | undefined): void;
+
+  /** Opens a file in $VISUAL or $EDITOR. Throws if the editor fails. */
+  editFile(path: string): Promise<void>;
+  copy(text: string): void;
+  quit(): void;
+}
+
+/** Called once, before the first session is announced. */
+export type Part = (context: TerminalContext) => void;
+
+/** What the flags asked for, or the person chose since. It goes with each request, and so beats the environment. */
+export type Wishes = Pick<
+  Params<"sessions.run">,
+  "model" | "account" | "effort" | "permission" | "allow" | "addDirs" | "plan" | "variant"
+>;
