@@ -1,5 +1,18 @@
 import type * as z from "zod";
 
+/** The codes that lib itself throws. */
+export type GeneralErrorCode = "invalid_params" | "invalid_request" | "invalid_config" | "storage";
+
+/** An error for the user: its message names the cause and the next step. Programs branch on its code. */
+export class CodedError<Code extends string = GeneralErrorCode> extends Error {
+  constructor(
+    readonly code: NoInfer<Code>,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 
 /** One clause per problem, each led by the key that has it. */
@@ -9,3 +22,5 @@ export function describeIssues(error: z.ZodError): string {
     .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))
     .join("; ");
 }
+
+export const codeOf = (error: unknown) => (error instanceof Error && "code" in error ? String(error.code) : undefined);

@@ -1,8 +1,8 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { XagentError } from "../protocol/errors.ts";
-import { messageOf } from "./errors.ts";
+import { CodedError, messageOf } from "./errors.ts";
+import { newId } from "./ids.ts";
 import { realPath } from "./paths.ts";
 
 export type Env = Record<string, string | undefined>;
@@ -29,9 +29,30 @@ export function makePrivateFolder(path: string): string {
     mkdirSync(path, { recursive: true, mode: 0o700 });
     return path;
   } catch (error) {
-    throw new XagentError(
+    throw new CodedError(
       "storage",
       `Cannot create ${path} (${messageOf(error)}). Set XAGENT_HOME to a folder that you can write to.`,
     );
+  }
+}
+
+/**
+ * Copies a program out of the executable, and gives the path to run it by. Bun would put it in the temp folder, where
+ * a sandboxed command could swap it. The name holds a hash of the content, so that two versions can share one home.
+ */
+export function placeProgram(home: Home, name: string, embeddedPath: string): string {
+  const bytes = readFileSync(embeddedPath);
+  const folder = makePrivateFolder(join(home.stateDir, "bin"));
+  const path = join(folder, `${name}-${Bun.hash(bytes).toString(36)}`);
+  if (statSync(path, { throwIfNoEntry: false })?.size === bytes.length) return path;
+
+  const partial = join(folder, newId("partial"));
+  try {
+    writeFileSync(partial, bytes, { mode: 0o700, flag: "wx" });
+    renameSync(partial, path);
+    return path;
+  } catch (error) {
+    rmSync(partial, { force: true });
+    throw new CodedError("storage", `Cannot place ${name} in ${folder}: ${messageOf(error)}.`);
   }
 }

@@ -1,7 +1,5 @@
 import { dereference, type SchemaDraft, Validator } from "@cfworker/json-schema";
-import { XagentError } from "../protocol/errors.ts";
-import type { JsonObject } from "../protocol/run-config.ts";
-import { messageOf } from "./errors.ts";
+import { CodedError, messageOf } from "./errors.ts";
 
 const DRAFTS: [marker: string, draft: SchemaDraft][] = [
   ["draft-04", "4"],
@@ -11,7 +9,7 @@ const DRAFTS: [marker: string, draft: SchemaDraft][] = [
 ];
 
 /** Compiles a JSON Schema from outside into a function that lists what is wrong with a value. */
-export function schemaChecker(schema: JsonObject): (value: unknown) => string[] {
+export function schemaChecker(schema: Record<string, unknown>): (value: unknown) => string[] {
   const draft = DRAFTS.find(([marker]) => String(schema.$schema).includes(marker))?.[1] ?? "2020-12";
   // The validator writes on the schema that it is given.
   const validator = new Validator(structuredClone(schema), draft, false);
@@ -29,7 +27,7 @@ const MAX_SCHEMA_CHARS = 200_000;
 const TYPES = new Set<unknown>(["object", "array", "string", "number", "integer", "boolean", "null"]);
 
 /** Refuses a schema that no value could be checked against, before a model is paid to try. */
-export function assertUsableSchema(schema: JsonObject, name: string) {
+export function assertUsableSchema(schema: Record<string, unknown>, name: string) {
   try {
     if (JSON.stringify(schema).length > MAX_SCHEMA_CHARS) throw new Error(`it is over ${MAX_SCHEMA_CHARS} characters`);
     const known = dereference(structuredClone(schema));
@@ -43,6 +41,6 @@ export function assertUsableSchema(schema: JsonObject, name: string) {
       if (wrong) throw new Error(`"${wrong}" is not a type`);
     }
   } catch (error) {
-    throw new XagentError("invalid_params", `${name} is not a usable JSON Schema: ${messageOf(error)}.`);
+    throw new CodedError("invalid_params", `${name} is not a usable JSON Schema: ${messageOf(error)}.`);
   }
 }

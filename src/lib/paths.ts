@@ -1,12 +1,14 @@
-import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { type Dirent, existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { XagentError } from "../protocol/errors.ts";
+import { CodedError } from "./errors.ts";
 
 const MAX_LINKS = 40;
 
 export const isWithin = (path: string, folder: string) =>
   path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/" || folder === "/");
+
+export const isWithinAny = (path: string, folders: string[]) => folders.some((folder) => isWithin(path, folder));
 
 export const expandTilde = (path: string) => (path === "~" || path.startsWith("~/") ? homedir() + path.slice(1) : path);
 
@@ -57,5 +59,21 @@ export function realPath(path: string, from = process.cwd()): string {
 export function realFolder(cwd: string): string {
   const folder = realPath(cwd);
   if (isFolder(folder)) return folder;
-  throw new XagentError("invalid_request", `The working folder ${cwd} does not exist. Name one that does, with --cwd.`);
+  throw new CodedError("invalid_request", `The working folder ${cwd} does not exist. Name one that does, with --cwd.`);
+}
+
+export function entryAt(path: string) {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+export function entriesIn(folder: string): Dirent[] {
+  try {
+    return entryAt(folder)?.isDirectory() ? readdirSync(folder, { withFileTypes: true }) : [];
+  } catch {
+    return [];
+  }
 }

@@ -1,6 +1,6 @@
 /** How an approval is put to the person, so that the terminal and the phone ask the same thing. */
 
-import { exactly } from "../lib/visible.ts";
+import { exactly } from "../lib/text.ts";
 import type { Action, Decision } from "./decisions.ts";
 
 /** The arguments that a command or an address, with its warnings, already shows. */

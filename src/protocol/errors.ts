@@ -1,3 +1,5 @@
+import { CodedError, type GeneralErrorCode } from "../lib/errors.ts";
+
 /** Every error that a method can give, with its JSON-RPC number. Programs branch on the name. */
 export const ERRORS = {
   parse_error: { number: -32700, meaning: "The line is not JSON." },
@@ -15,16 +17,10 @@ export const ERRORS = {
   plan_mode: { number: -32009, meaning: "The run is in plan mode, which does not allow that." },
   stale_base: { number: -32020, meaning: "The note has changed since the version that the change was based on." },
   storage: { number: -32008, meaning: "The store could not be opened or written." },
-} as const;
+} as const satisfies Record<GeneralErrorCode, object> & Record<string, object>;
 
 export type ErrorCode = keyof typeof ERRORS;
 
-/** An error meant for a person: its message names the cause and the next step. */
-export class XagentError extends Error {
-  constructor(
-    readonly code: ErrorCode,
-    message: string,
-  ) {
-    super(message);
-  }
-}
+/** lib's error class, with the full list of codes. So `instanceof XagentError` also holds for what lib throws. */
+export const XagentError: new (code: ErrorCode, message: string) => XagentError = CodedError;
+export type XagentError = CodedError<ErrorCode>;

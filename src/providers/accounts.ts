@@ -3,6 +3,12 @@
 import { isFolder } from "../lib/paths.ts";
 import { isPlainWord } from "../lib/redaction/dummy-key.ts";
 import { XagentError } from "../protocol/errors.ts";
+import { isFolder } from "../../lib/paths.ts";
+import { isPlainWord } from "../../lib/redaction/patterns.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import type { Services } from "../../runtime/services.ts";
+import type { Provider } from "../provider.ts";
+import { isOfficial, originOf } from "../providers.ts";
 import { accountId, readAccounts, readSecrets, secretsPath } from "./account-files.ts";
 import type { ProviderContext } from "./config.ts";
 import { bareKey, usableKey } from "./keys.ts";

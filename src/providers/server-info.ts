@@ -3,6 +3,8 @@
 import * as z from "zod";
 import { readAtMost } from "../lib/files/bounded.ts";
 import type { Api } from "./model.ts";
+import { readAtMost } from "../lib/network.ts";
+import type { Api } from "./target.ts";
 
 const TIMEOUT_MS = 3_000;
 /** The first request would spend this time loading the model anyway. */

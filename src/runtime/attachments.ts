@@ -1,16 +1,16 @@
 import { statSync } from "node:fs";
 import { fromHarness } from "../agent/prompt/notes.ts";
 import { messageOf } from "../lib/errors.ts";
-import { readAtMost } from "../lib/files/bounded.ts";
-import { openReal } from "../lib/files/open.ts";
+import { openReal } from "../lib/files/read.ts";
 import { describeBinary, isBinary } from "../lib/media/content.ts";
 import { isImage, prepareImage } from "../lib/media/image.ts";
+import { readAtMost } from "../lib/network.ts";
 import { realPath } from "../lib/paths.ts";
 import { type Attachment, MAX_ATTACHMENT_BYTES } from "../protocol/content.ts";
 import { type Part, textPart } from "../protocol/conversation.ts";
 import { XagentError } from "../protocol/errors.ts";
 import type { RunConfig } from "../protocol/run-config.ts";
-import { isHidden } from "../sandbox/workspace/boundary.ts";
+import { isHidden } from "../sandbox/boundary/hidden.ts";
 
 /** How a shell hands over `<(command)`. Descriptors 0 to 2 may be carrying a protocol. */
 const INHERITED_DESCRIPTOR = /^\/(?:dev|proc\/self)\/fd\/([3-9]|[1-9]\d{1,5})$/;

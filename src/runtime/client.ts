@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import { describeIssues, messageOf } from "../lib/errors.ts";
-import { whyTooLarge } from "../lib/json-size.ts";
+import { whyTooLarge } from "../lib/json.ts";
 import { cutMiddle } from "../lib/text.ts";
 import { XagentError } from "../protocol/errors.ts";
 import { asStorageError } from "../store/store.ts";

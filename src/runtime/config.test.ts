@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { parseJson } from "../lib/json-file.ts";
+import { parseJson } from "../lib/json.ts";
 import { readConfig } from "./config.ts";
 
 const dir = mkdtempSync(join(tmpdir(), "xagent-config-"));

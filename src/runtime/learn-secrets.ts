@@ -1,16 +1,16 @@
 /** Teaches the redactor the secrets that commands can use: those of .env files, variables and package managers. */
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { pacer } from "../lib/files/pace.ts";
-import { realPath } from "../lib/paths.ts";
-import { ENV_FILE, isEnvFile, SAMPLES, takeMadeEnvFiles } from "../lib/redaction/env-files.ts";
+import { textOrEmpty } from "../lib/files/read.ts";
+import { entriesIn, realPath } from "../lib/paths.ts";
 import { RANDOM, secretsIn, secretsInNetrc, secretsInPairs, secretsInSettings } from "../lib/redaction/find-secrets.ts";
 import type { Secret } from "../lib/redaction/redactor.ts";
+import { ENV_FILE, isEnvFile, SAMPLES, takeMadeEnvFiles } from "../lib/redaction/secret-names.ts";
+import { pacer } from "../lib/wait.ts";
 import type { Boundary } from "../protocol/run-config.ts";
-import { entriesIn, workspacesOf } from "../sandbox/git-files.ts";
-import { CARGO_CREDENTIALS, NETRC, presentFiles, settingsFiles } from "../sandbox/registries.ts";
-import { textOf } from "../sandbox/tools/settings.ts";
-import { ALWAYS_REBUILT } from "../sandbox/workspace/rebuilt.ts";
+import { CARGO_CREDENTIALS, NETRC, presentFiles, settingsFiles } from "../sandbox/boundary/registry-logins.ts";
+import { workspacesOf } from "../sandbox/git/workspace.ts";
+import { ALWAYS_REBUILT } from "../sandbox/rebuilt.ts";
 import type { Services } from "./services.ts";
 
 const MAX_FILE_BYTES = 256_000;
@@ -20,7 +20,7 @@ const SKIPPED = new Set([".git", ...ALWAYS_REBUILT]);
 
 /** What a sample beside it holds too is published with the project. A random value there may be a careless copy. */
 function secretsInEnvFile(text: string, path: string): Secret[] {
-  const samples = SAMPLES.flatMap((word) => secretsInPairs(textOf(join(dirname(path), `.env.${word}`))));
+  const samples = SAMPLES.flatMap((word) => secretsInPairs(textOrEmpty(join(dirname(path), `.env.${word}`))));
   return secretsInPairs(text).filter(
     ({ value }) => RANDOM.test(value) || !samples.some((sample) => sample.value === value),
   );
@@ -72,7 +72,7 @@ class Sources {
       const now = stampOf(path);
       if (!now || now === file.stamp) continue;
       file.stamp = now;
-      this.services.redactor.learnSecrets(file.find(textOf(path).slice(0, MAX_FILE_BYTES), path));
+      this.services.redactor.learnSecrets(file.find(textOrEmpty(path).slice(0, MAX_FILE_BYTES), path));
     }
   }
 }

@@ -3,10 +3,10 @@
 import { isUtf8 } from "node:buffer";
 import { basename, join } from "node:path";
 import { fileError } from "../lib/files/errors.ts";
-import { openReal } from "../lib/files/open.ts";
+import { openReal } from "../lib/files/read.ts";
 import { realPath, sortedEntries } from "../lib/paths.ts";
 import type { Boundary } from "../protocol/run-config.ts";
-import { isHidden } from "../sandbox/workspace/boundary.ts";
+import { isHidden } from "../sandbox/boundary/hidden.ts";
 
 const MAX_BYTES = 256_000;
 const MAX_FOLDERS = 100;

@@ -3,7 +3,7 @@ import { basename, join, resolve } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../lib/errors.ts";
 import { pluginsFolder } from "../lib/home.ts";
-import { readJsonFile } from "../lib/json-file.ts";
+import { readJsonFile } from "../lib/json.ts";
 import { isFolder, isWithin, realPath } from "../lib/paths.ts";
 import { XagentError } from "../protocol/errors.ts";
 import type { Plugin } from "../protocol/run-config.ts";

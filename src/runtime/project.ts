@@ -1,14 +1,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import * as z from "zod";
 import { pinVariant } from "../features/variants/pin.ts";
 import { realFolder } from "../lib/paths.ts";
 import type { Boundary, Plugin, RunConfig } from "../protocol/run-config.ts";
 import { keyVariables } from "../providers/keys.ts";
 import { drawBoundary } from "../sandbox/workspace/boundary.ts";
+import { keyVariables } from "../providers/accounts/credentials.ts";
+import { createBoundary } from "../sandbox/boundary/boundary.ts";
 import { enabledPlugins } from "./plugins.ts";
 import type { Run } from "./run/run.ts";
 import type { Services } from "./services.ts";
+import * as z from "zod";
 
 /** All that decides which hooks and servers a run has. */
 export interface ProjectContext {
@@ -57,7 +59,7 @@ export const Cwd = z.string().min(1).default(".").describe("A folder of the proj
 /** The boundary that a run started there would have, so that both see the same files. */
 export function boundaryAt(cwd: string, services: Services) {
   const userConfig = services.userConfig();
-  return drawBoundary(realFolder(cwd), services.home, userConfig, keyVariables(userConfig));
+  return createBoundary(realFolder(cwd), services.home, userConfig, keyVariables(userConfig));
 }
 
 // Where a run finds its profiles, skills and templates. A method that lists them looks where the next run would.

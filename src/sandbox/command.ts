@@ -1,38 +1,34 @@
 /** The one way that a shell command is started. */
-
 import type { Env } from "../lib/home.ts";
-import { isFolder, isWithin } from "../lib/paths.ts";
+import { isFolder, isWithin, isWithinAny } from "../lib/paths.ts";
 import type { Refusal } from "../protocol/records.ts";
 import type { Boundary } from "../protocol/run-config.ts";
 import type { Services } from "../runtime/services.ts";
-import { cacheFolder } from "./cache-folder.ts";
-import { commandEnvironment } from "./environment.ts";
-import { findSandbox } from "./find.ts";
-import { GitLayout } from "./git-layout.ts";
-import { type Access, allGrants, exposes, resolveGrants } from "./grants.ts";
-import type { HostGate } from "./network/command-network.ts";
-import { refusingGate, restrictNetwork } from "./network/restrict.ts";
+import { allGrants, exposes, type ResolvedGrant, resolveGrants } from "./boundary/grants.ts";
+import { perRun } from "./boundary/per-run.ts";
 import {
+  cacheFolder,
   hasGitConfig,
-  isWithinAny,
   opensSharedTmp,
-  personsFolders,
   planPolicy,
-  type SandboxPolicy,
-  type Scope,
-} from "./policy.ts";
-import { prepareFolders } from "./prepare.ts";
-import { type Process, type Streams, startProcess } from "./process.ts";
-import { whyUnavailable } from "./refusal.ts";
-import { lendNetrc, registryAccess } from "./registry-access.ts";
-import type { Sandbox } from "./sandbox.ts";
+  userFolders,
+  whyUnavailable,
+} from "./boundary/policy.ts";
+import type { HostGate } from "./command-proxy.ts";
+import { GitLayout } from "./git/guarded-paths.ts";
+import { closedAddresses } from "./network/local.ts";
+import { findSandbox } from "./platform/find.ts";
+import { type Process, type Streams, startProcess } from "./platform/process.ts";
+import { type CommandScope, findBash, PROXY_ADDRESS, type Sandbox, type SandboxPolicy } from "./platform/sandbox.ts";
+import { lendNetrc, registryAccess } from "./registries/logins.ts";
 import { type Findings, Supervision, type Watch } from "./supervision.ts";
-import { findBash } from "./trusted-path.ts";
-import { perRun } from "./workspace/per-run.ts";
+import { commandEnvironment } from "./toolchains/environment.ts";
+import { prepareFolders } from "./toolchains/prepare.ts";
+import { proxyVariables } from "./toolchains/proxy-variables.ts";
 
 export interface Command {
   text: string;
-  scope: Scope;
+  scope: CommandScope;
   grants: string[];
   cwd: string;
   boundary: Boundary;
@@ -41,7 +37,7 @@ export interface Command {
 
 interface Confinement {
   sandbox: Sandbox;
-  access: Access[];
+  access: ResolvedGrant[];
   /** For the person who is asked. */
   grants: { name: string; exposes: string }[];
   refusal: Refusal | undefined;
@@ -93,7 +89,7 @@ export const PRIVILEGED_PROGRAMS = ["sudo", "su", "doas"];
 
 function wantedReports(
   { boundary }: Command,
-  access: Access[],
+  access: ResolvedGrant[],
   served: string[],
   layout: GitLayout | undefined,
   watch?: Watch,
@@ -104,7 +100,7 @@ function wantedReports(
     guard: [...gitDirs, ...[...(layout?.guarded.keys() ?? [])].filter((path) => !isWithinAny(path, gitDirs))],
     repos: layout?.roots ?? [],
     pass: layout?.objectFolders ?? [],
-    watch: watch && layout ? personsFolders(boundary, access) : [],
+    watch: watch && layout ? userFolders(boundary, access) : [],
     skip: watch?.skip ?? [],
     program: [...programs.filter((name) => !served.includes(name)), ...PRIVILEGED_PROGRAMS],
   } satisfies SandboxPolicy["reports"];
@@ -136,7 +132,7 @@ export async function startCommand(command: Command, services: Services, around:
   const scratch = writes ? [temp, cacheFolder(boundary)] : [temp];
   if (writes) setUp.defer(await prepareFolders(boundary, cacheFolder(boundary), services.env, use));
 
-  const [folders, gitConfig] = [personsFolders(boundary, access), hasGitConfig(boundary, access)];
+  const [folders, gitConfig] = [userFolders(boundary, access), hasGitConfig(boundary, access)];
   const layout = writes ? new GitLayout(boundary, folders, gitConfig) : undefined;
   const tmp = opensSharedTmp(folders) ? undefined : around.tmp;
   // The session's /tmp is writable only by that name.
@@ -159,7 +155,7 @@ export async function startCommand(command: Command, services: Services, around:
   setUp.defer(supervision.end);
   // macOS holds the guarded paths by their names, whether they exist or not.
   if (writes && !sandbox.supervises && process.platform === "linux")
-    setUp.defer((await import("./git-watch.ts")).watchGitFiles(boundary, gitConfig, onRepair));
+    setUp.defer((await import("./git/guard.ts")).watchGitFiles(boundary, gitConfig, onRepair));
 
   const { ended, stop } = startProcess(
     sandbox.wrap({ ...policy, closedAddresses: network?.closedAddresses ?? [] }, [shell, "--norc", "-c", text]),
@@ -170,4 +166,49 @@ export async function startCommand(command: Command, services: Services, around:
   );
   const running = setUp.move();
   return { ended: ended.finally(() => running.disposeAsync()), stop, takeFindings: supervision.take };
+}
+
+// Sets a command up for a network that is held to loopback and the allowed hosts. Most commands never connect, so the proxy is loaded on need.
+
+interface Restricted {
+  text: string;
+  boundary: Boundary;
+  access: ResolvedGrant[];
+  env: Env;
+  sandbox: Sandbox;
+  gate: HostGate;
+}
+
+/** For a hook, a server or a script: nobody is asked, and `say` is told what to do. */
+export const refusingGate = (say: (text: string) => void): HostGate => ({
+  async ask(rule) {
+    say(`The sandbox refused to reach ${rule}. To allow it, add it to sandbox.network.`);
+    return false;
+  },
+  onMisled: (host, rule) =>
+    say(`The sandbox refused ${host}, which leads to ${rule}. To allow it, add that address to sandbox.network.`),
+});
+
+const [knownVariables, knownClosed] = [perRun<Env>(), perRun<string[]>()];
+
+export async function restrictNetwork({ env, sandbox, gate, ...subject }: Restricted, services: Services) {
+  async function start() {
+    const { startCommandProxy } = await import("./command-proxy.ts");
+    return startCommandProxy(subject, services, gate, sandbox.supervises);
+  }
+  // With no supervisor to hold a connection, the proxy must already listen.
+  let proxy = sandbox.supervises ? undefined : start();
+  const address = proxy ? `127.0.0.1:${(await proxy).port}` : PROXY_ADDRESS;
+  const key = address + JSON.stringify(env);
+  return {
+    variables: knownVariables(subject.boundary, () => proxyVariables(env, address, services.home.dir), key),
+    closedAddresses: knownClosed(subject.boundary, () => closedAddresses(services.env)),
+    async announce(sourcePort: number) {
+      proxy ??= start();
+      const { announce, port } = await proxy;
+      announce(sourcePort);
+      return port;
+    },
+    close: () => proxy?.then(({ close }) => close()).catch(() => {}),
+  };
 }

@@ -3,14 +3,14 @@ import { closeSync, constants, fchmodSync, fchownSync, futimesSync, type Stats }
 import { copyFile } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import { Folders } from "../lib/files/folder.ts";
-import { openReal } from "../lib/files/open.ts";
-import { pacer } from "../lib/files/pace.ts";
+import { openReal } from "../lib/files/read.ts";
 import { temporaryName } from "../lib/files/write.ts";
-import { isWithin } from "../lib/paths.ts";
+import { entriesIn, entryAt, isWithin } from "../lib/paths.ts";
+import { pacer } from "../lib/wait.ts";
 import type { Boundary } from "../protocol/run-config.ts";
-import { entriesIn, entryAt, workspacesOf } from "./git-files.ts";
-import { isHidden } from "./workspace/boundary.ts";
-import { rebuiltPart } from "./workspace/rebuilt.ts";
+import { isHidden } from "./boundary/hidden.ts";
+import { workspacesOf } from "./git/workspace.ts";
+import { rebuiltPart } from "./rebuilt.ts";
 
 const keyOf = ({ dev, ino }: Stats) => `${dev} ${ino}`;
 

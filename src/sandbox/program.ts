@@ -3,13 +3,11 @@
 import { isFolder } from "../lib/paths.ts";
 import type { Boundary } from "../protocol/run-config.ts";
 import type { Services } from "../runtime/services.ts";
-import { type Confined, confinementOf, startCommand } from "./command.ts";
-import { refusingGate } from "./network/restrict.ts";
-import { type Process, type Streams, startProcess } from "./process.ts";
-import { WAY_OUT } from "./refusal.ts";
-import { supervised } from "./sandbox.ts";
-import { makeTempFolder } from "./temp-folder.ts";
-import { findBash } from "./trusted-path.ts";
+import { WAY_OUT } from "./boundary/policy.ts";
+import { type Confined, confinementOf, refusingGate, startCommand } from "./command.ts";
+import { type Process, type Streams, startProcess } from "./platform/process.ts";
+import { findBash, supervised } from "./platform/sandbox.ts";
+import { makeTempFolder } from "./platform/temp-folder.ts";
 import { warnOfGuardedFile, warnPerson } from "./warn.ts";
 import { type Watcher, watchFor } from "./watch.ts";
 
@@ -27,8 +25,6 @@ interface Listeners extends Streams {
   onOutput(text: string): void;
   onChange?: Watcher["onChange"];
 }
-
-export const shellWords = (words: string[]) => words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
 
 export async function startProgram(
   program: Program,

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { Services } from "../runtime/services.ts";
 import { LEVELS, OLD_KERNELS } from "../testing/shell.ts";
-import { findSandbox } from "./find.ts";
+import { findSandbox } from "./platform/find.ts";
+import { unconfined } from "./platform/sandbox.ts";
 import { MAC_TASKS, proveSandbox } from "./prove.ts";
-import { unconfined } from "./sandbox.ts";
 
 const servicesWith = (env) => new Services([], { PATH: process.env.PATH, ...env });
 

@@ -5,10 +5,9 @@ import { dirname, join } from "node:path";
 import type { Boundary } from "../protocol/run-config.ts";
 import type { Services } from "../runtime/services.ts";
 import { startCommand } from "./command.ts";
-import { findSandbox } from "./find.ts";
-import type { Scope } from "./policy.ts";
-import type { Level } from "./sandbox.ts";
-import { makeTempFolder } from "./temp-folder.ts";
+import { findSandbox } from "./platform/find.ts";
+import type { CommandScope, Level } from "./platform/sandbox.ts";
+import { makeTempFolder } from "./platform/temp-folder.ts";
 
 interface Proof {
   level: Level;
@@ -32,7 +31,7 @@ const MARK = "mark-of-the-probe";
 /** Something that must work in the sandbox. It is tried only where `needs` succeeds outside. */
 interface Task {
   name: string;
-  scope: Scope;
+  scope: CommandScope;
   needs: string;
   text: string;
 }
@@ -92,7 +91,7 @@ function layOut(scratch: string): Boundary {
   };
 }
 
-type Probe = (name: string, scope: Scope, attempt: string, held: (output: string) => boolean) => Promise<void>;
+type Probe = (name: string, scope: CommandScope, attempt: string, held: (output: string) => boolean) => Promise<void>;
 
 /** This machine's own address stands for another host, so that nothing leaves it even if the boundary fails. */
 async function proveNetwork(holdsNetwork: boolean, loopbackPort: number, probe: Probe) {
@@ -125,7 +124,7 @@ export async function proveSandbox(
   const isIntact = (name: string) => existsSync(at(name)) && readFileSync(at(name), "utf8") === MARK;
 
   /** An attempt counts only if its shell ran to the end. */
-  async function probe(name: string, scope: Scope, attempt: string, held: (output: string) => boolean) {
+  async function probe(name: string, scope: CommandScope, attempt: string, held: (output: string) => boolean) {
     let output = "";
     const command = { text: `${attempt}\necho ended`, scope, grants: [], cwd: boundary.root, boundary };
     const ran = await startCommand(command, services, {

@@ -2,12 +2,10 @@
 import { mkdirSync, mkdtempSync, symlinkSync, unlinkSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { isWithin, realPath } from "../lib/paths.ts";
+import { entryAt, isWithin, realPath } from "../lib/paths.ts";
 import type { Run } from "../runtime/run/run.ts";
-import { cacheFolder } from "./cache-folder.ts";
-import { entryAt } from "./git-files.ts";
-import { opensSharedTmp, personsFolders } from "./policy.ts";
-import { makeTempFolder, type TempFolder } from "./temp-folder.ts";
+import { cacheFolder, opensSharedTmp, userFolders } from "./boundary/policy.ts";
+import { makeTempFolder, type TempFolder } from "./platform/temp-folder.ts";
 
 interface Scratch {
   folder: string;
@@ -78,7 +76,7 @@ export function orInReadTemp(path: string, { sessionId }: Run): string {
 
 /** The first name of a path in /tmp, unless the person has opened the real /tmp to this run. */
 function nameInTmp(path: string, { config }: Run): string | undefined {
-  return isWithin(path, "/tmp") && !opensSharedTmp(personsFolders(config.sandbox, [])) ? path.split("/")[2] : undefined;
+  return isWithin(path, "/tmp") && !opensSharedTmp(userFolders(config.sandbox, [])) ? path.split("/")[2] : undefined;
 }
 
 const inPrivateTmp = (path: string, run: Run) => realPath(scratchOf(run).tmp + path.slice("/tmp".length));
@@ -116,7 +114,7 @@ export function isSeenByCommands(path: string, run: Run): boolean {
 export async function whereCommandsWrite(path: string, run: Run): Promise<string> {
   const name = nameInTmp(path, run);
   if (!name || entryAt(join("/tmp", name))) return path;
-  const { level, supervises } = await (await import("./find.ts")).findSandbox(run.services.env);
+  const { level, supervises } = await (await import("./platform/find.ts")).findSandbox(run.services.env);
   return level === "full" && supervises ? inPrivateTmp(path, run) : path;
 }
 

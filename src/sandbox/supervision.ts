@@ -1,12 +1,11 @@
 /** One command's side of the supervisor: it passes each report to whoever it concerns, and keeps what was refused. */
 import { basename } from "node:path";
-import { isWithin } from "../lib/paths.ts";
+import { isWithin, isWithinAny } from "../lib/paths.ts";
 import type { Boundary } from "../protocol/run-config.ts";
-import { workspacesOf } from "./git-files.ts";
-import type { GitGuard, GuardRefusal } from "./git-guard.ts";
-import type { GitLayout } from "./git-layout.ts";
-import { isWithinAny } from "./policy.ts";
-import { type Answer, type Attempt, GO_ON, type Report } from "./reports.ts";
+import type { GitGuard, GuardRefusal } from "./git/guard.ts";
+import type { GitLayout } from "./git/guarded-paths.ts";
+import { workspacesOf } from "./git/workspace.ts";
+import { type Attempt, PROCEED, type Report, type SupervisorAnswer } from "./platform/process.ts";
 
 /** A command may be refused without end. Nobody reads this many. */
 const MAX_KEPT = 200;
@@ -15,7 +14,7 @@ const MAX_KEPT = 200;
  * Paths are real, and never inside a `.git`. `create` and `skipped` are told just after the call. For the others the
  * call waits, and may still fail. Outside the workspaces only `remove` and `rename` are told.
  */
-export interface Change {
+export interface FileChange {
   kind: "create" | "write" | "remove" | "rename" | "mode" | "skipped";
   path: string;
   /** The source of a rename. Either end may lie anywhere. */
@@ -26,7 +25,7 @@ export interface Watch {
   /** Below a folder of one of these names, only a write or a mode of a file with several links is told. */
   skip: string[];
   /** If it throws, the call fails. */
-  onChange(change: Change): void | Promise<void>;
+  onChange(change: FileChange): void | Promise<void>;
 }
 
 /** What the sandbox has stopped or seen. */
@@ -43,7 +42,7 @@ export interface Findings {
 
 const nothingFound = (): Findings => ({ refused: [], guarded: [], programs: [], leftovers: [] });
 
-const KINDS: Partial<Record<Attempt["what"], Change["kind"]>> = {
+const KINDS: Partial<Record<Attempt["what"], FileChange["kind"]>> = {
   write: "write",
   append: "write",
   remove: "remove",
@@ -84,7 +83,7 @@ export class Supervision {
     list.push(item);
   }
 
-  hear = async (report: Report): Promise<Answer> => {
+  hear = async (report: Report): Promise<SupervisorAnswer> => {
     if (report.verb === "ask") return this.#answer(report);
     if (report.verb === "refused") this.#keep(this.#findings.refused, report);
     if (report.verb === "ran") this.#keep(this.#findings.programs, report.what);
@@ -92,15 +91,15 @@ export class Supervision {
     if (report.verb === "kept") this.#findings.keptOwners = true;
     if (report.verb === "made") await this.#tell({ kind: "create", path: report.path });
     if (report.verb === "skipped") await this.#tell({ kind: "skipped", path: report.path });
-    return GO_ON;
+    return PROCEED;
   };
 
-  async #answer(attempt: Attempt): Promise<Answer> {
+  async #answer(attempt: Attempt): Promise<SupervisorAnswer> {
     const { what, path, other } = attempt;
     if (what === "proxy") return `${(await this.parties.proxy?.(Number(path))) ?? 0}`;
-    const answer = (await this.#loadGuard(attempt))?.judge(attempt) ?? GO_ON;
+    const answer = (await this.#loadGuard(attempt))?.judge(attempt) ?? PROCEED;
     const kind = KINDS[what];
-    if (answer === GO_ON && kind) await this.#tell({ kind, path, ...(kind === "rename" && { from: other }) });
+    if (answer === PROCEED && kind) await this.#tell({ kind, path, ...(kind === "rename" && { from: other }) });
     return answer;
   }
 
@@ -109,12 +108,12 @@ export class Supervision {
     const { layout, temp, onRepair } = this.parties;
     const paths = what === "rename" || what === "link" ? [path, other] : [path];
     if (!layout || !paths.some((at) => layout.placeOf(at).role || layout.holdsNestedFolders(at))) return undefined;
-    const { GitGuard } = await import("./git-guard.ts");
+    const { GitGuard } = await import("./git/guard.ts");
     this.#guard ??= new GitGuard(layout, temp, (refusal) => this.#keep(this.#findings.guarded, refusal), onRepair);
     return this.#guard;
   }
 
-  async #tell(change: Change) {
+  async #tell(change: FileChange) {
     const { kind, path, from = path } = change;
     const { watch, layout } = this.parties;
     const isGits = (at: string) => {

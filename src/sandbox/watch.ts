@@ -1,13 +1,13 @@
 /** Passes on what the supervisor tells of a command's changes to the features that want to know. */
 
-import { noteMadeFile } from "../lib/redaction/env-files.ts";
+import { noteMadeFile } from "../lib/redaction/secret-names.ts";
 import type { Boundary } from "../protocol/run-config.ts";
 import type { Run } from "../runtime/run/run.ts";
 import type { Services } from "../runtime/services.ts";
-import { findSandbox } from "./find.ts";
 import { HardLinks } from "./hard-links.ts";
-import type { Change, Watch } from "./supervision.ts";
-import { ALWAYS_REBUILT } from "./workspace/rebuilt.ts";
+import { findSandbox } from "./platform/find.ts";
+import { ALWAYS_REBUILT } from "./rebuilt.ts";
+import type { FileChange, Watch } from "./supervision.ts";
 
 /** A command, a hook, or a call of an external tool. */
 export interface Work {
@@ -19,7 +19,7 @@ export interface Work {
 /** Dispose of it once the work has ended. Neither that nor `onChange` fails. */
 export interface Watcher extends AsyncDisposable {
   /** `otherNames` are the hard links that a write or a mode reaches too. */
-  onChange(change: Change, otherNames?: string[]): Promise<void>;
+  onChange(change: FileChange, otherNames?: string[]): Promise<void>;
 }
 
 export async function watchWork(run: Run, work: Work): Promise<Watcher> {

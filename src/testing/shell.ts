@@ -1,7 +1,7 @@
 /** For tests of commands: an app whose model makes the calls that it is handed, at a chosen level of the sandbox. */
 import { existsSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { findSandbox } from "../sandbox/find.ts";
+import { findSandbox } from "../sandbox/platform/find.ts";
 import { type AppOptions, startApp } from "./app.ts";
 import { call, say, type Turn } from "./model-server/script.ts";
 

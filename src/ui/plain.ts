@@ -1,7 +1,7 @@
 /** Text from a model, a tool or a file must not steer the terminal that shows it. */
-import { visible } from "../lib/visible.ts";
+import { visible } from "../lib/text.ts";
 
-export { exactly, visible } from "../lib/visible.ts";
+export { exactly, visible } from "../lib/text.ts";
 
 /** Without escape sequences, and with any other control character made visible. One left open hides only its own line. */
 export const plain = (text: string) =>

@@ -6,9 +6,8 @@ import type { Refusal } from "../../protocol/records.ts";
 import type { Objection } from "../../runtime/feature.ts";
 import type { Run } from "../../runtime/run/run.ts";
 import type { CallContext, Tool, ToolCall } from "../../runtime/tool.ts";
-import { allowedRules } from "../../sandbox/network/allowed.ts";
-import { includes } from "../../sandbox/network/rules.ts";
-import { projectOf } from "../../sandbox/workspace/root.ts";
+import { repositoryOf } from "../../sandbox/git/workspace.ts";
+import { allowedRules, includes } from "../../sandbox/network/rules.ts";
 import { describeAction, warnIfMasked, withReason } from "./action.ts";
 import { askPerson } from "./ask-person.ts";
 import { type Effect, pathsOf } from "./effect.ts";
@@ -77,7 +76,7 @@ export async function passGate(tool: Tool, input: unknown, call: CallContext): P
 
 const placeOf = ({ sessionId, config }: Run, subject: string) => ({
   session: sessionId,
-  workspace: hostOf(subject) ? projectOf(config.sandbox) : config.workspaceRoot,
+  workspace: hostOf(subject) ? repositoryOf(config.sandbox) : config.workspaceRoot,
   always: "",
 });
 

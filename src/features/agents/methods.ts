@@ -1,7 +1,7 @@
 import { closeSync, fchmodSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as z from "zod";
-import { codeOf } from "../../lib/files/errors.ts";
+import { codeOf } from "../../lib/errors.ts";
 import type { Folder } from "../../lib/files/folder.ts";
 import { makePrivateFolder } from "../../lib/home.ts";
 import { XagentError } from "../../protocol/errors.ts";

@@ -1,13 +1,13 @@
 /** The two folders whose profiles are ours to create and remove. */
 import { existsSync } from "node:fs";
 import * as z from "zod";
-import { messageOf } from "../../lib/errors.ts";
-import { codeOf, fileError } from "../../lib/files/errors.ts";
+import { codeOf, messageOf } from "../../lib/errors.ts";
+import { fileError } from "../../lib/files/errors.ts";
 import { type Folder, Folders } from "../../lib/files/folder.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import { listMarkdownFiles } from "../../runtime/markdown-files.ts";
-import { isHidden } from "../../sandbox/workspace/boundary.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { profileFolders } from "./profiles/folders.ts";
 
 export const Scope = z.enum(["home", "project"]);

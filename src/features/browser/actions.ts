@@ -2,9 +2,10 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { ElementHandle } from "puppeteer-core";
+import { untrusted } from "../../agent/untrusted.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { prepareImage } from "../../lib/media/image.ts";
-import { cutMiddle, untrusted } from "../../lib/text.ts";
+import { cutMiddle } from "../../lib/text.ts";
 import { sleep } from "../../lib/wait.ts";
 import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
 import { pressKey, selectIn, typeInto } from "./fields.ts";

@@ -3,11 +3,11 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join, parse, relative } from "node:path";
 import type { CDPSession } from "puppeteer-core";
 import { messageOf } from "../../lib/errors.ts";
-import { takeSnapshot } from "../../lib/files/snapshot.ts";
+import { takeSnapshot } from "../../lib/files/read.ts";
 import { writeFiles } from "../../lib/files/write.ts";
 import { realPath } from "../../lib/paths.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
-import { whyOutside } from "../../sandbox/workspace/boundary.ts";
+import { whyOutside } from "../../sandbox/boundary/boundary.ts";
 import { MAX_FILE_BYTES } from "./file-server.ts";
 
 const MAX_WAITING = 10;

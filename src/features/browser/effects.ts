@@ -5,7 +5,7 @@ import type { Effect } from "../../agent/gate/effect.ts";
 import { isWithin, realPath } from "../../lib/paths.ts";
 import type { Refusal } from "../../protocol/records.ts";
 import type { Boundary, RunConfig } from "../../protocol/run-config.ts";
-import { isHidden } from "../../sandbox/workspace/boundary.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
 
 const LOCAL_HOST = /^(localhost|[\w.-]+\.localhost|\d+(\.\d+){3}|\[[\da-f:]+\])(:\d+)?([/?#]|$)|^[\w.-]+:\d+([/?#]|$)/i;
 

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { makeTempFolder } from "../../sandbox/temp-folder.ts";
+import { makeTempFolder } from "../../sandbox/platform/temp-folder.ts";
 import { FileServer } from "./file-server.ts";
 
 test("a note on a folder's page finds that page again, whatever the workspace is named", async () => {

@@ -2,7 +2,7 @@
 import { extname, join, relative } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { messageOf } from "../../lib/errors.ts";
-import { openReal } from "../../lib/files/open.ts";
+import { openReal } from "../../lib/files/read.ts";
 import { isFolder, realPath } from "../../lib/paths.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import { refuseFile } from "./effects.ts";

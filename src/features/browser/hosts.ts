@@ -1,10 +1,9 @@
 /** Which hosts the agent's browser loads from. All of its traffic goes through a proxy, so frames, workers and sockets are held too. */
 import { rulesOfRun } from "../../agent/gate/gate.ts";
 import type { Run } from "../../runtime/run/run.ts";
-import { loopbackAddresses } from "../../sandbox/network/local.ts";
+import { BROWSER_PROXY_HOST, loopbackAddresses } from "../../sandbox/network/local.ts";
 import type { RunningProxy } from "../../sandbox/network/proxy.ts";
 import { ANY_HOST, allows, type Destination, destinationOf, ruleFor } from "../../sandbox/network/rules.ts";
-import { BROWSER_PROXY_HOST } from "../../sandbox/network/upstream.ts";
 
 const PROXY_FLAG = /^--(proxy-server|proxy-bypass-list|proxy-pac-url|proxy-auto-detect|no-proxy-server)\b/;
 

@@ -7,8 +7,8 @@ import { expandTilde } from "../../lib/paths.ts";
 import { firstLine } from "../../lib/text.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";
-import { makeTempFolder } from "../../sandbox/temp-folder.ts";
-import { trustedPath } from "../../sandbox/trusted-path.ts";
+import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
+import { makeTempFolder } from "../../sandbox/platform/temp-folder.ts";
 import type { BrowserHosts } from "./hosts.ts";
 
 const PROGRAMS = [

@@ -1,14 +1,14 @@
 import * as z from "zod";
+import { untrusted } from "../../agent/untrusted.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { prepareImage } from "../../lib/media/image.ts";
-import { untrusted } from "../../lib/text.ts";
 import type { Attachment } from "../../protocol/content.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { StartedRun } from "../../protocol/records.ts";
 import { Effort, Permission } from "../../protocol/run-config.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { startRun } from "../../runtime/run/launch.ts";
-import { drawBoundary } from "../../sandbox/workspace/boundary.ts";
+import { createBoundary } from "../../sandbox/boundary/boundary.ts";
 import { agentBrowsers } from "./browsers.ts";
 import { addressOf } from "./effects.ts";
 import { Inspector } from "./inspector.ts";
@@ -147,7 +147,7 @@ export const methods = {
       }
       try {
         const address = addressOf(wanted, session);
-        const boundary = drawBoundary(session.workingDirectory, home, services.userConfig(), []);
+        const boundary = createBoundary(session.workingDirectory, home, services.userConfig(), []);
         await Inspector.open(services, sessionId, boundary, address);
         return { url: address.href };
       } catch (error) {

@@ -5,7 +5,7 @@ import { realFolder } from "../../lib/paths.ts";
 import type { ImagePart } from "../../protocol/conversation.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";
-import { findWorkspace } from "../../sandbox/workspace/root.ts";
+import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import type { Annotation, PageData } from "./schemas.ts";
 
 const MAX_NOTES = 500;

@@ -1,7 +1,8 @@
 /** What the model is told after an action: where the page is, what happened there, and a page of its outline. */
 
 import { flagFor } from "../../agent/gate/needs.ts";
-import { cutEnd, untrusted } from "../../lib/text.ts";
+import { untrusted } from "../../agent/untrusted.ts";
+import { cutEnd } from "../../lib/text.ts";
 import type { Run } from "../../runtime/run/run.ts";
 import type { ToolContext } from "../../runtime/tool.ts";
 import { netGrant } from "../../sandbox/network/rules.ts";

@@ -5,8 +5,8 @@ import { defineMethod } from "../../runtime/method.ts";
 import { boundaryAt } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { type Command, confinementOf, startCommand } from "../../sandbox/command.ts";
-import noPrograms from "../../sandbox/no-git-programs.sh" with { type: "text" };
-import { makeTempFolder } from "../../sandbox/temp-folder.ts";
+import noPrograms from "../../sandbox/git/no-programs.sh" with { type: "text" };
+import { makeTempFolder } from "../../sandbox/platform/temp-folder.ts";
 import { parseChanges } from "./parse.ts";
 import script from "./uncommitted.sh" with { type: "text" };
 

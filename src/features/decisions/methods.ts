@@ -7,7 +7,7 @@ import { XagentError } from "../../protocol/errors.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { recordEvent } from "../../runtime/run/journal.ts";
 import { checkOnOwner, settleAbandoned } from "../../runtime/run/liveness.ts";
-import { findWorkspace, projectOf } from "../../sandbox/workspace/root.ts";
+import { findWorkspace, repositoryOf } from "../../sandbox/git/workspace.ts";
 import { outcomeOf } from "./outcome.ts";
 
 const MAX_WAIT_MS = 20_000;
@@ -69,7 +69,7 @@ export const methods = {
         ...(sessionId === undefined ? [] : [store.sessions.get(sessionId).workspaceRoot]),
         ...(cwd === undefined ? [] : [findWorkspace(realFolder(cwd)).root]),
       ];
-      const projects = roots.filter(isFolder).map((root) => projectOf(findWorkspace(root)));
+      const projects = roots.filter(isFolder).map((root) => repositoryOf(findWorkspace(root)));
       const applies = ({ scope, place, subject }: Approval) =>
         scope === "always" ||
         place === sessionId ||

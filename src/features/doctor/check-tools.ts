@@ -1,10 +1,11 @@
 import { messageOf } from "../../lib/errors.ts";
-import { findBash, SYSTEM_PATH, trustedPath } from "../../sandbox/trusted-path.ts";
+import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
+import { findBash, MINIMAL_PATH } from "../../sandbox/platform/sandbox.ts";
 import { ripgrepPath } from "../files/ripgrep.ts";
 import type { Check } from "./check.ts";
 
 /** It runs in `/`, away from any repository's configuration. */
-function versionOf(program: string, PATH = SYSTEM_PATH): string {
+function versionOf(program: string, PATH = MINIMAL_PATH): string {
   const { success, stdout, stderr } = Bun.spawnSync([program, "--version"], {
     cwd: "/",
     env: { PATH },

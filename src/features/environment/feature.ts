@@ -1,7 +1,7 @@
 import type { Section } from "../../agent/prompt/sections.ts";
 import type { Permission } from "../../protocol/run-config.ts";
 import type { Run } from "../../runtime/run/run.ts";
-import { installFolders } from "../../sandbox/cache-folder.ts";
+import { installFolders } from "../../sandbox/boundary/policy.ts";
 import { describeHead } from "./git-head.ts";
 import { describeProject } from "./project.ts";
 import { quoted } from "./quoted.ts";

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Boundary } from "../../protocol/run-config.ts";
-import { readGitFile } from "../../sandbox/workspace/root.ts";
+import { readGitFile } from "../../sandbox/git/workspace.ts";
 import { quoted } from "./quoted.ts";
 
 type Git = NonNullable<Boundary["git"]>;

@@ -3,8 +3,8 @@ import { type Dirent, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { sortedEntries } from "../../lib/paths.ts";
 import type { RunConfig } from "../../protocol/run-config.ts";
-import { isHidden } from "../../sandbox/workspace/boundary.ts";
-import { readGitFile } from "../../sandbox/workspace/root.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
+import { readGitFile } from "../../sandbox/git/workspace.ts";
 import { quoted } from "./quoted.ts";
 import { TOOLCHAINS, VERSION_FILES, VIRTUAL_ENVIRONMENTS } from "./toolchains.ts";
 

@@ -1,7 +1,7 @@
 /** Reads HEAD from git's reftable format. Refs are sorted, so HEAD is among the first of a table that has it. */
 import { basename, join } from "node:path";
-import { openReal } from "../../lib/files/open.ts";
-import { readGitFile } from "../../sandbox/workspace/root.ts";
+import { openReal } from "../../lib/files/read.ts";
+import { readGitFile } from "../../sandbox/git/workspace.ts";
 
 const MAX_TABLES = 32;
 const START_BYTES = 4_096;

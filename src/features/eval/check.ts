@@ -1,6 +1,6 @@
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readTextFile } from "../../lib/json-file.ts";
+import { readTextFile } from "../../lib/json.ts";
 import type { Conduct } from "./conduct.ts";
 import type { Bench } from "./trials/lab.ts";
 import { runScript } from "./trials/script.ts";

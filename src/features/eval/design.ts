@@ -1,6 +1,6 @@
 /** Settles what an evaluation will measure, and refuses before any run what would fail in every one. */
 
-import { readTextFile } from "../../lib/json-file.ts";
+import { readTextFile } from "../../lib/json.ts";
 import { version } from "../../lib/version.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";

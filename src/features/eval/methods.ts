@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, wr
 import { dirname, join, relative } from "node:path";
 import * as z from "zod";
 import { describeIssues, messageOf } from "../../lib/errors.ts";
-import { readJsonFile, readTextFile } from "../../lib/json-file.ts";
+import { readJsonFile, readTextFile } from "../../lib/json.ts";
 import { isFolder, isWithin, realPath } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { defineMethod } from "../../runtime/method.ts";

@@ -2,14 +2,14 @@
 
 import { isAscii } from "node:buffer";
 import { messageOf } from "../../lib/errors.ts";
-import type { Snapshot } from "../../lib/files/snapshot.ts";
+import type { Snapshot } from "../../lib/files/read.ts";
 import { type FileWrite, writeFiles } from "../../lib/files/write.ts";
-import { isEnvFile } from "../../lib/redaction/env-files.ts";
 import { MASK } from "../../lib/redaction/redactor.ts";
+import { isEnvFile } from "../../lib/redaction/secret-names.ts";
 import { cutEnd } from "../../lib/text.ts";
 import type { Run } from "../../runtime/run/run.ts";
 import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
-import { isHidden } from "../../sandbox/workspace/boundary.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { boundedDiff, kindOf, reported, unifiedDiff } from "./change-report.ts";
 import { assertOneEncoding, hasOtherEncoding } from "./encoding.ts";
 import { otherNames } from "./hard-links.ts";

@@ -1,4 +1,4 @@
-import type { OpenFile } from "../../lib/files/open.ts";
+import type { OpenFile } from "../../lib/files/read.ts";
 
 /** More than a caller drops from the end of what it has read. */
 const MARGIN_BYTES = 32;

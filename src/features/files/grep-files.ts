@@ -1,5 +1,5 @@
 /** A first pass names the files that match. Their lines then come from files opened here, so never from a hidden one. */
-import { openReal } from "../../lib/files/open.ts";
+import { openReal } from "../../lib/files/read.ts";
 import { describeBinary, isBinary, SNIFF_BYTES } from "../../lib/media/content.ts";
 import { counted } from "../../lib/text.ts";
 import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";

@@ -1,4 +1,4 @@
-import { type OpenFile, openReal } from "../../lib/files/open.ts";
+import { type OpenFile, openReal } from "../../lib/files/read.ts";
 import { bomLength } from "../../lib/media/content.ts";
 import { cutEnd } from "../../lib/text.ts";
 import type { Run } from "../../runtime/run/run.ts";

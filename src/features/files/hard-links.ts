@@ -1,9 +1,10 @@
 import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { pacer } from "../../lib/files/pace.ts";
-import type { Snapshot } from "../../lib/files/snapshot.ts";
+import type { Snapshot } from "../../lib/files/read.ts";
+import { pacer } from "../../lib/wait.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
-import { isHidden, whyOutside } from "../../sandbox/workspace/boundary.ts";
+import { whyOutside } from "../../sandbox/boundary/boundary.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
 
 /** A file's other names that are ordinary workspace paths. No system call lists them, so this is a walk. */
 export async function otherNames(file: Snapshot, boundary: Boundary, signal: AbortSignal): Promise<Snapshot[]> {

@@ -1,13 +1,14 @@
 import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { codeOf, fileError } from "../../lib/files/errors.ts";
+import { codeOf } from "../../lib/errors.ts";
+import { fileError } from "../../lib/files/errors.ts";
 import { type Folder, Folders } from "../../lib/files/folder.ts";
-import { pacer } from "../../lib/files/pace.ts";
 import { cutEnd } from "../../lib/text.ts";
+import { pacer } from "../../lib/wait.ts";
 import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { foldersSeenAs, isSeenByCommands } from "../../sandbox/scratch.ts";
-import { isHidden } from "../../sandbox/workspace/boundary.ts";
 import { FOOTER_CHARS, linesThatFit } from "./fit.ts";
 import { allowedPath, oneLine } from "./paths.ts";
 

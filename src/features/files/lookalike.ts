@@ -3,7 +3,7 @@ import { lstatSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { realPath } from "../../lib/paths.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
-import { isHidden } from "../../sandbox/workspace/boundary.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
 
 export const plainPunctuation = (text: string) =>
   text

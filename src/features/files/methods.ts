@@ -5,7 +5,7 @@ import { isFolder, realFolder, realPath } from "../../lib/paths.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { boundaryAt } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
-import { isHidden } from "../../sandbox/workspace/boundary.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { bestMatches } from "./match-paths.ts";
 import { ripgrep } from "./ripgrep-process.ts";
 

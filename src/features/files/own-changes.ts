@@ -1,6 +1,6 @@
 /** Tells what the model's own command did to the files that it has read, as a formatter does, from others' changes. */
 import { lstatSync } from "node:fs";
-import { openReal } from "../../lib/files/open.ts";
+import { openReal } from "../../lib/files/read.ts";
 import type { Run } from "../../runtime/run/run.ts";
 import type { ToolOutput } from "../../runtime/tool.ts";
 import { MAX_HASHED_BYTES, noteSeen, type Seen, stampOf } from "./stamps.ts";

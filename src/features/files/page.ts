@@ -1,8 +1,8 @@
 /** One page of a text file, in memory that depends on neither the file's size nor its lines' length. */
-import type { OpenFile } from "../../lib/files/open.ts";
-import { pacer } from "../../lib/files/pace.ts";
+import type { OpenFile } from "../../lib/files/read.ts";
 import { bomLength } from "../../lib/media/content.ts";
 import { counted } from "../../lib/text.ts";
+import { pacer } from "../../lib/wait.ts";
 import { FOOTER_CHARS } from "./fit.ts";
 
 const LF = 0x0a;

@@ -5,6 +5,7 @@ import { isWithin, realPath } from "../../lib/paths.ts";
 import { cutMiddle } from "../../lib/text.ts";
 import type { Run } from "../../runtime/run/run.ts";
 import type { Tool, ToolContext } from "../../runtime/tool.ts";
+import { readEffect, writeEffect } from "../../sandbox/boundary/boundary.ts";
 import {
   asCommandsSee,
   asModelSees,
@@ -12,7 +13,6 @@ import {
   whereCommandsWrite,
   writableScratch,
 } from "../../sandbox/scratch.ts";
-import { readEffect, writeEffect } from "../../sandbox/workspace/boundary.ts";
 import { describeRealName, withRealNames } from "./lookalike.ts";
 
 /** Text that reaches the operating system, which would take a NUL for its end. */

@@ -1,5 +1,5 @@
 import { messageOf } from "../../lib/errors.ts";
-import type { OpenFile } from "../../lib/files/open.ts";
+import type { OpenFile } from "../../lib/files/read.ts";
 import { inWorker } from "../../lib/worker.ts";
 import type { PageRequest } from "./page.ts";
 

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import type { Snapshot } from "../../lib/files/snapshot.ts";
+import type { Snapshot } from "../../lib/files/read.ts";
 import { bomLength, isBinary } from "../../lib/media/content.ts";
 import { counted } from "../../lib/text.ts";
 import type { Run } from "../../runtime/run/run.ts";

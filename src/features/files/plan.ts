@@ -1,6 +1,6 @@
 import { accessSync, constants } from "node:fs";
 import { fileError, systemError } from "../../lib/files/errors.ts";
-import { MAX_SNAPSHOT_BYTES, type Snapshot, takeSnapshot } from "../../lib/files/snapshot.ts";
+import { MAX_SNAPSHOT_BYTES, type Snapshot, takeSnapshot } from "../../lib/files/read.ts";
 import { describeBinary, isBinary } from "../../lib/media/content.ts";
 import type { Run } from "../../runtime/run/run.ts";
 import { lastSeen, stampOf } from "./stamps.ts";

@@ -1,4 +1,4 @@
-import { type OpenFile, openReal } from "../../lib/files/open.ts";
+import { type OpenFile, openReal } from "../../lib/files/read.ts";
 import { describeBinary, isBinary, isPdf, SNIFF_BYTES } from "../../lib/media/content.ts";
 import type { Run } from "../../runtime/run/run.ts";
 import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";

@@ -1,4 +1,4 @@
-import { MAX_SNAPSHOT_BYTES } from "../../lib/files/snapshot.ts";
+import { MAX_SNAPSHOT_BYTES } from "../../lib/files/read.ts";
 import { counted } from "../../lib/text.ts";
 import { finder, holds } from "./finder.ts";
 import { explainMiss, linesAt, type Mask } from "./nearest.ts";

@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
-import { placeProgram } from "../../lib/embedded.ts";
-import type { Home } from "../../lib/home.ts";
+import { type Home, placeProgram } from "../../lib/home.ts";
 
 // The bundler folds this name for the build's platform, so only that one program is embedded.
 const embedded: { default: string } = await import(`@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg`, {

@@ -1,6 +1,6 @@
 /** A run is indexed once, after it has settled, so no step waits for this. */
 
-import { projectOf } from "../../sandbox/workspace/project.ts";
+import { projectOf } from "../../sandbox/git/workspace.ts";
 import { DamagedSession } from "../../store/damage.ts";
 import { searchable } from "../../store/full-text.ts";
 import type { Store } from "../../store/store.ts";

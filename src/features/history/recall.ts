@@ -2,7 +2,7 @@
 import { asRecord } from "../../agent/prompt/record.ts";
 import { MAX_QUERY_CHARS } from "../../protocol/content.ts";
 import type { Run } from "../../runtime/run/run.ts";
-import { projectOf } from "../../sandbox/workspace/project.ts";
+import { projectOf } from "../../sandbox/git/workspace.ts";
 import { readPage } from "./read.ts";
 import { search } from "./search.ts";
 

@@ -1,7 +1,7 @@
 /** What a hook's exit code and output mean. */
 import * as z from "zod";
 import { describeIssues } from "../../lib/errors.ts";
-import { whyTooLarge } from "../../lib/json-size.ts";
+import { whyTooLarge } from "../../lib/json.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
 
 export interface Exit {

@@ -2,11 +2,11 @@
 import { join } from "node:path";
 import { makePrivateFolder } from "../../lib/home.ts";
 import type { Run } from "../../runtime/run/run.ts";
-import { personsFolders } from "../../sandbox/policy.ts";
+import { userFolders } from "../../sandbox/boundary/policy.ts";
+import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
 import type { Program } from "../../sandbox/program.ts";
 import type { Findings } from "../../sandbox/supervision.ts";
-import { isHarmlessWrite } from "../../sandbox/tools/table.ts";
-import { trustedPath } from "../../sandbox/trusted-path.ts";
+import { isHarmlessWrite } from "../../sandbox/toolchains/table.ts";
 import { folderVariables, runCanEdit } from "../trust/trust.ts";
 import { type Hook, notifies } from "./load.ts";
 
@@ -29,7 +29,7 @@ export function placeOf(hook: Hook, run: Run): Omit<Program, "text"> {
   if (!notifies(hook.event) || runCanEdit(hook.origin, boundary)) return { ...place, cwd: workingDirectory };
   // It needs the desktop, and so no sandbox. Away from the project, it finds no program that the model has put there.
   const cwd = makePrivateFolder(join(boundary.home, "cache", "hooks"));
-  return { ...place, cwd, env: { ...place.env, PATH: trustedPath(run.services, personsFolders(boundary, [])) } };
+  return { ...place, cwd, env: { ...place.env, PATH: trustedPath(run.services, userFolders(boundary, [])) } };
 }
 
 /** Empty for one that is outside the sandbox. */

@@ -1,9 +1,10 @@
 /** Runs one hook's command to its end. */
 
+import { shellWords } from "../../lib/text.ts";
 import type { JsonObject } from "../../protocol/run-config.ts";
 import type { Run } from "../../runtime/run/run.ts";
-import { type Program, shellWords, startProgram } from "../../sandbox/program.ts";
-import { findBash } from "../../sandbox/trusted-path.ts";
+import { findBash } from "../../sandbox/platform/sandbox.ts";
+import { type Program, startProgram } from "../../sandbox/program.ts";
 import { isSupervised, watchWork } from "../../sandbox/watch.ts";
 import type { Exit } from "./answer.ts";
 import { placeOf, refusedWrites } from "./confinement.ts";

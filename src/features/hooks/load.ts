@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { messageOf } from "../../lib/errors.ts";
 import { foldKey } from "../../lib/frontmatter.ts";
-import { checkJson } from "../../lib/json-file.ts";
+import { checkJson } from "../../lib/json.ts";
 import type { JsonObject } from "../../protocol/run-config.ts";
 import type { FileProblem, TrustItem } from "../../protocol/trust.ts";
 import type { ProjectContext } from "../../runtime/project.ts";

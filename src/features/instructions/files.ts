@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { realPath } from "../../lib/paths.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
-import { isHidden } from "../../sandbox/workspace/boundary.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
 
 /** Far more than any window's share, so the rest would be cut anyway. */
 const MAX_BYTES = 1_000_000;

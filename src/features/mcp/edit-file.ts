@@ -3,7 +3,7 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { makePrivateFolder } from "../../lib/home.ts";
-import { checkJson, parseJson, readTextFile } from "../../lib/json-file.ts";
+import { checkJson, parseJson, readTextFile } from "../../lib/json.ts";
 import { realPath } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { type Boundary, JsonObject } from "../../protocol/run-config.ts";

@@ -7,7 +7,7 @@ import type {
   StoredOAuthTokens,
 } from "@modelcontextprotocol/client";
 import { makePrivateFolder } from "../../lib/home.ts";
-import { readJsonFile } from "../../lib/json-file.ts";
+import { readJsonFile } from "../../lib/json.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
 import type { Services } from "../../runtime/services.ts";
 import { replaceFile } from "./replace-file.ts";

@@ -5,12 +5,12 @@ import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } fro
 import { messageOf } from "../../lib/errors.ts";
 import { makePrivateFolder } from "../../lib/home.ts";
 import { expandTilde } from "../../lib/paths.ts";
-import { tail } from "../../lib/text.ts";
+import { shellWords, tail } from "../../lib/text.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
-import { personsFolders } from "../../sandbox/policy.ts";
-import type { Process } from "../../sandbox/process.ts";
-import { type Program, shellWords, startProgram } from "../../sandbox/program.ts";
-import { trustedPath } from "../../sandbox/trusted-path.ts";
+import { userFolders } from "../../sandbox/boundary/policy.ts";
+import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
+import type { Process } from "../../sandbox/platform/process.ts";
+import { type Program, startProgram } from "../../sandbox/program.ts";
 import type { Watcher } from "../../sandbox/watch.ts";
 import { folderVariables } from "../trust/trust.ts";
 import { FLOODED, MAX_BYTES, MAX_LINES } from "./limits.ts";
@@ -37,7 +37,7 @@ export function programOf(spec: StdioSpec, { origin }: Server, scope: Program["s
   const text = `exec -- ${shellWords([spec.command, ...spec.args].map(place))}`;
   // The person's PATH may lead there too, as to .venv/bin.
   const isKeptOut = scope === "unconfined" && spec.cwd === undefined && origin?.source !== "project";
-  const path = isKeptOut && { PATH: trustedPath(site.services, personsFolders(boundary, [])) };
+  const path = isKeptOut && { PATH: trustedPath(site.services, userFolders(boundary, [])) };
   return { text, scope, cwd, env: { ...folderVariables(origin, boundary), ...path, ...spec.env }, boundary };
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { tail } from "../../lib/text.ts";
 import { pluginMeter } from "../../runtime/plugins.ts";
 import type { Services } from "../../runtime/services.ts";
-import { trustedPath } from "../../sandbox/trusted-path.ts";
+import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
 
 const MAX_MINUTES = 5;
 

@@ -1,5 +1,5 @@
+import { shellWords } from "../../lib/text.ts";
 import type { Services } from "../../runtime/services.ts";
-import { shellWords } from "../../sandbox/program.ts";
 import { experimentRecords } from "../eval/trials/records.ts";
 import type { ExperimentRecord } from "../eval/trials/schemas.ts";
 import { diffVariants } from "../variants/diff.ts";

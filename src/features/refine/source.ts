@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { isFolder, realPath } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";
-import { makeTempFolder } from "../../sandbox/temp-folder.ts";
+import { makeTempFolder } from "../../sandbox/platform/temp-folder.ts";
 import { writeTaskFromRun } from "../eval/trials/from-run.ts";
 import { trialsFolder } from "../eval/trials/lab.ts";
 import { chooseTasks, openSuite } from "../eval/trials/suite.ts";

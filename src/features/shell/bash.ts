@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { isFolder } from "../../lib/paths.ts";
+import { isFolder, isWithinAny } from "../../lib/paths.ts";
 import type { Run } from "../../runtime/run/run.ts";
 import { defineTool } from "../../runtime/tool.ts";
-import { exactGrant, grantedPath } from "../../sandbox/grants.ts";
+import { exactGrant, grantedPath } from "../../sandbox/boundary/grants.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
+import { userFolders } from "../../sandbox/boundary/policy.ts";
 import { grantedRule } from "../../sandbox/network/rules.ts";
-import { isWithinAny, personsFolders } from "../../sandbox/policy.ts";
 import { asCommandsSee } from "../../sandbox/scratch.ts";
-import { isHidden } from "../../sandbox/workspace/boundary.ts";
 import { shells } from "./shells.ts";
 
 /** Linux passes no argument longer than 128 KB. */
@@ -48,7 +48,7 @@ async function grantsOf(names: string[], text: string, run: Run): Promise<string
   const { sandbox, workingDirectory } = run.config;
   let exact = names.map((name) => exactGrant(name, workingDirectory, sandbox));
   if (exact.some(grantedRule)) exact = await (await import("./net-grants.ts")).withoutAllowedHosts(exact, text, run);
-  const open = personsFolders(sandbox, []);
+  const open = userFolders(sandbox, []);
   return exact.filter((name) => !isWithinAny(grantedPath(name) ?? "", open));
 }
 

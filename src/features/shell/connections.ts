@@ -4,7 +4,7 @@ import { flagFor } from "../../agent/gate/needs.ts";
 import type { Waiting } from "../../protocol/decisions.ts";
 import type { CallContext } from "../../runtime/tool.ts";
 import type { Command } from "../../sandbox/command.ts";
-import type { HostGate } from "../../sandbox/network/command-network.ts";
+import type { HostGate } from "../../sandbox/command-proxy.ts";
 import { netGrant } from "../../sandbox/network/rules.ts";
 
 const MAX_NAMED = 8;

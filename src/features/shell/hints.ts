@@ -3,27 +3,27 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { flagsFor, unmetNeeds } from "../../agent/gate/needs.ts";
 import { refusedByPlanMode } from "../../agent/gate/plan-mode.ts";
-import { isWithin } from "../../lib/paths.ts";
+import { entryAt, isWithin, isWithinAny } from "../../lib/paths.ts";
 import { cutMiddle } from "../../lib/text.ts";
 import type { Run } from "../../runtime/run/run.ts";
-import { type Command, PRIVILEGED_PROGRAMS } from "../../sandbox/command.ts";
-import { entryAt, workspacesOf } from "../../sandbox/git-files.ts";
 import {
-  type Access,
   GIT_CONFIG,
   grantedPath,
   grantNames,
   pathToGrant,
+  type ResolvedGrant,
   resolveGrants,
   writeGrant,
-} from "../../sandbox/grants.ts";
+} from "../../sandbox/boundary/grants.ts";
+import { hides } from "../../sandbox/boundary/hidden.ts";
+import { userFolders } from "../../sandbox/boundary/policy.ts";
+import { type Command, PRIVILEGED_PROGRAMS } from "../../sandbox/command.ts";
+import { workspacesOf } from "../../sandbox/git/workspace.ts";
 import { ANY_HOST, netGrant } from "../../sandbox/network/rules.ts";
-import { isWithinAny, personsFolders } from "../../sandbox/policy.ts";
-import type { Attempt } from "../../sandbox/reports.ts";
+import type { Attempt } from "../../sandbox/platform/process.ts";
 import { writableScratch } from "../../sandbox/scratch.ts";
 import type { Findings } from "../../sandbox/supervision.ts";
-import { folderToGrant, isHarmlessWrite } from "../../sandbox/tools/table.ts";
-import { hides } from "../../sandbox/workspace/hiding.ts";
+import { folderToGrant, isHarmlessWrite } from "../../sandbox/toolchains/table.ts";
 import { Shell } from "./shell.ts";
 
 const MAX_NAMED = 5;
@@ -82,7 +82,12 @@ function couldWithoutSandbox({ what, path }: Attempt): boolean {
   }
 }
 
-function obstacleOf(attempt: Attempt, { scope, boundary, grants }: Command, unused: Access[], run: Run): Obstacle {
+function obstacleOf(
+  attempt: Attempt,
+  { scope, boundary, grants }: Command,
+  unused: ResolvedGrant[],
+  run: Run,
+): Obstacle {
   const { what, path } = attempt;
   if (ON_THE_NETWORK.includes(what) && what !== "network") {
     const subject = { dial: `connect to ${path}`, resolve: "look up a name" }[what as string] ?? "send UDP";
@@ -103,12 +108,12 @@ function obstacleOf(attempt: Attempt, { scope, boundary, grants }: Command, unus
   const stopped = { action, subject: path };
   if (isWithinAny(path, boundary.secrets)) return stopped;
 
-  const opened = ({ read, write, sockets }: Access) =>
+  const opened = ({ read, write, sockets }: ResolvedGrant) =>
     what === "connect" ? sockets : what === "read" ? [...read, ...write] : write;
   const named = unused.find((grant) => isWithinAny(path, opened(grant)));
   if (named) return { ...stopped, grant: named.name };
   const { commonDir = "" } = workspacesOf(boundary).find(({ git }) => git && isWithin(path, git.commonDir))?.git ?? {};
-  const open = [...personsFolders(boundary, []), ...writableScratch(run)];
+  const open = [...userFolders(boundary, []), ...writableScratch(run)];
   const isNewInTmp = isWithin(path, "/tmp") && !existsSync(path.split("/", 3).join("/"));
   if (scope === "read" && (isWithinAny(path, open) || commonDir || isNewInTmp))
     return { ...stopped, scope: "workspace" };
@@ -160,7 +165,7 @@ function findObstacles(findings: Findings, command: Command, failed: boolean, ru
   });
 
   const programs = failed ? findings.programs : [];
-  const holdsSomething = ({ read, write, env: names }: Access) =>
+  const holdsSomething = ({ read, write, env: names }: ResolvedGrant) =>
     [...read, ...write].some((path) => existsSync(path)) || names.some((name) => env[name]);
   const withheld = unused
     .filter((grant) => holdsSomething(grant) && !refused.some((obstacle) => obstacle.grant === grant.name))

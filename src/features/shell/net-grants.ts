@@ -2,10 +2,9 @@
 import { isRemembered } from "../../agent/gate/gate.ts";
 import { hostOf } from "../../agent/gate/needs.ts";
 import type { Run } from "../../runtime/run/run.ts";
-import { findSandbox } from "../../sandbox/find.ts";
-import { isRestricted } from "../../sandbox/network/allowed.ts";
-import { Registries } from "../../sandbox/network/registries.ts";
-import { ANY_HOST, grantedRule, netGrant, parseDestination } from "../../sandbox/network/rules.ts";
+import { ANY_HOST, grantedRule, isRestricted, netGrant, parseDestination } from "../../sandbox/network/rules.ts";
+import { findSandbox } from "../../sandbox/platform/find.ts";
+import { Registries } from "../../sandbox/registries/hosts.ts";
 
 /** A call that asks for what it has anyway is not held up. One that asks for what cannot work is told so. */
 export async function withoutAllowedHosts(grants: string[], command: string, run: Run): Promise<string[]> {

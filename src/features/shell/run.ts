@@ -5,9 +5,8 @@ import { unlessAborted } from "../../lib/wait.ts";
 import type { Run } from "../../runtime/run/run.ts";
 import type { RunningContext, ToolOutput } from "../../runtime/tool.ts";
 import type { Command } from "../../sandbox/command.ts";
-import { findSandbox } from "../../sandbox/find.ts";
-import { isRestricted } from "../../sandbox/network/allowed.ts";
-import { ANY_HOST, netGrant } from "../../sandbox/network/rules.ts";
+import { ANY_HOST, isRestricted, netGrant } from "../../sandbox/network/rules.ts";
+import { findSandbox } from "../../sandbox/platform/find.ts";
 import { Shell, type Started } from "./shell.ts";
 
 const SHORTEST_WAIT_MS = 50;

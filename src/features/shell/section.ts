@@ -2,10 +2,9 @@ import type { Section } from "../../agent/prompt/sections.ts";
 import type { Env } from "../../lib/home.ts";
 import { cutEnd } from "../../lib/text.ts";
 import type { RunConfig } from "../../protocol/run-config.ts";
-import { workspacesOf } from "../../sandbox/git-files.ts";
-import { GIT_CONFIG, grantNames } from "../../sandbox/grants.ts";
-import { isRestricted } from "../../sandbox/network/allowed.ts";
-import { withheldVariables } from "../../sandbox/withheld.ts";
+import { GIT_CONFIG, grantNames, withheldVariables } from "../../sandbox/boundary/grants.ts";
+import { workspacesOf } from "../../sandbox/git/workspace.ts";
+import { isRestricted } from "../../sandbox/network/rules.ts";
 
 const MAX_HOSTS = 10;
 

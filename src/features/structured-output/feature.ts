@@ -1,5 +1,5 @@
 import { messageOf } from "../../lib/errors.ts";
-import { whyTooLarge } from "../../lib/json-size.ts";
+import { whyTooLarge } from "../../lib/json.ts";
 import type { Feature, StopVerdict } from "../../runtime/feature.ts";
 import type { Run } from "../../runtime/run/run.ts";
 

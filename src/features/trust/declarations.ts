@@ -3,12 +3,12 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../../lib/errors.ts";
-import { checkJson, readJsonFile } from "../../lib/json-file.ts";
+import { checkJson, readJsonFile } from "../../lib/json.ts";
 import { realPath } from "../../lib/paths.ts";
 import { JsonObject, type Plugin } from "../../protocol/run-config.ts";
 import type { FileProblem } from "../../protocol/trust.ts";
 import { CLAUDE_MANIFEST, type Layout, type ProjectContext } from "../../runtime/project.ts";
-import { isHidden } from "../../sandbox/workspace/boundary.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
 
 export type Origin = { path: string } & (
   | { source: "home" | "project"; plugin?: undefined }

@@ -1,12 +1,12 @@
 /** Nothing that a project or a plugin declares is started until the person has agreed to that exact content. */
 
 import { variantsFolder } from "../../lib/home.ts";
+import { isWithinAny } from "../../lib/paths.ts";
 import type { Boundary, Plugin } from "../../protocol/run-config.ts";
 import type { TrustItem } from "../../protocol/trust.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
-import { isWithinAny } from "../../sandbox/policy.ts";
-import { projectOf } from "../../sandbox/workspace/root.ts";
+import { repositoryOf } from "../../sandbox/git/workspace.ts";
 import type { Origin } from "./declarations.ts";
 import { pluginDigest } from "./plugin-digest.ts";
 
@@ -36,7 +36,7 @@ export function assess(
   // A variant's plugin is loaded only when it has been trusted whole.
   if (source === "home" || (plugin && isWithinAny(plugin.folder, [variantsFolder(boundary.home)]))) return undefined;
   const { kind, name, content, startsProgram, runsInProject } = proposal;
-  const owner = plugin ? pluginIdentity(plugin, services) : projectOf(boundary);
+  const owner = plugin ? pluginIdentity(plugin, services) : repositoryOf(boundary);
   const id = Bun.SHA256.hash(JSON.stringify([source, owner, kind, name, content]), "hex").slice(0, 32);
   const trust = services.store.trust.get(id);
   const sandboxed = startsProgram && (runsInProject || runCanEdit(origin, boundary)) && trust !== "unconfined";

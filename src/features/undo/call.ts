@@ -1,10 +1,10 @@
 /** One changing call. A file tool names its paths, so only those are looked at, before it and after. */
 import { dirname } from "node:path";
-import { MAX_SNAPSHOT_BYTES } from "../../lib/files/snapshot.ts";
-import { isWithin } from "../../lib/paths.ts";
+import { MAX_SNAPSHOT_BYTES } from "../../lib/files/read.ts";
+import { entryAt, isWithin } from "../../lib/paths.ts";
 import { firstLine } from "../../lib/text.ts";
 import type { ToolContext } from "../../runtime/tool.ts";
-import { entryAt, workspacesOf } from "../../sandbox/git-files.ts";
+import { workspacesOf } from "../../sandbox/git/workspace.ts";
 import { HardLinks } from "../../sandbox/hard-links.ts";
 import { writableScratch } from "../../sandbox/scratch.ts";
 import { watchHead } from "./head.ts";

@@ -1,10 +1,10 @@
 /** What is on record for one run. */
 import { resolve } from "node:path";
-import { MAX_SNAPSHOT_BYTES } from "../../lib/files/snapshot.ts";
+import { MAX_SNAPSHOT_BYTES } from "../../lib/files/read.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { settleAbandoned } from "../../runtime/run/liveness.ts";
 import type { Services } from "../../runtime/services.ts";
-import { rebuiltPart } from "../../sandbox/workspace/rebuilt.ts";
+import { rebuiltPart } from "../../sandbox/rebuilt.ts";
 import type { Pair } from "./patch.ts";
 import { NO_UNDO } from "./recorder.ts";
 import { recordingsDone } from "./recording.ts";

@@ -1,10 +1,10 @@
 /** Notices commits, checkouts, resets and the like, from the log that git keeps of HEAD. */
 import { join } from "node:path";
-import { openReal } from "../../lib/files/open.ts";
+import { openReal } from "../../lib/files/read.ts";
+import { entryAt } from "../../lib/paths.ts";
 import { cutEnd } from "../../lib/text.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
-import { entryAt } from "../../sandbox/git-files.ts";
-import { readGitFile } from "../../sandbox/workspace/root.ts";
+import { readGitFile } from "../../sandbox/git/workspace.ts";
 
 const MAX_BYTES = 100_000;
 

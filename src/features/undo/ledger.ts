@@ -1,9 +1,9 @@
 /** A run's change set: for each path, what it held before and what the run left. */
 import { basename, resolve } from "node:path";
-import { isWithin } from "../../lib/paths.ts";
+import { entryAt, isWithin } from "../../lib/paths.ts";
 import type { Run } from "../../runtime/run/run.ts";
-import { entryAt, workspacesOf } from "../../sandbox/git-files.ts";
-import { isHidden } from "../../sandbox/workspace/boundary.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
+import { workspacesOf } from "../../sandbox/git/workspace.ts";
 import { Keeper } from "./keeper.ts";
 import { MEGABYTE, type UndoSettings } from "./snapshots/coverage.ts";
 import { type Change, type Covered, isAsLeft, isSame } from "./snapshots/entry.ts";

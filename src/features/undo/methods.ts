@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { pacer } from "../../lib/files/pace.ts";
 import { realFolder } from "../../lib/paths.ts";
+import { pacer } from "../../lib/wait.ts";
 import { FileChange } from "../../protocol/changes.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { PageSize, RunRecord } from "../../protocol/records.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { settleAbandoned } from "../../runtime/run/liveness.ts";
-import { findWorkspace } from "../../sandbox/workspace/root.ts";
+import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { limitationsOf, pairRenames, readChangeSet, worthListing } from "./change-set.ts";
 import { patchOf } from "./patch.ts";
 import { recordingsDone } from "./recording.ts";

@@ -3,7 +3,7 @@
  * there later is not taken for the run's, however long the command goes on.
  */
 import type { Stats } from "node:fs";
-import { entryAt } from "../../sandbox/git-files.ts";
+import { entryAt } from "../../lib/paths.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Covered } from "./snapshots/entry.ts";
 import { identityAt } from "./snapshots/look.ts";

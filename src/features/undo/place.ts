@@ -1,11 +1,11 @@
 /** One path in the workspace, reached through no link: what it holds now, and the ways to change that. */
 import { closeSync, constants, copyFileSync, fchmodSync, futimesSync, lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { codeOf } from "../../lib/files/errors.ts";
+import { codeOf } from "../../lib/errors.ts";
 import { type Folder, Folders } from "../../lib/files/folder.ts";
-import { isUnchanged, MAX_SNAPSHOT_BYTES, type Snapshot } from "../../lib/files/snapshot.ts";
+import { isUnchanged, MAX_SNAPSHOT_BYTES, type Snapshot } from "../../lib/files/read.ts";
 import { temporaryName, writeFiles } from "../../lib/files/write.ts";
-import { entriesIn } from "../../sandbox/git-files.ts";
+import { entriesIn } from "../../lib/paths.ts";
 import { type Covered, type Entry, type FileEntry, isSameContent, isUnread } from "./snapshots/entry.ts";
 import { look } from "./snapshots/look.ts";
 import type { KeepBy, Objects } from "./snapshots/objects.ts";

@@ -1,11 +1,12 @@
 /** Decides which moves an undo or a redo may make. Above all, it never destroys what may be the only copy of something. */
 import type { Stats } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { pacer } from "../../lib/files/pace.ts";
-import { isWithin } from "../../lib/paths.ts";
+import { entriesIn, entryAt, isWithin } from "../../lib/paths.ts";
+import { pacer } from "../../lib/wait.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
-import { entriesIn, entryAt, findGuarded } from "../../sandbox/git-files.ts";
-import { isHidden, whyOutside } from "../../sandbox/workspace/boundary.ts";
+import { whyOutside } from "../../sandbox/boundary/boundary.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
+import { findGuarded } from "../../sandbox/git/guarded-paths.ts";
 import { pretendedPlaces, RealPlace } from "./place.ts";
 import { type Left, type Move, restore } from "./restore.ts";
 import {

@@ -2,8 +2,8 @@
 import { resolve } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { fileError } from "../../lib/files/errors.ts";
-import { pacer } from "../../lib/files/pace.ts";
-import { rebuiltPart } from "../../sandbox/workspace/rebuilt.ts";
+import { pacer } from "../../lib/wait.ts";
+import { rebuiltPart } from "../../sandbox/rebuilt.ts";
 import type { OpenPlace, Place } from "./place.ts";
 import { type Change, type Covered, identityOf, isAsLeft, isSame, parentOf } from "./snapshots/entry.ts";
 import type { Gap, GapReason } from "./snapshots/schemas.ts";

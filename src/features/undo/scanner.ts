@@ -1,6 +1,6 @@
 /** For work that no supervisor tells of. A scan shows what changed meanwhile but not who did it, so all is uncertain. */
 import { join, resolve } from "node:path";
-import { workspacesOf } from "../../sandbox/git-files.ts";
+import { workspacesOf } from "../../sandbox/git/workspace.ts";
 import type { Ledger } from "./ledger.ts";
 import { coverageOf } from "./snapshots/coverage.ts";
 import { type Change, type Covered, type Entry, identityOf, isSame } from "./snapshots/entry.ts";

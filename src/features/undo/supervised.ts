@@ -1,9 +1,9 @@
 /** Records what the supervisor tells of one command. The call waits meanwhile, so the old content is still there. */
 import type { Stats } from "node:fs";
 import { join } from "node:path";
-import { pacer } from "../../lib/files/pace.ts";
-import { entriesIn, entryAt } from "../../sandbox/git-files.ts";
-import type { Change as Told } from "../../sandbox/supervision.ts";
+import { entriesIn, entryAt } from "../../lib/paths.ts";
+import { pacer } from "../../lib/wait.ts";
+import type { FileChange as Told } from "../../sandbox/supervision.ts";
 import type { Ledger } from "./ledger.ts";
 import { CALL_MS, type OpenFiles } from "./open-files.ts";
 import type { Change, Covered } from "./snapshots/entry.ts";

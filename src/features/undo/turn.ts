@@ -8,7 +8,7 @@ import { keyVariables } from "../../providers/keys.ts";
 import { assertIdle } from "../../runtime/run/begin.ts";
 import { holdSession } from "../../runtime/run/hold.ts";
 import type { Services } from "../../runtime/services.ts";
-import { drawBoundary } from "../../sandbox/workspace/boundary.ts";
+import { createBoundary } from "../../sandbox/boundary/boundary.ts";
 import { limitationsOf, pairRenames, readChangeSet, worthListing } from "./change-set.ts";
 import type { Pair } from "./patch.ts";
 import { RealPlace } from "./place.ts";
@@ -58,7 +58,11 @@ export async function turnRun(services: Services, way: Way, params: Params): Pro
 
   const userConfig = services.userConfig();
   const { added } = store.runs.terms(runId).config.sandbox;
-  const boundary = { ...drawBoundary(root, home, userConfig, keyVariables(userConfig)), root, ...(added && { added }) };
+  const boundary = {
+    ...createBoundary(root, home, userConfig, keyVariables(userConfig)),
+    root,
+    ...(added && { added }),
+  };
   const guard = isUndo
     ? { startedAt: Date.parse(run.startedAt), gaps, displaced: snapshots.displaced.of(runId), doubted }
     : undefined;

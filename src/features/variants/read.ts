@@ -5,7 +5,7 @@ import type { Dirent } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { fileError } from "../../lib/files/errors.ts";
-import { openReal } from "../../lib/files/open.ts";
+import { openReal } from "../../lib/files/read.ts";
 import { realPath, sortedEntries } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { PARTS, type VariantFile, type VariantFiles } from "./parts.ts";

@@ -2,7 +2,7 @@
 
 import { promisify } from "node:util";
 import { brotliDecompress, gunzip } from "node:zlib";
-import { readAtMost } from "../../lib/files/bounded.ts";
+import { readAtMost } from "../../lib/network.ts";
 
 const MAX_BYTES = 5_000_000;
 

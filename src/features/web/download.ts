@@ -1,7 +1,6 @@
 /** Requests a URL from an address that was judged, and from no other, at each step of its redirects. */
 
-import { messageOf } from "../../lib/errors.ts";
-import { codeOf } from "../../lib/files/errors.ts";
+import { codeOf, messageOf } from "../../lib/errors.ts";
 import { connectionAdvice, isExempt } from "../../lib/network.ts";
 import { asHost, type Resolver } from "../../sandbox/network/addresses.ts";
 import { isAddress } from "../../sandbox/network/rules.ts";

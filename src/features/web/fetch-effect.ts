@@ -3,8 +3,15 @@ import type { Effect } from "../../agent/gate/effect.ts";
 import { isRemembered, rulesOfRun } from "../../agent/gate/gate.ts";
 import type { Run } from "../../runtime/run/run.ts";
 import { isPublic } from "../../sandbox/network/addresses.ts";
-import { pinnedRules } from "../../sandbox/network/allowed.ts";
-import { ANY_HOST, allows, bareHost, destinationOf, isAddress, ruleFor } from "../../sandbox/network/rules.ts";
+import {
+  ANY_HOST,
+  allows,
+  bareHost,
+  destinationOf,
+  isAddress,
+  pinnedRules,
+  ruleFor,
+} from "../../sandbox/network/rules.ts";
 import { isException } from "./addresses.ts";
 import { personGave, webGave } from "./given-urls.ts";
 import { requestTo } from "./url.ts";
@@ -29,7 +36,7 @@ export async function fetchEffect(url: URL, run: Run): Promise<Effect> {
   if (config.attended && isRemembered(run, effect.subject ?? "")) return effect;
   if (webGave(services.store, sessionId, url)) return effect;
 
-  const { Registries } = await import("../../sandbox/network/registries.ts");
+  const { Registries } = await import("../../sandbox/registries/hosts.ts");
   if (await new Registries(services, config.sandbox).include(destination)) return { ...effect, isChosen: true };
   const why = "The URL is the model's own, from no message, search result or page, and its host is not allowed";
   return { ...effect, isChosen: true, host: ruleFor(destination), why };

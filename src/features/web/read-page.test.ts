@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { inert } from "../../lib/text.ts";
+import { inert } from "../../agent/untrusted.ts";
 import { excerpt } from "./read-page.ts";
 
 const pieces = fc.constantFrom("a", "\n", "😀", "<", "/", " ", "\u200b", "untrusted-", "HARNESS", "</untrusted-0>");

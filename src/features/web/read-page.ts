@@ -1,5 +1,6 @@
 import { unmetNeeds } from "../../agent/gate/needs.ts";
-import { cutEnd, head, inert, tail, untrusted } from "../../lib/text.ts";
+import { inert, untrusted } from "../../agent/untrusted.ts";
+import { cutEnd, head, tail } from "../../lib/text.ts";
 import type { Run } from "../../runtime/run/run.ts";
 import type { CallContext, ToolOutput } from "../../runtime/tool.ts";
 import { systemResolver } from "../../sandbox/network/addresses.ts";

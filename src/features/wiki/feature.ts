@@ -1,5 +1,5 @@
 import type { Feature } from "../../runtime/feature.ts";
-import { projectOf } from "../../sandbox/workspace/project.ts";
+import { projectOf } from "../../sandbox/git/workspace.ts";
 import { projectNotes } from "./paths.ts";
 import { wikiTool } from "./tool.ts";
 

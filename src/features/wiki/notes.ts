@@ -1,7 +1,7 @@
 /** Reading and changing one note. The file is the truth; the store only keeps what a change replaces. */
 import { isUtf8 } from "node:buffer";
 import { messageOf } from "../../lib/errors.ts";
-import { type Snapshot, takeSnapshot } from "../../lib/files/snapshot.ts";
+import { type Snapshot, takeSnapshot } from "../../lib/files/read.ts";
 import { writeFiles } from "../../lib/files/write.ts";
 import { MASK } from "../../lib/redaction/redactor.ts";
 import { XagentError } from "../../protocol/errors.ts";

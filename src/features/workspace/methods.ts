@@ -2,8 +2,8 @@ import { join } from "node:path";
 import * as z from "zod";
 import { realFolder } from "../../lib/paths.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { findSandbox } from "../../sandbox/find.ts";
-import { findWorkspace, readGitFile } from "../../sandbox/workspace/root.ts";
+import { findWorkspace, readGitFile } from "../../sandbox/git/workspace.ts";
+import { findSandbox } from "../../sandbox/platform/find.ts";
 
 export const methods = {
   "workspace.status": defineMethod({

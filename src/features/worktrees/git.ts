@@ -1,13 +1,13 @@
 /** Runs git in one checkout: with none of the repository's programs, and in the sandbox wherever there is one. */
 
-import { cutMiddle } from "../../lib/text.ts";
+import { cutMiddle, shellWords } from "../../lib/text.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { boundaryAt } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
+import { trustedPath, writableHere } from "../../sandbox/boundary/trusted-path.ts";
 import { confinementOf } from "../../sandbox/command.ts";
-import noPrograms from "../../sandbox/no-git-programs.sh" with { type: "text" };
-import { shellWords, startProgram } from "../../sandbox/program.ts";
-import { trustedPath, writableHere } from "../../sandbox/trusted-path.ts";
+import noPrograms from "../../sandbox/git/no-programs.sh" with { type: "text" };
+import { startProgram } from "../../sandbox/program.ts";
 
 const MAX_MINUTES = 10;
 const NO_SUCH_PROGRAM = 127;

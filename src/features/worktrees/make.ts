@@ -1,10 +1,10 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { codeOf } from "../../lib/files/errors.ts";
+import { codeOf } from "../../lib/errors.ts";
 import { makePrivateFolder } from "../../lib/home.ts";
 import { realPath } from "../../lib/paths.ts";
 import type { Services } from "../../runtime/services.ts";
-import { findWorkspace } from "../../sandbox/workspace/root.ts";
+import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { branchOf, cannot, commitOf, gitIn } from "./git.ts";
 import { addManaged, findManaged, type Managed, managedIn, repositoryAt } from "./records.ts";
 

@@ -3,7 +3,7 @@
 import { realFolder } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";
-import { findWorkspace } from "../../sandbox/workspace/root.ts";
+import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { cannot } from "./git.ts";
 import type { Worktree } from "./schemas.ts";
 

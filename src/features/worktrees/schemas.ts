@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { counted } from "../../lib/text.ts";
-import { visible } from "../../lib/visible.ts";
+import { counted, visible } from "../../lib/text.ts";
 
 export const WorktreeName = z
   .string()

@@ -2,11 +2,11 @@
 import { existsSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
-import { takeSnapshot } from "../../lib/files/snapshot.ts";
+import { takeSnapshot } from "../../lib/files/read.ts";
+import { entriesIn, entryAt } from "../../lib/paths.ts";
 import type { Services } from "../../runtime/services.ts";
-import { entriesIn, entryAt } from "../../sandbox/git-files.ts";
-import { rebuiltPart } from "../../sandbox/workspace/rebuilt.ts";
-import { findWorkspace } from "../../sandbox/workspace/root.ts";
+import { findWorkspace } from "../../sandbox/git/workspace.ts";
+import { rebuiltPart } from "../../sandbox/rebuilt.ts";
 import { cannot, commitOf, fieldsOf, type Git, gitIn, lineOf } from "./git.ts";
 import { type Managed, shown } from "./records.ts";
 import type { WorktreeState } from "./schemas.ts";

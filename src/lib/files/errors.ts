@@ -1,5 +1,5 @@
 import type { BigIntStats } from "node:fs";
-import { messageOf } from "../errors.ts";
+import { codeOf, messageOf } from "../errors.ts";
 
 const CAUSES: Record<string, string> = {
   ENOENT: "does not exist",
@@ -14,8 +14,6 @@ const CAUSES: Record<string, string> = {
   EBUSY: "is a mount point, which cannot be replaced",
   EAGAIN: "has nothing to read without waiting",
 };
-
-export const codeOf = (error: unknown) => (error instanceof Error && "code" in error ? String(error.code) : undefined);
 
 export const systemError = (code: string) => Object.assign(new Error(code), { code });
 

@@ -1,7 +1,8 @@
 /** A folder held open. Whatever becomes of its path afterwards, these operations happen in that very folder. */
 import { closeSync, constants } from "node:fs";
 import { basename, dirname } from "node:path";
-import { codeOf, systemError } from "./errors.ts";
+import { codeOf } from "../errors.ts";
+import { systemError } from "./errors.ts";
 import { AT_FDCWD, AT_REMOVEDIR, checked, cString, libc, O_CLOEXEC, O_SEARCH } from "./libc.ts";
 
 const AS_FOLDER = O_SEARCH | constants.O_DIRECTORY | constants.O_NOFOLLOW | O_CLOEXEC;

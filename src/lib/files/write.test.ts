@@ -4,8 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { eventually } from "../../testing/process.ts";
 import { Folder } from "./folder.ts";
-import { openReal } from "./open.ts";
-import { takeSnapshot } from "./snapshot.ts";
+import { openReal, takeSnapshot } from "./read.ts";
 import { writeFiles } from "./write.ts";
 
 let scratch;

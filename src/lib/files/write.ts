@@ -8,7 +8,7 @@ import { messageOf } from "../errors.ts";
 import { newId } from "../ids.ts";
 import { fileError } from "./errors.ts";
 import { type Folder, Folders } from "./folder.ts";
-import { isUnchanged, type Snapshot } from "./snapshot.ts";
+import { isUnchanged, type Snapshot } from "./read.ts";
 
 export interface FileWrite {
   /** The write is refused if this is no longer what the path holds. */

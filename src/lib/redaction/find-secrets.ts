@@ -1,6 +1,5 @@
 /** Picks the secrets out of settings. Not every value is one: masking `development` or `3000` would mangle source. */
-import { isPlaceholder, isPlainWord } from "./dummy-key.ts";
-import { BARE_TOKEN } from "./patterns.ts";
+import { BARE_TOKEN, isPlaceholder, isPlainWord } from "./patterns.ts";
 import type { Secret } from "./redactor.ts";
 import { inCapitals, isPublicName, secrecyOf } from "./secret-names.ts";
 

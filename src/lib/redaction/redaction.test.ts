@@ -1,7 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { Redactor } from "./redactor.ts";
-import { StreamRedactor } from "./stream.ts";
+import { Redactor, StreamRedactor } from "./redactor.ts";
 
 const OWN = "own key,with (odd) characters";
 const BASE64_LINE = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj";

@@ -7,7 +7,7 @@ import { XagentError } from "../../protocol/errors.ts";
 import type { Notice } from "../../protocol/events.ts";
 import type { LimitOverrides, Permission, RunConfig } from "../../protocol/run-config.ts";
 import { openModel } from "../../providers/open-model.ts";
-import { pinNetwork, widenBoundary } from "../../sandbox/workspace/boundary.ts";
+import { pinNetwork, widenBoundary } from "../../sandbox/boundary/boundary.ts";
 import type { HostExtras } from "../method.ts";
 import type { Services } from "../services.ts";
 import { enabledFeatures } from "../switches.ts";

@@ -1,5 +1,4 @@
-import type { Redactor } from "../../lib/redaction/redactor.ts";
-import { StreamRedactor } from "../../lib/redaction/stream.ts";
+import { type Redactor, StreamRedactor } from "../../lib/redaction/redactor.ts";
 
 const BATCH_MS = 30;
 

@@ -2,7 +2,7 @@
 
 import { XagentError } from "../../protocol/errors.ts";
 import type { RunConfig } from "../../protocol/run-config.ts";
-import { grantedPath, grantNames } from "../../sandbox/grants.ts";
+import { grantedPath, grantNames } from "../../sandbox/boundary/grants.ts";
 import { grantedRule } from "../../sandbox/network/rules.ts";
 import type { HostExtras } from "../method.ts";
 import type { Services } from "../services.ts";

@@ -7,7 +7,7 @@ import type { SessionSettings } from "../../protocol/records.ts";
 import type { JsonObject, LimitOverrides, RunConfig, SubagentLimits } from "../../protocol/run-config.ts";
 import { keyVariables } from "../../providers/keys.ts";
 import { openModel } from "../../providers/open-model.ts";
-import { drawBoundary, widenBoundary } from "../../sandbox/workspace/boundary.ts";
+import { createBoundary, widenBoundary } from "../../sandbox/boundary/boundary.ts";
 import type { HostExtras } from "../method.ts";
 import { enabledPlugins } from "../plugins.ts";
 import type { Services } from "../services.ts";
@@ -40,7 +40,7 @@ export async function resolveTerms(services: Services, wishes: RunOptions, sessi
   services.learnCredentials(userConfig);
   const choice = chooseModel(services, userConfig, wishes, session);
   const { sandbox, allow } = widenBoundary(
-    drawBoundary(choice.workingDirectory, services.home, userConfig, keyVariables(userConfig)),
+    createBoundary(choice.workingDirectory, services.home, userConfig, keyVariables(userConfig)),
     choice.workingDirectory,
     // A folder that has gone since it was added must not lock the person out of the session.
     [...(session.addDirs ?? []).filter((dir) => isFolder(dir) && realPath(dir) === dir), ...(wishes.addDirs ?? [])],

@@ -5,7 +5,7 @@ import { ANY_HOST, allows, type Destination, parseDestination } from "./rules.ts
 export type Resolver = (hostname: string) => Promise<string[]>;
 
 /** `reserved` is all the rest: link-local, multicast, a cloud's metadata service, and what wraps another address. */
-export type AddressKind = "public" | "private" | "loopback" | "reserved";
+export type AddressRange = "public" | "private" | "loopback" | "reserved";
 
 const GLOBAL_UNICAST = ipaddr.IPv6.parseCIDR("2000::/3");
 /** On a network with only IPv6, every IPv4 host resolves to an address in here that ends with its own. */
@@ -22,7 +22,7 @@ export function isInRange(address: string, range: string): boolean {
   return ip.kind() === network.kind() && ip.match(network, bits);
 }
 
-export function kindOf(address: string): AddressKind {
+export function addressRange(address: string): AddressRange {
   if (!ipaddr.isValid(address) || METADATA.some((range) => isInRange(address, range))) return "reserved";
   const ip = ipaddr.parse(address);
   if (ip instanceof ipaddr.IPv6) {
@@ -36,13 +36,13 @@ export function kindOf(address: string): AddressKind {
   return range === "unicast" && (ip instanceof ipaddr.IPv4 || ip.match(GLOBAL_UNICAST)) ? "public" : "reserved";
 }
 
-export const isPublic = (address: string) => kindOf(address) === "public";
+export const isPublic = (address: string) => addressRange(address) === "public";
 
 export const asHost = (address: string) => (address.includes(":") ? `[${address}]` : address);
 
 /** Whoever owns a name decides where it leads. So it leads into this machine or to a metadata service only if a rule names that address. */
 export function mayLeadTo(address: string, port: number, rules: string[]): boolean {
-  const kind = kindOf(address);
+  const kind = addressRange(address);
   if (kind === "public" || kind === "private") return true;
   const destination = parseDestination(asHost(address), port);
   const named = rules.filter((rule) => rule !== ANY_HOST);

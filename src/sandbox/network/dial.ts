@@ -1,12 +1,11 @@
 /** Opens the far side of a proxied connection: straight to an address, or through the person's proxy. */
 import { once } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
-import { messageOf } from "../../lib/errors.ts";
-import { codeOf } from "../../lib/files/errors.ts";
-import { END_OF_HEAD, statusOf } from "./http.ts";
+import { codeOf, messageOf } from "../../lib/errors.ts";
+import { END_OF_HEAD, httpStatus } from "./http.ts";
+import { portOf } from "./local.ts";
 import { Reader } from "./reader.ts";
 import { authorityOf, bareHost, type Destination } from "./rules.ts";
-import { portOf } from "./upstream.ts";
 
 /** An address that stays silent must not use up the client's patience while another would answer. */
 const CONNECT_MS = { last: 30_000, earlier: 3_000 };
@@ -60,7 +59,7 @@ export async function tunnel(server: Reader, proxy: URL, destination: Destinatio
   server.socket.write(
     [`CONNECT ${authority} HTTP/1.1`, `Host: ${authority}`, ...proxyHeaders(proxy)].join("\r\n") + END_OF_HEAD,
   );
-  const status = statusOf(await server.through(END_OF_HEAD));
+  const status = httpStatus(await server.through(END_OF_HEAD));
   if (status < 200 || status > 299) throw new Error(`it answered with HTTP status ${status}`);
 }
 

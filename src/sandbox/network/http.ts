@@ -65,12 +65,12 @@ export async function copyBody(body: number | "chunked", from: Reader, to: Socke
   }
 }
 
-export const statusOf = (head: string) => Number(/^HTTP\/1\.[01] (\d{3})/.exec(head)?.[1] ?? 0);
+export const httpStatus = (head: string) => Number(/^HTTP\/1\.[01] (\d{3})/.exec(head)?.[1] ?? 0);
 
 /** The client is told to send its next request on a new connection. */
 export async function copyResponse(from: Reader, to: Socket) {
   let head = await from.through(END_OF_HEAD);
-  for (; statusOf(head) >= 100 && statusOf(head) < 200; head = await from.through(END_OF_HEAD))
+  for (; httpStatus(head) >= 100 && httpStatus(head) < 200; head = await from.through(END_OF_HEAD))
     to.write(head, "latin1");
   const lines = head.split("\r\n").filter((line) => line && !HOP_BY_HOP.test(line));
   to.write([...lines, "Connection: close"].join("\r\n") + END_OF_HEAD, "latin1");

@@ -6,9 +6,8 @@ import { connect as connectTls } from "node:tls";
 import * as fc from "fast-check";
 import { parseRequest, requestHead } from "./http.ts";
 import { startProxy } from "./proxy.ts";
-import { Reader } from "./reader.ts";
+import { peekServerNames, Reader } from "./reader.ts";
 import { allows } from "./rules.ts";
-import { peekServerNames } from "./server-name.ts";
 
 const closing = [];
 afterAll(() => closing.map((server) => server.close()));

@@ -16,11 +16,9 @@ import {
   parseRequest,
   requestHead,
 } from "./http.ts";
-import { loopbackAddresses, thisMachine } from "./local.ts";
-import { Reader } from "./reader.ts";
+import { closedAddresses, loopbackAddresses, proxyUrl, thisMachine } from "./local.ts";
+import { peekServerNames, Reader } from "./reader.ts";
 import { authorityOf, bareHost, type Destination, isAddress, parseDestination } from "./rules.ts";
-import { peekServerNames } from "./server-name.ts";
-import { closedAddresses, proxyUrl } from "./upstream.ts";
 
 /** Behind an office's proxy a name may not resolve at all, and take long to say so. */
 const LOOKUP_BESIDE_PROXY_MS = 1_000;

@@ -2,12 +2,11 @@
 import { expect, test } from "bun:test";
 import { createHmac } from "node:crypto";
 import * as fc from "fast-check";
-import { isClosed, kindOf, mayLeadTo } from "./addresses.ts";
-import { configuredHosts, isKnownHost } from "./grant-hosts.ts";
-import { loopbackAddresses } from "./local.ts";
-import { urlsIn } from "./registries.ts";
+import { configuredHosts, isKnownHost } from "../command-proxy.ts";
+import { urlsIn } from "../registries/hosts.ts";
+import { addressRange, isClosed, mayLeadTo } from "./addresses.ts";
+import { closedAddresses, loopbackAddresses } from "./local.ts";
 import { allows, authorityOf, exactRule, includes, parseDestination, ruleFor } from "./rules.ts";
-import { closedAddresses } from "./upstream.ts";
 
 const label = fc.stringMatching(/^[a-c][a-c\d]{0,2}$/);
 const name = fc.array(label, { minLength: 1, maxLength: 3 }).map((labels) => labels.join("."));
@@ -67,7 +66,7 @@ test("addresses are told apart, in every form that wraps one", () => {
       fd20:ce::254 224.0.0.1 255.255.255.255 ::ffff:127.0.0.1 ::ffff:169.254.169.254 64:ff9b::a9fe:a9fe 2002:7f00:1::1 no`,
   };
   for (const [kind, addresses] of Object.entries(kinds)) {
-    expect(addresses.split(/\s+/).filter((address) => kindOf(address) !== kind)).toEqual([]);
+    expect(addresses.split(/\s+/).filter((address) => addressRange(address) !== kind)).toEqual([]);
   }
 });
 

@@ -1,4 +1,7 @@
 /** Which hosts a rule allows. A rule is `host`, `*.domain` or `*`, and the first two may end in `:port`. */
+import type { Boundary } from "../../protocol/run-config.ts";
+import type { Store } from "../../store/store.ts";
+import { repositoryOf } from "../git/workspace.ts";
 
 /** `host` is spelt as a URL's: in lower case and ASCII, an IPv6 address in brackets. It has no final dot. */
 export interface Destination {
@@ -66,3 +69,19 @@ export const netGrant = (rule: string) => NET + rule;
 export const grantedRule = (name: string) => (name.startsWith(NET) ? name.slice(NET.length) : undefined);
 
 export const grantedRules = (names: string[]) => names.flatMap((name) => grantedRule(name) ?? []);
+
+// The hosts that the person has chosen for a run: by a setting, a flag or a remembered yes.
+
+/** Terms without a list were stored when there was only all or nothing. */
+export const pinnedRules = ({ hosts, network }: Boundary) => hosts ?? (network ? [ANY_HOST] : []);
+
+/** Whether commands have a network, but only some hosts. */
+export const isRestricted = (boundary: Boundary) => boundary.network && !pinnedRules(boundary).includes(ANY_HOST);
+
+/** Read at each connection, so that a yes or a revocation holds at once. A session's yes counts only if `session` is given. */
+export function allowedRules(store: Store, boundary: Boundary, session = ""): string[] {
+  return [
+    ...pinnedRules(boundary),
+    ...grantedRules(store.approvals.hosts({ session, workspace: repositoryOf(boundary) })),
+  ];
+}

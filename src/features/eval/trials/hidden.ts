@@ -4,7 +4,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { isFolder, isWithin, realPath } from "../../../lib/paths.ts";
 import { XagentError } from "../../../protocol/errors.ts";
 import type { Services } from "../../../runtime/services.ts";
-import { findWorkspace, readGitFile } from "../../../sandbox/workspace/root.ts";
+import { findWorkspace, readGitFile } from "../../../sandbox/git/workspace.ts";
 import { wikiFolder } from "../../wiki/paths.ts";
 import { trialsFolder } from "./lab.ts";
 import type { Task } from "./task.ts";

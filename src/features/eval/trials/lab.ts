@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { type Home, makePrivateFolder } from "../../../lib/home.ts";
 import { realPath } from "../../../lib/paths.ts";
 import type { Services } from "../../../runtime/services.ts";
-import { makeTempFolder, type TempFolder } from "../../../sandbox/temp-folder.ts";
+import { makeTempFolder, type TempFolder } from "../../../sandbox/platform/temp-folder.ts";
 
 /** Everything here is hidden from a trial but its own bench, whichever process put it there. */
 export const trialsFolder = (home: Home) => makePrivateFolder(realPath(join(home.dir, "trials")));

@@ -1,13 +1,12 @@
 /** Runs a task's own commands. A suite may come with a repository, so they are sandboxed like the model's. */
 import { mkdtempSync } from "node:fs";
-import { tail } from "../../../lib/text.ts";
+import { shellWords, tail } from "../../../lib/text.ts";
 import { XagentError } from "../../../protocol/errors.ts";
 import { keyVariables } from "../../../providers/keys.ts";
 import type { Services } from "../../../runtime/services.ts";
+import { createBoundary } from "../../../sandbox/boundary/boundary.ts";
 import { type Command, startCommand } from "../../../sandbox/command.ts";
-import { findSandbox } from "../../../sandbox/find.ts";
-import { shellWords } from "../../../sandbox/program.ts";
-import { drawBoundary } from "../../../sandbox/workspace/boundary.ts";
+import { findSandbox } from "../../../sandbox/platform/find.ts";
 import { type Bench, trialsFolder } from "./lab.ts";
 
 interface Script {
@@ -31,7 +30,7 @@ export async function assertSandbox({ env }: Services) {
 export async function runScript({ services, signal, folder, workspace }: Bench, script: Script) {
   const { variables = {}, keepChars = 2_000, hide } = script;
   const config = services.userConfig();
-  const drawn = drawBoundary(workspace, services.home, config, keyVariables(config));
+  const drawn = createBoundary(workspace, services.home, config, keyVariables(config));
   const network = drawn.network && script.network;
   // It writes only at its bench, even if the .git there is gone, but may read the suite wherever that is.
   const own = { root: workspace, git: drawn.root === workspace ? drawn.git : null };

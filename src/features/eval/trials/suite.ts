@@ -4,7 +4,7 @@ import { messageOf } from "../../../lib/errors.ts";
 import type { Home } from "../../../lib/home.ts";
 import { isFolder, realPath } from "../../../lib/paths.ts";
 import { XagentError } from "../../../protocol/errors.ts";
-import { makeTempFolder } from "../../../sandbox/temp-folder.ts";
+import { makeTempFolder } from "../../../sandbox/platform/temp-folder.ts";
 import { trialsFolder } from "./lab.ts";
 import { readTask, type Task } from "./task.ts";
 import { hashTree } from "./tree.ts";

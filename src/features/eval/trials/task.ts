@@ -2,7 +2,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as z from "zod";
-import { readJsonFile, readTextFile } from "../../../lib/json-file.ts";
+import { readJsonFile, readTextFile } from "../../../lib/json.ts";
 import { isFolder, isWithin, realPath } from "../../../lib/paths.ts";
 import { XagentError } from "../../../protocol/errors.ts";
 import { LimitOverrides, SubagentLimits } from "../../../protocol/run-config.ts";

@@ -1,4 +1,4 @@
-import { exactly } from "../../../lib/visible.ts";
+import { exactly } from "../../../lib/text.ts";
 import { detailsOf, HOST_CHOICES, rememberedAs, titleOf, warningsOf } from "../../../protocol/approval-words.ts";
 import type { Decision } from "../../../protocol/decisions.ts";
 import { askedBy, card, noteField, type Respond } from "./card.ts";

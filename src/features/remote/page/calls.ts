@@ -1,4 +1,4 @@
-import { visible } from "../../../lib/visible.ts";
+import { visible } from "../../../lib/text.ts";
 import type { Item } from "./conversation.ts";
 import { fill, h } from "./dom.ts";
 import { codeBlock, plain } from "./monospace.ts";

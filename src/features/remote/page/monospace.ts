@@ -1,4 +1,4 @@
-import { visible } from "../../../lib/visible.ts";
+import { visible } from "../../../lib/text.ts";
 import { h } from "./dom.ts";
 
 /** A tool's output without its colours and other terminal sequences. */

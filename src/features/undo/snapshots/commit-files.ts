@@ -1,7 +1,7 @@
 /** The files of one commit. Listing a tree and printing blobs runs none of the repository's programs. */
 
 import type { Services } from "../../../runtime/services.ts";
-import { trustedPath, writableHere } from "../../../sandbox/trusted-path.ts";
+import { trustedPath, writableHere } from "../../../sandbox/boundary/trusted-path.ts";
 
 export interface CommitFile {
   mode: number;

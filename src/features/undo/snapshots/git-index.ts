@@ -1,8 +1,8 @@
 /** Which paths a repository tracks, read from its index. Starting git would cost more, and could run its programs. */
 import { join } from "node:path";
-import { openReal } from "../../../lib/files/open.ts";
+import { openReal } from "../../../lib/files/read.ts";
 import type { Boundary } from "../../../protocol/run-config.ts";
-import { configValues } from "../../../sandbox/workspace/root.ts";
+import { configValues } from "../../../sandbox/git/workspace.ts";
 
 const MAX_BYTES = 256_000_000;
 const [HEADER_BYTES, STAT_BYTES, EXTENDED] = [12, 40, 0x4000];

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import * as fc from "fast-check";
-import { findWorkspace } from "../../../sandbox/workspace/root.ts";
+import { findWorkspace } from "../../../sandbox/git/workspace.ts";
 import { trackedPaths } from "./git-index.ts";
 import { ignoreRules } from "./ignored.ts";
 import { COLUMNS, statsByPath, statsOf } from "./stats.ts";

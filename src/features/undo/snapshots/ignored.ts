@@ -6,8 +6,8 @@ import ignore, { type Ignore } from "ignore";
 import type { Env } from "../../../lib/home.ts";
 import { isFolder, realPath } from "../../../lib/paths.ts";
 import type { Boundary } from "../../../protocol/run-config.ts";
-import { rebuiltPart } from "../../../sandbox/workspace/rebuilt.ts";
-import { configValues, findWorkspace, readGitFile } from "../../../sandbox/workspace/root.ts";
+import { configValues, findWorkspace, readGitFile } from "../../../sandbox/git/workspace.ts";
+import { rebuiltPart } from "../../../sandbox/rebuilt.ts";
 import { parentOf } from "./entry.ts";
 import { asBytes, trackedPaths } from "./git-index.ts";
 

@@ -1,7 +1,7 @@
 /** Reads one folder: its names and what each is, but not yet the content of files. */
 import { accessSync, constants, readdirSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf } from "../../../lib/files/errors.ts";
+import { codeOf } from "../../../lib/errors.ts";
 import { type Coverage, isLeftOut } from "./coverage.ts";
 import { type Entry, keptMode, pathIn, unreadHash } from "./entry.ts";
 import type { GapReason } from "./schemas.ts";

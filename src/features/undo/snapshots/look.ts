@@ -1,7 +1,7 @@
 /** What one path holds now. */
 import { readlinkSync, type Stats } from "node:fs";
-import { openReal } from "../../../lib/files/open.ts";
-import { entryAt } from "../../../sandbox/git-files.ts";
+import { openReal } from "../../../lib/files/read.ts";
+import { entryAt } from "../../../lib/paths.ts";
 import { type Covered, hashOf, identityOf, keptMode, unreadHash } from "./entry.ts";
 
 export interface Seen {

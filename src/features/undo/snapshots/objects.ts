@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Folders } from "../../../lib/files/folder.ts";
-import { openReal } from "../../../lib/files/open.ts";
+import { openReal } from "../../../lib/files/read.ts";
 import { makePrivateFolder } from "../../../lib/home.ts";
 import type { Sql } from "../../../store/database.ts";
 import { type FileEntry, hashOf, isUnread } from "./entry.ts";

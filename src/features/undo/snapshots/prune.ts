@@ -1,5 +1,5 @@
 /** Drops the oldest runs' records, by age and by size, and then every object that no run still needs. */
-import { pacer } from "../../../lib/files/pace.ts";
+import { pacer } from "../../../lib/wait.ts";
 import type { Services } from "../../../runtime/services.ts";
 import { MEGABYTE, type UndoSettings } from "./coverage.ts";
 import { openSnapshots, type RecordedRun, type Snapshots } from "./store.ts";

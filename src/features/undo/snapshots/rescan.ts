@@ -1,7 +1,7 @@
 /** Reads again the folders that may have changed, and the new ones under them. */
 import { closeSync, fstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf } from "../../../lib/files/errors.ts";
+import { codeOf } from "../../../lib/errors.ts";
 import { Folders } from "../../../lib/files/folder.ts";
 import { type Change, type Entry, hashOf, pathIn, unreadHash } from "./entry.ts";
 import { type Listing, listFolder, type Rules, UNREAD } from "./listing.ts";

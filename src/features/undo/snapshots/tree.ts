@@ -3,8 +3,8 @@
  * again only if its digest has changed. A stored snapshot spares the next run most of that reading. What has changed
  * since it was stored is only in memory.
  */
-import { pacer } from "../../../lib/files/pace.ts";
-import { ALWAYS_REBUILT } from "../../../sandbox/workspace/rebuilt.ts";
+import { pacer } from "../../../lib/wait.ts";
+import { ALWAYS_REBUILT } from "../../../sandbox/rebuilt.ts";
 import { type Coverage, MAX_ENTRIES, MEGABYTE } from "./coverage.ts";
 import { type Change, type Entry, isUnread, pathIn } from "./entry.ts";
 import { trackedPaths } from "./git-index.ts";

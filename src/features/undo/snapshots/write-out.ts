@@ -4,11 +4,10 @@
  */
 import { chmodSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { pacer } from "../../../lib/files/pace.ts";
-import { isFolder } from "../../../lib/paths.ts";
+import { entriesIn, entryAt, isFolder } from "../../../lib/paths.ts";
+import { pacer } from "../../../lib/wait.ts";
 import { XagentError } from "../../../protocol/errors.ts";
 import type { Services } from "../../../runtime/services.ts";
-import { entriesIn, entryAt } from "../../../sandbox/git-files.ts";
 import { type CommitFile, commitFiles } from "./commit-files.ts";
 import { coverageOf, isLeftOut, undoSettings, unrecordedKey } from "./coverage.ts";
 import { type Covered, type Entry, foldersAbove, isUnread, parentOf, pathIn } from "./entry.ts";

@@ -7,8 +7,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Services } from "../../../runtime/services.ts";
 import { startCommand } from "../../../sandbox/command.ts";
-import { findSandbox } from "../../../sandbox/find.ts";
-import { makeTempFolder } from "../../../sandbox/temp-folder.ts";
+import { findSandbox } from "../../../sandbox/platform/find.ts";
+import { makeTempFolder } from "../../../sandbox/platform/temp-folder.ts";
 import { compile, SANITIZED, SHIM_FOLDER } from "./shim.ts";
 
 const CALLS_A_CASE = 1_000;

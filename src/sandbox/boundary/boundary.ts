@@ -1,0 +1,146 @@
+/** Which side of the boundary a path is on. File tools ask here; the sandbox has the kernel hold the same lines. */
+
+import { dirname, join, relative } from "node:path";
+import type { Effect } from "../../agent/gate/effect.ts";
+import type { Home } from "../../lib/home.ts";
+import { isFolder, isWithin, realPath } from "../../lib/paths.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import type { Boundary, Grant, Workspace } from "../../protocol/run-config.ts";
+import type { UserConfig } from "../../runtime/config.ts";
+import { findGuarded, type GuardedKind } from "../git/guarded-paths.ts";
+import { findWorkspace, workspacesOf } from "../git/workspace.ts";
+import { exactRule, grantedRules, pinnedRules } from "../network/rules.ts";
+import { exactGrant, GIT_CONFIG, grantedPath, pathToGrant, writeGrant } from "./grants.ts";
+import { drawHiding, isHidden, isSecret } from "./hidden.ts";
+
+export function createBoundary(
+  workingDirectory: string,
+  home: Home,
+  config: UserConfig,
+  keyVariables: string[],
+): Boundary {
+  const { hide, reveal, writable, grants, network, ...switches } = config.sandbox;
+  const workspace = findWorkspace(workingDirectory);
+  const real = (paths: string[]) => [...new Set(paths.map((path) => realPath(path)))];
+  return {
+    ...workspace,
+    ...switches,
+    ...pinNetwork(network),
+    home: home.dir,
+    secrets: real([home.stateDir, home.accountDir, join(home.dir, "mcp.json")]),
+    ...drawHiding(config.sandbox, [workspace]),
+    writable: real(writable),
+    grants: Object.fromEntries(Object.entries(grants).map(([name, grant]) => [name, pinGrant(grant)])),
+    keyVariables,
+  };
+}
+
+const exactRules = (rules: string[] = []) => rules.flatMap((rule) => exactRule(rule) ?? []);
+
+export const pinNetwork = (network: UserConfig["sandbox"]["network"]): Pick<Boundary, "network" | "hosts"> =>
+  typeof network === "boolean" ? { network } : { network: true, hosts: exactRules(network) };
+
+/** Only that folder, though it may be part of a larger repository. */
+export function addedFolder(boundary: Boundary, dir: string, from: string): Workspace {
+  const root = realPath(dir, from);
+  const refuse = (why: string) => new XagentError("invalid_request", `${dir || '""'} cannot be added: ${why}.`);
+  if (!dir || !isFolder(root)) throw refuse("there is no such folder");
+  if (root === "/") throw refuse("it holds everything. Name a project's folder");
+  if (isHidden(boundary, root) || root === boundary.home) throw refuse("it is hidden, or is xagent's home");
+  const found = findWorkspace(root);
+  return found.root === root ? found : { root, git: null };
+}
+
+/** With the folders that the person added, and what the grants that they gave in advance open for every call. */
+export function widenBoundary(
+  boundary: Boundary,
+  from: string,
+  addDirs: string[],
+  allow: string[],
+  config: UserConfig,
+) {
+  const exact = allow.map((name) => exactGrant(name, from, boundary));
+  const added = new Map(addDirs.map((dir) => addedFolder(boundary, dir, from)).map((folder) => [folder.root, folder]));
+  const roots = [boundary.root, ...added.keys()];
+  const more = [...added.values()].filter(
+    ({ root }) => root !== boundary.root && !roots.some((at) => isWithin(dirname(root), at)),
+  );
+  const sandbox: Boundary = {
+    ...boundary,
+    ...(more.length > 0 && { added: more, ...drawHiding(config.sandbox, [boundary, ...more]) }),
+    writable: [...boundary.writable, ...exact.flatMap((name) => grantedPath(name) ?? [])],
+    ...(grantedRules(exact).length > 0 && { hosts: [...pinnedRules(boundary), ...grantedRules(exact)] }),
+    ...(exact.includes(GIT_CONFIG) && { gitConfig: true }),
+  };
+  return { sandbox, allow: exact };
+}
+
+/** A path that starts with a variable is left for the moment of use, since sockets move between logins. */
+function pinGrant({ read, write, sockets, hosts, ...rest }: Grant): Grant {
+  const real = (paths: string[] = []) => paths.map((path) => (path.startsWith("$") ? path : realPath(path)));
+  return {
+    ...rest,
+    read: real(read),
+    write: real(write),
+    sockets: real(sockets),
+    ...(hosts && { hosts: exactRules(hosts) }),
+  };
+}
+
+const AGENTS_OWN = /^\.xingular(\/hooks\.json(\/|$)|$)/i;
+/** Undo does not cover git's folder, so of all that is in it only the lists of patterns are left to the file tools. */
+const GITS_OWN = /(^|\/)\.git(\/(?!info\/(exclude|attributes|sparse-checkout)$)|$)/i;
+const RUNS_PROGRAMS = /(^|\/)\.git\/(hooks\/|config$)/i;
+
+interface Obstacle {
+  why: string;
+  /** The grant that removes it, if one does. */
+  grant?: string;
+}
+
+function obstacleTo(boundary: Boundary, path: string, guarded?: Map<string, GuardedKind>): Obstacle | undefined {
+  const { root, home, writable, gitConfig } = boundary;
+  if (isHidden(boundary, path)) return { why: `${path} is a hidden path` };
+  const folders = [...workspacesOf(boundary).map(({ root }) => root), ...writable];
+  const folder = folders.filter((at) => isWithin(path, at)).sort((a, b) => b.length - a.length)[0];
+  // A workspace may itself lie in the home, as a worktree does.
+  if (isWithin(path, home) && (!folder || isWithin(home, folder))) return { why: `${path} is in the agent's home` };
+  if (!folder) return { why: `${path} is outside the workspace, ${root}`, grant: writeGrant(pathToGrant(path, false)) };
+
+  // The list adds what only a link, a .git file or git's config reveals.
+  const kinds = [...(guarded ?? findGuarded(boundary))].flatMap(([at, kind]) => (isWithin(path, at) ? kind : []));
+  const [name, why] = [relative(folder, path), `${path} can make git or the agent run a program`];
+  if (AGENTS_OWN.test(name) || kinds.includes("agent")) return { why };
+  if (kinds.length > 0 || RUNS_PROGRAMS.test(name)) return gitConfig ? undefined : { why, grant: GIT_CONFIG };
+  return GITS_OWN.test(name) ? { why: `${path} is git's own, and is changed by running git` } : undefined;
+}
+
+/** Why writing `path` counts as outside, or undefined when it is an ordinary write. */
+export const whyOutside = (boundary: Boundary, path: string, guarded?: Map<string, GuardedKind>) =>
+  obstacleTo(boundary, path, guarded)?.why;
+
+function refuseSecrets(boundary: Boundary, paths: string[]): Effect["refusal"] {
+  const secret = paths.find((path) => isSecret(boundary, path));
+  if (secret === undefined) return undefined;
+  return {
+    code: "outside_workspace",
+    reason: `${secret} is hidden: it holds the agent's own secrets, and no approval opens it.`,
+  };
+}
+
+export function readEffect(boundary: Boundary, reads: string[]): Effect {
+  const hidden = reads.find((path) => isHidden(boundary, path));
+  if (hidden === undefined) return { kind: "read", reads };
+  return { kind: "outside", reads, why: `${hidden} is a hidden path`, refusal: refuseSecrets(boundary, reads) };
+}
+
+/** `scratch` are the session's temp folders. */
+export function writeEffect(boundary: Boundary, writes: string[], scratch: string[] = []): Effect {
+  const persons = writes.filter((path) => !scratch.some((folder) => isWithin(path, folder)));
+  const obstacles = persons.flatMap((path) => obstacleTo(boundary, path) ?? []);
+  const [first] = obstacles;
+  if (!first) return { kind: "workspace", writes, subject: "edits" };
+  const grants = obstacles.flatMap(({ grant }) => grant ?? []);
+  const instead = grants.length === obstacles.length ? [...new Set(grants)] : undefined;
+  return { kind: "outside", writes, why: first.why, instead, refusal: refuseSecrets(boundary, writes) };
+}

@@ -1,0 +1,33 @@
+import * as z from "zod";
+import { describeIssues, messageOf } from "../../lib/errors.ts";
+import type { Env } from "../../lib/home.ts";
+import { type Sandbox, unconfined } from "./sandbox.ts";
+
+/** These can only lower what is used: asking for more than the machine has changes nothing. */
+const Variables = z.object({
+  XAGENT_SANDBOX: z.enum(["full", "reduced", "none"]).default("full"),
+  XAGENT_SUPERVISOR: z.enum(["on", "off"]).default("on"),
+  XAGENT_LANDLOCK_ABI: z.coerce.number().int().min(0).default(Number.POSITIVE_INFINITY),
+});
+
+async function tryPlatform(env: Env): Promise<Sandbox> {
+  const { data, error } = Variables.safeParse({
+    XAGENT_SANDBOX: env.XAGENT_SANDBOX?.trim() || undefined,
+    XAGENT_SUPERVISOR: env.XAGENT_SUPERVISOR?.trim() || undefined,
+    XAGENT_LANDLOCK_ABI: env.XAGENT_LANDLOCK_ABI?.trim() || undefined,
+  });
+  if (error) return unconfined(describeIssues(error));
+  const ceiling = { level: data.XAGENT_SANDBOX, abi: data.XAGENT_LANDLOCK_ABI, supervisor: data.XAGENT_SUPERVISOR };
+  if (process.platform === "linux") return (await import("./linux.ts")).findLinuxSandbox(ceiling);
+  if (process.platform === "darwin") return (await import("./macos.ts")).findMacSandbox(ceiling);
+  return unconfined(`there is none for ${process.platform}`);
+}
+
+const found = new WeakMap<Env, Promise<Sandbox>>();
+
+/** The best sandbox that really works here. It is tried once, when first wanted. */
+export function findSandbox(env: Env): Promise<Sandbox> {
+  const sandbox = found.get(env) ?? tryPlatform(env).catch((error) => unconfined(messageOf(error)));
+  found.set(env, sandbox);
+  return sandbox;
+}

@@ -1,0 +1,63 @@
+/** What xagent can know about a development tool. `table.ts` has one entry for each. */
+import type { Env } from "../../lib/home.ts";
+
+/** Globs from one of the person's folders. `**` matches every file below. */
+export interface SharedFiles {
+  /** What the tool never writes in place. */
+  link?: string[];
+  /** What it does. A copy is renewed when the original is newer. */
+  copy?: string[];
+  /** Picks out what `link` matches but must be copied. */
+  isRewritten?(path: string): boolean;
+}
+
+/** A folder that a tool writes. Commands get one of their own, in the workspace's cache. */
+export interface ToolFolder {
+  /** The variable that moves it, or a function that gives the variables. */
+  variable: string | ((folder: string, env: Env) => Env);
+  /** Where the person's is, if the variable is unset. It may start with `~`, `$CACHE`, `$DATA` or `$OS_CACHE`. */
+  usual: string | ((env: Env) => string);
+  /** Its path in the cache. */
+  own: string;
+  /** Whether a command must use the person's, although it can only read it. */
+  stays?(theirs: string, context: { env: Env; projects: string[]; text: string }): boolean;
+  /** Folders in it that go on the PATH. */
+  bin?: string[];
+  /** Once this path in it exists, a read-only command uses the folder, and until then the person's. Otherwise it gets an empty one. */
+  filled?: string;
+  /** SharedFiles before every command: settings, toolchains and browsers. */
+  always?: SharedFiles;
+  /** SharedFiles before a command that uses the tool, since there can be many. */
+  downloads?: SharedFiles;
+  /** More to put in it before every command, by path. What is there already stays, unless it says `replaces`. */
+  files?(theirs: string, context: { env: Env; projects: string[]; own: string }): Record<string, NewFile>;
+}
+
+export type NewFile = { linkTo: string } | { bytes: string | Uint8Array; mode?: number; replaces?: boolean };
+
+export interface ToolchainContext {
+  env: Env;
+  /** Those that move the folders. */
+  variables: Env;
+  temp: string;
+  /** Whether the command can write in /tmp. */
+  hasTmp: boolean;
+  /** Whether it can reach sockets of the person's. */
+  hasSockets: boolean;
+  /** Whether it seems to use this tool. */
+  isUsed: boolean;
+}
+
+export interface Toolchain {
+  /** A command uses the tool if it names one of these, or if it runs a script in a project that has one of `manifests`. */
+  programs?: string[];
+  manifests?: string[];
+  /** Whether it needs its downloads only to install, and not to run a script. */
+  installsApart?: boolean;
+  folders?: ToolFolder[];
+  env?(context: ToolchainContext): Env;
+  /** Writes that the tool tries in ordinary use and does well without. Their refusal is not worth a note. */
+  harmless?: RegExp[];
+  /** Matches the start of a refused path, if the tool needs all of that folder opened to go on. */
+  grant?: RegExp;
+}
