@@ -1,10 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
-import { XagentError } from "../protocol/errors.ts";
-import { describeIssues, messageOf, CodedError } from "./errors.ts";
-import { whyTooLarge } from "./json-size.ts";
 import * as z from "zod";
-import type * as z from "zod";
+import { CodedError, describeIssues, messageOf } from "./errors.ts";
 
 const MAX_BYTES = 4_000_000;
 

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../lib/errors.ts";
 import type { Home } from "../lib/home.ts";
-import { readJsonFile } from "../lib/json-file.ts";
+import { readJsonFile } from "../lib/json.ts";
 import { XagentError } from "../protocol/errors.ts";
 
 /** They are listed oldest first, and the oldest of a provider's is its default until another is chosen. */

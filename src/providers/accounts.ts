@@ -1,14 +1,8 @@
 /** Which key goes with a request. Only the provider's own variables and accounts are ever looked at. */
 
 import { isFolder } from "../lib/paths.ts";
-import { isPlainWord } from "../lib/redaction/dummy-key.ts";
+import { isPlainWord } from "../lib/redaction/patterns.ts";
 import { XagentError } from "../protocol/errors.ts";
-import { isFolder } from "../../lib/paths.ts";
-import { isPlainWord } from "../../lib/redaction/patterns.ts";
-import { XagentError } from "../../protocol/errors.ts";
-import type { Services } from "../../runtime/services.ts";
-import type { Provider } from "../provider.ts";
-import { isOfficial, originOf } from "../providers.ts";
 import { accountId, readAccounts, readSecrets, secretsPath } from "./account-files.ts";
 import type { ProviderContext } from "./config.ts";
 import { bareKey, usableKey } from "./keys.ts";

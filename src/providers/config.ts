@@ -1,7 +1,7 @@
 /** The keys of config.json that describe providers and models, and what else this folder needs of the process. */
 import * as z from "zod";
 import type { Env, Home } from "../lib/home.ts";
-import { section } from "../lib/json-file.ts";
+import { section } from "../lib/json.ts";
 import type { Redactor } from "../lib/redaction/redactor.ts";
 import { builtIn, REPLAY, splitRef } from "./built-in.ts";
 

@@ -1,6 +1,6 @@
 /** API keys: cleaning and checking one, and listing all that this process holds so that they can be hidden. */
 
-import { isPlainWord } from "../lib/redaction/dummy-key.ts";
+import { isPlainWord } from "../lib/redaction/patterns.ts";
 import { XagentError } from "../protocol/errors.ts";
 import { readSecrets } from "./account-files.ts";
 import { BUILT_IN } from "./built-in.ts";

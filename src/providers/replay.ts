@@ -1,13 +1,12 @@
 /** The replay provider: a model that plays the turns of a recording. */
 import { existsSync } from "node:fs";
+import * as z from "zod";
 import { newId } from "../lib/ids.ts";
-import { checkJson, parseJson, readTextFile, section } from "../lib/json-file.ts";
-import { checkJson, parseJson, readTextFile } from "../lib/json.ts";
+import { checkJson, parseJson, readTextFile, section } from "../lib/json.ts";
 import type { Block } from "../protocol/conversation.ts";
 import { XagentError } from "../protocol/errors.ts";
 import { JsonObject } from "../protocol/run-config.ts";
 import { type Model, ProviderError } from "./model.ts";
-import * as z from "zod";
 
 const Turn = section({
   reasoning: z.string().optional(),

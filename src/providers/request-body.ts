@@ -1,6 +1,6 @@
 /** Encodes a request as JSON that every service accepts, whatever a model or a tool wrote. */
 
-import { parseJsonObject } from "../lib/json-size.ts";
+import { parseJsonObject } from "../lib/json.ts";
 import type { Message } from "../protocol/conversation.ts";
 import { ProviderError } from "./model.ts";
 

@@ -1,10 +1,8 @@
 /** Asks a model server what it serves. A server that does not answer, or answers otherwise, has simply said nothing. */
 
 import * as z from "zod";
-import { readAtMost } from "../lib/files/bounded.ts";
-import type { Api } from "./model.ts";
 import { readAtMost } from "../lib/network.ts";
-import type { Api } from "./target.ts";
+import type { Api } from "./model.ts";
 
 const TIMEOUT_MS = 3_000;
 /** The first request would spend this time loading the model anyway. */

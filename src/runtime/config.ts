@@ -1,13 +1,12 @@
 import { join } from "node:path";
+import * as z from "zod";
 import { coversAny, whyUnenforceable } from "../lib/globs.ts";
 import type { Home } from "../lib/home.ts";
-import { readJsonFile, section } from "../lib/json-file.ts";
-import { readJsonFile } from "../lib/json.ts";
+import { readJsonFile, section } from "../lib/json.ts";
 import { ProductName } from "../protocol/content.ts";
 import { Effort, Grant, LimitOverrides, Permission, SearchBackend } from "../protocol/run-config.ts";
 import { checkProviderNames, ModelRef, ModelSettings, ProviderSettings } from "../providers/config.ts";
 import { exactRule, RULE_FORMS } from "../sandbox/network/rules.ts";
-import * as z from "zod";
 
 const paths = z.array(z.string().regex(/^(\/|~\/|~$)/, "must be an absolute path, or start with ~/"));
 const patterns = z.array(

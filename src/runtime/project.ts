@@ -1,16 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import * as z from "zod";
 import { pinVariant } from "../features/variants/pin.ts";
 import { realFolder } from "../lib/paths.ts";
 import type { Boundary, Plugin, RunConfig } from "../protocol/run-config.ts";
 import { keyVariables } from "../providers/keys.ts";
-import { drawBoundary } from "../sandbox/workspace/boundary.ts";
-import { keyVariables } from "../providers/accounts/credentials.ts";
 import { createBoundary } from "../sandbox/boundary/boundary.ts";
 import { enabledPlugins } from "./plugins.ts";
 import type { Run } from "./run/run.ts";
 import type { Services } from "./services.ts";
-import * as z from "zod";
 
 /** All that decides which hooks and servers a run has. */
 export interface ProjectContext {

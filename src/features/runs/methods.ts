@@ -11,7 +11,6 @@ import { interruptRun, liveEndOf } from "../../runtime/run/interrupt.ts";
 import { attachedParts } from "../../runtime/run/launch.ts";
 import { findRun, settleAbandoned, waitForRun } from "../../runtime/run/liveness.ts";
 import { describeCall } from "../../runtime/tool.ts";
-import { findWorkspace } from "../../sandbox/workspace/root.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import type { Condition } from "../../store/runs.ts";
 

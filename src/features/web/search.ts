@@ -1,9 +1,8 @@
 import { inert, untrusted } from "../../agent/untrusted.ts";
 import type { Env } from "../../lib/home.ts";
 import { connectionAdvice } from "../../lib/network.ts";
-import { cutEnd, inert, untrusted } from "../../lib/text.ts";
+import { cutEnd } from "../../lib/text.ts";
 import { usableKey } from "../../providers/keys.ts";
-import { usableKey } from "../../providers/accounts/key.ts";
 import type { Run } from "../../runtime/run/run.ts";
 import type { CallContext, ToolOutput } from "../../runtime/tool.ts";
 import { type Backend, type Hit, MAX_HITS } from "./backend.ts";
