@@ -29,20 +29,6 @@ export const firstLine = (text: string, chars: number) => cutEnd(text.trim().spl
 export const counted = (count: number, noun: string, figure = String(count)) =>
   `${figure} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Bun has these built in, but bun-types does not declare them yet. */
-interface Differ {
-  createPatch(before: string, after: string): string;
-  lines(before: string, after: string): { value: string; added: boolean; removed: boolean }[];
-}
-
-export const differ = (Bun as unknown as { diff: Differ }).diff;
-
-/** `hunks` is a patch from its first @@ on: the header's +++ and --- would be counted. */
-export function countChanges(hunks: string) {
-  const count = (sign: string) => hunks.split(`\n${sign}`).length - 1;
-  return { added: count("+"), removed: count("-") };
-}
-
 // A file's or folder's name as it is typed after `/` or `$`.
 
 export const typedName = (name: string) => name.normalize("NFC").trim().toLowerCase().replace(/\s+/g, "-");

@@ -1,5 +1,5 @@
 /** Reads `git diff --raw --patch -z`: a record for each file with its exact name, then the patches in the same order. */
-import { countChanges } from "../../lib/text.ts";
+import { countChanges } from "../../lib/diff.ts";
 import type { FileChange } from "../../protocol/changes.ts";
 
 const RECORD = /:[^\0]* (?:R\d*\0(?<from>[^\0]*)|(?<letter>[A-Z])\d*)\0(?<path>[^\0]*)\0/gy;

@@ -1,6 +1,7 @@
 /** A plan's changes as people see them. */
+
+import { differ } from "../../lib/diff.ts";
 import { isBinary } from "../../lib/media/content.ts";
-import { differ } from "../../lib/text.ts";
 import type { Run } from "../../runtime/run/run.ts";
 import { oneLine, shown } from "./paths.ts";
 import type { Change } from "./plan.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { differ } from "../../lib/text.ts";
+import { differ } from "../../lib/diff.ts";
 import { applyHunks } from "./patch-hunks.ts";
 import { parsePatch } from "./patch-parser.ts";
 

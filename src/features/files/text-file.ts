@@ -3,8 +3,9 @@
  * for bytes that are not UTF-8. A change is stated against the view, and every byte that it does not touch is copied.
  */
 import { isUtf8 } from "node:buffer";
+import { differ } from "../../lib/diff.ts";
 import { bomLength } from "../../lib/media/content.ts";
-import { differ, head, tail } from "../../lib/text.ts";
+import { head, tail } from "../../lib/text.ts";
 
 export const UNDECODED = "\uFFFD";
 const LF = 0x0a;

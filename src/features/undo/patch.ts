@@ -1,8 +1,8 @@
 /** One change as a unified diff, headed as git would head it. */
 
 import { join, resolve } from "node:path";
+import { countChanges, differ } from "../../lib/diff.ts";
 import { isBinary } from "../../lib/media/content.ts";
-import { countChanges, differ } from "../../lib/text.ts";
 import type { FileChange } from "../../protocol/changes.ts";
 import { type Covered, isSame } from "./snapshots/entry.ts";
 import { look } from "./snapshots/look.ts";

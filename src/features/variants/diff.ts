@@ -1,5 +1,5 @@
+import { countChanges, differ } from "../../lib/diff.ts";
 import { isBinary } from "../../lib/media/content.ts";
-import { countChanges, differ } from "../../lib/text.ts";
 import type { FileChange } from "../../protocol/changes.ts";
 import type { VariantFile, VariantFiles } from "./parts.ts";
 

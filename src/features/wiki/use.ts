@@ -2,7 +2,8 @@
 import { relative } from "node:path";
 import type { Effect } from "../../agent/gate/effect.ts";
 import { asRecord } from "../../agent/prompt/record.ts";
-import { differ, head } from "../../lib/text.ts";
+import { differ } from "../../lib/diff.ts";
+import { head } from "../../lib/text.ts";
 import { MAX_QUERY_CHARS } from "../../protocol/content.ts";
 import type { Run } from "../../runtime/run/run.ts";
 import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
