@@ -1,12 +1,13 @@
 /** All that a guest can do. A method, parameter or field that is not named here is out of its reach. */
 import * as z from "zod";
-import type { GuestEvent, GuestMethods } from "../features/remote/guest-methods.ts";
+import type { GuestMethods } from "../features/remote/guest-methods.ts";
 import { describeIssues } from "../lib/errors.ts";
 import { Prompt } from "../protocol/content.ts";
 import { Answer } from "../protocol/decisions.ts";
 import { XagentError } from "../protocol/errors.ts";
 import type { RunEvent } from "../protocol/events.ts";
 import type { Store } from "../store/store.ts";
+import type { ConversationEvent } from "../ui/conversation.ts";
 import type { Client } from "./client.ts";
 
 interface Visit {
@@ -79,7 +80,7 @@ function allow<Shape extends z.ZodRawShape, Result>(
   };
 }
 
-function withoutSettings(event: RunEvent): GuestEvent {
+function withoutSettings(event: RunEvent): ConversationEvent {
   if (event.type !== "run.started") return event;
   const { plan, subagent } = event.pins;
   return { ...event, pins: { plan, subagent } };

@@ -1,28 +1,5 @@
-/** How runs and calls are put in words, wherever they are shown. */
+/** Token counts and costs in words. */
 import { promptTokens, type Usage } from "../protocol/usage.ts";
-
-const TELLING_ARGUMENTS = [
-  "server",
-  "tool",
-  "resource",
-  "command",
-  "pattern",
-  "path",
-  "url",
-  "query",
-  "name",
-  "title",
-  "reason",
-  "action",
-  "id",
-];
-
-export function callSummary(tool: string, args: unknown): string {
-  const given = new Map(typeof args === "object" && args !== null ? Object.entries(args) : []);
-  return [tool, ...TELLING_ARGUMENTS.map((key) => given.get(key)).filter((value) => typeof value === "string")].join(
-    " ",
-  );
-}
 
 export function usageSummary(usage: Usage): string {
   const cost = usage.costUsd === null ? "cost unknown" : `$${usage.costUsd.toFixed(4)}`;

@@ -1,4 +1,5 @@
 /** An approval as the editor's permission request. The request is only one of the places that can answer it. */
+
 import type { PermissionOption, ToolCallContent } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../lib/errors.ts";
 import { HOST_CHOICES, warningsOf } from "../../protocol/approval-words.ts";
@@ -9,6 +10,7 @@ import { codeBlock } from "./content.ts";
 import { showDiff } from "./diffs.ts";
 import type { Panel } from "./panel.ts";
 import { changeTitle, toolCallOf } from "./tool-calls.ts";
+import type { Updates } from "./updates.ts";
 
 const BUTTONS: (PermissionOption & { answer: Answer })[] = [
   { optionId: "allow", kind: "allow_once", name: "Allow once", answer: { allow: true } },
@@ -49,13 +51,20 @@ export class Approvals {
   ) {}
 
   /** Anything but a press of an offered button is a denial. */
-  async ask({ decisionId, callId, tool, action, rememberable, waiting }: Decision<"approval">, cwd: string) {
+  async ask(
+    { decisionId, callId, tool, action, rememberable, waiting }: Decision<"approval">,
+    { cwd, displays }: Updates,
+  ) {
     const withdrawn = new AbortController();
     this.#asking.set(decisionId, withdrawn);
     if (waiting === "job") this.#ofJobs.add(withdrawn);
     const buttons = action.hosts ? HOST_BUTTONS : BUTTONS.filter(({ answer }) => rememberable || !answer.remember);
     // The call that started a job is over, and must not be shown as pending again.
-    const call = toolCallOf(waiting === "job" ? decisionId : callId, tool, action.args, cwd);
+    const call = toolCallOf(
+      waiting === "job" ? decisionId : callId,
+      { tool, args: action.args, display: displays.get(callId) },
+      cwd,
+    );
     const request = {
       toolCall: {
         ...call,

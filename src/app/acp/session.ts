@@ -72,7 +72,7 @@ export class Session {
 
   async show(event: RunEvent) {
     if (event.type === "decision.requested" && event.decision.kind === "approval") {
-      void this.#approvals.ask(event.decision, this.#updates.cwd);
+      void this.#approvals.ask(event.decision, this.#updates);
     }
     if (event.type === "decision.resolved") this.#approvals.withdraw(event.decision.decisionId);
     const update = this.#updates.of(event);
@@ -80,7 +80,7 @@ export class Session {
     const notice = noticeOf(event);
     if (notice) await this.panel.tell(notice.level, notice.text);
     if (event.type === "run.settled" && !event.parentRunId) await this.showCommands();
-    if (mayChangeHeader(event)) await this.#refreshHeader().catch((error) => this.#warn(error));
+    if (mayChangeHeader(event, this.#updates)) await this.#refreshHeader().catch((error) => this.#warn(error));
   }
 
   /** A set-up that is too broken to list them says so at the next prompt. */
@@ -136,7 +136,7 @@ export class Session {
 }
 
 /** The title and the pickers. */
-const mayChangeHeader = (event: RunEvent) =>
+const mayChangeHeader = (event: RunEvent, { displays }: Updates) =>
   event.type === "run.started" ||
   event.type === "fast_mode.disabled" ||
-  (event.type === "tool.completed" && event.tool === "session_name");
+  (event.type === "tool.completed" && displays.get(event.callId)?.kind === "status");

@@ -1,44 +1,30 @@
-/** How an editor shows a call: first from its arguments, then from its result. */
+/** How an editor shows a call: first from its description, then from its result. */
+
 import { relative, resolve } from "node:path";
-import type { ToolCall, ToolCallUpdate, ToolKind } from "@agentclientprotocol/sdk";
+import type { ToolCall, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import * as z from "zod";
 import type { RunEvent } from "../../protocol/events.ts";
+import { callSummary, displayOf } from "../../ui/conversation-words.ts";
 import { plain, plainLine } from "../../ui/plain.ts";
-import { callSummary } from "../../ui/words.ts";
 import { codeBlock } from "./content.ts";
 import { showDiff } from "./diffs.ts";
 
 const TITLE_COLUMNS = 160;
 
-/** The kind picks an icon and a layout. Any other tool is of the kind `other`. */
-const KINDS = new Map<string, ToolKind>([
-  ["read", "read"],
-  ["ls", "read"],
-  ["grep", "search"],
-  ["find", "search"],
-  ["write", "edit"],
-  ["edit", "edit"],
-  ["apply_patch", "edit"],
-  ["bash", "execute"],
-  ["job", "execute"],
-  ["web_fetch", "fetch"],
-  ["web_search", "fetch"],
-]);
-
-/** The arguments are the model's, and have not been checked yet. Only the tools know what `~` stands for. */
-const Place = z.object({ path: z.string().regex(/^[^~]/), offset: z.int().min(1).optional().catch(undefined) });
-
 const Change = z.object({ diff: z.string().min(1), changes: z.array(z.object({ path: z.string() })) });
 
-export function toolCallOf(toolCallId: string, tool: string, args: unknown, cwd: string): ToolCall {
-  const place = Place.safeParse(args).data;
+type StartedCall = Pick<RunEvent<"tool.started">, "tool" | "args" | "display">;
+
+export function toolCallOf(toolCallId: string, call: StartedCall, cwd: string): ToolCall {
+  const { kind, paths = [], line } = displayOf(call);
   return {
     toolCallId,
-    name: tool,
-    title: plainLine(callSummary(tool, args), TITLE_COLUMNS),
-    kind: KINDS.get(tool) ?? "other",
-    locations: place ? [{ path: resolve(cwd, place.path), line: place.offset }] : [],
-    rawInput: args,
+    name: call.tool,
+    title: plainLine(callSummary(call), TITLE_COLUMNS),
+    kind: kind === "question" || kind === "status" ? "other" : kind,
+    // Only the tools know what `~` stands for.
+    locations: paths.filter((path) => !path.startsWith("~")).map((path) => ({ path: resolve(cwd, path), line })),
+    rawInput: call.args,
   };
 }
 
@@ -53,6 +39,6 @@ export function describeResult(
   return { ...ended, title: changeTitle(tool, paths, cwd), ...showDiff(change.diff, paths, cwd) };
 }
 
-/** Names the files that really change. A patch's arguments do not list them, and a path may be a link. */
+/** Names the files that really change. A path in the arguments may be a link. */
 export const changeTitle = (tool: string, paths: string[], cwd: string) =>
   plainLine(`${tool} ${[...new Set(paths)].map((path) => relative(cwd, path)).join(", ")}`, TITLE_COLUMNS);

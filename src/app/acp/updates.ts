@@ -1,17 +1,15 @@
 /** A session's events as the editor's updates, the same whether they are live or replayed. */
+
 import type { PlanEntry, SessionUpdate } from "@agentclientprotocol/sdk";
 import { isForJob } from "../../protocol/decisions.ts";
 import type { RunEvent } from "../../protocol/events.ts";
-import type { ChecklistItem } from "../../protocol/records.ts";
+import type { CallDisplay, ChecklistItem } from "../../protocol/records.ts";
 import { plain } from "../../ui/plain.ts";
 import { codeBlock, textBlock } from "./content.ts";
 import { describeResult, toolCallOf } from "./tool-calls.ts";
 
 /** Each update replaces a call's whole content, so only the end of its output is sent while it runs. */
 const LIVE_OUTPUT_CHARS = 8_000;
-
-/** What these do shows as the plan and as the title. */
-const SHOWN_OTHERWISE = ["checklist_write", "session_name"];
 
 const CHUNKS = {
   text: "agent_message_chunk",
@@ -34,11 +32,15 @@ const planEntry = ({ text, status }: ChecklistItem): PlanEntry => ({
 export class Updates {
   /** Where the latest run works. Its paths are relative to it. */
   cwd = "/";
+  /** By call id. A job may ask for an approval long after its call has ended, so they are all kept. */
+  readonly displays = new Map<string, CallDisplay | undefined>();
   readonly #liveOutput = new Map<string, string>();
   readonly #costByRun = new Map<string, number>();
 
   of(event: RunEvent): SessionUpdate | undefined {
-    if ("tool" in event && SHOWN_OTHERWISE.includes(event.tool)) return undefined;
+    if (event.type === "tool.started") this.displays.set(event.callId, event.display);
+    // The editor shows the result of such a call as its plan or its title.
+    if ("tool" in event && this.displays.get(event.callId)?.kind === "status") return undefined;
     // Of a subagent, the calls are shown. Its words and its checklist are for its parent.
     if (event.parentRunId && /^(message|checklist)\./.test(event.type)) return undefined;
     switch (event.type) {
@@ -53,7 +55,7 @@ export class Updates {
         return {
           sessionUpdate: "tool_call",
           status: "in_progress",
-          ...toolCallOf(event.callId, event.tool, event.args, this.cwd),
+          ...toolCallOf(event.callId, event, this.cwd),
         };
       case "tool.output": {
         const tail = ((this.#liveOutput.get(event.callId) ?? "") + event.text).slice(-LIVE_OUTPUT_CHARS);

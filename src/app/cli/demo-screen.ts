@@ -1,9 +1,10 @@
 /** Shows the demo's run in more detail than `xagent run` would: each call with what it really gave back. */
+
 import { styleText } from "node:util";
 import { intro, log, outro } from "@clack/prompts";
 import type { RunEvent } from "../../protocol/events.ts";
+import { callSummary, subjectOf } from "../../ui/conversation-words.ts";
 import { plain } from "../../ui/plain.ts";
-import { callSummary } from "../../ui/words.ts";
 
 /** The whole run takes a fraction of a second, which is too fast to follow. */
 const PAUSE_MS = 450;
@@ -33,11 +34,13 @@ export function openDemoScreen({ prompt, cwd }: { prompt: string; cwd: string })
     if (event.type === "checklist.updated") log.message(dim(checklistLine(event)));
     if (event.type === "tool.refused") log.error(plain(`${event.tool} was refused. ${event.reason}`));
     if (event.type === "run.settled" && event.terminalReason) log.error(plain(event.terminalReason));
-    if (event.type !== "tool.completed" || event.tool === "checklist_write") return;
+    if (event.type !== "tool.completed") return;
+    const call = calls.get(event.callId);
+    if (!call || call.display?.kind === "status") return;
 
-    const args = calls.get(event.callId)?.args as { command?: string } | undefined;
-    if (args?.command) commands.push({ command: args.command, succeeded: !event.isError });
-    const lines = [styleText("bold", callSummary(event.tool, args)), ...outputLines(event)];
+    if (call.display?.kind === "execute")
+      commands.push({ command: subjectOf(call.display), succeeded: !event.isError });
+    const lines = [styleText("bold", callSummary(call)), ...outputLines(event)];
     log[event.isError ? "warn" : "step"](lines.join("\n"));
     if (isPaced) await Bun.sleep(PAUSE_MS);
   }

@@ -1,12 +1,12 @@
 /** Between the transcript and the composer: the checklist, queued messages, progress, and a suggested next step. */
 import type { ChecklistItem } from "../../protocol/records.ts";
+import { duration } from "../../ui/conversation-words.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { cut, dotted, hang } from "../../ui/terminal/lines.ts";
 import { theme } from "../../ui/terminal/theme.ts";
 import type { KeyId } from "../../ui/terminal/tui.ts";
 import type { App } from "./app.ts";
 import { animate } from "./status-line.ts";
-import { duration } from "./transcript/words.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const MAX_WAITING_ROWS = 3;
@@ -15,7 +15,8 @@ export function mountActivity(app: App) {
   let offerRow = Infinity;
   app.screen.activity.component = {
     render(width) {
-      const { checklist, waiting } = app.session;
+      const { waiting } = app.session;
+      const { checklist } = app.session.conversation;
       const { rows } = app.tui.terminal;
       // A decision needs the room. With no gap, the item would read as the output of the call that waits.
       if (app.screen.hasDock) return checklistRows(checklist, width, 1).flatMap((row) => ["", row]);
@@ -45,8 +46,8 @@ export function mountActivity(app: App) {
 
 function progressRow({ session: { run }, transcript, tui }: App, width: number): string[] {
   if (!run) return [];
-  if (run.isWaiting) return [cut(`${theme.orange("?")} Waiting for an answer`, width)];
-  const last = transcript.log.items.at(-1);
+  if (run.status.startsWith("waiting")) return [cut(`${theme.orange("?")} Waiting for an answer`, width)];
+  const last = transcript.conversation.items.at(-1);
   const isThinking = last?.kind === "reasoning" && last.since;
   const doing = { request: isThinking ? "Thinking" : "Working", command: "Running", compaction: "Summarising" }[
     run.kind
@@ -98,5 +99,7 @@ export function offerOf(app: App): Offer | undefined {
     // Not Enter, nor any key that a shell's habits would press.
     return { why: "The sandbox may have stopped it.", label: "Run it again outside", key: "ctrl+t", take };
   }
-  return session.stoppedRunId ? { label: "Continue", key: "enter", take: () => session.continue() } : undefined;
+  return session.conversation.stoppedRunId
+    ? { label: "Continue", key: "enter", take: () => session.continue() }
+    : undefined;
 }

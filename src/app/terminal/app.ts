@@ -4,6 +4,7 @@ import { messageOf } from "../../lib/errors.ts";
 import type { RunEvent } from "../../protocol/events.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
+import { note } from "../../ui/conversation.ts";
 import type {
   CompletionSource,
   NoteLevel,
@@ -22,7 +23,6 @@ import { OverlayBox } from "./overlay.ts";
 import { FRAME, PARTS } from "./parts.ts";
 import type { Screen } from "./screen.ts";
 import type { LiveSession } from "./session.ts";
-import { note } from "./transcript/items.ts";
 import { Search } from "./transcript/search.ts";
 import { Transcript } from "./transcript/transcript.ts";
 import { trustReviewed } from "./trust-prompt.ts";
@@ -92,7 +92,6 @@ export class App implements TerminalContext {
     const session = this.#session;
     if (event.sessionId !== session?.sessionId) return;
     session.apply(event);
-    if (!event.parentRunId) this.transcript.log.apply(event, session.elapsedMs);
     if (event.type === "fast_mode.disabled") this.attempt(() => session.configure());
     for (const listener of this.#eventListeners) listener(event);
     this.render();
@@ -108,14 +107,14 @@ export class App implements TerminalContext {
     const held: RunEvent[] = [];
     this.#held = held;
     try {
-      const { session, log } = await loadSession(this.client, { sessionId, wishes, cwd }, (notices) => {
+      const session = await loadSession(this.client, { sessionId, wishes, cwd }, (notices) => {
         for (const { text, level } of notices) this.note(text, level);
         this.render();
       });
       this.closeOverlay();
       this.closeSearch();
       this.#session = session;
-      this.transcript.replace(log);
+      this.transcript.replace(session.conversation);
       for (const listener of this.#sessionListeners) listener();
     } finally {
       this.#held = undefined;
@@ -183,7 +182,7 @@ export class App implements TerminalContext {
   };
   render = () => this.tui.requestRender();
   note = (text: string, tone?: NoteLevel) => {
-    this.transcript.log.items.push(note(text, tone));
+    this.transcript.conversation.items.push(note(text, tone));
     this.render();
   };
   attempt = (work: () => unknown) =>

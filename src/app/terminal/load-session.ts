@@ -5,9 +5,7 @@ import type { Client } from "../../runtime/client.ts";
 import type { Wishes } from "../../ui/terminal/context.ts";
 import { readFacts } from "./facts.ts";
 import { LiveSession } from "./session.ts";
-import { Log } from "./transcript/log.ts";
 import { PAGE_ENTRIES } from "./transcript/transcript.ts";
-import { withoutPlanTags } from "./transcript/words.ts";
 
 interface Wanted {
   sessionId: string;
@@ -22,22 +20,25 @@ export async function loadSession(client: Client, wanted: Wanted, onChange: (not
   const standing = await client.call("sessions.settings", { sessionId });
   const page = await client.call("sessions.watch", { sessionId, limit: PAGE_ENTRIES });
   const session = new LiveSession(client, { ...page, ...moved }, standing, wishes, onChange);
-  const log = new Log();
-  log.addEarlier(page);
-  session.lastAnswer = withoutPlanTags(page.entries.findLast(({ kind, text }) => kind === "reply" && text)?.text ?? "");
+  const { conversation } = session;
+  conversation.addEarlier(page);
   session.facts = await readFacts(client, session);
 
   if (page.liveRunId) {
     const { events } = await client.call("runs.events", { runId: page.liveRunId, limit: 1 });
-    for (const started of events) session.apply(started);
+    for (const started of events) if (started.type === "run.started") conversation.join(started);
   }
   const asked = page.entries.findLast((entry) => entry.kind !== "compaction" && !("outcome" in entry && entry.outcome));
   let runId = session.run?.kind === "request" ? page.liveRunId : asked?.runId;
   while (runId) {
     const run = await client.call("runs.find", { runId });
     runId = run.continuedAsRunId;
-    if (!runId) session.resumeFrom(run);
-    if (session.stoppedRunId && !page.liveRunId) log.addStop(run);
+    if (runId) continue;
+    conversation.checklist = run.checklist;
+    if (conversation.run?.runId === run.runId) conversation.run.status = run.status;
+    if (run.status !== "interrupted" && run.status !== "failed") break;
+    conversation.stoppedRunId = run.runId;
+    if (!page.liveRunId) conversation.addStop(run);
   }
-  return { session, log };
+  return session;
 }

@@ -1,7 +1,7 @@
+import { LONG_RUN_MS } from "../../ui/conversation.ts";
+import { endingOf } from "../../ui/conversation-words.ts";
 import { plainLine } from "../../ui/plain.ts";
 import type { App } from "./app.ts";
-import { LONG_RUN_MS } from "./transcript/log.ts";
-import { endingOf } from "./transcript/words.ts";
 
 /** A desktop notification and the bell, unless the terminal has said that it is in front. */
 export function mountNotifications(app: App) {
@@ -16,6 +16,6 @@ export function mountNotifications(app: App) {
     }
     if (event.type !== "run.settled" || event.parentRunId || event.continuedAsRunId) return;
     if (event.plan?.outcome === "plan_ready") notify("A plan is ready");
-    else if (app.session.elapsedMs >= LONG_RUN_MS) notify(endingOf(event.terminalCode));
+    else if (app.session.conversation.elapsedMs >= LONG_RUN_MS) notify(endingOf(event.terminalCode));
   });
 }

@@ -2,21 +2,13 @@
 
 import { XagentError } from "../../protocol/errors.ts";
 import type { Notice, RunEvent } from "../../protocol/events.ts";
-import type { ChecklistItem, RunRecord, SessionRecord, SessionSettings } from "../../protocol/records.ts";
+import type { SessionRecord, SessionSettings } from "../../protocol/records.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Result } from "../../runtime/method-table.ts";
+import { Conversation } from "../../ui/conversation.ts";
+import { withoutPlanTags } from "../../ui/conversation-words.ts";
 import type { Mode, SessionView, Wishes } from "../../ui/terminal/context.ts";
 import { type Facts, NO_FACTS } from "./facts.ts";
-import { withoutPlanTags } from "./transcript/words.ts";
-
-interface LiveRun {
-  runId: string;
-  kind: "request" | "command" | "compaction";
-  /** Null when it has no request. */
-  mode: Mode | null;
-  isWaiting: boolean;
-  startedAt: number;
-}
 
 const NEXT_MODE: Record<Mode, Mode> = { ask: "auto", auto: "plan", plan: "ask", full: "ask" };
 
@@ -26,13 +18,7 @@ export class LiveSession implements SessionView {
   readonly sessionId: string;
   readonly workingDirectory: string;
   readonly workspaceRoot: string;
-  run: LiveRun | undefined;
-  lastAnswer = "";
-  /** How long the latest run had been going at its latest event. */
-  elapsedMs = 0;
-  /** The latest run with a request, if it has work left. */
-  stoppedRunId: string | null = null;
-  checklist: ChecklistItem[] = [];
+  readonly conversation = new Conversation();
   /** Messages sent from here that the live run has not read yet. */
   readonly waiting: string[] = [];
   /** The command last typed here, if the sandbox seems to have stopped it and nothing has happened since. */
@@ -55,6 +41,15 @@ export class LiveSession implements SessionView {
     this.#standing = standing;
   }
 
+  get run() {
+    return this.conversation.run;
+  }
+
+  get lastAnswer() {
+    const reply = this.conversation.items.findLast((item) => item.kind === "reply" && !item.since && item.text);
+    return reply?.kind === "reply" ? withoutPlanTags(reply.text) : "";
+  }
+
   get liveRunId() {
     return this.run?.runId ?? null;
   }
@@ -73,28 +68,16 @@ export class LiveSession implements SessionView {
     return this.wishes.plan ? "plan" : this.settings.permission;
   }
 
-  /** Takes in where a stored run had got to. */
-  resumeFrom({ runId, status, checklist }: RunRecord) {
-    this.checklist = checklist;
-    if (status === "interrupted" || status === "failed") this.stoppedRunId = runId;
-    if (this.run?.runId === runId) this.run.isWaiting = status.startsWith("waiting");
-  }
-
   apply(event: RunEvent) {
+    const { kind } = this.run ?? {};
+    this.conversation.apply(event);
     if (event.parentRunId) return;
-    const { runId } = event;
-    if (event.type === "run.started") this.#begin(event);
-    if (!this.run) return;
-    this.elapsedMs = Date.parse(event.at) - this.run.startedAt;
     switch (event.type) {
-      case "run.status":
-        this.run.isWaiting = event.status.startsWith("waiting");
-        return;
-      case "checklist.updated":
-        this.checklist = event.items;
+      case "run.started":
+        this.blockedCommand = undefined;
+        if (event.from) this.wishes.plan = event.pins.plan;
         return;
       case "message.completed":
-        if (event.kind === "text") this.lastAnswer = withoutPlanTags(event.text);
         if (event.kind === "steering" && !event.from) this.waiting.shift();
         return;
       case "notice":
@@ -103,27 +86,14 @@ export class LiveSession implements SessionView {
       case "tool.completed":
       case "tool.refused": {
         const isBlocked = "code" in event ? event.code === "sandbox_unavailable" : event.details.mayWorkOutside;
-        if (isBlocked && this.#typed?.runId === runId) this.blockedCommand = this.#typed.command;
+        if (isBlocked && this.#typed?.runId === event.runId) this.blockedCommand = this.#typed.command;
         return;
       }
       case "run.settled":
-        if (event.continuedAsRunId) return;
-        if (this.run.kind === "request" && event.status !== "completed") this.stoppedRunId = runId;
         // A run that could not be saved takes in nothing.
-        if (this.run.kind === "request") this.waiting.length = 0;
-        this.run = undefined;
+        if (kind === "request" && !event.continuedAsRunId) this.waiting.length = 0;
         return;
     }
-  }
-
-  #begin({ runId, request, command, pins, slice, at, from }: RunEvent<"run.started">) {
-    const kind = request ? "request" : command ? "command" : "compaction";
-    const mode = !request ? null : pins.plan ? "plan" : pins.permission;
-    const startedAt = (slice > 1 && this.run?.startedAt) || Date.parse(at);
-    this.run = { runId, kind, mode, isWaiting: false, startedAt };
-    this.blockedCommand = undefined;
-    if (from) this.wishes.plan = pins.plan;
-    if (request) [this.stoppedRunId, this.checklist] = [null, []];
   }
 
   /** Keys come faster than the harness answers, and each must find what the one before it left. */
@@ -237,7 +207,7 @@ export class LiveSession implements SessionView {
 
   continue = () =>
     this.#inTurn(async () => {
-      const runId = this.stoppedRunId;
+      const runId = this.conversation.stoppedRunId;
       if (!runId) throw new XagentError("invalid_request", "There is no stopped run to continue.");
       await this.client.call("runs.continue", { runId, attended: true, permission: this.settings.permission });
       const { model } = await this.client.call("runs.find", { runId });

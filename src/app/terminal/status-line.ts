@@ -71,7 +71,7 @@ function parts(app: App, width: number, hasFigures: boolean): string[] {
 }
 
 function fast({ session, tty, tui }: App): string {
-  const moves = (session.run && !session.run.isWaiting) || performance.now() - tty.keyboard.lastKeyAt < SHIMMER_MS;
+  const moves = session.run?.status === "running" || performance.now() - tty.keyboard.lastKeyAt < SHIMMER_MS;
   const glint = moves ? (animate(tui) % 10) - 2 : -Infinity;
   const letters = [..."fast"].map((letter, at) =>
     Math.abs(at - glint) > 1

@@ -1,12 +1,8 @@
 /** The methods as a guest sees them: of one session, and without its settings. src/runtime/guest.ts enforces this. */
-import type { Answer } from "../../protocol/decisions.ts";
-import type { EventType, RunEvent } from "../../protocol/events.ts";
-import type { SessionEntry, Stop } from "../../protocol/records.ts";
-import type { RunConfig } from "../../protocol/run-config.ts";
 
-export type GuestEvent =
-  | RunEvent<Exclude<EventType, "run.started">>
-  | (Omit<RunEvent<"run.started">, "pins"> & { pins: Pick<RunConfig, "plan" | "subagent"> });
+import type { Answer } from "../../protocol/decisions.ts";
+import type { SessionEntry, Stop } from "../../protocol/records.ts";
+import type { ConversationEvent } from "../../ui/conversation.ts";
 
 type OfRun = { runId: string };
 
@@ -17,7 +13,7 @@ export interface GuestMethods {
   };
   "sessions.events": {
     params: { after?: number; branchMoves?: number; wait: boolean; limit: number };
-    result: { events: GuestEvent[]; cursor: number; branchMoves: number };
+    result: { events: ConversationEvent[]; cursor: number; branchMoves: number };
   };
   "sessions.run": { params: { prompt: string; plan?: boolean }; result: OfRun };
   "runs.steer": { params: OfRun & { text: string }; result: OfRun };

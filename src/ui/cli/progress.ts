@@ -1,7 +1,7 @@
 /** A run's progress in words, on stderr. */
 import type { RunEvent } from "../../protocol/events.ts";
+import { callSummary } from "../conversation-words.ts";
 import { plain, plainLine } from "../plain.ts";
-import { callSummary } from "../words.ts";
 
 type Tone = "step" | "message" | "info" | "warn" | "error";
 
@@ -37,7 +37,7 @@ function describe(event: RunEvent): [Tone, string] | undefined {
     case "run.started":
       return event.slice > 1 ? ["info", `Slice ${event.slice} begins.`] : undefined;
     case "tool.started":
-      return ["step", plainLine(callSummary(event.tool, event.args), 160)];
+      return ["step", plainLine(callSummary(event), 160)];
     case "tool.completed":
       return event.isError ? ["warn", `${event.tool}: ${plainLine(whyItFailed(event), 160)}`] : undefined;
     case "tool.refused":

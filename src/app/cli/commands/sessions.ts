@@ -2,10 +2,10 @@ import type { SessionEntry } from "../../../protocol/records.ts";
 import type { Client } from "../../../runtime/client.ts";
 import { count } from "../../../ui/cli/flags.ts";
 import { type AddSubcommand, example } from "../../../ui/cli/subcommand.ts";
+import { callSummary } from "../../../ui/conversation-words.ts";
 import { table, when, writeJson, writeOut } from "../../../ui/output.ts";
 import { readWholeBranch } from "../../../ui/paging.ts";
 import { plain, plainLine } from "../../../ui/plain.ts";
-import { callSummary } from "../../../ui/words.ts";
 import { addHistoryCommands } from "../history-commands.ts";
 
 export const add: AddSubcommand = (program, cli) => {
@@ -91,7 +91,7 @@ function entryText(entry: SessionEntry): string {
     case "steering":
       return `\n${entry.text.trimEnd().replace(/^/gm, "> ")}\n\n`;
     case "reply": {
-      const calls = entry.calls.map(({ tool, args }) => `  - ${plainLine(callSummary(tool, args), 120)}`);
+      const calls = entry.calls.map((call) => `  - ${plainLine(callSummary(call), 120)}`);
       return [entry.text, ...calls].map((line) => line && `${line}\n`).join("");
     }
     case "result":

@@ -1,7 +1,7 @@
 import type { SessionEntry } from "../../../protocol/records.ts";
+import { displayOf, subjectOf } from "../../../ui/conversation-words.ts";
 import type { Paragraph, Row } from "../../../ui/terminal/page.ts";
 import { fieldsOf, MARKS, markdown, titled } from "../../../ui/terminal/page-words.ts";
-import { callSummary } from "../../../ui/words.ts";
 
 /** A conversation to look through: all of it to read on, then a row for each message, and for each call with its result. */
 export function conversationRows(entries: SessionEntry[]): Row[] {
@@ -24,12 +24,13 @@ export function conversationRows(entries: SessionEntry[]): Row[] {
         return [
           ...message("Reasoning", entry.reasoning),
           ...message("Reply", entry.text),
-          ...entry.calls.map(({ callId, tool, args }): Row => {
+          ...entry.calls.map((call): Row => {
+            const { callId, tool, args } = call;
             const result = results.get(callId);
             return {
               id: callId,
               label: tool,
-              about: callSummary("", args).trim(),
+              about: subjectOf(displayOf(call)),
               mark: result ? MARKS[result.isError ? "bad" : "good"] : MARKS.current,
               keywords: result?.text,
               detail: () => [

@@ -1,13 +1,13 @@
 import type { TreeMessage } from "../../../features/branches/schemas.ts";
 import type { Restoration } from "../../../features/undo/snapshots/schemas.ts";
 import type { Result } from "../../../runtime/method-table.ts";
+import { withoutPlanTags } from "../../../ui/conversation-words.ts";
 import { plainLine } from "../../../ui/plain.ts";
 import type { TerminalContext } from "../../../ui/terminal/context.ts";
 import type { Page, Row, RowAction, ViewerControls } from "../../../ui/terminal/page.ts";
 import { counted, facts, MARKS } from "../../../ui/terminal/page-words.ts";
 import { layOutTree, type TreeLine } from "../../../ui/tree.ts";
 import { type ChangedRun, restorationLines } from "../../../ui/undo.ts";
-import { withoutPlanTags } from "../transcript/words.ts";
 
 const MAX_PATHS_SHOWN = 10;
 

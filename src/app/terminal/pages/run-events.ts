@@ -1,9 +1,9 @@
 import type { RunEvent } from "../../../protocol/events.ts";
 import type { Client } from "../../../runtime/client.ts";
+import { callSummary } from "../../../ui/conversation-words.ts";
 import { isMilestone, readNewEvents } from "../../../ui/paging.ts";
 import type { Page, Row } from "../../../ui/terminal/page.ts";
 import { fieldsOf, MARKS, STATUS_MARKS, titled, tokens } from "../../../ui/terminal/page-words.ts";
-import { callSummary } from "../../../ui/words.ts";
 
 /** It starts on the first event that has the `sought` text. */
 export function eventsPage(client: Client, runId: string, sought = ""): Page {
@@ -49,7 +49,7 @@ function gist(event: RunEvent): Pick<Row, "about" | "mark"> {
     case "message.completed":
       return { about: event.kind === "text" ? event.text : `${event.kind}: ${event.text}` };
     case "tool.started":
-      return { about: callSummary(event.tool, event.args) };
+      return { about: callSummary(event) };
     case "tool.completed":
       return { about: `${event.tool}: ${event.text}`, mark: event.isError ? MARKS.bad : undefined };
     case "tool.refused":

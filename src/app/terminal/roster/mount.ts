@@ -1,9 +1,9 @@
 import type { RunEvent } from "../../../protocol/events.ts";
+import { NO_ROSTER, withEvent } from "../../../ui/roster.ts";
 import type { TerminalContext } from "../../../ui/terminal/context.ts";
 import { drawn } from "../../../ui/terminal/lines.ts";
 import { readRoster } from "./read.ts";
 import { rosterRows } from "./rows.ts";
-import { NO_ROSTER, withEvent } from "./state.ts";
 
 export function mountRoster(context: TerminalContext) {
   let state = NO_ROSTER;

@@ -1,5 +1,5 @@
 import type { Client } from "../../../runtime/client.ts";
-import { type RosterState, update, withEvent } from "./state.ts";
+import { type RosterState, update, withEvent } from "../../../ui/roster.ts";
 
 /** The roster of a run that was already at work when its session was opened. */
 export async function readRoster(client: Client, sessionId: string, liveRunId: string): Promise<RosterState> {

@@ -1,9 +1,9 @@
 import { ProfileColor } from "../../../features/agents/profiles/schemas.ts";
 import type { Status } from "../../../protocol/records.ts";
 import { plainLine } from "../../../ui/plain.ts";
+import { isWorking, type Member } from "../../../ui/roster.ts";
 import { cut, pad } from "../../../ui/terminal/lines.ts";
 import { type Style, theme } from "../../../ui/terminal/theme.ts";
-import type { Member } from "./state.ts";
 
 /** Each state has a shape of its own, for screens with no colour. */
 const MARKS: Record<Status, [string, Style]> = {
@@ -15,12 +15,10 @@ const MARKS: Record<Status, [string, Style]> = {
   failed: ["✗", theme.red],
 };
 
-const isLive = ({ status }: Member) => status === "running" || status.startsWith("waiting");
-
 /** With more members than `height`, those at work are shown first and the rest are counted. */
 export function rosterRows(members: Member[], width: number, height: number): string[] {
   const room = members.length > height ? Math.max(1, height - 1) : height;
-  const kept = members.toSorted((a, b) => Number(isLive(b)) - Number(isLive(a))).slice(0, room);
+  const kept = members.toSorted((a, b) => Number(isWorking(b)) - Number(isWorking(a))).slice(0, room);
   const cells = members
     .filter((member) => kept.includes(member))
     .map((member) => ({

@@ -1,6 +1,9 @@
 /** A call is one row. Under it stands as much as is worth a glance, or all of it when it is open. */
+
 import { extname } from "node:path";
-import { Checklist } from "../../../protocol/records.ts";
+import type { CallDisplay } from "../../../protocol/records.ts";
+import type { Call } from "../../../ui/conversation.ts";
+import { REFUSALS, subjectOf } from "../../../ui/conversation-words.ts";
 import { plainLine } from "../../../ui/plain.ts";
 import { diffLines } from "../../../ui/terminal/diff.ts";
 import { highlight } from "../../../ui/terminal/highlight.ts";
@@ -9,12 +12,9 @@ import { counted } from "../../../ui/terminal/page-words.ts";
 import { type Style, theme } from "../../../ui/terminal/theme.ts";
 import { visibleWidth } from "../../../ui/terminal/tui.ts";
 import type { Frame } from "./draw.ts";
-import { argumentOf, type Call, textArgumentOf } from "./items.ts";
-import { callWords, REFUSALS } from "./words.ts";
 
 const GLANCE = { live: 5, failure: 4, own: 20, diff: 14 };
-const BOOKKEEPING = ["checklist_write", "session_name"];
-const OUTPUT_WORTH_COUNTING = ["read", "ls", "grep", "find", "bash", "job"];
+const OUTPUT_WORTH_COUNTING: CallDisplay["kind"][] = ["read", "search", "execute"];
 /** The lines in brackets after a command's output. They are for the model, and the row says the same in short. */
 const SHELL_REMARKS = /(?:^|\n)\[(?:exit \d+|interrupted, .*|timed out .*|.*\bsandbox\b.*)\]$/i;
 
@@ -30,7 +30,9 @@ const MARKS: Record<Call["state"] | "refused", [string, Style]> = {
 export function drawCall(call: Call, frame: Frame): string[] {
   const diff = typeof call.details?.diff === "string" ? clean(call.details.diff) : "";
   const output = outputOf(call);
-  const body = diff ? diffRows(diff, extname(callWords(call, "")[1]).slice(1), frame) : outputRows(call, output, frame);
+  const body = diff
+    ? diffRows(diff, extname(call.display.paths?.at(-1) ?? "").slice(1), frame)
+    : outputRows(call, output, frame);
   const facts = modelInfo(call, diff, output);
   if (call.isOwn) return [...ownHeading(call, facts, frame), ...beside("  ", body)];
   return [...heading(call, facts, frame), ...beside("  ", body)];
@@ -38,23 +40,23 @@ export function drawCall(call: Call, frame: Frame): string[] {
 
 /** On the ground of a request, since it is the person's turn. */
 const ownHeading = (call: Call, facts: string, { width }: Frame) =>
-  hang(theme.magenta("! "), `${clean(textArgumentOf(call, "command"))}  ${facts}`, width - 1).map((row) =>
+  hang(theme.magenta("! "), `${clean(subjectOf(call.display))}  ${facts}`, width - 1).map((row) =>
     theme.panel(pad(row, width)),
   );
 
 function heading(call: Call, facts: string, { width, isOpen, folder }: Frame): string[] {
   const [shape, color] = MARKS[call.refusal ? "refused" : call.state];
-  const [verb, object] = callWords(call, folder);
+  const { kind, verb, subject } = call.display;
+  const object = subjectOf(call.display, folder);
   const lead = `${color(shape)} ${theme.bold(plainLine(verb, width >> 1))} `;
   const tail = facts && `  ${facts}`;
-  const isQuiet = BOOKKEEPING.includes(call.tool) && call.state === "done";
+  const isQuiet = kind === "status" && call.state === "done";
   if (isQuiet && !isOpen) return [theme.muted(cut(`· ${verb}: ${plainLine(object, width)}`, width))];
   if (isOpen) return hang(lead, clean(object).trim() + tail, width);
   const room = Math.max(12, width - visibleWidth(lead + tail));
   const whole = plainLine(object, 1000);
-  // The end of a path says the most.
-  const keepsEnd = textArgumentOf(call, "pattern") === "" && textArgumentOf(call, "path") !== "";
-  const fitted = keepsEnd && visibleWidth(whole) > room ? `…${Bun.sliceAnsi(whole, 1 - room)}` : cut(whole, room);
+  // With no subject it is a path, whose end says the most.
+  const fitted = !subject && visibleWidth(whole) > room ? `…${Bun.sliceAnsi(whole, 1 - room)}` : cut(whole, room);
   const row = lead + fitted + tail;
   return visibleWidth(row) <= width
     ? [row]
@@ -64,9 +66,9 @@ function heading(call: Call, facts: string, { width, isOpen, folder }: Frame): s
 function modelInfo(call: Call, diff: string, output: string[]): string {
   const { exitCode, timedOut, interrupted } = call.details ?? {};
   const wasCutOff = interrupted || (exitCode === null && call.state === "failed");
-  const isCounted = call.state === "done" && !call.isOwn && OUTPUT_WORTH_COUNTING.includes(call.tool);
+  const isCounted = call.state === "done" && !call.isOwn && OUTPUT_WORTH_COUNTING.includes(call.display.kind);
   return dotted([
-    argumentOf(call, "scope") === "outside" && theme.yellow("outside the sandbox"),
+    call.display.warning && theme.yellow(call.display.warning),
     call.refusal && theme.yellow(REFUSALS[call.refusal.code]),
     typeof exitCode === "number" && exitCode !== 0 && theme.red(`exit ${exitCode}`),
     !!wasCutOff && theme.yellow(timedOut ? "timed out" : "interrupted"),
@@ -86,13 +88,11 @@ function changeCounts(diff: string): string {
 }
 
 function outputOf(call: Call): string[] {
-  const { text, refusal, tool, details } = call;
-  const checklist = tool === "checklist_write" && Checklist.safeParse(argumentOf(call, "items")).data;
-  if (checklist && call.state === "done")
-    return checklist.map((item) => `${item.status === "done" ? "✓" : "○"} ${item.text}`);
+  const { text, refusal, display, details } = call;
+  if (display.detail && call.state === "done") return display.detail.split("\n");
   if (details?.interrupted || refusal?.reason === "The person denied this call.") return [];
   let shown = refusal?.reason.replace(/^The person denied this call: /, "") ?? text;
-  while (tool === "bash" && SHELL_REMARKS.test(shown)) shown = shown.replace(SHELL_REMARKS, "");
+  while (display.kind === "execute" && SHELL_REMARKS.test(shown)) shown = shown.replace(SHELL_REMARKS, "");
   shown = shown.trimEnd();
   return shown && shown !== "(no output)" ? shown.split("\n") : [];
 }
@@ -106,25 +106,23 @@ function outputRows(call: Call, output: string[], { width, isOpen }: Frame): str
     lines
       .flatMap((line) => hang("", clean(asLastWritten(line)), width - 4))
       .map((row) => `${theme.faint("│")} ${color(row)}`);
-  if (isOpen) return rows([...unnamedArguments(call), ...output]);
-  if (call.tool === "ask_user" && call.state === "done") return rows(output.slice(call.details?.answers ? 1 : 0));
+  const { kind } = call.display;
+  // The row of any other kind of call has said all that the arguments would.
+  if (isOpen) return rows(kind === "other" ? [JSON.stringify(call.args ?? null), "", ...output] : output);
+  if (kind === "question" && call.state === "done") return rows(output.slice(call.details?.answers ? 1 : 0));
 
   const glance = call.isOwn
     ? GLANCE.own
     : { running: GLANCE.live, failed: GLANCE.failure, waiting: 0, done: 0 }[call.state];
   if (glance === 0) return [];
   // A command says at its end what went wrong, and any other tool at its start.
-  const isTail = call.tool === "bash" || call.state === "running";
+  const isTail = kind === "execute" || call.state === "running";
   const part = <T>(all: T[]) => (isTail ? all.slice(-glance) : all.slice(0, glance));
   const near = rows(part(output).map((line) => (line.length > 4000 ? `${line.slice(0, 4000)}…` : line)));
   const hidden = output.length - part(output).length + near.length - part(near).length;
   if (hidden === 0) return near;
   return isTail ? [more(hidden), ...part(near)] : [...part(near), more(hidden)];
 }
-
-/** Of a tool that has no words of its own here, all that it was given. */
-const unnamedArguments = (call: Call) =>
-  callWords(call, "")[0] === call.tool ? [JSON.stringify(call.args ?? null), ""] : [];
 
 function diffRows(diff: string, language: string, { width, isOpen }: Frame): string[] {
   // Of one file, the row has given the name.

@@ -1,13 +1,13 @@
 /** How each item looks. Marks stand in the first column and words from the third, as in the composer. */
 
 import { STATUS_OF } from "../../../protocol/records.ts";
+import type { Compaction, Ending, Item, Message, Note, Request } from "../../../ui/conversation.ts";
+import { duration, endingOf, subjectOf, withoutPlanTags } from "../../../ui/conversation-words.ts";
 import { beside, clean, dotted, hang, pad } from "../../../ui/terminal/lines.ts";
 import type { Markdown } from "../../../ui/terminal/markdown.ts";
 import { figure } from "../../../ui/terminal/page-words.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
 import { drawCall, more } from "./draw-call.ts";
-import type { Compaction, Ending, Item, Message, Note, Request } from "./items.ts";
-import { callWords, duration, endingOf, withoutPlanTags } from "./words.ts";
 
 export interface Frame {
   width: number;
@@ -45,7 +45,7 @@ export function textOf(item: Item): string {
   if (item.kind !== "call") return item.text;
   const { diff } = item.details ?? {};
   const body = typeof diff === "string" ? diff.slice(diff.indexOf("\n@@")) : (item.refusal?.reason ?? item.text);
-  return `${callWords(item, "").join(" ")}\n${body}`;
+  return `${item.display.verb} ${subjectOf(item.display)}\n${body}`;
 }
 
 export const canOpen = ({ kind }: Item) => kind !== "reply" && kind !== "note" && kind !== "ending";

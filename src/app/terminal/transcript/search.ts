@@ -1,10 +1,11 @@
 /** Looks through the whole session, folded output included, from the end backwards. */
+
+import type { Item } from "../../../ui/conversation.ts";
 import type { TerminalContext } from "../../../ui/terminal/context.ts";
 import { dotted, pad, paintHint } from "../../../ui/terminal/lines.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
 import { type Component, Input, parseKey, sliceByColumn, visibleWidth } from "../../../ui/terminal/tui.ts";
 import { canOpen, textOf } from "./draw.ts";
-import type { Item } from "./items.ts";
 import type { Transcript } from "./transcript.ts";
 
 /** An item, and which of its matching lines. */
@@ -29,7 +30,8 @@ export class Search implements Component {
     private readonly onClose: () => void,
   ) {
     transcript.decorate = (item, lines) => this.#marked(item, lines);
-    if (transcript.log.earlier !== null) context.attempt(() => transcript.readAll().then(() => this.#find(this.#at)));
+    if (transcript.conversation.earlier !== null)
+      context.attempt(() => transcript.readAll().then(() => this.#find(this.#at)));
   }
 
   set focused(focused: boolean) {
@@ -66,7 +68,7 @@ export class Search implements Component {
             .map((_, nth) => ({ item, nth }))
         : [];
     };
-    this.#matches = this.#query.trim() ? this.transcript.log.items.flatMap(matchesIn).reverse() : [];
+    this.#matches = this.#query.trim() ? this.transcript.conversation.items.flatMap(matchesIn).reverse() : [];
     this.#show(at);
   }
 
@@ -80,7 +82,7 @@ export class Search implements Component {
 
     const matchingLines = () =>
       transcript
-        .linesOf(item, transcript.log.items.lastIndexOf(item), transcript.window.width)
+        .linesOf(item, transcript.conversation.items.lastIndexOf(item), transcript.window.width)
         .flatMap((line, index) => (this.#holds(Bun.stripANSI(line)) ? index : []));
     const inItem = this.#matches.filter((match) => match.item === item).length;
     if (matchingLines().length < inItem && canOpen(item) && !transcript.isOpen(item)) {

@@ -1,10 +1,10 @@
 /** The conversation on screen: which items are open, what has been drawn, and reading further into the past. */
+
+import { Conversation, type Item } from "../../../ui/conversation.ts";
 import type { TerminalContext } from "../../../ui/terminal/context.ts";
 import { Markdown } from "../../../ui/terminal/markdown.ts";
 import type { TuiAltScreen } from "../../../ui/terminal/tui.ts";
 import { canOpen, drawItem, isStep } from "./draw.ts";
-import type { Item } from "./items.ts";
-import { Log } from "./log.ts";
 import { drawWelcome } from "./welcome.ts";
 import { Window } from "./window.ts";
 
@@ -16,7 +16,7 @@ const WELCOME = { kind: "welcome" } as const;
 type Shown = Item | typeof WELCOME;
 
 export class Transcript {
-  log = new Log();
+  conversation = new Conversation();
   readonly window: Window<Shown>;
   /** May restyle an item's lines, as a search does. */
   decorate: (item: Item, lines: readonly string[]) => readonly string[] = (_item, lines) => lines;
@@ -34,7 +34,9 @@ export class Transcript {
   ) {
     this.window = new Window<Shown>(tui, {
       items: () =>
-        this.log.items.every(({ kind }) => kind === "note") ? [WELCOME, ...this.log.items] : this.log.items,
+        this.conversation.items.every(({ kind }) => kind === "note")
+          ? [WELCOME, ...this.conversation.items]
+          : this.conversation.items,
       draw: (item, index, width) =>
         item.kind === "welcome"
           ? drawWelcome(context.session.settings, width, tui.terminal.rows)
@@ -44,15 +46,15 @@ export class Transcript {
       },
       needEarlier: (all) => {
         if (all) context.attempt(() => this.#showStart());
-        else if (this.log.earlier !== null && !this.#reading) context.attempt(() => this.#readEarlier());
+        else if (this.conversation.earlier !== null && !this.#reading) context.attempt(() => this.#readEarlier());
       },
       click: (item) => item.kind !== "welcome" && canOpen(item) && this.toggle(item),
       invalidate: () => this.#drawn.clear(),
     });
   }
 
-  replace(log: Log) {
-    this.log = log;
+  replace(conversation: Conversation) {
+    this.conversation = conversation;
     this.#toggled.clear();
     this.window.scrollToEnd();
   }
@@ -73,9 +75,9 @@ export class Transcript {
 
   linesOf(item: Item, index: number, width: number): readonly string[] {
     const isOpen = this.isOpen(item);
-    const before = this.log.items[index - 1];
+    const before = this.conversation.items[index - 1];
     const hasGap = !isStep(item) || !isStep(before) || (before?.kind === "call" && !!before.details?.diff);
-    const isLifted = this.lifted !== "" && item === this.log.items.findLast(({ kind }) => kind === "reply");
+    const isLifted = this.lifted !== "" && item === this.conversation.items.findLast(({ kind }) => kind === "reply");
     const key = [item.revision, width, isOpen, hasGap, isLifted].join();
     const known = this.#drawn.get(item);
     if (known?.key === key) return known.lines;
@@ -91,7 +93,7 @@ export class Transcript {
 
   /** A page at a time, with keys and frames between. */
   async readAll() {
-    while (this.log.earlier !== null) {
+    while (this.conversation.earlier !== null) {
       await this.#readEarlier();
       await new Promise(setImmediate);
     }
@@ -99,25 +101,25 @@ export class Transcript {
 
   async #showStart() {
     await this.readAll();
-    const [item] = this.log.items;
+    const [item] = this.conversation.items;
     if (item) this.window.show({ item, line: 0 });
   }
 
   #readEarlier(): Promise<void> {
-    const { log, context } = this;
+    const { conversation, context } = this;
     const read = async (before: number) => {
       const { sessionId } = context.session;
       // A page that cannot be read is not asked for again at every frame.
       const page = await context.client
         .call("sessions.get", { sessionId, before, limit: PAGE_ENTRIES })
         .catch((error) => {
-          log.earlier = null;
+          conversation.earlier = null;
           throw error;
         });
-      log.addEarlier(page);
+      conversation.addEarlier(page);
     };
-    if (log.earlier === null) return Promise.resolve();
-    this.#reading ??= read(log.earlier).finally(() => {
+    if (conversation.earlier === null) return Promise.resolve();
+    this.#reading ??= read(conversation.earlier).finally(() => {
       this.#reading = undefined;
     });
     return this.#reading;

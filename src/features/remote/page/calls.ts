@@ -1,37 +1,10 @@
 import { visible } from "../../../lib/text.ts";
-import type { Item } from "./conversation.ts";
+import type { Call } from "../../../ui/conversation.ts";
+import { subjectOf } from "../../../ui/conversation-words.ts";
 import { fill, h } from "./dom.ts";
 import { codeBlock, plain } from "./monospace.ts";
 
-const TELLING_ARGUMENTS = ["command", "pattern", "path", "url", "query", "name", "title", "reason"];
-
-const VERBS = new Map(
-  Object.entries({
-    read: "Read",
-    ls: "List",
-    grep: "Search",
-    find: "Find",
-    write: "Write",
-    edit: "Edit",
-    apply_patch: "Patch",
-    bash: "Run",
-    web_fetch: "Fetch",
-    web_search: "Search the web",
-    checklist_write: "Update the checklist",
-    session_name: "Name the session",
-    ask_user: "Ask you",
-    spawn_subagent: "Start a subagent",
-    wait_subagents: "Wait for subagents",
-  }),
-);
-
-export const verbOf = (tool: string) => VERBS.get(tool) ?? visible(tool);
-
-/** The argument that says most about a call. */
-export function subjectOf(args: unknown): string {
-  const given = new Map(typeof args === "object" && args !== null ? Object.entries(args) : []);
-  return visible(TELLING_ARGUMENTS.map((key) => given.get(key)).find((value) => typeof value === "string") ?? "");
-}
+const MAX_LIVE_OUTPUT_CHARS = 20_000;
 
 export const mark = (state: string, ariaLabel: string) =>
   h("span", { className: `mark ${state}`, role: "img", ariaLabel });
@@ -47,15 +20,16 @@ export function drawFold(fold: HTMLDetailsElement, line: Node[], inside: () => (
   return fold;
 }
 
-export function drawCall(fold: HTMLDetailsElement, { tool, args, state, text, diff }: Item & { kind: "call" }) {
-  const subject = subjectOf(args);
-  const line = [mark(state, state), h("b", {}, verbOf(tool)), h("span", "subject", subject.slice(0, 200))];
+export function drawCall(fold: HTMLDetailsElement, call: Call) {
+  const { display, args, refusal, details } = call;
+  const state = refusal ? "refused" : call.state === "waiting" ? "running" : call.state;
+  const subject = visible(subjectOf(display));
+  const text = refusal?.reason ?? (state === "running" ? call.text.slice(-MAX_LIVE_OUTPUT_CHARS) : call.text);
+  const line = [mark(state, state), h("b", {}, visible(display.verb)), h("span", "subject", subject.slice(0, 200))];
+  const request = () => (display.kind !== "other" && subject) || visible(JSON.stringify(args, null, 2) ?? "");
   return drawFold(fold, line, () =>
-    diff
-      ? [codeBlock(plain(diff), "diff")]
-      : [
-          codeBlock(subject || visible(JSON.stringify(args, null, 2) ?? ""), "wrap"),
-          text !== "" && codeBlock(plain(text), "pan"),
-        ],
+    typeof details?.diff === "string"
+      ? [codeBlock(plain(details.diff), "diff")]
+      : [codeBlock(request(), "wrap"), text !== "" && codeBlock(plain(text), "pan")],
   );
 }

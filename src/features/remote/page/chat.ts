@@ -1,8 +1,10 @@
 /** The paired page: its parts, and the loop that keeps them up with the session. */
+
+import { Conversation } from "../../../ui/conversation.ts";
+import { NO_ROSTER, withEvent } from "../../../ui/roster.ts";
 import type { Call } from "../wire.ts";
 import { createComposer } from "./composer.ts";
 import { CallError, type Computer, newCallId, pause } from "./computer.ts";
-import { Conversation } from "./conversation.ts";
 import { createDock } from "./dock.ts";
 import { button, fill, h } from "./dom.ts";
 import { createHeader } from "./header.ts";
@@ -16,7 +18,7 @@ const ENTRIES_A_PAGE = 60;
 
 export async function showChat(computer: Computer) {
   const conversation = new Conversation();
-  let earlier: number | null = null;
+  let roster = NO_ROSTER;
   let isCaughtUp = false;
   let branchMoves: number | undefined;
 
@@ -29,7 +31,7 @@ export async function showChat(computer: Computer) {
       outbox.add(text, plan);
       jumpToEnd();
     },
-    stop: () => conversation.live && act({ method: "runs.interrupt", params: { runId: conversation.live.runId } }),
+    stop: () => conversation.run && act({ method: "runs.interrupt", params: { runId: conversation.run.runId } }),
   });
   const outbox = new Outbox(computer, conversation, draw, composer.restore);
 
@@ -48,13 +50,14 @@ export async function showChat(computer: Computer) {
   function draw() {
     header.update(computer.contact, conversation);
     if (!isCaughtUp) return;
-    transcript.update(conversation.items.values());
-    for (const part of [progress, dock, composer]) part.update(conversation);
+    transcript.update(conversation.items);
+    progress.update(conversation, roster);
+    for (const part of [dock, composer]) part.update(conversation);
     const { waiting } = outbox;
     fill(unsent, ...waiting.flatMap((message) => [bubble(message.text), h("small", {}, stateOf(message))]));
-    more.hidden = earlier === null;
-    empty.hidden = conversation.items.size + waiting.length > 0;
-    working.hidden = conversation.live?.status !== "running";
+    more.hidden = conversation.earlier === null;
+    empty.hidden = conversation.items.length + waiting.length > 0;
+    working.hidden = conversation.run?.status !== "running";
   }
 
   function stateOf({ isAccepted, call }: Outgoing) {
@@ -76,16 +79,16 @@ export async function showChat(computer: Computer) {
   async function readEntries(before?: number) {
     const page = await computer.call({ method: "sessions.get", params: { before, limit: ENTRIES_A_PAGE } });
     header.setTitle(page.title);
-    conversation.addEarlier(page.entries, page.stops);
-    earlier = page.earlier;
+    conversation.addEarlier(page);
   }
 
   async function showEarlier() {
     more.disabled = true;
     try {
       // Pages that belong to a run which is shown from its events add nothing.
-      const { size } = conversation.items;
-      while (earlier !== null && conversation.items.size === size) await readEntries(earlier);
+      const { length } = conversation.items;
+      while (conversation.earlier !== null && conversation.items.length === length)
+        await readEntries(conversation.earlier);
     } finally {
       more.disabled = false;
     }
@@ -109,6 +112,7 @@ export async function showChat(computer: Computer) {
     if (after === undefined) await readEntries();
     for (const event of events) {
       conversation.apply(event);
+      roster = withEvent(roster, event);
       outbox.notice(event);
     }
     if (isCaughtUp && events.some(({ type }) => type === "run.started" || type === "run.settled")) void refreshTitle();
@@ -121,7 +125,7 @@ export async function showChat(computer: Computer) {
 
   computer.onContact = draw;
   fill(document.body, header.node, h("div", "stage", scroller, latest), progress.node, dock.node, composer.node);
-  progress.update(conversation);
+  progress.update(conversation, roster);
   composer.fit();
   for (let cursor: number | undefined; ; ) {
     try {

@@ -1,4 +1,4 @@
-import type { Conversation } from "./conversation.ts";
+import type { Conversation } from "../../../ui/conversation.ts";
 import { button, fill, h } from "./dom.ts";
 import { stored } from "./stored.ts";
 
@@ -75,8 +75,8 @@ export function createComposer({ send, stop }: Actions) {
       edited();
       complain(`Not sent. ${why}`);
     },
-    update({ live, isPlanning }: Conversation) {
-      isLive = !!live;
+    update({ run, isPlanning }: Conversation) {
+      isLive = !!run;
       if (isPlanning !== wasPlanning) plan = isPlanning;
       wasPlanning = isPlanning;
       draw();

@@ -1,9 +1,10 @@
 /** The place above the composer for what waits on the person: the oldest decision, or else a plan. */
+
+import type { Conversation } from "../../../ui/conversation.ts";
 import type { Call } from "../wire.ts";
 import { approvalCard } from "./approval.ts";
 import type { Respond } from "./card.ts";
 import { pause } from "./computer.ts";
-import type { Conversation } from "./conversation.ts";
 import { button, fill, h } from "./dom.ts";
 import { questionsCard } from "./questions.ts";
 

@@ -1,5 +1,5 @@
+import type { Conversation } from "../../../ui/conversation.ts";
 import type { Contact } from "./computer.ts";
-import type { Conversation } from "./conversation.ts";
 import { button, h } from "./dom.ts";
 import { STATUS_WORDS } from "./progress.ts";
 
@@ -18,7 +18,7 @@ export function createHeader(unpair: () => void) {
       document.title = text || "New session";
       title.textContent = document.title;
     },
-    update(contact: Contact, { live }: Conversation) {
+    update(contact: Contact, { run: live }: Conversation) {
       const words = contact !== "online" ? OUT_OF_CONTACT[contact] : live ? STATUS_WORDS[live.status] : "Connected";
       // A screen reader announces each write.
       if (status.textContent !== words) status.textContent = words;

@@ -1,7 +1,7 @@
 /** Messages on their way. Each is stored with its call's id, so that it survives a reload and still runs once. */
-import type { GuestEvent } from "../guest-methods.ts";
+
+import type { Conversation, ConversationEvent } from "../../../ui/conversation.ts";
 import { CallError, type Computer, newCallId } from "./computer.ts";
-import type { Conversation } from "./conversation.ts";
 import { stored } from "./stored.ts";
 
 export interface Outgoing {
@@ -40,7 +40,7 @@ export class Outbox {
     void this.#flush();
   }
 
-  notice(event: GuestEvent) {
+  notice(event: ConversationEvent) {
     this.#latest = event.at;
     if ((event.type !== "run.started" && event.type !== "message.completed") || event.from !== "phone") return;
     const text = event.type === "run.started" ? event.request : event.text;
@@ -52,7 +52,7 @@ export class Outbox {
   settle() {
     // A secret in a message is masked, so it may arrive unrecognised. But a run takes in all its steering before it ends.
     const isQueued = ({ hasArrived, call }: Outgoing) =>
-      !hasArrived && call?.runId !== undefined && call.runId === this.conversation.live?.runId;
+      !hasArrived && call?.runId !== undefined && call.runId === this.conversation.run?.runId;
     const left = this.#messages.filter((message) => !message.isAccepted || isQueued(message));
     if (left.length < this.#messages.length) {
       this.#messages = left;
@@ -73,7 +73,7 @@ export class Outbox {
 
   /** False if a run began or ended meanwhile. Its event is on the way, and the next flush will know better. */
   async #send(message: Outgoing): Promise<boolean> {
-    message.call ??= { id: newCallId(), runId: this.conversation.live?.runId };
+    message.call ??= { id: newCallId(), runId: this.conversation.run?.runId };
     this.#save();
     const { text, plan, call } = message;
     const { id, runId } = call;
@@ -88,7 +88,7 @@ export class Outbox {
       if (!(error instanceof CallError)) throw error;
       if (error.code === "session_busy" || error.code === "run_not_live") {
         message.call = undefined;
-        return runId !== this.conversation.live?.runId;
+        return runId !== this.conversation.run?.runId;
       }
       this.#messages = this.#messages.filter((other) => other !== message);
       this.onRejected(text, error.message);

@@ -1,7 +1,11 @@
 /** The checklist and the roster: a line each above the composer, which opens to the whole list. */
+
+import { visible } from "../../../lib/text.ts";
 import type { ChecklistItem, Status } from "../../../protocol/records.ts";
-import { drawFold, mark, subjectOf, verbOf } from "./calls.ts";
-import type { Child, Conversation } from "./conversation.ts";
+import type { Conversation } from "../../../ui/conversation.ts";
+import { subjectOf } from "../../../ui/conversation-words.ts";
+import { isWorking, type Member, type RosterState } from "../../../ui/roster.ts";
+import { drawFold, mark } from "./calls.ts";
 import { h } from "./dom.ts";
 
 export const STATUS_WORDS: Record<Status, string> = {
@@ -17,7 +21,7 @@ export function createProgress() {
   const checklistFold = h("details", "fold");
   const rosterFold = h("details", "fold");
 
-  function update({ checklist, children, live }: Conversation) {
+  function update({ checklist, run: live }: Conversation, { members: all }: RosterState) {
     const done = checklist.filter(({ status }) => status === "done").length;
     const current = checklist.find(({ status }) => status === "in_progress")?.text ?? "";
     checklistFold.hidden = checklist.length === 0 || (!live && done === checklist.length);
@@ -27,8 +31,7 @@ export function createProgress() {
       () => [h("ul", {}, ...checklist.map((item) => step(item, !!live)))],
     );
 
-    const all = [...children.values()];
-    const working = all.filter(isLive).map(({ title }) => title);
+    const working = all.filter(isWorking).map(({ title }) => title);
     rosterFold.hidden = all.length === 0 || !live;
     const count = `Subagents ${all.length - working.length}/${all.length}`;
     drawFold(rosterFold, [h("b", {}, count), h("span", "subject", working.join(", "))], () => [
@@ -38,17 +41,15 @@ export function createProgress() {
   return { node: h("div", "progress", checklistFold, rosterFold), update };
 }
 
-const isLive = ({ status }: Child) => status === "running" || status.startsWith("waiting");
-
 function step({ status, text }: ChecklistItem, isRunning: boolean) {
   const state = status === "done" ? "done" : status === "in_progress" && isRunning ? "running" : "pending";
   return h("li", status, mark(state, status.replace("_", " ")), h("span", {}, text));
 }
 
-function member(child: Child) {
+function member(child: Member) {
   const { title, status, lastCall } = child;
   const doing =
-    status === "running" && lastCall ? `${verbOf(lastCall.tool)} ${subjectOf(lastCall.args)}` : STATUS_WORDS[status];
-  const state = isLive(child) ? "running" : status === "completed" ? "done" : "failed";
+    status === "running" && lastCall ? visible(`${lastCall.verb} ${subjectOf(lastCall)}`) : STATUS_WORDS[status];
+  const state = isWorking(child) ? "running" : status === "completed" ? "done" : "failed";
   return h("li", {}, mark(state, STATUS_WORDS[status]), h("span", {}, title), h("span", "subject", doing));
 }

@@ -1,56 +1,70 @@
+import type { Item } from "../../../ui/conversation.ts";
 import { drawCall, drawFold } from "./calls.ts";
-import type { Item } from "./conversation.ts";
 import { arrange, button, h } from "./dom.ts";
 import { drawMarkdown } from "./markdown.ts";
 
 const LONG_MESSAGE_CHARS = 500;
+const PLAN_BLOCK = /<proposed_plan\s*>(.*)<\/proposed_plan\s*>/s;
 const PLAN_TAGS = /<\/?(proposed_plan|plan_blocked)\s*>/g;
 
 export function createTranscript() {
   const node = h("div", { className: "transcript", role: "log", ariaLabel: "Conversation" });
-  let drawn = new Map<string, { item: Item; node: HTMLElement }>();
+  let drawn = new Map<Item, { revision: number | undefined; rows: HTMLElement[]; plan: string }>();
 
-  function update(items: Iterable<Item>) {
+  function update(items: Item[]) {
     const before = drawn;
     drawn = new Map();
-    let plan = "";
+    let lastPlan = "";
     for (const item of items) {
-      if (!isWorthARow(item)) continue;
-      if (item.kind === "plan") plan = item.text;
-      const old = before.get(item.key);
-      drawn.set(item.key, old?.item === item ? old : { item, node: drawItem(item, old?.node, plan) });
+      const { revision } = item;
+      let view = before.get(item);
+      if (!view || view.revision !== revision) {
+        const plan = (item.kind === "reply" && PLAN_BLOCK.exec(item.text)?.[1]?.trim()) || "";
+        const rows = [drawItem(item, view?.rows[0], lastPlan), plan !== "" && drawPlan(plan)];
+        view = { revision, rows: rows.filter((row) => row !== false), plan };
+      }
+      lastPlan = view.plan || lastPlan;
+      drawn.set(item, view);
     }
     arrange(
       node,
-      [...drawn.values()].map(({ node }) => node),
+      [...drawn.values()].flatMap(({ rows }) => rows),
     );
   }
   return { node, update };
 }
 
-/** The checklist has a place of its own. */
-const isWorthARow = (item: Item) =>
-  item.kind === "call" ? item.tool !== "checklist_write" || item.state === "failed" : /\S/.test(item.text);
+const drawPlan = (plan: string) =>
+  h("section", "plan", h("p", "eyebrow", "Plan"), drawMarkdown(h("div", "markdown"), plan));
 
-function drawItem(item: Item, old: HTMLElement | undefined, lastPlan: string): HTMLElement {
+function drawItem(item: Item, old: HTMLElement | undefined, lastPlan: string): HTMLElement | false {
   const fold = () => (old instanceof HTMLDetailsElement ? old : h("details", "fold"));
+  const aside = (tone: string, text: string) => h("p", `aside ${tone}`, text);
   switch (item.kind) {
-    case "person":
+    case "request":
       // The request that implements a plan restates it, and its card is just above.
       return bubble(lastPlan ? item.text.replace(`\n\n${lastPlan}`, "") : item.text);
-    case "text":
-      return drawMarkdown(old ?? h("div", "markdown"), item.text.replace(PLAN_TAGS, "\n"));
+    case "reply": {
+      const text = item.text.replace(PLAN_BLOCK, "").replace(PLAN_TAGS, "\n");
+      return /\S/.test(text) && drawMarkdown(old?.matches(".markdown") ? old : h("div", "markdown"), text);
+    }
     case "reasoning":
+      if (!/\S/.test(item.text)) return false;
       return drawFold(fold(), [h("span", "mark"), h("i", {}, "Thinking")], () => [
         drawMarkdown(h("div", "markdown thought"), item.text),
       ]);
     case "call":
-      return drawCall(fold(), item);
-    case "plan":
-      return h("section", "plan", h("p", "eyebrow", "Plan"), drawMarkdown(h("div", "markdown"), item.text));
-    case "info":
-    case "warning":
-      return h("p", `aside ${item.kind}`, item.text);
+      // The checklist and the session's name are shown elsewhere.
+      return (item.display.kind !== "status" || item.state === "failed") && drawCall(fold(), item);
+    case "note":
+      return aside(item.tone === "info" ? "info" : "warning", item.text);
+    case "compaction":
+      return aside("info", "Earlier messages were summarised.");
+    case "ending":
+      // A note says that the next slice begins.
+      if (item.terminalCode === "finished" || item.isContinued) return false;
+      if (item.terminalCode === "aborted") return aside("info", "Stopped.");
+      return aside("warning", item.terminalReason ?? "The run ended early.");
   }
 }
 

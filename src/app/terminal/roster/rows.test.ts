@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
+import { NO_ROSTER, withEvent } from "../../../ui/roster.ts";
 import { rosterRows } from "./rows.ts";
-import { NO_ROSTER, withEvent } from "./state.ts";
 
 const started = (runId, more = {}) => ({ type: "run.started", runId, resumedFromRunId: null, pins: {}, ...more });
 const child = (runId, parentRunId, more = {}) =>

@@ -1,6 +1,7 @@
-/** The subagents of the latest run, as its events tell them. */
-import type { RunEvent } from "../../../protocol/events.ts";
-import type { ChecklistItem, Status } from "../../../protocol/records.ts";
+/** The subagents of the latest run, as its events tell them. This file also runs in a browser. */
+import type { CallDisplay, ChecklistItem, Status } from "../protocol/records.ts";
+import type { ConversationEvent } from "./conversation.ts";
+import { displayOf } from "./conversation-words.ts";
 
 export interface Member {
   runId: string;
@@ -9,6 +10,7 @@ export interface Member {
   color: string;
   status: Status;
   checklist: ChecklistItem[];
+  lastCall?: CallDisplay;
 }
 
 export interface RosterState {
@@ -17,10 +19,12 @@ export interface RosterState {
   members: Member[];
 }
 
+export const isWorking = ({ status }: Member) => status === "running" || status.startsWith("waiting");
+
 export const NO_ROSTER: RosterState = { parents: [], members: [] };
 
 /** Gives the same state back for an event that changes nothing, such as a late one from an old run. */
-export function withEvent(state: RosterState, event: RunEvent): RosterState {
+export function withEvent(state: RosterState, event: ConversationEvent): RosterState {
   const { runId, parentRunId } = event;
   if (parentRunId === undefined) {
     const isKnown = state.parents.includes(runId);
@@ -33,6 +37,8 @@ export function withEvent(state: RosterState, event: RunEvent): RosterState {
       return withChild(state, parentRunId, event);
     case "checklist.updated":
       return update(state, runId, { checklist: event.items });
+    case "tool.started":
+      return update(state, runId, { lastCall: displayOf(event) });
     case "run.status":
       return update(state, runId, { status: event.status });
     case "run.settled":
@@ -42,7 +48,11 @@ export function withEvent(state: RosterState, event: RunEvent): RosterState {
   }
 }
 
-function withChild(state: RosterState, parentRunId: string, event: RunEvent<"run.started">): RosterState {
+function withChild(
+  state: RosterState,
+  parentRunId: string,
+  event: ConversationEvent & { type: "run.started" },
+): RosterState {
   const { runId, resumedFromRunId, pins } = event;
   const has = (id: string | null) => state.members.some((member) => member.runId === id);
   if (!pins.subagent || has(runId) || !(state.parents.includes(parentRunId) || has(parentRunId))) return state;
