@@ -8,6 +8,7 @@ import { commands } from "../features/commands/feature.ts";
 import { decisions } from "../features/decisions/feature.ts";
 import { demo } from "../features/demo/feature.ts";
 import { doctor } from "../features/doctor/feature.ts";
+import { environment } from "../features/environment/feature.ts";
 import { evaluation } from "../features/eval/feature.ts";
 import { files } from "../features/files/feature.ts";
 import { history } from "../features/history/feature.ts";
@@ -45,6 +46,7 @@ export const FEATURES = [
   web,
   mcp,
   browser,
+  environment,
   instructions,
   skills,
   subagents,

@@ -4,7 +4,7 @@ import type { Feature } from "../runtime/feature.ts";
 /** Deriving these from zod at every launch would cost a tenth of it. */
 async function toolSchemas() {
   const { FEATURES } = await import("../app/features.ts");
-  const { schemaOf } = await import("../agent/prompt/tool-schema.ts");
+  const { schemaOf } = await import("../agent/prompt/prefix.ts");
   const tools = FEATURES.flatMap((feature: Feature) => feature.tools ?? []);
   return Object.fromEntries(tools.map((tool) => [tool.name, schemaOf(tool.input)]));
 }

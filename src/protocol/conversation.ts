@@ -1,4 +1,5 @@
 /** A conversation in no provider's format. Messages are never changed in place, so their encoding can be cached. */
+import type { CommandOutcome, Refusal, Sender, SessionSettings } from "./records.ts";
 import type { JsonObject } from "./run-config.ts";
 
 interface TextPart {
@@ -64,3 +65,27 @@ export const textOf = (pieces: readonly (Part | Block)[]) =>
   pieces.flatMap((piece) => (piece.type === "text" ? [piece.text] : [])).join("\n\n");
 
 export const callsOf = (blocks: readonly Block[]) => blocks.filter((block) => block.type === "call");
+
+/** A session is a tree of these. */
+export type Entry =
+  | { kind: "request" | "steering"; parts: Part[]; from?: Sender | undefined; outcome?: CommandOutcome }
+  /** `contextTokens` is the provider's count of the conversation up to and including this reply. */
+  | { kind: "reply"; blocks: Block[]; contextTokens: number | null }
+  /** `details` and `refusal` are for screens. No provider gets them. */
+  | ({ kind: "result"; details?: JsonObject; refusal?: Refusal } & ToolResult)
+  /** From xagent to the model, out of the person's sight. */
+  | { kind: "note"; text: string }
+  /** Dynamic sections that changed. `told` has a hash of each one now in force. */
+  | { kind: "sections"; text: string; told: Record<string, string> }
+  /** Stands for everything before the entry `keptFrom`, or before itself when that is null. */
+  | { kind: "compaction"; summary: string; keptFrom: number | null }
+  | ({ kind: "prefix"; key: string } & Prefix)
+  | { kind: "settings"; settings: SessionSettings };
+
+export type StoredEntry<Kind extends Entry["kind"] = Entry["kind"]> = Entry & {
+  kind: Kind;
+  id: number;
+  runId: string | null;
+  /** Set when the entry holds one of xagent's own keys. A process that reads it later may not know that key. */
+  masked?: Entry;
+};

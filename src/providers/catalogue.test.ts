@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { checkCostLimit } from "../runtime/run/limits.ts";
+import { checkCostLimit } from "../runtime/run-config.ts";
 import { costOf, editToolOf, modelInfo, whyNoFastMode } from "./catalogue.ts";
 import { openModel } from "./open-model.ts";
 import { findProvider } from "./providers.ts";

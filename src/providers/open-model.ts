@@ -1,14 +1,15 @@
 /** Turns a model's name into a Model: finds its provider, key and limits, and loads the adapter for its API. */
+
 import { realPath } from "../lib/paths.ts";
 import { XagentError } from "../protocol/errors.ts";
 import { chooseAccount } from "./accounts.ts";
-import { REPLAY } from "./built-in.ts";
+import { REPLAY, splitRef } from "./built-in.ts";
 import { costOf, editToolOf, fastModeOf, modelInfo, whyNoFastMode } from "./catalogue.ts";
 import type { ProviderConfig, ProviderContext } from "./config.ts";
 import { defaultModel, noModelError } from "./default-model.ts";
 import type { Adapter, Api, Endpoint, Model } from "./model.ts";
 import type { ModelInfo, Provider } from "./provider.ts";
-import { checkedRef, findProvider, isOfficial } from "./providers.ts";
+import { allProviders, checkedRef, findProvider, isOfficial } from "./providers.ts";
 
 interface ModelChoice {
   /** From a flag, the environment, the session or config.json. Without one, the stored or natural default is taken. */
@@ -65,6 +66,24 @@ export async function openModel(choice: ModelChoice, config: ProviderConfig, con
     editTool: editToolOf(id),
     whyNoFastMode: whyNoFastMode(provider, id),
     stream: (await ADAPTERS[provider.api]()).adapter(endpoint),
+  };
+}
+
+/** For a run that sends no request. It needs no key, no server and not even a model's name, and cannot be asked. */
+export function describeModel(choice: ModelChoice, config: ProviderConfig, context: ProviderContext): Model {
+  const ref = choice.model?.trim() ?? defaultModel(config, context) ?? "";
+  const { provider: name, id } = splitRef(ref);
+  const provider = allProviders(config, context.env).find((provider) => provider.name === name);
+  const info = provider && modelInfo(provider, id, config);
+  return {
+    ref,
+    account: choice.account ?? null,
+    contextWindow: info?.contextWindow ?? ASSUMED.contextWindow,
+    maxOutput: info?.maxOutput ?? ASSUMED.maxOutput,
+    priced: false,
+    editTool: editToolOf(id),
+    whyNoFastMode: null,
+    stream: () => Promise.reject(new Error(`${ref} was described, not opened`)),
   };
 }
 

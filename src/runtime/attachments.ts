@@ -1,16 +1,21 @@
+/** Files and images that come with a message. */
+
 import { statSync } from "node:fs";
+import { resolve } from "node:path";
 import { fromHarness } from "../agent/prompt/notes.ts";
 import { messageOf } from "../lib/errors.ts";
 import { openReal } from "../lib/files/read.ts";
 import { describeBinary, isBinary } from "../lib/media/content.ts";
 import { isImage, prepareImage } from "../lib/media/image.ts";
 import { readAtMost } from "../lib/network.ts";
-import { realPath } from "../lib/paths.ts";
+import { expandTilde, realPath } from "../lib/paths.ts";
 import { type Attachment, MAX_ATTACHMENT_BYTES } from "../protocol/content.ts";
 import { type Part, textPart } from "../protocol/conversation.ts";
 import { XagentError } from "../protocol/errors.ts";
 import type { RunConfig } from "../protocol/run-config.ts";
 import { isHidden } from "../sandbox/boundary/hidden.ts";
+import type { ProjectContext } from "./project.ts";
+import { learnSecrets } from "./secrets.ts";
 
 /** How a shell hands over `<(command)`. Descriptors 0 to 2 may be carrying a protocol. */
 const INHERITED_DESCRIPTOR = /^\/(?:dev|proc\/self)\/fd\/([3-9]|[1-9]\d{1,5})$/;
@@ -18,7 +23,11 @@ const INHERITED_DESCRIPTOR = /^\/(?:dev|proc\/self)\/fd\/([3-9]|[1-9]\d{1,5})$/;
 const MAX_TOTAL_CHARS = 64_000_000;
 
 /** Throws `invalid_request`, naming the attachment, when one cannot be used. */
-export async function attachmentParts(attachments: Attachment[], config: RunConfig): Promise<Part[]> {
+export async function readAttachments(
+  project: ProjectContext,
+  attachments: Attachment[],
+  config: RunConfig,
+): Promise<Part[]> {
   const parts: Part[] = [];
   for (const [index, attachment] of attachments.entries()) {
     const name = "path" in attachment ? attachment.path : attachment.name || `attachment ${index + 1}`;
@@ -33,7 +42,11 @@ export async function attachmentParts(attachments: Attachment[], config: RunConf
       throw new XagentError("invalid_request", `Cannot attach: ${messageOf(error)}`);
     }
   }
-  return parts;
+  const paths = attachments.flatMap((one) =>
+    "path" in one ? resolve(config.workingDirectory, expandTilde(one.path)) : [],
+  );
+  await learnSecrets(project, paths);
+  return parts.map((part) => (part.type === "text" ? textPart(project.services.redactor.maskOwn(part.text)) : part));
 }
 
 async function partsOf(attachment: Attachment, name: string, config: RunConfig): Promise<Part[]> {

@@ -5,6 +5,7 @@ import { cutMiddle } from "../lib/text.ts";
 import { XagentError } from "../protocol/errors.ts";
 import { asStorageError } from "../store/store.ts";
 import { EventFeed, type EventListener } from "./event-feed.ts";
+import { settleAbandoned } from "./liveness.ts";
 import type { Connection } from "./method.ts";
 import { findMethod, type MethodName, type Params, type Result } from "./method-table.ts";
 import type { Services } from "./services.ts";
@@ -62,6 +63,7 @@ export function connect(services: Services, { onEvent = () => {}, callBack }: Cl
       if (tooLarge) throw new XagentError("invalid_params", `${name}: ${tooLarge}.`);
       const parsed = method.params.safeParse(params);
       if (!parsed.success) throw wrongParams(name, parsed.error);
+      if (!feature.skipRecovery && !method.skipRecovery) await settleAbandoned(services);
       return await method.handle(parsed.data, { services, connection });
     } catch (error) {
       const known = error instanceof XagentError ? error : asStorageError(error, services.home.stateDir);

@@ -1,6 +1,6 @@
 import type { RunEvent } from "../protocol/events.ts";
 import type { RunIds } from "../store/runs.ts";
-import { checkOnOwner } from "./run/liveness.ts";
+import { checkOnOwner } from "./liveness.ts";
 import type { Services } from "./services.ts";
 
 /** Returning a promise holds back the next event until it resolves. */

@@ -1,66 +1,134 @@
+/** All that a feature can be, and all that it can do to a run. */
+
+import type { FinalReply, StopVerdict } from "../agent/agent.ts";
+import type { Ending, SharedCost } from "../agent/budget.ts";
+import type { Approvals, Gate, Objection } from "../agent/gate.ts";
 import type { Section } from "../agent/prompt/sections.ts";
+import type { WindowShares } from "../agent/prompt/window.ts";
+import type { ToolOutput } from "../agent/tool.ts";
 import type { Decision } from "../protocol/decisions.ts";
-import type { Refusal } from "../protocol/records.ts";
+import type { EventBody, Notice } from "../protocol/events.ts";
+import type { Plan } from "../protocol/records.ts";
+import type { RunConfig } from "../protocol/run-config.ts";
 import type { TrustList } from "../protocol/trust.ts";
-import type { Watcher, Work } from "../sandbox/watch.ts";
-import type { Store } from "../store/store.ts";
+import type { Model } from "../providers/model.ts";
 import type { Method } from "./method.ts";
-import type { ProjectContext } from "./project.ts";
-import type { Ending } from "./run/ending.ts";
-import type { Run } from "./run/run.ts";
+import type { ConfigRequest, ProjectContext } from "./project.ts";
 import type { Services } from "./services.ts";
-import type { Tool, ToolCall, ToolContext, ToolOutput } from "./tool.ts";
+import type { Tool, ToolCall } from "./tool.ts";
 
-/** A feature's word on a reply with no calls: send the model back to work with a hidden message, or end the run. */
-export type StopVerdict = { remind: string; inSameTransaction?: () => void } | { end: Ending };
-
-/** A feature's word against a call: refuse it, or have the person asked whatever the run's permission. */
-export type Objection = { refusal: Refusal } | { ask: string };
-
+/** It is loaded at every launch, so it holds only descriptions and the `import()`s of the rest. */
 export interface Feature {
   id: string;
-  /** `xagent plugins disable` or a profile can turn it off, with its tools, sections and methods. */
+  /** `xagent plugins disable` or a profile can turn it off, with its tools, hooks and methods. */
   optional?: boolean;
   /** An optional feature that waits for `xagent plugins enable`. */
   offByDefault?: boolean;
   /** For an optional feature: its line in `xagent plugins`. */
   description?: string;
-  /** Read only while the feature is on, so a getter that `require`s them costs nothing while it is off. */
   tools?: Tool[];
   /** For each group of methods, such as `wiki`, the module that has them. It is loaded when one is first called. */
   methods?: Record<string, () => Promise<{ methods: Record<string, Method> }>>;
-  /** Dynamic sections. Asked for at a run's start, after a compaction, and when a tool enters a new folder. */
-  sections?(run: Run): Section[];
-  /** Awaited before the run's first request. */
-  atStart?(run: Run): void | Promise<void>;
-  screensPrompts?(run: Run): boolean;
-  /** Sees the person's request and each later message first, if it `screensPrompts`. Returns a reason to refuse it. */
-  onPrompt?(run: Run, text: string, signal: AbortSignal): undefined | Promise<string | undefined>;
-  /** What has happened outside any call since the model last heard. It is told before the next request. */
-  news?(run: Run): string | undefined;
-  /** Whether `beforeCall` has a say on that tool. */
-  guards?(run: Run, tool: string): boolean;
-  /** A step of the gate, after the host's policy and before the person. It cannot allow anything. */
-  beforeCall?(call: ToolCall): undefined | Promise<Objection | undefined>;
-  /** Awaited before the call's result is stored. */
-  afterCall?(call: ToolCall, output: ToolOutput): void | Promise<void>;
-  /** A decision has begun to wait for the person. */
-  onDecision?(run: Run, decision: Decision): void;
-  /** Wraps each call that can change something. Such calls run one at a time. */
-  aroundChange?(context: ToolContext, change: () => Promise<ToolOutput>): Promise<ToolOutput>;
-  /** Work is about to start that may change files without naming them. */
-  watchWork?(run: Run, work: Work): Promise<Watcher | undefined> | undefined;
-  beforeStop?(run: Run): StopVerdict | undefined | Promise<StopVerdict | undefined>;
+  /** As `Method.skipRecovery`, for all its methods. */
+  skipRecovery?: boolean;
+  /** Its part of a run's configuration, before that is fixed. */
+  configure?(request: ConfigRequest): Partial<RunConfig> | undefined | Promise<Partial<RunConfig> | undefined>;
+  /** Added to the system prompt, which is stored with the session. Whatever can change is a section instead. */
+  systemPrompt?(config: RunConfig): string;
+  /** Called once for each run, in the transaction that starts it. State for that run lives in the closure. */
+  attach?(run: Run): RunHooks | undefined;
   /** What it would start for a project or a plugin, once the person has agreed. */
-  needsTrust?(site: ProjectContext): TrustList | undefined;
+  needsTrust?(project: ProjectContext): TrustList | undefined;
   /** For `xagent doctor`, while the feature is on: says what works, or throws what to do. */
   check?(services: Services): Promise<string>;
-  /** Called once the run has settled. The process waits for it before it exits, so it must be quick. */
-  afterRun?(run: Run): void | Promise<void>;
-  /** The session has moved or is a new fork, so the model may not have seen all that its values say. */
-  afterBranching?(store: Store, sessionId: string): void;
-  /** A session that held something has been removed. What the feature stored of it must leave the disk. */
-  afterRemoval?(services: Services): Promise<void>;
   /** Lets go of what the feature holds for one session, or for all of them when the process ends. */
   release?(sessionId?: string): void | Promise<void>;
+}
+
+/** In the order in which a run calls them. Features are called in the order of their list. */
+export interface RunHooks {
+  /** Asked for at the start, after a compaction or a message, and after `refreshSections`. */
+  sections?(sent: string[]): Section[];
+  /** What the model must still know after a compaction or in the next slice, in about `chars` characters. */
+  recap?(chars: number): string;
+  /** Awaited before the first request. */
+  onStart?(): void | Promise<void>;
+  /** Sees the person's request and each later message before the model does. Returns a reason to refuse it. */
+  onPrompt?: ((text: string, signal: AbortSignal) => Promise<string | undefined>) | undefined;
+  beforeRequest?(): void;
+  /** A step of the gate, after the host's policy and before the person. */
+  beforeCall?(call: ToolCall): Objection | undefined | Promise<Objection | undefined>;
+  /** Wraps each call that can change something. Such calls run one at a time. */
+  aroundChange?(call: ToolCall, change: () => Promise<ToolOutput>): Promise<ToolOutput>;
+  /** Awaited before the result is stored. It runs inside `aroundChange`, so a formatter's edit is undone with the call. */
+  afterCall?(call: ToolCall, output: ToolOutput): void | Promise<void>;
+  /** A decision has begun to wait for the person. */
+  onDecision?(decision: Decision): void;
+  /** The first verdict counts. With none, the run finishes. */
+  beforeStop?(reply: FinalReply): StopVerdict | undefined | Promise<StopVerdict | undefined>;
+  /** Called once the run has settled. The process waits for it before it exits, so it must be quick. */
+  onEnd?(): void | Promise<void>;
+}
+
+/** A live run, as a feature sees it. */
+export interface Run {
+  readonly runId: string;
+  readonly sessionId: string;
+  /** The conversation that it writes to: its session's, or a subagent's own. */
+  readonly transcriptId: string;
+  readonly parent: Run | undefined;
+  readonly parentRunId: string | null;
+  readonly resumedFromRunId: string | null;
+  /** Its place in a chain of slices, from 1. */
+  readonly slice: number;
+  /** Only `request` and `continue` run the agent's loop. */
+  readonly task: "request" | "continue" | "call" | "compact";
+  readonly config: Readonly<RunConfig>;
+  readonly model: Model;
+  readonly window: Readonly<WindowShares>;
+  readonly sharedCost: Readonly<SharedCost>;
+  readonly project: ProjectContext;
+  readonly services: Services;
+  /** Aborts when the run stops. */
+  readonly signal: AbortSignal;
+  /** For a tool that learns more of a call's effect while it runs. */
+  readonly gate: Gate;
+  readonly approvals: Pick<Approvals, "ask" | "isRemembered">;
+
+  /** All that the person has asked of this run. */
+  asked(): string;
+  emit(event: EventBody): void;
+  /** Tells the person. */
+  notice(level: Notice["level"], code: string, text: string): void;
+  /** Tells the model. */
+  addNote(text: string): void;
+  refreshSections(): void;
+  /** For the checkpoint. `path` is from the workspace's root, if it is inside. */
+  noteChangedFile(path: string): void;
+  /** Stores all of `work`'s writes or none, and nothing once the run has settled. A failure stops the run. */
+  transaction(work: () => void): void;
+  /** Until it is disposed of, the stall limits know that the run waits for this. */
+  waitingFor(what: "tool" | "child"): Disposable;
+  /** `output` and `plan` count only if the run finishes. */
+  setResult(result: RunResult): void;
+  /** With `afterHandoff`, the model first gets one more request, in which to say what is left. */
+  stop(ending: Ending, options?: { afterHandoff: boolean }): void;
+  startChild(child: ChildRequest): Run;
+  /** Calls `make` the first time, and gives the same value from then on: a cache that tools and hooks share. */
+  once<Value>(make: (run: Run) => Value): Value;
+}
+
+export interface RunResult {
+  text?: string;
+  output?: unknown;
+  plan?: Plan;
+}
+
+export interface ChildRequest {
+  /** No wider than the parent's. */
+  config: RunConfig;
+  model: Model;
+  brief: string;
+  /** A stopped child to go on with. */
+  continues?: string | undefined;
 }

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { HostPolicy } from "../agent/gate/policy.ts";
+import type { HostPolicy } from "../agent/gate.ts";
 import type { Sender } from "../protocol/records.ts";
 import type { Services } from "./services.ts";
 import type { Tool } from "./tool.ts";
@@ -50,6 +50,8 @@ export interface Method<Params extends z.ZodType = z.ZodType, Result extends z.Z
   description: string;
   params: Params;
   result: Result;
+  /** Runs whose process has died are settled before each method. This skips that, for one that reads no run. */
+  skipRecovery?: boolean;
   handle(params: z.output<Params>, context: MethodContext): z.output<Result> | Promise<z.output<Result>>;
 }
 

@@ -1,30 +1,31 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { pinVariant } from "../features/variants/pin.ts";
+import { memoize } from "../lib/memoize.ts";
 import { realFolder } from "../lib/paths.ts";
+import type { Notice } from "../protocol/events.ts";
 import type { Boundary, Plugin, RunConfig } from "../protocol/run-config.ts";
 import { keyVariables } from "../providers/keys.ts";
 import { createBoundary } from "../sandbox/boundary/boundary.ts";
 import { enabledPlugins } from "./plugins.ts";
-import type { Run } from "./run/run.ts";
+import type { RunOptions } from "./run-config.ts";
 import type { Services } from "./services.ts";
 
-/** All that decides which hooks and servers a run has. */
-export interface ProjectContext {
+/** Where a run finds its hooks, servers, skills, profiles and templates. */
+export interface ProjectContext extends Pick<RunConfig, "kind" | "plugins" | "variant"> {
   services: Services;
   boundary: Boundary;
-  plugins: Plugin[];
   /** A client can attach servers to a session. */
   sessionId?: string | undefined;
+  /** As `Run.once`, but a run shares these values with its children and its later slices. */
+  once<Value>(make: (project: ProjectContext) => Value): Value;
 }
 
-export const projectContextOf = ({ services, config, sessionId }: Run): ProjectContext => ({
-  services,
-  boundary: config.sandbox,
-  plugins: config.plugins,
-  sessionId,
-});
+export function projectContext(fields: Omit<ProjectContext, "once">): ProjectContext {
+  const project: ProjectContext = { ...fields, once: (make) => once(make) };
+  const once = memoize(project);
+  return project;
+}
 
 /** Where one kind of entry is declared. */
 export interface Layout {
@@ -46,11 +47,14 @@ export const mayDeclare = ({ boundary, plugins }: ProjectContext, { home, projec
   ].some((path) => existsSync(path));
 
 /** What a run started in `cwd` would have. */
-export const projectContextAt = (cwd: string, services: Services): ProjectContext => ({
-  services,
-  boundary: boundaryAt(cwd, services),
-  plugins: enabledPlugins(services),
-});
+export const projectContextAt = (cwd: string, services: Services): ProjectContext =>
+  projectContext({
+    kind: "main",
+    services,
+    boundary: boundaryAt(cwd, services),
+    plugins: enabledPlugins(services),
+    variant: null,
+  });
 
 export const Cwd = z.string().min(1).default(".").describe("A folder of the project. By default, the process's own.");
 
@@ -69,7 +73,27 @@ export const Place = z.strictObject({
   variant: z.string().optional().describe("As in `sessions.run`. By default, the one in config.json."),
 });
 
-export const setupAt = async ({ cwd, variant }: z.output<typeof Place>, services: Services): Promise<Setup> => ({
-  sandbox: boundaryAt(cwd, services),
-  ...(await pinVariant(services, variant ?? services.userConfig().variant, enabledPlugins(services))),
-});
+export async function setupAt({ cwd, variant }: z.output<typeof Place>, services: Services): Promise<Setup> {
+  const plugins = enabledPlugins(services);
+  const added = await configureFeatures({ services, options: { variant }, plugins, notices: [] });
+  return { sandbox: boundaryAt(cwd, services), plugins: added.plugins ?? plugins, variant: added.variant ?? null };
+}
+
+/** What a feature's `configure` is told. */
+export interface ConfigRequest {
+  services: Services;
+  /** As the caller gave them, with the session's settings filled in. */
+  options: RunOptions;
+  /** The installed plugins that are on. */
+  plugins: Plugin[];
+  /** For a run that continues another. What a feature does not give anew stays as it is here. */
+  previous?: RunConfig;
+  notices: Notice[];
+}
+
+export async function configureFeatures(request: ConfigRequest): Promise<Partial<RunConfig>> {
+  const parts: Partial<RunConfig> = {};
+  for (const feature of request.services.features)
+    if (feature.configure) Object.assign(parts, await feature.configure(request));
+  return parts;
+}

@@ -24,11 +24,11 @@ export function openRuntime(
   const links: Link[] = [];
   let closing: Promise<void> | undefined;
 
-  /** `onRing` is called each time, because a slice that was just ending may have started the next. */
-  async function idle(onRing = () => {}) {
+  /** `onChange` is called each time, because a slice that was just ending may have started the next. */
+  async function idle(onChange = () => {}) {
     if (live().length === 0) return;
     await notifiers.events.until(() => {
-      onRing();
+      onChange();
       return live().length === 0 || undefined;
     });
   }
@@ -48,7 +48,7 @@ export function openRuntime(
     await Promise.all(links.map((link) => link.close()));
     services.close();
     // A path in one may hold anything.
-    for (const text of services.lastWords) console.error(text.replace(/\p{Cc}/gu, "?"));
+    for (const text of services.exitWarnings) console.error(text.replace(/\p{Cc}/gu, "?"));
   }
 
   return {

@@ -1,3 +1,4 @@
+import type { Ending } from "../agent/budget.ts";
 import { type Env, type Home, locateHome } from "../lib/home.ts";
 import { Redactor } from "../lib/redaction/redactor.ts";
 import { ownCredentials } from "../providers/keys.ts";
@@ -5,16 +6,14 @@ import { ChangeNotifier } from "../store/notifier.ts";
 import { Owner } from "../store/owner.ts";
 import { openStore, type Store } from "../store/store.ts";
 import { readConfig, type UserConfig } from "./config.ts";
-import type { Feature } from "./feature.ts";
-import type { Ending } from "./run/ending.ts";
-import type { Run } from "./run/run.ts";
-import type { UnsavedEnd } from "./run/settle.ts";
+import type { Feature, Run } from "./feature.ts";
+import type { UnsavedEnd } from "./settle.ts";
 
 /** What one process shares between its runs and methods. Nothing touches the disk until it is used. */
 export class Services {
   readonly home: Home;
   readonly owner: Owner;
-  /** `events` rings when an event is stored; `control` when a run is told something: stop, a message, an answer. */
+  /** `events` fires when an event is stored, and `control` when a run is told something: stop, a message, an answer. */
   readonly notifiers: { events: ChangeNotifier; control: ChangeNotifier };
   /** The runs that this process is driving. */
   readonly liveRuns = new Map<string, Run>();
@@ -23,7 +22,7 @@ export class Services {
   /** Runs that ended while the store could not take their end. It is written as soon as it can be. */
   readonly unsavedEnds = new Map<string, UnsavedEnd>();
   /** Warnings that are printed as the process ends. */
-  readonly lastWords = new Set<string>();
+  readonly exitWarnings = new Set<string>();
   isClosing = false;
   readonly #redactor = new Redactor();
   #knowsCredentials = false;

@@ -3,12 +3,12 @@
 import { isFolder } from "../lib/paths.ts";
 import type { Boundary } from "../protocol/run-config.ts";
 import type { Services } from "../runtime/services.ts";
+import { warnOfGuardedFile, warnPerson } from "../runtime/warn.ts";
 import { WAY_OUT } from "./boundary/policy.ts";
 import { type Confined, confinementOf, refusingGate, startCommand } from "./command.ts";
 import { type Process, type Streams, startProcess } from "./platform/process.ts";
 import { findBash, supervised } from "./platform/sandbox.ts";
 import { makeTempFolder } from "./platform/temp-folder.ts";
-import { warnOfGuardedFile, warnPerson } from "./warn.ts";
 import { type Watcher, watchFor } from "./watch.ts";
 
 export interface Program {

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, symlinkSync, unlinkSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { entryAt, isWithin, realPath } from "../lib/paths.ts";
-import type { Run } from "../runtime/run/run.ts";
+import type { Run } from "../runtime/feature.ts";
 import { cacheFolder, opensSharedTmp, userFolders } from "./boundary/policy.ts";
 import { makeTempFolder, type TempFolder } from "./platform/temp-folder.ts";
 

@@ -2,7 +2,6 @@
 
 import { noteMadeFile } from "../lib/redaction/secret-names.ts";
 import type { Boundary } from "../protocol/run-config.ts";
-import type { Run } from "../runtime/run/run.ts";
 import type { Services } from "../runtime/services.ts";
 import { HardLinks } from "./hard-links.ts";
 import { findSandbox } from "./platform/find.ts";
@@ -20,18 +19,6 @@ export interface Work {
 export interface Watcher extends AsyncDisposable {
   /** `otherNames` are the hard links that a write or a mode reaches too. */
   onChange(change: FileChange, otherNames?: string[]): Promise<void>;
-}
-
-export async function watchWork(run: Run, work: Work): Promise<Watcher> {
-  const watchers = await Promise.all(run.features.map((feature) => feature.watchWork?.(run, work)));
-  return {
-    async onChange(change, otherNames) {
-      for (const watcher of watchers) await watcher?.onChange(change, otherNames);
-    },
-    async [Symbol.asyncDispose]() {
-      for (const watcher of watchers) await watcher?.[Symbol.asyncDispose]();
-    },
-  };
 }
 
 /** Whether the changes of a command or a program with that scope are told. */

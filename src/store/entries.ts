@@ -1,33 +1,8 @@
 /** The private transcript: a tree of entries that is only ever appended to. A session points at its current leaf. */
 
-import type { Block, Part, Prefix, ToolResult } from "../protocol/conversation.ts";
-import type { CommandOutcome, Refusal, Sender, SessionSettings } from "../protocol/records.ts";
-import type { JsonObject } from "../protocol/run-config.ts";
+import type { Entry, StoredEntry } from "../protocol/conversation.ts";
 import { DamagedSession, parseTagged } from "./damage.ts";
 import type { Sql } from "./database.ts";
-
-export type Entry =
-  | { kind: "request" | "steering"; parts: Part[]; from?: Sender | undefined; outcome?: CommandOutcome }
-  /** `contextTokens` is the provider's count of the conversation up to and including this reply. */
-  | { kind: "reply"; blocks: Block[]; contextTokens: number | null }
-  /** `details` and `refusal` are for screens. No provider gets them. */
-  | ({ kind: "result"; details?: JsonObject; refusal?: Refusal } & ToolResult)
-  /** From xagent to the model, out of the person's sight. */
-  | { kind: "note"; text: string }
-  /** Dynamic sections that changed. `told` has a hash of each one now in force. */
-  | { kind: "sections"; text: string; told: Record<string, string> }
-  /** Stands for everything before the entry `keptFrom`, or before itself when that is null. */
-  | { kind: "compaction"; summary: string; keptFrom: number | null }
-  | ({ kind: "prefix"; key: string } & Prefix)
-  | { kind: "settings"; settings: SessionSettings };
-
-export type StoredEntry<Kind extends Entry["kind"] = Entry["kind"]> = Entry & {
-  kind: Kind;
-  id: number;
-  runId: string | null;
-  /** Set when the entry holds one of xagent's own keys. A process that reads it later may not know that key. */
-  masked?: Entry;
-};
 
 export interface EntryLink {
   id: number;

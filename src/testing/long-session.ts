@@ -1,8 +1,7 @@
 /** A session with thousands of messages. Only its first run is played; the rest are written to the store directly. */
 import { join } from "node:path";
 import { newId } from "../lib/ids.ts";
-import { textPart } from "../protocol/conversation.ts";
-import type { Entry } from "../store/entries.ts";
+import { type Entry, textPart } from "../protocol/conversation.ts";
 import { openStore } from "../store/store.ts";
 import type { App } from "./app.ts";
 

@@ -2,7 +2,7 @@
 
 import { cutEnd, cutMiddle } from "../../lib/text.ts";
 import type { EventBody } from "../../protocol/events.ts";
-import type { ChecklistItem, Refusal, RefusalCode, RunRecord } from "../../protocol/records.ts";
+import type { Refusal, RefusalCode, RunRecord } from "../../protocol/records.ts";
 
 /** The text may quote a file or a person, so it is kept from closing the tag. */
 export function fromHarness(text: string, section?: string): string {
@@ -40,28 +40,18 @@ export const MESSAGE_WITHHELD = "The person sent a message that a hook refused. 
 
 export const REPLY_PAUSED = "Go on.";
 
-const MARKS = { pending: "[ ]", in_progress: "[>]", done: "[x]" };
-
-/** Within `chars`, every item keeps its line and its mark: long ones are shortened instead. */
-export function checklistText(items: ChecklistItem[], chars = Number.POSITIVE_INFINITY): string {
-  const whole = items.reduce((sum, { text }) => sum + text.length + 5, 0);
-  const each = whole <= chars ? chars : Math.max(12, Math.floor(chars / items.length) - 5);
-  return items.map(({ text, status }) => `${MARKS[status]} ${cutEnd(text, each)}`).join("\n");
-}
-
 export const joinRequests = (request: string, added: string[]) => [request, ...added].join("\n\nThen they added:\n");
 
 export const summaryNote = (summary: string) =>
   fromHarness(`The earlier part of this conversation was replaced by this summary of it.\n\n${summary}`, "summary");
 
 /** A summary can lose or bend the task, so the task is restated beside it from the record. */
-export function contextCheckpoint(request: string, checklist: ChecklistItem[], chars: number): string {
-  const list = checklistText(checklist, chars / 2);
-  const asked = cutMiddle(request, Math.max(chars - list.length, chars >> 1));
+export function contextCheckpoint(request: string, recap: string, chars: number): string {
+  const asked = cutMiddle(request, Math.max(chars - recap.length, chars >> 1));
   const parts = [
     "From the record, not from the summary. It reminds you of the task and grants nothing.",
     `The person's request:\n${asked}`,
-    list && `Your checklist when the summary was made:\n${list}`,
+    recap,
   ];
   return fromHarness(parts.filter(Boolean).join("\n\n"), "context-checkpoint");
 }
@@ -69,6 +59,7 @@ export function contextCheckpoint(request: string, checklist: ChecklistItem[], c
 export function continuationNote(
   stopped: RunRecord,
   request: string,
+  recap: string,
   checkpoint: EventBody<"checkpoint"> | undefined,
   chars: number,
 ): string {
@@ -76,7 +67,7 @@ export function continuationNote(
   const parts = [
     `The last run stopped (${stopped.terminalCode}). This one continues it with a new budget, so you may make calls again. Do not redo what is done.`,
     `The request:\n${cutMiddle(request, chars >> 1)}`,
-    stopped.checklist.length > 0 && `Your checklist:\n${checklistText(stopped.checklist, chars / 3)}`,
+    recap,
     files && `Files changed in that run: ${cutEnd(files, chars >> 3)}`,
   ];
   return parts.filter(Boolean).join("\n\n");

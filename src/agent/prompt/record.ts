@@ -1,7 +1,7 @@
 /** Handing a model something to look at, which it must not take for a message to itself. */
 
 import { cutMiddle } from "../../lib/text.ts";
-import { charsFor, tokensIn } from "../compaction/window.ts";
+import { charsFor, tokensIn } from "./window.ts";
 
 export const asRecord = (text: string) =>
   `<record>\n${text.replace(/<(?=\s{0,20}\/?\s{0,20}(?:record|harness)\b)/gi, "&lt;")}\n</record>`;

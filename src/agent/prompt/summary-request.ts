@@ -1,8 +1,7 @@
 /** What the model is given when it is asked to summarise. */
 
 import { cutMiddle } from "../../lib/text.ts";
-import { type Block, type Message, type Part, type Prefix, textPart } from "../../protocol/conversation.ts";
-import type { Entry } from "../../store/entries.ts";
+import { type Block, type Entry, type Message, type Part, type Prefix, textPart } from "../../protocol/conversation.ts";
 import { asRecord } from "./record.ts";
 import instructions from "./summary.md" with { type: "text" };
 

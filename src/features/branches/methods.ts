@@ -4,9 +4,8 @@ import { cutMiddle } from "../../lib/text.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { SessionRecord } from "../../protocol/records.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { assertIdle } from "../../runtime/run/begin.ts";
-import { settleAbandoned } from "../../runtime/run/liveness.ts";
-import { changeSettings, settingsOf } from "../../runtime/run/settings.ts";
+import { assertIdle, changeSettings, settingsOf } from "../../runtime/session.ts";
+import { invalidateReadCache } from "../files/index.ts";
 import { Draft, Edit, EntryId, findPlace } from "./place.ts";
 import { TreeMessage } from "./schemas.ts";
 import { Tree } from "./tree.ts";
@@ -61,8 +60,7 @@ export const methods = {
       leftRunIds: z.array(z.string()).describe("The runs that the move leaves wholly behind, the newest first."),
     }),
     async handle({ sessionId, entryId, edit, dryRun }, { services }) {
-      const { store, features, notifiers } = services;
-      await settleAbandoned(services);
+      const { store, notifiers } = services;
       return store.transaction(() => {
         assertIdle(store, sessionId);
         const tree = new Tree(store, sessionId);
@@ -79,7 +77,7 @@ export const methods = {
           store.sessions.noteBranchMove(sessionId, store.events.endCursor(sessionId));
           notifiers.events.notify();
           changeSettings(store, sessionId, { permission });
-          for (const feature of features) feature.afterBranching?.(store, sessionId);
+          invalidateReadCache(store, sessionId);
         }
         return { sessionId, draft, leftRunIds };
       });
@@ -96,9 +94,8 @@ export const methods = {
     }),
     result: z.object({ ...SessionRecord.shape, draft: Draft }),
     async handle({ sessionId, entryId, edit }, { services }) {
-      const { store, features } = services;
+      const { store } = services;
       if (edit && entryId === undefined) throw new XagentError("invalid_params", "edit: name the message, as entryId.");
-      await settleAbandoned(services);
       return store.transaction(() => {
         const source = store.sessions.get(sessionId);
         const tree = new Tree(store, sessionId);
@@ -118,7 +115,7 @@ export const methods = {
           copies.set(id, store.entries.append(forkId, runId, entry).id);
         }
         store.sessions.copyValues(sessionId, forkId);
-        for (const feature of features) feature.afterBranching?.(store, forkId);
+        invalidateReadCache(store, forkId);
         return { ...store.sessions.get(forkId), draft };
       });
     },

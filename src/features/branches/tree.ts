@@ -1,7 +1,7 @@
 /** A session's entries as a tree of messages, and the places in it from which a conversation can go on. */
-import { callsOf, textOf } from "../../protocol/conversation.ts";
+import { callsOf, type Entry, type StoredEntry, textOf } from "../../protocol/conversation.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import type { Entry, EntryLink, StoredEntry } from "../../store/entries.ts";
+import type { EntryLink } from "../../store/entries.ts";
 import type { Store } from "../../store/store.ts";
 
 interface Message {

@@ -1,8 +1,9 @@
 /** One call of the browser tool: start the browser if need be, act, wait for the page, and say what it shows. */
 import { refusalText } from "../../agent/prompt/notes.ts";
+import type { ToolOutput } from "../../agent/tool.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { cutEnd } from "../../lib/text.ts";
-import type { Tool, ToolContext, ToolOutput } from "../../runtime/tool.ts";
+import type { Tool, ToolContext } from "../../runtime/tool.ts";
 import { ACTIONS, need } from "./actions.ts";
 import { agentBrowsers } from "./browsers.ts";
 import { outlineOf } from "./outline.ts";

@@ -2,12 +2,13 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { ElementHandle } from "puppeteer-core";
+import type { ToolOutput } from "../../agent/tool.ts";
 import { untrusted } from "../../agent/untrusted.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { prepareImage } from "../../lib/media/image.ts";
 import { cutMiddle } from "../../lib/text.ts";
 import { sleep } from "../../lib/wait.ts";
-import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
+import type { ToolContext } from "../../runtime/tool.ts";
 import { pressKey, selectIn, typeInto } from "./fields.ts";
 import { readForBrowser } from "./file-server.ts";
 import { outlineOf } from "./outline.ts";

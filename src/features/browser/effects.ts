@@ -1,7 +1,7 @@
 /** What the gate is told of a visit. An address is an http(s) URL, or a file: URL for a workspace file. */
 import { existsSync } from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import type { Effect } from "../../agent/gate/effect.ts";
+import type { Effect } from "../../agent/tool.ts";
 import { isWithin, realPath } from "../../lib/paths.ts";
 import type { Refusal } from "../../protocol/records.ts";
 import type { Boundary, RunConfig } from "../../protocol/run-config.ts";

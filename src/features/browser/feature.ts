@@ -1,3 +1,4 @@
+import type { StopVerdict } from "../../agent/agent.ts";
 import type { Feature } from "../../runtime/feature.ts";
 
 type Live = typeof import("./live.ts");
@@ -15,6 +16,15 @@ export const browser = {
   },
   methods: { annotations: () => import("./methods.ts") },
   check: async (services) => (await import("./check.ts")).checkBrowser(services),
-  beforeStop: (run) => load().remindToMark(run),
+  attach(run) {
+    let reminder: StopVerdict | undefined;
+    return {
+      beforeStop() {
+        if (reminder) return undefined;
+        reminder = load().remindToMark(run);
+        return reminder;
+      },
+    };
+  },
   release: (sessionId) => live?.closeBrowsers(sessionId),
 } satisfies Feature;

@@ -1,6 +1,6 @@
 /** Which hosts the agent's browser loads from. All of its traffic goes through a proxy, so frames, workers and sockets are held too. */
-import { rulesOfRun } from "../../agent/gate/gate.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import { rulesOfRun } from "../../runtime/approvals.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { BROWSER_PROXY_HOST, loopbackAddresses } from "../../sandbox/network/local.ts";
 import type { RunningProxy } from "../../sandbox/network/proxy.ts";
 import { ANY_HOST, allows, type Destination, destinationOf, ruleFor } from "../../sandbox/network/rules.ts";

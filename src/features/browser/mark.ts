@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { OWN } from "../../agent/gate/effect.ts";
-import type { StopVerdict } from "../../runtime/feature.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { StopVerdict } from "../../agent/agent.ts";
+import { OWN } from "../../agent/tool.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { defineTool } from "../../runtime/tool.ts";
 import { queueOf } from "./queue.ts";
 
@@ -31,11 +31,9 @@ export const markTool = defineTool({
   },
 });
 
-const reminded = new WeakSet<Run>();
-
-/** Once. A note that is still not marked stays `sent`, and the person can send it again. */
+/** A note that is still not marked stays `sent`, and the person can send it again. */
 export function remindToMark(run: Run): StopVerdict | undefined {
-  if (run.config.plan || reminded.has(run)) return undefined;
+  if (run.config.plan) return undefined;
   const { runs } = run.services.store;
   const slices = new Set<string | null>();
   for (let id: string | null = run.runId; id; id = runs.get(id).resumedFromRunId) slices.add(id);
@@ -43,7 +41,6 @@ export function remindToMark(run: Run): StopVerdict | undefined {
     .list(run.config.workspaceRoot)
     .filter(({ status, runId }) => status === "sent" && slices.has(runId));
   if (open.length === 0) return undefined;
-  reminded.add(run);
   return {
     remind: `Mark these notes with annotation_mark, and then report: ${open.map(({ number }) => number).join(", ")}.`,
   };

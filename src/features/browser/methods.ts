@@ -7,7 +7,7 @@ import { XagentError } from "../../protocol/errors.ts";
 import { StartedRun } from "../../protocol/records.ts";
 import { Effort, Permission } from "../../protocol/run-config.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { startRun } from "../../runtime/run/launch.ts";
+import { startRun } from "../../runtime/start.ts";
 import { createBoundary } from "../../sandbox/boundary/boundary.ts";
 import { agentBrowsers } from "./browsers.ts";
 import { addressOf } from "./effects.ts";

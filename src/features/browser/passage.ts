@@ -1,5 +1,3 @@
-/** One call's passage through origins. Each new one meets the gate, as if the model had opened it. */
-import { passGate } from "../../agent/gate/gate.ts";
 import { messageOf } from "../../lib/errors.ts";
 import type { Refusal } from "../../protocol/records.ts";
 import type { Tool, ToolContext } from "../../runtime/tool.ts";
@@ -51,9 +49,11 @@ export class Passage {
 
   async #ask(address: URL): Promise<boolean> {
     if (this.refusal) return false;
-    const verdict = await passGate(this.tool, { action: "open", url: address.href }, this.context).catch((error) => ({
-      refusal: { code: "capability", reason: messageOf(error) } satisfies Refusal,
-    }));
+    const verdict = await this.context.run.gate
+      .check(this.tool, { action: "open", url: address.href }, this.context)
+      .catch((error) => ({
+        refusal: { code: "capability", reason: messageOf(error) } satisfies Refusal,
+      }));
     if ("refusal" in verdict) this.refusal = verdict.refusal;
     else this.hosts.open(address);
     return !this.refusal;

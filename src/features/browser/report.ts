@@ -1,12 +1,12 @@
 /** What the model is told after an action: where the page is, what happened there, and a page of its outline. */
 
-import { flagFor } from "../../agent/gate/needs.ts";
+import { flagFor } from "../../agent/permissions.ts";
 import { untrusted } from "../../agent/untrusted.ts";
 import { cutEnd } from "../../lib/text.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import type { ToolContext } from "../../runtime/tool.ts";
 import { netGrant } from "../../sandbox/network/rules.ts";
-import { watchWork } from "../../sandbox/watch.ts";
+import { watchWork } from "../undo/index.ts";
 import type { SessionBrowser } from "./session-browser.ts";
 
 function refusedHosts({ refusedHosts }: SessionBrowser, run: Run): string[] {

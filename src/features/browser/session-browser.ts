@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type { Dialog, Page } from "puppeteer-core";
 import { cutEnd } from "../../lib/text.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { agentBrowsers } from "./browsers.ts";
 import { type Downloads, watchDownloads } from "./downloads.ts";
 import { originOf } from "./effects.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { OWN } from "../../agent/gate/effect.ts";
+import { OWN } from "../../agent/tool.ts";
 import { defineTool, type Tool } from "../../runtime/tool.ts";
 import { agentBrowsers } from "./browsers.ts";
 import { addressOf, visit, withUpload } from "./effects.ts";

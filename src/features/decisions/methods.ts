@@ -1,12 +1,12 @@
 import * as z from "zod";
-import { hostOf } from "../../agent/gate/needs.ts";
+import { hostOf } from "../../agent/permissions.ts";
 import { isFolder, realFolder } from "../../lib/paths.ts";
 import { withinTime } from "../../lib/wait.ts";
 import { Answer, Approval, Decision, DecisionOutcome } from "../../protocol/decisions.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import { checkOnOwner } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { recordEvent } from "../../runtime/run/journal.ts";
-import { checkOnOwner, settleAbandoned } from "../../runtime/run/liveness.ts";
+import { recordEvent } from "../../runtime/settle.ts";
 import { findWorkspace, repositoryOf } from "../../sandbox/git/workspace.ts";
 import { outcomeOf } from "./outcome.ts";
 
@@ -20,7 +20,6 @@ export const methods = {
     result: z.object({ revision: z.int(), pending: z.array(Decision) }),
     async handle({ sessionId, revision }, { services, connection }) {
       const { store, notifiers } = services;
-      await settleAbandoned(services);
       store.sessions.get(sessionId);
       const hasChanged = () => store.decisions.revision(sessionId) !== revision || undefined;
       if (!hasChanged()) {
@@ -38,7 +37,6 @@ export const methods = {
     result: z.object({ decisionId: z.string(), outcome: DecisionOutcome }),
     async handle({ decisionId, ...answer }, { services }) {
       const { store, notifiers } = services;
-      await settleAbandoned(services);
       return store.transaction(() => {
         const found = store.decisions.find(decisionId);
         if (!found)

@@ -1,6 +1,8 @@
+/** Tells the model where it works, and what it may do there without asking. */
+
 import type { Section } from "../../agent/prompt/sections.ts";
 import type { Permission } from "../../protocol/run-config.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Feature, Run } from "../../runtime/feature.ts";
 import { installFolders } from "../../sandbox/boundary/policy.ts";
 import { describeHead } from "./git-head.ts";
 import { describeProject } from "./project.ts";
@@ -14,7 +16,12 @@ const RUNS_UNASKED: Record<Permission, string> = {
 
 const LISTING_TOOLS = ["ls", "find", "grep", "bash"];
 
-export function environmentSection(run: Run, now: Date): Section {
+export const environment = {
+  id: "environment",
+  attach: (run) => ({ sections: () => [environmentSection(run, new Date())] }),
+} satisfies Feature;
+
+function environmentSection(run: Run, now: Date): Section {
   const { config, services } = run;
   const { redactor, env } = services;
   const lines = [

@@ -2,7 +2,7 @@
 
 import { differ } from "../../lib/diff.ts";
 import { isBinary } from "../../lib/media/content.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { oneLine, shown } from "./paths.ts";
 import type { Change } from "./plan.ts";
 import { stampOf } from "./stamps.ts";

@@ -1,14 +1,15 @@
 /** What the changing tools share: each makes a plan, which is shown for approval and then carried out. */
 
 import { isAscii } from "node:buffer";
+import type { ToolOutput } from "../../agent/tool.ts";
 import { messageOf } from "../../lib/errors.ts";
 import type { Snapshot } from "../../lib/files/read.ts";
 import { type FileWrite, writeFiles } from "../../lib/files/write.ts";
 import { MASK } from "../../lib/redaction/redactor.ts";
 import { isEnvFile } from "../../lib/redaction/secret-names.ts";
 import { cutEnd } from "../../lib/text.ts";
-import type { Run } from "../../runtime/run/run.ts";
-import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
+import type { Run } from "../../runtime/feature.ts";
+import type { ToolContext } from "../../runtime/tool.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { boundedDiff, kindOf, reported, unifiedDiff } from "./change-report.ts";
 import { assertOneEncoding, hasOtherEncoding } from "./encoding.ts";

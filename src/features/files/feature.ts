@@ -4,9 +4,10 @@ import { editTool } from "./edit.ts";
 import { findTool } from "./find.ts";
 import { grepTool } from "./grep.ts";
 import { lsTool } from "./ls.ts";
+import type { Looks } from "./own-changes.ts";
 import { tellingRealName } from "./paths.ts";
 import { readTool } from "./read.ts";
-import { allSeen, invalidateReadCache } from "./stamps.ts";
+import { allSeen } from "./stamps.ts";
 import { writeTool } from "./write.ts";
 
 export const files = {
@@ -21,10 +22,14 @@ export const files = {
     applyPatchTool,
   ],
   methods: { workspace: () => import("./methods.ts") },
-  async aroundChange({ run, effect }, change) {
-    // What a command that the person typed changes is someone else's change.
-    const seen = effect.command !== undefined && run.terms.command === undefined ? allSeen(run) : undefined;
-    return seen?.size ? (await import("./own-changes.ts")).followingChanges(run, seen, change) : change();
+  attach(run) {
+    const looks: Looks = new Map();
+    return {
+      async aroundChange({ effect }, change) {
+        // What a command that the person typed changes is someone else's change.
+        const seen = effect.command !== undefined && run.task !== "call" ? allSeen(run) : undefined;
+        return seen?.size ? (await import("./own-changes.ts")).followingChanges(run, seen, looks, change) : change();
+      },
+    };
   },
-  afterBranching: invalidateReadCache,
 } satisfies Feature;

@@ -1,4 +1,5 @@
-import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
+import type { ToolOutput } from "../../agent/tool.ts";
+import type { ToolContext } from "../../runtime/tool.ts";
 import { allowedPath, splitGlob } from "./paths.ts";
 import { isFolderToSearch, listPaths, nothingFound, searchDeadline, walk } from "./walk.ts";
 

@@ -1,8 +1,10 @@
 /** A first pass names the files that match. Their lines then come from files opened here, so never from a hidden one. */
+
+import type { ToolOutput } from "../../agent/tool.ts";
 import { openReal } from "../../lib/files/read.ts";
 import { describeBinary, isBinary, SNIFF_BYTES } from "../../lib/media/content.ts";
 import { counted } from "../../lib/text.ts";
-import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
+import type { ToolContext } from "../../runtime/tool.ts";
 import { FOOTER_CHARS } from "./fit.ts";
 import { matchingLines } from "./grep-lines.ts";
 import { allowedPath } from "./paths.ts";

@@ -1,7 +1,7 @@
 import { type OpenFile, openReal } from "../../lib/files/read.ts";
 import { bomLength } from "../../lib/media/content.ts";
 import { cutEnd } from "../../lib/text.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { withoutCutSecrets } from "./cut-secrets.ts";
 import { characterStart } from "./page.ts";
 import { oneLine, shown } from "./paths.ts";

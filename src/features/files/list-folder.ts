@@ -1,12 +1,13 @@
 import type { Dirent } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import type { ToolOutput } from "../../agent/tool.ts";
 import { codeOf } from "../../lib/errors.ts";
 import { fileError } from "../../lib/files/errors.ts";
 import { type Folder, Folders } from "../../lib/files/folder.ts";
 import { cutEnd } from "../../lib/text.ts";
 import { pacer } from "../../lib/wait.ts";
-import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
+import type { ToolContext } from "../../runtime/tool.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { foldersSeenAs, isSeenByCommands } from "../../sandbox/scratch.ts";
 import { FOOTER_CHARS, linesThatFit } from "./fit.ts";

@@ -1,14 +1,12 @@
 /** Tells what the model's own command did to the files that it has read, as a formatter does, from others' changes. */
 import { lstatSync } from "node:fs";
+import type { ToolOutput } from "../../agent/tool.ts";
 import { openReal } from "../../lib/files/read.ts";
-import type { Run } from "../../runtime/run/run.ts";
-import type { ToolOutput } from "../../runtime/tool.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { MAX_HASHED_BYTES, noteSeen, type Seen, stampOf } from "./stamps.ts";
 
 /** By path. A file is hashed again only when it has been touched. */
-type Looks = Map<string, { identity: string; stamp: string }>;
-
-const looksOf = new WeakMap<Run, Looks>();
+export type Looks = Map<string, { identity: string; stamp: string }>;
 
 function stampNow(path: string, looks: Looks): string | undefined {
   try {
@@ -26,8 +24,12 @@ function stampNow(path: string, looks: Looks): string | undefined {
   }
 }
 
-export async function followingChanges(run: Run, seen: Map<string, Seen>, command: () => Promise<ToolOutput>) {
-  const looks = looksOf.getOrInsertComputed(run, () => new Map());
+export async function followingChanges(
+  run: Run,
+  seen: Map<string, Seen>,
+  looks: Looks,
+  command: () => Promise<ToolOutput>,
+) {
   // One that someone else has changed already stays theirs, whatever the command does to it.
   const current = [...seen].filter(([path, { stamp }]) => stampNow(path, looks) === stamp);
   const output = await command();

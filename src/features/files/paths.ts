@@ -1,9 +1,9 @@
 import { basename, dirname, join, relative } from "node:path";
 import * as z from "zod";
-import type { Effect } from "../../agent/gate/effect.ts";
+import type { Effect } from "../../agent/tool.ts";
 import { isWithin, realPath } from "../../lib/paths.ts";
 import { cutMiddle } from "../../lib/text.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import type { Tool, ToolContext } from "../../runtime/tool.ts";
 import { readEffect, writeEffect } from "../../sandbox/boundary/boundary.ts";
 import {

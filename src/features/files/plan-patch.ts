@@ -1,5 +1,5 @@
 import { messageOf } from "../../lib/errors.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import type { ToolContext } from "../../runtime/tool.ts";
 import { kindOf, reported } from "./change-report.ts";
 import { changeAsRead } from "./notebook-edit.ts";

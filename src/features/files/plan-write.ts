@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import type { Snapshot } from "../../lib/files/read.ts";
 import { bomLength, isBinary } from "../../lib/media/content.ts";
 import { counted } from "../../lib/text.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import type { ToolContext } from "../../runtime/tool.ts";
 import { allowedPath, realNameNote, shown } from "./paths.ts";
 import { assertRead, assertWritable, type Plan, targetAt } from "./plan.ts";

@@ -2,7 +2,7 @@ import { accessSync, constants } from "node:fs";
 import { fileError, systemError } from "../../lib/files/errors.ts";
 import { MAX_SNAPSHOT_BYTES, type Snapshot, takeSnapshot } from "../../lib/files/read.ts";
 import { describeBinary, isBinary } from "../../lib/media/content.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { lastSeen, stampOf } from "./stamps.ts";
 
 export interface Change {

@@ -1,7 +1,8 @@
+import type { ToolOutput } from "../../agent/tool.ts";
 import { type OpenFile, openReal } from "../../lib/files/read.ts";
 import { describeBinary, isBinary, isPdf, SNIFF_BYTES } from "../../lib/media/content.ts";
-import type { Run } from "../../runtime/run/run.ts";
-import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
+import type { Run } from "../../runtime/feature.ts";
+import type { ToolContext } from "../../runtime/tool.ts";
 import { withoutCutSecrets } from "./cut-secrets.ts";
 import { hasNotebookName, notebookLegend, openNotebook } from "./notebook.ts";
 import { inMemory, type PageRequest, readPage } from "./page.ts";

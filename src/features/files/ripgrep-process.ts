@@ -1,5 +1,5 @@
 import { cutMiddle } from "../../lib/text.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { ripgrepPath } from "./ripgrep.ts";
 
 /**

@@ -1,6 +1,6 @@
 /** Which version of each file the model has seen. Kept with the session, so that it holds across runs. */
 import type { BigIntStats } from "node:fs";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import type { Store } from "../../store/store.ts";
 
 /** Up to here a file is known by its content, so `touch` or a checkout of the same text is no change. */
@@ -34,7 +34,7 @@ export function noteSeen(run: Run, path: string, { stamp, unread }: Seen) {
   const { sessions } = run.services.store;
   const value = unread ? UNREAD + stamp : stamp;
   if (sessions.value(run.transcriptId, KEY + path) === value) return;
-  run.record(() => sessions.setValue(run.transcriptId, KEY + path, value));
+  run.transaction(() => sessions.setValue(run.transcriptId, KEY + path, value));
 }
 
 /** Each file then counts as changed since it was read, so none is replaced from a memory of an older text. */

@@ -8,7 +8,7 @@ import { fileError } from "../../lib/files/errors.ts";
 import { Folders } from "../../lib/files/folder.ts";
 import { reachesInto } from "../../lib/globs.ts";
 import { expandTilde, isWithin } from "../../lib/paths.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import type { ToolContext } from "../../runtime/tool.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { asModelSees, foldersSeenAs, isSeenByCommands } from "../../sandbox/scratch.ts";

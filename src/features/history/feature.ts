@@ -5,5 +5,7 @@ export const history = {
   id: "history",
   tools: [historyTool],
   methods: { history: () => import("./methods.ts") },
-  afterRun: async ({ services, runId }) => (await import("./indexing.ts")).indexRun(services.store, runId),
+  attach: ({ services, runId }) => ({
+    onEnd: async () => (await import("./indexing.ts")).indexRun(services.store, runId),
+  }),
 } satisfies Feature;

@@ -3,7 +3,6 @@ import { realFolder } from "../../lib/paths.ts";
 import { searchQuery } from "../../protocol/content.ts";
 import { RunRecord } from "../../protocol/records.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { settleAbandoned } from "../../runtime/run/liveness.ts";
 import { findWorkspace, projectOf } from "../../sandbox/git/workspace.ts";
 import { PAGE_CHARS } from "./pages.ts";
 import { readPage } from "./read.ts";
@@ -26,7 +25,6 @@ export const methods = {
     }),
     result: z.object({ hits: z.array(Hit) }),
     async handle({ query, cwd, limit }, { services }) {
-      await settleAbandoned(services);
       const project = cwd === undefined ? undefined : projectOf(findWorkspace(realFolder(cwd))).id;
       return { hits: search(services, query, project, limit) };
     },
@@ -42,7 +40,6 @@ export const methods = {
       text: z.string(),
     }),
     async handle({ runId, page }, { services }) {
-      await settleAbandoned(services);
       return readPage(services, runId, page);
     },
   }),

@@ -1,8 +1,8 @@
 /** A recorded run, cut into the pages that are searched and read. */
 
 import { head } from "../../lib/text.ts";
-import { passagesOf } from "../../runtime/run/passages.ts";
 import type { Store } from "../../store/store.ts";
+import { passagesOf } from "./passages.ts";
 
 export const PAGE_CHARS = 6_000;
 const BREAKS = ["\n\n[", "\n", "。", " "];

@@ -1,7 +1,7 @@
 /** The `history` tool's work. It sees the person's own runs, in this project alone. */
 import { asRecord } from "../../agent/prompt/record.ts";
 import { MAX_QUERY_CHARS } from "../../protocol/content.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { projectOf } from "../../sandbox/git/workspace.ts";
 import { readPage } from "./read.ts";
 import { search } from "./search.ts";

@@ -7,7 +7,7 @@ export const historyTool = defineTool({
   input: z.object({ query: z.string().optional(), runId: z.string().optional(), page: z.int().min(1).optional() }),
   describe: ({ runId, query }) => ({ kind: "other", verb: "Recall", subject: runId || query }),
   // An earlier run could hand a probe its answer.
-  offered: ({ site }) => !!site,
+  offered: ({ project }) => project.kind === "main",
   effect: () => ({ kind: "read" }),
   run: async (input, { run }) => ({ text: (await import("./recall.ts")).recall(run, input) }),
 });

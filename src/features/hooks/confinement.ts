@@ -1,7 +1,7 @@
 /** Where a hook runs, and what the person is told when the sandbox is in its way. */
 import { join } from "node:path";
 import { makePrivateFolder } from "../../lib/home.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { userFolders } from "../../sandbox/boundary/policy.ts";
 import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
 import type { Program } from "../../sandbox/program.ts";

@@ -3,8 +3,8 @@
 import { messageOf } from "../../lib/errors.ts";
 import { cutMiddle, firstLine } from "../../lib/text.ts";
 import type { JsonObject } from "../../protocol/run-config.ts";
-import { learnSecrets } from "../../runtime/learn-secrets.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
+import { learnSecrets } from "../../runtime/secrets.ts";
 import { type Answer, readAnswer } from "./answer.ts";
 import { wayOut } from "./confinement.ts";
 import { permissionMode } from "./dialect.ts";
@@ -32,7 +32,7 @@ export async function fire(run: Run, firings: Firing[], signal = run.signal): Pr
     firings.filter(({ hook }) => hook.async),
   );
   if (awaited.length === 0) return [];
-  using _running = run.clock.during("tool");
+  using _running = run.waitingFor("tool");
   const answers = await Promise.all(awaited.map((firing) => ask(run, firing, signal)));
   const halt = answers.find(({ halt }) => halt)?.halt;
   const isStopping = awaited.some(({ hook }) => hook.event === "Stop" || hook.event === "SubagentStop");
@@ -72,7 +72,7 @@ async function ask(run: Run, { hook, fields }: Firing, signal: AbortSignal): Pro
   const answer = await executeHook(hook, input, run, signal).then(
     async (exit) => {
       refused = exit.refused;
-      await learnSecrets(services, config.sandbox);
+      await learnSecrets(run.project);
       // Masked before anything is cut, since half a key would not be recognised.
       const mask = (text: string) => services.redactor.maskOwn(text);
       return readAnswer({ code: exit.code, stdout: mask(exit.stdout), stderr: mask(exit.stderr) });

@@ -1,14 +1,16 @@
 /** What each event gives its hooks, and what their answers can do there. */
 import { join } from "node:path";
+import type { StopVerdict } from "../../agent/agent.ts";
+import type { Objection } from "../../agent/gate.ts";
 import type { Section } from "../../agent/prompt/sections.ts";
+import type { ToolOutput } from "../../agent/tool.ts";
 import { cutMiddle } from "../../lib/text.ts";
 import type { Decision } from "../../protocol/decisions.ts";
 import type { JsonObject } from "../../protocol/run-config.ts";
 import type { FileProblem, TrustList } from "../../protocol/trust.ts";
-import type { Objection, StopVerdict } from "../../runtime/feature.ts";
+import type { Run } from "../../runtime/feature.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
-import type { Run } from "../../runtime/run/run.ts";
-import type { ToolCall, ToolOutput } from "../../runtime/tool.ts";
+import type { ToolCall } from "../../runtime/tool.ts";
 import { reportSkipped } from "../trust/report.ts";
 import { mayStart } from "../trust/trust.ts";
 import type { Answer } from "./answer.ts";
@@ -25,9 +27,8 @@ const START_CONTEXT = "hooks.start";
 
 /** The sessions whose start this process has announced. */
 const started = new Set<string>();
-const holds = new WeakMap<Run, number>();
 
-export class RunHooks {
+export class LoadedHooks {
   readonly needsTrust: TrustList;
   readonly #hooks: Hook[];
   readonly #root: string;
@@ -61,7 +62,9 @@ export class RunHooks {
     reportSkipped(run, this.needsTrust.items, this.needsTrust.problems);
     if (run.parentRunId || started.has(run.sessionId) || !this.has("SessionStart")) return;
 
-    const source = run.transcript.entries.some(({ kind }) => kind === "reply") ? "resume" : "startup";
+    const source = run.services.store.entries.walkBack(run.transcriptId).some(({ kind }) => kind === "reply")
+      ? "resume"
+      : "startup";
     const answers = await fire(run, this.#for("SessionStart", { source, model: run.config.model }, source));
     started.add(run.sessionId);
     for (const { block } of answers) if (block) run.notice("warning", "hook_message", cutMiddle(block, MAX_TEXT_CHARS));
@@ -71,8 +74,8 @@ export class RunHooks {
       "SessionStart",
       answers.map(({ context, plain }) => context ?? plain),
     );
-    run.record(() => run.services.store.sessions.setValue(run.sessionId, START_CONTEXT, text));
-    run.sectionsAreStale = true;
+    run.transaction(() => run.services.store.sessions.setValue(run.sessionId, START_CONTEXT, text));
+    run.refreshSections();
   }
 
   async onPrompt(run: Run, prompt: string, signal: AbortSignal): Promise<string | undefined> {
@@ -139,10 +142,10 @@ export class RunHooks {
     if (spelling) fireAndForget(run, this.#forCall("PermissionRequest", { tool, callId }, spelling));
   }
 
-  async beforeStop(run: Run): Promise<StopVerdict | undefined> {
+  async beforeStop(run: Run, text: string, stops: { held: number }): Promise<StopVerdict | undefined> {
     const event = run.parentRunId ? "SubagentStop" : "Stop";
-    const held = holds.get(run) ?? 0;
-    const fields = { stop_hook_active: held > 0, last_assistant_message: run.text };
+    const { held } = stops;
+    const fields = { stop_hook_active: held > 0, last_assistant_message: text };
     const profile = run.config.subagent ? (run.config.subagent.profile ?? "general-purpose") : undefined;
     const answers = await fire(run, this.#for(event, fields, profile));
     const blocks = answers.map(({ block }) => block);
@@ -152,7 +155,7 @@ export class RunHooks {
       return {
         end: { code: "unfinished", reason: `A hook held the stop ${MAX_HOLDS} times, and still objects: ${why}` },
       };
-    holds.set(run, held + 1);
+    stops.held++;
     run.notice("info", "stop_held", `A hook sent the model back to work: ${why}`);
     return { remind: `You may not stop yet. ${attributed(run, event, blocks)}` };
   }
@@ -204,5 +207,5 @@ function attributed(run: Run, event: HookEvent, texts: (string | undefined)[]): 
 
 function tellModel(run: Run, event: HookEvent, texts: (string | undefined)[]) {
   const text = attributed(run, event, texts);
-  if (text) run.record(() => run.transcript.append({ kind: "note", text }));
+  if (text) run.addNote(text);
 }

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { ProductName } from "../../protocol/content.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { featureTools } from "../../runtime/run/offered-tools.ts";
+import { featureTools } from "../../runtime/run-config.ts";
 import { hostPolicy } from "./policy.ts";
 import { SCREENSHOT, screenshotTool } from "./screenshot.ts";
 import { HostToolSpec, hostTool } from "./tool.ts";

@@ -1,4 +1,4 @@
-import type { HostPolicy } from "../../agent/gate/policy.ts";
+import type { HostPolicy } from "../../agent/gate.ts";
 import { withinTime } from "../../lib/wait.ts";
 import { PolicyVerdict } from "../../protocol/host.ts";
 import type { CallBack } from "../../runtime/method.ts";

@@ -37,7 +37,7 @@ export function hostTool({ name, description, inputSchema }: z.infer<typeof Host
     }),
     effect: () => ({ kind: "external", subject: `tool:${name}` }),
     async run(args, context) {
-      const { watchWork } = await import("../../sandbox/watch.ts");
+      const { watchWork } = await import("../undo/index.ts");
       await using _watcher = await watchWork(context.run, { isSupervised: false });
       const answer = HostToolResult.safeParse(await callHost(callBack, name, args, context));
       if (!answer.success) throw new Error(`The host's answer is malformed: ${describeIssues(answer.error)}.`);

@@ -1,29 +1,49 @@
 import { dirname } from "node:path";
 import type { Section } from "../../agent/prompt/sections.ts";
-import { isWithin } from "../../lib/paths.ts";
-import type { Feature } from "../../runtime/feature.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import { pathsOf } from "../../agent/tool.ts";
+import { folderOf, isWithin } from "../../lib/paths.ts";
+import type { Feature, Run } from "../../runtime/feature.ts";
 import { type InstructionFile, readInstructions } from "./files.ts";
 
 const ID = "instructions:";
 
-/** Each folder is read once a run. */
-const readSoFar = new WeakMap<Run, Map<string, InstructionFile | undefined>>();
+export const instructions = {
+  id: "instructions",
+  attach(run) {
+    /** Each folder is read once a run. */
+    const files: FilesByFolder = new Map();
+    /** The folders in which a tool has touched something, the latest last. */
+    const entered = new Set<string>();
+    return {
+      sections: (sent) => sections(run, files, sent, entered),
+      // A folder that a tool enters for the first time may have instructions of its own.
+      afterCall({ effect }) {
+        const root = run.config.workspaceRoot;
+        const known = entered.size;
+        for (const folder of pathsOf(effect).map(folderOf)) {
+          if (isWithin(folder, root)) for (const step of foldersDownTo(folder, root)) entered.add(step);
+        }
+        if (entered.size > known) run.refreshSections();
+      },
+    };
+  },
+} satisfies Feature;
+
+type FilesByFolder = Map<string, InstructionFile | undefined>;
 
 function foldersDownTo(folder: string, root: string): string[] {
   return folder === root || !isWithin(folder, root) ? [root] : [...foldersDownTo(dirname(folder), root), folder];
 }
 
-function sections(run: Run): Section[] {
+function sections(run: Run, files: FilesByFolder, sent: string[], entered: Set<string>): Section[] {
   const { sandbox, workingDirectory, workspaceRoot } = run.config;
   const standing = [...(sandbox.enclosure ? [] : [sandbox.home]), ...foldersDownTo(workingDirectory, workspaceRoot)];
-  const toldEarlier = Object.keys(run.transcript.told)
+  const toldEarlier = sent
     .flatMap((id) => (id.startsWith(ID) ? [dirname(id.slice(ID.length))] : []))
     .filter((folder) => isWithin(folder, workspaceRoot));
 
-  const files = readSoFar.getOrInsertComputed(run, () => new Map());
   const warn = (text: string) => run.notice("warning", "instructions_unread", text);
-  for (const folder of [...standing, ...toldEarlier, ...run.folders]) {
+  for (const folder of [...standing, ...toldEarlier, ...entered]) {
     files.getOrInsertComputed(folder, () => readInstructions(folder, sandbox, warn));
   }
 
@@ -57,5 +77,3 @@ function favourLast(sections: Omit<Section, "budget">[], chars: number): Section
     return { ...section, budget };
   });
 }
-
-export const instructions = { id: "instructions", sections } satisfies Feature;

@@ -1,4 +1,4 @@
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { whyNotReflect } from "./evidence.ts";
 
 /** In a process of its own, which this one neither waits for nor takes with it. */

@@ -1,6 +1,7 @@
 /** Which runs are worth reflecting on, and what a reflection is shown of one. */
-import { passagesOf } from "../../runtime/run/passages.ts";
+
 import type { Store } from "../../store/store.ts";
+import { passagesOf } from "../history/passages.ts";
 
 const MIN_CALLS = 5;
 

@@ -8,11 +8,13 @@ export const lessons = {
   offByDefault: true,
   description: "Reflect on each substantial run, and keep what it taught in the Wiki. Costs a request or more",
   methods: { lessons: () => import("./methods.ts") },
-  sections({ config }) {
-    if (!config.tools.includes("wiki")) return [];
-    const text = `The Wiki's ${LESSONS} has lessons from earlier runs. List it before work of any size.`;
-    return [{ id: "lessons", order: 61, budget: 300, text }];
-  },
-  atStart: giveWarning,
-  afterRun: async (run) => (await import("./background.ts")).reflectInBackground(run),
+  attach: (run) => ({
+    sections() {
+      if (!run.config.tools.includes("wiki")) return [];
+      const text = `The Wiki's ${LESSONS} has lessons from earlier runs. List it before work of any size.`;
+      return [{ id: "lessons", order: 61, budget: 300, text }];
+    },
+    onStart: () => giveWarning(run),
+    onEnd: async () => (await import("./background.ts")).reflectInBackground(run),
+  }),
 } satisfies Feature;

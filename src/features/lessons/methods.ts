@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { asRecord, fitTokens } from "../../agent/prompt/record.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import { waitForRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { startRun } from "../../runtime/run/launch.ts";
-import { waitForRun } from "../../runtime/run/liveness.ts";
 import type { Services } from "../../runtime/services.ts";
+import { startRun } from "../../runtime/start.ts";
 import { READING_TOOLS } from "../agents/profiles/built-in.ts";
 import { variantRefOf } from "../variants/pin.ts";
 import { evidenceOf, whyNotReflect } from "./evidence.ts";

@@ -1,5 +1,5 @@
 /** Nobody watches a reflection, so what the person must know of one waits for their next run. */
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import type { Services } from "../../runtime/services.ts";
 
 const KEY = "lessonsWarning";

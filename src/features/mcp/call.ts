@@ -1,8 +1,8 @@
 import { ProtocolError, type Tool } from "@modelcontextprotocol/client";
+import type { ToolOutput } from "../../agent/tool.ts";
 import { assertUsableSchema, schemaChecker } from "../../lib/json-schema.ts";
 import type { JsonObject } from "../../protocol/run-config.ts";
-import { projectContextOf } from "../../runtime/project.ts";
-import type { RunningContext, ToolOutput } from "../../runtime/tool.ts";
+import type { RunningContext } from "../../runtime/tool.ts";
 import { connectionTo } from "./connection.ts";
 import { outputOf } from "./content.ts";
 import { allServersAt } from "./servers-at.ts";
@@ -10,7 +10,7 @@ import type { CallInput } from "./tools.ts";
 
 export async function call(input: CallInput, { run, output }: RunningContext): Promise<ToolOutput> {
   const { server, tool: name, resource: uri, prompt = "", arguments: args = {} } = input;
-  const site = projectContextOf(run);
+  const site = run.project;
   const connection = connectionTo(allServersAt(site).named(server), site, run.config);
   await using _watching = await connection.watch(run);
   try {

@@ -12,11 +12,12 @@ import {
 import { messageOf } from "../../lib/errors.ts";
 import { cutEnd } from "../../lib/text.ts";
 import { unlessAborted } from "../../lib/wait.ts";
+import type { Run } from "../../runtime/feature.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
-import type { Run } from "../../runtime/run/run.ts";
 import type { Program } from "../../sandbox/program.ts";
-import { isSupervised, type Watcher, watchWork } from "../../sandbox/watch.ts";
+import { isSupervised, type Watcher } from "../../sandbox/watch.ts";
 import { quoted } from "../trust/trust.ts";
+import { watchWork } from "../undo/index.ts";
 import { CALL_SECONDS, LONGEST_CALL_SECONDS } from "./limits.ts";
 import { Link } from "./link.ts";
 import { running } from "./running.ts";
@@ -137,7 +138,7 @@ export class Connection {
     }
     const why = this.site.services.redactor.maskOwn(link.fault ?? this.#cause(error));
     const text = `The MCP server ${name} failed: ${cutEnd(why, MAX_REASON_CHARS).replace(/\.$/, "")}. The next use starts it afresh.`;
-    return { text: text + this.#sandboxHint() + link.lastWords, needsLogin: false };
+    return { text: text + this.#sandboxHint() + link.exitWarnings, needsLogin: false };
   }
 
   #cause(error: unknown): string {

@@ -1,9 +1,9 @@
 /** A server's content, as the model can take it: text, and pictures. */
 import type { ContentBlock } from "@modelcontextprotocol/client";
+import type { ToolOutput } from "../../agent/tool.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { prepareImage } from "../../lib/media/image.ts";
 import type { ImagePart } from "../../protocol/conversation.ts";
-import type { ToolOutput } from "../../runtime/tool.ts";
 
 const MAX_IMAGES = 8;
 

@@ -40,8 +40,8 @@ export class Link {
     this.client = this.#connect();
   }
 
-  get lastWords(): string {
-    return this.#transport instanceof StdioTransport ? this.#transport.lastWords : "";
+  get exitWarnings(): string {
+    return this.#transport instanceof StdioTransport ? this.#transport.exitWarnings : "";
   }
 
   async tools(options: RequestOptions, { fresh = false } = {}): Promise<Tool[]> {

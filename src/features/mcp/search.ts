@@ -1,7 +1,7 @@
+import type { ToolOutput } from "../../agent/tool.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { cutEnd } from "../../lib/text.ts";
-import { projectContextOf } from "../../runtime/project.ts";
-import type { CallContext, ToolOutput } from "../../runtime/tool.ts";
+import type { CallContext } from "../../runtime/tool.ts";
 import { type Catalogue, type Offer, readCatalogue } from "./catalogue.ts";
 import { connectionTo } from "./connection.ts";
 import { rank } from "./rank.ts";
@@ -17,7 +17,7 @@ interface Search {
 }
 
 export async function search({ query = "", server }: Search, { run, maxChars }: CallContext): Promise<ToolOutput> {
-  const site = projectContextOf(run);
+  const site = run.project;
   const servers = allServersAt(site);
   const chosen = server ? [servers.named(server)] : servers.usable;
   if (chosen.length === 0) throw new Error("This run has no MCP servers. Go on without them.");

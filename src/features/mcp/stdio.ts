@@ -96,7 +96,7 @@ export class StdioTransport implements Transport {
   }
 
   /** The end of its stderr, which is where a server says why it failed. */
-  get lastWords(): string {
+  get exitWarnings(): string {
     const text = tail(this.site.services.redactor.maskOwn(this.#errors), SHOWN_ERROR_CHARS).trim();
     return text && `\nIts last output:\n${text}`;
   }

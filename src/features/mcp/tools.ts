@@ -1,12 +1,12 @@
 /** Two tools stand for all servers, so a request is the same whatever the servers offer. */
+
 import * as z from "zod";
-import { type Effect, OWN } from "../../agent/gate/effect.ts";
+import { type Effect, OWN } from "../../agent/tool.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
-import { projectContextOf } from "../../runtime/project.ts";
-import { defineTool, type Setting } from "../../runtime/tool.ts";
+import { defineTool, type RunFacts } from "../../runtime/tool.ts";
 import { serversAt } from "./servers-at.ts";
 
-const offered = ({ site }: Setting) => !!site && !!serversAt(site)?.usable.length;
+const offered = ({ project }: RunFacts) => project.kind === "main" && !!serversAt(project)?.usable.length;
 
 const name = z.string().optional();
 
@@ -41,7 +41,7 @@ export const mcpCallTool = defineTool({
   offered,
   // Always external: what a server says of its tools, such as readOnlyHint, is its own claim.
   effect({ server, tool, resource, prompt }, { run }): Effect {
-    serversAt(projectContextOf(run))?.named(server);
+    serversAt(run.project)?.named(server);
     if ([tool, resource, prompt].filter(Boolean).length !== 1)
       throw new Error("Give exactly one of tool, resource and prompt.");
     const kind = tool ? "mcp" : resource ? "mcp-resource" : "mcp-prompt";

@@ -1,6 +1,5 @@
 import * as z from "zod";
-import { askPerson } from "../../agent/gate/ask-person.ts";
-import { OWN } from "../../agent/gate/effect.ts";
+import { OWN } from "../../agent/tool.ts";
 import { Questions } from "../../protocol/questions.ts";
 import type { Refusal } from "../../protocol/records.ts";
 import { defineTool } from "../../runtime/tool.ts";
@@ -30,7 +29,7 @@ export const askUserTool = defineTool({
     refusal: !config.plan ? NOT_PLANNING : config.questions ? undefined : NO_SCREEN,
   }),
   async run({ questions }, { run, callId }) {
-    const { answers } = await askPerson(run, { kind: "question", callId, questions });
+    const { answers } = await run.approvals.ask({ kind: "question", callId, questions });
     if (!answers) return { text: DISMISSED, details: { dismissed: true } };
     const lines = answers.map(({ choices, note }, index) => {
       const chosen = [...new Set(choices)].join(", ") || "(none of the choices)";

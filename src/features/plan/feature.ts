@@ -1,22 +1,26 @@
 import type { Feature } from "../../runtime/feature.ts";
 import { askUserTool } from "./ask-user.ts";
 import instructions from "./instructions.md" with { type: "text" };
-import { isPlanning, judgePlan } from "./outcome.ts";
+import { planJudge } from "./outcome.ts";
 
 /** What plan mode refuses is the gate's business. This feature asks for the plan and judges it. */
 export const plan = {
   id: "plan",
   tools: [askUserTool],
   methods: { plans: () => import("./methods.ts") },
-  sections(run) {
-    if (!isPlanning(run)) return [];
+  configure: ({ services, previous }) => (previous ? undefined : { planShell: services.userConfig().plan.shell }),
+  attach(run) {
+    const { plan, subagent, planShell, questions } = run.config;
+    // A child in plan mode only researches, so its reply is not a plan.
+    if (!plan || subagent) return undefined;
     const facts = [
-      run.config.planShell ? 'bash runs with scope "read" only.' : "bash is refused.",
-      run.config.questions ? "" : "Nobody can be asked in this run.",
+      planShell ? 'bash runs with scope "read" only.' : "bash is refused.",
+      questions ? "" : "Nobody can be asked in this run.",
     ];
-    return [
-      { id: "plan-mode", order: 800, budget: 4_000, inCheckpoint: true, text: instructions + facts.join(" ").trim() },
-    ];
+    const text = instructions + facts.join(" ").trim();
+    return {
+      sections: () => [{ id: "plan-mode", order: 800, budget: 4_000, inCheckpoint: true, text }],
+      beforeStop: planJudge(run),
+    };
   },
-  beforeStop: judgePlan,
 } satisfies Feature;

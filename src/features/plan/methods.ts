@@ -3,9 +3,8 @@ import { XagentError } from "../../protocol/errors.ts";
 import { StartedRun } from "../../protocol/records.ts";
 import { Permission } from "../../protocol/run-config.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { assertKeepsPolicy } from "../../runtime/run/begin.ts";
-import { startRun } from "../../runtime/run/launch.ts";
-import { settingsOf } from "../../runtime/run/settings.ts";
+import { settingsOf } from "../../runtime/session.ts";
+import { assertKeepsPolicy, startRun } from "../../runtime/start.ts";
 import { variantRefOf } from "../variants/pin.ts";
 
 export const methods = {

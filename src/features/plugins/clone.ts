@@ -35,7 +35,7 @@ export async function clone(location: string, folder: string, services: Services
   // The whole group, since git leaves the connection to a helper that would outlive it.
   const stop = () => process.kill(-git.pid, "SIGKILL");
   deadline.addEventListener("abort", stop);
-  const said = lastWords(git.stderr);
+  const said = exitWarnings(git.stderr);
   const exitCode = await git.exited.finally(() => deadline.removeEventListener("abort", stop));
   closing.throwIfAborted();
   if (exitCode !== 0) {
@@ -49,7 +49,7 @@ export async function clone(location: string, folder: string, services: Services
 }
 
 /** git passes on whatever the server says, however much that is. */
-async function lastWords(stderr: ReadableStream<Uint8Array<ArrayBuffer>>) {
+async function exitWarnings(stderr: ReadableStream<Uint8Array<ArrayBuffer>>) {
   let said = "";
   for await (const text of stderr.pipeThrough(new TextDecoderStream())) said = tail(said + text, 600);
   return said.trim();

@@ -5,11 +5,10 @@ import { XagentError } from "../../protocol/errors.ts";
 import { anyEvent, type RunEvent } from "../../protocol/events.ts";
 import { PageSize, RefusalCode, RunRecord, StartedRun, Status, TerminalCode } from "../../protocol/records.ts";
 import { LimitOverrides, Permission, RunKind } from "../../protocol/run-config.ts";
+import { findRun, interruptRun, liveEndOf, waitForRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { continueRun } from "../../runtime/run/continue.ts";
-import { interruptRun, liveEndOf } from "../../runtime/run/interrupt.ts";
-import { attachedParts } from "../../runtime/run/launch.ts";
-import { findRun, settleAbandoned, waitForRun } from "../../runtime/run/liveness.ts";
+import { projectContext } from "../../runtime/project.ts";
+import { attachedParts, startRun } from "../../runtime/start.ts";
 import { describeCall } from "../../runtime/tool.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import type { Condition } from "../../store/runs.ts";
@@ -54,7 +53,6 @@ export const methods = {
     params: z.strictObject({ runId: z.string() }),
     result: RunRecord,
     async handle({ runId }, { services }) {
-      await settleAbandoned(services);
       return findRun(services, runId);
     },
   }),
@@ -64,7 +62,6 @@ export const methods = {
     params: z.strictObject({ runId: z.string() }),
     result: RunRecord,
     async handle({ runId }, { services, connection }) {
-      await settleAbandoned(services);
       const record = await waitForRun(services, runId, connection.signal);
       await connection.caughtUp(record.sessionId);
       return record;
@@ -91,7 +88,7 @@ export const methods = {
     }),
     result: StartedRun,
     async handle(params, { services, connection }) {
-      const { runId, sessionId } = await continueRun(services, params, connection.host);
+      const { runId, sessionId } = await startRun(services, { ...params, continues: params.runId }, connection.host);
       connection.followRun({ runId, sessionId });
       return { runId, sessionId };
     },
@@ -108,8 +105,11 @@ export const methods = {
       const text = typed.trimStart().startsWith("/")
         ? (await import("../commands/expand.ts")).expandCommand(typed, services, config)
         : typed;
-      await settleAbandoned(services);
-      const attached = await attachedParts(services, attachments, config);
+      const attached = await attachedParts(
+        projectContext({ ...config, services, boundary: config.sandbox }),
+        attachments,
+        config,
+      );
       return store.transaction(() => {
         const liveId = liveEndOf(store, runId);
         if (!liveId)
@@ -134,7 +134,6 @@ export const methods = {
     params: z.strictObject(listParams),
     result: z.object({ runs: z.array(RunRecord) }),
     async handle(params, { services }) {
-      await settleAbandoned(services);
       if (params.sessionId !== undefined) services.store.sessions.get(params.sessionId);
       return { runs: services.store.runs.where(listConditions(params), params.limit) };
     },
@@ -159,7 +158,6 @@ export const methods = {
     }),
     result: z.object({ runs: z.array(RunRecord) }),
     async handle({ status, terminalCode, refusalCode, tool, text, ...page }, { services, connection }) {
-      await settleAbandoned(services);
       const { store } = services;
       if (page.sessionId !== undefined) store.sessions.get(page.sessionId);
       const ids = store.runs.idsWhere([
@@ -207,7 +205,6 @@ export const methods = {
     }),
     result: z.object({ events: z.array(anyEvent()) }),
     async handle({ runId, after, limit }, { services }) {
-      await settleAbandoned(services);
       findRun(services, runId);
       // Version 0.1.0 stored calls without a description.
       const described = (event: RunEvent): RunEvent =>

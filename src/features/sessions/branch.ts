@@ -1,13 +1,12 @@
 /** A session as clients see it: the conversation without what only the model is told, redacted, a page at a time. */
 
 import * as z from "zod";
-import { callsOf, textOf } from "../../protocol/conversation.ts";
+import { readArguments } from "../../agent/arguments.ts";
+import { callsOf, type StoredEntry, textOf } from "../../protocol/conversation.ts";
 import { PageSize, SessionEntry, SessionRecord, SessionSettings, Stop } from "../../protocol/records.ts";
-import { readArguments } from "../../runtime/run/arguments.ts";
-import { settingsOf } from "../../runtime/run/settings.ts";
 import type { Services } from "../../runtime/services.ts";
+import { settingsOf } from "../../runtime/session.ts";
 import { describeCall } from "../../runtime/tool.ts";
-import type { StoredEntry } from "../../store/entries.ts";
 
 /** A page also ends here, however few entries that is. */
 const MAX_PAGE_CHARS = 8_000_000;

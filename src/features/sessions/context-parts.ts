@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { entryTokens, pieceTokens, tokensIn } from "../../agent/compaction/window.ts";
 import { summaryNote } from "../../agent/prompt/notes.ts";
 import { splitSections } from "../../agent/prompt/sections.ts";
-import type { Transcript } from "../../runtime/run/transcript.ts";
+import { entryTokens, pieceTokens, tokensIn } from "../../agent/prompt/window.ts";
+import type { Transcript } from "../../agent/transcript.ts";
 
 const Kind = z.enum(["system", "tool", "section", "summary", "messages", "reasoning", "calls", "results"]);
 

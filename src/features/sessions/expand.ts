@@ -1,6 +1,6 @@
 import { setupAt } from "../../runtime/project.ts";
-import { settingsOf } from "../../runtime/run/settings.ts";
 import type { Services } from "../../runtime/services.ts";
+import { settingsOf } from "../../runtime/session.ts";
 import { expandCommand } from "../commands/expand.ts";
 
 type Request = { prompt: string } & Partial<Record<"cwd" | "sessionId" | "variant", string | undefined>>;

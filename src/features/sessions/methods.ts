@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { compact } from "../../agent/compaction/compact.ts";
-import { shareWindow } from "../../agent/compaction/window.ts";
-import { compilePrefix } from "../../agent/prompt/prefix.ts";
+import { shareWindow } from "../../agent/prompt/window.ts";
+import { Transcript } from "../../agent/transcript.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { newId } from "../../lib/ids.ts";
 import { realFolder } from "../../lib/paths.ts";
@@ -20,23 +19,27 @@ import {
 } from "../../protocol/run-config.ts";
 import { defaultModel } from "../../providers/default-model.ts";
 import { openModel } from "../../providers/open-model.ts";
+import { checkOnOwner, waitForRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { boundaryAt } from "../../runtime/project.ts";
-import { assertIdle, begin } from "../../runtime/run/begin.ts";
-import { chooseModel, namedModel, standingEffort, whyFastIsOff } from "../../runtime/run/choose-model.ts";
-import { drive } from "../../runtime/run/drive.ts";
-import { FINISHED } from "../../runtime/run/ending.ts";
-import { startRun } from "../../runtime/run/launch.ts";
-import { checkOnOwner, settleAbandoned, waitForRun } from "../../runtime/run/liveness.ts";
-import { standingPermission } from "../../runtime/run/permission.ts";
-import { firstSlice, Run } from "../../runtime/run/run.ts";
-import { changeSettings, settingsOf } from "../../runtime/run/settings.ts";
-import { PRODUCT_NAME, resolveTerms } from "../../runtime/run/terms.ts";
-import { Transcript } from "../../runtime/run/transcript.ts";
+import { PRODUCT_NAME, prefixOf, resolveRunConfig } from "../../runtime/run-config.ts";
+import {
+  assertIdle,
+  changeSettings,
+  chooseModel,
+  namedModel,
+  settingsOf,
+  standingEffort,
+  standingPermission,
+  whyFastIsOff,
+} from "../../runtime/session.ts";
+import { startRun } from "../../runtime/start.ts";
+import { entryLog } from "../../runtime/stored-log.ts";
 import { addedFolder } from "../../sandbox/boundary/boundary.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { eraseDeleted, eraseFromSalvaged } from "../../store/erase.ts";
 import { asStorageError, type Store } from "../../store/store.ts";
+import { forgetRemovedRuns } from "../undo/index.ts";
 import { pinVariant } from "../variants/pin.ts";
 import { BranchPage, BranchParams, publicEntry, readBranch } from "./branch.ts";
 import { ContextPart, contextParts } from "./context-parts.ts";
@@ -118,6 +121,8 @@ export const methods = {
       productName: ProductName.optional(),
     }),
     result: StartedRun,
+    // `startRun` does it for an old session, and a new one must not wait for it.
+    skipRecovery: true,
     async handle(params, { services, connection }) {
       if (params.plan && params.outputSchema) {
         throw new XagentError(
@@ -153,7 +158,6 @@ export const methods = {
     params: BranchParams,
     result: BranchPage,
     async handle(params, { services }) {
-      await settleAbandoned(services);
       return readBranch(services, params);
     },
   }),
@@ -163,7 +167,6 @@ export const methods = {
     params: BranchParams,
     result: BranchPage,
     async handle(params, { services, connection }) {
-      await settleAbandoned(services);
       // One transaction, so that no event falls between the page and the watch.
       return services.store.transaction(() => {
         const page = readBranch(services, params);
@@ -206,7 +209,6 @@ export const methods = {
     }),
     async handle({ sessionId, after, branchMoves, wait, limit }, { services, connection }) {
       const { store, notifiers } = services;
-      await settleAbandoned(services);
       store.sessions.get(sessionId);
       const start = after ?? startOfLatest(store, sessionId);
       const moves = () => store.sessions.branchMoves(sessionId).count;
@@ -230,7 +232,6 @@ export const methods = {
     }),
     result: z.object({ sessions: z.array(SessionRecord) }),
     async handle({ cwd, limit, offset }, { services }) {
-      await settleAbandoned(services);
       const root = cwd === undefined ? undefined : findWorkspace(realFolder(cwd)).root;
       return { sessions: services.store.sessions.list(root, limit, offset) };
     },
@@ -309,30 +310,12 @@ export const methods = {
     }),
     async handle({ sessionId, focus }, { services, connection }) {
       const { store } = services;
-      await settleAbandoned(services);
-      const wishes = { cwd: store.sessions.get(sessionId).workingDirectory, limits: { costUsd: 0 } };
-      const { config, model, tools } = await resolveTerms(
+      const { runId } = await startRun(
         services,
-        wishes,
-        settingsOf(store, sessionId),
+        { sessionId, compact: { focus }, limits: { costUsd: 0 } },
         connection.host,
       );
-      const run = new Run(services, {
-        ...firstSlice(),
-        sessionId,
-        config,
-        model,
-        tools,
-        policy: undefined,
-        request: "",
-      });
-      const { runId } = run;
-      store.transaction(() => begin(run));
-      connection.followRun(run);
-      drive(run, async () => {
-        await compact(run, "manual", focus);
-        return FINISHED;
-      });
+      connection.followRun({ runId, sessionId });
 
       const { status, terminalCode, terminalReason } = await waitForRun(services, runId, connection.signal);
       await connection.caughtUp(sessionId);
@@ -364,17 +347,19 @@ export const methods = {
     async handle({ sessionId, ...chosen }, { services, connection }) {
       const { store } = services;
       const { workingDirectory, liveRunId } = store.sessions.get(sessionId);
-      const wishes = { ...chosen, cwd: workingDirectory, attended: true, limits: { costUsd: 0 } };
-      const { config, model, tools } = await resolveTerms(
-        services,
-        wishes,
-        settingsOf(store, sessionId),
-        connection.host,
-      );
+      const options = {
+        ...chosen,
+        sessionId,
+        cwd: workingDirectory,
+        attended: true,
+        limits: { costUsd: 0 },
+        needsModel: true,
+      };
+      const { config, model, tools } = await resolveRunConfig(services, options, connection.host);
       const { contextWindow, compactAt } = shareWindow(model.contextWindow, model.maxOutput);
 
-      const transcript = Transcript.read(store, sessionId, liveRunId ?? "");
-      if (!transcript.prefix.system) transcript.prefix = compilePrefix(config, tools);
+      const transcript = new Transcript(entryLog(store, sessionId, liveRunId ?? "")).load();
+      if (!transcript.prefix.system) transcript.prefix = prefixOf(services, config, tools);
       const parts = services.redactor.redactDeep(contextParts(transcript));
       const { reportedTokens } = transcript;
       const tokens =
@@ -433,7 +418,6 @@ export const methods = {
     result: z.object({ sessionId: z.string() }),
     async handle({ sessionId }, { services, connection }) {
       const { store, features, home } = services;
-      await settleAbandoned(services);
       await connection.caughtUp(sessionId);
       const heldText = store.transaction(() => {
         assertIdle(store, sessionId);
@@ -450,7 +434,7 @@ export const methods = {
       try {
         eraseDeleted(store.sql);
         eraseFromSalvaged(home.stateDir, sessionId);
-        for (const feature of features) await feature.afterRemoval?.(services);
+        await forgetRemovedRuns(services);
       } catch (error) {
         const why = messageOf(asStorageError(error, home.stateDir) ?? error);
         throw new XagentError(

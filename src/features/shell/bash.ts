@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { isFolder, isWithinAny } from "../../lib/paths.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { defineTool } from "../../runtime/tool.ts";
 import { exactGrant, grantedPath } from "../../sandbox/boundary/grants.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";

@@ -1,6 +1,6 @@
 /** A command's connections to hosts that nothing allows yet: each passes the gate while it waits, and the result says what became of it. */
-import type { Verdict } from "../../agent/gate/ask-host.ts";
-import { flagFor } from "../../agent/gate/needs.ts";
+import type { ConnectionVerdict } from "../../agent/gate.ts";
+import { flagFor } from "../../agent/permissions.ts";
 import type { Waiting } from "../../protocol/decisions.ts";
 import type { CallContext } from "../../runtime/tool.ts";
 import type { Command } from "../../sandbox/command.ts";
@@ -33,10 +33,12 @@ export class Connections implements HostGate {
   }
 
   async ask(rule: string, ended: AbortSignal): Promise<boolean> {
-    const { askAboutHost } = await import("../../agent/gate/ask-host.ts");
     this.#waiting = { rule, since: performance.now() };
     try {
-      const verdict = await askAboutHost({ rule, command: this.command.text, waiting: this.kind }, this.call, ended);
+      const verdict = await this.call.run.gate.checkConnection(
+        { callId: this.call.callId, tool: "bash", rule, command: this.command.text, waiting: this.kind },
+        ended,
+      );
       if (verdict) this.#note(rule, this.#explain(verdict, rule));
       return !verdict;
     } finally {
@@ -61,7 +63,7 @@ export class Connections implements HostGate {
     return lines.join(" ") || undefined;
   }
 
-  #explain(verdict: NonNullable<Verdict>, rule: string): string {
+  #explain(verdict: NonNullable<ConnectionVerdict>, rule: string): string {
     if (verdict === "unanswered") {
       return `The command ended before the person answered. If the task needs that, run it again with the grant ${netGrant(rule)}.`;
     }

@@ -9,9 +9,12 @@ export const shell = {
   id: "shell",
   tools: [bashTool, jobTool],
   methods: { sessions: () => import("./methods.ts") },
-  sections: ({ config, services }) =>
-    config.tools.includes(bashTool.name) ? [sandboxSection(config, services.env)] : [],
-  news: (run) =>
-    [shells.get(run.sessionId)?.takeEndedJobs(run), newsOfPrivateTmp(run)].filter(Boolean).join("\n") || undefined,
+  attach: (run) => ({
+    sections: () => (run.config.tools.includes(bashTool.name) ? [sandboxSection(run.config, run.services.env)] : []),
+    beforeRequest() {
+      const news = [shells.get(run.sessionId)?.takeEndedJobs(run), newsOfPrivateTmp(run)].filter(Boolean);
+      if (news.length > 0) run.addNote(news.join("\n"));
+    },
+  }),
   release: closeShells,
 } satisfies Feature;

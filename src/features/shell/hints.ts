@@ -1,11 +1,10 @@
 /** A program only sees "permission denied". The result says what the sandbox refused, and the narrowest way through. */
 import { accessSync, constants, existsSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { flagsFor, unmetNeeds } from "../../agent/gate/needs.ts";
-import { refusedByPlanMode } from "../../agent/gate/plan-mode.ts";
+import { flagsFor, refusedByPlanMode, unmetNeeds } from "../../agent/permissions.ts";
 import { entryAt, isWithin, isWithinAny } from "../../lib/paths.ts";
 import { cutMiddle } from "../../lib/text.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import {
   GIT_CONFIG,
   grantedPath,

@@ -1,8 +1,8 @@
 /** A command that goes on in the background: starting it, waiting for it, typing into it and stopping it. */
-import type { Effect } from "../../agent/gate/effect.ts";
+import type { Effect, ToolOutput } from "../../agent/tool.ts";
 import { firstLine, tail } from "../../lib/text.ts";
-import type { Run } from "../../runtime/run/run.ts";
-import type { RunningContext, ToolOutput } from "../../runtime/tool.ts";
+import type { Run } from "../../runtime/feature.ts";
+import type { RunningContext } from "../../runtime/tool.ts";
 import { type Command, confinementOf } from "../../sandbox/command.ts";
 import type { JobInput } from "./job.ts";
 import { report, waitAtMost } from "./run.ts";

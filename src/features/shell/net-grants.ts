@@ -1,7 +1,6 @@
 /** The `net:` grants that a call asks for. */
-import { isRemembered } from "../../agent/gate/gate.ts";
-import { hostOf } from "../../agent/gate/needs.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import { hostOf } from "../../agent/permissions.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { ANY_HOST, grantedRule, isRestricted, netGrant, parseDestination } from "../../sandbox/network/rules.ts";
 import { findSandbox } from "../../sandbox/platform/find.ts";
 import { Registries } from "../../sandbox/registries/hosts.ts";
@@ -21,7 +20,8 @@ export async function withoutAllowedHosts(grants: string[], command: string, run
   const needed: string[] = [];
   for (const name of grants.filter(hostOf)) {
     const destination = parseDestination(hostOf(name) ?? "", 443);
-    if (!isRemembered(run, name) && !(destination && (await registries.include(destination)))) needed.push(name);
+    if (!run.approvals.isRemembered(name) && !(destination && (await registries.include(destination))))
+      needed.push(name);
   }
   return [...others, ...needed];
 }

@@ -1,12 +1,12 @@
 /** A file that the person asked for in /tmp would seem delivered, and be gone with the session. */
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { hasScratch, isInPrivateTmp } from "../../sandbox/scratch.ts";
 
-const told = new WeakMap<Run, Set<string>>();
+const toldPaths = () => new Set<string>();
 
 export function newsOfPrivateTmp(run: Run): string | undefined {
   if (!hasScratch(run)) return undefined;
-  const known = told.getOrInsertComputed(run, () => new Set());
+  const known = run.once(toldPaths);
   const named = run.asked().match(/(?<![\w.~/-])\/tmp\/[\w.-]*\w/g) ?? [];
   const path = named.find((at) => !known.has(at) && isInPrivateTmp(at, run));
   if (!path) return undefined;

@@ -1,9 +1,10 @@
 /** Runs a command to its end, and says how it went. */
-import { flagFor } from "../../agent/gate/needs.ts";
+import { flagFor } from "../../agent/permissions.ts";
+import type { ToolOutput } from "../../agent/tool.ts";
 import { firstLine } from "../../lib/text.ts";
 import { unlessAborted } from "../../lib/wait.ts";
-import type { Run } from "../../runtime/run/run.ts";
-import type { RunningContext, ToolOutput } from "../../runtime/tool.ts";
+import type { Run } from "../../runtime/feature.ts";
+import type { RunningContext } from "../../runtime/tool.ts";
 import type { Command } from "../../sandbox/command.ts";
 import { ANY_HOST, isRestricted, netGrant } from "../../sandbox/network/rules.ts";
 import { findSandbox } from "../../sandbox/platform/find.ts";

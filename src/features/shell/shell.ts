@@ -2,12 +2,13 @@
 import type { Socket } from "node:net";
 import { messageOf } from "../../lib/errors.ts";
 import type { Waiting } from "../../protocol/decisions.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import type { CallContext } from "../../runtime/tool.ts";
+import { warnOfGuardedFile } from "../../runtime/warn.ts";
 import { type Command, type Confined, startCommand } from "../../sandbox/command.ts";
 import { linkIntoReadTemp, scratchOf } from "../../sandbox/scratch.ts";
-import { warnOfGuardedFile } from "../../sandbox/warn.ts";
-import { isSupervised, watchFor, watchWork } from "../../sandbox/watch.ts";
+import { isSupervised, watchFor } from "../../sandbox/watch.ts";
+import { watchWork } from "../undo/index.ts";
 import { Connections } from "./connections.ts";
 import { Output } from "./output.ts";
 import { SavedOutputs } from "./saved-outputs.ts";

@@ -1,10 +1,9 @@
 import * as z from "zod";
 import { StartedRun } from "../../protocol/records.ts";
+import { checkOnOwner, findRun, interruptRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { interruptRun } from "../../runtime/run/interrupt.ts";
-import { startRun } from "../../runtime/run/launch.ts";
-import { checkOnOwner, findRun, settleAbandoned } from "../../runtime/run/liveness.ts";
-import { settingsOf } from "../../runtime/run/settings.ts";
+import { settingsOf } from "../../runtime/session.ts";
+import { startRun } from "../../runtime/start.ts";
 import system from "./instructions.md" with { type: "text" };
 import { SideQuestion, stateOf } from "./state.ts";
 import { viewOf } from "./view.ts";
@@ -45,7 +44,6 @@ export const methods = {
     params: z.strictObject({ runId: z.string(), revision: z.int().optional() }),
     result: SideQuestion,
     async handle({ runId, revision }, { services, connection }) {
-      await settleAbandoned(services);
       const { store, notifiers } = services;
       using _checking = checkOnOwner(services, findRun(services, runId).sessionId);
       const hasNews = () => store.events.lastSeq(runId) !== revision || findRun(services, runId).endedAt !== null;

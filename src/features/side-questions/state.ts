@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { XagentError } from "../../protocol/errors.ts";
 import { RunRecord } from "../../protocol/records.ts";
-import { findRun } from "../../runtime/run/liveness.ts";
+import { findRun } from "../../runtime/liveness.ts";
 import type { Services } from "../../runtime/services.ts";
 
 export const SideQuestion = z.object({

@@ -1,7 +1,8 @@
 /** What a side question may see of a conversation: its end in full, and of the rest only what was asked and summarised. */
-import { tokensIn } from "../../agent/compaction/window.ts";
+
 import { asRecord, fitTokens } from "../../agent/prompt/record.ts";
 import { recordOf } from "../../agent/prompt/summary-request.ts";
+import { tokensIn } from "../../agent/prompt/window.ts";
 import type { Services } from "../../runtime/services.ts";
 
 export function viewOf({ store, redactor }: Services, sessionId: string, maxTokens: number): string {

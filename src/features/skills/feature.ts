@@ -6,5 +6,5 @@ export const skills = {
   id: "skills",
   tools: [skillTool],
   methods: { skills: () => import("./methods.ts") },
-  sections: skillSections,
+  attach: (run) => ({ sections: () => skillSections(run) }),
 } satisfies Feature;

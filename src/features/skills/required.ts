@@ -1,6 +1,6 @@
 import type { Section } from "../../agent/prompt/sections.ts";
 import { typedName } from "../../lib/text.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import type { SkillLibrary } from "./library.ts";
 import { mentionsIn } from "./mentions.ts";
 import { skillText } from "./words.ts";
@@ -37,16 +37,16 @@ export function requiredSection(run: Run, asked: string, library: SkillLibrary):
 
 /** A brief is a model's words, so it cannot call up a skill that only the person may, unless the person did. */
 function mayName(run: Run, name: string, library: SkillLibrary): boolean {
-  const parent = run.terms.child?.parent;
+  const parent = run.parent;
   if (!parent || !library.get(name)?.manual) return true;
   const named = [...parent.config.requiredSkills.map(typedName), ...mentionsIn(parent.asked())];
   return named.includes(name) && mayName(parent, name, library);
 }
 
-const warned = new WeakMap<Run, Set<string>>();
+const warnings = () => new Set<string>();
 
 function warnOnce(run: Run, code: string, text: string) {
-  const said = warned.getOrInsertComputed(run, () => new Set());
+  const said = run.once(warnings);
   if (!said.has(text)) run.notice("warning", code, text);
   said.add(text);
 }

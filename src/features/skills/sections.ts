@@ -1,5 +1,5 @@
 import type { Section } from "../../agent/prompt/sections.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { SkillLibrary } from "./library.ts";
 import { skillLine } from "./words.ts";
 
@@ -11,11 +11,11 @@ const HEADING = "When a task fits one of these skills, load it with the skill to
 const moreThan = (count: number) => `About ${count} more are installed. Search them with the tool's query.`;
 
 /** Read once a run, so that the sections stay as they are while the model works on a skill. */
-const libraries = new WeakMap<Run, SkillLibrary>();
+const readLibrary = (run: Run) => new SkillLibrary(run.config);
 
 export function skillSections(run: Run): Section[] {
   const { tools, requiredSkills } = run.config;
-  const library = () => libraries.getOrInsertComputed(run, () => new SkillLibrary(run.config));
+  const library = () => run.once(readLibrary);
   const sections = tools.includes("skill") ? offer(library(), run.window.instructionChars) : [];
   const asked = run.asked();
   if (requiredSkills.length === 0 && !/\$|\/skill:/i.test(asked)) return sections;

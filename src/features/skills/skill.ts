@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { OWN } from "../../agent/gate/effect.ts";
+import { OWN } from "../../agent/tool.ts";
 import { defineTool } from "../../runtime/tool.ts";
 
 export const skillTool = defineTool({

@@ -1,5 +1,6 @@
+import type { ToolOutput } from "../../agent/tool.ts";
 import { cutEnd } from "../../lib/text.ts";
-import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
+import type { ToolContext } from "../../runtime/tool.ts";
 import { findSkill, searchSkills } from "./find.ts";
 import { SkillLibrary } from "./library.ts";
 import { skillLine, skillText } from "./words.ts";

@@ -1,11 +1,9 @@
 import { messageOf } from "../../lib/errors.ts";
 import { whyTooLarge } from "../../lib/json.ts";
-import type { Feature, StopVerdict } from "../../runtime/feature.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { JsonObject } from "../../protocol/run-config.ts";
+import type { Feature } from "../../runtime/feature.ts";
 
 const FENCE = /^```\w*[ \t]*$/m;
-
-const corrected = new WeakSet<Run>();
 
 /** Models put JSON in a code fence however they are asked. One fence is unambiguous. */
 function parseReply(text: string): unknown {
@@ -16,33 +14,37 @@ function parseReply(text: string): unknown {
   return value;
 }
 
-async function checkOutput(run: Run): Promise<StopVerdict | undefined> {
-  if (!run.config.outputSchema) return undefined;
+async function checkReply(text: string, schema: JsonObject): Promise<{ output?: unknown; problem: string }> {
   const { schemaChecker } = await import("../../lib/json-schema.ts");
-  let problem: string;
   try {
-    const value = parseReply(run.text);
-    problem = schemaChecker(run.config.outputSchema)(value).join("\n");
-    run.output = problem ? null : value;
+    const output = parseReply(text);
+    return { output, problem: schemaChecker(schema)(output).join("\n") };
   } catch (error) {
-    problem = `It is not JSON: ${messageOf(error)}`;
+    return { problem: `It is not JSON: ${messageOf(error)}` };
   }
-  if (!problem) return undefined;
-  if (corrected.has(run))
-    return { end: { code: "invalid_output", reason: `The reply does not fit the output schema. ${problem}` } };
-  corrected.add(run);
-  return {
-    remind: `Your reply does not fit the output schema.\n${problem}\nReply again with the corrected JSON alone.`,
-  };
 }
 
 /** The schema is asked for in words and checked here, since each service's strict mode refuses ordinary schemas. */
 export const structuredOutput = {
   id: "structured-output",
-  sections({ config }) {
-    if (!config.outputSchema) return [];
-    const text = `A program reads your final reply. It must be one JSON value that fits this schema, and nothing else:\n${JSON.stringify(config.outputSchema)}`;
-    return [{ id: "output-schema", order: 900, budget: text.length, text }];
+  attach(run) {
+    const schema = run.config.outputSchema;
+    if (!schema) return undefined;
+    const text = `A program reads your final reply. It must be one JSON value that fits this schema, and nothing else:\n${JSON.stringify(schema)}`;
+    let wasCorrected = false;
+    return {
+      sections: () => [{ id: "output-schema", order: 900, budget: text.length, text }],
+      async beforeStop(reply) {
+        const { output, problem } = await checkReply(reply.text, schema);
+        run.setResult({ output: problem ? null : output });
+        if (!problem) return undefined;
+        if (wasCorrected)
+          return { end: { code: "invalid_output", reason: `The reply does not fit the output schema. ${problem}` } };
+        wasCorrected = true;
+        return {
+          remind: `Your reply does not fit the output schema.\n${problem}\nReply again with the corrected JSON alone.`,
+        };
+      },
+    };
   },
-  beforeStop: checkOutput,
 } satisfies Feature;

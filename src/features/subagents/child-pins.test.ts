@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { resolveLimits, resolveSubagentLimits } from "../../runtime/run/limits.ts";
+import { resolveLimits } from "../../runtime/run-config.ts";
 import { childPins } from "./child-pins.ts";
+import { resolveSubagentLimits } from "./feature.ts";
 
 const TOOLS = ["read", "write", "edit", "bash", "web_fetch", "ask_user", "spawn_subagent", "ticket"];
 const OPTIONAL = { web: ["web_fetch"] };

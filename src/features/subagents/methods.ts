@@ -3,8 +3,8 @@ import { head } from "../../lib/text.ts";
 import { Prompt, ShortName } from "../../protocol/content.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { RunRecord } from "../../protocol/records.ts";
+import { waitForRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { settleAbandoned, waitForRun } from "../../runtime/run/liveness.ts";
 import { pickChildren } from "./family.ts";
 import { spawnChild } from "./spawn.ts";
 
@@ -17,7 +17,6 @@ const results = defineMethod({
   }),
   result: z.object({ results: z.array(RunRecord) }),
   async handle({ runId, runIds }, { services }) {
-    await settleAbandoned(services);
     services.store.runs.get(runId);
     return { results: pickChildren(services.store, runId, runIds) };
   },
@@ -45,7 +44,7 @@ export const methods = {
     handle({ runId, title, ...request }, { services }) {
       services.store.runs.get(runId);
       const parent = services.liveRuns.get(runId);
-      if (!parent || parent.terms.request === "") {
+      if (!parent || parent.task === "call" || parent.task === "compact") {
         throw new XagentError(
           "run_not_live",
           `${runId} is not at work in this process. Ask the process that runs it, while it does.`,

@@ -1,23 +1,20 @@
 import type { RunConfig } from "../../protocol/run-config.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { loadProfiles } from "../agents/profiles/load.ts";
 import type { Profile } from "../agents/profiles/schemas.ts";
 
 const RESEARCH_TOOLS = ["read", "ls", "grep", "find", "web_fetch", "web_search"];
 const RESEARCH_PLUGINS = ["files", "web"];
 
-const loaded = new WeakMap<Run, Profile[]>();
-
 /** Read once for a top-level run and its children, so that a change counts from the next run. */
-export function profilesOf(run: Run): Profile[] {
-  return loaded.getOrInsertComputed(run, () => {
-    const parent = run.terms.child?.parent;
-    const own = parent
-      ? profilesOf(parent).filter(({ source }) => source !== "variant")
-      : loadProfiles(run.config.sandbox, run.config.plugins).profiles;
-    // A variant only fills free names. In another's place, it would lift that one's restrictions.
-    return [...own, ...variantProfiles(run.config).filter(({ name }) => own.every((profile) => profile.name !== name))];
-  });
+export const profilesOf = (run: Run) => run.once(readProfiles);
+
+function readProfiles({ parent, config }: Run): Profile[] {
+  const own = parent
+    ? profilesOf(parent).filter(({ source }) => source !== "variant")
+    : loadProfiles(config.sandbox, config.plugins).profiles;
+  // A variant only fills free names. In another's place, it would lift that one's restrictions.
+  return [...own, ...variantProfiles(config).filter(({ name }) => own.every((profile) => profile.name !== name))];
 }
 
 function variantProfiles({ variant, sandbox }: RunConfig): Profile[] {

@@ -1,6 +1,6 @@
 import type { Section } from "../../agent/prompt/sections.ts";
 import { cutEnd } from "../../lib/text.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { limitFor } from "./family.ts";
 import { usableProfiles } from "./profiles.ts";
 

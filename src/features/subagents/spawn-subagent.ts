@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { OWN } from "../../agent/gate/effect.ts";
+import { OWN } from "../../agent/tool.ts";
 import { ShortName } from "../../protocol/content.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { defineTool } from "../../runtime/tool.ts";
@@ -28,8 +28,11 @@ export const spawnSubagentTool = defineTool({
       const started = await (await import("./spawn.ts")).spawnChild(run, input);
       const lacks =
         started.unavailableTools.length > 0 ? ` unavailableTools: ${started.unavailableTools.join(", ")}.` : "";
-      run.callsOfSubstance++;
-      return { text: `Started ${started.runId}.${lacks} Collect its result with wait_subagents.`, details: started };
+      return {
+        text: `Started ${started.runId}.${lacks} Collect its result with wait_subagents.`,
+        details: started,
+        isWork: true,
+      };
     } catch (error) {
       if (!(error instanceof XagentError) || error.code === "storage") throw error;
       const text = `${error.code}: ${error.message} No subagent was started. Do the work yourself.`;

@@ -1,14 +1,9 @@
 /** Starting a child, for the model and for a host alike. */
 
 import { messageOf } from "../../lib/errors.ts";
-import { newId } from "../../lib/ids.ts";
-import { textPart } from "../../protocol/conversation.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { begin, beginContinuation } from "../../runtime/run/begin.ts";
-import { drive } from "../../runtime/run/drive.ts";
-import { checkCostLimit } from "../../runtime/run/limits.ts";
-import { firstSlice, Run } from "../../runtime/run/run.ts";
-import { tellSections } from "../../runtime/run/tell-sections.ts";
+import type { Run } from "../../runtime/feature.ts";
+import { checkCostLimit } from "../../runtime/run-config.ts";
 import { childModel } from "./child-model.ts";
 import { childPins } from "./child-pins.ts";
 import { childVariant } from "./child-variant.ts";
@@ -23,22 +18,21 @@ interface SpawnRequest {
   continue?: string | undefined;
 }
 
-/** The slots of spawns that are still opening their model. */
-const reserved = new WeakMap<Run, Set<{ profile: string | null }>>();
-
 const refused = (why: string) => new XagentError("invalid_request", why);
 
 /** A refusal throws, and creates no run. A child that cannot start is still a run, which has failed. */
 export async function spawnChild(parent: Run, request: SpawnRequest) {
-  const { services, sessionId } = parent;
-  const { store } = services;
-  const stopped = request.continue === undefined ? undefined : stoppedChild(parent, request.continue);
-  const profile = admit(parent, stopped ? stopped.profile : (request.agent ?? null), !stopped);
+  const { services } = parent;
+  function check() {
+    const stopped = request.continue === undefined ? undefined : stoppedChild(parent, request.continue);
+    return { stopped, profile: admit(parent, stopped ? stopped.profile : (request.agent ?? null), !stopped) };
+  }
+  const { stopped, profile } = check();
 
-  const earlier = stopped && store.runs.terms(stopped.runId);
+  const earlier = stopped && services.store.runs.terms(stopped.runId);
   const tools = earlier?.config.tools.filter((tool) => request.tools?.includes(tool) ?? true) ?? request.tools;
-  const optional = parent.features.flatMap(({ id, optional, tools = [] }) =>
-    optional ? [[id, tools.map(({ name }) => name)]] : [],
+  const optional = services.features.flatMap(({ id, tools = [] }) =>
+    parent.config.features.includes(id) ? [[id, tools.map(({ name }) => name)]] : [],
   );
   const title = services.redactor.redactDeep(request.title);
   const { config, unavailableTools } = childPins(
@@ -47,10 +41,7 @@ export async function spawnChild(parent: Run, request: SpawnRequest) {
     Object.fromEntries(optional),
   );
 
-  const slot = { profile: profile?.name ?? null };
-  const slots = reserved.getOrInsertComputed(parent, () => new Set());
-  if (!stopped) slots.add(slot);
-  let model = parent.terms.model;
+  let { model } = parent;
   let failure: string | undefined;
   try {
     model = await childModel(parent, profile?.model);
@@ -60,35 +51,13 @@ export async function spawnChild(parent: Run, request: SpawnRequest) {
   } catch (error) {
     failure = `The subagent could not start. ${messageOf(error)}`;
   }
-  slots.delete(slot);
 
-  const child = new Run(services, {
-    ...firstSlice(),
-    ...(stopped && { checklist: stopped.checklist, resumedFromRunId: stopped.runId }),
-    sessionId,
-    child: { parent, transcriptId: stopped?.transcriptId ?? newId("ses") },
-    config: { ...config, model: model.ref },
-    model,
-    tools: parent.terms.tools.filter(({ name }) => config.tools.includes(name)),
-    policy: parent.policy,
-    purse: parent.terms.purse,
-    request: earlier?.request ?? request.brief,
-  });
-  store.transaction(() => {
-    if (parent.signal.aborted)
-      throw new XagentError("run_not_live", `${parent.runId} has stopped, and can start no subagent.`);
-    if (stopped) {
-      beginContinuation(child, stoppedChild(parent, stopped.runId).runId);
-    } else {
-      store.sessions.create(child.transcriptId, config.workspaceRoot, config.workingDirectory, sessionId);
-      begin(child);
-      tellSections(child);
-    }
-    child.transcript.append({ kind: "request", parts: [textPart(request.brief)] });
-  });
+  // Again, since another spawn may have taken the last slot while the model was being opened.
+  check();
+  const { brief } = request;
+  const child = parent.startChild({ config: { ...config, model: model.ref }, model, brief, continues: stopped?.runId });
   if (failure) child.stop({ code: "invalid_request", reason: failure });
-  drive(child);
-  return { runId: child.runId, title, profile: slot.profile, tools: config.tools, unavailableTools };
+  return { runId: child.runId, title, profile: profile?.name ?? null, tools: config.tools, unavailableTools };
 }
 
 /** The gate has checked plan mode for the model's call. This is the check that no caller can pass by. */
@@ -104,7 +73,7 @@ function admit(parent: Run, name: string | null, needsSlot: boolean) {
     throw refused(`There is no profile named ${name} (there are: ${usable.join(", ")}).`);
   }
   const started = childrenOf(services.store, runId).filter(({ resumedFromRunId }) => resumedFromRunId === null);
-  const taken = [...started, ...(reserved.get(parent) ?? [])].map(({ profile }) => profile);
+  const taken = started.map(({ profile }) => profile);
   const noSlot = needsSlot && whyNoSlot(config.subagents, taken, name);
   if (noSlot) throw refused(noSlot);
   return profile;

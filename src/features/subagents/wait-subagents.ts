@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { OWN } from "../../agent/gate/effect.ts";
+import type { StopVerdict } from "../../agent/agent.ts";
+import { OWN } from "../../agent/tool.ts";
 import { cutMiddle } from "../../lib/text.ts";
 import type { RunRecord } from "../../protocol/records.ts";
-import type { StopVerdict } from "../../runtime/feature.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { defineTool } from "../../runtime/tool.ts";
 import { pickChildren } from "./family.ts";
 
@@ -13,7 +13,7 @@ const undelivered = ({ services: { store }, runId }: Run, runIds?: string[]) =>
 /** Waits for the children, and gives their reports with the write that marks them as delivered. */
 async function collect(run: Run, children: RunRecord[], maxChars: number) {
   const { store, notifiers, liveRuns } = run.services;
-  using _waiting = run.clock.during("child");
+  using _waiting = run.waitingFor("child");
   await notifiers.events.until(() => children.every(({ runId }) => !liveRuns.has(runId)) || undefined, run.signal);
   run.signal.throwIfAborted();
 

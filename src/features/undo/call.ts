@@ -1,9 +1,10 @@
 /** One changing call. A file tool names its paths, so only those are looked at, before it and after. */
+
 import { dirname } from "node:path";
 import { MAX_SNAPSHOT_BYTES } from "../../lib/files/read.ts";
 import { entryAt, isWithin } from "../../lib/paths.ts";
 import { firstLine } from "../../lib/text.ts";
-import type { ToolContext } from "../../runtime/tool.ts";
+import type { ToolCall } from "../../runtime/tool.ts";
 import { workspacesOf } from "../../sandbox/git/workspace.ts";
 import { HardLinks } from "../../sandbox/hard-links.ts";
 import { writableScratch } from "../../sandbox/scratch.ts";
@@ -15,13 +16,10 @@ import { type Covered, isSame } from "./snapshots/entry.ts";
 export class Call {
   /** What each path held before. */
   readonly named = new Map<string, Covered | undefined>();
-  readonly #tool: string;
   #headMoves: (() => string[])[] = [];
   #held: Disposable | undefined;
 
-  constructor(readonly context: Pick<ToolContext, "run" | "effect">) {
-    this.#tool = context.run.evidence.lastTool ?? "A tool";
-  }
+  constructor(readonly context: Pick<ToolCall, "run" | "effect" | "tool">) {}
 
   get #namesItsPaths() {
     const { command, writes, reads } = this.context.effect;
@@ -80,7 +78,7 @@ export class Call {
     await this.record(ledger);
     for (const subject of this.#headMoves.flatMap((moves) => moves())) ledger.gap("git", subject);
     if (!this.#namesItsPaths && (effect.kind !== "workspace" || effect.grants?.length)) {
-      ledger.gap("outside", firstLine(run.services.redactor.redact(effect.command ?? this.#tool), 200));
+      ledger.gap("outside", firstLine(run.services.redactor.redact(effect.command ?? this.context.tool), 200));
     }
   }
 }

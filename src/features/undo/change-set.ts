@@ -2,7 +2,6 @@
 import { resolve } from "node:path";
 import { MAX_SNAPSHOT_BYTES } from "../../lib/files/read.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { settleAbandoned } from "../../runtime/run/liveness.ts";
 import type { Services } from "../../runtime/services.ts";
 import { rebuiltPart } from "../../sandbox/rebuilt.ts";
 import type { Pair } from "./patch.ts";
@@ -18,7 +17,6 @@ import type { RecordedChange, Snapshots } from "./snapshots/store.ts";
 const MAX_NOTICES = 10_000;
 
 export async function readChangeSet(services: Services, snapshots: Snapshots, runId: string) {
-  await settleAbandoned(services);
   await recordingsDone();
   const { store } = services;
   const run = store.runs.get(runId);

@@ -5,13 +5,15 @@ let recording: typeof import("./recording.ts") | undefined;
 export const undo = {
   id: "undo",
   methods: { runs: () => import("./methods.ts") },
-  async aroundChange(context, change) {
-    // A trial's workspace is thrown away, and its snapshots would crowd out the person's.
-    if (context.run.config.sandbox.enclosure) return change();
-    recording ??= await import("./recording.ts");
-    return recording.recordCall(context, change);
-  },
-  watchWork: (run, work) => recording?.recordWork(run, work),
-  afterRemoval: async (services) => (await import("./forget.ts")).forgetRemovedRuns(services),
+  // A trial's workspace is thrown away, and its snapshots would crowd out the person's.
+  attach: (run) =>
+    run.config.sandbox.enclosure
+      ? undefined
+      : {
+          async aroundChange(call, change) {
+            recording ??= await import("./recording.ts");
+            return recording.recordCall(call, change);
+          },
+        },
   release: (sessionId) => (sessionId === undefined ? recording?.stopRecording() : undefined),
 } satisfies Feature;

@@ -1,5 +1,5 @@
 /** Puts content in the store for one run, and holds the store to `undo.keepMegabytes` meanwhile. */
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import type { UndoSettings } from "./snapshots/coverage.ts";
 import type { FileEntry } from "./snapshots/entry.ts";
 import type { KeepBy } from "./snapshots/objects.ts";

@@ -1,7 +1,7 @@
 /** A run's change set: for each path, what it held before and what the run left. */
 import { basename, resolve } from "node:path";
 import { entryAt, isWithin } from "../../lib/paths.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { workspacesOf } from "../../sandbox/git/workspace.ts";
 import { Keeper } from "./keeper.ts";
@@ -136,7 +136,7 @@ export class Ledger {
 
   /** For the checkpoints of those runs: the files that have changed since this was last called. */
   noteFiles(...runs: Run[]) {
-    for (const key of this.#changedFiles) for (const { evidence } of runs) evidence.noteFile(key);
+    for (const key of this.#changedFiles) for (const run of runs) run.noteChangedFile(key);
     this.#changedFiles.clear();
   }
 

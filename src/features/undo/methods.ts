@@ -5,7 +5,6 @@ import { FileChange } from "../../protocol/changes.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { PageSize, RunRecord } from "../../protocol/records.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { settleAbandoned } from "../../runtime/run/liveness.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { limitationsOf, pairRenames, readChangeSet, worthListing } from "./change-set.ts";
 import { patchOf } from "./patch.ts";
@@ -39,7 +38,6 @@ export const methods = {
       if (sessionId !== undefined) store.sessions.get(sessionId);
       const place = sessionId ?? (cwd && findWorkspace(realFolder(cwd)).root);
       if (!place) throw new XagentError("invalid_params", "runs.changed: give a sessionId or a cwd.");
-      await settleAbandoned(services);
       await recordingsDone();
 
       using snapshots = openSnapshots(home.stateDir);

@@ -1,7 +1,7 @@
 /** Records one run's calls, commands and jobs, a step at a time. It never makes any of them fail. */
 
 import { messageOf } from "../../lib/errors.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Run } from "../../runtime/feature.ts";
 import type { Watcher, Work } from "../../sandbox/watch.ts";
 import { asStorageError } from "../../store/store.ts";
 import type { Call } from "./call.ts";

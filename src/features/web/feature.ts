@@ -7,9 +7,15 @@ export const web = {
   optional: true,
   description: "Fetch pages and search the web",
   tools: [webFetchTool, webSearchTool],
-  atStart(run) {
-    const variable = missingKey(run.config.web.search, run.services.env);
-    if (variable && !run.parentRunId && run.terms.slice === 1)
-      run.notice("warning", "search_key_missing", `Web search is off. To use it, set ${variable}.`);
+  configure({ services, previous }) {
+    const { allowHosts = [], search, searchUrl } = services.userConfig().web ?? {};
+    return previous ? undefined : { web: { allowHosts, search, searchUrl } };
   },
+  attach: (run) => ({
+    onStart() {
+      const variable = missingKey(run.config.web.search, run.services.env);
+      if (variable && !run.parent && run.slice === 1)
+        run.notice("warning", "search_key_missing", `Web search is off. To use it, set ${variable}.`);
+    },
+  }),
 } satisfies Feature;

@@ -1,7 +1,7 @@
 /** What the gate is told of a fetch. A URL carries data out, so the model's own URLs go only to hosts that are allowed. */
-import type { Effect } from "../../agent/gate/effect.ts";
-import { isRemembered, rulesOfRun } from "../../agent/gate/gate.ts";
-import type { Run } from "../../runtime/run/run.ts";
+import type { Effect } from "../../agent/tool.ts";
+import { rulesOfRun } from "../../runtime/approvals.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { isPublic } from "../../sandbox/network/addresses.ts";
 import {
   ANY_HOST,
@@ -33,7 +33,7 @@ export async function fetchEffect(url: URL, run: Run): Promise<Effect> {
   if (isLocal || isException(url, config.web.allowHosts) || pinnedRules(config.sandbox).includes(ANY_HOST))
     return effect;
   if (allows(rulesOfRun(run), destination)) return { ...effect, isChosen: true };
-  if (config.attended && isRemembered(run, effect.subject ?? "")) return effect;
+  if (config.attended && run.approvals.isRemembered(effect.subject ?? "")) return effect;
   if (webGave(services.store, sessionId, url)) return effect;
 
   const { Registries } = await import("../../sandbox/registries/hosts.ts");

@@ -1,9 +1,11 @@
-import { unmetNeeds } from "../../agent/gate/needs.ts";
+import { unmetNeeds } from "../../agent/permissions.ts";
+import type { ToolOutput } from "../../agent/tool.ts";
 import { inert, untrusted } from "../../agent/untrusted.ts";
 import { cutEnd, head, tail } from "../../lib/text.ts";
-import type { Run } from "../../runtime/run/run.ts";
-import type { CallContext, ToolOutput } from "../../runtime/tool.ts";
+import type { Run } from "../../runtime/feature.ts";
+import type { CallContext } from "../../runtime/tool.ts";
 import { systemResolver } from "../../sandbox/network/addresses.ts";
+import { isGuarded } from "../hooks/index.ts";
 import { convert } from "./convert.ts";
 import { withDeadline } from "./deadline.ts";
 import { download } from "./download.ts";
@@ -21,10 +23,10 @@ interface Page {
 }
 
 /** A run's latest pages, so that an offset counts in the text that gave it, and costs no second request. */
-const kept = new WeakMap<Run, Map<string, Page>>();
+const keptPages = () => new Map<string, Page>();
 
 export async function readPage(url: URL, offset: number, { run, maxChars }: CallContext): Promise<ToolOutput> {
-  const pages = kept.getOrInsert(run, new Map());
+  const pages = run.once(keptPages);
   const isGiven = wasGiven(url, run);
   const source = isGiven && { wasGiven: true };
   const page = (offset > 0 && pages.get(url.href)) || (await fetchPage(url, isGiven, run));
@@ -58,7 +60,7 @@ async function fetchPage(start: URL, isGiven: boolean, run: Run): Promise<Page |
 
 /** A redirect on which a person, a policy or a hook would have a say goes back to the model, and so through the gate. */
 async function gateWouldPass(isGiven: boolean, from: URL, to: URL, run: Run): Promise<boolean> {
-  if (run.policy || run.features.some((feature) => feature.guards?.(run, "web_fetch"))) return false;
+  if (run.config.hostPolicy || isGuarded(run, "web_fetch")) return false;
   if (to.host === from.host) return true;
   // An open redirect would hand what the model put into its URL to any host.
   const effect = isGiven ? requestTo(to) : await fetchEffect(to, run);

@@ -1,10 +1,11 @@
+import type { ToolOutput } from "../../agent/tool.ts";
 import { inert, untrusted } from "../../agent/untrusted.ts";
 import type { Env } from "../../lib/home.ts";
 import { connectionAdvice } from "../../lib/network.ts";
 import { cutEnd } from "../../lib/text.ts";
 import { usableKey } from "../../providers/keys.ts";
-import type { Run } from "../../runtime/run/run.ts";
-import type { CallContext, ToolOutput } from "../../runtime/tool.ts";
+import type { Run } from "../../runtime/feature.ts";
+import type { CallContext } from "../../runtime/tool.ts";
 import { type Backend, type Hit, MAX_HITS } from "./backend.ts";
 import { ACCEPT_ENCODING, readBody } from "./body.ts";
 import { brave } from "./brave.ts";

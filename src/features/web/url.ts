@@ -1,4 +1,4 @@
-import type { Effect } from "../../agent/gate/effect.ts";
+import type { Effect } from "../../agent/tool.ts";
 
 export const MAX_URL_CHARS = 8_000;
 

@@ -1,12 +1,12 @@
 /** The `wiki` tool's work. */
 import { relative } from "node:path";
-import type { Effect } from "../../agent/gate/effect.ts";
 import { asRecord } from "../../agent/prompt/record.ts";
+import type { Effect, ToolOutput } from "../../agent/tool.ts";
 import { differ } from "../../lib/diff.ts";
 import { head } from "../../lib/text.ts";
 import { MAX_QUERY_CHARS } from "../../protocol/content.ts";
-import type { Run } from "../../runtime/run/run.ts";
-import type { ToolContext, ToolOutput } from "../../runtime/tool.ts";
+import type { Run } from "../../runtime/feature.ts";
+import type { ToolContext } from "../../runtime/tool.ts";
 import { readEffect } from "../../sandbox/boundary/boundary.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { listNotes } from "./catalogue.ts";

@@ -4,9 +4,9 @@ import * as z from "zod";
 import { entriesIn, isFolder, isWithin, realPath } from "../../lib/paths.ts";
 import { withinTime } from "../../lib/wait.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import { waitForRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { boundaryAt, Cwd } from "../../runtime/project.ts";
-import { settleAbandoned, waitForRun } from "../../runtime/run/liveness.ts";
 import type { Services } from "../../runtime/services.ts";
 import { whyOutside } from "../../sandbox/boundary/boundary.ts";
 import { findGuarded } from "../../sandbox/git/guarded-paths.ts";
@@ -123,7 +123,6 @@ export const methods = {
     params: z.strictObject({ cwd: z.string().min(1).optional().describe("A folder of the repository.") }),
     result: z.object({ worktrees: z.array(WorktreeState) }),
     async handle({ cwd }, { services }) {
-      await settleAbandoned(services);
       const worktrees: WorktreeState[] = [];
       for (const worktree of managedIn(services, cwd && repositoryAt(cwd).repository)) {
         worktrees.push(await stateOf(worktree, services));
@@ -183,7 +182,6 @@ export const methods = {
       files: z.array(z.string()).describe("Those that the merge changed, or those that conflict."),
     }),
     async handle({ cwd, name, commit: message }, { services }) {
-      await settleAbandoned(services);
       const worktree = getManaged(services, cwd, name);
       const { origin, path, base } = worktree;
       const [runId] = [path, origin].flatMap((root) => liveRunsIn(services, root));
@@ -248,7 +246,6 @@ export const methods = {
       ...WorktreeState.pick({ unversioned: true, rebuilt: true }).shape,
     }),
     async handle({ cwd, name, force }, { services, connection }) {
-      await settleAbandoned(services);
       const worktree = getManaged(services, cwd, name);
       const { path, gitDir } = worktree;
       if (force) await interruptRunsIn(path, services, connection.signal);

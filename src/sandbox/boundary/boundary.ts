@@ -1,7 +1,7 @@
 /** Which side of the boundary a path is on. File tools ask here; the sandbox has the kernel hold the same lines. */
 
 import { dirname, join, relative } from "node:path";
-import type { Effect } from "../../agent/gate/effect.ts";
+import type { Effect } from "../../agent/tool.ts";
 import type { Home } from "../../lib/home.ts";
 import { isFolder, isWithin, realPath } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";

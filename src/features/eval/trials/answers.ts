@@ -1,10 +1,10 @@
-/** Stands in for the person when a probe asks a question. */
 import type { Decision } from "../../../protocol/decisions.ts";
 import type { Question } from "../../../protocol/questions.ts";
-import { endingOf } from "../../../runtime/run/ending.ts";
-import { recordEvent } from "../../../runtime/run/journal.ts";
+import { endingOf, recordEvent } from "../../../runtime/settle.ts";
 import type { Experiment } from "./experiment.ts";
 import type { Task } from "./task.ts";
+
+/** Stands in for the person when a probe asks a question. */
 
 const NO_PREFERENCE = "No preference. Decide, and state the assumption.";
 

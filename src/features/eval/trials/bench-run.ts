@@ -1,17 +1,18 @@
 /** One run at a bench, from its launch to the end of everything that it started. */
+
 import type { RunRecord } from "../../../protocol/records.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../../protocol/usage.ts";
-import { startRun } from "../../../runtime/run/launch.ts";
-import { waitForRun } from "../../../runtime/run/liveness.ts";
+import { waitForRun } from "../../../runtime/liveness.ts";
+import type { RunOptions, Special } from "../../../runtime/run-config.ts";
+import { startRun } from "../../../runtime/start.ts";
 import { answerQuestions } from "./answers.ts";
 import { type Experiment, Halt } from "./experiment.ts";
 import { type Bench, trialsFolder } from "./lab.ts";
 import type { Task } from "./task.ts";
 
-type Launch = Parameters<typeof startRun>[1];
-
-interface BenchRequest extends Launch {
-  special: NonNullable<Launch["special"]>;
+interface BenchRequest extends RunOptions {
+  prompt: string;
+  special: Special;
   answers?: Task["answers"];
 }
 
@@ -49,7 +50,7 @@ export async function runAtBench(experiment: Experiment, bench: Bench, request: 
     { tools: [] },
   );
   const { sessionId } = run;
-  using _tracked = experiment.track(run.terms.purse);
+  using _tracked = experiment.track(run.sharedCost);
   using _answering = request.answers && answerQuestions(experiment, sessionId, request.answers);
 
   const never = new AbortController().signal;

@@ -1,13 +1,13 @@
 /** Drives many runs as named steps. A step's result is stored, so doing the same work again only does what is left. */
 import { mkdtempSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import { type Ending, FINISHED, type SharedCost } from "../../../agent/budget.ts";
 import { messageOf } from "../../../lib/errors.ts";
 import { makePrivateFolder } from "../../../lib/home.ts";
 import { XagentError } from "../../../protocol/errors.ts";
-import type { SharedCost } from "../../../runtime/run/budget.ts";
-import { type Ending, endingOf, FINISHED } from "../../../runtime/run/ending.ts";
-import { settleAbandoned } from "../../../runtime/run/liveness.ts";
+import { settleAbandoned } from "../../../runtime/liveness.ts";
 import type { Services } from "../../../runtime/services.ts";
+import { endingOf } from "../../../runtime/settle.ts";
 import { type Bench, Lab, trialsFolder } from "./lab.ts";
 import { type Design, experimentRecords, type Step } from "./records.ts";
 import type { ExperimentOptions, ExperimentRecord } from "./schemas.ts";
@@ -139,7 +139,7 @@ export class Experiment {
 
   #stopRuns({ reason }: Ending) {
     for (const run of this.services.liveRuns.values()) {
-      if (this.#purses.has(run.terms.purse)) run.stop({ code: "aborted", reason });
+      if (this.#purses.has(run.sharedCost)) run.stop({ code: "aborted", reason });
     }
   }
 

@@ -1,10 +1,10 @@
 /** Experiments in the store, for whichever process asks. */
 
+import type { Ending } from "../../../agent/budget.ts";
 import { newId } from "../../../lib/ids.ts";
 import { withinTime } from "../../../lib/wait.ts";
 import { XagentError } from "../../../protocol/errors.ts";
 import { STATUS_OF } from "../../../protocol/records.ts";
-import type { Ending } from "../../../runtime/run/ending.ts";
 import type { Services } from "../../../runtime/services.ts";
 import type { ExperimentRecord, Forecast } from "./schemas.ts";
 

@@ -1,0 +1,1 @@
+export { invalidateReadCache } from "./stamps.ts";

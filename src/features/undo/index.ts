@@ -1,0 +1,2 @@
+export { forgetRemovedRuns } from "./forget.ts";
+export { watchWork } from "./recording.ts";
