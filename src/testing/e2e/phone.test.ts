@@ -328,7 +328,7 @@ describe.skipIf(lacksChromium)("on a phone", () => {
     expect(await rows()).toHaveLength(72);
     await tap("Show earlier");
     await shows("First answer.");
-    expect((await rows()).filter((row) => row.trim() !== "List")).toEqual([
+    expect((await rows()).filter((row) => !row.trim().startsWith("List"))).toEqual([
       "First.",
       "First answer.",
       "Second.",
