@@ -1,6 +1,6 @@
 /** All that a guest can do. A method, parameter or field that is not named here is out of its reach. */
 import * as z from "zod";
-import type { GuestMethods } from "../features/remote/guest-methods.ts";
+import type { GuestMethods } from "../features/remote/wire.ts";
 import { describeIssues } from "../lib/errors.ts";
 import { Prompt } from "../protocol/content.ts";
 import { Answer } from "../protocol/decisions.ts";

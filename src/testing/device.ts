@@ -1,7 +1,6 @@
 /** A phone without a browser: the page's side of the wire, for tests of the computer's side. */
 import nacl from "tweetnacl";
-import { agree, decodeKey, encodeKey, open, seal, TO_COMPUTER, TO_PHONE } from "../features/remote/frame.ts";
-import type { Reply } from "../features/remote/wire.ts";
+import { agree, decodeKey, encodeKey, open, type Reply, seal, TO_COMPUTER, TO_PHONE } from "../features/remote/wire.ts";
 
 let counter = 0;
 

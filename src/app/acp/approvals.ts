@@ -2,15 +2,13 @@
 
 import type { PermissionOption, ToolCallContent } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../lib/errors.ts";
-import { HOST_CHOICES, warningsOf } from "../../protocol/approval-words.ts";
 import type { Action, Answer, Decision } from "../../protocol/decisions.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Client } from "../../runtime/client.ts";
-import { codeBlock } from "./content.ts";
-import { showDiff } from "./diffs.ts";
+import { HOST_CHOICES, warningsOf } from "../../ui/approval-words.ts";
+import { codeBlock, showDiff } from "./content.ts";
 import type { Panel } from "./panel.ts";
-import { changeTitle, toolCallOf } from "./tool-calls.ts";
-import type { Updates } from "./updates.ts";
+import { changeTitle, toolCallOf, type Updates } from "./updates.ts";
 
 const BUTTONS: (PermissionOption & { answer: Answer })[] = [
   { optionId: "allow", kind: "allow_once", name: "Allow once", answer: { allow: true } },

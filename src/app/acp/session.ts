@@ -1,25 +1,23 @@
 /** One session that the editor has open. A prompt is one attended run, with the slices that continue it. */
-import type { AvailableCommand, ContentBlock, StopReason } from "@agentclientprotocol/sdk";
+import { type AvailableCommand, type ContentBlock, RequestError, type StopReason } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../lib/errors.ts";
+import { ERRORS } from "../../protocol/errors.ts";
 import type { RunEvent } from "../../protocol/events.ts";
+import type { RunRecord, TerminalCode } from "../../protocol/records.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Result } from "../../runtime/method-table.ts";
+import { plainLine } from "../../ui/plain.ts";
 import { Approvals } from "./approvals.ts";
-import { availableCommands } from "./commands.ts";
-import { history } from "./history.ts";
-import { noticeOf } from "./notices.ts";
-import { changeOf } from "./options.ts";
+import { readPrompt } from "./content.ts";
 import type { Panel } from "./panel.ts";
-import { readPrompt } from "./prompt.ts";
-import { Settings } from "./settings.ts";
-import { stopReasonOf } from "./stop-reasons.ts";
-import { Updates } from "./updates.ts";
+import { changeOf, Settings } from "./settings.ts";
+import { history, noticeOf, Updates } from "./updates.ts";
 
 export class Session {
   readonly settings: Settings;
   readonly #approvals: Approvals;
   readonly #updates = new Updates();
-  /** More than one only for as long as it takes the harness to refuse the second. */
+  /** More than one only for as long as it takes the runtime to refuse the second. */
   readonly #turns = new Map<AbortController, Promise<StopReason>>();
   #title = "";
   #commands: AvailableCommand[] = [];
@@ -140,3 +138,47 @@ const mayChangeHeader = (event: RunEvent, { displays }: Updates) =>
   event.type === "run.started" ||
   event.type === "fast_mode.disabled" ||
   (event.type === "tool.completed" && displays.get(event.callId)?.kind === "status");
+
+/** The templates and skills. The built-in commands are the terminal's: an editor has controls of its own for them. */
+async function availableCommands(client: Client, sessionId: string, cwd: string): Promise<AvailableCommand[]> {
+  const { variant } = await client.call("sessions.settings", { sessionId });
+  const { commands } = await client.call("commands.list", { cwd, variant: variant ?? undefined });
+  return commands
+    .filter(({ kind }) => kind !== "built-in")
+    .map(({ name, description, args }) => ({
+      name,
+      description: plainLine(description, 200),
+      input: { hint: plainLine(args ?? "", 100) },
+    }));
+}
+
+/** Null where none of ACP's five reasons would be true. */
+const STOP_REASONS: Record<TerminalCode, StopReason | null> = {
+  finished: "end_turn",
+  needs_person: "end_turn",
+  aborted: "cancelled",
+  slice_complete: "max_turn_requests",
+  context_overflow: "max_tokens",
+  model_refusal: "refusal",
+  cost_limit: null,
+  stalled: null,
+  owner_gone: null,
+  unfinished: null,
+  invalid_request: null,
+  provider_auth: null,
+  provider_rate_limit: null,
+  provider_rejected: null,
+  provider_unreachable: null,
+  invalid_output: null,
+  fast_mode_rejected: null,
+  storage: null,
+  internal: null,
+};
+
+/** Throws the run's own cause when there is no stop reason for it. */
+function stopReasonOf({ runId, status, terminalCode, terminalReason }: RunRecord): StopReason {
+  const stopReason = terminalCode && STOP_REASONS[terminalCode];
+  if (stopReason) return stopReason;
+  const message = `The run ${status === "failed" ? "failed" : "stopped"} (${terminalCode}). ${terminalReason ?? ""}`;
+  throw new RequestError(ERRORS.internal.number, message.trim(), { code: terminalCode, runId });
+}

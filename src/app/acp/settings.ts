@@ -1,14 +1,18 @@
-import type { SessionConfigOption } from "@agentclientprotocol/sdk";
+/** A session's settings as the editor's pickers, and a choice in a picker as a change of settings. */
+import type { SessionConfigOption, SessionMode } from "@agentclientprotocol/sdk";
+import * as z from "zod";
+import { XagentError } from "../../protocol/errors.ts";
+import type { SessionSettings } from "../../protocol/records.ts";
+import { Effort } from "../../protocol/run-config.ts";
 import type { Client } from "../../runtime/client.ts";
-import { type Choices, MODES, modeOf } from "./modes.ts";
-import { type InForce, type Models, optionsOf } from "./options.ts";
+import type { Result } from "../../runtime/method-table.ts";
 import type { Panel } from "./panel.ts";
 
-/** Keeps the editor's pickers true to the settings in force, which a run or another process can also change. */
+/** Keeps the editor's pickers up to date with the settings, which a run or another process can also change. */
 export class Settings {
   plan = false;
   #models: Models = [];
-  #shown: InForce | undefined;
+  #shown: CurrentSettings | undefined;
 
   constructor(
     private readonly client: Client,
@@ -18,7 +22,7 @@ export class Settings {
   /** Older editors know only `modes`; newer ones take the mode from among the options. */
   async open() {
     this.#models = (await this.client.call("models.list", {})).models;
-    this.#shown = await this.#inForce();
+    this.#shown = await this.#current();
     const availableModes = MODES.map(({ id, name, description }) => ({ id, name, description }));
     return {
       modes: { currentModeId: modeOf(this.#shown).id, availableModes },
@@ -26,7 +30,7 @@ export class Settings {
     };
   }
 
-  async change({ plan, ...change }: Choices) {
+  async change({ plan, ...change }: SettingsChange) {
     const { notices } = await this.client.call("sessions.configure", { sessionId: this.panel.sessionId, ...change });
     this.plan = plan ?? this.plan;
     for (const { level, text } of notices) await this.panel.tell(level, text);
@@ -35,7 +39,7 @@ export class Settings {
 
   /** Tells the editor of whatever has changed since it was last told. */
   async refresh(): Promise<SessionConfigOption[]> {
-    const now = await this.#inForce();
+    const now = await this.#current();
     const before = this.#shown ?? now;
     const configOptions = this.#options(now);
     this.#shown = now;
@@ -46,11 +50,124 @@ export class Settings {
     return configOptions;
   }
 
-  async #inForce(): Promise<InForce> {
+  async #current(): Promise<CurrentSettings> {
     return { ...(await this.client.call("sessions.settings", { sessionId: this.panel.sessionId })), plan: this.plan };
   }
 
-  #options(inForce: InForce) {
-    return optionsOf(inForce, this.#models, !!this.panel.capabilities.session?.configOptions?.boolean);
+  #options(current: CurrentSettings) {
+    return optionsOf(current, this.#models, !!this.panel.capabilities.session?.configOptions?.boolean);
   }
+}
+
+/** Plan mode belongs to a request, not to a session, so the picker's choice of it is kept here and sent with each. */
+type SettingsChange = SessionSettings & { plan?: boolean };
+
+interface Mode extends SessionMode {
+  /** What choosing it changes. The current mode is the first whose settings are all in force. */
+  settings: Pick<SettingsChange, "permission" | "plan">;
+}
+
+const MODES: [Mode, ...Mode[]] = [
+  {
+    id: "ask",
+    name: "Ask",
+    description: "Asks before each edit and each command that can write.",
+    settings: { permission: "ask", plan: false },
+  },
+  {
+    id: "auto",
+    name: "Auto",
+    description: "Edits and runs commands inside the workspace, and asks for anything beyond it.",
+    settings: { permission: "auto", plan: false },
+  },
+  {
+    id: "full",
+    name: "Full Permission",
+    description: "Never asks, even to work outside the workspace and the sandbox.",
+    settings: { permission: "full", plan: false },
+  },
+  {
+    id: "plan",
+    name: "Plan",
+    description: "Researches and proposes a plan, and can change nothing.",
+    // Only the permission is stored, so a session that is loaded later comes back asking.
+    settings: { permission: "ask", plan: true },
+  },
+];
+
+const modeOf = (current: Mode["settings"]) =>
+  MODES.find(({ settings }) => Bun.deepMatch(settings, current)) ?? MODES[0];
+
+// A session's settings as the editor's pickers, and a choice in one as a change of settings.
+
+type CurrentSettings = Result<"sessions.settings"> & { plan: boolean };
+type Models = Result<"models.list">["models"];
+
+/** A picker must have a current value, so this one is offered for as long as there is no other. */
+const UNSET = "default";
+
+const choices = (values: string[]) => [...new Set(values)].map((value) => ({ value, name: value }));
+
+function optionsOf(current: CurrentSettings, models: Models, hasSwitches: boolean): SessionConfigOption[] {
+  const { model, effort, fastMode } = current;
+  const facts = models.find((listed) => listed.model === model);
+  const usable = models.filter(({ ready }) => ready).map((listed) => listed.model);
+  const efforts = Effort.options.filter((level) => level === effort || (facts?.efforts?.includes(level) ?? true));
+  return [
+    {
+      id: "mode",
+      name: "Mode",
+      category: "mode",
+      type: "select",
+      currentValue: modeOf(current).id,
+      options: MODES.map(({ id, name, description }) => ({ value: id, name, description })),
+    },
+    {
+      id: "model",
+      name: "Model",
+      category: "model",
+      type: "select",
+      currentValue: model ?? UNSET,
+      options: model ? choices([...usable, model]) : [{ value: UNSET, name: "No model" }, ...choices(usable)],
+    },
+    {
+      id: "effort",
+      name: "Effort",
+      category: "thought_level",
+      type: "select",
+      currentValue: effort ?? UNSET,
+      options: [...(effort ? [] : [{ value: UNSET, name: "The model's default" }]), ...choices(efforts)],
+    },
+    {
+      id: "fast",
+      name: "Fast mode",
+      category: "model_config",
+      description: `Fast mode may cost more and promises no speed. ${facts?.fastModeReason ?? ""}`.trim(),
+      ...(hasSwitches
+        ? { type: "boolean", currentValue: fastMode }
+        : { type: "select", currentValue: fastMode ? "on" : "off", options: ON_OR_OFF }),
+    },
+  ];
+}
+
+const ON_OR_OFF = [
+  { value: "off", name: "Standard speed" },
+  { value: "on", name: "Fast mode", description: "May cost more and promises no speed." },
+];
+
+const CHANGES = new Map<string, z.ZodType<SettingsChange>>([
+  [
+    "mode",
+    z.enum(MODES.map(({ id }) => id)).transform((id) => ({ ...MODES.find((mode) => mode.id === id)?.settings })),
+  ],
+  ["model", z.string().transform((model) => (model === UNSET ? {} : { model }))],
+  ["effort", z.enum([UNSET, ...Effort.options]).transform((effort) => (effort === UNSET ? {} : { effort }))],
+  ["fast", z.literal([true, false, "on", "off"]).transform((fast) => ({ fastMode: fast === true || fast === "on" }))],
+]);
+
+export function changeOf(optionId: string, value: string | boolean): SettingsChange {
+  const change = CHANGES.get(optionId)?.safeParse(value);
+  if (change?.success) return change.data;
+  const problem = change?.error.issues[0]?.message ?? `No such option. There are: ${[...CHANGES.keys()].join(", ")}`;
+  throw new XagentError("invalid_params", `${optionId}: ${problem}.`);
 }

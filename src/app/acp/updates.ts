@@ -1,12 +1,15 @@
 /** A session's events as the editor's updates, the same whether they are live or replayed. */
 
-import type { PlanEntry, SessionUpdate } from "@agentclientprotocol/sdk";
+import { relative, resolve } from "node:path";
+import type { PlanEntry, SessionUpdate, ToolCall, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import * as z from "zod";
 import { isForJob } from "../../protocol/decisions.ts";
-import type { RunEvent } from "../../protocol/events.ts";
-import type { CallDisplay, ChecklistItem } from "../../protocol/records.ts";
-import { plain } from "../../ui/plain.ts";
-import { codeBlock, textBlock } from "./content.ts";
-import { describeResult, toolCallOf } from "./tool-calls.ts";
+import type { Notice, RunEvent } from "../../protocol/events.ts";
+import type { CallDisplay, ChecklistItem, SessionEntry } from "../../protocol/records.ts";
+import type { Client } from "../../runtime/client.ts";
+import { callSummary, displayOf } from "../../ui/conversation-words.ts";
+import { plain, plainLine } from "../../ui/plain.ts";
+import { codeBlock, showDiff, textBlock } from "./content.ts";
 
 /** Each update replaces a call's whole content, so only the end of its output is sent while it runs. */
 const LIVE_OUTPUT_CHARS = 8_000;
@@ -17,7 +20,7 @@ const CHUNKS = {
   steering: "user_message_chunk",
 } as const;
 
-export const chunkOf = ({ kind, messageId, text }: RunEvent<"message.delta" | "message.completed">): SessionUpdate => ({
+const chunkOf = ({ kind, messageId, text }: RunEvent<"message.delta" | "message.completed">): SessionUpdate => ({
   sessionUpdate: CHUNKS[kind],
   messageId,
   content: textBlock(text),
@@ -107,5 +110,94 @@ export class Updates {
     const amount = this.#costByRun.values().reduce((sum, cost) => sum + cost, 0);
     const cost = usage.costUsd === null ? null : { amount, currency: "USD" };
     return { sessionUpdate: "usage_update", used: contextTokens, size: contextWindow, cost };
+  }
+}
+
+// How an editor shows a call: first from its description, then from its result.
+
+const TITLE_COLUMNS = 160;
+
+const Change = z.object({ diff: z.string().min(1), changes: z.array(z.object({ path: z.string() })) });
+
+type StartedCall = Pick<RunEvent<"tool.started">, "tool" | "args" | "display">;
+
+export function toolCallOf(toolCallId: string, call: StartedCall, cwd: string): ToolCall {
+  const { kind, paths = [], line } = displayOf(call);
+  return {
+    toolCallId,
+    name: call.tool,
+    title: plainLine(callSummary(call), TITLE_COLUMNS),
+    kind: kind === "question" || kind === "status" ? "other" : kind,
+    // Only the tools know what `~` stands for.
+    locations: paths.filter((path) => !path.startsWith("~")).map((path) => ({ path: resolve(cwd, path), line })),
+    rawInput: call.args,
+  };
+}
+
+function describeResult(
+  { callId, tool, isError, text, details }: RunEvent<"tool.completed">,
+  cwd: string,
+): ToolCallUpdate {
+  const ended = { toolCallId: callId, status: isError ? ("failed" as const) : ("completed" as const) };
+  const change = Change.safeParse(details).data;
+  if (!change || isError) return { ...ended, content: [codeBlock(plain(text))] };
+  const paths = change.changes.map(({ path }) => resolve(cwd, path));
+  return { ...ended, title: changeTitle(tool, paths, cwd), ...showDiff(change.diff, paths, cwd) };
+}
+
+/** Names the files that really change. A path in the arguments may be a link. */
+export const changeTitle = (tool: string, paths: string[], cwd: string) =>
+  plainLine(`${tool} ${[...new Set(paths)].map((path) => relative(cwd, path)).join(", ")}`, TITLE_COLUMNS);
+
+/** What the person should hear of an event, beyond its update. */
+export function noticeOf(event: RunEvent): Pick<Notice, "level" | "text"> | undefined {
+  switch (event.type) {
+    case "notice": {
+      // ACP has no way to take back text that was streamed.
+      const discarded = event.discardedMessageIds?.length ? "The unfinished reply above is discarded. " : "";
+      return { level: event.level, text: discarded + event.text };
+    }
+    case "run.started":
+      return event.slice > 1 ? { level: "info", text: `Slice ${event.slice} begins, with a new budget.` } : undefined;
+    case "compaction":
+      return { level: "info", text: "The earlier history was summarised to make room." };
+    case "fast_mode.disabled":
+      return { level: "warning", text: "The provider rejected fast mode, so it is now off." };
+    default:
+      return undefined;
+  }
+}
+
+// A stored conversation, told again. The branch says which runs belong to it; their events have the diffs.
+
+/** Pieces of what a later event gives whole. */
+const ONLY_LIVE: RunEvent["type"][] = ["message.delta", "tool.output"];
+
+/** Replays a stored conversation. The branch says which runs belong to it, and their events have the diffs. */
+export async function* history(
+  client: Client,
+  entries: SessionEntry[],
+  updates: Updates,
+): AsyncGenerator<SessionUpdate> {
+  const told = new Set<string>();
+  for (const { kind, entryId, runId, text } of entries) {
+    if (kind === "request") {
+      yield { sessionUpdate: "user_message_chunk", messageId: `request_${entryId}`, content: textBlock(text) };
+    }
+    if (runId === null || told.has(runId)) continue;
+    told.add(runId);
+    for await (const event of eventsOf(client, runId)) {
+      if (ONLY_LIVE.includes(event.type)) continue;
+      const update = event.type === "message.completed" ? chunkOf(event) : updates.of(event);
+      if (update) yield update;
+    }
+  }
+}
+
+async function* eventsOf(client: Client, runId: string) {
+  for (let after: number | undefined = 0; after !== undefined; ) {
+    const { events }: { events: RunEvent[] } = await client.call("runs.events", { runId, after });
+    yield* events;
+    after = events.at(-1)?.seq;
   }
 }

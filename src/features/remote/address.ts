@@ -6,7 +6,7 @@ import type { AddressKind } from "./schemas.ts";
 /** As `os.networkInterfaces()` gives them. */
 type Interfaces = Record<string, { address: string }[] | undefined>;
 
-export interface Place {
+export interface BindAddress {
   address: string;
   kind: AddressKind;
 }
@@ -17,7 +17,7 @@ const NOT_THE_LAN =
 const WIFI_OR_ETHERNET = /^(en|eth|wl)/;
 const TAILSCALE_V6 = "fd7a:115c:a1e0:";
 
-function placesOf(interfaces: Interfaces) {
+function addressesOf(interfaces: Interfaces) {
   return Object.entries(interfaces).flatMap(([name, addresses = []]) => {
     // Carriers and other VPNs use Tailscale's IPv4 range too, and on macOS every tunnel is named utun.
     const isTailscale =
@@ -43,11 +43,11 @@ const WHY_NONE = {
     "This computer has neither a Tailscale address nor a private one on a local network, and a public address or a container's bridge is never used. Join the phone's Wi-Fi, or run `tailscale up`.",
 };
 
-export function chooseAddress(interfaces: Interfaces, network?: "tailscale" | "lan"): Place {
-  const places = placesOf(interfaces).filter(({ address }) => ipaddr.IPv4.isValid(address));
-  const lan = places.filter(({ kind, name }) => kind === "lan" && !NOT_THE_LAN.test(name));
+export function chooseAddress(interfaces: Interfaces, network?: "tailscale" | "lan"): BindAddress {
+  const addresses = addressesOf(interfaces).filter(({ address }) => ipaddr.IPv4.isValid(address));
+  const lan = addresses.filter(({ kind, name }) => kind === "lan" && !NOT_THE_LAN.test(name));
   const chosen = [
-    ...places.filter(({ kind }) => kind === "tailscale"),
+    ...addresses.filter(({ kind }) => kind === "tailscale"),
     ...lan.filter(({ name }) => WIFI_OR_ETHERNET.test(name)),
     ...lan,
   ].find(({ kind }) => !network || kind === network);
@@ -56,7 +56,7 @@ export function chooseAddress(interfaces: Interfaces, network?: "tailscale" | "l
 }
 
 /** For an address that the person named. */
-export function checkAddress(interfaces: Interfaces, named: string): Place {
+export function checkAddress(interfaces: Interfaces, named: string): BindAddress {
   const text = named.trim().replace(/^localhost$/i, "127.0.0.1");
   const refuse = (why: string) => new XagentError("invalid_params", `Cannot listen on "${text}": ${why}`);
   if (!ipaddr.IPv4.isValidFourPartDecimal(text) && !ipaddr.IPv6.isValid(text))
@@ -64,7 +64,7 @@ export function checkAddress(interfaces: Interfaces, named: string): Place {
 
   const address = ipaddr.parse(text).toString();
   if (kindOf(address, false) === "loopback") return { address, kind: "loopback" };
-  const place = placesOf(interfaces).find((place) => place.address === address);
-  if (!place) throw refuse("it is not a private, Tailscale or loopback address of this computer. Name one that is.");
-  return { address, kind: place.kind };
+  const own = addressesOf(interfaces).find((own) => own.address === address);
+  if (!own) throw refuse("it is not a private, Tailscale or loopback address of this computer. Name one that is.");
+  return { address, kind: own.kind };
 }

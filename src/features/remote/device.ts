@@ -1,11 +1,11 @@
+/** The server's side of one phone: its key, its open calls, and the replies that it may ask for again. */
 import * as z from "zod";
 import { describeIssues, messageOf } from "../../lib/errors.ts";
 import { newId } from "../../lib/ids.ts";
 import { unlessAborted, withinTime } from "../../lib/wait.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Guest } from "../../runtime/method.ts";
-import { Channel } from "./channel.ts";
-import type { Reply } from "./wire.ts";
+import { open, type Reply, seal, TO_COMPUTER, TO_PHONE } from "./wire.ts";
 
 const MAX_WAIT_MS = 20_000;
 /** A connected page always has a call open, but for the moment between one reply and its next request. */
@@ -122,5 +122,33 @@ export class Device {
     if (connected === this.connected) return;
     this.connected = connected;
     this.onChange();
+  }
+}
+
+/** Requests overtake each other, so counters need not arrive in order. One older than this many others is refused. */
+const WINDOW = 256;
+
+interface Request {
+  body: unknown;
+  reply(reply: Reply): Uint8Array;
+}
+
+/** The computer's end of one key. It accepts each counter once. */
+export class Channel {
+  readonly #seen = new Set<number>();
+  #floor = 0;
+
+  constructor(readonly key: Uint8Array) {}
+
+  accept(bytes: Uint8Array): Request | undefined {
+    const frame = open(this.key, TO_COMPUTER, bytes);
+    if (!frame || frame.counter <= this.#floor || this.#seen.has(frame.counter)) return undefined;
+    const { counter, body } = frame;
+    this.#seen.add(counter);
+    if (this.#seen.size > WINDOW) {
+      this.#floor = Math.min(...this.#seen);
+      this.#seen.delete(this.#floor);
+    }
+    return { body, reply: (reply) => seal(this.key, TO_PHONE, { counter, body: reply }) };
   }
 }

@@ -1,8 +1,8 @@
 /** The rules that depend on the clock. The rest are tested through the binary. */
 import { afterEach, beforeEach, expect, jest, test } from "bun:test";
 import nacl from "tweetnacl";
-import { agree, decodeKey, encodeKey, open, seal, TO_COMPUTER, TO_PHONE } from "./frame.ts";
 import { Pairing } from "./pairing.ts";
+import { agree, decodeKey, encodeKey, open, seal, TO_COMPUTER, TO_PHONE } from "./wire.ts";
 
 beforeEach(() => jest.useFakeTimers());
 afterEach(() => jest.useRealTimers());

@@ -3,14 +3,12 @@ import nacl from "tweetnacl";
 import * as z from "zod";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Guest } from "../../runtime/method.ts";
-import { Channel } from "./channel.ts";
-import { Device, failure } from "./device.ts";
-import { agree, decodeKey, ENCODED_KEY, encodeKey } from "./frame.ts";
-import type { PairRequest, Reply } from "./wire.ts";
+import { Channel, Device, failure } from "./device.ts";
+import { agree, decodeKey, ENCODED_KEY, encodeKey, type PairRequest, type Reply } from "./wire.ts";
 
 const MINUTE_MS = 60_000;
 const MAX_DEVICES = 3;
-const MAX_ATTEMPTS_A_MINUTE = 10;
+const MAX_ATTEMPTS_PER_MINUTE = 10;
 const MAX_FAILURES = 5;
 const MAX_LABEL_CHARS = 40;
 
@@ -66,7 +64,7 @@ export class Pairing {
   pair(bytes: Uint8Array): Uint8Array | undefined {
     const now = Date.now();
     this.#attempts = this.#attempts.filter((time) => time > now - MINUTE_MS);
-    const isTooSoon = this.#attempts.length >= MAX_ATTEMPTS_A_MINUTE;
+    const isTooSoon = this.#attempts.length >= MAX_ATTEMPTS_PER_MINUTE;
     const request = this.#link.accept(bytes);
     if (isTooSoon) return request?.reply(failure("too_many", "There were too many attempts to pair. Wait a minute."));
 

@@ -1,5 +1,5 @@
 import type { Connection } from "../../runtime/method.ts";
-import type { Place } from "./address.ts";
+import type { BindAddress } from "./address.ts";
 import type { Listener } from "./http.ts";
 import { Pairing } from "./pairing.ts";
 import { remotes } from "./remotes.ts";
@@ -13,7 +13,7 @@ export class Remote {
 
   constructor(
     readonly sessionId: string,
-    readonly place: Place,
+    readonly place: BindAddress,
     private readonly listener: Listener,
     starter: Connection,
   ) {

@@ -1,6 +1,6 @@
 /** The phone's page in real Chromium. To see it: SCREENSHOTS=<folder> npm test -- phone */
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
-import { agree, decodeKey, open, TO_COMPUTER, TO_PHONE } from "../../features/remote/frame.ts";
+import { agree, decodeKey, open, TO_COMPUTER, TO_PHONE } from "../../features/remote/wire.ts";
 import { startApp } from "../app.ts";
 import { lacksChromium, launchChromium } from "../chromium.ts";
 import { postBytes } from "../device.ts";

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { FEATURES } from "../../app/features.ts";
-import { encodeKey } from "../../features/remote/frame.ts";
+import { encodeKey } from "../../features/remote/wire.ts";
 import { loadMethods } from "../../runtime/method-table.ts";
 import { startApp } from "../app.ts";
 import { askToPair, postBytes } from "../device.ts";

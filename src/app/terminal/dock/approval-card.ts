@@ -1,6 +1,7 @@
 /** The card that asks the user to allow or deny a tool call. */
-import { detailsOf, HOST_CHOICES, rememberedAs, titleOf, warningsOf } from "../../../protocol/approval-words.ts";
+
 import type { Action, Answer, Decision, RememberFor } from "../../../protocol/decisions.ts";
+import { detailsOf, HOST_CHOICES, rememberedAs, titleOf, warningsOf } from "../../../ui/approval-words.ts";
 import { exactly } from "../../../ui/plain.ts";
 import { diffLines } from "../../../ui/terminal/diff.ts";
 import { MenuCard, NoteField } from "../../../ui/terminal/menu-card.ts";

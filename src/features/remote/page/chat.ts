@@ -3,20 +3,18 @@
 import { Conversation } from "../../../ui/conversation.ts";
 import { NO_ROSTER, withEvent } from "../../../ui/roster.ts";
 import type { Call } from "../wire.ts";
+import { CallError, newCallId, pause, type RemoteClient } from "./client.ts";
 import { createComposer } from "./composer.ts";
-import { CallError, type Computer, newCallId, pause } from "./computer.ts";
 import { createDock } from "./dock.ts";
-import { button, fill, h } from "./dom.ts";
-import { createHeader } from "./header.ts";
+import { button, fill, h, stickToEnd } from "./dom.ts";
 import { Outbox, type Outgoing } from "./outbox.ts";
-import { createProgress } from "./progress.ts";
+import { createHeader, createProgress } from "./status.ts";
 import { bubble, createTranscript } from "./transcript.ts";
-import { stickToEnd } from "./viewport.ts";
 
-const EVENTS_A_PAGE = 500;
-const ENTRIES_A_PAGE = 60;
+const EVENTS_PER_PAGE = 500;
+const ENTRIES_PER_PAGE = 60;
 
-export async function showChat(computer: Computer) {
+export async function showChat(client: RemoteClient) {
   const conversation = new Conversation();
   let roster = NO_ROSTER;
   let isCaughtUp = false;
@@ -33,7 +31,7 @@ export async function showChat(computer: Computer) {
     },
     stop: () => conversation.run && act({ method: "runs.interrupt", params: { runId: conversation.run.runId } }),
   });
-  const outbox = new Outbox(computer, conversation, draw, composer.restore);
+  const outbox = new Outbox(client, conversation, draw, composer.restore);
 
   const more = button("link", "Show earlier", () => showEarlier().catch(complain));
   const empty = h("p", "empty", "Send a message to start. It runs on your computer.");
@@ -48,7 +46,7 @@ export async function showChat(computer: Computer) {
   for (const part of [more, empty, working, latest]) part.hidden = true;
 
   function draw() {
-    header.update(computer.contact, conversation);
+    header.update(client.connectivity, conversation);
     if (!isCaughtUp) return;
     transcript.update(conversation.items);
     progress.update(conversation, roster);
@@ -62,7 +60,7 @@ export async function showChat(computer: Computer) {
 
   function stateOf({ isAccepted, call }: Outgoing) {
     if (isAccepted && call?.runId) return "Queued for the next step";
-    return computer.contact === "online" ? "Sending…" : "Will be sent when back online";
+    return client.connectivity === "online" ? "Sending…" : "Will be sent when back online";
   }
 
   function complain(error: unknown) {
@@ -73,11 +71,11 @@ export async function showChat(computer: Computer) {
   }
 
   function act(call: Call): Promise<boolean> {
-    return computer.call({ ...call, id: newCallId() }).then(() => true, complain);
+    return client.call({ ...call, id: newCallId() }).then(() => true, complain);
   }
 
   async function readEntries(before?: number) {
-    const page = await computer.call({ method: "sessions.get", params: { before, limit: ENTRIES_A_PAGE } });
+    const page = await client.call({ method: "sessions.get", params: { before, limit: ENTRIES_PER_PAGE } });
     header.setTitle(page.title);
     conversation.addEarlier(page);
   }
@@ -98,14 +96,12 @@ export async function showChat(computer: Computer) {
   }
 
   const refreshTitle = () =>
-    computer
-      .call({ method: "sessions.get", params: { limit: 1 } })
-      .then(({ title }) => header.setTitle(title), complain);
+    client.call({ method: "sessions.get", params: { limit: 1 } }).then(({ title }) => header.setTitle(title), complain);
 
   /** The latest run comes from its events, and whatever is before it from the entries. Gives the new cursor. */
   async function readEvents(after: number | undefined) {
-    const params = { after, branchMoves, wait: isCaughtUp, limit: EVENTS_A_PAGE };
-    const { events, cursor, branchMoves: moves } = await computer.call({ method: "sessions.events", params });
+    const params = { after, branchMoves, wait: isCaughtUp, limit: EVENTS_PER_PAGE };
+    const { events, cursor, branchMoves: moves } = await client.call({ method: "sessions.events", params });
     // The person went to another branch at the computer. The draft and the outbox outlive a reload.
     if (moves !== (branchMoves ?? moves)) location.reload();
     branchMoves = moves;
@@ -117,13 +113,13 @@ export async function showChat(computer: Computer) {
     }
     if (isCaughtUp && events.some(({ type }) => type === "run.started" || type === "run.settled")) void refreshTitle();
     // Half way through, it could show a decision that was answered long ago.
-    isCaughtUp = events.length < EVENTS_A_PAGE;
+    isCaughtUp = events.length < EVENTS_PER_PAGE;
     if (isCaughtUp) outbox.settle();
     draw();
     return cursor;
   }
 
-  computer.onContact = draw;
+  client.onConnectivity = draw;
   fill(document.body, header.node, h("div", "stage", scroller, latest), progress.node, dock.node, composer.node);
   progress.update(conversation, roster);
   composer.fit();

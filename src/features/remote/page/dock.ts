@@ -1,12 +1,14 @@
-/** The place above the composer for what waits on the person: the oldest decision, or else a plan. */
+/** The card above the composer: the oldest approval or question that waits, or else a plan to implement. */
 
+import { exactly } from "../../../lib/text.ts";
+import type { Decision } from "../../../protocol/decisions.ts";
+import type { Question } from "../../../protocol/questions.ts";
+import { detailsOf, HOST_CHOICES, rememberedAs, titleOf, warningsOf } from "../../../ui/approval-words.ts";
 import type { Conversation } from "../../../ui/conversation.ts";
-import type { Call } from "../wire.ts";
-import { approvalCard } from "./approval.ts";
-import type { Respond } from "./card.ts";
-import { pause } from "./computer.ts";
-import { button, fill, h } from "./dom.ts";
-import { questionsCard } from "./questions.ts";
+import type { Call, GuestMethods } from "../wire.ts";
+import { pause } from "./client.ts";
+import { button, type Child, fill, h } from "./dom.ts";
+import { codeBlock } from "./markdown.ts";
 
 /** A tap meant for whatever was there a moment ago must not answer what has just appeared. */
 const GUARD_MS = 400;
@@ -23,23 +25,121 @@ export function createDock(act: (call: Call) => Promise<boolean>) {
     if (!id) return fill(node);
 
     const submit = async (call: Call) => {
-      card.disabled = true;
+      shown.disabled = true;
       // On success it stays so, until the event that takes it away.
-      card.disabled = await act(call);
+      shown.disabled = await act(call);
     };
     const respond: Respond = (answer) => submit({ method: "decisions.answer", params: { ...answer, decisionId: id } });
     const implement = () => submit({ method: "plans.implement", params: { runId: id } });
-    const card = !decision
+    const shown = !decision
       ? h("fieldset", "buttons", button("primary", "Implement plan", implement))
       : decision.kind === "approval"
         ? approvalCard(decision, respond)
         : questionsCard(decision, respond);
 
-    card.disabled = true;
-    fill(node, card);
+    shown.disabled = true;
+    fill(node, shown);
     void pause(GUARD_MS).then(() => {
-      card.disabled = false;
+      shown.disabled = false;
     });
   }
   return { node, update };
+}
+
+type Respond = (answer: Omit<GuestMethods["decisions.answer"]["params"], "decisionId">) => void;
+
+/** Something that waits for the person. Its body scrolls, and its buttons stay under the thumb. */
+const card = (ariaLabel: string, body: Child[], buttons: Child[]) =>
+  h("fieldset", { className: "card", ariaLabel }, h("div", "body", ...body), h("div", "buttons", ...buttons));
+
+const noteField = (placeholder: string) =>
+  h("input", { type: "text", className: "note", placeholder, ariaLabel: "Note", maxLength: 10_000 });
+
+const askedBy = (what: string, subagent: { title: string } | undefined) =>
+  h("p", "eyebrow", subagent ? `${what} · ${subagent.title}` : what);
+
+function approvalCard(decision: Decision<"approval">, respond: Respond) {
+  const { action, rememberable, subagent } = decision;
+  const { command, url, diff, effect } = action;
+  const details = exactly(detailsOf(action).join("\n"));
+  const remember = h("input", { type: "checkbox" });
+  const note = noteField("Add a note (optional)");
+  const choices = (action.hosts ? [{ remember: undefined, label: "Allow once" }, ...HOST_CHOICES] : []).map(
+    (choice) => ({
+      ...choice,
+      input: h("input", { type: "radio", name: "remember", checked: !choice.remember }),
+    }),
+  );
+  const chosen = () => (remember.checked ? "session" : choices.find(({ input }) => input.checked)?.remember);
+  const answer = (allow: boolean) => () =>
+    respond({ allow, note: note.value.trim() || undefined, remember: allow ? chosen() : undefined });
+
+  return card(
+    "Approval",
+    [
+      subagent && askedBy("Subagent", subagent),
+      h("h2", effect === "outside" ? "danger" : "", titleOf(decision)),
+      ...warningsOf(action).map((warning) => h("p", "warning", exactly(warning))),
+      ...[command, url].map((text) => text && codeBlock(exactly(text), "wrap")),
+      details && ((command ?? url) ? h("p", "quiet verbatim", details) : codeBlock(details, "wrap")),
+      diff && codeBlock(exactly(diff), "diff"),
+      ...choices.map(({ input, label }) => h("label", "option", input, label)),
+      rememberable &&
+        !action.hosts &&
+        h("label", "option", remember, `Always permit ${rememberedAs(action)} in this session`),
+      note,
+    ],
+    [button("", "Deny", answer(false)), button("primary", "Allow", answer(true))],
+  );
+}
+
+/** One question at a time. The answers are sent together, after the last. */
+function questionsCard({ questions, subagent }: Decision<"question">, respond: Respond) {
+  const forms = questions.map(questionForm);
+  let position = 0;
+  const isLast = () => position === forms.length - 1;
+  const eyebrow = h("div");
+
+  const back = button("", "", () => (position === 0 ? respond({ dismiss: true }) : go(-1)));
+  const next = button("primary", "", () => (isLast() ? respond({ answers: forms.map(({ read }) => read()) }) : go(1)));
+  const node = card("Questions", [eyebrow, ...forms.map(({ node }) => node)], [back, next]);
+
+  function update() {
+    const { choices = [], note } = forms[position]?.read() ?? {};
+    next.disabled = choices.length === 0 && !note;
+  }
+
+  function go(step: number) {
+    position += step;
+    for (const [index, form] of forms.entries()) form.node.hidden = index !== position;
+    const count = forms.length > 1 ? ` · ${position + 1} of ${forms.length}` : "";
+    eyebrow.replaceChildren(askedBy(`${questions[position]?.label}${count}`, subagent));
+    back.textContent = position === 0 ? "Dismiss" : "Back";
+    next.textContent = isLast() ? "Answer" : "Next";
+    eyebrow.parentElement?.scrollTo(0, 0);
+    update();
+  }
+
+  node.oninput = update;
+  go(0);
+  return node;
+}
+
+function questionForm({ question, multi, choices }: Question, position: number) {
+  const note = noteField("Add a note, or answer in your own words");
+  const options = choices.map(({ label, description, uiSketch }) => {
+    const input = h("input", { type: multi ? "checkbox" : "radio", name: `question-${position}`, value: label });
+    const words = h("span", {}, h("b", {}, label), description && h("span", "quiet", description));
+    return {
+      input,
+      node: h("div", "choice", h("label", "option", input, words), uiSketch && codeBlock(uiSketch, "pan")),
+    };
+  });
+  return {
+    node: h("div", "question", h("h2", {}, question), ...options.map(({ node }) => node), note),
+    read: () => ({
+      choices: options.flatMap(({ input }) => (input.checked ? input.value : [])),
+      note: note.value.trim() || undefined,
+    }),
+  };
 }

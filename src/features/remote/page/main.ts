@@ -1,12 +1,11 @@
-import { decodeKey, ENCODED_KEY } from "../frame.ts";
+/** The page's start: it pairs, or finds its stored key, and then shows the chat. */
+import nacl from "tweetnacl";
+import { agree, decodeKey, ENCODED_KEY, encodeKey, type PairRequest } from "../wire.ts";
 import { showChat } from "./chat.ts";
-import { Computer } from "./computer.ts";
-import { type Child, fill, h } from "./dom.ts";
+import { pause, post, RemoteClient } from "./client.ts";
+import { type Child, fill, fitAboveKeyboard, h } from "./dom.ts";
 import { savedOutbox } from "./outbox.ts";
-import { askToPair, type Credentials } from "./pair.ts";
-import { post } from "./post.ts";
 import { stored } from "./stored.ts";
-import { fitAboveKeyboard } from "./viewport.ts";
 
 const saved = stored<Credentials>("credentials");
 
@@ -39,31 +38,79 @@ async function credentialsFor(linkKey: string): Promise<Credentials> {
   return credentials;
 }
 
-async function waitForPerson(computer: Computer, code: string) {
+async function waitForPerson(client: RemoteClient, code: string) {
   const hint = h("p");
   const hints = {
     online: "Check that it shows this code, then allow the device there.",
     offline: "The computer cannot be reached. Trying again…",
     refused: "This request is over. Scan the code again.",
   };
-  computer.onContact = () => fill(hint, hints[computer.contact]);
-  computer.onContact();
+  client.onConnectivity = () => fill(hint, hints[client.connectivity]);
+  client.onConnectivity();
   showNotice("Confirm at your computer", h("p", "code", code), hint);
-  while (!(await computer.call({ method: "device.status", params: { wait: true } })).paired);
+  while (!(await client.call({ method: "device.status", params: { wait: true } })).paired);
 }
 
 async function start() {
   const { key, code } = await credentialsFor(takeLinkKey());
-  const computer = new Computer(decodeKey(key));
-  void computer.ended.then((reason) => {
+  const client = new RemoteClient(decodeKey(key));
+  void client.ended.then((reason) => {
     saved.set(undefined);
     savedOutbox.set(undefined);
     document.title = "Remote control";
     showNotice("Not paired", h("p", {}, reason));
   });
-  if (code) await waitForPerson(computer, code);
+  if (code) await waitForPerson(client, code);
   saved.set({ key });
-  await showChat(computer);
+  await showChat(client);
+}
+
+const TRIES = 3;
+
+interface Credentials {
+  key: string;
+  /** Kept until the person has allowed the device. */
+  code?: string;
+}
+
+/** Asks to pair. Throws an error whose message is for the person. */
+async function askToPair(linkKey: string): Promise<Credentials> {
+  const own = nacl.box.keyPair();
+  const request: PairRequest = { publicKey: encodeKey(own.publicKey), label: deviceLabel(navigator.userAgent) };
+  for (let tries = 0; tries < TRIES; tries++) {
+    const reply = await post<{ publicKey: string }>("/pair", decodeKey(linkKey), request);
+    if (reply === "refused")
+      throw new Error("This link was used or replaced. Scan the code that the computer shows now.");
+    if (reply === "offline") await pause(1_000);
+    else if ("result" in reply) {
+      const { key, code } = agree(decodeKey(reply.result.publicKey), own.secretKey);
+      return { key: encodeKey(key), code };
+    } else throw new Error("error" in reply ? reply.error.message : reply.ended);
+  }
+  throw new Error("The computer did not answer. Check that both are on the same network, and scan the code again.");
+}
+
+const DEVICES = {
+  iPhone: /iPhone/,
+  iPad: /iPad/,
+  Android: /Android/,
+  Mac: /Macintosh/,
+  Windows: /Windows/,
+  Linux: /Linux/,
+};
+const BROWSERS = {
+  Firefox: /Firefox|FxiOS/,
+  Edge: /Edg/,
+  Samsung: /SamsungBrowser/,
+  Chrome: /Chrome|CriOS/,
+  Safari: /Safari/,
+};
+
+function deviceLabel(userAgent: string) {
+  const first = (table: Record<string, RegExp>) => Object.entries(table).find(([, sign]) => sign.test(userAgent))?.[0];
+  // An iPad says that it is a Mac.
+  const device = first(DEVICES) === "Mac" && navigator.maxTouchPoints > 1 ? "iPad" : first(DEVICES);
+  return `${first(BROWSERS) ?? "Browser"} on ${device ?? "a device"}`;
 }
 
 // A link that opens in this same tab changes only the fragment.

@@ -1,7 +1,7 @@
 /** Markdown to elements, by way of tokens. Raw HTML stays text, an image is a link, and a link is http(s) or nothing. */
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { visible } from "../../../lib/text.ts";
 import { arrange, type Child, h } from "./dom.ts";
-import { codeBlock } from "./monospace.ts";
 
 /** Longer text is shown as it is, since it would be parsed again at every delta. */
 const MAX_CHARS = 200_000;
@@ -32,8 +32,8 @@ export function drawMarkdown<Target extends Element>(target: Target, text: strin
       blocks = new BoundedLexer({ gfm: true, breaks: true })
         .lex(text)
         .filter(({ type }) => type !== "space" && type !== "def")
-        .map((token, place) => {
-          const old = before[place];
+        .map((token, position) => {
+          const old = before[position];
           return old?.raw === token.raw ? old : { raw: token.raw, node: h("div", {}, ...draw([token])) };
         });
   } catch {
@@ -100,4 +100,31 @@ function drawTable({ header, rows }: Tokens.Table) {
   const row = (cells: Tokens.TableCell[]) =>
     h("tr", {}, ...cells.map((cell) => h(cell.header ? "th" : "td", cell.align ?? "", ...draw(cell.tokens))));
   return h("div", "pan", h("table", {}, ...[header, ...rows].map(row)));
+}
+
+/** A tool's output without its colours and other terminal sequences. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
+export const plain = (text: string) => visible(text.replace(/\x1b\[[0-?]*[ -/]*[@-~]|\r(?=\n)/g, ""));
+
+/** `pan` keeps every line whole, to be dragged sideways. `wrap` and `diff` leave nothing out of sight. */
+export function codeBlock(text: string, layout: "pan" | "wrap" | "diff") {
+  const block = h("pre", { className: layout, tabIndex: 0 });
+  if (layout === "pan") block.append(text);
+  else if (layout === "wrap") for (const line of text.split("\n")) block.append(h("span", {}, `${line}\n`));
+  else for (const [className, line] of diffLines(text)) block.append(h("span", className, `${line}\n`));
+  return block;
+}
+
+function diffLines(diff: string) {
+  const lines = diff
+    .replace(/\n$/, "")
+    .split("\n")
+    .filter((line) => !/^index \w+$/.test(line));
+  // Inside a hunk, a line that starts with --- is a removed one. Each file of a diff of ours starts with all three.
+  const startsFile = (at: number) =>
+    /^--- .*\n\+\+\+ .*\n(@@|$)/.test(`${lines[at]}\n${lines[at + 1]}\n${lines[at + 2] ?? ""}`);
+  return lines.map((line, at) => {
+    const isHeader = startsFile(at) || startsFile(at - 1) || line.startsWith("@@");
+    return [isHeader ? "meta" : line.startsWith("+") ? "added" : line.startsWith("-") ? "removed" : "", line] as const;
+  });
 }

@@ -1,7 +1,7 @@
 /** Messages on their way. Each is stored with its call's id, so that it survives a reload and still runs once. */
 
 import type { Conversation, ConversationEvent } from "../../../ui/conversation.ts";
-import { CallError, type Computer, newCallId } from "./computer.ts";
+import { CallError, newCallId, type RemoteClient } from "./client.ts";
 import { stored } from "./stored.ts";
 
 export interface Outgoing {
@@ -24,7 +24,7 @@ export class Outbox {
   #isSending = false;
 
   constructor(
-    private readonly computer: Computer,
+    private readonly client: RemoteClient,
     private readonly conversation: Conversation,
     private readonly onChange: () => void,
     private readonly onRejected: (text: string, why: string) => void,
@@ -78,9 +78,9 @@ export class Outbox {
     const { text, plan, call } = message;
     const { id, runId } = call;
     try {
-      if (runId) await this.computer.call({ id, method: "runs.steer", params: { runId, text } });
+      if (runId) await this.client.call({ id, method: "runs.steer", params: { runId, text } });
       else {
-        const started = await this.computer.call({ id, method: "sessions.run", params: { prompt: text, plan } });
+        const started = await this.client.call({ id, method: "sessions.run", params: { prompt: text, plan } });
         message.hasArrived ||= this.conversation.follows(started.runId);
       }
       message.isAccepted = true;

@@ -1,7 +1,9 @@
-import type { Item } from "../../../ui/conversation.ts";
-import { drawCall, drawFold } from "./calls.ts";
-import { arrange, button, h } from "./dom.ts";
-import { drawMarkdown } from "./markdown.ts";
+/** Draws the conversation's items. Only those that changed are drawn again. */
+import { visible } from "../../../lib/text.ts";
+import type { Call, Item } from "../../../ui/conversation.ts";
+import { subjectOf } from "../../../ui/conversation-words.ts";
+import { arrange, button, fill, h } from "./dom.ts";
+import { codeBlock, drawMarkdown, plain } from "./markdown.ts";
 
 const LONG_MESSAGE_CHARS = 500;
 const PLAN_BLOCK = /<proposed_plan\s*>(.*)<\/proposed_plan\s*>/s;
@@ -77,4 +79,34 @@ export function bubble(text: string) {
     more.remove();
   });
   return h("div", "bubble", words, more);
+}
+
+const MAX_LIVE_OUTPUT_CHARS = 20_000;
+
+export const mark = (state: string, ariaLabel: string) =>
+  h("span", { className: `mark ${state}`, role: "img", ariaLabel });
+
+/** One line that opens to show more. What is inside is made only while it is open. */
+export function drawFold(fold: HTMLDetailsElement, line: Node[], inside: () => (Node | false)[]) {
+  const summary = fold.querySelector("summary") ?? fold.appendChild(h("summary"));
+  const body = fold.querySelector(":scope > div") ?? fold.appendChild(h("div"));
+  const drawInside = () => fill(body, ...(fold.open ? inside() : []));
+  fill(summary, ...line);
+  fold.ontoggle = drawInside;
+  drawInside();
+  return fold;
+}
+
+function drawCall(fold: HTMLDetailsElement, call: Call) {
+  const { display, args, refusal, details } = call;
+  const state = refusal ? "refused" : call.state === "waiting" ? "running" : call.state;
+  const subject = visible(subjectOf(display));
+  const text = refusal?.reason ?? (state === "running" ? call.text.slice(-MAX_LIVE_OUTPUT_CHARS) : call.text);
+  const line = [mark(state, state), h("b", {}, visible(display.verb)), h("span", "subject", subject.slice(0, 200))];
+  const request = () => (display.kind !== "other" && subject) || visible(JSON.stringify(args, null, 2) ?? "");
+  return drawFold(fold, line, () =>
+    typeof details?.diff === "string"
+      ? [codeBlock(plain(details.diff), "diff")]
+      : [codeBlock(request(), "wrap"), text !== "" && codeBlock(plain(text), "pan")],
+  );
 }

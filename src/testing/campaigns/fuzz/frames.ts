@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import nacl from "tweetnacl";
-import { Channel } from "../../../features/remote/channel.ts";
-import { open, TO_COMPUTER, TO_PHONE } from "../../../features/remote/frame.ts";
-import { MAX_BODY_BYTES } from "../../../features/remote/wire.ts";
+import { Channel } from "../../../features/remote/device.ts";
+import { MAX_BODY_BYTES, open, TO_COMPUTER, TO_PHONE } from "../../../features/remote/wire.ts";
 import { attempt, diceFor, inflate, mutate, pick } from "./mutate.ts";
 
 const KEY = new Uint8Array(32).fill(7);

@@ -1,7 +1,7 @@
 /** How an approval is put to the person, so that the terminal and the phone ask the same thing. */
 
 import { exactly } from "../lib/text.ts";
-import type { Action, Decision } from "./decisions.ts";
+import type { Action, Decision } from "../protocol/decisions.ts";
 
 /** The arguments that a command or an address, with its warnings, already shows. */
 const SHOWN_OTHERWISE = ["command", "url", "scope", "grants"];

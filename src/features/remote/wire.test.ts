@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import nacl from "tweetnacl";
-import { Channel } from "./channel.ts";
-import { agree, decodeKey, ENCODED_KEY, encodeKey, open, seal, TO_COMPUTER, TO_PHONE } from "./frame.ts";
+import { Channel } from "./device.ts";
+import { agree, decodeKey, ENCODED_KEY, encodeKey, open, seal, TO_COMPUTER, TO_PHONE } from "./wire.ts";
 
 const SEEDED = { seed: 7, numRuns: 200 };
 const key = fc.uint8Array({ minLength: 32, maxLength: 32 });

@@ -1,9 +1,10 @@
-import type { Call, DeviceMethods } from "../wire.ts";
-import { type NoReply, post } from "./post.ts";
+/** Calls the computer's methods over a network that comes and goes. */
+import { type Call, type DeviceMethods, open, type Reply, seal, TO_COMPUTER, TO_PHONE } from "../wire.ts";
+import { stored } from "./stored.ts";
 
 const RETRY_MS = [100, 500, 1_000, 2_000, 4_000];
 
-export type Contact = "online" | NoReply;
+export type Connectivity = "online" | NoReply;
 
 export class CallError extends Error {
   constructor(
@@ -14,10 +15,9 @@ export class CallError extends Error {
   }
 }
 
-/** The other end, through a network that comes and goes. */
-export class Computer {
-  contact: Contact = "online";
-  onContact = () => {};
+export class RemoteClient {
+  connectivity: Connectivity = "online";
+  onConnectivity = () => {};
   /** Resolves with the reason when the computer says that this key is void. */
   readonly ended: Promise<string>;
   #end = (_reason: string) => {};
@@ -47,11 +47,11 @@ export class Computer {
         post<DeviceMethods[Name]["result"]>("/call", this.key, body, { abort, isHeld }),
       );
       if (typeof reply === "string") {
-        if (failures > 0) this.#setContact(reply);
+        if (failures > 0) this.#setConnectivity(reply);
         await this.#abortable((abort) => pause(RETRY_MS[failures] ?? 4_000, abort.signal));
         continue;
       }
-      this.#setContact("online");
+      this.#setConnectivity("online");
       if ("result" in reply) return reply.result;
       if ("error" in reply) throw new CallError(reply.error.code, reply.error.message);
       this.#end(reply.ended);
@@ -65,10 +65,10 @@ export class Computer {
     return work(abort).finally(() => this.#underWay.delete(abort));
   }
 
-  #setContact(contact: Contact) {
-    if (contact === this.contact) return;
-    this.contact = contact;
-    this.onContact();
+  #setConnectivity(connectivity: Connectivity) {
+    if (connectivity === this.connectivity) return;
+    this.connectivity = connectivity;
+    this.onConnectivity();
   }
 }
 
@@ -79,3 +79,45 @@ export const pause = (ms: number, signal?: AbortSignal) =>
   });
 
 export const newCallId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** How long the computer holds a call that has `wait`. */
+const HELD_MS = 20_000;
+/** For a reply to begin. A phone that has left the Wi-Fi gets no error, only silence. */
+const REPLY_MS = 8_000;
+const BODY_MS = 60_000;
+
+const lastCounter = stored<number>("counter");
+
+/** The clock keeps it rising even if storage was cleared, and storage does if the clock is put back. */
+function nextCounter() {
+  const counter = Math.max((lastCounter.get() ?? 0) + 1, Date.now());
+  lastCounter.set(counter);
+  return counter;
+}
+
+/** Neither is authentic, since anybody on the network can cause it. So neither makes the page forget its key. */
+export type NoReply = "offline" | "refused";
+
+export async function post<Result>(
+  path: "/pair" | "/call",
+  key: Uint8Array,
+  body: unknown,
+  { abort = new AbortController(), isHeld = false } = {},
+): Promise<Reply<Result> | NoReply> {
+  const counter = nextCounter();
+  const giveUpIn = (ms: number) => setTimeout(() => abort.abort(), ms);
+  let timer = giveUpIn(isHeld ? HELD_MS + REPLY_MS : REPLY_MS);
+  try {
+    const sealed = seal(key, TO_COMPUTER, { counter, body });
+    const response = await fetch(path, { method: "POST", body: sealed, signal: abort.signal });
+    if (response.status === 403) return "refused";
+    clearTimeout(timer);
+    timer = giveUpIn(BODY_MS);
+    const frame = open(key, TO_PHONE, new Uint8Array(await response.arrayBuffer()));
+    return frame?.counter === counter ? (frame.body as Reply<Result>) : "offline";
+  } catch {
+    return "offline";
+  } finally {
+    clearTimeout(timer);
+  }
+}

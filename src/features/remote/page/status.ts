@@ -1,14 +1,41 @@
-/** The checklist and the roster: a line each above the composer, which opens to the whole list. */
-
+/** What the run is doing: the header, and a line each for the checklist and the subagents, which opens to a list. */
 import { visible } from "../../../lib/text.ts";
 import type { ChecklistItem, Status } from "../../../protocol/records.ts";
 import type { Conversation } from "../../../ui/conversation.ts";
 import { subjectOf } from "../../../ui/conversation-words.ts";
 import { isWorking, type Member, type RosterState } from "../../../ui/roster.ts";
-import { drawFold, mark } from "./calls.ts";
-import { h } from "./dom.ts";
+import type { Connectivity } from "./client.ts";
+import { button, h } from "./dom.ts";
+import { drawFold, mark } from "./transcript.ts";
 
-export const STATUS_WORDS: Record<Status, string> = {
+const NOT_CONNECTED = {
+  offline: "Offline · reconnecting…",
+  refused: "Not paired any more · scan a new code",
+};
+
+export function createHeader(unpair: () => void) {
+  const title = h("h1");
+  const status = h("p", { role: "status" }, "Connecting…");
+  const leave = button("link", "Unpair", () => confirm("Unpair this device from the session?") && unpair());
+  return {
+    node: h("header", {}, h("div", {}, title, status), leave),
+    setTitle(text: string) {
+      document.title = text || "New session";
+      title.textContent = document.title;
+    },
+    update(connectivity: Connectivity, { run: live }: Conversation) {
+      const words =
+        connectivity !== "online" ? NOT_CONNECTED[connectivity] : live ? STATUS_WORDS[live.status] : "Connected";
+      // A screen reader announces each write.
+      if (status.textContent !== words) status.textContent = words;
+      status.className = connectivity !== "online" ? "offline" : (live?.status ?? "idle");
+    },
+  };
+}
+
+// The checklist and the roster: a line each above the composer, which opens to the whole list.
+
+const STATUS_WORDS: Record<Status, string> = {
   running: "Working",
   waiting_for_approval: "Needs your approval",
   waiting_for_answer: "Needs your answer",
