@@ -23,6 +23,7 @@ export async function constants() {
   ]);
   const values = {
     TOOL_SCHEMAS: await toolSchemas(),
+    SUBCOMMAND_NAMES: (await import("../app/cli/subcommands.ts")).subcommandNames(),
     PHONE_PAGE: Object.fromEntries(await Promise.all(byServedPath)),
     INSPECTOR_SCRIPTS: { main: await main.outputs[0]?.text(), source: await source.outputs[0]?.text() },
   };

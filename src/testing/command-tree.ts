@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { COMMANDS } from "../app/cli/commands.ts";
+import { addSubcommands } from "../app/cli/subcommands.ts";
 import { add as addTerminal } from "../app/cli/terminal.ts";
 
 /** Every command and subcommand, by the words that name it after `xagent`. */
@@ -9,8 +9,8 @@ export async function commandTree(): Promise<Map<string, Command>> {
     throw new Error("Describing a command opens no runtime.");
   };
   const cli = { exitCode: 0, runtime: refuse, client: refuse };
-  for (const load of Object.values(COMMANDS)) (await load()).add(program, cli);
-  addTerminal(program, cli, []);
+  await addSubcommands(program, cli);
+  addTerminal(program, cli, [], []);
   const tree = new Map([["", program]]);
   for (const [path, { commands }] of tree)
     for (const inner of commands) tree.set(`${path} ${inner.name()}`.trim(), inner);

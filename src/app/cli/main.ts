@@ -1,10 +1,13 @@
+/** Parses the command line, runs a subcommand or the terminal, and exits. */
 import { Command, CommanderError } from "commander";
 import { messageOf } from "../../lib/errors.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { type Cli, EXIT, exitCodeOf } from "../../ui/cli/subcommand.ts";
 import { stdoutFailure, writeJson } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
-import { COMMANDS } from "./commands.ts";
+
+/** Filled in by the build, so that the terminal can draw its first frame before the features load. */
+declare const SUBCOMMAND_NAMES: string[];
 
 export async function main(args: string[], version: string): Promise<never> {
   let runtime: Runtime | undefined;
@@ -17,21 +20,23 @@ export async function main(args: string[], version: string): Promise<never> {
     .showHelpAfterError("(add --help for usage)")
     .exitOverride();
 
+  const [first = ""] = args;
   // Completions are made from the whole tree, as help is.
-  const named = Object.entries(COMMANDS).filter(([name]) => name === args[0] && name !== "completions");
-  const wantsHelp = args[0] === "help" || args[0] === "completions" || args.includes("--help") || args.includes("-h");
-  if (named.length > 0 || wantsHelp) {
-    const [{ openRuntime }, { FEATURES }] = await Promise.all([
+  const isNamed = SUBCOMMAND_NAMES.includes(first) && first !== "completions";
+  const wantsHelp = first === "help" || first === "completions" || args.includes("--help") || args.includes("-h");
+  if (isNamed || wantsHelp) {
+    const [{ openRuntime }, { FEATURES }, { addSubcommands }] = await Promise.all([
       import("../../runtime/runtime.ts"),
       import("../features.ts"),
+      import("./subcommands.ts"),
     ]);
     const open: Cli["runtime"] = (options) => (runtime ??= openRuntime(FEATURES, options));
     const client: Cli["client"] = (options) => open(options).connect();
     const cli = Object.assign(outcome, { runtime: open, client });
-    for (const [, load] of named.length > 0 ? named : Object.entries(COMMANDS)) (await load()).add(program, cli);
+    await addSubcommands(program, cli, isNamed ? [first] : undefined);
   }
   // The terminal draws before it loads the runtime, so it opens its own.
-  if (named.length === 0) (await import("./terminal.ts")).add(program, outcome, args);
+  if (!isNamed) (await import("./terminal.ts")).add(program, outcome, args, SUBCOMMAND_NAMES);
 
   try {
     await program.parseAsync(

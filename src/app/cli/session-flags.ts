@@ -90,7 +90,7 @@ export async function chooseSession(client: Client, flags: SessionFlags): Promis
   const cwd = resolve(flags.cwd ?? ".");
   const name = flags.worktree || (await client.call("worktrees.create", { cwd })).name;
   const opened = await client.call("worktrees.open", { cwd, name, create: !flags.continue });
-  const { afterOpening } = await import("../../ui/worktrees.ts");
+  const { afterOpening } = await import("../../features/worktrees/index.ts");
   const text = afterOpening(opened, opened.created || !flags.worktree);
   const chosen = await sessionIn(client, { ...flags, cwd: opened.workingDirectory });
   return { ...chosen, notices: [{ level: "info", code: "worktree", text }] };

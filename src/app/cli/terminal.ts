@@ -2,20 +2,19 @@
 import type { Command } from "commander";
 import { withinOneEdit } from "../../lib/text.ts";
 import { type Cli, example, usageError, whenStopped } from "../../ui/cli/subcommand.ts";
-import { COMMANDS } from "./commands.ts";
 import { addSessionFlags, chooseSession, runOptionsOf, type SessionFlags } from "./session-flags.ts";
 
 /** Commands of other programs, which people try out of habit. Alone, none is a likely request. */
 const HABITS = "auth chat config exec init install list ls resume setup start status update upgrade version".split(" ");
 
-export function add(program: Command, cli: Pick<Cli, "exitCode">, args: string[]) {
+export function add(program: Command, cli: Pick<Cli, "exitCode">, args: string[], subcommands: string[]) {
   addSessionFlags(program)
     .option("--remote-control", "show a QR code that pairs a phone with the session")
     .argument("[prompt...]", "opens the terminal, with this as the first request")
     .addHelpText(...example("--auto 'make the failing test pass'"))
     .helpCommand(args[0] === "help")
     .action(async (words: string[], flags: SessionFlags & { remoteControl?: boolean }) => {
-      if (!args.includes("--")) refuseMistypedCommand(words);
+      if (!args.includes("--")) refuseMistypedCommand(words, [...subcommands, "help"]);
       if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === "dumb") {
         throw usageError('The terminal needs a tty. In a script or a pipe, use: xagent run "your request"');
       }
@@ -32,8 +31,7 @@ export function add(program: Command, cli: Pick<Cli, "exitCode">, args: string[]
 }
 
 /** A prompt costs money, so what looks like a try at a command is not sent as one. */
-function refuseMistypedCommand([first = "", ...rest]: string[]) {
-  const names = [...Object.keys(COMMANDS), "help"];
+function refuseMistypedCommand([first = "", ...rest]: string[], names: string[]) {
   const meant = names.includes(first) ? first : names.find((name) => withinOneEdit(first.toLowerCase(), name));
   const asPrompt = "To send it as a prompt, put -- before it.";
   if (meant === first) throw usageError(`Flags go after the command, as in: xagent ${first} --help. ${asPrompt}`);

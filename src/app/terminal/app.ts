@@ -1,38 +1,52 @@
-/** Joins the screen to the runtime, and is the context that every part is given. */
+/** Connects the screen to the runtime. It is also the context that each feature's terminal.ts is given. */
 
 import { messageOf } from "../../lib/errors.ts";
 import type { RunEvent } from "../../protocol/events.ts";
 import type { Client } from "../../runtime/client.ts";
+import type { Feature } from "../../runtime/feature.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { note } from "../../ui/conversation.ts";
+import { builtInCommands } from "../../ui/slash-commands.ts";
 import type {
+  CommandHandler,
   CompletionSource,
   NoteLevel,
   Overlay,
-  SlashCommands,
   TerminalContext,
   Wishes,
 } from "../../ui/terminal/context.ts";
+import type { Page } from "../../ui/terminal/page.ts";
 import type { Component } from "../../ui/terminal/tui.ts";
+import { FEATURES } from "../features.ts";
+import { mountActivity } from "./activity.ts";
+import { SlashCommands } from "./commands.ts";
 import type { Composer } from "./composer.ts";
-import { sendDraft } from "./drafts.ts";
+import { mountDock } from "./dock/dock.ts";
+import { mountComposer, sendDraft } from "./drafts.ts";
 import { editFile } from "./external-editor.ts";
+import { mountKeys } from "./keys.ts";
 import { loadSession } from "./load-session.ts";
+import { mountNotifications } from "./notifications.ts";
 import type { Launch } from "./open.ts";
 import { OverlayBox } from "./overlay.ts";
-import { FRAME, PARTS } from "./parts.ts";
+import { PageViewer } from "./page-viewer/viewer.ts";
 import type { Screen } from "./screen.ts";
 import type { LiveSession } from "./session.ts";
+import { mountStatusLine } from "./status-line.ts";
 import { Search } from "./transcript/search.ts";
 import { Transcript } from "./transcript/transcript.ts";
-import { trustReviewed } from "./trust-prompt.ts";
 import type { Tty } from "./tty.ts";
+
+const BUILT_IN = builtInCommands(FEATURES);
+/** What surrounds the transcript. */
+const FRAME = [mountComposer, mountKeys, mountActivity, mountStatusLine, mountNotifications, mountDock];
 
 export class App implements TerminalContext {
   readonly client: Client;
   readonly transcript: Transcript;
   readonly statusItems: (() => string | undefined)[] = [];
-  commands: SlashCommands = { run: async () => false, complete: () => [] };
+  readonly commands: SlashCommands = new SlashCommands(this, BUILT_IN);
+  readonly builtInCommands = BUILT_IN.map(({ route }) => route);
   overlay: OverlayBox | undefined;
   /** Set while a session is on its way to the screen. */
   opening: Promise<unknown> | undefined;
@@ -41,6 +55,7 @@ export class App implements TerminalContext {
   readonly #quitting = Promise.withResolvers<void>();
   /** Made here, and so removed at the end if nothing was said in them. */
   readonly #created: string[] = [];
+  readonly #beforeFirstPrompt: Promise<void>[] = [];
   #session: LiveSession | undefined;
   #search: Search | undefined;
   /** Events that come while a session is being read. */
@@ -57,17 +72,17 @@ export class App implements TerminalContext {
   }
 
   async run({ wishes: { fastMode, ...wishes }, prompt, remoteControl, chooseSession }: Launch) {
+    const modules = await Promise.all(FEATURES.flatMap((feature: Feature) => feature.terminal?.() ?? []));
     const { sessionId, cwd, notices = [] } = await chooseSession(this.client);
     await this.#show(sessionId ?? (await this.#create(cwd ?? ".")), wishes, sessionId && cwd);
     this.screen.setTranscript(this.transcript.window);
-    for (const mount of [...FRAME, ...PARTS]) mount(this);
+    for (const mount of [...FRAME, ...modules.map(({ mount }) => mount)]) mount(this);
     for (const listener of this.#sessionListeners) listener();
     for (const { text, level } of notices) this.note(text, level);
     if (fastMode)
       this.attempt(() => this.session.configure({ model: wishes.model, account: wishes.account, fastMode }));
     this.attempt(async () => {
-      // The first run should have the project's guards.
-      if (prompt) await trustReviewed(this);
+      if (prompt) await Promise.all(this.#beforeFirstPrompt);
       await sendDraft(this, { text: prompt, shown: prompt });
     });
     if (remoteControl) this.attempt(() => this.commands.run("/remote-control"));
@@ -155,6 +170,10 @@ export class App implements TerminalContext {
     return box !== undefined;
   }
 
+  get hasPage() {
+    return this.screen.hasPage;
+  }
+
   get tui() {
     return this.tty.tui;
   }
@@ -201,16 +220,18 @@ export class App implements TerminalContext {
   setRoster = (component: Component) => {
     this.screen.roster.component = component;
   };
-  openPage = (component: Component, onClose?: () => void) => this.screen.openPage(component, onClose);
+  openFullScreen = (component: Component, onClose?: () => void) => this.screen.openPage(component, onClose);
   showOverlay = (overlay: Overlay) => {
     this.closeOverlay();
     const box = new OverlayBox(overlay, () => this.tui.terminal.rows >> 1);
     this.screen.overlay.component = this.overlay = box;
     return () => void (this.overlay === box && this.closeOverlay(false));
   };
-  setCommands = (commands: SlashCommands) => {
-    this.commands = commands;
-  };
+  addCommand = (name: string, run: CommandHandler) => this.commands.add(name, run);
+  addTab = this.commands.addTab;
+  listCommands = this.commands.list;
+  showPage = (page: Page, tabs?: Page[]): PageViewer => new PageViewer(this, page, tabs);
+  delayFirstPrompt = (until: Promise<void>) => void this.#beforeFirstPrompt.push(until);
   addCompletions = (trigger: string, source: CompletionSource) => void this.composer.sources.set(trigger, source);
   addStatusItem = (item: () => string | undefined) => void this.statusItems.push(item);
   editFile = (path: string) => editFile(this.tty, path);

@@ -1,17 +1,67 @@
-/** Finds what each name in protocol/built-in-commands.ts does: `/name` is the `command` in `commands/name.ts`. */
-import type { Command } from "./command.ts";
+/** Runs and completes slash commands. Each feature declares its own in feature.ts, and adds their handlers here. */
+import { messageOf } from "../../lib/errors.ts";
+import type { Routes } from "../../protocol/routes.ts";
+import { type BuiltInCommand, completeName, resolveCommand } from "../../ui/slash-commands.ts";
+import { type CommandHandler, projectParams, type TerminalContext } from "../../ui/terminal/context.ts";
+import type { Page } from "../../ui/terminal/page.ts";
 
-// Eager, because a page must open before the keys that were typed after its command arrive.
-export const COMMAND_FILES = import.meta.glob<Command>(["./commands/*.ts", "!**/*.test.ts"], {
-  eager: true,
-  import: "command",
-});
+export class SlashCommands {
+  readonly #handlers = new Map<string, CommandHandler>();
+  readonly #tabs = new Map<string, (context: TerminalContext) => Page>();
+  /** Those that work whatever is installed or turned off. */
+  readonly #core: Routes;
 
-/** `/wiki:` is in wiki.ts, and `/annotate:list` in annotate-list.ts. */
-export const fileOf = (name: string) => `./commands/${name.replace(/:$/, "").replace(":", "-")}.ts`;
+  constructor(
+    private readonly context: TerminalContext,
+    private readonly builtIn: BuiltInCommand[],
+  ) {
+    const commands = builtIn.map(({ route }) => route).filter(({ source }) => source === "built-in");
+    this.#core = { commands, problems: [], unavailable: {} };
+  }
 
-export function commandNamed(name: string): Command {
-  const command = COMMAND_FILES[fileOf(name)];
-  if (!command) throw new Error(`/${name} is listed, but ${fileOf(name)} exports no command.`);
-  return command;
+  /** Resolves to false if the line is to be sent as a prompt: a path, a template or a skill. */
+  async run(line: string): Promise<boolean> {
+    // Nothing can take a core name, so its page opens at once, before the keys that were typed after it.
+    let resolved = resolveCommand(line, this.#core, this.builtIn);
+    if (resolved.kind !== "command") resolved = resolveCommand(line, await this.list(), this.builtIn);
+    if (resolved.kind === "error") throw new Error(resolved.message);
+    if (resolved.kind === "text" || resolved.route.kind !== "built-in") return false;
+    const handler = this.#handlers.get(resolved.route.name);
+    if (!handler) throw new Error(`/${resolved.route.name} is declared in a feature.ts, but no terminal.ts adds it.`);
+    await handler(this.context, resolved.args);
+    return true;
+  }
+
+  /** `line` is the draft up to the caret. The chosen `value` replaces all of it. */
+  async complete(line: string) {
+    return completeName(line.slice(1), (await this.list()).commands).map(({ name, args, description }) => ({
+      value: args ? `/${name} ` : `/${name}`,
+      label: `/${name}`,
+      description,
+    }));
+  }
+
+  /** With a broken config there are still the core commands, which are the way to repair it. */
+  list = (): Promise<Routes> =>
+    this.context.client
+      .call("commands.list", projectParams(this.context))
+      .catch((error) => ({ ...this.#core, problems: [{ problem: messageOf(error), path: null, owners: [] }] }));
+
+  add(name: string, handler: CommandHandler) {
+    if (!this.builtIn.some(({ route }) => route.name === name))
+      throw new Error(`/${name} has a handler, but no feature.ts declares it in slashCommands.`);
+    this.#handlers.set(name, handler);
+  }
+
+  addTab: TerminalContext["addTab"] = (name, page, subpage) => {
+    this.#tabs.set(name, page);
+    this.add(name, (context, args) => {
+      const first = page(context);
+      const tabs = this.builtIn.flatMap(({ route }) =>
+        route.name === name ? first : (this.#tabs.get(route.name)?.(context) ?? []),
+      );
+      const viewer = context.showPage(first, tabs);
+      if (args && subpage) viewer.open(subpage(context, args));
+    });
+  };
 }

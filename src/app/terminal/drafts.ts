@@ -18,7 +18,7 @@ export function mountComposer(app: App) {
     if (action) app.attempt(action);
     return action !== undefined;
   };
-  app.addCompletions("/", (line) => app.commands.complete(line));
+  app.addCompletions("/", (line) => (/\s/.test(line) ? [] : app.commands.complete(line)));
   app.addCompletions("@", async (typed) => {
     const query = typed.replace(/^"/, "");
     const { paths } = await client.call("workspace.files", { cwd: app.session.workingDirectory, query });

@@ -3,4 +3,9 @@ import type { Feature } from "../../runtime/feature.ts";
 export const agents = {
   id: "agents",
   methods: { agents: () => import("./methods.ts") },
+  subcommands: { agents: () => import("./cli.ts") },
+  slashCommands: {
+    agents: { order: 220, description: "Profiles for subagents" },
+  },
+  terminal: () => import("./terminal.ts"),
 } satisfies Feature;

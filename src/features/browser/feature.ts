@@ -15,6 +15,11 @@ export const browser = {
     return load().TOOLS;
   },
   methods: { annotations: () => import("./methods.ts") },
+  slashCommands: {
+    "annotate:": { order: 290, args: "[url]", description: "Point at a page in a browser, and leave notes" },
+    "annotate:list": { order: 300, description: "Edit, drop and send page notes" },
+  },
+  terminal: () => import("./terminal.ts"),
   check: async (services) => (await import("./check.ts")).checkBrowser(services),
   attach(run) {
     let reminder: StopVerdict | undefined;

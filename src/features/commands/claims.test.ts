@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { resolveCommand } from "../../protocol/commands.ts";
+import { resolveCommand } from "../../ui/slash-commands.ts";
 import { settleClaims } from "./claims.ts";
 
 const [PREFIXES, NAMES] = [

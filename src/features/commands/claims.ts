@@ -1,7 +1,6 @@
 /** Settles who has each command. A collision has no winner, so the order of the claims never matters. */
 
 import { typedName } from "../../lib/text.ts";
-import { RESERVED_NAMES, RESERVED_PREFIXES } from "../../protocol/built-in-commands.ts";
 import { describeProblem, type Routes } from "../../protocol/routes.ts";
 import type { Offer } from "./templates.ts";
 
@@ -27,7 +26,7 @@ export function settleClaims(claims: Claim[]): Routes {
     const owners = rivals.map(({ owner }) => owner).sort();
     const who = owners.join(" and ");
     const advice = "set another harness.commandPrefix in its package.json.";
-    if (RESERVED_PREFIXES.includes(prefix)) {
+    if (prefix === "skill") {
       const problem = `The prefix ${prefix} is reserved, so the commands of ${who} do not work. To use them, ${advice}`;
       routes.problems.push({ problem, path: null, owners });
     } else if (rivals.length > 1) {
@@ -52,7 +51,7 @@ function grant({ owner, prefix, offers, defaultPrompt }: Claim, routes: Routes) 
 }
 
 /** For offers of equal standing. */
-export function settleOffers(offers: Offer[], owners: string[], routes: Routes) {
+export function settleOffers(offers: Offer[], owners: string[], routes: Routes, reservedNames: string[] = []) {
   for (const [name, rivals] of sortedGroups(offers, ({ name }) => name)) {
     if (rivals.length > 1) {
       const paths = rivals.map(({ path }) => path).sort();
@@ -61,7 +60,7 @@ export function settleOffers(offers: Offer[], owners: string[], routes: Routes) 
       continue;
     }
     for (const { problem, ...route } of rivals) {
-      const reserved = RESERVED_NAMES.has(name) && `/${name} is reserved for a built-in command. Rename the file.`;
+      const reserved = reservedNames.includes(name) && `/${name} is reserved for a built-in command. Rename the file.`;
       const why = reserved || problem;
       if (why) refuse(routes, name, why, owners, route.path);
       else routes.commands.push(route);

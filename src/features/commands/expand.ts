@@ -1,9 +1,9 @@
-import { resolveCommand } from "../../protocol/commands.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { readMarkdownFile } from "../../runtime/markdown-files.ts";
 import { fillPlaces } from "../../runtime/plugins.ts";
 import type { Setup } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
+import { builtInCommands, resolveCommand } from "../../ui/slash-commands.ts";
 import { fillTemplate } from "./fill.ts";
 import { routesOf } from "./routes.ts";
 import { parseTemplate } from "./templates.ts";
@@ -12,7 +12,7 @@ const refused = (why: string) => new XagentError("invalid_request", why);
 
 /** The request that a message starting with `/` stands for. A path, or `/skill:name`, stands for itself. */
 export function expandCommand(message: string, services: Services, setup: Setup): string {
-  const resolved = resolveCommand(message, routesOf(services, setup));
+  const resolved = resolveCommand(message, routesOf(services, setup), builtInCommands(services.features));
   if (resolved.kind === "error") throw refused(resolved.message);
   if (resolved.kind === "text" || resolved.route.kind === "skill") return message;
   const { name, path, source } = resolved.route;

@@ -1,3 +1,11 @@
 import type { Feature } from "../../runtime/feature.ts";
 
-export const commands = { id: "commands", methods: { commands: () => import("./methods.ts") } } satisfies Feature;
+export const commands = {
+  id: "commands",
+  methods: { commands: () => import("./methods.ts") },
+  slashCommands: {
+    help: { order: 10, description: "Commands and keys" },
+    quit: { order: 390, description: "Leave" },
+  },
+  terminal: () => import("./terminal.ts"),
+} satisfies Feature;

@@ -1,27 +1,30 @@
 /** Every command that works in one set-up. Listing, help, completion and dispatch all read what this gives. */
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { BUILT_IN_COMMANDS, builtInRoute } from "../../protocol/built-in-commands.ts";
 import type { Route, RouteProblem, Routes } from "../../protocol/routes.ts";
 import type { Boundary, Plugin } from "../../protocol/run-config.ts";
 import { installedPlugins, manifestNow, partPaths } from "../../runtime/plugins.ts";
 import type { Setup } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
-import { isFeatureOn, turnedOff } from "../../runtime/switches.ts";
+import { enabledFeatures, isFeatureOn, turnedOff } from "../../runtime/switches.ts";
+import { builtInCommands } from "../../ui/slash-commands.ts";
 import { SkillLibrary } from "../skills/library.ts";
 import { type Claim, settleClaims, settleOffers } from "./claims.ts";
 import { type Offer, templatesIn } from "./templates.ts";
 
 export function routesOf(services: Services, setup: Setup): Routes {
   const routes = prefixedRoutes(services, setup);
-  settleOffers(bareTemplates(setup.sandbox, routes.problems), [], routes);
+  const declared = builtInCommands(services.features);
+  const reservedNames = declared.flatMap(({ route, aliases }) => [route.name, ...aliases]);
+  settleOffers(bareTemplates(setup.sandbox, routes.problems), [], routes, reservedNames);
   const prefixed = new Set(routes.commands.flatMap(({ name, kind }) => (kind === "built-in" ? name : [])));
-  const builtIn = BUILT_IN_COMMANDS.filter(
-    (command) => prefixed.has(command.name) || (!command.name.includes(":") && isOn(services, command.feature)),
+  const builtIn = declared.filter(({ route: { name }, feature }) =>
+    name.includes(":") ? prefixed.has(name) : isFeatureOn(services, feature),
   );
   const templates = routes.commands.filter(({ kind }) => kind === "template");
   return {
-    commands: [...builtIn.map(builtInRoute), ...templates, ...skillRoutes(setup)],
+    commands: [...builtIn.map(({ route }) => route), ...templates, ...skillRoutes(setup)],
     problems: routes.problems,
     unavailable: { ...switchedOff(services, setup), ...routes.unavailable },
   };
@@ -37,15 +40,14 @@ export function prefixedRoutes(services: Services, { plugins, sandbox }: Omit<Se
   return { ...routes, problems: [...routes.problems, ...unread] };
 }
 
-const isOn = (services: Services, id: string | undefined) =>
-  services.features.every((feature) => feature.id !== id || isFeatureOn(services, feature));
-
 function featureClaims(services: Services): Claim[] {
-  const prefixed = BUILT_IN_COMMANDS.filter(({ name, feature }) => name.includes(":") && isOn(services, feature));
-  return [...Map.groupBy(prefixed, ({ name }) => name.replace(/:.*/, ""))].map(([prefix, commands]) => ({
-    owner: commands[0]?.feature ?? prefix,
+  const prefixed = builtInCommands(enabledFeatures(services)).flatMap(({ route }) =>
+    route.name.includes(":") ? route : [],
+  );
+  return [...Map.groupBy(prefixed, ({ name }) => name.replace(/:.*/, ""))].map(([prefix, routes]) => ({
+    owner: routes[0]?.source ?? prefix,
     prefix,
-    offers: commands.map((command) => ({ ...builtInRoute(command), name: command.name.slice(prefix.length + 1) })),
+    offers: routes.map((route) => ({ ...route, name: route.name.slice(prefix.length + 1) })),
   }));
 }
 
@@ -90,8 +92,8 @@ const skillRoutes = (setup: Setup): Route[] =>
 
 /** What is off claims nothing, but whoever types its command is told how to turn it on. */
 function switchedOff(services: Services, { plugins }: Setup): Routes["unavailable"] {
-  const ofFeatures = BUILT_IN_COMMANDS.flatMap(({ name, feature }) =>
-    feature && !isOn(services, feature) ? [[`/${name}`, turnedOff(feature)]] : [],
+  const ofFeatures = builtInCommands(services.features).flatMap(({ route, feature }) =>
+    isFeatureOn(services, feature) ? [] : [[`/${route.name}`, turnedOff(feature.id)]],
   );
   const ofPlugins = installedPlugins(services).flatMap(({ name, manifest }) =>
     manifest && plugins.every(({ prefix }) => prefix !== manifest.prefix)

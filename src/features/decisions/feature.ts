@@ -3,4 +3,8 @@ import type { Feature } from "../../runtime/feature.ts";
 export const decisions = {
   id: "decisions",
   methods: { decisions: () => import("./methods.ts"), approvals: () => import("./methods.ts") },
+  slashCommands: {
+    permissions: { order: 310, description: "Remembered approvals, and Full Permission" },
+  },
+  terminal: () => import("./terminal.ts"),
 } satisfies Feature;

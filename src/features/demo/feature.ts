@@ -4,4 +4,5 @@ export const demo = {
   id: "demo",
   skipRecovery: true,
   methods: { demo: () => import("./methods.ts") },
+  subcommands: { demo: () => import("./cli.ts") },
 } satisfies Feature;

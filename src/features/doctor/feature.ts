@@ -4,4 +4,9 @@ export const doctor = {
   id: "doctor",
   skipRecovery: true,
   methods: { doctor: () => import("./methods.ts") },
+  subcommands: { doctor: () => import("./cli.ts") },
+  slashCommands: {
+    doctor: { order: 320, description: "Check the set-up and prove the sandbox" },
+  },
+  terminal: () => import("./terminal.ts"),
 } satisfies Feature;

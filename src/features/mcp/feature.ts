@@ -9,6 +9,11 @@ export const mcp = {
   description: "Tools, resources and prompts from MCP servers",
   tools: [mcpSearchTool, mcpCallTool],
   methods: { mcp: () => import("./methods.ts") },
+  subcommands: { mcp: () => import("./cli.ts") },
+  slashCommands: {
+    mcp: { order: 250, aliases: ["connections"], description: "MCP servers" },
+  },
+  terminal: () => import("./terminal.ts"),
   needsTrust: (site) => serversAt(site)?.needsTrust,
   attach(run) {
     // A run that xagent starts for itself has no servers.

@@ -3,4 +3,10 @@ import type { Feature } from "../../runtime/feature.ts";
 export const runs = {
   id: "runs",
   methods: { runs: () => import("./methods.ts") },
+  subcommands: { runs: () => import("./cli.ts") },
+  slashCommands: {
+    continue: { order: 100, description: "Go on from a run that stopped" },
+    trajectory: { order: 200, args: "[run-id]", description: "Runs and their events" },
+  },
+  terminal: () => import("./terminal.ts"),
 } satisfies Feature;

@@ -5,4 +5,17 @@ export const sessions = {
   id: "sessions",
   tools: [sessionNameTool],
   methods: { sessions: () => import("./methods.ts") },
+  subcommands: { sessions: () => import("./cli.ts") },
+  slashCommands: {
+    new: { order: 20, description: "Start a new session" },
+    resume: { order: 30, args: "[session-id]", description: "Go back to an earlier session" },
+    rename: { order: 40, args: "<name>", description: "Name this session" },
+    "add-dir": { order: 50, args: "<dir>", description: "Make another folder part of the work" },
+    compact: { order: 110, args: "[focus]", description: "Summarise older history to make room" },
+    context: { order: 140, description: "What fills the model's window" },
+    usage: { order: 150, description: "Tokens and cost of this session" },
+    copy: { order: 350, description: "Copy the last answer" },
+    export: { order: 360, args: "[file]", description: "Save the session as .md, .html or .jsonl" },
+  },
+  terminal: () => import("./terminal.ts"),
 } satisfies Feature;

@@ -3,4 +3,8 @@ import type { Feature } from "../../runtime/feature.ts";
 export const sideQuestions = {
   id: "side-questions",
   methods: { sideQuestions: () => import("./methods.ts") },
+  slashCommands: {
+    btw: { order: 120, args: "<question>", description: "Ask on the side, without entering the conversation" },
+  },
+  terminal: () => import("./terminal.ts"),
 } satisfies Feature;

@@ -3,4 +3,9 @@ import type { Feature } from "../../runtime/feature.ts";
 export const trust = {
   id: "trust",
   methods: { trust: () => import("./methods.ts") },
+  subcommands: { trust: () => import("./cli.ts") },
+  slashCommands: {
+    trust: { order: 260, description: "What a project or a plugin may start" },
+  },
+  terminal: () => import("./terminal.ts"),
 } satisfies Feature;

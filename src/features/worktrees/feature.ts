@@ -3,4 +3,9 @@ import type { Feature } from "../../runtime/feature.ts";
 export const worktrees = {
   id: "worktrees",
   methods: { worktrees: () => import("./methods.ts") },
+  subcommands: { worktree: () => import("./cli.ts") },
+  slashCommands: {
+    worktree: { order: 190, args: "[name]", description: "Work in a git worktree, or merge one" },
+  },
+  terminal: () => import("./terminal.ts"),
 } satisfies Feature;

@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { BUILT_IN_COMMANDS } from "../../protocol/built-in-commands.ts";
+import { FEATURES } from "../../app/features.ts";
+import { builtInCommands } from "../../ui/slash-commands.ts";
 import { startApp } from "../app.ts";
 import { calls } from "../model-server/script.ts";
 import { XAGENT } from "../process.ts";
@@ -15,7 +16,11 @@ test("the protocol reference is what the schemas give (if not: npm run docs)", a
 
 test("the page on commands has every command", async () => {
   const page = await Bun.file(join(ROOT, "docs/commands.md")).text();
-  expect(BUILT_IN_COMMANDS.filter(({ name }) => !new RegExp(`\`/${name}[ \`]`).test(page))).toEqual([]);
+  expect(
+    builtInCommands(FEATURES)
+      .map(({ route }) => route)
+      .filter(({ name }) => !new RegExp(`\`/${name}[ \`]`).test(page)),
+  ).toEqual([]);
 });
 
 for (const [program, example] of [

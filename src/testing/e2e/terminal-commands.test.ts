@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { BUILT_IN_COMMANDS } from "../../protocol/built-in-commands.ts";
+import { FEATURES } from "../../app/features.ts";
+import { builtInCommands } from "../../ui/slash-commands.ts";
 import { startApp } from "../app.ts";
 import { call, say } from "../model-server/script.ts";
 import { openTerminal, untilSettled } from "../terminal.ts";
@@ -20,24 +21,24 @@ test.concurrent("help lists every command, of features that are off too, and the
   await using terminal = await openTerminal(app, { size: [120, 100] });
   const run = runner(terminal);
   const help = await run("/help", "Keys in a page");
-  const names = [...CORE.split(" "), ...BUILT_IN_COMMANDS.map(({ name }) => name)];
+  const names = [...CORE.split(" "), ...builtInCommands(FEATURES).map(({ route }) => route.name)];
   expect(help).toMatch(/When browser is turned on in \/plugins\n +\/annotate: /);
   expect(names.filter((name) => !help.includes(` /${name} `))).toEqual([]);
-  expect(help).not.toMatch(/:doctor|:subagents|\/exit/);
+  expect(help).not.toMatch(/\/(tree|connections|rc) /);
   terminal.press("escape");
 
   terminal.type("/doc");
-  expect(await terminal.until("prove the sandbox")).not.toContain(":doctor");
+  await terminal.until("prove the sandbox");
   terminal.press("ctrl+u");
   for (const [alias, shows] of [
-    ["/doctor:doctor", /✓ store/],
-    ["/plugin:doctor", /✓ store/],
-    ["/subagents:subagents", "No subagent has run"],
+    ["/tree", "Nothing has been said"],
+    ["/connections", "There are no MCP servers"],
   ]) {
     await run(alias, shows);
     terminal.press("escape");
     await terminal.untilGone(shows);
   }
+  await run("/doctor:doctor", "There is no command /doctor:doctor");
   await run("/hlep", "Did you mean /help?");
   expect(app.model.requests).toEqual([]);
   terminal.send("/quit");

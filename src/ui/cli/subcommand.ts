@@ -17,8 +17,18 @@ export interface Cli {
   exitCode: number;
 }
 
-/** Adds one top-level command to the program. */
-export type AddSubcommand = (program: Command, cli: Cli) => void;
+/** Adds subcommands to a commander `Command`. */
+export type AddSubcommand = (parent: Command, cli: Cli) => void;
+
+/** A feature's cli.ts. `add` gets the program. `extend` gets a top-level subcommand that another feature has added. */
+export type CliModule = { add: AddSubcommand } | { extend: AddSubcommand };
+
+declare module "../../runtime/feature.ts" {
+  interface Feature {
+    /** For each word that can follow `xagent`, the module that handles it. It is loaded only for that word, or for help. */
+    subcommands?: Record<string, () => Promise<CliModule>>;
+  }
+}
 
 export const ACCOUNT_STATE = ["--account-state <dir>", "take accounts and secrets from another state folder"] as const;
 

@@ -1,10 +1,25 @@
-/** All that a part of the terminal (the dock, the roster, a command, a page) may know and do. */
+/** What a feature's terminal.ts is given: all that a slash command, a page or another part of the terminal can do. */
 
 import type { RunEvent } from "../../protocol/events.ts";
 import type { SessionRecord, SessionSettings } from "../../protocol/records.ts";
+import type { Route, Routes } from "../../protocol/routes.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Params, Result } from "../../runtime/method-table.ts";
+import type { Page, ViewerControls } from "./page.ts";
 import type { Component, TUI } from "./tui.ts";
+
+/** Called once at launch, before the first session is announced. It adds the feature's commands, tabs and listeners. */
+export type Mount = (context: TerminalContext) => void;
+
+declare module "../../runtime/feature.ts" {
+  interface Feature {
+    /** Loaded just after the first frame, so that a page opens before the keys that were typed after its command arrive. */
+    terminal?: () => Promise<{ mount: Mount }>;
+  }
+}
+
+/** Handles a slash command. A failure becomes a note in the transcript. */
+export type CommandHandler<Returns = unknown> = (context: TerminalContext, args: string) => Returns;
 
 export type Mode = "ask" | "auto" | "plan" | "full";
 export type NoteLevel = "info" | "warning" | "error";
@@ -50,18 +65,26 @@ export interface Overlay {
   onClose?(): void;
 }
 
-export interface SlashCommands {
-  /** `line` starts with a slash. Resolves to false when it is no command, such as a path, and is to be sent as a prompt. */
-  run(line: string): Promise<boolean>;
-  /** For the draft up to the cursor. The chosen item's `value` replaces all of that, slash included. */
-  complete: CompletionSource;
-}
-
 export interface TerminalContext {
   readonly client: Client;
   /** For `terminal.rows`, and for a pi-tui component that needs it. */
   readonly tui: TUI;
   readonly session: SessionView;
+
+  /** Says what a slash command from feature.ts does. */
+  addCommand(name: string, run: CommandHandler): void;
+  /** The same, for a command that opens a tab of the page viewer. `subpage` opens under it if there are arguments. */
+  addTab(name: string, page: (context: TerminalContext) => Page, subpage?: CommandHandler<Page>): void;
+  /** Opens the page viewer on a page of its own, or on one of `tabs`. */
+  showPage(page: Page, tabs?: Page[]): ViewerControls & { closed: Promise<void> };
+  /** Whether something covers the conversation. */
+  readonly hasPage: boolean;
+  /** Every slash command that works here, templates and skills too. */
+  listCommands(): Promise<Routes>;
+  /** The features' slash commands, also those that are turned off. */
+  readonly builtInCommands: Route[];
+  /** The prompt from the command line is sent only after this has settled. */
+  delayFirstPrompt(until: Promise<void>): void;
 
   /** The current session's new events, its children's too, after `session` has taken them in. Returns the way to stop. */
   onEvent(listener: (event: RunEvent) => void): () => void;
@@ -92,11 +115,11 @@ export interface TerminalContext {
   onComposerKey(listener: (data: string) => boolean): void;
   /** The last thing on the screen. A blank line is put above it whenever it draws any. */
   setRoster(component: Component): void;
-  /** Fills the screen and takes the keys. Pages stack. Returns the way to close it; Ctrl+C also does, and calls `onClose`. */
-  openPage(component: Component, onClose?: () => void): () => void;
+  /** Shows any component over the conversation. They stack. Returns the way to close it; Ctrl+C also does, and calls `onClose`. */
+  openFullScreen(component: Component, onClose?: () => void): () => void;
   /** A framed box above the composer, one at a time. The run goes on in sight. Returns the way to close it. */
   showOverlay(overlay: Overlay): () => void;
-  setCommands(commands: SlashCommands): void;
+
   /**
    * Completes words that start with `trigger`, such as `$`. The source gets what lies between that and the caret. The
    * chosen `value`, which begins with the trigger, replaces only this much of the draft.
@@ -111,11 +134,17 @@ export interface TerminalContext {
   quit(): void;
 }
 
-/** Called once, before the first session is announced. */
-export type Part = (context: TerminalContext) => void;
-
 /** What the flags asked for, or the person chose since. It goes with each request, and so beats the environment. */
 export type Wishes = Pick<
   Params<"sessions.run">,
   "model" | "account" | "effort" | "permission" | "allow" | "addDirs" | "plan" | "variant"
 >;
+
+/** A run's configuration is fixed, so a change of settings cannot reach the live one. */
+export const fromNextRun = ({ session }: TerminalContext) => (session.liveRunId ? ", from the next run on" : "");
+
+/** The parameters that say which project and variant a method is asked about. */
+export const projectParams = ({ session }: TerminalContext) => ({
+  cwd: session.workingDirectory,
+  variant: session.settings.variant ?? undefined,
+});

@@ -32,8 +32,7 @@ function shades(paint: (shade: Shade) => Style) {
 const ink = shades(([hex, index]) => (hasTrueColor ? chalk.hex(hex) : chalk.ansi256(index)));
 const ground = shades(([hex, index]) => (hasTrueColor ? chalk.bgHex(hex) : chalk.bgAnsi256(index)));
 
-/** It has every `ProfileColor` by name. */
-export const theme = {
+const COLORS = {
   orange: ink(["#f59a4a", 215], ["#c2570c", 166]),
   /** The accent: focus, keys and links. */
   blue: ink(["#6cb0f5", 75], ["#1a66c2", 26]),
@@ -43,6 +42,13 @@ export const theme = {
   magenta: ink(["#e58bcb", 176], ["#b02a86", 126]),
   cyan: ink(["#68c9cc", 80], ["#0c7683", 30]),
   purple: ink(["#b49af5", 141], ["#7443cf", 92]),
+};
+
+/** For a colour that a file names, such as a subagent's profile. */
+export const colorNamed = (name: string) => new Map(Object.entries(COLORS)).get(name);
+
+export const theme = {
+  ...COLORS,
   /** Secondary text. */
   muted: env.NO_COLOR ? chalk.dim : ink(["#8f96a1", 246], ["#666d78", 242]),
   /** Rules and borders. Too faint for words. */

@@ -59,7 +59,7 @@ export class PageViewer implements Component, ViewerControls {
       this.#held = undefined;
       this.#prompt?.answered.resolve(false);
     };
-    const leave = context.openPage(this, release);
+    const leave = context.openFullScreen(this, release);
     this.close = () => {
       release();
       leave();

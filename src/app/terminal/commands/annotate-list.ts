@@ -1,4 +1,0 @@
-import type { Tab } from "../command.ts";
-import { annotationsPage } from "../pages/annotations.ts";
-
-export const command: Tab = { page: annotationsPage };

@@ -1,3 +1,0 @@
-import { turning } from "./undo.ts";
-
-export const command = turning("redo");

@@ -1,4 +1,0 @@
-import type { Tab } from "../command.ts";
-import { trustPage } from "../pages/trust.ts";
-
-export const command: Tab = { page: trustPage };

@@ -1,0 +1,86 @@
+/** `xagent agents`. */
+import { Option } from "commander";
+import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
+import { print, table, tellEach, writeJson, writeOut } from "../../ui/output.ts";
+import { plain } from "../../ui/plain.ts";
+import type { Profile, ProfileList } from "./profiles/schemas.ts";
+
+type Scope = "home" | "project";
+
+const scopeOption = (help: string) => new Option("--scope <scope>", help).choices(["home", "project"]);
+
+export const add: AddSubcommand = (program, cli) => {
+  const agents = program
+    .command("agents")
+    .description("list, show, create and remove subagent profiles")
+    .addHelpText(...example("agents create reviewer --from explorer"));
+
+  agents
+    .command("list", { isDefault: true })
+    .addHelpText(...example("agents list --json"))
+    .description("the profiles that the next run here would have")
+    .option("--json", "as JSON")
+    .action(async (flags: { json?: boolean }) => {
+      const list = await cli.client().call("agents.list", {});
+      if (flags.json) return writeJson(list);
+      const rows = list.profiles.map(({ name, source, description }) => [name, source, description]);
+      await writeOut(table([["NAME", "SOURCE", "DESCRIPTION"], ...rows]));
+      tellEach(notes(list));
+    });
+
+  agents
+    .command("show <name>")
+    .addHelpText(...example("agents show explorer"))
+    .description("a profile as it was understood")
+    .option("--json", "as JSON")
+    .action(async (name: string, flags: { json?: boolean }) => {
+      const profile = await cli.client().call("agents.get", { name });
+      await print(flags, profile, describe);
+    });
+
+  agents
+    .command("create <name>")
+    .addHelpText(...example("agents create reviewer --from explorer"))
+    .description("write a new profile file, to be edited")
+    .addOption(scopeOption("where").default("project"))
+    .option("--from <profile>", "as a copy of that one")
+    .action(async (name: string, flags: { scope: Scope; from?: string }) => {
+      const { path } = await cli.client().call("agents.create", { name, ...flags });
+      await writeOut(plain(`Created ${path}\n`));
+    });
+
+  agents
+    .command("remove <name>")
+    .addHelpText(...example("agents remove reviewer"))
+    .description("delete a profile's file")
+    .addOption(scopeOption("which; by default the project's, or else the home's"))
+    .action(async (name: string, flags: { scope?: Scope }) => {
+      const { path } = await cli.client().call("agents.remove", { name, ...flags });
+      await writeOut(plain(`Removed ${path}\n`));
+    });
+};
+
+const notes = ({ profiles, problems }: ProfileList) => [
+  ...profiles.flatMap(({ name, warnings }) => warnings.map((warning) => `Warning: ${name}: ${warning}`)),
+  ...problems.map(({ path, problem }) => `Not loaded: ${path}: ${problem}`),
+];
+
+function describe(profile: Profile): string {
+  const names = (list: string[] | null) => list && (list.join(", ") || "none");
+  const facts = Object.entries({
+    name: profile.name,
+    source: profile.path ?? profile.source,
+    description: profile.description,
+    color: profile.color,
+    tools: names(profile.tools),
+    denied: names(profile.disallowedTools),
+    plugins: names(profile.plugins),
+    variant: profile.variant,
+    model: profile.model,
+    effort: profile.effort,
+  });
+  const lines = [...facts, ...profile.warnings.map((warning) => ["warning", warning] as const)].map(
+    ([label, value]) => label.padEnd(13) + (value ?? "the parent's").replaceAll("\n", "\n".padEnd(14)),
+  );
+  return `${lines.join("\n")}\n\n${profile.role}\n`;
+}

@@ -1,0 +1,124 @@
+/** /history: the session as a tree, to go back in, branch or fork. */
+
+import type { Result } from "../../runtime/method-table.ts";
+import { withoutPlanTags } from "../../ui/conversation-words.ts";
+import { plainLine } from "../../ui/plain.ts";
+import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
+import type { Page, Row, RowAction, ViewerControls } from "../../ui/terminal/page.ts";
+import { counted, facts, MARKS } from "../../ui/terminal/page-words.ts";
+import { type ChangedRun, restorationLines } from "../undo/index.ts";
+import type { TreeMessage } from "./schemas.ts";
+import { layOutTree, type TreeLine } from "./tree-lines.ts";
+
+export const mount: Mount = (context) => {
+  context.addTab("history", historyPage);
+};
+
+const MAX_PATHS_SHOWN = 10;
+
+const historyPage = (context: TerminalContext): Page => ({
+  title: "History",
+  isStaleAfter: ({ type }) => type === "run.started" || type === "message.completed" || type === "run.settled",
+  async load() {
+    const { messages } = await context.client.call("sessions.tree", { sessionId: context.session.sessionId });
+    const here = messages.findLast(({ isOnBranch }) => isOnBranch);
+    return {
+      rows: layOutTree(messages).map((line) => messageRow(context, line, line.message === here)),
+      start: here && String(here.entryId),
+      empty: "Nothing has been said in this session yet.",
+    };
+  },
+});
+
+function messageRow(context: TerminalContext, { message, lead, isEnd }: TreeLine, isHere: boolean): Row {
+  const { entryId, kind, settings, isOnBranch, runId } = message;
+  const text = kind === "reply" ? withoutPlanTags(message.text) : message.text;
+  const edit = kind === "request" || kind === "steering";
+  const goOn = (key: RowAction["key"]): RowAction => ({
+    key,
+    label: "go on from here",
+    run: (viewer) => move(context, viewer, message, false),
+  });
+  return {
+    id: String(entryId),
+    mark: isOnBranch ? MARKS.current : undefined,
+    label: lead,
+    about: text,
+    note: isHere ? "here" : undefined,
+    actions: [
+      edit ? { key: "enter", label: "edit", run: (viewer) => move(context, viewer, message, true) } : goOn("enter"),
+      // A branch whose last run got no reply ends in the person's own message.
+      ...(edit && isEnd && !isHere ? [goOn("ctrl+s")] : []),
+      { key: "ctrl+n", label: "fork", run: (viewer) => fork(context, viewer, message, edit) },
+    ],
+    detail: () => [
+      kind === "reply" ? { text, format: "markdown" } : text,
+      "",
+      ...facts({ Model: settings.model, Effort: settings.effort, Fast: settings.fastMode && "on", Run: runId }),
+    ],
+  };
+}
+
+async function move(context: TerminalContext, viewer: ViewerControls, { entryId }: TreeMessage, edit: boolean) {
+  const { client, session } = context;
+  const place = { sessionId: session.sessionId, entryId, edit };
+  const { leftRunIds } = await client.call("sessions.branch", { ...place, dryRun: true });
+  const changed =
+    leftRunIds.length > 0 ? (await client.call("runs.changed", { sessionId: session.sessionId })).runs : [];
+  const undoable = changed.filter(({ runId, undoneAt }) => !undoneAt && leftRunIds.includes(runId));
+  const undoes = undoable.length > 0 ? await askToUndo(viewer, undoable) : false;
+  if (undoes === undefined) return;
+
+  // Before the move, so that the branch whose work it was is the one that is told.
+  const undone: Result<"runs.undo">[] = [];
+  for (const { runId } of undoes ? undoable : []) undone.push(await client.call("runs.undo", { runId }));
+  const { draft } = await client.call("sessions.branch", place);
+  await arrive(context, viewer, session.sessionId, draft);
+  for (const result of undone)
+    context.note(restorationLines("undo", result, { prefix: "/", most: MAX_PATHS_SHOWN }).join("\n"));
+  context.note(
+    draft
+      ? "Send the message to start a new branch. The old one stays in /history."
+      : "Your next message goes on from here.",
+  );
+}
+
+/** Undefined if the person backed out. */
+async function askToUndo(viewer: ViewerControls, runs: ChangedRun[]): Promise<boolean | undefined> {
+  let undoes: boolean | undefined;
+  await viewer.ask({
+    text: [
+      { text: "Take the files back too?", tone: "strong" },
+      "Type yes to undo what these changed, or no to keep the files as they are.",
+      "",
+      ...runs.map(({ goal }) => ({ lead: "· ", text: plainLine(goal, 200) })),
+    ],
+    accept(answer) {
+      if (!/^(y(es)?|no?)$/i.test(answer.trim())) throw new Error("Type yes or no. Esc stays where you are.");
+      undoes = /y/i.test(answer);
+    },
+  });
+  return undoes;
+}
+
+async function fork(context: TerminalContext, viewer: ViewerControls, { entryId }: TreeMessage, edit: boolean) {
+  const from = context.session.sessionId;
+  const { sessionId, draft } = await context.client.call("sessions.fork", { sessionId: from, entryId, edit });
+  await arrive(context, viewer, sessionId, draft);
+  context.note(`This is a new session, forked from ${from}.`);
+}
+
+async function arrive(
+  context: TerminalContext,
+  viewer: ViewerControls,
+  sessionId: string,
+  draft: Result<"sessions.fork">["draft"],
+) {
+  await context.openSession(sessionId);
+  viewer.close();
+  if (!draft) return;
+  context.draft = draft.text;
+  if (draft.attachments > 0)
+    context.note(`It had ${counted(draft.attachments, "attachment")}. Attach what it still needs.`, "warning");
+  if (draft.text.includes("[redacted]")) context.note("A credential in it is masked as [redacted].", "warning");
+}

@@ -1,0 +1,190 @@
+/** `xagent eval`. */
+
+import { accessSync, constants, statSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { type Command, InvalidArgumentError } from "commander";
+import { messageOf } from "../../lib/errors.ts";
+import { counted } from "../../lib/text.ts";
+import type { Params, Result } from "../../runtime/method-table.ts";
+import { collect, upTo } from "../../ui/cli/flags.ts";
+import { type AddSubcommand, type Cli, EXIT, example, usageError } from "../../ui/cli/subcommand.ts";
+import { print, table, tell, writeJson, writeOut } from "../../ui/output.ts";
+import { plain } from "../../ui/plain.ts";
+import { addExperimentFlags, addList, type ExperimentFlags, JOBS, optionsOf, runExperiment } from "./experiment-cli.ts";
+import { reportPage } from "./report-page.ts";
+import type { EvalReport } from "./schemas.ts";
+import { armRows, caveats, headline, verdict } from "./wording.ts";
+
+interface Flags extends SuiteFlags, ExperimentFlags, ReportFlags {
+  variant?: string[];
+  model?: string[];
+  trials?: number;
+  shard?: { index: number; count: number };
+}
+
+function parseShard(text: string) {
+  const [index = 0, count = 0] = /^(\d+)\/(\d+)$/.exec(text.trim())?.slice(1).map(Number) ?? [];
+  if (index >= 1 && index <= count) return { index, count };
+  throw new InvalidArgumentError("It must be like 2/4, for the second of four; the first is 1/4.");
+}
+
+export const add: AddSubcommand = (program, cli) => {
+  const command = addSuiteFlags(program.command("eval"))
+    .description("measure variants and models on a suite of tasks")
+    .option("--model <provider/id>", "a model to measure (required, repeatable)", collect)
+    .option("--variant <scope[@version]>", "a variant to measure, or none (repeatable)", collect)
+    .option("--trials <n>", "runs of each arm on each task (default: 3)", upTo(1000))
+    .option("--shard <i/n>", "make only that part of the runs, for `eval merge`", parseShard)
+    .addHelpText(...example("eval coding --variant none --variant team --model ollama/qwen3"));
+  addReportFlags(addExperimentFlags(command)).action((suite: string, flags: Flags) => evaluate(cli, suite, flags));
+
+  addReports(command, cli);
+  addList(command, () => cli.client().call("eval.list", {}));
+  addAdd(command, cli);
+  addVerify(command, cli);
+};
+
+async function evaluate(cli: Cli, suite: string, flags: Flags) {
+  const { model: models, variant: variants, effort, account, trials, shard } = flags;
+  if (!models) throw usageError("An evaluation needs its model named: add --model <provider/id>.");
+  const params: Params<"eval.plan"> = {
+    ...suiteOf(suite, flags),
+    ...optionsOf(flags),
+    ...{ models, variants, effort, account, trials, shard },
+  };
+  const client = cli.client(flags);
+  const plan = await client.call("eval.plan", params);
+  assertPageCanBeWritten(flags);
+  const id = await runExperiment(cli, { ...plan, lines: describe(plan) }, flags, {
+    start: () => client.call("eval.start", params),
+    progress: (cursor) => client.call("eval.progress", cursor),
+  });
+  // A shard's report is all that a merge will have.
+  if (id) await present(cli, await client.call("eval.get", { id, trajectories: !!(flags.html || shard) }), flags);
+}
+
+function describe({ suite, tasks, skipped, arms, trialsPerTask, shard }: Result<"eval.plan">): string[] {
+  const sizes = [
+    counted(tasks.length - skipped.length, "task"),
+    counted(arms.length, "arm"),
+    counted(trialsPerTask, "trial"),
+  ];
+  return [
+    `${suite.name}: ${sizes.join(" × ")}${shard ? `, shard ${shard.index} of ${shard.count}` : ""}`,
+    ...arms.map(({ pinned, model }) => `  ${pinned ? `${pinned.scope}@${pinned.version}` : "no variant"} on ${model}`),
+    ...skipped.map(({ task, reason }) => `Skipping ${task}: ${reason}.`),
+  ];
+}
+
+function addReports(parent: Command, cli: Cli) {
+  addReportFlags(
+    parent.command("show <id>").addHelpText(...example("eval show eval_5d2c0b7e91a4f368 --html report.html")),
+  )
+    .description("an earlier evaluation's report")
+    .action(async (id: string, flags: ReportFlags) =>
+      present(cli, await cli.client().call("eval.get", { id, trajectories: !!flags.html }), flags),
+    );
+  addReportFlags(parent.command("merge <files...>").addHelpText(...example("eval merge shard-1.json shard-2.json")))
+    .description("one report from the --json output of each shard")
+    .action(async (files: string[], flags: ReportFlags) =>
+      present(cli, await cli.client().call("eval.merge", { files }), flags),
+    );
+}
+
+interface ReportFlags {
+  json?: boolean;
+  html?: string;
+}
+
+const addReportFlags = (command: Command) =>
+  command
+    .option("--json", "print the report as JSON")
+    .option("--html <file>", "also write it as one page, with every trajectory");
+
+/** Asked before the runs are paid for. */
+function assertPageCanBeWritten({ html }: ReportFlags) {
+  if (html === undefined) return;
+  try {
+    const path = resolve(html);
+    const found = statSync(path, { throwIfNoEntry: false });
+    if (found?.isDirectory()) throw new Error("it is a folder");
+    accessSync(found ? path : dirname(path), constants.W_OK);
+  } catch (error) {
+    throw usageError(`--html ${html} cannot be written (${messageOf(error)}). Name a file in a folder that exists.`);
+  }
+}
+
+function inWords(report: EvalReport): string {
+  const paragraphs = [[headline(report)], report.differences.map(verdict), caveats(report)];
+  const [first, ...rest] = paragraphs.filter((lines) => lines.length > 0).map((lines) => `${lines.join("\n")}\n`);
+  return plain([first, table(armRows(report)), ...rest].join("\n"));
+}
+
+async function present(cli: Cli, report: EvalReport, flags: ReportFlags) {
+  await (flags.json ? writeJson(report) : writeOut(inWords(report)));
+  const nothingMeasured = report.trials.length > 0 && report.arms.every(({ passRate }) => passRate === null);
+  cli.exitCode ||= report.missing > 0 ? EXIT.workLeft : nothingMeasured ? EXIT.failed : EXIT.completed;
+  if (flags.html === undefined) return;
+  assertPageCanBeWritten(flags);
+  writeFileSync(flags.html, reportPage(report));
+  tell(`Wrote ${flags.html}`);
+}
+
+const addAdd: AddSubcommand = (parent, cli) => {
+  parent
+    .command("add <suite> <runId>")
+    .addHelpText(...example("eval add ./suite run_8c1e5b7a9d0f2c34 --check 'npm test'"))
+    .description("turn a run into a task, from its request and its starting workspace")
+    .option("--name <name>", "the task's folder (default: the request's first words)")
+    .option("--check <command>", "what check.sh runs, such as 'npm test'")
+    .option("--json", "as JSON")
+    .action(
+      async (suite: string, runId: string, { json, ...flags }: { name?: string; check?: string; json?: true }) => {
+        const client = cli.client();
+        const added = await client.call("eval.add", { suite, runId, ...flags });
+        if (json) return writeJson(added);
+        await writeOut(plain(`Added ${added.folder}\n`));
+        for (const warning of added.warnings) tell(warning);
+        if (!flags.check) tell("Now write its check.sh. Until then the task is skipped.");
+      },
+    );
+};
+
+const addVerify: AddSubcommand = (parent, cli) => {
+  addSuiteFlags(parent.command("verify").addHelpText(...example("eval verify ./suite")))
+    .description("with no model, prove that each check fails the untouched task and passes its solution")
+    .option("--json", "as JSON")
+    .action(async (suite: string, flags: SuiteFlags & { json?: boolean }) => {
+      const result = await cli.client().call("eval.verify", suiteOf(suite, flags));
+      await print(flags, result, () => result.tasks.map(describeVerified).join(""));
+      if (!result.ok) cli.exitCode = EXIT.failed;
+    });
+};
+
+function describeVerified({ task, skipped, cases }: Result<"eval.verify">["tasks"][number]): string {
+  if (skipped) return `skip  ${task}: ${skipped}\n`;
+  const bad = cases.filter(({ ok }) => !ok);
+  const unproven = cases.some(({ name }) => name === "solution") ? "" : " (no solution/ shows that it can pass)";
+  if (bad.length === 0) return `ok    ${task}${unproven}\n`;
+  return bad
+    .map(({ name, output }) => {
+      const expected = name === "solution" ? "pass" : "fail";
+      return `FAIL  ${task}: the check should ${expected} on ${name}\n${output && `${output.replace(/^/gm, "      ")}\n`}`;
+    })
+    .join("");
+}
+
+interface SuiteFlags {
+  task?: string[];
+  except?: string[];
+  jobs?: number;
+}
+
+const addSuiteFlags = (command: Command) =>
+  command
+    .argument("<suite>", "a folder of tasks, or a shipped suite: coding, planning")
+    .option("--task <name>", "only this task (repeatable)", collect)
+    .option("--except <name>", "leave this task out (repeatable)", collect)
+    .option(...JOBS);
+
+const suiteOf = (suite: string, { task, except, jobs }: SuiteFlags) => ({ suite, tasks: task, except, jobs });

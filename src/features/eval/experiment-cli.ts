@@ -1,0 +1,108 @@
+/** What every subcommand that makes many runs does: say how many, ask, show progress, and stop so that it can resume. */
+
+import { type Command, Option } from "commander";
+import { counted } from "../../lib/text.ts";
+import { EFFORTS } from "../../protocol/efforts.ts";
+import type { Effort } from "../../protocol/run-config.ts";
+import type { Result } from "../../runtime/method-table.ts";
+import { amount, upTo } from "../../ui/cli/flags.ts";
+import { confirmed } from "../../ui/cli/input.ts";
+import { ACCOUNT_STATE, type Cli, EXIT, example, onStopSignal } from "../../ui/cli/subcommand.ts";
+import { table, tell, when, writeJson, writeOut } from "../../ui/output.ts";
+import { plainLine } from "../../ui/plain.ts";
+import { dollars } from "../../ui/words.ts";
+import type { ExperimentRecord, Forecast } from "./trials/schemas.ts";
+
+interface ExperimentMethods {
+  start(): Promise<ExperimentRecord>;
+  progress(cursor: { id: string; after: number }): Promise<Result<"eval.progress">>;
+}
+
+export interface ExperimentFlags {
+  effort?: Effort;
+  account?: string;
+  accountState?: string;
+  jobs?: number;
+  maxCost?: number;
+  keepWorkspaces?: boolean;
+  fresh?: boolean;
+  yes?: boolean;
+}
+
+export const JOBS = ["--jobs <n>", "how many run at once (default: 4)", upTo(64)] as const;
+
+export const addExperimentFlags = (command: Command) =>
+  command
+    .addOption(new Option("--effort <level>", "how hard the model thinks").choices(EFFORTS))
+    .option("--account <name>", "which of the provider's accounts to use")
+    .option(...ACCOUNT_STATE)
+    .option("--max-cost <usd>", "stop when all the runs together have cost this", amount)
+    .option("--keep-workspaces", "keep each run's folder")
+    .option("--fresh", "start anew instead of resuming")
+    .option("-y, --yes", "do not ask first");
+
+export const optionsOf = ({ jobs, maxCost, keepWorkspaces, fresh }: ExperimentFlags) => ({
+  jobs,
+  maxCostUsd: maxCost,
+  keepWorkspaces,
+  fresh,
+});
+
+/** Gives its id once it has ended, or undefined if the person declined. */
+export async function runExperiment(
+  cli: Cli,
+
+  { lines, runs, resumes }: Forecast & { lines: string[] },
+  flags: ExperimentFlags,
+  { start, progress }: ExperimentMethods,
+): Promise<string | undefined> {
+  const cap = flags.maxCost
+    ? `and stops at ${dollars(flags.maxCost)} in all`
+    : "with no cost limit (--max-cost sets one)";
+  if (resumes) lines = [...lines, `Resuming ${resumes.id}: ${resumes.done} of ${resumes.total} are done already.`];
+  tell([...lines, `This makes ${counted(runs, "run")}, ${cap}.`].join("\n"));
+  if (!(await confirmed("Start?", flags))) {
+    cli.exitCode = EXIT.workLeft;
+    return undefined;
+  }
+
+  const { id, done: doneBefore } = await start();
+  onStopSignal((signal) => {
+    cli.exitCode = EXIT[signal];
+    void cli.runtime().abortRuns(`It was stopped by ${signal}.`);
+  });
+  for (let after = 0, count = 0; ; ) {
+    const { record, steps } = await progress({ id, after });
+    const spent = record.spentUsd > 0 ? `  (${dollars(record.spentUsd)} so far)` : "";
+    for (const { cursor, name, note } of steps) {
+      after = cursor;
+      if (++count > doneBefore) tell(`[${count}/${record.total}] ${plainLine(`${name}: ${note}`, 200)}${spent}`);
+    }
+    if (record.status === "running") continue;
+    if (record.workspaces) tell(`The workspaces are kept in ${record.workspaces}`);
+    if (record.status !== "completed") tell(`${whyItStopped(record)} The same command resumes it.`);
+    cli.exitCode ||= { completed: EXIT.completed, interrupted: EXIT.workLeft, failed: EXIT.failed }[record.status];
+    return id;
+  }
+}
+
+const whyItStopped = ({ id, done, total, terminalReason }: ExperimentRecord) =>
+  `${id} stopped after ${done} of ${total} runs. ${terminalReason}`;
+
+export function addList(parent: Command, read: () => Promise<Result<"eval.list">>) {
+  parent
+    .command("list")
+    .addHelpText(...example(`${parent.name()} list --json`))
+    .description("the earlier ones, the newest first")
+    .option("--json", "as JSON")
+    .action(async (flags: { json?: boolean }) => {
+      const list = await read();
+      if (flags.json) return writeJson(list);
+      const rows = list.records.map(({ id, startedAt, status, done, total, title }) => [
+        ...[id, when(startedAt), status, `${done}/${total}`, title],
+      ]);
+      await writeOut(
+        rows.length > 0 ? table([["ID", "STARTED", "STATUS", "RUNS", "WHAT"], ...rows]) : "There are none.\n",
+      );
+    });
+}

@@ -1,0 +1,1 @@
+export { addExperimentFlags, addList, type ExperimentFlags, JOBS, optionsOf, runExperiment } from "./experiment-cli.ts";

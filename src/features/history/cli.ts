@@ -1,0 +1,29 @@
+/** `xagent sessions search`. */
+
+import { count } from "../../ui/cli/flags.ts";
+import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
+import { when, writeJson, writeOut } from "../../ui/output.ts";
+import { plainLine } from "../../ui/plain.ts";
+
+export const extend: AddSubcommand = (sessions, cli) => {
+  sessions
+    .command("search <words...>")
+    .addHelpText(...example("sessions search flaky login test"))
+    .description("find what was said and done in this project's runs")
+    .option("--all", "in every project's")
+    .option("--limit <n>", "how many runs", count, 20)
+    .option("--json", "as JSON")
+    .action(async (words: string[], { all, limit, json }: { all?: boolean; limit: number; json?: boolean }) => {
+      const query = words.join(" ");
+      const { hits } = await cli.client().call("history.search", { query, cwd: all ? undefined : ".", limit });
+      if (json) return writeJson({ hits });
+      const found = hits.map(({ sessionId, runId, startedAt, workspaceRoot, request, excerpt }) => {
+        const place = [sessionId, runId, when(startedAt), all ? plainLine(workspaceRoot, 200) : ""].join("  ");
+        return `${place.trimEnd()}\n  ${plainLine(request, 200)}\n  ${plainLine(excerpt, 500)}\n`;
+      });
+      const none = all
+        ? "No run has all of those words.\n"
+        : "No run here has all of those words. --all looks in every project.\n";
+      return writeOut(found.join("\n") || none);
+    });
+};

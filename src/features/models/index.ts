@@ -1,0 +1,1 @@
+export { modelsPage } from "./terminal.ts";

@@ -1,0 +1,13 @@
+/** What is said after a change to the plugins. */
+
+import type { Result } from "../../runtime/method-table.ts";
+import type { PluginRecord } from "./schemas.ts";
+
+export function afterInstall(verb: string, { name, version, parts }: PluginRecord): string {
+  const runsCode = parts.includes("hooks") || parts.includes("mcp");
+  const trust = runsCode ? " Its hooks and servers start only once you have agreed to them: xagent trust" : "";
+  return `${verb} ${name}${version ? ` ${version}` : ""}, with ${parts.join(", ") || "nothing in it"}.${trust}`;
+}
+
+export const afterRemoval = ({ name, keptAt }: Result<"plugins.remove">) =>
+  `Removed ${name}.${keptAt ? ` It may be your only copy, so it is kept in ${keptAt}.` : ""}`;

@@ -1,0 +1,142 @@
+/** `xagent refine`. */
+import { Option } from "commander";
+import { counted } from "../../lib/text.ts";
+import type { FileChange } from "../../protocol/changes.ts";
+import { EFFORTS } from "../../protocol/efforts.ts";
+import type { Effort } from "../../protocol/run-config.ts";
+import type { Params, Result } from "../../runtime/method-table.ts";
+import { upTo } from "../../ui/cli/flags.ts";
+import { confirmed } from "../../ui/cli/input.ts";
+import { type AddSubcommand, type Cli, EXIT, example, usageError } from "../../ui/cli/subcommand.ts";
+import { patchText, print, table, tell, writeJson, writeOut } from "../../ui/output.ts";
+import { plain, visible } from "../../ui/plain.ts";
+import { dollars } from "../../ui/words.ts";
+import { addExperimentFlags, addList, type ExperimentFlags, JOBS, optionsOf, runExperiment } from "../eval/index.ts";
+import type { LedgerEntry, Refinement } from "./schemas.ts";
+
+interface Flags extends ExperimentFlags {
+  scope?: string;
+  k?: number;
+  mode?: "parallel" | "sequential";
+  model?: string;
+  improverModel?: string;
+  improverEffort?: Effort;
+  improverAccount?: string;
+  json?: boolean;
+}
+
+export const add: AddSubcommand = (program, cli) => {
+  const command = program
+    .command("refine")
+    .description("propose a better variant from the agent's own runs on one task")
+    .argument("<task|runId>", "a task's folder, a shipped task as coding/<name>, or a run's id")
+    .option("--scope <scope>", "the variant to refine (required); its head moves only with `refine adopt`")
+    .option("--k <n>", "proposals of each kind; it makes 7k + 2 runs (default: 3)", upTo(16))
+    .addOption(new Option("--mode <mode>", "one wide step, or k steps").choices(["parallel", "sequential"]))
+    .option("--model <provider/id>", "the model of the executions")
+    .option("--improver-model <provider/id>", "the model of the other runs (default: the same)")
+    .addOption(new Option("--improver-effort <level>", "their effort").choices(EFFORTS))
+    .option("--improver-account <name>", "their account")
+    .option(...JOBS)
+    .option("--json", "print the result as JSON")
+    .addHelpText(...example("refine evals/fix-rounding --scope team --k 2"));
+  addExperimentFlags(command).action((task: string, flags: Flags) => refine(cli, task, flags));
+
+  addAdopt(command, cli);
+  command
+    .command("show <id>")
+    .addHelpText(...example("refine show refine_5d2c0b7e91a4f368"))
+    .description("an earlier refinement's ledger and result")
+    .option("--json", "as JSON")
+    .action(async (id: string, flags: { json?: boolean }) =>
+      present(await cli.client().call("refine.get", { id }), flags),
+    );
+  addList(command, () => cli.client().call("refine.list", {}));
+};
+
+async function refine(cli: Cli, task: string, flags: Flags) {
+  const { scope, k, mode, model, effort, account } = flags;
+  if (scope === undefined) throw usageError("Name the variant to refine with --scope. A new name starts from none.");
+  const improver = { model: flags.improverModel, effort: flags.improverEffort, account: flags.improverAccount };
+  const params: Params<"refine.plan"> = { task, scope, k, mode, model, effort, account, improver, ...optionsOf(flags) };
+  const client = cli.client(flags);
+  const plan = await client.call("refine.plan", params);
+  const id = await runExperiment(cli, { ...plan, lines: describe(plan) }, flags, {
+    start: () => client.call("refine.start", params),
+    progress: (cursor) => client.call("refine.progress", cursor),
+  });
+  if (id) await present(await client.call("refine.get", { id }), flags);
+}
+
+const describe = ({ scope, base, task, k, mode, executor, improver, warnings }: Result<"refine.plan">) => [
+  `Refining ${base ? `${scope}@${base}` : `the new scope ${scope}`} on ${task.name}, with k = ${k}, ${mode}:`,
+  `  ${counted(4 * k, "execution")} on ${executor.model}`,
+  `  ${3 * k} improver runs, 1 selection and 1 reflection on ${improver.model}`,
+  ...warnings,
+];
+
+const addAdopt: AddSubcommand = (parent, cli) => {
+  parent
+    .command("adopt <id>")
+    .addHelpText(...example("refine adopt refine_5d2c0b7e91a4f368"))
+    .description("show a refinement's diff, then make its result the head")
+    .option("--candidate <n>", "another composed variant than the selected one", upTo(16))
+    .option("-y, --yes", "do not ask")
+    .option("--json", "as JSON")
+    .action(async (id: string, { candidate, ...flags }: { candidate?: number; yes?: boolean; json?: boolean }) => {
+      const client = cli.client();
+      const { scope, version, head, headHasMoved, files, lessons } = await client.call("refine.adopt", {
+        id,
+        candidate,
+      });
+      await (flags.json ? tell : writeOut)(`${diffText(files)}\nLessons for the library:\n${visible(lessons)}\n\n`);
+      if (headHasMoved)
+        tell(`The head of ${scope} has moved since ${id} started. The diff shows what would be undone.`);
+      if (!(await confirmed(`Make ${scope}@${version} the head?`, flags))) {
+        cli.exitCode = EXIT.workLeft;
+        return;
+      }
+      const adopted = await client.call("refine.adopt", { id, candidate, head });
+      const done = `The head is now ${scope}@${version}. Test it on other tasks:\n  ${adopted.evalCommand}\n`;
+      await print(flags, adopted, () => done);
+    });
+};
+
+const NOUNS = { execution: "execution", improver: "improver run", selection: "selection", reflection: "reflection" };
+
+/** A person agrees to this text, so nothing in it is dropped. */
+const diffText = (files: FileChange[]) => visible(patchText(files));
+
+function ledgerText(ledger: LedgerEntry[]): string {
+  const rows = ledger.map(({ name, version, runId, terminalCode, usage, retried, problem }) => [
+    name,
+    version?.slice(0, 8) ?? "-",
+    runId,
+    dollars(usage.costUsd),
+    problem ? `invalid twice: ${problem}` : `${terminalCode}${retried ? ", after a retry" : ""}`,
+  ]);
+  const counts = Object.entries(NOUNS).map(([kind, noun]) =>
+    counted(ledger.filter((entry) => entry.kind === kind).length, noun),
+  );
+  return `${table([["STEP", "VERSION", "RUN", "COST", "ENDED"], ...rows])}${counts.join(", ")}.`;
+}
+
+function outcomeText({ record, scope, selected, candidates, evalCommand }: Refinement): string[] {
+  if (record.status !== "completed") return [`${record.id} is ${record.status}, and has no result yet.`];
+  const adopt = `xagent refine adopt ${record.id}`;
+  if (!selected)
+    return [`The selector made no valid choice. Choose yourself:\n  ${adopt} --candidate <1 to ${candidates.length}>`];
+  if (!evalCommand) return [`The selector chose ${selected.name}, which changes nothing. ${selected.reason}`];
+  return [
+    `Selected ${selected.name}, ${scope}@${selected.version}. ${selected.reason}`,
+    diffText(selected.files).trimEnd(),
+    `No check was run, so this is a proposal and not a measured gain. Test it on other tasks:\n  ${evalCommand}`,
+    `To make it the head:\n  ${adopt}`,
+  ];
+}
+
+function present(refinement: Refinement, { json }: { json?: boolean }) {
+  if (json) return writeJson(refinement);
+  const lessons = refinement.lessons ? [`Lessons:\n${refinement.lessons}`] : [];
+  return writeOut(plain(`${[ledgerText(refinement.ledger), ...lessons, ...outcomeText(refinement)].join("\n\n")}\n`));
+}

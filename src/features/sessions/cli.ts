@@ -1,0 +1,110 @@
+/** `xagent sessions`. */
+import { Option } from "commander";
+import type { SessionEntry } from "../../protocol/records.ts";
+import type { Client } from "../../runtime/client.ts";
+import { count } from "../../ui/cli/flags.ts";
+import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
+import { callSummary } from "../../ui/conversation-words.ts";
+import { table, when, writeJson, writeOut } from "../../ui/output.ts";
+import { readWholeBranch } from "../../ui/paging.ts";
+import { plain, plainLine } from "../../ui/plain.ts";
+
+export const add: AddSubcommand = (program, cli) => {
+  const sessions = program
+    .command("sessions")
+    .description("list, search, show, branch, export and remove sessions")
+    .addHelpText(...example("sessions list --all"));
+
+  sessions
+    .command("list", { isDefault: true })
+    .addHelpText(...example("sessions list --all"))
+    .description("this workspace's sessions, the latest first")
+    .option("--all", "those of every workspace")
+    .option("--limit <n>", "how many", count, 50)
+    .option("--json", "as JSON")
+    .action((flags) => list(cli.client(), flags));
+
+  sessions
+    .command("show <id>")
+    .addHelpText(...example("sessions show ses_3f9a0c1d2e4b5a67"))
+    .description("a session's conversation")
+    .option("--json", "as JSON")
+    .action(async (sessionId: string, flags: { json?: boolean }) => {
+      const session = await readWholeBranch(cli.client(), sessionId);
+      if (flags.json) return writeJson(session);
+      await writeOut(plain(`${session.title}\n${session.workspaceRoot}\n`));
+      for (const entry of session.entries) await writeOut(plain(entryText(entry)));
+    });
+
+  sessions
+    .command("export <id>")
+    .addHelpText(...example("sessions export ses_3f9a0c1d2e4b5a67 --format html > session.html"))
+    .description("print a session's current branch, redacted")
+    .addOption(new Option("--format <format>").choices(["markdown", "jsonl", "html"]).default("markdown"))
+    .action(async (sessionId: string, { format }: { format: "markdown" | "jsonl" | "html" }) => {
+      await writeOut((await cli.client().call("sessions.export", { sessionId, format })).text);
+    });
+
+  sessions
+    .command("rename <id> <name...>")
+    .addHelpText(...example("sessions rename ses_3f9a0c1d2e4b5a67 Login fix"))
+    .description("name a session, in at most six words")
+    .action(async (sessionId: string, words: string[]) => {
+      await cli.client().call("sessions.rename", { sessionId, name: words.join(" ") });
+    });
+
+  sessions
+    .command("compact <id> [focus...]")
+    .addHelpText(...example("sessions compact ses_3f9a0c1d2e4b5a67 keep the failing commands"))
+    .description("replace a session's older history with a summary")
+    .action(async (sessionId: string, focus: string[]) => {
+      const { compaction } = await cli.client().call("sessions.compact", {
+        sessionId,
+        focus: focus.join(" ") || undefined,
+      });
+      await writeOut(
+        compaction ? `Summarised ${compaction.entriesSummarised} entries.\n` : "There is nothing to summarise.\n",
+      );
+    });
+
+  sessions
+    .command("remove <id>")
+    .addHelpText(...example("sessions remove ses_3f9a0c1d2e4b5a67"))
+    .description("delete a session with its runs")
+    .action(async (sessionId: string) => {
+      await cli.client().call("sessions.remove", { sessionId });
+    });
+};
+
+async function list(client: Client, flags: { all?: boolean; limit: number; json?: boolean }) {
+  const { sessions } = await client.call("sessions.list", { cwd: flags.all ? undefined : ".", limit: flags.limit });
+  if (flags.json) return writeJson({ sessions });
+  if (sessions.length === 0) {
+    return writeOut(
+      flags.all ? "There are no sessions yet.\n" : "This workspace has no sessions. --all lists every workspace's.\n",
+    );
+  }
+  const rows = sessions.map(({ sessionId, updatedAt, title, liveRunId, workspaceRoot }) => [
+    sessionId,
+    liveRunId ? "running" : when(updatedAt),
+    title,
+    flags.all ? workspaceRoot : "",
+  ]);
+  return writeOut(table(rows));
+}
+
+function entryText(entry: SessionEntry): string {
+  switch (entry.kind) {
+    case "request":
+    case "steering":
+      return `\n${entry.text.trimEnd().replace(/^/gm, "> ")}\n\n`;
+    case "reply": {
+      const calls = entry.calls.map((call) => `  - ${plainLine(callSummary(call), 120)}`);
+      return [entry.text, ...calls].map((line) => line && `${line}\n`).join("");
+    }
+    case "result":
+      return entry.isError ? `    ${entry.tool}: ${plainLine(entry.text, 120)}\n` : "";
+    case "compaction":
+      return "\n(The model has only a summary of the older part of what is above.)\n\n";
+  }
+}

@@ -1,0 +1,42 @@
+/** `xagent skills`. */
+import { describeProblem } from "../../protocol/routes.ts";
+import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
+import { table, tellEach, writeJson, writeOut } from "../../ui/output.ts";
+import { plain } from "../../ui/plain.ts";
+
+interface Flags {
+  json?: boolean;
+  variant?: string;
+}
+
+export const add: AddSubcommand = (program, cli) => {
+  const skills = program
+    .command("skills")
+    .description("list and show skills")
+    .addHelpText(...example("skills show plugin-authoring"));
+  const subcommand = (usage: string, description: string) =>
+    skills
+      .command(usage, { isDefault: usage === "list" })
+      .addHelpText(...example(`skills ${usage.replace("<name>", "plugin-authoring")}`))
+      .description(description)
+      .option("--variant <scope[@version]>", "with that variant")
+      .option("--json", "as JSON");
+
+  subcommand("list", "the skills that the next run here would have").action(async ({ json, variant }: Flags) => {
+    const list = await cli.client().call("skills.list", { variant });
+    if (json) return writeJson(list);
+    const rows = list.skills.map(({ name, source, plugin, manual, description }) => [
+      name,
+      plugin ? `plugin ${plugin}` : source,
+      manual ? `(only when named) ${description}` : description,
+    ]);
+    await writeOut(table([["NAME", "SOURCE", "DESCRIPTION"], ...rows]));
+    tellEach(list.problems.map((problem) => `Not loaded: ${describeProblem(problem)}`));
+  });
+
+  subcommand("show <name>", "a skill as the model gets it").action(async (name: string, { json, variant }: Flags) => {
+    const skill = await cli.client().call("skills.get", { name, variant });
+    if (json) return writeJson(skill);
+    await writeOut(plain(`${skill.name} (${skill.path ?? skill.source})\n${skill.description}\n\n${skill.text}\n`));
+  });
+};

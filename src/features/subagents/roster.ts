@@ -1,0 +1,90 @@
+/** The list of the latest run's subagents, under the status line. */
+
+import type { RunEvent } from "../../protocol/events.ts";
+import type { Status } from "../../protocol/records.ts";
+import type { Client } from "../../runtime/client.ts";
+import { plainLine } from "../../ui/plain.ts";
+import { isWorking, type Member, NO_ROSTER, type RosterState, update, withEvent } from "../../ui/roster.ts";
+import type { TerminalContext } from "../../ui/terminal/context.ts";
+import { cut, drawn, pad } from "../../ui/terminal/lines.ts";
+import { colorNamed, type Style, theme } from "../../ui/terminal/theme.ts";
+
+export function mountRoster(context: TerminalContext) {
+  let state = NO_ROSTER;
+
+  async function joinLiveRun(liveRunId: string) {
+    const { client, session } = context;
+    const arriving: RunEvent[] = [];
+    const stopListening = context.onEvent((event) => arriving.push(event));
+    const stored = await readRoster(client, session.sessionId, liveRunId).finally(stopListening);
+    if (session === context.session) state = arriving.reduce(withEvent, stored);
+  }
+
+  context.onSession(() => {
+    state = NO_ROSTER;
+    const { liveRunId } = context.session;
+    if (liveRunId) context.attempt(() => joinLiveRun(liveRunId));
+  });
+  context.onEvent((event) => {
+    state = withEvent(state, event);
+  });
+  context.setRoster(drawn((width) => rosterRows(state.members, width, Math.floor(context.tui.terminal.rows / 4))));
+}
+
+/** The roster of a run that was already at work when its session was opened. */
+async function readRoster(client: Client, sessionId: string, liveRunId: string): Promise<RosterState> {
+  const { runs } = await client.call("runs.list", { sessionId });
+  const parents = [liveRunId];
+  for (const { runId, terminalCode, continuedAsRunId } of runs) {
+    if (terminalCode === "slice_complete" && continuedAsRunId === parents.at(-1)) parents.push(runId);
+  }
+  const firstSlice = runs.findIndex(({ runId }) => runId === parents.at(-1));
+  const children = runs.slice(0, firstSlice).filter(({ parentRunId }) => parentRunId !== null);
+
+  let state: RosterState = { parents, members: [] };
+  for (const { runId, status, checklist } of children.reverse()) {
+    const { events: started } = await client.call("runs.events", { runId, limit: 1 });
+    state = update(started.reduce(withEvent, state), runId, { status, checklist });
+  }
+  return state;
+}
+
+/** Each state has a shape of its own, for screens with no colour. */
+const MARKS: Record<Status, [string, Style]> = {
+  running: ["●", theme.blue],
+  waiting_for_approval: ["?", theme.orange],
+  waiting_for_answer: ["?", theme.orange],
+  completed: ["✓", theme.green],
+  interrupted: ["■", theme.yellow],
+  failed: ["✗", theme.red],
+};
+
+/** With more members than `height`, those at work are shown first and the rest are counted. */
+export function rosterRows(members: Member[], width: number, height: number): string[] {
+  const room = members.length > height ? Math.max(1, height - 1) : height;
+  const kept = members.toSorted((a, b) => Number(isWorking(b)) - Number(isWorking(a))).slice(0, room);
+  const cells = members
+    .filter((member) => kept.includes(member))
+    .map((member) => ({
+      member,
+      name: plainLine(member.profile ?? "subagent", Math.floor(width / 4)),
+      title: plainLine(member.title, width),
+      tasks: tasksOf(member),
+    }));
+  const widest = (column: "name" | "title" | "tasks") => Math.max(...cells.map((row) => Bun.stringWidth(row[column])));
+  const titleWidth = Math.min(widest("title"), width - widest("name") - widest("tasks") - "  ● ".length - 4);
+
+  const rows = cells.map(({ member, name, title, tasks }) => {
+    const [mark, markColor] = MARKS[member.status];
+    const color = colorNamed(member.color) ?? theme.muted;
+    const rest = tasks ? `${pad(cut(title, titleWidth), titleWidth)}  ${theme.muted(tasks)}` : title;
+    return cut(`  ${markColor(mark)} ${color(pad(name, widest("name")))}  ${rest}`, width);
+  });
+  const hidden = members.length - kept.length;
+  return hidden > 0 ? [...rows, cut(theme.muted(`    and ${hidden} more in /subagents`), width)] : rows;
+}
+
+function tasksOf({ checklist }: Member): string {
+  const done = checklist.filter(({ status }) => status === "done").length;
+  return checklist.length > 0 ? `${done} of ${checklist.length} tasks` : "";
+}

@@ -1,0 +1,67 @@
+/** `xagent runs diff`, `undo` and `redo`. */
+
+import { fstatSync } from "node:fs";
+import type { Client } from "../../runtime/client.ts";
+import { type AddSubcommand, EXIT, example, usageError } from "../../ui/cli/subcommand.ts";
+import { writeJson, writeOut } from "../../ui/output.ts";
+import { plainLine, visible } from "../../ui/plain.ts";
+import { gapLines, idAndPaths, nextToTurn, restorationLines, type Way } from "./wording.ts";
+
+/** Of each list, so that what was left alone stays on the screen. */
+const MAX_LINES = 50;
+
+const DESCRIPTIONS = {
+  undo: "put back what a run changed, or only those paths; by default the latest here that is not undone",
+  redo: "reverse an undo; by default the latest here",
+};
+
+type TurnFlags = { json?: boolean; dryRun?: boolean; uncertain?: boolean };
+
+export const extend: AddSubcommand = (runs, cli) => {
+  runs
+    .command("diff [id]")
+    .addHelpText(...example("runs diff"))
+    .description("what a run changed, as a patch; by default the one that undo would put back")
+    .option("--json", "as JSON")
+    .action(async (id: string | undefined, flags: { json?: boolean }) => {
+      const client = cli.client();
+      const diff = await client.call("runs.diff", { runId: id ?? (await latestHere(client, "undo")) });
+      if (flags.json) return writeJson(diff);
+      const patch = diff.files.map(({ patch }) => patch ?? "").join("");
+      await writeOut(fstatSync(1).isCharacterDevice() ? visible(patch) : patch);
+      const remarks = [
+        diff.files.length === 0 && "No change of this run's is on record.",
+        diff.truncated && "The patch is cut short. --json lists every file.",
+        diff.undone && "This run has been undone.",
+        ...gapLines(diff),
+      ];
+      for (const remark of remarks) if (remark) console.error("%s", remark);
+    });
+
+  for (const way of ["undo", "redo"] as const) {
+    const command = runs
+      .command(`${way} [id] [paths...]`)
+      .addHelpText(...example(`runs ${way} --dry-run src/main.ts`))
+      .description(DESCRIPTIONS[way])
+      .option("--dry-run", "show what it would do, and change nothing")
+      .option("--json", "as JSON");
+    if (way === "undo") command.option("--uncertain", "also the changes that may be someone else's");
+    command.action(async (first: string | undefined, rest: string[], { json, dryRun, uncertain }: TurnFlags) => {
+      const client = cli.client();
+      const { runId, paths } = idAndPaths(first === undefined ? [] : [first, ...rest], process.cwd());
+      const params = { runId: runId ?? (await latestHere(client, way)), paths, dryRun };
+      const result = await client.call(`runs.${way}`, { ...params, ...(uncertain && { uncertain }) });
+      if (!result.complete) cli.exitCode = EXIT.workLeft;
+      if (json) return writeJson(result);
+      const most = dryRun ? Infinity : MAX_LINES;
+      await writeOut(`${restorationLines(way, result, { prefix: "xagent runs ", paths, most }).join("\n")}\n`);
+    });
+  }
+};
+
+async function latestHere(client: Client, way: Way): Promise<string> {
+  const run = nextToTurn(way, (await client.call("runs.changed", { cwd: process.cwd() })).runs);
+  if (!run) throw usageError(`This workspace has no run to ${way}. Name one; \`xagent runs\` lists them.`);
+  console.error("%s", `${run.runId}: ${plainLine(run.goal, 80)}`);
+  return run.runId;
+}

@@ -1,0 +1,88 @@
+/** `xagent variant`. */
+
+import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
+import { patchText, print, table, when } from "../../ui/output.ts";
+import type { VariantVersion } from "./schemas.ts";
+
+interface Flags {
+  json?: boolean;
+  message?: string;
+}
+
+const nameOf = ({ scope, version }: VariantVersion) => `${scope}@${version}`;
+
+const versionTable = (versions: VariantVersion[]) =>
+  table([
+    ["VARIANT", "HEAD", "COMMITTED", "MESSAGE"],
+    ...versions.map((found) => [nameOf(found), found.isHead ? "yes" : "", when(found.createdAt), found.message]),
+  ]);
+
+export const add: AddSubcommand = (program, cli) => {
+  const variant = program
+    .command("variant")
+    .description("keep versions of the agent's instructions, skills and scripts");
+  variant.addHelpText(
+    "after",
+    "\nExample:\n  xagent variant commit team ./team-variant\n  xagent run --variant team 'fix the build'",
+  );
+  const command = (usage: string, description: string, sample: string) =>
+    variant
+      .command(usage, { isDefault: usage === "list" })
+      .description(description)
+      .option("--json", "as JSON")
+      .addHelpText(...example(`variant ${sample}`));
+
+  command("commit <scope> <folder>", "store a folder as a version, and make it the head", "commit team ./team-variant")
+    .option("-m, --message <text>", "what changed")
+    .action(async (scope: string, folder: string, flags: Flags) => {
+      const made = await cli.client().call("variants.commit", { scope, folder, message: flags.message });
+      await print(flags, made, () => `${nameOf(made)}\n`);
+    });
+
+  command("list", "each scope's head", "list").action(async (flags: Flags) =>
+    print(flags, await cli.client().call("variants.list", {}), ({ variants }) =>
+      variants.length > 0 ? versionTable(variants) : "There are no variants. `xagent variant commit` makes one.\n",
+    ),
+  );
+
+  command("log <scope>", "a scope's versions, the latest first", "log team").action(
+    async (scope: string, flags: Flags) =>
+      print(flags, await cli.client().call("variants.log", { scope }), ({ versions }) => versionTable(versions)),
+  );
+
+  command("show <scope[@version]>", "a version's files", "show team").action(async (ref: string, flags: Flags) =>
+    print(flags, await cli.client().call("variants.show", { variant: ref }), (shown) => {
+      const list = table(shown.files.map(({ path, bytes }) => [path, `${bytes} bytes`]));
+      const texts = shown.files.flatMap(({ path, text }) => (text === null ? [] : `${path}:\n${text.trimEnd()}\n`));
+      return [versionTable([shown]), list, ...texts].join("\n");
+    }),
+  );
+
+  command("diff <from> [to]", "what changed between two versions, or in one", "diff team@3f9a team").action(
+    async (first: string, second: string | undefined, flags: Flags) =>
+      print(
+        flags,
+        await cli.client().call("variants.diff", second ? { from: first, to: second } : { to: first }),
+        ({ files }) => patchText(files),
+      ),
+  );
+
+  command(
+    "export <scope[@version]> <folder>",
+    "write a version's files into a new folder",
+    "export team ./draft",
+  ).action(async (ref: string, folder: string, flags: Flags) =>
+    print(
+      flags,
+      await cli.client().call("variants.export", { variant: ref, folder }),
+      (done) => `Wrote ${nameOf(done)} to ${done.folder}\n`,
+    ),
+  );
+
+  command("restore <scope@version> [version]", "make an earlier version the head", "restore team@3f9a").action(
+    async (ref: string, version: string | undefined, flags: Flags) => {
+      const head = await cli.client().call("variants.restore", { variant: version ? `${ref}@${version}` : ref });
+      await print(flags, head, () => `The head is now ${nameOf(head)}\n`);
+    },
+  );
+};

@@ -1,0 +1,105 @@
+/** /variant: the pages of variants, their versions, and what each version changed. */
+
+import { changeRows } from "../../ui/terminal/change-rows.ts";
+import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
+import { confirm, type Page, type Row, type RowAction } from "../../ui/terminal/page.ts";
+import { ago, facts, MARKS } from "../../ui/terminal/page-words.ts";
+import type { VariantVersion } from "./schemas.ts";
+
+export const mount: Mount = (context) => {
+  context.addTab("variant:", variantsPage);
+};
+
+const refOf = ({ scope, version }: VariantVersion) => `${scope}@${version}`;
+
+/** As it was typed, so a version may be shortened. Without one, the session follows the head. */
+function variantInUse({ session }: TerminalContext) {
+  const ref = session.settings.variant?.trim().toLowerCase() ?? "none";
+  const [scope, start = "head"] = ref.split("@");
+  const is = (version: VariantVersion) =>
+    version.scope === scope && (start === "head" ? version.isHead : version.version.startsWith(start));
+  return { ref, scope, is, followsHead: start === "head" };
+}
+
+const variantsPage = (context: TerminalContext): Page => ({
+  title: "Variants",
+  async load() {
+    const { variants } = await context.client.call("variants.list", {});
+    const inUse = variantInUse(context);
+    const rows = variants.map(
+      (head): Row => ({
+        ...versionRow(head),
+        id: head.scope,
+        label: head.scope,
+        mark: inUse.scope === head.scope ? MARKS.current : undefined,
+        actions: [
+          { key: "enter", label: "versions", run: (viewer) => viewer.open(versionsPage(context, head.scope)) },
+          useAction(context, inUse.scope === head.scope ? "none" : head.scope),
+        ],
+      }),
+    );
+    return {
+      rows,
+      summary: rows.length > 0 ? [`This session's variant: ${inUse.ref}`] : [],
+      empty: "There are no variants. `xagent variant commit <scope> <folder>` makes one.",
+    };
+  },
+});
+
+const versionsPage = (context: TerminalContext, scope: string): Page => ({
+  title: scope,
+  async load() {
+    const { versions } = await context.client.call("variants.log", { scope });
+    const inUse = variantInUse(context);
+    const rows = versions.map(
+      (version): Row => ({
+        ...versionRow(version),
+        mark: inUse.is(version) ? MARKS.current : undefined,
+        note: `${version.isHead ? "head · " : ""}${ago(version.createdAt)}`,
+        actions: [
+          { key: "enter", label: "changes", run: (viewer) => viewer.open(changesPage(context, version)) },
+          useAction(context, inUse.is(version) && !inUse.followsHead ? "none" : refOf(version)),
+          ...(version.isHead ? [] : [restoreAction(context, version)]),
+        ],
+      }),
+    );
+    return { rows };
+  },
+});
+
+const changesPage = ({ client }: TerminalContext, version: VariantVersion): Page => ({
+  title: version.version,
+  load: async () => ({
+    rows: changeRows((await client.call("variants.diff", { to: refOf(version) })).files),
+    empty: "This version has no files.",
+  }),
+});
+
+const versionRow = (version: VariantVersion): Row => ({
+  id: version.version,
+  label: version.version,
+  about: version.message,
+  note: ago(version.createdAt),
+  detail: () =>
+    facts({ Version: refOf(version), Head: version.isHead && "yes", Parent: version.parent, Message: version.message }),
+});
+
+const useAction = ({ session }: TerminalContext, variant: string): RowAction => ({
+  key: "ctrl+s",
+  label: variant === "none" ? "stop using" : "use",
+  async run(viewer) {
+    await session.configure({ variant });
+    viewer.say(`From the next request on, this session's variant is ${variant}.`);
+  },
+});
+
+const restoreAction = ({ client }: TerminalContext, version: VariantVersion): RowAction => ({
+  key: "ctrl+y",
+  label: "make head",
+  async run(viewer) {
+    if (!(await confirm(viewer, [{ text: `Make ${version.version} the head of ${version.scope}?`, tone: "strong" }])))
+      return;
+    await client.call("variants.restore", { variant: refOf(version) });
+    viewer.say(`The head is now ${refOf(version)}.`);
+  },
+});

@@ -1,0 +1,72 @@
+/** `xagent worktree`. */
+import { type AddSubcommand, EXIT, example } from "../../ui/cli/subcommand.ts";
+import { print, table, tell } from "../../ui/output.ts";
+import { afterMerging, afterOpening, afterRemoving, holdings } from "./wording.ts";
+
+interface Flags {
+  json?: boolean;
+  all?: boolean;
+  force?: boolean;
+  commit?: string;
+}
+
+const EXAMPLE = `
+Example:
+  xagent run --auto --worktree=fix "fix the login page, and commit"
+  xagent worktree merge fix
+  xagent worktree remove fix`;
+
+export const add: AddSubcommand = (program, cli) => {
+  const cwd = ".";
+  const worktree = program
+    .command("worktree")
+    .description("create, list, open, merge and remove worktrees")
+    .addHelpText("after", EXAMPLE);
+  const verb = (usage: string, description: string) =>
+    worktree
+      .command(usage, { isDefault: usage === "list" })
+      .addHelpText(...example(`worktree ${usage.replace(/[<[]name[>\]]/, "fix-login")}`))
+      .description(description)
+      .option("--json", "as JSON");
+  const show = (flags: Flags, result: unknown, text: string) => print(flags, result, () => `${text}\n`);
+
+  verb("list", "this repository's worktrees, and the work that each holds")
+    .option("--all", "those of every repository")
+    .action(async (flags: Flags) => {
+      const list = await cli.client().call("worktrees.list", flags.all ? {} : { cwd });
+      // A path is there to be copied, so it is kept out of the table, which would cut it.
+      const lines = table(list.worktrees.map((one) => [one.name, one.branch, holdings(one)])).split("\n");
+      const rows = list.worktrees.map(({ path }, at) => `${lines[at]}\n  ${path}`);
+      await show(flags, list, rows.join("\n") || "There are no worktrees. --worktree starts a session in a new one.");
+    });
+
+  verb("create [name]", "make one from the last commit, and print its path").action(
+    async (name: string | undefined, flags: Flags) => {
+      const made = await cli.client().call("worktrees.create", { cwd, name });
+      if (!flags.json) tell(afterOpening(made, true));
+      await show(flags, made, made.path);
+    },
+  );
+
+  verb("open <name>", "print its folder, for cd; `xagent --worktree=<name>` works in it").action(
+    async (name: string, flags: Flags) => {
+      const opened = await cli.client().call("worktrees.open", { cwd, name });
+      await show(flags, opened, opened.workingDirectory);
+    },
+  );
+
+  verb("merge <name>", "merge it into the branch that it came from, unless that would conflict")
+    .option("--commit <message>", "commit what is uncommitted in it first")
+    .action(async (name: string, flags: Flags) => {
+      const merged = await cli.client().call("worktrees.merge", { cwd, name, commit: flags.commit });
+      if (merged.outcome === "conflicts") cli.exitCode = EXIT.failed;
+      await show(flags, merged, afterMerging(merged));
+    });
+
+  verb("remove <name>", "delete it and its branch")
+    .option("--force", "also with uncommitted or unmerged work, ignored files such as .env, or a live run")
+    .action(async (name: string, flags: Flags) => {
+      const removed = await cli.client().call("worktrees.remove", { cwd, name, force: flags.force });
+      await show(flags, removed, afterRemoving(removed));
+    });
+};

@@ -1,0 +1,1 @@
+export { afterOpening } from "./wording.ts";
