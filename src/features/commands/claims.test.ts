@@ -45,16 +45,15 @@ test("the order of plugins and of their files changes nothing", async () => {
 test("a route works exactly when it has one claimant, never bare, and a contest names its owners", async () => {
   const property = fc.property(claims, (all) => {
     const routes = settleClaims(all);
-    for (const name of NAMES) expect(resolveCommand(`/${name}`, routes).kind).toBe("error");
+    for (const name of NAMES) expect(resolveCommand(`/${name}`, routes, []).kind).toBe("error");
     for (const { owner, prefix, offers, defaultPrompt } of all) {
       const hasPrefix = prefix !== "skill" && all.filter((claim) => claim.prefix === prefix).length === 1;
       const pathOf = (name) => {
         const files = offers.filter((offer) => offer.name === name);
-        const isReserved = prefix === "doctor" && name === "doctor";
-        return hasPrefix && files.length === 1 && !isReserved ? files[0].path : undefined;
+        return hasPrefix && files.length === 1 ? files[0].path : undefined;
       };
-      for (const name of NAMES) expect(resolveCommand(`/${prefix}:${name}`, routes).route?.path).toBe(pathOf(name));
-      expect(resolveCommand(`/${prefix}:`, routes).route?.path).toBe(pathOf(defaultPrompt));
+      for (const name of NAMES) expect(resolveCommand(`/${prefix}:${name}`, routes, []).route?.path).toBe(pathOf(name));
+      expect(resolveCommand(`/${prefix}:`, routes, []).route?.path).toBe(pathOf(defaultPrompt));
       const loses = !hasPrefix || offers.some(({ name }) => !pathOf(name)) || (defaultPrompt && !pathOf(defaultPrompt));
       expect(routes.problems.some(({ owners }) => owners.includes(owner))).toBe(!!loses);
     }

@@ -14,7 +14,7 @@ const FILES = {
   "../home/.xagent/prompts/Daily Notes.md": "# Write the notes\n",
   ".claude/commands/git/spec.plan.md": "Plan it. !`touch ran`",
   ".claude/commands/help.md": "Not the help",
-  ".claude/commands/tree.md": "Not an alias",
+  ".claude/commands/rc.md": "Not an alias",
   "../home/.xagent/prompts/ship.md": "The home's",
   ".claude/commands/ship.md": "---\ndescription: Never closed",
   ".claude/skills/review/SKILL.md": "---\ndescription: Review code\n---\nBODY-review",
@@ -81,7 +81,7 @@ test("core names are reserved, an unknown word is an error, and a path is text",
     ["fix", "Fix: a bug"],
     ["spec.plan", "Plan it. !`touch ran`"],
   ]);
-  expect(commands.filter(({ name }) => /^(help|tree)$/.test(name))).toMatchObject([{ name: "help", kind: "built-in" }]);
+  expect(commands.filter(({ name }) => /^(help|rc)$/.test(name))).toMatchObject([{ name: "help", kind: "built-in" }]);
   expect(problems.map(({ problem }) => problem.match(/reserved|not closed/)[0])).toEqual([
     "reserved",
     "reserved",
