@@ -1,7 +1,7 @@
 /** Calls the desktop's own programs, to open a URL or to copy text. */
 
 /** Where a surface finds the desktop's own programs. Not the person's PATH, which may lead into a workspace. */
-export const SYSTEM_PATH = "/usr/bin:/bin:/usr/local/bin:/opt/homebrew/bin:/snap/bin:/run/current-system/sw/bin";
+const SYSTEM_PATH = "/usr/bin:/bin:/usr/local/bin:/opt/homebrew/bin:/snap/bin:/run/current-system/sw/bin";
 
 /** Tries the person's browser. They are shown the address too, since there may be none. */
 export function openUrl(url: string) {

@@ -6,15 +6,13 @@
 import type { FileChange } from "../protocol/changes.ts";
 import { plain, plainLine } from "./plain.ts";
 
-// What a command says: its result on stdout, and anything else on stderr.
-
 export const print = <Result>({ json }: { json?: boolean }, result: Result, inWords: (result: Result) => string) =>
   json ? writeJson(result) : writeOut(plain(inWords(result)));
 
-export const tell = (text: string) => console.error("%s", plain(text));
+export const printNote = (text: string) => console.error("%s", plain(text));
 
 /** Each on one line, however long it was. */
-export function tellEach(problems: string[], columns = 600) {
+export function printNotes(problems: string[], columns = 600) {
   for (const problem of problems) console.error("%s", plainLine(problem, columns));
 }
 
@@ -62,7 +60,7 @@ export function table(rows: string[][]): string {
 }
 
 /** In local time, to the minute. */
-export function when(iso: string): string {
+export function localTime(iso: string): string {
   const at = new Date(iso);
   return new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
 }

@@ -5,12 +5,12 @@ const KINDS = { hook: "Hook", server: "MCP server", plugin: "Plugin" };
 
 export const itemTitle = ({ kind, name }: TrustItem) => `${KINDS[kind]} ${name}`;
 
-export const standing = ({ trust }: TrustItem) =>
+export const describeTrust = ({ trust }: TrustItem) =>
   ({ undecided: "not trusted", declined: "declined", trusted: "trusted", unconfined: "trusted as unconfined" })[trust];
 
 export const isTrusted = ({ trust }: TrustItem) => trust === "trusted" || trust === "unconfined";
 
-export const reach = ({ sandboxed }: Pick<TrustItem, "sandboxed">) =>
+export const describeAccess = ({ sandboxed }: Pick<TrustItem, "sandboxed">) =>
   sandboxed ? "runs in the workspace's sandbox" : "outside the sandbox, with your rights";
 
 export const UNCONFINED_WARNING =

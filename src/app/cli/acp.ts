@@ -8,6 +8,7 @@ export const add: AddSubcommand = (program, cli) => {
     .option(...ACCOUNT_STATE)
     .action(async (flags: { accountState?: string }) => {
       const stopped = whenStopped(cli);
+      // The ACP SDK is large, and help and completions load this file too.
       const { serve } = await import("../acp/serve.ts");
       await serve(cli.runtime(flags), program.version() ?? "", stopped);
     });

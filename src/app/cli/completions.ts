@@ -1,3 +1,4 @@
+/** `xagent completions`. */
 import { Argument, type Command, Option } from "commander";
 import { loadMethods } from "../../runtime/method-table.ts";
 import type { AddSubcommand } from "../../ui/cli/subcommand.ts";

@@ -1,3 +1,5 @@
+/** `xagent rpc`: serves the protocol, prints its schema, or calls one method. */
+
 import { messageOf } from "../../lib/errors.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { loadMethods } from "../../runtime/method-table.ts";
@@ -12,7 +14,10 @@ import {
 } from "../../ui/cli/subcommand.ts";
 import { jsonLine, writeJson, writeOut } from "../../ui/output.ts";
 import { FEATURES } from "../features.ts";
+import { listHelp, methodHelp } from "../rpc/help.ts";
 import { errorObject } from "../rpc/messages.ts";
+import { describeProtocol } from "../rpc/openrpc.ts";
+import { serve } from "../rpc/serve.ts";
 
 interface Flags {
   help?: boolean;
@@ -35,11 +40,9 @@ export const add: AddSubcommand = (program, cli) => {
       try {
         if (flags.help || group === undefined) return await printHelp(group, verb);
         if (group === "schema") {
-          const { describeProtocol } = await import("../rpc/openrpc.ts");
           return await writeOut(`${JSON.stringify(await describeProtocol(program.version() ?? ""), null, 2)}\n`);
         }
         if (group !== "serve") return await callOne(cli, flags, await methodName(group, verb), await readParams(json));
-        const { serve } = await import("../rpc/serve.ts");
         await serve(cli.runtime(flags), whenStopped(cli));
       } catch (error) {
         process.stderr.write(jsonLine(errorObject(error)));
@@ -67,7 +70,6 @@ async function methodName(group: string, verb: string | undefined): Promise<stri
 }
 
 async function printHelp(group: string | undefined, verb: string | undefined) {
-  const { listHelp, methodHelp } = await import("../rpc/help.ts");
   if (group === undefined || ["serve", "schema"].includes(group)) return writeOut(await listHelp(undefined));
   const isGroup = !verb && (await namesIn(group)).length > 1;
   await writeOut(await (isGroup ? listHelp(group) : methodHelp(await methodName(group, verb))));

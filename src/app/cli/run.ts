@@ -1,3 +1,4 @@
+/** `xagent run`: one unattended request. */
 import { isUtf8 } from "node:buffer";
 import { resolve } from "node:path";
 import { messageOf } from "../../lib/errors.ts";

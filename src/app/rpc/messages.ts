@@ -1,4 +1,4 @@
-/** JSON-RPC 2.0's envelopes. */
+/** JSON-RPC 2.0 messages, and reading them from a stream, one a line. */
 import * as z from "zod";
 import { messageOf } from "../../lib/errors.ts";
 import { ERRORS, XagentError } from "../../protocol/errors.ts";
@@ -6,7 +6,7 @@ import { ERRORS, XagentError } from "../../protocol/errors.ts";
 const Id = z.union([z.string(), z.number(), z.null()]);
 export type Id = z.infer<typeof Id>;
 
-export const Request = z.object({
+export const RpcRequest = z.object({
   jsonrpc: z.literal("2.0"),
   id: Id.optional(),
   method: z.string().max(200),
@@ -14,7 +14,7 @@ export const Request = z.object({
 });
 
 /** A host's answer to a callback. */
-export const Response = z
+export const RpcResponse = z
   .object({
     jsonrpc: z.literal("2.0"),
     id: Id,
@@ -41,3 +41,44 @@ export function errorObject(error: unknown) {
 export const failure = (id: Id, error: unknown) => ({ jsonrpc: "2.0", id, error: errorObject(error) });
 
 export const notification = (method: string, params: unknown) => ({ jsonrpc: "2.0", method, params });
+
+const MAX_LINE_BYTES = 64 * 1024 * 1024;
+
+const NEWLINE = 10;
+const EDGE_BYTES = 512;
+
+/** All that is kept of a line over the limit: its start, as soon as it passes the limit, and later its end. */
+export type Edge = { head: string } | { tail: string };
+
+/** Splits bytes into lines. */
+export async function* readLines(
+  input: AsyncIterable<Uint8Array>,
+  maxBytes = MAX_LINE_BYTES,
+): AsyncGenerator<string | Edge> {
+  const decoder = new TextDecoder();
+  let pieces: Uint8Array[] = [];
+  let bytes = 0;
+  function finished() {
+    const text = decoder.decode(Buffer.concat(pieces));
+    return bytes > maxBytes ? { tail: text } : text;
+  }
+
+  for await (const chunk of input) {
+    for (let from = 0; from < chunk.length; ) {
+      const newline = chunk.indexOf(NEWLINE, from);
+      const piece = chunk.subarray(from, newline < 0 ? undefined : newline);
+      const fitted = bytes <= maxBytes;
+      bytes += piece.length;
+      pieces.push(piece);
+      if (bytes > maxBytes) {
+        const kept = Buffer.concat(pieces);
+        if (fitted) yield { head: decoder.decode(kept.subarray(0, EDGE_BYTES)) };
+        pieces = [kept.subarray(-EDGE_BYTES)];
+      }
+      if (newline < 0) break;
+      yield finished();
+      [pieces, bytes, from] = [[], 0, newline + 1];
+    }
+  }
+  if (pieces.length > 0) yield finished();
+}

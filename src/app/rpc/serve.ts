@@ -5,8 +5,17 @@ import { describeIssues, messageOf } from "../../lib/errors.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { jsonLine, writeOut } from "../../ui/output.ts";
-import { type Edge, readLines } from "./lines.ts";
-import { failure, type Id, idAtEdge, idOf, notification, Request, Response } from "./messages.ts";
+import {
+  type Edge,
+  failure,
+  type Id,
+  idAtEdge,
+  idOf,
+  notification,
+  RpcRequest,
+  RpcResponse,
+  readLines,
+} from "./messages.ts";
 
 const MAX_OPEN_REQUESTS = 10_000;
 const MAX_BATCH = 1_000;
@@ -35,9 +44,9 @@ export async function serve(runtime: Runtime, stopped: Promise<unknown>) {
 
   /** Undefined for a notification, and for the host's answer to a callback. */
   async function respondTo(message: unknown): Promise<object | undefined> {
-    const request = Request.safeParse(message);
+    const request = RpcRequest.safeParse(message);
     if (!request.success) {
-      const response = Response.safeParse(message);
+      const response = RpcResponse.safeParse(message);
       if (response.success) return void callbacks.answer(response.data);
       if (callbacks.fail(idOf(message), "The host answered with neither a result nor an error.")) return undefined;
       return malformed(idOf(message), `Not a JSON-RPC 2.0 request: ${describeIssues(request.error)}.`);
@@ -107,7 +116,7 @@ const malformed = (id: Parameters<typeof failure>[0], message: string) =>
   failure(id, new XagentError("invalid_message", message));
 
 /** The requests that the server has made of its host and that are still unanswered. */
-export function openCallbacks(send: (message: unknown) => void) {
+function openCallbacks(send: (message: unknown) => void) {
   const waiting = new Map<Id, PromiseWithResolvers<unknown>>();
   let count = 0;
 
@@ -139,7 +148,7 @@ export function openCallbacks(send: (message: unknown) => void) {
     },
 
     /** An answer that comes after its cancellation is dropped. */
-    answer(response: z.infer<typeof Response>) {
+    answer(response: z.infer<typeof RpcResponse>) {
       const answer = waiting.get(response.id);
       if (response.error) answer?.reject(new Error(response.error.message));
       else answer?.resolve(response.result);

@@ -2,7 +2,7 @@
 import type { ChecklistItem } from "../../protocol/records.ts";
 import { duration } from "../../ui/conversation-words.ts";
 import { plainLine } from "../../ui/plain.ts";
-import { cut, dotted, hang } from "../../ui/terminal/lines.ts";
+import { cut, joinWithDots, wrapBeside } from "../../ui/terminal/lines.ts";
 import { theme } from "../../ui/terminal/theme.ts";
 import type { KeyId } from "../../ui/terminal/tui.ts";
 import type { App } from "./app.ts";
@@ -12,7 +12,7 @@ const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const MAX_WAITING_ROWS = 3;
 
 export function mountActivity(app: App) {
-  let offerRow = Infinity;
+  let suggestionRow = Infinity;
   app.screen.activity.component = {
     render(width) {
       const { waiting } = app.session;
@@ -27,17 +27,17 @@ export function mountActivity(app: App) {
           theme.muted(cut(`› ${plainLine(text, width - 12)}${app.session.run ? " · waiting" : ""}`, width)),
         );
       const above = ["", ...queued, ...progressRow(app, width), ...list];
-      const offer = offerOf(app);
-      if (offer?.why) above.push(...hang("  ", offer.why, width));
-      offerRow = offer ? above.length : Infinity;
-      if (!offer) return above;
-      const button = `  ${theme.blue(theme.inverse(` ${offer.label} `))} ${theme.muted(offer.key)}`;
+      const suggestion = suggestionOf(app);
+      if (suggestion?.why) above.push(...wrapBeside("  ", suggestion.why, width));
+      suggestionRow = suggestion ? above.length : Infinity;
+      if (!suggestion) return above;
+      const button = `  ${theme.blue(theme.inverse(` ${suggestion.label} `))} ${theme.muted(suggestion.key)}`;
       return [...above, button];
     },
     handleMouse({ type, x, y }) {
-      const offer = offerOf(app);
-      if (type !== "click" || y !== offerRow || !offer || x > offer.label.length + 3) return undefined;
-      app.attempt(offer.take);
+      const suggestion = suggestionOf(app);
+      if (type !== "click" || y !== suggestionRow || !suggestion || x > suggestion.label.length + 3) return undefined;
+      app.attempt(suggestion.take);
       return { handled: true };
     },
     invalidate() {},
@@ -53,7 +53,9 @@ function progressRow({ session: { run }, transcript, tui }: App, width: number):
     run.kind
   ];
   const facts = [duration(Math.max(0, Date.now() - run.startedAt)), "esc interrupts"].map((fact) => theme.muted(fact));
-  return [cut(`${theme.orange(SPINNER.charAt(animate(tui) % SPINNER.length))} ${dotted([doing, ...facts])}`, width)];
+  return [
+    cut(`${theme.orange(SPINNER.charAt(animate(tui) % SPINNER.length))} ${joinWithDots([doing, ...facts])}`, width),
+  ];
 }
 
 /** With too little room, the items from the one in hand on. */
@@ -82,14 +84,14 @@ function checklistRows(items: ChecklistItem[], width: number, height: number): s
 
 // The one next step that a single key takes, while the draft is empty.
 
-interface Offer {
+interface Suggestion {
   label: string;
   why?: string;
   key: KeyId;
   take(): unknown;
 }
 
-export function offerOf(app: App): Offer | undefined {
+export function suggestionOf(app: App): Suggestion | undefined {
   const { session } = app;
   const { blockedCommand } = session;
   if (session.run || !app.composer.isEmpty || app.screen.hasDock || !app.composer.focused) return undefined;

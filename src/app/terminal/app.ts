@@ -23,7 +23,6 @@ import { SlashCommands } from "./commands.ts";
 import type { Composer } from "./composer.ts";
 import { mountDock } from "./dock/dock.ts";
 import { mountComposer, sendDraft } from "./drafts.ts";
-import { editFile } from "./external-editor.ts";
 import { mountKeys } from "./keys.ts";
 import { loadSession } from "./load-session.ts";
 import { mountNotifications } from "./notifications.ts";
@@ -33,7 +32,7 @@ import { PageViewer } from "./page-viewer/viewer.ts";
 import type { Screen } from "./screen.ts";
 import type { LiveSession } from "./session.ts";
 import { mountStatusLine } from "./status-line.ts";
-import { Search } from "./transcript/search.ts";
+import { TranscriptSearch } from "./transcript/search.ts";
 import { Transcript } from "./transcript/transcript.ts";
 import type { Tty } from "./tty.ts";
 
@@ -57,7 +56,7 @@ export class App implements TerminalContext {
   readonly #created: string[] = [];
   readonly #beforeFirstPrompt: Promise<void>[] = [];
   #session: LiveSession | undefined;
-  #search: Search | undefined;
+  #search: TranscriptSearch | undefined;
   /** Events that come while a session is being read. */
   #held: RunEvent[] | undefined;
 
@@ -75,7 +74,7 @@ export class App implements TerminalContext {
     const modules = await Promise.all(FEATURES.flatMap((feature: Feature) => feature.terminal?.() ?? []));
     const { sessionId, cwd, notices = [] } = await chooseSession(this.client);
     await this.#show(sessionId ?? (await this.#create(cwd ?? ".")), wishes, sessionId && cwd);
-    this.screen.setTranscript(this.transcript.window);
+    this.screen.setTranscript(this.transcript.list);
     for (const mount of [...FRAME, ...modules.map(({ mount }) => mount)]) mount(this);
     for (const listener of this.#sessionListeners) listener();
     for (const { text, level } of notices) this.note(text, level);
@@ -149,7 +148,7 @@ export class App implements TerminalContext {
   }
 
   search() {
-    this.#search = new Search(this, this.transcript, () => {
+    this.#search = new TranscriptSearch(this, this.transcript, () => {
       this.#search = undefined;
       this.screen.setField(undefined);
     });
@@ -234,7 +233,7 @@ export class App implements TerminalContext {
   delayFirstPrompt = (until: Promise<void>) => void this.#beforeFirstPrompt.push(until);
   addCompletions = (trigger: string, source: CompletionSource) => void this.composer.sources.set(trigger, source);
   addStatusItem = (item: () => string | undefined) => void this.statusItems.push(item);
-  editFile = (path: string) => editFile(this.tty, path);
+  editFile = (path: string) => this.tty.editFile(path);
   copy = (text: string) => this.tty.copy(text);
   quit = () => this.#quitting.resolve();
 }

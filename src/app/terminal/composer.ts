@@ -41,7 +41,7 @@ export class Composer extends Editor {
   placeholder = () => "";
   /** By trigger. The source for `/` gets the whole first line up to the caret. */
   readonly sources = new Map<string, CompletionSource>();
-  readonly #menu = new Menu(() => this.tui.requestRender());
+  readonly #menu = new CompletionMenu(() => this.tui.requestRender());
   readonly #unsent: Draft[] = [];
   #send = (draft: Draft) => void this.#unsent.push(draft);
   /** The latest first. */
@@ -166,14 +166,14 @@ export class Composer extends Editor {
 
 const MAX_ROWS = 8;
 
-export interface Choices {
+interface Choices {
   kind: "command" | "token" | "history";
   /** What a choice replaces. But for the history, it ends at the caret. */
   typed: string;
   items: Completion[] | Promise<Completion[]>;
 }
 
-export class Menu {
+class CompletionMenu {
   choices: Choices | undefined;
   /** Whether the person has moved through the list. */
   isSteered = false;

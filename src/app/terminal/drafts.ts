@@ -4,7 +4,7 @@ import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { MAX_ATTACHMENT_BYTES } from "../../protocol/content.ts";
 import { matchesKey, parseKey } from "../../ui/terminal/tui.ts";
-import { offerOf } from "./activity.ts";
+import { suggestionOf } from "./activity.ts";
 import type { App } from "./app.ts";
 import type { Draft } from "./composer.ts";
 
@@ -33,8 +33,8 @@ export function mountComposer(app: App) {
 
 function actionFor(app: App, data: string): (() => unknown) | undefined {
   const { composer, session } = app;
-  const offer = offerOf(app);
-  if (offer && matchesKey(data, offer.key)) return offer.take;
+  const suggestion = suggestionOf(app);
+  if (suggestion && matchesKey(data, suggestion.key)) return suggestion.take;
   switch (parseKey(data)) {
     case "escape":
       return () => session.interrupt();
@@ -58,7 +58,7 @@ export async function sendDraft(app: App, { text, shown }: Draft) {
   if (!text) return;
   // What follows /login may be a key.
   if (!/^\/login\s/i.test(text)) app.composer.remember([text]);
-  app.transcript.window.scrollToEnd();
+  app.transcript.list.scrollToEnd();
   // Otherwise a page opens at once, and gets the keys that were typed after its command.
   if (app.opening) await app.opening;
   if (text.startsWith("/") && (await app.commands.run(text))) return;
@@ -99,7 +99,7 @@ async function editDraft(app: App) {
 const MENTION = /(?<=^|[\s([])@(?:"([^"\n]{1,1000})"|(\S{1,1000}))/g;
 const MAX_MENTIONS = 100;
 
-export const mention = (path: string) => (/\s/.test(path) ? `@"${path}${path.endsWith("/") ? "" : '"'}` : `@${path}`);
+const mention = (path: string) => (/\s/.test(path) ? `@"${path}${path.endsWith("/") ? "" : '"'}` : `@${path}`);
 
 function isFile(path: string, folder: string): boolean {
   try {
@@ -110,7 +110,7 @@ function isFile(path: string, folder: string): boolean {
 }
 
 /** Any other `@word`, such as a package or a person, is only text. So is a folder. */
-export function mentionedFiles(text: string, folder: string): string[] {
+function mentionedFiles(text: string, folder: string): string[] {
   const files = text.matchAll(MENTION).flatMap(([, quoted, bare = ""]) => {
     const readings = quoted ? [quoted] : [bare, bare.replace(/(:\d+(-\d+)?)?[\p{P}]{0,4}$/u, "")];
     return readings.filter((path) => isFile(path, folder)).slice(0, 1);
@@ -119,7 +119,7 @@ export function mentionedFiles(text: string, folder: string): string[] {
 }
 
 /** A picture dropped on a terminal arrives as its path, quoted for a shell. */
-export function mentionIfPicture(pasted: string, folder: string): string {
+function mentionIfPicture(pasted: string, folder: string): string {
   const path = pasted
     .trim()
     .replace(/^(['"])(.*)\1$/, "$2")

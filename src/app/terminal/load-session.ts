@@ -3,8 +3,8 @@
 import type { Notice } from "../../protocol/events.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Wishes } from "../../ui/terminal/context.ts";
-import { readFacts } from "./facts.ts";
 import { LiveSession } from "./session.ts";
+import { readFacts } from "./status-line.ts";
 import { PAGE_ENTRIES } from "./transcript/transcript.ts";
 
 interface Wanted {

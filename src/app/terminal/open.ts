@@ -40,7 +40,7 @@ export async function openTerminal(launch: Launch) {
   await Bun.sleep(1);
   const runtime = openRuntime(FEATURES, launch);
   const app = new App(tty, screen, composer, runtime);
-  // The runtime would print the error on the alternate screen, which is then thrown away.
+  // Bun would print the error on the alternate screen, which is then thrown away.
   const crashed = new Promise<never>((_, fail) => process.on("uncaughtException", fail).on("unhandledRejection", fail));
   try {
     await Promise.race([app.run(launch), stopped, tty.gone, crashed]);

@@ -2,7 +2,7 @@
 import { plainLine } from "../../ui/plain.ts";
 import { scrolled, Viewport } from "../../ui/terminal/card.ts";
 import type { Overlay } from "../../ui/terminal/context.ts";
-import { cut, dotted, pad, paintHint } from "../../ui/terminal/lines.ts";
+import { cut, joinWithDots, pad, paintHint } from "../../ui/terminal/lines.ts";
 import { theme } from "../../ui/terminal/theme.ts";
 import { type Component, parseKey, type TuiMouseEvent, visibleWidth } from "../../ui/terminal/tui.ts";
 
@@ -37,7 +37,7 @@ export class OverlayBox implements Component {
     return [
       rule("╭", theme.bold(plainLine(this.overlay.title, width)), "╮"),
       ...scrolled(rows, this.#view, inner).map(({ text }) => `${side} ${pad(text, inner)}${side}`),
-      rule("╰", dotted([paintHint("esc closes"), this.#view.overflows && paintHint("pgup/pgdn scroll")]), "╯"),
+      rule("╰", joinWithDots([paintHint("esc closes"), this.#view.overflows && paintHint("pgup/pgdn scroll")]), "╯"),
     ];
   }
 

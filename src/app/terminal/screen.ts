@@ -1,6 +1,6 @@
 /** Where things stand on the screen, and which of them has the keys. */
 
-import { drawn } from "../../ui/terminal/lines.ts";
+import { statelessComponent } from "../../ui/terminal/lines.ts";
 import { type Component, VStack } from "../../ui/terminal/tui.ts";
 import type { Composer } from "./composer.ts";
 import type { Tty } from "./tty.ts";
@@ -44,7 +44,7 @@ export class Screen {
     private readonly composer: Composer,
   ) {
     this.#composer.component = composer;
-    this.status.component = drawn(() => [""]);
+    this.status.component = statelessComponent(() => [""]);
     this.#conversation = this.#around(new Slot());
     this.#arrange();
   }

@@ -8,7 +8,7 @@ import type { Result } from "../../runtime/method-table.ts";
 import { Conversation } from "../../ui/conversation.ts";
 import { withoutPlanTags } from "../../ui/conversation-words.ts";
 import type { Mode, SessionView, Wishes } from "../../ui/terminal/context.ts";
-import { type Facts, NO_FACTS } from "./facts.ts";
+import { type Facts, NO_FACTS } from "./status-line.ts";
 
 const NEXT_MODE: Record<Mode, Mode> = { ask: "auto", auto: "plan", plan: "ask", full: "ask" };
 

@@ -2,13 +2,14 @@
 import { homedir } from "node:os";
 import { basename } from "node:path";
 import type { RunEvent } from "../../protocol/events.ts";
+import type { Client } from "../../runtime/client.ts";
+import type { Result } from "../../runtime/method-table.ts";
 import { plainLine } from "../../ui/plain.ts";
-import type { Mode } from "../../ui/terminal/context.ts";
-import { cut, dotted, drawn, pad } from "../../ui/terminal/lines.ts";
+import type { Mode, SessionView } from "../../ui/terminal/context.ts";
+import { cut, joinWithDots, pad, statelessComponent } from "../../ui/terminal/lines.ts";
 import { type Style, theme } from "../../ui/terminal/theme.ts";
 import { type TUI, visibleWidth } from "../../ui/terminal/tui.ts";
 import type { App } from "./app.ts";
-import { type Facts, readFacts } from "./facts.ts";
 
 /** With no run, `fast` shimmers for this long after a key, and then rests. */
 const SHIMMER_MS = 3_000;
@@ -43,7 +44,7 @@ export function mountStatusLine(app: App) {
   app.onEvent(({ type }) => CHANGES_FACTS.includes(type) && reread());
   // The branch may have been switched in another window.
   app.tty.keyboard.onFocus = reread;
-  app.screen.status.component = drawn((width) => {
+  app.screen.status.component = statelessComponent((width) => {
     const lines = layOut(parts(app, width, true), place(app, width), width);
     // A decision needs the room more than the figures and the folder do.
     return lines.length > 1 && app.screen.hasDock ? layOut(parts(app, width, false), [""], width) : lines;
@@ -96,7 +97,7 @@ function place({ session: { workingDirectory, facts } }: App, width: number): st
     : workingDirectory;
   const branch = facts.workspace?.branch;
   return [fromHome, basename(workingDirectory)].map((folder) =>
-    dotted([folder, branch].map((words) => words && theme.muted(plainLine(words, width)))),
+    joinWithDots([folder, branch].map((words) => words && theme.muted(plainLine(words, width)))),
   );
 }
 
@@ -105,7 +106,7 @@ function layOut(parts: string[], places: string[], width: number): string[] {
   const room = width - 3;
   const lines: string[] = [];
   for (const part of parts) {
-    const joined = dotted([lines.at(-1), part]);
+    const joined = joinWithDots([lines.at(-1), part]);
     if (lines.length > 0 && visibleWidth(joined) <= room) lines[lines.length - 1] = joined;
     else lines.push(part);
   }
@@ -116,7 +117,7 @@ function layOut(parts: string[], places: string[], width: number): string[] {
   return lines.map((line) => cut(`  ${line}`, width));
 }
 
-// Whatever moves asks for the next frame as it is drawn. So with nothing moving in sight, no timer runs.
+// An animation asks for the next frame as it is drawn, so no timer runs while nothing on screen moves.
 
 const FRAME_MS = 90;
 
@@ -131,4 +132,18 @@ export function animate(tui: TUI): number {
   if (!isAsked) setTimeout(draw, FRAME_MS);
   isAsked = true;
   return Math.floor(performance.now() / FRAME_MS);
+}
+
+/** What the status line says that no event carries. */
+export interface Facts {
+  usage: Result<"sessions.usage">;
+  workspace?: Result<"workspace.status"> | undefined;
+}
+
+export const NO_FACTS: Facts = { usage: { costUsd: null, contextTokens: null, contextWindow: null } };
+
+export async function readFacts(client: Client, { sessionId, workingDirectory: cwd }: SessionView): Promise<Facts> {
+  const usage = await client.call("sessions.usage", { sessionId });
+  // A session whose folder is gone can still be read.
+  return { usage, workspace: await client.call("workspace.status", { cwd }).catch(() => undefined) };
 }

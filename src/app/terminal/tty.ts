@@ -50,7 +50,7 @@ export class Tty {
     process.stdout.on("error", () => resolve());
   });
   readonly #closing = new AbortController();
-  #dismissGuardian: (() => void) | undefined;
+  #stopWatchdog: (() => void) | undefined;
   #loan: Promise<unknown> | undefined;
   #returnedAt = -Infinity;
   #asking: Promise<unknown> | undefined;
@@ -67,7 +67,7 @@ export class Tty {
   }
 
   get isHeld() {
-    return this.#dismissGuardian !== undefined;
+    return this.#stopWatchdog !== undefined;
   }
 
   /** Also just afterwards, since the Ctrl+C that ended the borrower may be heard of later than its end. */
@@ -79,13 +79,13 @@ export class Tty {
     if (this.#closing.signal.aborted) return;
     this.tui.start();
     this.tui.renderNow();
-    this.#dismissGuardian = postGuardian();
+    this.#stopWatchdog = startWatchdog();
   }
 
   #release() {
-    if (!this.#dismissGuardian) return;
-    this.#dismissGuardian();
-    this.#dismissGuardian = undefined;
+    if (!this.#stopWatchdog) return;
+    this.#stopWatchdog();
+    this.#stopWatchdog = undefined;
     this.tui.stop({ preserveScreen: true });
   }
 
@@ -98,8 +98,20 @@ export class Tty {
     this.#release();
   }
 
-  /** `closing` aborts if the program has to end meanwhile. It then waits for `work`. */
-  async lend<T>(work: (closing: AbortSignal) => Promise<T>): Promise<T> {
+  async editFile(path: string) {
+    const editor = process.env.VISUAL?.trim() || process.env.EDITOR?.trim() || "vi";
+    // As for git, the variable is a piece of shell, such as `code --wait`. The path is an argument and never part of it.
+    const command = ["/bin/sh", "-c", `${editor} "$@"`, editor, path];
+    const code = await this.#lend(
+      (signal) => Bun.spawn(command, { signal, stdio: ["inherit", "inherit", "inherit"] }).exited,
+    );
+    if (code === 0) return;
+    const cause = code === 127 ? "was not found. Name another in $VISUAL or $EDITOR" : `ended with code ${code}`;
+    throw new Error(`The editor, ${editor}, ${cause}.`);
+  }
+
+  /** Gives the tty to another program. `closing` aborts if the program has to end meanwhile. It then waits for `work`. */
+  async #lend<T>(work: (closing: AbortSignal) => Promise<T>): Promise<T> {
     this.#release();
     const loan = Promise.try(work, this.#closing.signal);
     this.#loan = loan;
@@ -143,25 +155,28 @@ export class Tty {
   }
 }
 
-// No code of ours runs after SIGKILL or a fault in the runtime. So a small shell waits on a pipe, and if that closes
-// with no word from us, it switches off what we switched on.
+// No code of ours runs after SIGKILL or a crash of Bun. So a small shell waits on a pipe, and if that closes
+// before we have stopped the shell, it resets the terminal modes that we set.
 
-const UNDO = [
+const RESET_SEQUENCES = [
   "[?2026l", // synchronised output
   "[?1006l [?1004l [?1003l [?1002l [?1000l", // the mouse, and reports of focus
   "[?2004l [?2031l [<u [>4;0m", // bracketed paste, reports of the colour scheme, and both keyboard protocols
   "[0m [?7h [?1049l [?25h", // style, wrapping, the alternate screen and the cursor
 ].flatMap((codes) => codes.split(" ").map((code) => `\x1b${code}`));
 
-/** Returns the way to dismiss it. */
-export function postGuardian(): () => void {
-  const shell = Bun.spawn(["/bin/sh", "-c", 'read -r _ || printf %s "$1"', "xagent-guardian", UNDO.join("")], {
-    stdio: ["pipe", "inherit", "ignore"],
-    env: {},
-    cwd: "/",
-    // Out of reach of a signal to the whole job.
-    detached: true,
-  });
+/** Returns a function that stops it. */
+function startWatchdog(): () => void {
+  const shell = Bun.spawn(
+    ["/bin/sh", "-c", 'read -r _ || printf %s "$1"', "xagent-watchdog", RESET_SEQUENCES.join("")],
+    {
+      stdio: ["pipe", "inherit", "ignore"],
+      env: {},
+      cwd: "/",
+      // Out of reach of a signal to the whole job.
+      detached: true,
+    },
+  );
   shell.unref();
   return () => shell.kill("SIGKILL");
 }

@@ -1,7 +1,7 @@
 /** `xagent agents`. */
 import { Option } from "commander";
 import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
-import { print, table, tellEach, writeJson, writeOut } from "../../ui/output.ts";
+import { print, printNotes, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
 import type { Profile, ProfileList } from "./profiles/schemas.ts";
 
@@ -25,7 +25,7 @@ export const add: AddSubcommand = (program, cli) => {
       if (flags.json) return writeJson(list);
       const rows = list.profiles.map(({ name, source, description }) => [name, source, description]);
       await writeOut(table([["NAME", "SOURCE", "DESCRIPTION"], ...rows]));
-      tellEach(notes(list));
+      printNotes(notes(list));
     });
 
   agents

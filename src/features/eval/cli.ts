@@ -8,7 +8,7 @@ import { counted } from "../../lib/text.ts";
 import type { Params, Result } from "../../runtime/method-table.ts";
 import { collect, upTo } from "../../ui/cli/flags.ts";
 import { type AddSubcommand, type Cli, EXIT, example, usageError } from "../../ui/cli/subcommand.ts";
-import { print, table, tell, writeJson, writeOut } from "../../ui/output.ts";
+import { print, printNote, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
 import { addExperimentFlags, addList, type ExperimentFlags, JOBS, optionsOf, runExperiment } from "./experiment-cli.ts";
 import { reportPage } from "./report-page.ts";
@@ -127,7 +127,7 @@ async function present(cli: Cli, report: EvalReport, flags: ReportFlags) {
   if (flags.html === undefined) return;
   assertPageCanBeWritten(flags);
   writeFileSync(flags.html, reportPage(report));
-  tell(`Wrote ${flags.html}`);
+  printNote(`Wrote ${flags.html}`);
 }
 
 const addAdd: AddSubcommand = (parent, cli) => {
@@ -144,8 +144,8 @@ const addAdd: AddSubcommand = (parent, cli) => {
         const added = await client.call("eval.add", { suite, runId, ...flags });
         if (json) return writeJson(added);
         await writeOut(plain(`Added ${added.folder}\n`));
-        for (const warning of added.warnings) tell(warning);
-        if (!flags.check) tell("Now write its check.sh. Until then the task is skipped.");
+        for (const warning of added.warnings) printNote(warning);
+        if (!flags.check) printNote("Now write its check.sh. Until then the task is skipped.");
       },
     );
 };

@@ -8,7 +8,7 @@ import type { Result } from "../../runtime/method-table.ts";
 import { amount, upTo } from "../../ui/cli/flags.ts";
 import { confirmed } from "../../ui/cli/input.ts";
 import { ACCOUNT_STATE, type Cli, EXIT, example, onStopSignal } from "../../ui/cli/subcommand.ts";
-import { table, tell, when, writeJson, writeOut } from "../../ui/output.ts";
+import { localTime, printNote, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { dollars } from "../../ui/words.ts";
 import type { ExperimentRecord, Forecast } from "./trials/schemas.ts";
@@ -60,7 +60,7 @@ export async function runExperiment(
     ? `and stops at ${dollars(flags.maxCost)} in all`
     : "with no cost limit (--max-cost sets one)";
   if (resumes) lines = [...lines, `Resuming ${resumes.id}: ${resumes.done} of ${resumes.total} are done already.`];
-  tell([...lines, `This makes ${counted(runs, "run")}, ${cap}.`].join("\n"));
+  printNote([...lines, `This makes ${counted(runs, "run")}, ${cap}.`].join("\n"));
   if (!(await confirmed("Start?", flags))) {
     cli.exitCode = EXIT.workLeft;
     return undefined;
@@ -76,11 +76,11 @@ export async function runExperiment(
     const spent = record.spentUsd > 0 ? `  (${dollars(record.spentUsd)} so far)` : "";
     for (const { cursor, name, note } of steps) {
       after = cursor;
-      if (++count > doneBefore) tell(`[${count}/${record.total}] ${plainLine(`${name}: ${note}`, 200)}${spent}`);
+      if (++count > doneBefore) printNote(`[${count}/${record.total}] ${plainLine(`${name}: ${note}`, 200)}${spent}`);
     }
     if (record.status === "running") continue;
-    if (record.workspaces) tell(`The workspaces are kept in ${record.workspaces}`);
-    if (record.status !== "completed") tell(`${whyItStopped(record)} The same command resumes it.`);
+    if (record.workspaces) printNote(`The workspaces are kept in ${record.workspaces}`);
+    if (record.status !== "completed") printNote(`${whyItStopped(record)} The same command resumes it.`);
     cli.exitCode ||= { completed: EXIT.completed, interrupted: EXIT.workLeft, failed: EXIT.failed }[record.status];
     return id;
   }
@@ -99,7 +99,7 @@ export function addList(parent: Command, read: () => Promise<Result<"eval.list">
       const list = await read();
       if (flags.json) return writeJson(list);
       const rows = list.records.map(({ id, startedAt, status, done, total, title }) => [
-        ...[id, when(startedAt), status, `${done}/${total}`, title],
+        ...[id, localTime(startedAt), status, `${done}/${total}`, title],
       ]);
       await writeOut(
         rows.length > 0 ? table([["ID", "STARTED", "STATUS", "RUNS", "WHAT"], ...rows]) : "There are none.\n",

@@ -2,7 +2,7 @@
 
 import { count } from "../../ui/cli/flags.ts";
 import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
-import { when, writeJson, writeOut } from "../../ui/output.ts";
+import { localTime, writeJson, writeOut } from "../../ui/output.ts";
 import { plainLine } from "../../ui/plain.ts";
 
 export const extend: AddSubcommand = (sessions, cli) => {
@@ -18,7 +18,7 @@ export const extend: AddSubcommand = (sessions, cli) => {
       const { hits } = await cli.client().call("history.search", { query, cwd: all ? undefined : ".", limit });
       if (json) return writeJson({ hits });
       const found = hits.map(({ sessionId, runId, startedAt, workspaceRoot, request, excerpt }) => {
-        const place = [sessionId, runId, when(startedAt), all ? plainLine(workspaceRoot, 200) : ""].join("  ");
+        const place = [sessionId, runId, localTime(startedAt), all ? plainLine(workspaceRoot, 200) : ""].join("  ");
         return `${place.trimEnd()}\n  ${plainLine(request, 200)}\n  ${plainLine(excerpt, 500)}\n`;
       });
       const none = all

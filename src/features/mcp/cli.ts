@@ -9,7 +9,7 @@ import type { Client } from "../../runtime/client.ts";
 import { collect } from "../../ui/cli/flags.ts";
 import { type AddSubcommand, EXIT, example, usageError } from "../../ui/cli/subcommand.ts";
 import { openUrl } from "../../ui/desktop.ts";
-import { table, tell, tellEach, writeJson, writeOut } from "../../ui/output.ts";
+import { printNote, printNotes, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
 
 const EXAMPLES = `
@@ -99,7 +99,7 @@ async function list(client: Client, { json }: { json?: boolean }) {
     ...problems.map(({ path, problem }) => `${path}: ${problem}`),
     ...(servers.some(({ state }) => state === "untrusted") ? ["`xagent trust` reviews the untrusted ones."] : []),
   ];
-  tellEach(notes);
+  printNotes(notes);
 }
 
 async function test(client: Client, only: string | undefined, { json }: { json?: boolean }): Promise<boolean> {
@@ -130,7 +130,7 @@ async function login(client: Client, name: string) {
     for await (const line of console) {
       if (!line.trim()) continue;
       const pasted = client.call("mcp.finishLogin", { loginId, redirectUrl: line });
-      await pasted.catch((error) => tell(messageOf(error)));
+      await pasted.catch((error) => printNote(messageOf(error)));
     }
   }
   void readPasted();

@@ -6,7 +6,7 @@ import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import { confirm, type Page, type Row, type RowAction, type ViewerControls } from "../../ui/terminal/page.ts";
 import { facts, MARKS, problemRow } from "../../ui/terminal/page-words.ts";
 import { trustAction, trustDetail } from "../../ui/terminal/trust-actions.ts";
-import { reach } from "../../ui/trust-words.ts";
+import { describeAccess } from "../../ui/trust-words.ts";
 import type { McpServer } from "./schemas.ts";
 
 export const mount: Mount = (context) => {
@@ -62,7 +62,7 @@ function serverRow(context: TerminalContext, server: McpServer): Row {
             ...facts({
               [transport === "stdio" ? "Command" : "URL"]: target,
               Transport: transport,
-              Access: transport === "stdio" && reach({ sandboxed: trust?.sandboxed ?? false }),
+              Access: transport === "stdio" && describeAccess({ sandboxed: trust?.sandboxed ?? false }),
               "Signed in": signedIn && "yes",
               File: path,
             }),

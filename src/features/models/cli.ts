@@ -2,7 +2,7 @@
 import { Option } from "commander";
 import type { Result } from "../../runtime/method-table.ts";
 import { ACCOUNT_STATE, type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
-import { table, tell, writeJson, writeOut } from "../../ui/output.ts";
+import { printNote, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
 
 interface Flags {
@@ -28,7 +28,7 @@ export const add: AddSubcommand = (program, cli) => {
       }
       const list = await client.call("models.list", { provider });
       if (flags.json) return writeJson(list);
-      for (const problem of list.problems) tell(problem);
+      for (const problem of list.problems) printNote(problem);
       if (list.models.length > 0) await writeOut(render(list));
     });
 };

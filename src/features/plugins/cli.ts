@@ -3,7 +3,7 @@
 import { messageOf } from "../../lib/errors.ts";
 import { describeProblem } from "../../protocol/routes.ts";
 import { type AddSubcommand, EXIT, example, onStopSignal } from "../../ui/cli/subcommand.ts";
-import { table, tellEach, writeJson, writeOut } from "../../ui/output.ts";
+import { printNotes, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plainLine } from "../../ui/plain.ts";
 import type { PluginRecord } from "./schemas.ts";
 import { afterInstall, afterRemoval } from "./wording.ts";
@@ -97,7 +97,7 @@ async function report(text: string, problems: string[] = []) {
 }
 
 const warn = (problems: string[]) =>
-  tellEach(
+  printNotes(
     problems.map((problem) => `Warning: ${problem}`),
     1_000,
   );

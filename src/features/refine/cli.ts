@@ -8,7 +8,7 @@ import type { Params, Result } from "../../runtime/method-table.ts";
 import { upTo } from "../../ui/cli/flags.ts";
 import { confirmed } from "../../ui/cli/input.ts";
 import { type AddSubcommand, type Cli, EXIT, example, usageError } from "../../ui/cli/subcommand.ts";
-import { patchText, print, table, tell, writeJson, writeOut } from "../../ui/output.ts";
+import { patchText, print, printNote, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plain, visible } from "../../ui/plain.ts";
 import { dollars } from "../../ui/words.ts";
 import { addExperimentFlags, addList, type ExperimentFlags, JOBS, optionsOf, runExperiment } from "../eval/index.ts";
@@ -89,9 +89,11 @@ const addAdopt: AddSubcommand = (parent, cli) => {
         id,
         candidate,
       });
-      await (flags.json ? tell : writeOut)(`${diffText(files)}\nLessons for the library:\n${visible(lessons)}\n\n`);
+      await (flags.json ? printNote : writeOut)(
+        `${diffText(files)}\nLessons for the library:\n${visible(lessons)}\n\n`,
+      );
       if (headHasMoved)
-        tell(`The head of ${scope} has moved since ${id} started. The diff shows what would be undone.`);
+        printNote(`The head of ${scope} has moved since ${id} started. The diff shows what would be undone.`);
       if (!(await confirmed(`Make ${scope}@${version} the head?`, flags))) {
         cli.exitCode = EXIT.workLeft;
         return;

@@ -4,7 +4,7 @@ import { encode } from "uqr";
 import { messageOf } from "../../lib/errors.ts";
 import type { CardRow } from "../../ui/terminal/card.ts";
 import type { TerminalContext } from "../../ui/terminal/context.ts";
-import { clean, cut, dotted } from "../../ui/terminal/lines.ts";
+import { clean, cut, joinWithDots } from "../../ui/terminal/lines.ts";
 import { MenuCard, type MenuOption, QUIET_MS } from "../../ui/terminal/menu-card.ts";
 import { type Style, theme } from "../../ui/terminal/theme.ts";
 import { type Component, parseKey, type TuiMouseEvent, visibleWidth } from "../../ui/terminal/tui.ts";
@@ -114,7 +114,10 @@ export class PairingPage implements Component {
       { length: Math.min(height, Math.max(qr.length, beside.length)) },
       (_, row) => (qr[row] ? ` ${qr[row]} ` : " ".repeat(left)) + cut(beside[row] ?? "", width - left),
     );
-    const heading = dotted([theme.bold("Remote control"), theme.muted(this.#said || "Scan with your phone's camera")]);
+    const heading = joinWithDots([
+      theme.bold("Remote control"),
+      theme.muted(this.#said || "Scan with your phone's camera"),
+    ]);
     const hints = [
       "esc closes, and leaves it on",
       ...(this.#guard ? [] : [`enter ${this.status.request ? "answers" : "chooses"}`]),

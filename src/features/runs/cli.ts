@@ -12,7 +12,7 @@ import {
 } from "../../ui/cli/flags.ts";
 import { followRun } from "../../ui/cli/follow-run.ts";
 import { ACCOUNT_STATE, type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
-import { print, table, when, writeJson, writeOut } from "../../ui/output.ts";
+import { localTime, print, table, writeJson, writeOut } from "../../ui/output.ts";
 import { usageSummary } from "../../ui/words.ts";
 
 interface ContinueFlags extends LimitFlags, PermissionFlags {
@@ -37,7 +37,12 @@ export const add: AddSubcommand = (program, cli) => {
     .action(async (flags: { session?: string; limit: number; json?: boolean }) => {
       const found = await cli.client().call("runs.list", { sessionId: flags.session, limit: flags.limit });
       if (flags.json) return writeJson(found);
-      const rows = found.runs.map((run) => [run.runId, when(run.startedAt), run.terminalCode ?? run.status, run.goal]);
+      const rows = found.runs.map((run) => [
+        run.runId,
+        localTime(run.startedAt),
+        run.terminalCode ?? run.status,
+        run.goal,
+      ]);
       return writeOut(table(rows) || "There are no runs yet.\n");
     });
 
@@ -98,7 +103,7 @@ function recordText(run: RunRecord): string {
     Session: run.sessionId,
     Status: run.terminalCode ? `${run.status} (${run.terminalCode})` : run.status,
     Reason: run.terminalReason,
-    Started: when(run.startedAt),
+    Started: localTime(run.startedAt),
     Model: run.model,
     Folder: run.workingDirectory,
     Usage: usageSummary(run.usage),

@@ -5,7 +5,7 @@ import type { Client } from "../../runtime/client.ts";
 import { count } from "../../ui/cli/flags.ts";
 import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
 import { callSummary } from "../../ui/conversation-words.ts";
-import { table, when, writeJson, writeOut } from "../../ui/output.ts";
+import { localTime, table, writeJson, writeOut } from "../../ui/output.ts";
 import { readWholeBranch } from "../../ui/paging.ts";
 import { plain, plainLine } from "../../ui/plain.ts";
 
@@ -86,7 +86,7 @@ async function list(client: Client, flags: { all?: boolean; limit: number; json?
   }
   const rows = sessions.map(({ sessionId, updatedAt, title, liveRunId, workspaceRoot }) => [
     sessionId,
-    liveRunId ? "running" : when(updatedAt),
+    liveRunId ? "running" : localTime(updatedAt),
     title,
     flags.all ? workspaceRoot : "",
   ]);

@@ -119,9 +119,9 @@ async function exportSession({ client, session, note }: TerminalContext, args: s
 }
 
 type Report = Result<"sessions.context">;
-type Part = Report["parts"][number];
+type ContextPart = Report["parts"][number];
 
-const KINDS: Record<Part["kind"], [label: string, meaning: string]> = {
+const KINDS: Record<ContextPart["kind"], [label: string, meaning: string]> = {
   system: ["System prompt", "The same in every request, so a provider can cache it."],
   tool: ["Tools", "Each tool's description and schema, in every request."],
   section: ["Sections", "Instructions and facts that vary. One that changes is added again."],
@@ -134,7 +134,7 @@ const KINDS: Record<Part["kind"], [label: string, meaning: string]> = {
 
 const BAR_CELLS = 10;
 
-const sumOf = (parts: Part[]) => parts.reduce((sum, part) => sum + part.estimatedTokens, 0);
+const sumOf = (parts: ContextPart[]) => parts.reduce((sum, part) => sum + part.estimatedTokens, 0);
 
 const contextPage = ({ client, session }: TerminalContext): Page => ({
   title: "Context",
@@ -161,7 +161,7 @@ function contextSummary({ tokens, reportedTokens, contextWindow, compactAt }: Re
   ];
 }
 
-function kindRow(kind: Part["kind"], parts: Part[], whole: number): Row {
+function kindRow(kind: ContextPart["kind"], parts: ContextPart[], whole: number): Row {
   const [label, meaning] = KINDS[kind];
   const filled = Math.round((BAR_CELLS * sumOf(parts)) / whole);
   const named = parts.flatMap(({ name, count, estimatedTokens }) =>

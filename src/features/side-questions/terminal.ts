@@ -2,7 +2,7 @@
 
 import type { Result } from "../../runtime/method-table.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
-import { clean, drawn, hang } from "../../ui/terminal/lines.ts";
+import { clean, statelessComponent, wrapBeside } from "../../ui/terminal/lines.ts";
 import { Markdown } from "../../ui/terminal/markdown.ts";
 import { theme } from "../../ui/terminal/theme.ts";
 
@@ -19,7 +19,7 @@ async function askSideQuestion({ client, session, showOverlay, attempt, render }
   const markdown = new Markdown();
   showOverlay({
     title: "Side question",
-    body: drawn((width) => draw(state, markdown, width)),
+    body: statelessComponent((width) => draw(state, markdown, width)),
     onClose: () => attempt(() => client.call("sideQuestions.interrupt", { runId })),
   });
   // Not awaited, so that what the person types next is not held up by the answer.
@@ -34,10 +34,10 @@ async function askSideQuestion({ client, session, showOverlay, attempt, render }
 function draw({ question, answer, status, terminalCode, terminalReason }: State, markdown: Markdown, width: number) {
   const hasFailed = status !== "running" && status !== "completed";
   const blocks = [
-    hang("", theme.bold(clean(question)), width),
+    wrapBeside("", theme.bold(clean(question)), width),
     answer && markdown.lines(clean(answer), width),
     !answer && !hasFailed && [theme.muted(status === "running" ? "Thinking…" : "No answer.")],
-    hasFailed && hang("", theme.red(clean(`It stopped (${terminalCode}). ${terminalReason ?? ""}`)), width),
+    hasFailed && wrapBeside("", theme.red(clean(`It stopped (${terminalCode}). ${terminalReason ?? ""}`)), width),
   ];
   return blocks.flatMap((lines) => (lines ? ["", ...lines] : [])).slice(1);
 }

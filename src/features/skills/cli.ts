@@ -1,7 +1,7 @@
 /** `xagent skills`. */
 import { describeProblem } from "../../protocol/routes.ts";
 import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
-import { table, tellEach, writeJson, writeOut } from "../../ui/output.ts";
+import { printNotes, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
 
 interface Flags {
@@ -31,7 +31,7 @@ export const add: AddSubcommand = (program, cli) => {
       manual ? `(only when named) ${description}` : description,
     ]);
     await writeOut(table([["NAME", "SOURCE", "DESCRIPTION"], ...rows]));
-    tellEach(list.problems.map((problem) => `Not loaded: ${describeProblem(problem)}`));
+    printNotes(list.problems.map((problem) => `Not loaded: ${describeProblem(problem)}`));
   });
 
   subcommand("show <name>", "a skill as the model gets it").action(async (name: string, { json, variant }: Flags) => {

@@ -6,7 +6,7 @@ import type { Client } from "../../runtime/client.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { isWorking, type Member, NO_ROSTER, type RosterState, update, withEvent } from "../../ui/roster.ts";
 import type { TerminalContext } from "../../ui/terminal/context.ts";
-import { cut, drawn, pad } from "../../ui/terminal/lines.ts";
+import { cut, pad, statelessComponent } from "../../ui/terminal/lines.ts";
 import { colorNamed, type Style, theme } from "../../ui/terminal/theme.ts";
 
 export function mountRoster(context: TerminalContext) {
@@ -28,7 +28,9 @@ export function mountRoster(context: TerminalContext) {
   context.onEvent((event) => {
     state = withEvent(state, event);
   });
-  context.setRoster(drawn((width) => rosterRows(state.members, width, Math.floor(context.tui.terminal.rows / 4))));
+  context.setRoster(
+    statelessComponent((width) => rosterRows(state.members, width, Math.floor(context.tui.terminal.rows / 4))),
+  );
 }
 
 /** The roster of a run that was already at work when its session was opened. */

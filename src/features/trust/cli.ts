@@ -3,9 +3,9 @@ import { isatty } from "node:tty";
 import { Option } from "commander";
 import type { TrustItem } from "../../protocol/trust.ts";
 import { type AddSubcommand, EXIT, usageError } from "../../ui/cli/subcommand.ts";
-import { tellEach, writeJson, writeOut } from "../../ui/output.ts";
+import { printNotes, writeJson, writeOut } from "../../ui/output.ts";
 import { exactly } from "../../ui/plain.ts";
-import { isTrusted, itemTitle, reach, standing, UNCONFINED_WARNING } from "../../ui/trust-words.ts";
+import { describeAccess, describeTrust, isTrusted, itemTitle, UNCONFINED_WARNING } from "../../ui/trust-words.ts";
 
 interface Flags {
   cwd?: string;
@@ -36,7 +36,7 @@ export const add: AddSubcommand = (program, cli) => {
       const { items: all, problems } = await client.call("trust.list", { cwd });
       const items = named.length > 0 ? [...new Set(named.flatMap((word) => itemsNamed(word, all)))] : all;
       if (json) return writeJson({ items, problems });
-      tellEach(problems.map(({ path, problem }) => `Not loaded: ${path}: ${problem}`));
+      printNotes(problems.map(({ path, problem }) => `Not loaded: ${path}: ${problem}`));
       if (items.length === 0) return writeOut("No project or plugin here declares a hook or an MCP server.\n");
       if (list) return writeOut(items.map(describe).join("\n"));
       if (revoke) {
@@ -67,7 +67,7 @@ function itemsNamed(word: string, items: TrustItem[]): TrustItem[] {
 
 /** Each line of the content is marked, so that none can pass for xagent's own. */
 function describe(item: TrustItem): string {
-  const heading = `${item.id.slice(0, SHORT_ID)}  ${itemTitle(item)} · ${standing(item)} · ${reach(item)}`;
+  const heading = `${item.id.slice(0, SHORT_ID)}  ${itemTitle(item)} · ${describeTrust(item)} · ${describeAccess(item)}`;
   const about = [heading, `  from ${item.path}`].map((line) => line.replaceAll("\n", "\\n"));
   return exactly(`${[...about, ...item.content.split("\n").map((line) => `  │ ${line}`)].join("\n")}\n`);
 }

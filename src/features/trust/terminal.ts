@@ -5,7 +5,7 @@ import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import type { Page, Row, RowAction } from "../../ui/terminal/page.ts";
 import { MARKS, problemRow } from "../../ui/terminal/page-words.ts";
 import { trustAction, trustDetail } from "../../ui/terminal/trust-actions.ts";
-import { isTrusted, itemTitle, standing } from "../../ui/trust-words.ts";
+import { describeTrust, isTrusted, itemTitle } from "../../ui/trust-words.ts";
 
 export const mount: Mount = (context) => {
   context.addTab("trust", trustPage);
@@ -45,7 +45,7 @@ const itemRow = (context: TerminalContext, item: TrustItem): Row => ({
   group: item.path,
   mark: isTrusted(item) ? MARKS.good : item.trust === "declined" ? MARKS.idle : MARKS.warning,
   label: itemTitle(item),
-  note: standing(item),
+  note: describeTrust(item),
   keywords: item.content,
   actions: [
     ...(item.trust === "trusted" ? [] : [trustAction(context, [item])]),

@@ -5,7 +5,7 @@ import type { Client } from "../../runtime/client.ts";
 import { type AddSubcommand, EXIT, example, usageError } from "../../ui/cli/subcommand.ts";
 import { writeJson, writeOut } from "../../ui/output.ts";
 import { plainLine, visible } from "../../ui/plain.ts";
-import { gapLines, idAndPaths, nextToTurn, restorationLines, type Way } from "./wording.ts";
+import { type Direction, gapLines, idAndPaths, nextRunTo, restorationLines } from "./wording.ts";
 
 /** Of each list, so that what was left alone stays on the screen. */
 const MAX_LINES = 50;
@@ -15,7 +15,7 @@ const DESCRIPTIONS = {
   redo: "reverse an undo; by default the latest here",
 };
 
-type TurnFlags = { json?: boolean; dryRun?: boolean; uncertain?: boolean };
+type UndoFlags = { json?: boolean; dryRun?: boolean; uncertain?: boolean };
 
 export const extend: AddSubcommand = (runs, cli) => {
   runs
@@ -38,30 +38,30 @@ export const extend: AddSubcommand = (runs, cli) => {
       for (const remark of remarks) if (remark) console.error("%s", remark);
     });
 
-  for (const way of ["undo", "redo"] as const) {
+  for (const direction of ["undo", "redo"] as const) {
     const command = runs
-      .command(`${way} [id] [paths...]`)
-      .addHelpText(...example(`runs ${way} --dry-run src/main.ts`))
-      .description(DESCRIPTIONS[way])
+      .command(`${direction} [id] [paths...]`)
+      .addHelpText(...example(`runs ${direction} --dry-run src/main.ts`))
+      .description(DESCRIPTIONS[direction])
       .option("--dry-run", "show what it would do, and change nothing")
       .option("--json", "as JSON");
-    if (way === "undo") command.option("--uncertain", "also the changes that may be someone else's");
-    command.action(async (first: string | undefined, rest: string[], { json, dryRun, uncertain }: TurnFlags) => {
+    if (direction === "undo") command.option("--uncertain", "also the changes that may be someone else's");
+    command.action(async (first: string | undefined, rest: string[], { json, dryRun, uncertain }: UndoFlags) => {
       const client = cli.client();
       const { runId, paths } = idAndPaths(first === undefined ? [] : [first, ...rest], process.cwd());
-      const params = { runId: runId ?? (await latestHere(client, way)), paths, dryRun };
-      const result = await client.call(`runs.${way}`, { ...params, ...(uncertain && { uncertain }) });
+      const params = { runId: runId ?? (await latestHere(client, direction)), paths, dryRun };
+      const result = await client.call(`runs.${direction}`, { ...params, ...(uncertain && { uncertain }) });
       if (!result.complete) cli.exitCode = EXIT.workLeft;
       if (json) return writeJson(result);
       const most = dryRun ? Infinity : MAX_LINES;
-      await writeOut(`${restorationLines(way, result, { prefix: "xagent runs ", paths, most }).join("\n")}\n`);
+      await writeOut(`${restorationLines(direction, result, { prefix: "xagent runs ", paths, most }).join("\n")}\n`);
     });
   }
 };
 
-async function latestHere(client: Client, way: Way): Promise<string> {
-  const run = nextToTurn(way, (await client.call("runs.changed", { cwd: process.cwd() })).runs);
-  if (!run) throw usageError(`This workspace has no run to ${way}. Name one; \`xagent runs\` lists them.`);
+async function latestHere(client: Client, direction: Direction): Promise<string> {
+  const run = nextRunTo(direction, (await client.call("runs.changed", { cwd: process.cwd() })).runs);
+  if (!run) throw usageError(`This workspace has no run to ${direction}. Name one; \`xagent runs\` lists them.`);
   console.error("%s", `${run.runId}: ${plainLine(run.goal, 80)}`);
   return run.runId;
 }

@@ -7,7 +7,7 @@ import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import type { Page, Paragraph, Row } from "../../ui/terminal/page.ts";
 import { ago, counted } from "../../ui/terminal/page-words.ts";
 import { allGaps, gapLine } from "./snapshots/schemas.ts";
-import { idAndPaths, nextToTurn, restorationLines, type Way } from "./wording.ts";
+import { type Direction, idAndPaths, nextRunTo, restorationLines } from "./wording.ts";
 
 export const mount: Mount = (context) => {
   context.addCommand("undo", (_, args) => undoOrRedo(context, "undo", args));
@@ -18,24 +18,24 @@ export const mount: Mount = (context) => {
 const MAX_LINES = 10;
 const FLAGS = { undo: ["--dry-run", "--uncertain"], redo: ["--dry-run"] };
 
-async function undoOrRedo({ client, session, note }: TerminalContext, way: Way, typed: string) {
-  if (session.liveRunId) throw new Error(`A run is at work. Esc interrupts it, and then you can /${way}.`);
+async function undoOrRedo({ client, session, note }: TerminalContext, direction: Direction, typed: string) {
+  if (session.liveRunId) throw new Error(`A run is at work. Esc interrupts it, and then you can /${direction}.`);
   const words = [...typed.matchAll(/"([^"]*)"|\S+/g)].map(([word, quoted]) => quoted ?? word);
   const { flags = [], rest = [] } = Object.groupBy(words, (word) => (word.startsWith("--") ? "flags" : "rest"));
-  const unknown = flags.find((flag) => !FLAGS[way].includes(flag));
-  if (unknown) throw new Error(`/${way} has no ${unknown}. It takes ${FLAGS[way].join(" and ")}.`);
+  const unknown = flags.find((flag) => !FLAGS[direction].includes(flag));
+  if (unknown) throw new Error(`/${direction} has no ${unknown}. It takes ${FLAGS[direction].join(" and ")}.`);
   const { runId, paths } = idAndPaths(rest, session.workingDirectory);
   const run = runId
     ? await client.call("runs.find", { runId })
-    : nextToTurn(way, (await client.call("runs.changed", { sessionId: session.sessionId })).runs);
-  if (!run) return note(`There is nothing to ${way} in this session.`);
+    : nextRunTo(direction, (await client.call("runs.changed", { sessionId: session.sessionId })).runs);
+  if (!run) return note(`There is nothing to ${direction} in this session.`);
   const params = { runId: run.runId, paths, dryRun: flags.includes("--dry-run") };
-  const result = await client.call(`runs.${way}`, {
+  const result = await client.call(`runs.${direction}`, {
     ...params,
     ...(flags.includes("--uncertain") && { uncertain: true }),
   });
-  const title = `${way === "undo" ? "Undo" : "Redo"} of “${plainLine(run.goal, 60)}”`;
-  const lines = restorationLines(way, result, { prefix: "/", paths, most: MAX_LINES });
+  const title = `${direction === "undo" ? "Undo" : "Redo"} of “${plainLine(run.goal, 60)}”`;
+  const lines = restorationLines(direction, result, { prefix: "/", paths, most: MAX_LINES });
   note([title, ...lines].join("\n"), result.complete ? "info" : "warning");
 }
 
@@ -47,7 +47,7 @@ const diffPage = ({ client, session }: TerminalContext): Page => ({
   isStaleAfter: ({ type }) => type === "run.settled",
   async load() {
     const { runs } = await client.call("runs.changed", { sessionId: session.sessionId });
-    const shown = nextToTurn("undo", runs);
+    const shown = nextRunTo("undo", runs);
     const { rows, summary } = shown ? await changeSet(client, shown.runId) : NOTHING_TO_UNDO;
     const others = runs
       .filter((run) => run !== shown)

@@ -6,12 +6,12 @@ import type { Result } from "../../runtime/method-table.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { allGaps, gapLine, type Limitations, type Restoration } from "./snapshots/schemas.ts";
 
-export type Way = "undo" | "redo";
+export type Direction = "undo" | "redo";
 export type ChangedRun = Result<"runs.changed">["runs"][number];
 
 /** Undoing again goes further back, and redoing retraces those steps. */
-export function nextToTurn(way: Way, newestFirst: ChangedRun[]): ChangedRun | undefined {
-  if (way === "undo") return newestFirst.find(({ undoneAt }) => !undoneAt);
+export function nextRunTo(direction: Direction, newestFirst: ChangedRun[]): ChangedRun | undefined {
+  if (direction === "undo") return newestFirst.find(({ undoneAt }) => !undoneAt);
   const timeOf = ({ undoneAt, partlyUndoneAt }: ChangedRun) => Date.parse(undoneAt ?? partlyUndoneAt ?? "");
   return newestFirst.filter(timeOf).sort((a, b) => timeOf(b) - timeOf(a))[0];
 }
@@ -36,7 +36,7 @@ export function gapLines(result: Parameters<typeof allGaps>[0] & Limitations, mo
 
 /** `prefix` begins a command where the lines are shown: `/` or `xagent runs `. `paths` are those that were named. */
 export function restorationLines(
-  way: Way,
+  direction: Direction,
   result: Restoration,
   { prefix, paths, most }: { prefix: string; paths?: string[] | undefined; most: number },
 ): string[] {
@@ -46,7 +46,7 @@ export function restorationLines(
     some.length > 0
       ? [`${dryRun ? `Would ${verb}` : done} ${counted(some.length, "path")}:`, ...indented(some, most)]
       : [];
-  const other = way === "undo" ? "redo" : "undo";
+  const other = direction === "undo" ? "redo" : "undo";
   return [
     ...section(
       "Restored",
@@ -54,20 +54,20 @@ export function restorationLines(
       restored.filter((path) => !gone.has(path)),
     ),
     ...section("Deleted", "delete", deleted),
-    restored.length === 0 && `Nothing ${dryRun ? "would be" : "was"} changed by this ${way}.`,
+    restored.length === 0 && `Nothing ${dryRun ? "would be" : "was"} changed by this ${direction}.`,
     ...gapLines(result, most),
-    way === "undo" &&
+    direction === "undo" &&
       uncertain.length > 0 &&
       `\`${prefix}diff ${runId}\` shows the changes that may be someone else's. To take them back too, name those files, or ${
         paths ? "add `--uncertain`" : `use \`${prefix}undo ${runId} --uncertain\``
       }.`,
-    way === "undo" &&
+    direction === "undo" &&
       !dryRun &&
       !paths &&
       restored.length === 0 &&
       (complete ? "Undo again for the run before it." : "To undo an earlier run instead, name it."),
     !dryRun &&
       restored.length > 0 &&
-      `\`${prefix}${other} ${runId}\`${paths && way === "redo" ? " with the same paths" : ""} reverses this.`,
+      `\`${prefix}${other} ${runId}\`${paths && direction === "redo" ? " with the same paths" : ""} reverses this.`,
   ].filter((line) => line !== false);
 }

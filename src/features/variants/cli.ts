@@ -1,7 +1,7 @@
 /** `xagent variant`. */
 
 import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
-import { patchText, print, table, when } from "../../ui/output.ts";
+import { localTime, patchText, print, table } from "../../ui/output.ts";
 import type { VariantVersion } from "./schemas.ts";
 
 interface Flags {
@@ -14,7 +14,7 @@ const nameOf = ({ scope, version }: VariantVersion) => `${scope}@${version}`;
 const versionTable = (versions: VariantVersion[]) =>
   table([
     ["VARIANT", "HEAD", "COMMITTED", "MESSAGE"],
-    ...versions.map((found) => [nameOf(found), found.isHead ? "yes" : "", when(found.createdAt), found.message]),
+    ...versions.map((found) => [nameOf(found), found.isHead ? "yes" : "", localTime(found.createdAt), found.message]),
   ]);
 
 export const add: AddSubcommand = (program, cli) => {

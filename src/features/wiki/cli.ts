@@ -1,6 +1,6 @@
 /** `xagent wiki`. */
 import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
-import { table, when, writeJson, writeOut } from "../../ui/output.ts";
+import { localTime, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plain, plainLine } from "../../ui/plain.ts";
 
 interface Flags {
@@ -24,7 +24,7 @@ export const add: AddSubcommand = (program, cli) => {
     .action(async ({ rebuild, json }: Flags) => {
       const { folder, notes } = await cli.client().call("wiki.list", { rebuild });
       if (json) return writeJson({ folder, notes });
-      const rows = notes.map(({ path, title, updatedAt }) => [path, when(updatedAt), title]);
+      const rows = notes.map(({ path, title, updatedAt }) => [path, localTime(updatedAt), title]);
       return writeOut(table(rows) || plain(`There are no notes yet. They are Markdown files in ${folder}.\n`));
     });
 
@@ -59,7 +59,7 @@ export const add: AddSubcommand = (program, cli) => {
       const { versions } = await cli.client().call("wiki.versions", { path });
       const rows = versions.map(({ version, replacedAt, bytes }) => [
         version,
-        `until ${when(replacedAt)}`,
+        `until ${localTime(replacedAt)}`,
         `${bytes} bytes`,
       ]);
       return writeOut(table(rows) || "It has no earlier versions.\n");

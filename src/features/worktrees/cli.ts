@@ -1,7 +1,7 @@
 /** `xagent worktree`. */
 import { type AddSubcommand, EXIT, example } from "../../ui/cli/subcommand.ts";
-import { print, table, tell } from "../../ui/output.ts";
-import { afterMerging, afterOpening, afterRemoving, holdings } from "./wording.ts";
+import { print, printNote, table } from "../../ui/output.ts";
+import { afterMerging, afterOpening, afterRemoving, describeWork } from "./wording.ts";
 
 interface Flags {
   json?: boolean;
@@ -35,7 +35,7 @@ export const add: AddSubcommand = (program, cli) => {
     .action(async (flags: Flags) => {
       const list = await cli.client().call("worktrees.list", flags.all ? {} : { cwd });
       // A path is there to be copied, so it is kept out of the table, which would cut it.
-      const lines = table(list.worktrees.map((one) => [one.name, one.branch, holdings(one)])).split("\n");
+      const lines = table(list.worktrees.map((one) => [one.name, one.branch, describeWork(one)])).split("\n");
       const rows = list.worktrees.map(({ path }, at) => `${lines[at]}\n  ${path}`);
       await show(flags, list, rows.join("\n") || "There are no worktrees. --worktree starts a session in a new one.");
     });
@@ -43,7 +43,7 @@ export const add: AddSubcommand = (program, cli) => {
   verb("create [name]", "make one from the last commit, and print its path").action(
     async (name: string | undefined, flags: Flags) => {
       const made = await cli.client().call("worktrees.create", { cwd, name });
-      if (!flags.json) tell(afterOpening(made, true));
+      if (!flags.json) printNote(afterOpening(made, true));
       await show(flags, made, made.path);
     },
   );

@@ -3,7 +3,7 @@ import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import { confirm, type Page, type Row, type RowAction, type ViewerControls } from "../../ui/terminal/page.ts";
 import { ago, counted, facts, MARKS } from "../../ui/terminal/page-words.ts";
 import { heldBy, type WorktreeState } from "./schemas.ts";
-import { afterMerging, afterOpening, afterRemoving, holdings } from "./wording.ts";
+import { afterMerging, afterOpening, afterRemoving, describeWork } from "./wording.ts";
 
 export const mount: Mount = (context) => {
   context.addCommand("worktree", worktreeCommand);
@@ -108,7 +108,7 @@ function worktreeRow(context: TerminalContext, worktree: WorktreeState): Row {
   }
   async function remove(viewer: ViewerControls) {
     const force = heldBy(worktree).length > 0;
-    const loss = force ? `It has ${holdings(worktree)}, which will be lost.` : "It has no work of its own.";
+    const loss = force ? `It has ${describeWork(worktree)}, which will be lost.` : "It has no work of its own.";
     if (!(await confirm(viewer, [{ text: `Remove ${name}? ${loss}`, tone: "warning" }]))) return;
     viewer.say(afterRemoving(await removeWorktree(context, name, force)));
   }
@@ -116,13 +116,13 @@ function worktreeRow(context: TerminalContext, worktree: WorktreeState): Row {
     id: path,
     mark: path === context.session.workspaceRoot ? MARKS.current : undefined,
     label: name,
-    about: holdings(worktree),
+    about: describeWork(worktree),
     note: ago(createdAt),
     actions: [
       leaving("open", () => enterWorktree(context, name)),
       { key: "ctrl+s", label: "merge", run: merge },
       { key: "ctrl+x", label: "remove", run: remove },
     ],
-    detail: () => facts({ Has: holdings(worktree), Branch: branch, From: base, Folder: path }),
+    detail: () => facts({ Has: describeWork(worktree), Branch: branch, From: base, Folder: path }),
   };
 }

@@ -5,7 +5,7 @@ import type { Result } from "../../runtime/method-table.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { heldBy, namePaths, type Worktree, type WorktreeState } from "./schemas.ts";
 
-export const holdings = (worktree: WorktreeState) => heldBy(worktree).join(", ") || "no work of its own";
+export const describeWork = (worktree: WorktreeState) => heldBy(worktree).join(", ") || "no work of its own";
 
 export const afterOpening = ({ name, branch, path, base }: Worktree, created: boolean) =>
   created

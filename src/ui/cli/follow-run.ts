@@ -112,10 +112,10 @@ function report(say: Say, record: RunRecord, advice: string[], usage: Usage | un
 
 // The last line of `run --json`. There is always exactly one, however early the run fails.
 
-export type RefusedCall = Refusal & Pick<RunEvent<"tool.refused">, "callId" | "tool">;
+type RefusedCall = Refusal & Pick<RunEvent<"tool.refused">, "callId" | "tool">;
 
 /** `last` is the last slice. The refusals and the usage are those of the whole chain. */
-export function runResult(last: RunRecord, refusals: RefusedCall[], usage: Usage) {
+function runResult(last: RunRecord, refusals: RefusedCall[], usage: Usage) {
   const { runId, sessionId, status, terminalCode, terminalReason, text, plan, output } = last;
   return {
     type: "result",
@@ -132,7 +132,7 @@ export function runResult(last: RunRecord, refusals: RefusedCall[], usage: Usage
   };
 }
 
-export function resultBeforeStart(terminalCode: TerminalCode, terminalReason: string) {
+function resultBeforeStart(terminalCode: TerminalCode, terminalReason: string) {
   return {
     type: "result",
     runId: null,

@@ -12,13 +12,13 @@ export function stdinIsPiped(): boolean {
   }
 }
 
-/** All of stdin, or undefined if its first byte does not come within `patienceMs`. */
-export async function readStdin(patienceMs?: number): Promise<Buffer | undefined> {
+/** All of stdin, or undefined if its first byte does not come within `timeoutMs`. */
+export async function readStdin(timeoutMs?: number): Promise<Buffer | undefined> {
   if (fstatSync(0).isDirectory())
     throw usageError("stdin is a folder. Redirect a file, or name the folder in the prompt.");
   const reader = Bun.stdin.stream().getReader();
   const first = reader.read();
-  if (patienceMs !== undefined && !(await Promise.race([first, Bun.sleep(patienceMs)]))) return undefined;
+  if (timeoutMs !== undefined && !(await Promise.race([first, Bun.sleep(timeoutMs)]))) return undefined;
 
   const chunks: Uint8Array[] = [];
   let bytes = 0;

@@ -3,9 +3,9 @@ import type { RunEvent } from "../../protocol/events.ts";
 import { callSummary } from "../conversation-words.ts";
 import { plain, plainLine } from "../plain.ts";
 
-type Tone = "step" | "message" | "info" | "warn" | "error";
+type ProgressLevel = "step" | "message" | "info" | "warn" | "error";
 
-export type Say = (tone: Tone, text: string) => void;
+export type Say = (tone: ProgressLevel, text: string) => void;
 
 /** A terminal gets clack's marks and colours. A log file gets bare lines, and does not pay for loading it. */
 export async function openProgress(): Promise<Say> {
@@ -32,7 +32,7 @@ export function narrate(say: Say): (event: RunEvent) => void {
   };
 }
 
-function describe(event: RunEvent): [Tone, string] | undefined {
+function describe(event: RunEvent): [ProgressLevel, string] | undefined {
   switch (event.type) {
     case "run.started":
       return event.slice > 1 ? ["info", `Slice ${event.slice} begins.`] : undefined;

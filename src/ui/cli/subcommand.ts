@@ -21,7 +21,7 @@ export interface Cli {
 export type AddSubcommand = (parent: Command, cli: Cli) => void;
 
 /** A feature's cli.ts. `add` gets the program. `extend` gets a top-level subcommand that another feature has added. */
-export type CliModule = { add: AddSubcommand } | { extend: AddSubcommand };
+type CliModule = { add: AddSubcommand } | { extend: AddSubcommand };
 
 declare module "../../runtime/feature.ts" {
   interface Feature {

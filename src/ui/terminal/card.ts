@@ -3,7 +3,7 @@
 import { pad } from "./lines.ts";
 import { type Style, theme } from "./theme.ts";
 
-export interface Target {
+export interface MouseTarget {
   from: number;
   /** Exclusive. */
   to: number;
@@ -14,10 +14,10 @@ export interface Target {
 
 export interface CardRow {
   text: string;
-  targets?: Target[];
+  targets?: MouseTarget[];
 }
 
-export interface Room {
+export interface CardSpace {
   width: number;
   height: number;
   /** Whether keys go to the card rather than to the draft. */
@@ -29,7 +29,7 @@ export interface Card {
   readonly color: Style;
   /** Whether its body, as last drawn, is longer than its room. */
   readonly overflows: boolean;
-  draw(room: Room): CardRow[];
+  draw(room: CardSpace): CardRow[];
   /** `key` names the key that sent `data`. False leaves it to the composer. */
   press(key: string, data: string): boolean;
   /** The keys that work now, the most useful first. */
@@ -42,7 +42,11 @@ export interface Card {
 
 export const BLANK: CardRow = { text: "" };
 
-export const wholeRow = (actions: Omit<Target, "from" | "to">): Target => ({ from: 0, to: Infinity, ...actions });
+export const wholeRow = (actions: Omit<MouseTarget, "from" | "to">): MouseTarget => ({
+  from: 0,
+  to: Infinity,
+  ...actions,
+});
 
 export const clamp = (value: number, min: number, max: number) => Math.max(min, Math.min(value, max));
 

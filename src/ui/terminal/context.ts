@@ -86,7 +86,7 @@ export interface TerminalContext {
   /** The prompt from the command line is sent only after this has settled. */
   delayFirstPrompt(until: Promise<void>): void;
 
-  /** The current session's new events, its children's too, after `session` has taken them in. Returns the way to stop. */
+  /** The current session's new events, its children's too, after `session` has taken them in. Returns a function to stop. */
   onEvent(listener: (event: RunEvent) => void): () => void;
   /** Called each time a session comes on screen, the first one too. */
   onSession(listener: () => void): () => void;
@@ -115,9 +115,9 @@ export interface TerminalContext {
   onComposerKey(listener: (data: string) => boolean): void;
   /** The last thing on the screen. A blank line is put above it whenever it draws any. */
   setRoster(component: Component): void;
-  /** Shows any component over the conversation. They stack. Returns the way to close it; Ctrl+C also does, and calls `onClose`. */
+  /** Shows any component over the conversation. They stack. Returns a function to close it; Ctrl+C also does, and calls `onClose`. */
   openFullScreen(component: Component, onClose?: () => void): () => void;
-  /** A framed box above the composer, one at a time. The run goes on in sight. Returns the way to close it. */
+  /** A framed box above the composer, one at a time. The run goes on in sight. Returns a function to close it. */
   showOverlay(overlay: Overlay): () => void;
 
   /**

@@ -36,11 +36,11 @@ function lastNumberOf(line: string): number {
 const asIs: Style = (text) => text;
 
 function changeRows(number: string, sign: string, text: string, width: number, paint: Style): string[] {
-  const [ink, ground] = { "+": [theme.green, theme.added], "-": [theme.red, theme.removed] }[sign] ?? [];
+  const [foreground, background] = { "+": [theme.green, theme.added], "-": [theme.red, theme.removed] }[sign] ?? [];
   const room = width - number.length - 3;
   return wrapExactly(text, room).map((row, index) => {
     const margin = theme.muted((index === 0 ? number : "↪").padStart(number.length));
-    return `${margin} ${(ground ?? asIs)(`${(ink ?? asIs)(sign)} ${pad(paint(row), room)}`)}`;
+    return `${margin} ${(background ?? asIs)(`${(foreground ?? asIs)(sign)} ${pad(paint(row), room)}`)}`;
   });
 }
 

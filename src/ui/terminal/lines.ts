@@ -19,13 +19,17 @@ export function beside(mark: string, lines: string[]): string[] {
 }
 
 /** Wrapped beside a mark. */
-export const hang = (mark: string, text: string, width: number) =>
+export const wrapBeside = (mark: string, text: string, width: number) =>
   beside(mark, wrapTextWithAnsi(text, Math.max(2, width - visibleWidth(mark))));
 
-export const dotted = (parts: (string | false | null | undefined)[]) => parts.filter(Boolean).join(theme.muted(" · "));
+export const joinWithDots = (parts: (string | false | null | undefined)[]) =>
+  parts.filter(Boolean).join(theme.muted(" · "));
 
 /** A component that keeps nothing between frames. */
-export const drawn = (render: (width: number) => readonly string[]): Component => ({ render, invalidate() {} });
+export const statelessComponent = (render: (width: number) => readonly string[]): Component => ({
+  render,
+  invalidate() {},
+});
 
 /** A key and what it does, as in `esc close`. */
 export const paintHint = (hint: string) =>

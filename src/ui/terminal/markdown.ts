@@ -5,7 +5,7 @@
  */
 
 import { highlight } from "./highlight.ts";
-import { beside, clean, hang, pad } from "./lines.ts";
+import { beside, clean, pad, wrapBeside } from "./lines.ts";
 import { theme } from "./theme.ts";
 import { visibleWidth, wrapTextWithAnsi } from "./tui.ts";
 
@@ -13,8 +13,9 @@ const BLOCK = /^(h\d|p|blockquote|[uo]l|pre|hr|table)$/;
 /** Long code is coloured in pieces of about this many lines. */
 const PIECE_LINES = 60;
 
-const isBlock = (node: Node | undefined): node is Element => typeof node === "object" && BLOCK.test(node.type);
-const isList = (node: Node | undefined) => typeof node === "object" && node.type.endsWith("l");
+const isBlock = (node: MarkdownNode | undefined): node is MarkdownElement =>
+  typeof node === "object" && BLOCK.test(node.type);
+const isList = (node: MarkdownNode | undefined) => typeof node === "object" && node.type.endsWith("l");
 
 export class Markdown {
   #kept = new Map<string, string[]>();
@@ -30,8 +31,8 @@ export class Markdown {
   }
 
   /** A tight list's item holds its text with no paragraph around it. */
-  #blocks(nodes: Node[], width: number, isAiry: boolean): string[] {
-    const groups: (Element | Node[])[] = [];
+  #blocks(nodes: MarkdownNode[], width: number, isLoose: boolean): string[] {
+    const groups: (MarkdownElement | MarkdownNode[])[] = [];
     for (const node of nodes) {
       const last = groups.at(-1);
       if (isBlock(node)) groups.push(node);
@@ -40,15 +41,15 @@ export class Markdown {
     }
     return groups.flatMap((group, index) => {
       const lines = Array.isArray(group) ? this.#prose(inline(group), width) : this.#block(group, width);
-      return isAiry && index > 0 ? ["", ...lines] : lines;
+      return isLoose && index > 0 ? ["", ...lines] : lines;
     });
   }
 
   #prose(text: string, width: number) {
-    return this.#keep(`${width} ${text}`, () => hang("", text, width));
+    return this.#keep(`${width} ${text}`, () => wrapBeside("", text, width));
   }
 
-  #block(element: Element, width: number): string[] {
+  #block(element: MarkdownElement, width: number): string[] {
     const children = childrenOf(element);
     switch (element.type) {
       case "p":
@@ -72,24 +73,24 @@ export class Markdown {
     }
   }
 
-  #list({ type, props: { start = 1, children: items = [] } }: Element, width: number): string[] {
+  #list({ type, props: { start = 1, children: items = [] } }: MarkdownElement, width: number): string[] {
     const digits = String(start + items.length - 1).length;
     return items.flatMap((item, index) => {
       const checked = typeof item === "object" ? item.props.checked : undefined;
       const bullet = type === "ol" ? `${String(start + index).padStart(digits)}.` : "•";
       const mark = checked === undefined ? theme.muted(bullet) : checked ? theme.green("✓") : theme.muted("○");
       const parts = childrenOf(item);
-      const isAiry = isBlock(parts[0]) && !isList(parts[0]);
-      const lines = beside(`${mark} `, this.#blocks(parts, width - Bun.stringWidth(mark) - 1, isAiry));
-      return isAiry && index > 0 ? ["", ...lines] : lines;
+      const isLoose = isBlock(parts[0]) && !isList(parts[0]);
+      const lines = beside(`${mark} `, this.#blocks(parts, width - Bun.stringWidth(mark) - 1, isLoose));
+      return isLoose && index > 0 ? ["", ...lines] : lines;
     });
   }
 
-  /** On a ground of its own, with no frame, so that what is selected is only the code. */
+  /** On a background of its own, with no frame, so that what is selected is only the code. */
   #code(code: string, language: string, width: number): string[] {
     const row = (line: string) => {
       const indent = " ".repeat(Math.min(line.length - line.trimStart().length, width >> 1));
-      return hang(` ${indent}`, line.slice(indent.length), width - 1).map((part) => theme.code(pad(part, width)));
+      return wrapBeside(` ${indent}`, line.slice(indent.length), width - 1).map((part) => theme.code(pad(part, width)));
     };
     return pieces(code).flatMap((piece) =>
       this.#keep(`code ${width} ${language}\n${piece}`, () => highlight(piece, language).split("\n").flatMap(row)),
@@ -111,12 +112,12 @@ function pieces(code: string): string[] {
 
 // Markdown as a tree. Bun's parser gives one in the shape of React's elements.
 
-export type Node = string | Element;
+type MarkdownNode = string | MarkdownElement;
 
-export interface Element {
+interface MarkdownElement {
   type: string;
   props: {
-    children?: Node[];
+    children?: MarkdownNode[];
     href?: string;
     src?: string;
     alt?: string;
@@ -130,21 +131,22 @@ export interface Element {
 /** Real text has a few levels. Past this many, it is shown as written. */
 const MAX_DEPTH = 24;
 
-export const childrenOf = (node: Node | undefined): Node[] => (typeof node === "object" && node.props.children) || [];
+const childrenOf = (node: MarkdownNode | undefined): MarkdownNode[] =>
+  (typeof node === "object" && node.props.children) || [];
 
-const isTooDeep = (node: Node, depth: number): boolean =>
+const isTooDeep = (node: MarkdownNode, depth: number): boolean =>
   depth > MAX_DEPTH || childrenOf(node).some((child) => isTooDeep(child, depth + 1));
 
-export function parse(text: string): Node[] {
-  const root = Bun.markdown.react(text, undefined, { noHtmlBlocks: true, noHtmlSpans: true }) as Element;
+export function parse(text: string): MarkdownNode[] {
+  const root = Bun.markdown.react(text, undefined, { noHtmlBlocks: true, noHtmlSpans: true }) as MarkdownElement;
   return isTooDeep(root, 0) ? [text] : childrenOf(root);
 }
 
 /** Text is cleaned here, after parsing, because an entity such as `&#27;` is decoded to the character. */
-export const inline = (nodes: Node[]): string =>
+const inline = (nodes: MarkdownNode[]): string =>
   nodes.map((node) => (typeof node === "string" ? clean(node) : span(node))).join("");
 
-function span({ type, props: { children = [], href = "", src = "", alt = "" } }: Element): string {
+function span({ type, props: { children = [], href = "", src = "", alt = "" } }: MarkdownElement): string {
   const text = inline(children);
   switch (type) {
     case "strong":
@@ -174,7 +176,7 @@ const GAP = "   ";
 const MIN_COLUMN = 10;
 
 /** Columns under a rule. Where they cannot fit, each row becomes a list of names and values. */
-export function tableLines(table: Element, width: number): string[] {
+function tableLines(table: MarkdownElement, width: number): string[] {
   const rows = childrenOf(table).flatMap(childrenOf).map(childrenOf);
   const [head = [], ...body] = rows.map((row) => row.map((cell) => inline(childrenOf(cell))));
   const wanted = head.map((title, column) =>
@@ -183,8 +185,8 @@ export function tableLines(table: Element, width: number): string[] {
   const widths = share(wanted, width - GAP.length * (head.length - 1));
   if (!widths) {
     const facts = (row: string[]) => row.map((cell, column) => `${theme.muted(`${head[column]}:`)} ${cell}`);
-    if (body.length === 0) return hang("", head.join(", "), width);
-    return body.flatMap((row) => ["", ...hang("", facts(row).join("\n"), width)]).slice(1);
+    if (body.length === 0) return wrapBeside("", head.join(", "), width);
+    return body.flatMap((row) => ["", ...wrapBeside("", facts(row).join("\n"), width)]).slice(1);
   }
 
   const rowLines = (row: string[]) => {
@@ -195,11 +197,11 @@ export function tableLines(table: Element, width: number): string[] {
     );
   };
   const drawn = body.map(rowLines);
-  const needsAir = drawn.some((lines) => lines.length > 1);
+  const needsGaps = drawn.some((lines) => lines.length > 1);
   return [
     ...rowLines(head.map((title) => theme.bold(title))),
     theme.faint(widths.map((room) => "─".repeat(room)).join(GAP)),
-    ...drawn.flatMap((lines, index) => (needsAir && index > 0 ? ["", ...lines] : lines)),
+    ...drawn.flatMap((lines, index) => (needsGaps && index > 0 ? ["", ...lines] : lines)),
   ];
 }
 
@@ -212,7 +214,7 @@ function share(wanted: number[], room: number): number[] | undefined {
   return undefined;
 }
 
-function aligned(text: string, room: number, heading: Node | undefined): string {
+function aligned(text: string, room: number, heading: MarkdownNode | undefined): string {
   const spare = Math.max(0, room - visibleWidth(text));
   const align = typeof heading === "object" ? heading.props.align : undefined;
   const before = { left: 0, center: spare >> 1, right: spare }[align ?? "left"];

@@ -1,6 +1,6 @@
 /** A card with text that scrolls, above a menu that does not. Approvals and plans use it. */
 
-import { BAR_WIDTH, BLANK, type Card, type CardRow, clamp, type Room, scrolled, Viewport } from "./card.ts";
+import { BAR_WIDTH, BLANK, type Card, type CardRow, type CardSpace, clamp, scrolled, Viewport } from "./card.ts";
 import { clean } from "./lines.ts";
 import { type Style, theme } from "./theme.ts";
 import { Input } from "./tui.ts";
@@ -14,7 +14,7 @@ export interface MenuOption {
   choose(): void;
 }
 
-interface Menu {
+interface MenuCardOptions {
   title: string;
   color: Style;
   body(width: number): readonly string[];
@@ -33,7 +33,7 @@ export class MenuCard implements Card {
   #focus = 0;
   #hovered: number | undefined;
 
-  constructor(private readonly menu: Menu) {
+  constructor(private readonly menu: MenuCardOptions) {
     this.title = menu.title;
     this.color = menu.color;
   }
@@ -42,7 +42,7 @@ export class MenuCard implements Card {
     return this.#view.overflows;
   }
 
-  draw({ width, height, hasFocus }: Room): CardRow[] {
+  draw({ width, height, hasFocus }: CardSpace): CardRow[] {
     if (this.#body?.width !== width) {
       const lines = this.menu.body(Math.max(8, width - INDENT.length - BAR_WIDTH));
       this.#body = { width, rows: lines.map((line) => ({ text: INDENT + line })) };

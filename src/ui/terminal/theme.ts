@@ -29,19 +29,19 @@ function shades(paint: (shade: Shade) => Style) {
     return (text) => styles[scheme](text);
   };
 }
-const ink = shades(([hex, index]) => (hasTrueColor ? chalk.hex(hex) : chalk.ansi256(index)));
-const ground = shades(([hex, index]) => (hasTrueColor ? chalk.bgHex(hex) : chalk.bgAnsi256(index)));
+const foreground = shades(([hex, index]) => (hasTrueColor ? chalk.hex(hex) : chalk.ansi256(index)));
+const background = shades(([hex, index]) => (hasTrueColor ? chalk.bgHex(hex) : chalk.bgAnsi256(index)));
 
 const COLORS = {
-  orange: ink(["#f59a4a", 215], ["#c2570c", 166]),
+  orange: foreground(["#f59a4a", 215], ["#c2570c", 166]),
   /** The accent: focus, keys and links. */
-  blue: ink(["#6cb0f5", 75], ["#1a66c2", 26]),
-  green: ink(["#7fc98a", 114], ["#1c7c38", 28]),
-  yellow: ink(["#e3c063", 179], ["#8f6400", 94]),
-  red: ink(["#f27d7d", 210], ["#c42b31", 160]),
-  magenta: ink(["#e58bcb", 176], ["#b02a86", 126]),
-  cyan: ink(["#68c9cc", 80], ["#0c7683", 30]),
-  purple: ink(["#b49af5", 141], ["#7443cf", 92]),
+  blue: foreground(["#6cb0f5", 75], ["#1a66c2", 26]),
+  green: foreground(["#7fc98a", 114], ["#1c7c38", 28]),
+  yellow: foreground(["#e3c063", 179], ["#8f6400", 94]),
+  red: foreground(["#f27d7d", 210], ["#c42b31", 160]),
+  magenta: foreground(["#e58bcb", 176], ["#b02a86", 126]),
+  cyan: foreground(["#68c9cc", 80], ["#0c7683", 30]),
+  purple: foreground(["#b49af5", 141], ["#7443cf", 92]),
 };
 
 /** For a colour that a file names, such as a subagent's profile. */
@@ -50,14 +50,14 @@ export const colorNamed = (name: string) => new Map(Object.entries(COLORS)).get(
 export const theme = {
   ...COLORS,
   /** Secondary text. */
-  muted: env.NO_COLOR ? chalk.dim : ink(["#8f96a1", 246], ["#666d78", 242]),
+  muted: env.NO_COLOR ? chalk.dim : foreground(["#8f96a1", 246], ["#666d78", 242]),
   /** Rules and borders. Too faint for words. */
-  faint: ink(["#464c56", 239], ["#c3c8cf", 251]),
+  faint: foreground(["#464c56", 239], ["#c3c8cf", 251]),
   /** Backgrounds. They vanish under NO_COLOR, so they must not be the only sign of anything. */
-  panel: ground(["#272b33", 236], ["#eef0f3", 255]),
-  code: ground(["#1e2127", 235], ["#f5f6f8", 255]),
-  added: ground(["#1b3123", 22], ["#e0f5e4", 194]),
-  removed: ground(["#3c2124", 52], ["#fde6e6", 224]),
+  panel: background(["#272b33", 236], ["#eef0f3", 255]),
+  code: background(["#1e2127", 235], ["#f5f6f8", 255]),
+  added: background(["#1b3123", 22], ["#e0f5e4", 194]),
+  removed: background(["#3c2124", 52], ["#fde6e6", 224]),
   bold: chalk.bold,
   italic: chalk.italic,
   underline: chalk.underline,

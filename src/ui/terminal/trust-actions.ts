@@ -1,7 +1,7 @@
 /** Shows what a hook or a server would run, and asks the user to trust it. Several pages offer this. */
 import type { TrustItem } from "../../protocol/trust.ts";
 import { exactly } from "../plain.ts";
-import { itemTitle, reach, UNCONFINED_WARNING } from "../trust-words.ts";
+import { describeAccess, itemTitle, UNCONFINED_WARNING } from "../trust-words.ts";
 import type { TerminalContext } from "./context.ts";
 import { confirm, type Paragraph, type RowAction, type ViewerControls } from "./page.ts";
 
@@ -25,5 +25,5 @@ export const trustDetail = (item: TrustItem): Paragraph[] => [
   ...exactly(item.content)
     .split("\n")
     .map((text) => ({ lead: "│ ", text })),
-  { text: exactly(`From ${item.path} · ${reach(item)}`), tone: "muted" },
+  { text: exactly(`From ${item.path} · ${describeAccess(item)}`), tone: "muted" },
 ];

@@ -39,9 +39,9 @@ export function approvalCard(decision: Decision<"approval">, answer: (answer: An
   });
 }
 
-// All that a yes would let happen. Nothing is shortened, and nothing that would be invisible is left so.
+// The card shows all that an approval would allow. Nothing is shortened, and invisible characters are made visible.
 
-export function actionLines(action: Action, width: number) {
+function actionLines(action: Action, width: number) {
   const { command, url, diff } = action;
   const lines = [
     warningsOf(action)

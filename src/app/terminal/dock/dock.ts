@@ -6,7 +6,7 @@ import type { Plan } from "../../../protocol/records.ts";
 import { plainLine } from "../../../ui/plain.ts";
 import { BLANK, type Card, type CardRow } from "../../../ui/terminal/card.ts";
 import type { TerminalContext } from "../../../ui/terminal/context.ts";
-import { cut, dotted, paintHint } from "../../../ui/terminal/lines.ts";
+import { cut, joinWithDots, paintHint } from "../../../ui/terminal/lines.ts";
 import { QUIET_MS } from "../../../ui/terminal/menu-card.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
 import { type Component, parseKey, type TuiMouseEvent } from "../../../ui/terminal/tui.ts";
@@ -14,8 +14,6 @@ import { joinFitting } from "../../../ui/terminal/wrap.ts";
 import { approvalCard } from "./approval-card.ts";
 import { planCard } from "./plan-card.ts";
 import { QuestionCard } from "./question-card.ts";
-
-// What the dock shows: the oldest pending decision or, when none waits, the outcome of the latest plan run.
 
 export function mountDock(context: TerminalContext) {
   const { client } = context;
@@ -128,7 +126,7 @@ interface Shown {
   aside: string;
 }
 
-export class Dock implements Component {
+class Dock implements Component {
   #shown: Shown | undefined;
   #rows: CardRow[] = [];
   /** `draft` gives the keys back when it is sent or cleared; `composer` was asked for, and keeps them. */
@@ -229,7 +227,7 @@ export class Dock implements Component {
     const height = Math.max(this.context.dockHeight(), Math.floor(this.context.tui.terminal.rows / 2));
     const rows = card.draw({ width, height: height - OWN_ROWS, hasFocus });
     const hints = hasFocus ? (this.#isReady ? card.hints() : []) : ["tab moves the keys here"];
-    const footer = `  ${dotted(
+    const footer = `  ${joinWithDots(
       joinFitting(hints, " · ", width - 2)
         .split(" · ")
         .map(paintHint),

@@ -2,7 +2,7 @@
 
 import { type CardRow, Viewport, wholeRow } from "../../../ui/terminal/card.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
-import { projectSketch, type SketchRow } from "./sketch/project.ts";
+import { projectSketch, type SketchRow } from "./sketch.ts";
 
 export const BORDER_ROWS = 2;
 /** A border and a blank on each side. */

@@ -7,17 +7,18 @@ import {
   BLANK,
   type Card,
   type CardRow,
-  type Room,
+  type CardSpace,
+  clamp,
+  type MouseTarget,
   rowOf,
   scrolled,
-  type Target,
   Viewport,
   wholeRow,
 } from "../../../ui/terminal/card.ts";
 import { pad } from "../../../ui/terminal/lines.ts";
+import { NoteField } from "../../../ui/terminal/menu-card.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
 import { wrapProse } from "../../../ui/terminal/wrap.ts";
-import { type Focus, Form, isAnswered, type Sheet } from "./form.ts";
 import { BORDER_ROWS, heightOf, Preview } from "./preview.ts";
 
 /** The tabs, the note and the actions. */
@@ -32,50 +33,50 @@ function shareRows(room: number, body: number, preview: number) {
 export class QuestionCard implements Card {
   readonly title: string;
   readonly color = theme.blue;
-  readonly #form: Form;
+  readonly #form: QuestionForm;
   readonly #view = new Viewport();
   #preview = new Preview();
   #hovered: number | undefined;
   /** The choice that last had the focus. Its sketch stays while a note about it is typed. */
   #lastChoice = 0;
   /** The view follows the focus only when one of these changes, so that it can be scrolled away. */
-  #followed: { sheet: Sheet; place: string } | undefined;
+  #followed: { state: QuestionState; place: string } | undefined;
 
   constructor(
     questions: Question[],
     private readonly answer: (answer: Answer) => void,
   ) {
     this.title = questions.length > 1 ? `${questions.length} questions` : "A question";
-    this.#form = new Form(questions);
+    this.#form = new QuestionForm(questions);
   }
 
   get overflows() {
     return this.#view.overflows;
   }
 
-  draw({ width, height, hasFocus }: Room): CardRow[] {
+  draw({ width, height, hasFocus }: CardSpace): CardRow[] {
     const form = this.#form;
-    const { sheet } = form;
-    if (this.#followed?.sheet !== sheet) this.#startSheet();
-    if (typeof sheet.focus === "number") this.#lastChoice = sheet.focus;
-    const focus = hasFocus ? sheet.focus : undefined;
-    const { rows, spans } = bodyRows(sheet, { focus, hovered: this.#hovered }, width - BAR_WIDTH, (choice) => ({
+    const { state } = form;
+    if (this.#followed?.state !== state) this.#startQuestion();
+    if (typeof state.focus === "number") this.#lastChoice = state.focus;
+    const focus = hasFocus ? state.focus : undefined;
+    const { rows, spans } = bodyRows(state, { focus, hovered: this.#hovered }, width - BAR_WIDTH, (choice) => ({
       hover: () => {
         this.#hovered = choice;
       },
       click: () => {
-        sheet.focus = choice;
+        state.focus = choice;
         form.toggle(choice);
       },
     }));
 
     // Room is kept for the tallest sketch, or the choices would move under the mouse that picks one.
-    const { choices } = sheet.question;
+    const { choices } = state.question;
     const tallest = Math.max(...choices.map(({ uiSketch }) => heightOf(uiSketch)));
     const share = shareRows(height - FIXED_ROWS, rows.length, tallest);
     const gap = share.body + share.preview + FIXED_ROWS + 3 <= height ? [BLANK] : [];
     this.#view.resize(rows.length, share.body);
-    this.#follow(spans, `${sheet.focus} ${width} ${share.body}`);
+    this.#follow(spans, `${state.focus} ${width} ${share.body}`);
 
     const sketch = choices[this.#hovered ?? this.#lastChoice]?.uiSketch;
     const preview = sketch ? this.#preview.draw(sketch, width, share.preview) : [];
@@ -85,34 +86,34 @@ export class QuestionCard implements Card {
       ...scrolled(rows, this.#view, width),
       ...preview,
       ...Array<CardRow>(Math.max(0, share.preview - preview.length)).fill(BLANK),
-      noteRow(sheet, focus, width),
+      noteRow(state, focus, width),
       ...gap,
       actionsRow(focus, { submit: () => this.#submit(), dismiss: () => this.answer({ dismiss: true }) }),
       ...gap,
     ];
   }
 
-  #startSheet() {
+  #startQuestion() {
     this.#view.move(-Infinity);
     this.#preview = new Preview();
-    this.#lastChoice = [...this.#form.sheet.chosen][0] ?? 0;
+    this.#lastChoice = [...this.#form.state.chosen][0] ?? 0;
     this.#followed = undefined;
   }
 
   #follow(spans: { from: number; to: number }[], place: string) {
-    const { sheet } = this.#form;
-    const span = typeof sheet.focus === "number" ? spans[sheet.focus] : undefined;
+    const { state } = this.#form;
+    const span = typeof state.focus === "number" ? spans[state.focus] : undefined;
     if (span && this.#followed?.place !== place) {
-      if (sheet.focus === 0) this.#view.move(-Infinity);
+      if (state.focus === 0) this.#view.move(-Infinity);
       // Until a key asks for the first choice, the question's own words matter more than the end of its description.
-      this.#view.reveal(span.from, sheet.focus === 0 && this.#followed?.place !== "" ? span.from + 1 : span.to);
+      this.#view.reveal(span.from, state.focus === 0 && this.#followed?.place !== "" ? span.from + 1 : span.to);
     }
-    this.#followed = { sheet, place };
+    this.#followed = { state, place };
   }
 
   press(key: string, data: string): boolean {
     const form = this.#form;
-    const { focus, note } = form.sheet;
+    const { focus, note } = form.state;
     if (this.#view.scrollByKey(key) || this.#preview.panByKey(key)) return true;
     if (key === "escape" || (key === "enter" && focus === "dismiss")) this.answer({ dismiss: true });
     else if (key === "enter") this.#confirm();
@@ -125,14 +126,14 @@ export class QuestionCard implements Card {
   }
 
   #sideways(key: "left" | "right") {
-    const { sheet } = this.#form;
-    if (sheet.focus === "submit" && key === "right") sheet.focus = "dismiss";
-    else if (sheet.focus === "dismiss" && key === "left") sheet.focus = "submit";
+    const { state } = this.#form;
+    if (state.focus === "submit" && key === "right") state.focus = "dismiss";
+    else if (state.focus === "dismiss" && key === "left") state.focus = "submit";
     else this.#form.turn(key === "left" ? -1 : 1);
   }
 
   #confirm() {
-    const { focus, question, chosen } = this.#form.sheet;
+    const { focus, question, chosen } = this.#form.state;
     if (typeof focus === "number" && !(question.multi && chosen.size > 0)) this.#form.choose(focus);
     this.#submit();
   }
@@ -142,16 +143,16 @@ export class QuestionCard implements Card {
   }
 
   hints() {
-    const { sheet, sheets } = this.#form;
-    const isLast = sheets.every((other) => other === sheet || isAnswered(other));
-    const onChoice = typeof sheet.focus === "number";
+    const { state, states } = this.#form;
+    const isLast = states.every((other) => other === state || isAnswered(other));
+    const onChoice = typeof state.focus === "number";
     return [
-      sheet.focus === "dismiss" ? "enter dismisses" : isLast ? "enter submits" : "enter goes on",
-      onChoice && sheet.question.multi && "space marks",
+      state.focus === "dismiss" ? "enter dismisses" : isLast ? "enter submits" : "enter goes on",
+      onChoice && state.question.multi && "space marks",
       this.#preview.overflows && "shift+arrows pan",
       this.#view.overflows && "pgup/pgdn scroll",
-      onChoice && !sheet.question.multi && "space marks",
-      sheets.length > 1 && "←→ questions",
+      onChoice && !state.question.multi && "space marks",
+      states.length > 1 && "←→ questions",
       "esc dismisses",
     ].filter((hint) => typeof hint === "string");
   }
@@ -167,28 +168,28 @@ const INDENT = 2;
 const pointer = (isFocused: boolean) => (isFocused ? theme.blue("› ") : "  ");
 
 /** Every tab is always in sight. The longest labels give way first. */
-export function tabsRow(form: Form, width: number): CardRow {
-  const { sheets } = form;
-  const widths = sheets.map(({ question }) => Bun.stringWidth(plainLine(question.label, width)));
-  const room = width - sheets.length * "  ○ ".length;
+function tabsRow(form: QuestionForm, width: number): CardRow {
+  const { states } = form;
+  const widths = states.map(({ question }) => Bun.stringWidth(plainLine(question.label, width)));
+  const room = width - states.length * "  ○ ".length;
   let most = Math.max(...widths);
   while (most > 1 && widths.reduce((sum, own) => sum + Math.min(own, most), 0) > room) most--;
 
-  const tabs = sheets.map((sheet) => {
-    const label = plainLine(sheet.question.label, most);
-    const mark = isAnswered(sheet) ? theme.green("✓") : theme.muted("·");
-    const styled = sheet === form.sheet ? theme.blue(theme.bold(theme.underline(label))) : theme.muted(label);
-    return { text: `${mark} ${styled}`, click: () => form.open(sheet) };
+  const tabs = states.map((state) => {
+    const label = plainLine(state.question.label, most);
+    const mark = isAnswered(state) ? theme.green("✓") : theme.muted("·");
+    const styled = state === form.state ? theme.blue(theme.bold(theme.underline(label))) : theme.muted(label);
+    return { text: `${mark} ${styled}`, click: () => form.open(state) };
   });
   return rowOf(INDENT, tabs);
 }
 
 /** `spans` gives the rows of each choice, as from and to. */
-export function bodyRows(
-  { question, chosen }: Sheet,
+function bodyRows(
+  { question, chosen }: QuestionState,
   { focus, hovered }: { focus: Focus | undefined; hovered: number | undefined },
   width: number,
-  mouse: (choice: number) => Pick<Target, "hover" | "click">,
+  mouse: (choice: number) => Pick<MouseTarget, "hover" | "click">,
 ) {
   const asked = wrapProse(question.question, width - INDENT).map((line) => ({ text: `  ${theme.bold(line)}` }));
   const rows: CardRow[] = [...asked, BLANK];
@@ -209,15 +210,15 @@ export function bodyRows(
   return { rows, spans };
 }
 
-export function noteRow(sheet: Sheet, focus: Focus | undefined, width: number): CardRow {
+function noteRow(state: QuestionState, focus: Focus | undefined, width: number): CardRow {
   const click = () => {
-    sheet.focus = "note";
+    state.focus = "note";
   };
-  const text = `${pointer(focus === "note")}${theme.muted("✎")} ${sheet.note.draw(width - GUTTER, focus === "note")}`;
+  const text = `${pointer(focus === "note")}${theme.muted("✎")} ${state.note.draw(width - GUTTER, focus === "note")}`;
   return { text, targets: [wholeRow({ click })] };
 }
 
-export function actionsRow(focus: Focus | undefined, actions: { submit(): void; dismiss(): void }): CardRow {
+function actionsRow(focus: Focus | undefined, actions: { submit(): void; dismiss(): void }): CardRow {
   const button = (name: "submit" | "dismiss", label: string) => ({
     text: pointer(focus === name) + (focus === name ? theme.blue(theme.bold(label)) : label),
     click: actions[name],
@@ -227,16 +228,16 @@ export function actionsRow(focus: Focus | undefined, actions: { submit(): void; 
 
 // The columns that every choice shares. They are measured from the width alone, so they never stack or drift.
 
-export const GUTTER = 4;
-export const GAP = 2;
+const GUTTER = 4;
+const GAP = 2;
 
-export function measureColumns(width: number) {
+function measureColumns(width: number) {
   const label = Math.floor((width - GUTTER) / 3);
   return { label, description: width - GUTTER - label - GAP };
 }
 
 /** A choice's rows. Each label cell is padded to the column. */
-export function choiceCells(choice: { label: string; description?: string | undefined }, width: number) {
+function choiceCells(choice: { label: string; description?: string | undefined }, width: number) {
   const columns = measureColumns(width);
   const label = wrapProse(choice.label, columns.label);
   const description = wrapProse(choice.description?.trim() ?? "", columns.description);
@@ -244,4 +245,78 @@ export function choiceCells(choice: { label: string; description?: string | unde
     label: pad(label[row] ?? "", columns.label),
     description: description[row] ?? "",
   }));
+}
+
+// The answers to a set of questions while they are being given, and where the focus is among them.
+
+/** A number is a choice. */
+type Focus = number | "note" | "submit" | "dismiss";
+
+interface QuestionState {
+  question: Question;
+  chosen: Set<number>;
+  note: NoteField;
+  focus: Focus;
+}
+
+const isAnswered = ({ chosen, note }: QuestionState) => chosen.size > 0 || note.text.trim() !== "";
+
+class QuestionForm {
+  readonly states: QuestionState[];
+  #current = 0;
+
+  constructor(questions: Question[]) {
+    this.states = questions.map((question) => ({
+      question,
+      chosen: new Set(),
+      note: new NoteField("A note, or your own answer"),
+      focus: 0,
+    }));
+  }
+
+  get state(): QuestionState {
+    const state = this.states[this.#current];
+    if (!state) throw new Error("A form has at least one question.");
+    return state;
+  }
+
+  open(state: QuestionState) {
+    this.#current = this.states.indexOf(state);
+  }
+
+  turn(by: number) {
+    this.#current = clamp(this.#current + by, 0, this.states.length - 1);
+  }
+
+  moveFocus(by: number) {
+    const { state } = this;
+    const stops: Focus[] = [...state.question.choices.keys(), "note", "submit", "dismiss"];
+    state.focus = stops[stops.indexOf(state.focus) + by] ?? state.focus;
+  }
+
+  toggle(choice: number) {
+    if (!this.state.chosen.delete(choice)) this.choose(choice);
+  }
+
+  choose(choice: number) {
+    const { chosen, question } = this.state;
+    if (!question.multi) chosen.clear();
+    chosen.add(choice);
+  }
+
+  /** Opens the next question that has no answer. False when there is none. */
+  openUnanswered(): boolean {
+    const next = [...this.states.slice(this.#current), ...this.states].find((state) => !isAnswered(state));
+    if (!next) return false;
+    this.open(next);
+    if (next.focus === "submit" || next.focus === "dismiss") next.focus = 0;
+    return true;
+  }
+
+  answers() {
+    return this.states.map(({ question, chosen, note }) => ({
+      choices: question.choices.filter((_, index) => chosen.has(index)).map(({ label }) => label),
+      note: note.text.trim() || undefined,
+    }));
+  }
 }

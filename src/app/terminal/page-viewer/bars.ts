@@ -21,7 +21,7 @@ export function drawTabs(titles: string[], current: number, width: number, scree
   const height = Math.min(all.length, Math.max(1, Math.floor(screenRows / SCREEN_ROWS_A_LINE)));
   const line = all.findIndex((row) => row.some(({ index }) => index === current));
   const top = line - (line % height);
-  const shelf = all.slice(top, top + height);
+  const shown = all.slice(top, top + height);
   const before = all.slice(0, top).flat().length;
   const after = all.slice(top + height).flat().length;
 
@@ -31,13 +31,13 @@ export function drawTabs(titles: string[], current: number, width: number, scree
   };
   const [left, right] = [before > 0 ? ` ‹ ${before} more ` : "", after > 0 ? ` ${after} more › ` : ""];
   const rule = "─".repeat(Math.max(0, width - left.length - right.length));
-  const drawn = shelf.map((row) => row.map(draw).join(""));
+  const drawn = shown.map((row) => row.map(draw).join(""));
   return {
     lines: [...fill(drawn, height), theme.muted(left) + theme.faint(rule) + theme.muted(right)],
     at(x, y) {
       if (y === height && x < left.length) return before - 1;
       if (y === height && x >= width - right.length) return tabs.length - after;
-      return shelf[y]?.find((tab) => x >= tab.x && x < tab.x + Bun.stringWidth(tab.text))?.index;
+      return shown[y]?.find((tab) => x >= tab.x && x < tab.x + Bun.stringWidth(tab.text))?.index;
     },
   };
 }

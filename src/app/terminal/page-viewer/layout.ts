@@ -1,7 +1,7 @@
 /** Cells on a screen. All of a page's text passes through here, and is cleaned before it is painted. */
 import { plainLine } from "../../../ui/plain.ts";
 import { diffLines } from "../../../ui/terminal/diff.ts";
-import { clean, hang, pad } from "../../../ui/terminal/lines.ts";
+import { clean, pad, wrapBeside } from "../../../ui/terminal/lines.ts";
 import { Markdown } from "../../../ui/terminal/markdown.ts";
 import type { Paragraph, Row, Tone } from "../../../ui/terminal/page.ts";
 import { type Style, theme } from "../../../ui/terminal/theme.ts";
@@ -51,7 +51,7 @@ export function wrap(paragraphs: Paragraph[], width: number): WrappedLine[] {
 function wrapLine(line: string, width: number): string[] {
   if (Bun.stringWidth(line) <= width) return [line];
   const words = line.trimStart();
-  return hang(" ".repeat(Math.min(line.length - words.length, Math.floor(width / 2))), words, width);
+  return wrapBeside(" ".repeat(Math.min(line.length - words.length, Math.floor(width / 2))), words, width);
 }
 
 export const paintLines = (lines: WrappedLine[]) =>

@@ -4,7 +4,7 @@ import { pad } from "../../../ui/terminal/lines.ts";
 import type { Row } from "../../../ui/terminal/page.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
 import { fill, headingLine, paintLines, rowLine, wrap } from "./layout.ts";
-import type { View } from "./view.ts";
+import type { PageView } from "./view.ts";
 
 const SIDE_BY_SIDE_COLUMNS = 110;
 const DIVIDER = " │ ";
@@ -21,7 +21,7 @@ export interface Panes {
 
 export const textPanes = (lines: string[]): Panes => ({ lines, pageSize: 1, at: () => undefined });
 
-export function drawPanes(view: View, width: number, height: number): Panes {
+export function drawPanes(view: PageView, width: number, height: number): Panes {
   const { listing, selected } = view;
   if (!listing) return textPanes([theme.muted("Loading…")]);
   if (view.isReading && selected) {
@@ -42,7 +42,7 @@ export function drawPanes(view: View, width: number, height: number): Panes {
   return { lines: [...top, ...lines], pageSize, at: (x, y) => (y < top.length ? undefined : at(x, y - top.length)) };
 }
 
-function arrange(view: View, width: number, height: number): Panes {
+function arrange(view: PageView, width: number, height: number): Panes {
   const { hasDetails, label, about, whole } = view.columns;
   if (!hasDetails) {
     const cutsWords = Math.max(whole, "› ● ".length + label + 2 + about) > width && about > 0;
@@ -58,13 +58,13 @@ function arrange(view: View, width: number, height: number): Panes {
   return stacked(view, width, height, Math.ceil(height / 2));
 }
 
-function filterLine({ input, rows, selected }: View, width: number): string {
+function filterLine({ input, rows, selected }: PageView, width: number): string {
   const place = selected ? ` ${rows.indexOf(selected) + 1} of ${rows.length}` : "";
   const room = Math.max(1, width - 2 - place.length);
   return `${theme.muted("/")} ${pad(input.render(room)[0] ?? "", room)}${theme.muted(place)}`;
 }
 
-function listAlone(view: View, width: number, height: number): Panes {
+function listAlone(view: PageView, width: number, height: number): Panes {
   const { lines, selected } = view;
   const place = selected ? lines.indexOf(selected) : 0;
   // The line before the selection stays in view too, since it may be its heading.
@@ -80,7 +80,7 @@ function listAlone(view: View, width: number, height: number): Panes {
   };
 }
 
-function sideBySide(view: View, width: number, height: number): Panes {
+function sideBySide(view: PageView, width: number, height: number): Panes {
   // A list of short rows leaves more to the detail. It never narrows again, so the divider does not follow a filter.
   view.listWidth = Math.max(view.listWidth, view.columns.whole);
   const listWidth = clamp(view.listWidth, Math.floor(width / 4), Math.floor(width * 0.46));
@@ -93,7 +93,7 @@ function sideBySide(view: View, width: number, height: number): Panes {
   };
 }
 
-function stacked(view: View, width: number, height: number, mostForList: number): Panes {
+function stacked(view: PageView, width: number, height: number, mostForList: number): Panes {
   const listHeight = Math.min(view.columns.lineCount, mostForList);
   const list = listAlone(view, width, listHeight);
   return {
@@ -104,7 +104,7 @@ function stacked(view: View, width: number, height: number, mostForList: number)
 }
 
 /** Its rule says which lines are shown when not all fit. Beside the list it has a rule only then. */
-function detailPane(view: View, width: number, height: number, alwaysRuled = true): string[] {
+function detailPane(view: PageView, width: number, height: number, alwaysRuled = true): string[] {
   const all = view.detailLines(width);
   const isRuled = alwaysRuled || all.length > height;
   const room = Math.max(1, isRuled ? height - 1 : height);

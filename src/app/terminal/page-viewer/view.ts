@@ -6,7 +6,7 @@ import { theme } from "../../../ui/terminal/theme.ts";
 import { Input } from "../../../ui/terminal/tui.ts";
 import { type ListLine, measure, type WrappedLine, withHeadings, wrap } from "./layout.ts";
 
-export class View {
+export class PageView {
   /** Undefined until the first load is done. */
   listing: Listing | undefined;
   columns = measure([]);

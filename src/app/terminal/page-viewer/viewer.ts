@@ -10,7 +10,7 @@ import { type Component, CURSOR_MARKER, Input, parseKey, type TuiMouseEvent } fr
 import { drawHints, drawTabs, type Hint, type TabBar } from "./bars.ts";
 import { fill, paintLines, wrap } from "./layout.ts";
 import { drawPanes, type Panes, textPanes } from "./panes.ts";
-import { View } from "./view.ts";
+import { PageView } from "./view.ts";
 
 const [PASTE_START, PASTE_END] = ["\x1b[200~", "\x1b[201~"];
 /** Above the longest key that can be stored. */
@@ -30,11 +30,11 @@ export class PageViewer implements Component, ViewerControls {
   readonly close: () => void;
   readonly #closing = Promise.withResolvers<void>();
   readonly closed = this.#closing.promise;
-  readonly #tabs: View[];
-  #tab: View;
+  readonly #tabs: PageView[];
+  #tab: PageView;
   /** The pages opened under the tab's own. */
-  #trail: View[] = [];
-  #prompt: Prompt | undefined;
+  #trail: PageView[] = [];
+  #prompt: AnswerField | undefined;
   #message: Paragraph | undefined;
   #isRunWaiting = false;
   /** Keys typed while an action is at work. They are meant for what it shows next. */
@@ -47,8 +47,8 @@ export class PageViewer implements Component, ViewerControls {
     first: Page,
     tabs: Page[] = [first],
   ) {
-    this.#tab = new View(first, context.render);
-    this.#tabs = tabs.map((page) => (page === first ? this.#tab : new View(page, context.render)));
+    this.#tab = new PageView(first, context.render);
+    this.#tabs = tabs.map((page) => (page === first ? this.#tab : new PageView(page, context.render)));
     this.#tab.reload();
     this.#lookForDecisions();
     const stopListening = context.onEvent((event) => this.#receive(event));
@@ -71,7 +71,7 @@ export class PageViewer implements Component, ViewerControls {
   }
 
   open(page: Page) {
-    this.#trail.push(new View(page, this.context.render));
+    this.#trail.push(new PageView(page, this.context.render));
     this.#view.reload();
   }
 
@@ -86,7 +86,7 @@ export class PageViewer implements Component, ViewerControls {
   }
 
   async ask(question: InputRequest) {
-    const prompt = new Prompt(question);
+    const prompt = new AnswerField(question);
     this.#prompt = prompt;
     this.#releaseKeys();
     return prompt.answered.promise;
@@ -150,7 +150,7 @@ export class PageViewer implements Component, ViewerControls {
     this.#show(this.#tabs.at((this.#tabs.indexOf(this.#tab) + step) % this.#tabs.length) ?? this.#tab);
   }
 
-  #show(tab: View) {
+  #show(tab: PageView) {
     this.#tab = tab;
     this.#trail = [];
     this.#message = undefined;
@@ -184,7 +184,7 @@ export class PageViewer implements Component, ViewerControls {
     });
   }
 
-  #answer(prompt: Prompt) {
+  #answer(prompt: AnswerField) {
     if (prompt.turnPage()) return;
     const answer = prompt.input.getValue();
     if (prompt.question.secret) prompt.input.setValue("");
@@ -242,7 +242,7 @@ export class PageViewer implements Component, ViewerControls {
   render(columns: number) {
     const width = Math.max(8, columns - 2);
     const { rows } = this.context.tui.terminal;
-    const titles = (views: View[]) => views.map(({ page }) => page.title);
+    const titles = (views: PageView[]) => views.map(({ page }) => page.title);
     const tabs = drawTabs(titles(this.#tabs), this.#tabs.indexOf(this.#tab), columns, rows);
     const trail = this.#trail.length > 0 ? [theme.bold(plainLine(titles(this.#trail).join(" › "), width))] : [];
     const message = this.#message ?? (this.#isRunWaiting ? WAITING : "");
@@ -262,9 +262,9 @@ export class PageViewer implements Component, ViewerControls {
   }
 }
 
-// A question with a one-line answer. It has a field of its own, so an answer never meets the draft or its history.
+// A question with a one-line answer. It has a field of its own, so an answer never enters the draft or its history.
 
-export class Prompt {
+class AnswerField {
   readonly input = new Input({ prompt: "" });
   readonly answered = Promise.withResolvers<boolean>();
   #top = 0;

@@ -7,11 +7,11 @@ import { REFUSALS, subjectOf } from "../../../ui/conversation-words.ts";
 import { plainLine } from "../../../ui/plain.ts";
 import { diffLines } from "../../../ui/terminal/diff.ts";
 import { highlight } from "../../../ui/terminal/highlight.ts";
-import { beside, clean, cut, dotted, hang, pad } from "../../../ui/terminal/lines.ts";
+import { beside, clean, cut, joinWithDots, pad, wrapBeside } from "../../../ui/terminal/lines.ts";
 import { counted } from "../../../ui/terminal/page-words.ts";
 import { type Style, theme } from "../../../ui/terminal/theme.ts";
 import { visibleWidth } from "../../../ui/terminal/tui.ts";
-import type { Frame } from "./draw.ts";
+import type { DrawOptions } from "./draw.ts";
 
 const GLANCE = { live: 5, failure: 4, own: 20, diff: 14 };
 const OUTPUT_WORTH_COUNTING: CallDisplay["kind"][] = ["read", "search", "execute"];
@@ -27,24 +27,24 @@ const MARKS: Record<Call["state"] | "refused", [string, Style]> = {
   refused: ["⊘", theme.yellow],
 };
 
-export function drawCall(call: Call, frame: Frame): string[] {
+export function drawCall(call: Call, options: DrawOptions): string[] {
   const diff = typeof call.details?.diff === "string" ? clean(call.details.diff) : "";
   const output = outputOf(call);
   const body = diff
-    ? diffRows(diff, extname(call.display.paths?.at(-1) ?? "").slice(1), frame)
-    : outputRows(call, output, frame);
+    ? diffRows(diff, extname(call.display.paths?.at(-1) ?? "").slice(1), options)
+    : outputRows(call, output, options);
   const facts = modelInfo(call, diff, output);
-  if (call.isOwn) return [...ownHeading(call, facts, frame), ...beside("  ", body)];
-  return [...heading(call, facts, frame), ...beside("  ", body)];
+  if (call.isOwn) return [...ownHeading(call, facts, options), ...beside("  ", body)];
+  return [...heading(call, facts, options), ...beside("  ", body)];
 }
 
-/** On the ground of a request, since it is the person's turn. */
-const ownHeading = (call: Call, facts: string, { width }: Frame) =>
-  hang(theme.magenta("! "), `${clean(subjectOf(call.display))}  ${facts}`, width - 1).map((row) =>
+/** On the background of a request, since it is the person's turn. */
+const ownHeading = (call: Call, facts: string, { width }: DrawOptions) =>
+  wrapBeside(theme.magenta("! "), `${clean(subjectOf(call.display))}  ${facts}`, width - 1).map((row) =>
     theme.panel(pad(row, width)),
   );
 
-function heading(call: Call, facts: string, { width, isOpen, folder }: Frame): string[] {
+function heading(call: Call, facts: string, { width, isOpen, folder }: DrawOptions): string[] {
   const [shape, color] = MARKS[call.refusal ? "refused" : call.state];
   const { kind, verb, subject } = call.display;
   const object = subjectOf(call.display, folder);
@@ -52,7 +52,7 @@ function heading(call: Call, facts: string, { width, isOpen, folder }: Frame): s
   const tail = facts && `  ${facts}`;
   const isQuiet = kind === "status" && call.state === "done";
   if (isQuiet && !isOpen) return [theme.muted(cut(`· ${verb}: ${plainLine(object, width)}`, width))];
-  if (isOpen) return hang(lead, clean(object).trim() + tail, width);
+  if (isOpen) return wrapBeside(lead, clean(object).trim() + tail, width);
   const room = Math.max(12, width - visibleWidth(lead + tail));
   const whole = plainLine(object, 1000);
   // With no subject it is a path, whose end says the most.
@@ -60,14 +60,14 @@ function heading(call: Call, facts: string, { width, isOpen, folder }: Frame): s
   const row = lead + fitted + tail;
   return visibleWidth(row) <= width
     ? [row]
-    : [lead + cut(whole, width - visibleWidth(lead)), ...hang("  ", facts, width)];
+    : [lead + cut(whole, width - visibleWidth(lead)), ...wrapBeside("  ", facts, width)];
 }
 
 function modelInfo(call: Call, diff: string, output: string[]): string {
   const { exitCode, timedOut, interrupted } = call.details ?? {};
   const wasCutOff = interrupted || (exitCode === null && call.state === "failed");
   const isCounted = call.state === "done" && !call.isOwn && OUTPUT_WORTH_COUNTING.includes(call.display.kind);
-  return dotted([
+  return joinWithDots([
     call.display.warning && theme.yellow(call.display.warning),
     call.refusal && theme.yellow(REFUSALS[call.refusal.code]),
     typeof exitCode === "number" && exitCode !== 0 && theme.red(`exit ${exitCode}`),
@@ -100,11 +100,11 @@ function outputOf(call: Call): string[] {
 /** A progress bar writes over its own line. */
 const asLastWritten = (line: string) => line.split("\r").findLast((part) => part !== "") ?? "";
 
-function outputRows(call: Call, output: string[], { width, isOpen }: Frame): string[] {
+function outputRows(call: Call, output: string[], { width, isOpen }: DrawOptions): string[] {
   const color = call.isOwn ? (text: string) => text : theme.muted;
   const rows = (lines: string[]) =>
     lines
-      .flatMap((line) => hang("", clean(asLastWritten(line)), width - 4))
+      .flatMap((line) => wrapBeside("", clean(asLastWritten(line)), width - 4))
       .map((row) => `${theme.faint("│")} ${color(row)}`);
   const { kind } = call.display;
   // The row of any other kind of call has said all that the arguments would.
@@ -124,7 +124,7 @@ function outputRows(call: Call, output: string[], { width, isOpen }: Frame): str
   return isTail ? [more(hidden), ...part(near)] : [...part(near), more(hidden)];
 }
 
-function diffRows(diff: string, language: string, { width, isOpen }: Frame): string[] {
+function diffRows(diff: string, language: string, { width, isOpen }: DrawOptions): string[] {
   // Of one file, the row has given the name.
   const hunks = diff.match(/^--- .*\n\+\+\+ /gm)?.length === 1 ? /^@@ .*/ms.exec(diff)?.[0] : diff;
   const rows = hunks ? diffLines(hunks.replace(/^\\ .*\n/gm, ""), width - 3, (row) => highlight(row, language)) : [];

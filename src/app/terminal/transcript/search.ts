@@ -2,7 +2,7 @@
 
 import type { Item } from "../../../ui/conversation.ts";
 import type { TerminalContext } from "../../../ui/terminal/context.ts";
-import { dotted, pad, paintHint } from "../../../ui/terminal/lines.ts";
+import { joinWithDots, pad, paintHint } from "../../../ui/terminal/lines.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
 import { type Component, Input, parseKey, sliceByColumn, visibleWidth } from "../../../ui/terminal/tui.ts";
 import { canOpen, textOf } from "./draw.ts";
@@ -14,7 +14,7 @@ interface Match {
   nth: number;
 }
 
-export class Search implements Component {
+export class TranscriptSearch implements Component {
   readonly #input = new Input();
   #query = "";
   /** The latest first. */
@@ -82,7 +82,7 @@ export class Search implements Component {
 
     const matchingLines = () =>
       transcript
-        .linesOf(item, transcript.conversation.items.lastIndexOf(item), transcript.window.width)
+        .linesOf(item, transcript.conversation.items.lastIndexOf(item), transcript.list.width)
         .flatMap((line, index) => (this.#holds(Bun.stripANSI(line)) ? index : []));
     const inItem = this.#matches.filter((match) => match.item === item).length;
     if (matchingLines().length < inItem && canOpen(item) && !transcript.isOpen(item)) {
@@ -92,7 +92,7 @@ export class Search implements Component {
     // Words that wrapping has parted are on no one line.
     const lines = matchingLines();
     this.#currentLine = lines[nth] ?? lines.at(-1) ?? 0;
-    transcript.window.show({ item, line: this.#currentLine - (transcript.window.viewportHeight >> 1) });
+    transcript.list.show({ item, line: this.#currentLine - (transcript.list.viewportHeight >> 1) });
   }
 
   #marked(item: Item, lines: readonly string[]): readonly string[] {
@@ -114,7 +114,7 @@ export class Search implements Component {
     const count = !this.#query.trim() ? "" : length > 0 ? `${this.#at + 1} of ${length}` : "no match";
     const room = Math.max(4, width - 9 - count.length);
     const field = sliceByColumn(this.#input.render(room + 2)[0] ?? "", 2, room);
-    const hints = dotted(["↑ earlier", "↓ later", "esc closes"].map(paintHint));
+    const hints = joinWithDots(["↑ earlier", "↓ later", "esc closes"].map(paintHint));
     return [
       theme.faint("─".repeat(width)),
       `${theme.blue("Search")}  ${pad(field, room)}${theme.muted(count)}`,

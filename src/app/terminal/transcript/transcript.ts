@@ -5,8 +5,8 @@ import type { TerminalContext } from "../../../ui/terminal/context.ts";
 import { Markdown } from "../../../ui/terminal/markdown.ts";
 import type { TuiAltScreen } from "../../../ui/terminal/tui.ts";
 import { canOpen, drawItem, isStep } from "./draw.ts";
+import { VirtualList } from "./virtual-list.ts";
 import { drawWelcome } from "./welcome.ts";
-import { Window } from "./window.ts";
 
 export const PAGE_ENTRIES = 200;
 /** The screen's narrowest layout. On less, lines are cut. */
@@ -17,7 +17,7 @@ type Shown = Item | typeof WELCOME;
 
 export class Transcript {
   conversation = new Conversation();
-  readonly window: Window<Shown>;
+  readonly list: VirtualList<Shown>;
   /** May restyle an item's lines, as a search does. */
   decorate: (item: Item, lines: readonly string[]) => readonly string[] = (_item, lines) => lines;
   /** The part of the latest reply that the dock shows. */
@@ -32,7 +32,7 @@ export class Transcript {
     private readonly context: TerminalContext,
     tui: TuiAltScreen,
   ) {
-    this.window = new Window<Shown>(tui, {
+    this.list = new VirtualList<Shown>(tui, {
       items: () =>
         this.conversation.items.every(({ kind }) => kind === "note")
           ? [WELCOME, ...this.conversation.items]
@@ -56,7 +56,7 @@ export class Transcript {
   replace(conversation: Conversation) {
     this.conversation = conversation;
     this.#toggled.clear();
-    this.window.scrollToEnd();
+    this.list.scrollToEnd();
   }
 
   isOpen(item: Item) {
@@ -102,7 +102,7 @@ export class Transcript {
   async #showStart() {
     await this.readAll();
     const [item] = this.conversation.items;
-    if (item) this.window.show({ item, line: 0 });
+    if (item) this.list.show({ item, line: 0 });
   }
 
   #readEarlier(): Promise<void> {

@@ -1,6 +1,6 @@
 /** What an empty transcript shows: the product's name in block letters, and the model. */
 import type { SessionView } from "../../../ui/terminal/context.ts";
-import { clean, dotted, hang } from "../../../ui/terminal/lines.ts";
+import { clean, joinWithDots, wrapBeside } from "../../../ui/terminal/lines.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
 import { visibleWidth } from "../../../ui/terminal/tui.ts";
 
@@ -11,9 +11,9 @@ const ROWS_BELOW = 6;
 function mark(productName: string, width: number): string[] {
   const [first = "", ...rest] = clean(productName).toUpperCase().split(/\s+/);
   const large = rest.length > 0 ? ([...first][0] ?? "") : first;
-  const blocks = blockLetters(large, width) ?? hang("", theme.bold(large), width);
+  const blocks = blockLetters(large, width) ?? wrapBeside("", theme.bold(large), width);
   const spaced = rest.map((word) => Array.from(new Intl.Segmenter().segment(word), ({ segment }) => segment).join(" "));
-  const words = rest.length > 0 ? ["", ...hang("", theme.bold(theme.blue(spaced.join("   "))), width)] : [];
+  const words = rest.length > 0 ? ["", ...wrapBeside("", theme.bold(theme.blue(spaced.join("   "))), width)] : [];
   return [...blocks.map((row) => theme.orange(row)), ...words];
 }
 
@@ -27,8 +27,8 @@ export function drawWelcome(
   const lines = [
     ...mark(productName, room),
     "",
-    ...hang("", model ? "What shall we work on?" : "Welcome. No model is set up yet.", room),
-    ...(visibleWidth(dotted(terms)) <= room ? [dotted(terms)] : terms).filter(Boolean),
+    ...wrapBeside("", model ? "What shall we work on?" : "Welcome. No model is set up yet.", room),
+    ...(visibleWidth(joinWithDots(terms)) <= room ? [joinWithDots(terms)] : terms).filter(Boolean),
     "",
     theme.blue("/help") + theme.muted(" for commands and keys"),
   ];
@@ -45,7 +45,7 @@ const GLYPHS = new Map(FONT.split(" ").map((rows, index) => [((index + 10) % 36)
 type Dots = number[][];
 
 /** The word in blocks, as large as fits. Undefined if it cannot fit, or has a character that the font lacks. */
-export function blockLetters(word: string, width: number): string[] | undefined {
+function blockLetters(word: string, width: number): string[] | undefined {
   const glyphs = [...word.toLowerCase()].map((char) => GLYPHS.get(char));
   if (glyphs.includes(undefined)) return undefined;
   const bits = (digit = "0") => Number.parseInt(digit, 32).toString(2).padStart(5, "0");

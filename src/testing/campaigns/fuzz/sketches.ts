@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { projectSketch } from "../../../app/terminal/dock/sketch/project.ts";
+import { projectSketch } from "../../../app/terminal/dock/sketch.ts";
 import { sketchProblem } from "../../../protocol/questions.ts";
 import { attempt, fuzzText } from "./mutate.ts";
 

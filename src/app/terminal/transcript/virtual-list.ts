@@ -8,7 +8,7 @@ const MARGIN_SCREENS = 3;
 /** A selection is kept by line number, so the window stands still for it, up to this size. */
 const MAX_SELECTING_LINES = 5_000;
 
-interface Source<Item> {
+interface ListSource<Item> {
   items(): readonly Item[];
   /** It is asked at every frame, so it should keep what it has drawn. */
   draw(item: Item, index: number, width: number): readonly string[];
@@ -26,13 +26,13 @@ interface Position<Item> {
   line: number;
 }
 
-export class Window<Item> extends ScrollView {
+export class VirtualList<Item> extends ScrollView {
   #rows: { item: Item; top: number; lines: readonly string[] }[] = [];
   #width = 80;
 
   constructor(
     private readonly tui: TuiAltScreen,
-    private readonly source: Source<Item>,
+    private readonly source: ListSource<Item>,
   ) {
     const content: Component = {
       render: (width) => {

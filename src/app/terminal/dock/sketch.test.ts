@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { projectSketch } from "./project.ts";
+import { projectSketch } from "./sketch.ts";
 
 const draw = (lines, viewport = 0) => projectSketch(lines.join("\n"), viewport).map(({ text }) => text.trimEnd());
 

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { readLines } from "./lines.ts";
+import { readLines } from "./messages.ts";
 
 test("however the bytes are chunked, each line comes whole, or as its two edges", async () => {
   const line = fc.string({ unit: fc.constantFrom("a", "é", "😀", "\r", "\u2028"), minLength: 1, maxLength: 12 });
