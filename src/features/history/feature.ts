@@ -5,7 +5,7 @@ export const history = {
   id: "history",
   tools: [historyTool],
   methods: { history: () => import("./methods.ts") },
-subcommands: { sessions: () => import("./cli.ts") },
+  subcommands: { sessions: () => import("./cli.ts") },
   attach: ({ services, runId }) => ({
     onEnd: async () => (await import("./indexing.ts")).indexRun(services.store, runId),
   }),

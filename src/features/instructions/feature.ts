@@ -27,10 +27,10 @@ export const instructions = {
       },
     };
   },
-slashCommands: {
-init: { order: 340, args: "[wishes]", description: "Have the model write or improve AGENTS.md" },
-},
-terminal: () => import("./terminal.ts"),
+  slashCommands: {
+    init: { order: 340, args: "[wishes]", description: "Have the model write or improve AGENTS.md" },
+  },
+  terminal: () => import("./terminal.ts"),
 } satisfies Feature;
 
 type FilesByFolder = Map<string, InstructionFile | undefined>;

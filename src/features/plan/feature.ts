@@ -8,10 +8,10 @@ export const plan = {
   id: "plan",
   tools: [askUserTool],
   methods: { plans: () => import("./methods.ts") },
-slashCommands: {
-plan: { order: 90, args: "[request]", description: "Switch plan mode, or plan a request" },
-},
-terminal: () => import("./terminal.ts"),
+  slashCommands: {
+    plan: { order: 90, args: "[request]", description: "Switch plan mode, or plan a request" },
+  },
+  terminal: () => import("./terminal.ts"),
   configure: ({ services, previous }) => (previous ? undefined : { planShell: services.userConfig().plan.shell }),
   attach(run) {
     const { plan, subagent, planShell, questions } = run.config;

@@ -8,10 +8,10 @@ export const subagents = {
   id: "subagents",
   tools: [spawnSubagentTool, waitSubagentsTool],
   methods: { subagents: () => import("./methods.ts") },
-slashCommands: {
-subagents: { order: 210, description: "Read a subagent's transcript" },
-},
-terminal: () => import("./terminal.ts"),
+  slashCommands: {
+    subagents: { order: 210, description: "Read a subagent's transcript" },
+  },
+  terminal: () => import("./terminal.ts"),
   configure: ({ options, previous }) =>
     previous ? undefined : { subagents: resolveSubagentLimits(options.subagents) },
   attach: (run) => ({ sections: () => subagentSections(run), beforeStop: () => deliverUncollected(run) }),

@@ -5,13 +5,13 @@ let recording: typeof import("./recording.ts") | undefined;
 export const undo = {
   id: "undo",
   methods: { runs: () => import("./methods.ts") },
-subcommands: { runs: () => import("./cli.ts") },
-slashCommands: {
-diff: { order: 160, args: "[run-id]", description: "What the last run changed" },
-undo: { order: 170, args: "[run-id] [paths]", description: "Put back what the last run changed" },
-redo: { order: 180, args: "[run-id] [paths]", description: "Reverse an undo" },
-},
-terminal: () => import("./terminal.ts"),
+  subcommands: { runs: () => import("./cli.ts") },
+  slashCommands: {
+    diff: { order: 160, args: "[run-id]", description: "What the last run changed" },
+    undo: { order: 170, args: "[run-id] [paths]", description: "Put back what the last run changed" },
+    redo: { order: 180, args: "[run-id] [paths]", description: "Reverse an undo" },
+  },
+  terminal: () => import("./terminal.ts"),
   // A trial's workspace is thrown away, and its snapshots would crowd out the person's.
   attach: (run) =>
     run.config.sandbox.enclosure

@@ -4,11 +4,11 @@ import { pinVariant, pluginsStillAllowed } from "./pin.ts";
 export const variants = {
   id: "variants",
   methods: { variants: () => import("./methods.ts") },
-subcommands: { variant: () => import("./cli.ts") },
-slashCommands: {
-"variant:": { order: 280, description: "Variants and their versions" },
-},
-terminal: () => import("./terminal.ts"),
+  subcommands: { variant: () => import("./cli.ts") },
+  slashCommands: {
+    "variant:": { order: 280, description: "Variants and their versions" },
+  },
+  terminal: () => import("./terminal.ts"),
   async configure({ services, options, plugins, previous, notices }) {
     if (previous) return { plugins: await pluginsStillAllowed(services, previous) };
     return pinVariant(services, options.variant ?? services.userConfig().variant, plugins, notices);

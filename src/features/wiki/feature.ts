@@ -9,11 +9,11 @@ export const wiki = {
   description: "Linked notes that last from session to session",
   tools: [wikiTool],
   methods: { wiki: () => import("./methods.ts") },
-subcommands: { wiki: () => import("./cli.ts") },
-slashCommands: {
-"wiki:": { order: 270, description: "Notes that last across sessions" },
-},
-terminal: () => import("./terminal.ts"),
+  subcommands: { wiki: () => import("./cli.ts") },
+  slashCommands: {
+    "wiki:": { order: 270, description: "Notes that last across sessions" },
+  },
+  terminal: () => import("./terminal.ts"),
   attach: ({ config }) => ({
     sections() {
       if (!config.tools.includes(wikiTool.name)) return [];
