@@ -17,7 +17,10 @@ import type { ConfigRequest, ProjectContext } from "./project.ts";
 import type { Services } from "./services.ts";
 import type { Tool, ToolCall } from "./tool.ts";
 
-/** It is loaded at every launch, so it holds only descriptions and the `import()`s of the rest. */
+/**
+ * It is loaded at every launch, so it holds only descriptions and the `import()`s of the rest. ui/ adds three fields:
+ * `subcommands` (ui/cli/subcommand.ts), `slashCommands` (ui/slash-commands.ts) and `terminal` (ui/terminal/context.ts).
+ */
 export interface Feature {
   id: string;
   /** `xagent plugins disable` or a profile can turn it off, with its tools, hooks and methods. */

@@ -1,23 +1,22 @@
-/** Every command that works in one set-up. Listing, help, completion and dispatch all read what this gives. */
-
+/** Lists every slash command that works in one project. Help, completion and dispatch all read this list. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Route, RouteProblem, Routes } from "../../protocol/routes.ts";
+import { typedName } from "../../lib/text.ts";
+import { describeProblem, type Route, type RouteProblem, type Routes } from "../../protocol/routes.ts";
 import type { Boundary, Plugin } from "../../protocol/run-config.ts";
 import { installedPlugins, manifestNow, partPaths } from "../../runtime/plugins.ts";
 import type { Setup } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { enabledFeatures, isFeatureOn, turnedOff } from "../../runtime/switches.ts";
 import { builtInCommands } from "../../ui/slash-commands.ts";
-import { SkillLibrary } from "../skills/library.ts";
-import { type Claim, settleClaims, settleOffers } from "./claims.ts";
-import { type Offer, templatesIn } from "./templates.ts";
+import { SkillLibrary } from "../skills/index.ts";
+import { type Candidate, templatesIn } from "./templates.ts";
 
 export function routesOf(services: Services, setup: Setup): Routes {
   const routes = prefixedRoutes(services, setup);
   const declared = builtInCommands(services.features);
   const reservedNames = declared.flatMap(({ route, aliases }) => [route.name, ...aliases]);
-  settleOffers(bareTemplates(setup.sandbox, routes.problems), [], routes, reservedNames);
+  addCandidates(bareTemplates(setup.sandbox, routes.problems), [], routes, reservedNames);
   const prefixed = new Set(routes.commands.flatMap(({ name, kind }) => (kind === "built-in" ? name : [])));
   const builtIn = declared.filter(({ route: { name }, feature }) =>
     name.includes(":") ? prefixed.has(name) : isFeatureOn(services, feature),
@@ -33,7 +32,7 @@ export function routesOf(services: Services, setup: Setup): Routes {
 /** Those of the plugins and of the built-in features. */
 export function prefixedRoutes(services: Services, { plugins, sandbox }: Omit<Setup, "variant">): Routes {
   const unread: RouteProblem[] = [];
-  const routes = settleClaims([
+  const routes = resolveClaims([
     ...featureClaims(services),
     ...plugins.map((plugin) => pluginClaim(plugin, sandbox, unread)),
   ]);
@@ -47,25 +46,25 @@ function featureClaims(services: Services): Claim[] {
   return [...Map.groupBy(prefixed, ({ name }) => name.replace(/:.*/, ""))].map(([prefix, routes]) => ({
     owner: routes[0]?.source ?? prefix,
     prefix,
-    offers: routes.map((route) => ({ ...route, name: route.name.slice(prefix.length + 1) })),
+    candidates: routes.map((route) => ({ ...route, name: route.name.slice(prefix.length + 1) })),
   }));
 }
 
 function pluginClaim({ name, prefix, folder }: Plugin, boundary: Boundary, problems: RouteProblem[]): Claim {
-  const offers = partPaths(folder, "commands").flatMap((path) =>
+  const candidates = partPaths(folder, "commands").flatMap((path) =>
     templatesIn(path, name, boundary, (problem) => problems.push({ problem, path, owners: [name] })),
   );
   return {
     owner: name,
     prefix,
     // A manifest may list a file that its folder gives anyway.
-    offers: [...new Map(offers.map((offer) => [offer.path, offer])).values()],
+    candidates: [...new Map(candidates.map((candidate) => [candidate.path, candidate])).values()],
     defaultPrompt: manifestNow(folder)?.defaultPrompt,
   };
 }
 
 /** A later folder's template replaces an earlier one's. */
-function bareTemplates(boundary: Boundary, problems: RouteProblem[]): Offer[] {
+function bareTemplates(boundary: Boundary, problems: RouteProblem[]): Candidate[] {
   const folders = [
     ["home", join(boundary.home, "prompts")],
     ["project", join(boundary.root, ".claude", "commands")],
@@ -76,7 +75,7 @@ function bareTemplates(boundary: Boundary, problems: RouteProblem[]): Offer[] {
     .map(([source, path]) =>
       templatesIn(path, source, boundary, (problem) => problems.push({ problem, path, owners: [] })),
     )
-    .flatMap((offers) => [...Map.groupBy(offers, ({ name }) => name)]);
+    .flatMap((candidates) => [...Map.groupBy(candidates, ({ name }) => name)]);
   return [...new Map(byName).values()].flat();
 }
 
@@ -101,4 +100,70 @@ function switchedOff(services: Services, { plugins }: Setup): Routes["unavailabl
       : [],
   );
   return Object.fromEntries([...ofFeatures, ...ofPlugins]);
+}
+
+// When two claim one name, neither gets it. So the order of the claims never matters.
+
+/** A plugin's or a built-in feature's claim to a prefix. Its candidates are named without it. */
+interface Claim {
+  owner: string;
+  prefix: string;
+  candidates: Candidate[];
+  defaultPrompt?: string | undefined;
+}
+
+const sortedGroups = <Item>(items: Item[], keyOf: (item: Item) => string) =>
+  [...Map.groupBy(items, keyOf)].sort(([a], [b]) => (a < b ? -1 : 1));
+
+function refuse(routes: Routes, name: string, problem: string, owners: string[], path: string | null = null) {
+  routes.problems.push({ problem, path, owners });
+  routes.unavailable[`/${name}`] = describeProblem({ path, problem });
+}
+
+export function resolveClaims(claims: Claim[]): Routes {
+  const routes: Routes = { commands: [], problems: [], unavailable: {} };
+  for (const [prefix, sameName] of sortedGroups(claims, ({ prefix }) => prefix)) {
+    const owners = sameName.map(({ owner }) => owner).sort();
+    const who = owners.join(" and ");
+    const advice = "set another harness.commandPrefix in its package.json.";
+    if (prefix === "skill") {
+      const problem = `The prefix ${prefix} is reserved, so the commands of ${who} do not work. To use them, ${advice}`;
+      routes.problems.push({ problem, path: null, owners });
+    } else if (sameName.length > 1) {
+      const problem = `${who} claim the prefix ${prefix}, so no /${prefix}: command works. Disable one, or ${advice}`;
+      refuse(routes, `${prefix}:*`, problem, owners);
+    } else for (const claim of sameName) addClaim(claim, routes);
+  }
+  return routes;
+}
+
+function addClaim({ owner, prefix, candidates, defaultPrompt }: Claim, routes: Routes) {
+  const prefixed = candidates.map((candidate) => ({ ...candidate, name: `${prefix}:${candidate.name}` }));
+  addCandidates(prefixed, [owner], routes);
+  if (defaultPrompt === undefined) return;
+  const wanted = `${prefix}:${typedName(defaultPrompt.replace(/\.md$/i, ""))}`;
+  const template = routes.commands.find(({ name }) => name === wanted);
+  if (template) routes.commands.push({ ...template, name: `${prefix}:` });
+  else {
+    const problem = `The harness.defaultPrompt of ${owner}, "${defaultPrompt}", is not the name of exactly one working template of its own. Correct it.`;
+    refuse(routes, `${prefix}:`, problem, [owner]);
+  }
+}
+
+/** None of the candidates takes priority over another. */
+function addCandidates(candidates: Candidate[], owners: string[], routes: Routes, reservedNames: string[] = []) {
+  for (const [name, sameName] of sortedGroups(candidates, ({ name }) => name)) {
+    if (sameName.length > 1) {
+      const paths = sameName.map(({ path }) => path).sort();
+      const problem = `${owners[0] ?? "A folder"} claims /${name} more than once, in ${paths.join(" and ")}. Rename all but one.`;
+      refuse(routes, name, problem, owners);
+      continue;
+    }
+    for (const { problem, ...route } of sameName) {
+      const reserved = reservedNames.includes(name) && `/${name} is reserved for a built-in command. Rename the file.`;
+      const why = reserved || problem;
+      if (why) refuse(routes, name, why, owners, route.path);
+      else routes.commands.push(route);
+    }
+  }
 }

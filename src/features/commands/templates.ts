@@ -1,7 +1,9 @@
-/** Markdown files that are commands. */
+/** A template is a Markdown file that works as a slash command. This lists, parses and fills them. */
 import { messageOf } from "../../lib/errors.ts";
 import { foldKey, isFence, readFrontmatter, textField } from "../../lib/frontmatter.ts";
 import { assertTypable, firstLine, typedName } from "../../lib/text.ts";
+import { MAX_PROMPT_CHARS } from "../../protocol/content.ts";
+import { XagentError } from "../../protocol/errors.ts";
 import type { Route } from "../../protocol/routes.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import { listMarkdownFiles, readMarkdownFile } from "../../runtime/markdown-files.ts";
@@ -9,7 +11,7 @@ import { listMarkdownFiles, readMarkdownFile } from "../../runtime/markdown-file
 const MAX_FILES = 1_000;
 
 /** A broken file keeps its name, so that no other template runs in its place. */
-export interface Offer extends Route {
+export interface Candidate extends Route {
   problem?: string;
 }
 
@@ -36,7 +38,7 @@ export function templatesIn(
   source: string,
   boundary: Boundary,
   onUnread: (problem: string) => void,
-): Offer[] {
+): Candidate[] {
   return filesIn(top, boundary, onUnread).map(({ name, path }) => {
     const route = { name: typedName(name), kind: "template" as const, source, path };
     try {
@@ -58,4 +60,35 @@ function filesIn(top: string, boundary: Boundary, onUnread: (problem: string) =>
     onUnread(messageOf(error));
   }
   return [];
+}
+
+/** `$100` and `$2.50` are prices. `$ARGUMENTS[0]` is Claude Code's spelling of `$1`. */
+const PLACEHOLDER = /(\\)?\$(?:ARGUMENTS(?:\[(\d)\]|\b)|(\d)(?![.,]?\d))/g;
+
+/** A quote groups words only where it opens and closes one, so an apostrophe is text. */
+const WORD = /(?:"([^"]*)"|'([^']*)'|“([^“”]*)”)(?!\S)|\S+/g;
+
+/** In one pass, so that what the person typed is never expanded. What the body has no place for follows it. */
+export function fillTemplate(body: string, args: string): string {
+  const words = [...args.matchAll(WORD).take(10)].map(
+    ([word, ...quoted]) => quoted.find((text) => text !== undefined) ?? word,
+  );
+  // Claude Code once counted from `$1`, and now counts from `$0`.
+  const first = body.matchAll(PLACEHOLDER).some(([written]) => written === "$0") ? 0 : 1;
+  let hasPlaceholder = false;
+  let chars = body.length;
+  const filled = body.replace(PLACEHOLDER, (written, backslash?: string, fromZero?: string, digit?: string) => {
+    if (backslash) return written.slice(1);
+    hasPlaceholder = true;
+    const place = digit ? Number(digit) - first : fromZero;
+    const value = place === undefined ? args : (words[Number(place)] ?? "");
+    chars += value.length;
+    if (chars > MAX_PROMPT_CHARS)
+      throw new XagentError(
+        "invalid_request",
+        `The template would be over ${MAX_PROMPT_CHARS} characters. Give it less.`,
+      );
+    return value;
+  });
+  return (hasPlaceholder ? filled : `${filled}\n\n${args}`).trim();
 }

@@ -7,7 +7,7 @@ import { enabledPlugins, type Installed, installedPlugins, partPaths } from "../
 import { boundaryAt } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { isFeatureOn, isSwitchedOn } from "../../runtime/switches.ts";
-import { prefixedRoutes } from "../commands/routes.ts";
+import { prefixedRoutes } from "../commands/index.ts";
 import { originOf } from "./origin.ts";
 import { PluginRecord } from "./schemas.ts";
 

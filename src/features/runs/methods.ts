@@ -103,7 +103,7 @@ export const methods = {
       const { store } = services;
       const { config } = store.runs.terms(runId);
       const text = typed.trimStart().startsWith("/")
-        ? (await import("../commands/expand.ts")).expandCommand(typed, services, config)
+        ? (await import("../commands/index.ts")).expandCommand(typed, services, config)
         : typed;
       const attached = await attachedParts(
         projectContext({ ...config, services, boundary: config.sandbox }),

@@ -1,7 +1,7 @@
 import { setupAt } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { settingsOf } from "../../runtime/session.ts";
-import { expandCommand } from "../commands/expand.ts";
+import { expandCommand } from "../commands/index.ts";
 
 type Request = { prompt: string } & Partial<Record<"cwd" | "sessionId" | "variant", string | undefined>>;
 

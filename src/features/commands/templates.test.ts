@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { fillTemplate } from "./fill.ts";
+import { fillTemplate } from "./templates.ts";
 
 test.each([
   ["Fix $1 in $2.", "12 src/a.ts", "Fix 12 in src/a.ts."],

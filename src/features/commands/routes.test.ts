@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { resolveCommand } from "../../ui/slash-commands.ts";
-import { settleClaims } from "./claims.ts";
+import { resolveClaims } from "./routes.ts";
 
 const [PREFIXES, NAMES] = [
   ["kit", "wiki", "doctor", "skill", "x"],
@@ -21,7 +21,7 @@ const claims = fc
     all.map(({ names, ...claim }, plugin) => ({
       ...claim,
       owner: `owner${plugin}`,
-      offers: names.map((name, file) => ({
+      candidates: names.map((name, file) => ({
         name,
         args: "[text]",
         kind: "template",
@@ -32,29 +32,32 @@ const claims = fc
   );
 const shuffled = (items) => fc.shuffledSubarray(items, { minLength: items.length });
 const inAnyOrder = (all) =>
-  fc.tuple(...all.map((claim) => shuffled(claim.offers).map((offers) => ({ ...claim, offers })))).chain(shuffled);
+  fc
+    .tuple(...all.map((claim) => shuffled(claim.candidates).map((candidates) => ({ ...claim, candidates }))))
+    .chain(shuffled);
 
 test("the order of plugins and of their files changes nothing", async () => {
   const pairs = claims.chain((all) => fc.tuple(fc.constant(all), inAnyOrder(all)));
   const property = fc.property(pairs, ([one, other]) => {
-    expect(JSON.stringify(settleClaims(other))).toBe(JSON.stringify(settleClaims(one)));
+    expect(JSON.stringify(resolveClaims(other))).toBe(JSON.stringify(resolveClaims(one)));
   });
   await fc.assert(property, { seed: 8, numRuns: 300 });
 });
 
 test("a route works exactly when it has one claimant, never bare, and a contest names its owners", async () => {
   const property = fc.property(claims, (all) => {
-    const routes = settleClaims(all);
+    const routes = resolveClaims(all);
     for (const name of NAMES) expect(resolveCommand(`/${name}`, routes, []).kind).toBe("error");
-    for (const { owner, prefix, offers, defaultPrompt } of all) {
+    for (const { owner, prefix, candidates, defaultPrompt } of all) {
       const hasPrefix = prefix !== "skill" && all.filter((claim) => claim.prefix === prefix).length === 1;
       const pathOf = (name) => {
-        const files = offers.filter((offer) => offer.name === name);
+        const files = candidates.filter((candidate) => candidate.name === name);
         return hasPrefix && files.length === 1 ? files[0].path : undefined;
       };
       for (const name of NAMES) expect(resolveCommand(`/${prefix}:${name}`, routes, []).route?.path).toBe(pathOf(name));
       expect(resolveCommand(`/${prefix}:`, routes, []).route?.path).toBe(pathOf(defaultPrompt));
-      const loses = !hasPrefix || offers.some(({ name }) => !pathOf(name)) || (defaultPrompt && !pathOf(defaultPrompt));
+      const loses =
+        !hasPrefix || candidates.some(({ name }) => !pathOf(name)) || (defaultPrompt && !pathOf(defaultPrompt));
       expect(routes.problems.some(({ owners }) => owners.includes(owner))).toBe(!!loses);
     }
   });

@@ -1,12 +1,14 @@
+/** Turns a slash command into the request that it stands for. */
 import { XagentError } from "../../protocol/errors.ts";
 import { readMarkdownFile } from "../../runtime/markdown-files.ts";
 import { fillPlaces } from "../../runtime/plugins.ts";
 import type { Setup } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { builtInCommands, resolveCommand } from "../../ui/slash-commands.ts";
-import { fillTemplate } from "./fill.ts";
 import { routesOf } from "./routes.ts";
-import { parseTemplate } from "./templates.ts";
+import { fillTemplate, parseTemplate } from "./templates.ts";
+
+export { prefixedRoutes } from "./routes.ts";
 
 const refused = (why: string) => new XagentError("invalid_request", why);
 

@@ -1,0 +1,1 @@
+export { SkillLibrary } from "./library.ts";
