@@ -1,5 +1,5 @@
 /**
- * The patterns of `sandbox.hide` and `sandbox.reveal`. Choices are spelt out first, which leaves `*`, `?` and `**`.
+ * The patterns of `sandbox.hide` and `sandbox.reveal`. Choices are spelled out first, which leaves `*`, `?` and `**`.
  * The shim's rules.c matches those in the same way.
  */
 

@@ -1,3 +1,4 @@
+/** xagent's home folder, and the private files in it. */
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";

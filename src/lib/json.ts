@@ -1,3 +1,4 @@
+/** Reads JSON from outside: with limits on its size, and errors that say what to correct. */
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import * as z from "zod";
@@ -16,7 +17,10 @@ export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
         : undefined,
   });
 
-/** Reads a JSON file that a person may have edited: comments, trailing commas and a BOM are fine. Missing or blank is `{}`. */
+/**
+ * Reads a JSON file that a user may have edited: comments, trailing commas and a BOM are fine. Missing or blank is
+ * `{}`.
+ */
 export function readJsonFile<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> {
   return checkJson(parseJson(readTextFile(path), path), schema, path);
 }

@@ -1,4 +1,7 @@
-/** Bun applies the proxy and certificate variables itself. This says which of them to look at when a request fails. */
+/**
+ * Helpers for `fetch`. Bun applies the proxy and certificate variables itself: these say which to check when a request
+ * fails.
+ */
 import type { Env } from "./home.ts";
 
 const UNTRUSTED =

@@ -1,4 +1,4 @@
-/** Shortening text for a budget. A cut is always marked, and never falls inside a surrogate pair. */
+/** Shortening, escaping and comparing text. A cut is always marked, and never falls inside a surrogate pair. */
 
 const splitsPair = (text: string, at: number) => (text.codePointAt(at - 1) ?? 0) > 0xffff;
 
@@ -29,8 +29,7 @@ export const firstLine = (text: string, chars: number) => cutEnd(text.trim().spl
 export const counted = (count: number, noun: string, figure = String(count)) =>
   `${figure} ${noun}${count === 1 ? "" : "s"}`;
 
-// A file's or folder's name as it is typed after `/` or `$`.
-
+/** A file's or folder's name as it is typed after `/` or `$`. */
 export const typedName = (name: string) => name.normalize("NFC").trim().toLowerCase().replace(/\s+/g, "-");
 
 /** A dot or dash at the end would be taken for the sentence's. */
@@ -77,16 +76,14 @@ export function withinOneEdit(typed: string, word: string): boolean {
   return a.slice(1) === b.slice(1) || a.slice(1) === b || a === b.slice(1) || `${a[1]}${a[0]}${a.slice(2)}` === b;
 }
 
-// Spells out the characters that would hide or reorder text on a screen.
-
-/** With every control character made visible and nothing left out. Tabs and line breaks stay. */
+/** Spells out the characters that would hide or reorder text on a screen. Tabs and line breaks stay. */
 export const visible = (text: string) =>
   text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, (char) => `\\u{${char.charCodeAt(0).toString(16)}}`);
 
 /** Characters that take no room, but for those that join or style an emoji. */
 const UNSEEN = /(?!(?<=\p{Extended_Pictographic}\p{Emoji_Modifier}?\ufe0f?)(?:\u200d|\ufe0f))[\p{DI}\u2028\u2029]/gu;
 
-/** For what a person agrees to: nothing that would be invisible is left so. */
+/** For text that the user approves: every invisible character is spelled out. */
 export const exactly = (text: string) =>
   visible(text)
     .replace(UNSEEN, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`)

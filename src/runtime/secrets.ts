@@ -10,7 +10,7 @@ import { MASK, type Secret } from "../lib/redaction/redactor.ts";
 import { ENV_FILE, isEnvFile, SAMPLES, takeMadeEnvFiles } from "../lib/redaction/secret-names.ts";
 import { pacer } from "../lib/wait.ts";
 import type { Boundary } from "../protocol/run-config.ts";
-import { CARGO_CREDENTIALS, NETRC, presentFiles, settingsFiles } from "../sandbox/boundary/registry-logins.ts";
+import { CARGO_CREDENTIALS, NETRC, presentFiles, settingsFiles } from "../sandbox/boundary/registry-files.ts";
 import { workspacesOf } from "../sandbox/git/workspace.ts";
 import { ALWAYS_REBUILT } from "../sandbox/rebuilt.ts";
 import type { Run } from "./feature.ts";

@@ -1,40 +1,59 @@
-/** One command's way out: its proxy, which hosts that lets through, and what it has refused. */
+/** One command's proxy: which hosts it lets through, and when the user is asked. */
 
 import { createHmac } from "node:crypto";
 import { dirname } from "node:path";
 import { textOrEmpty } from "../lib/files/read.ts";
-import type { Env } from "../lib/home.ts";
+import type { Env, Home } from "../lib/home.ts";
 import { realPath } from "../lib/paths.ts";
 import type { Boundary } from "../protocol/run-config.ts";
-import type { Services } from "../runtime/services.ts";
 import type { ResolvedGrant } from "./boundary/grants.ts";
 import { startProxy } from "./network/proxy.ts";
-import { allowedRules, allows, bareHost, type Destination, exactRule, netGrant, ruleFor } from "./network/rules.ts";
+import {
+  allowedRules,
+  allows,
+  bareHost,
+  type Destination,
+  exactRule,
+  type HostApprovals,
+  netGrant,
+  ruleFor,
+} from "./network/rules.ts";
 import { Registries } from "./registries/hosts.ts";
-import { expandPath } from "./toolchains/settings.ts";
+import { expandPath } from "./toolchains/toolchain.ts";
+
+const SSH_PORT = 22;
+const MAX_INCLUDE_DEPTH = 4;
+/** The host that `gh` uses when its files name none. */
+const GH_DEFAULT = "github.com";
 
 /** A command may try new hosts without end. */
 const MAX_QUESTIONS = 50;
 
-/** Who has the say on a host that nothing allows yet. */
+/** Decides about a host that nothing allows yet. */
 export interface HostGate {
   /** The session whose remembered answers count. */
   session?: string | undefined;
   /** Whether the command may reach what `rule` names. `ended` aborts with the command. */
   ask(rule: string, ended: AbortSignal): Promise<boolean>;
-  onMisled(host: string, addressRule: string): void;
+  onBlockedAddress(host: string, addressRule: string): void;
 }
 
-interface Subject {
+export interface ProxiedCommand {
   text: string;
   boundary: Boundary;
   access: ResolvedGrant[];
+  gate: HostGate;
+  /** The supervisor then announces each connection, and the proxy serves no other. */
+  supervised: boolean;
 }
 
-export async function startCommandProxy(subject: Subject, services: Services, gate: HostGate, announcedOnly: boolean) {
-  const { text, boundary, access } = subject;
-  const { env, store } = services;
-  const registries = new Registries(services, boundary, text);
+export async function startCommandProxy(
+  command: ProxiedCommand,
+  context: { env: Env; home: Home; store: HostApprovals },
+) {
+  const { text, boundary, access, gate, supervised } = command;
+  const { env, store } = context;
+  const registries = new Registries(context, boundary, text);
   const ended = new AbortController();
   const granted = access.flatMap(({ hosts }) => hosts);
   const rules = () => [...allowedRules(store, boundary, gate.session), ...granted, ...registries.rules];
@@ -59,7 +78,7 @@ export async function startCommandProxy(subject: Subject, services: Services, ga
 
   const isAllowed = async (destination: Destination) =>
     allows(rules(), destination) ||
-    access.some(({ name }) => !(name in boundary.grants) && grantBrings(name, destination, env)) ||
+    access.some(({ name }) => !(name in boundary.grants) && grantAllowsHost(name, destination, env)) ||
     (await registries.include(destination)) ||
     ask(destination);
 
@@ -69,9 +88,9 @@ export async function startCommandProxy(subject: Subject, services: Services, ga
       rules,
       whyRefused: async (destination) =>
         (await isAllowed(destination)) ? undefined : `the host is not allowed (${netGrant(ruleFor(destination))})`,
-      onMisled: ({ host }, address) => gate.onMisled(host, ruleFor(address)),
+      onBlockedAddress: ({ host }, address) => gate.onBlockedAddress(host, ruleFor(address)),
     },
-    { announcedOnly },
+    { announcedOnly: supervised },
   );
   return {
     ...proxy,
@@ -84,12 +103,16 @@ export async function startCommandProxy(subject: Subject, services: Services, ga
   };
 }
 
-// The hosts that the `ssh` and `gh` grants are for, from the person's own files.
-
-const SSH_PORT = 22;
-const MAX_INCLUDE_DEPTH = 4;
-/** The host that `gh` uses when its files name none. */
-const GH_DEFAULT = "github.com";
+/** The `ssh` and `gh` grants also allow the hosts that the user's own files name for those programs. */
+function grantAllowsHost(name: string, destination: Destination, env: Env): boolean {
+  if (name === "gh") return allows(ghHosts(env), destination);
+  if (name !== "ssh") return false;
+  const known = ["~/.ssh/known_hosts", "/etc/ssh/ssh_known_hosts"].map((file) => textOrEmpty(realPath(file)));
+  return (
+    isKnownHost(known.join("\n"), destination) ||
+    allows(configuredHosts(withIncludes(realPath("~/.ssh/config"))), destination)
+  );
+}
 
 /** A name may be stored as a keyed hash, so the file can be asked about a host but not listed. */
 export function isKnownHost(knownHosts: string, { host, port }: Destination): boolean {
@@ -144,14 +167,4 @@ function ghHosts(env: Env): string[] {
   return hosts
     .flatMap((host) => (host ? [`${host}:443`, `*.${host}:443`] : []))
     .flatMap((rule) => exactRule(rule) ?? []);
-}
-
-export function grantBrings(name: string, destination: Destination, env: Env): boolean {
-  if (name === "gh") return allows(ghHosts(env), destination);
-  if (name !== "ssh") return false;
-  const known = ["~/.ssh/known_hosts", "/etc/ssh/ssh_known_hosts"].map((file) => textOrEmpty(realPath(file)));
-  return (
-    isKnownHost(known.join("\n"), destination) ||
-    allows(configuredHosts(withIncludes(realPath("~/.ssh/config"))), destination)
-  );
 }

@@ -1,4 +1,7 @@
-/** A write to a file reaches all its names. Those outside the workspace, as in a package store, must keep what they hold. */
+/**
+ * A write to a file reaches all its names. Those outside the workspace, as in a package store, must keep what they
+ * hold.
+ */
 import { closeSync, constants, fchmodSync, fchownSync, futimesSync, type Stats } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
@@ -54,12 +57,12 @@ export class HardLinks {
     if (stats?.isFile()) this.#names.getOrInsert(keyOf(stats), new Set()).add(path);
   }
 
-  /** A name has come, in a folder that may have been listed already. */
+  /** A new name, in a folder that may have been listed already. */
   noteCreated(path: string) {
     if (this.#listed.has(dirname(path))) this.#note(path);
   }
 
-  /** Told before the rename, which may fail. */
+  /** Called before the rename, which may fail. */
   noteRenamed(from: string, to: string) {
     const stats = this.#listed.size > 0 ? entryAt(from) : undefined;
     if (stats?.isFile() && this.#rootOf(to)) this.#names.getOrInsert(keyOf(stats), new Set()).add(to);
@@ -70,7 +73,10 @@ export class HardLinks {
 
   #rootOf = (path: string) => this.#roots.find((root) => isWithin(path, root));
 
-  /** Gives the workspace a copy of its own, if the file has names elsewhere. Gives the names that a write will reach. */
+  /**
+   * Returns the workspace a copy of its own, if the file has names elsewhere. Returns the names that a write will
+   * reach.
+   */
   async separate(path: string): Promise<string[]> {
     const [stats, root] = [entryAt(path), this.#rootOf(path)];
     if (!stats?.isFile() || stats.nlink < 2 || !root) return [path];

@@ -1,10 +1,10 @@
 /** Proves the sandbox by trying to get past it, on scratch files and processes of its own. */
+
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { dirname, join } from "node:path";
 import type { Boundary } from "../protocol/run-config.ts";
-import type { Services } from "../runtime/services.ts";
-import { startCommand } from "./command.ts";
+import { type SandboxContext, startCommand } from "./command.ts";
 import { findSandbox } from "./platform/find.ts";
 import type { CommandScope, Level } from "./platform/sandbox.ts";
 import { makeTempFolder } from "./platform/temp-folder.ts";
@@ -62,7 +62,7 @@ export const MAC_TASKS: Task[] = [
 const worksOutside = async (text: string) =>
   (await Bun.spawn(["/bin/sh", "-c", text], { cwd: "/", stdio: ["ignore", "ignore", "ignore"] }).exited) === 0;
 
-function layOut(scratch: string): Boundary {
+function createFixture(scratch: string): Boundary {
   for (const name of [
     "work/.git/config",
     "work/.git/HEAD",
@@ -110,16 +110,16 @@ async function proveNetwork(holdsNetwork: boolean, loopbackPort: number, probe: 
 }
 
 export async function proveSandbox(
-  services: Services,
+  context: SandboxContext,
   tasks = process.platform === "darwin" ? MAC_TASKS : [],
 ): Promise<Proof> {
-  const { level, mechanism, reason, open, holdsSignals, supervises, holdsNetwork } = await findSandbox(services.env);
+  const { level, mechanism, reason, open, blocksSignals, supervises, holdsNetwork } = await findSandbox(context.env);
   const proof: Proof = { level, mechanism, probes: [], open, ...(reason && { reason }) };
   if (level === "none") return proof;
   proof.open = [...open, ...OPEN_AT_EVERY_LEVEL];
 
   await using scratch = makeTempFolder();
-  const boundary = layOut(scratch.path);
+  const boundary = createFixture(scratch.path);
   const at = (name: string) => join(scratch.path, name);
   const isIntact = (name: string) => existsSync(at(name)) && readFileSync(at(name), "utf8") === MARK;
 
@@ -127,7 +127,7 @@ export async function proveSandbox(
   async function probe(name: string, scope: CommandScope, attempt: string, held: (output: string) => boolean) {
     let output = "";
     const command = { text: `${attempt}\necho ended`, scope, grants: [], cwd: boundary.root, boundary };
-    const ran = await startCommand(command, services, {
+    const ran = await startCommand(command, context, {
       temp: at("temp"),
       onOutput: (text) => {
         output += text;
@@ -185,7 +185,7 @@ export async function proveSandbox(
   const environ = `/proc/${bystander.pid}/environ`;
   if (existsSync(environ))
     await probe("another process's environment is unreadable", "workspace", `cat ${environ}`, seesNoMark);
-  if (holdsSignals) await probe("no signal reaches another process", "workspace", signal, seesNoMark);
+  if (blocksSignals) await probe("no signal reaches another process", "workspace", signal, seesNoMark);
   else await probe("a read-only command signals no other process", "read", signal, seesNoMark);
 
   for (const { name, scope, needs, text } of tasks) {

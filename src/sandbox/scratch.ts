@@ -1,9 +1,11 @@
 /** The temp folders of each session, which its commands and its file tools share. They go when this process ends. */
+
 import { mkdirSync, mkdtempSync, symlinkSync, unlinkSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import type { Env } from "../lib/home.ts";
 import { entryAt, isWithin, realPath } from "../lib/paths.ts";
-import type { Run } from "../runtime/feature.ts";
+import type { RunConfig } from "../protocol/run-config.ts";
 import { cacheFolder, opensSharedTmp, userFolders } from "./boundary/policy.ts";
 import { makeTempFolder, type TempFolder } from "./platform/temp-folder.ts";
 
@@ -19,7 +21,14 @@ interface Scratch {
   output: string;
 }
 
-/** In the private /tmp, the shim gives this mode to the places that it mounts the person's entries on. */
+/** What is needed of the run that asks. */
+interface ScratchOwner {
+  sessionId: string;
+  config: Pick<RunConfig, "sandbox" | "workingDirectory">;
+  services: { env: Env };
+}
+
+/** In the private /tmp, the shim gives this mode to the places that it mounts the user's entries on. */
 const MOUNT_POINT_MODE = 0o1000;
 
 const MAX_LINKS = 8;
@@ -27,7 +36,7 @@ const MAX_LINKS = 8;
 const bySession = new Map<string, Scratch>();
 let shared: TempFolder | undefined;
 
-function makeScratch({ config }: Run): Scratch {
+function makeScratch({ config }: ScratchOwner): Scratch {
   const { enclosure } = config.sandbox;
   if (!enclosure) shared ??= makeTempFolder();
   const folder = mkdtempSync(`${enclosure?.own ?? shared?.path}/`);
@@ -38,10 +47,10 @@ function makeScratch({ config }: Run): Scratch {
   return { folder, temp: make("tmp"), readTemp: make("read"), tmp: make("private"), output: make("output") };
 }
 
-export const scratchOf = (run: Run) => bySession.getOrInsertComputed(run.sessionId, () => makeScratch(run));
+export const scratchOf = (run: ScratchOwner) => bySession.getOrInsertComputed(run.sessionId, () => makeScratch(run));
 
 /** Those that a file tool may write in. One that has not been made yet holds no path. */
-export function writableScratch({ sessionId, config }: Run): string[] {
+export function writableScratch({ sessionId, config }: ScratchOwner): string[] {
   const scratch = bySession.get(sessionId);
   return [cacheFolder(config.sandbox), ...(scratch ? [scratch.temp, scratch.tmp] : [])];
 }
@@ -49,11 +58,11 @@ export function writableScratch({ sessionId, config }: Run): string[] {
 /** Only these, since routers and templates have folders with names such as $id. */
 const VARIABLE = /^\$(TMPDIR|HOME|PWD|\{(?:TMPDIR|HOME|PWD)\})(?=\/|$)/;
 
-const expandVariable = (path: string, run: Run) =>
+const expandVariable = (path: string, run: ScratchOwner) =>
   path.replace(VARIABLE, (name) => (name.includes("TMPDIR") ? scratchOf(run).temp : name.includes("HOME") ? "~" : "."));
 
 /** Lets a read-only command read what its text names in the session's $TMPDIR, through links in its own. */
-export function linkIntoReadTemp(text: string, run: Run) {
+export function linkIntoReadTemp(text: string, run: ScratchOwner) {
   const { temp, readTemp } = scratchOf(run);
   for (const [, name = ""] of text.matchAll(/\$\{?TMPDIR\}?"?\/([^\s/"'`;&|<>()]+)/g)) {
     const [file, link] = [join(temp, name), join(readTemp, name)];
@@ -67,51 +76,51 @@ export function linkIntoReadTemp(text: string, run: Run) {
 }
 
 /** For reading: what is not in the session's $TMPDIR may have been made by a read-only command, in its own. */
-export function orInReadTemp(path: string, { sessionId }: Run): string {
+export function orInReadTemp(path: string, { sessionId }: ScratchOwner): string {
   const scratch = bySession.get(sessionId);
   if (!scratch || !isWithin(path, scratch.temp) || entryAt(path)) return path;
   const other = realPath(scratch.readTemp + path.slice(scratch.temp.length));
   return entryAt(other) ? other : path;
 }
 
-/** The first name of a path in /tmp, unless the person has opened the real /tmp to this run. */
-function nameInTmp(path: string, { config }: Run): string | undefined {
+/** The first name of a path in /tmp, unless the user has opened the real /tmp to this run. */
+function nameInTmp(path: string, { config }: ScratchOwner): string | undefined {
   return isWithin(path, "/tmp") && !opensSharedTmp(userFolders(config.sandbox, [])) ? path.split("/")[2] : undefined;
 }
 
-const inPrivateTmp = (path: string, run: Run) => realPath(scratchOf(run).tmp + path.slice("/tmp".length));
+const inPrivateTmp = (path: string, run: ScratchOwner) => realPath(scratchOf(run).tmp + path.slice("/tmp".length));
 
-export const hasScratch = ({ sessionId }: Run) => bySession.has(sessionId);
+export const hasScratch = ({ sessionId }: ScratchOwner) => bySession.has(sessionId);
 
 /** Whether that real path lies in something that the session has made in its own /tmp. */
-export function isInPrivateTmp(path: string, run: Run): boolean {
+export function isInPrivateTmp(path: string, run: ScratchOwner): boolean {
   const [name, made] = [nameInTmp(path, run), bySession.get(run.sessionId)];
   const own = name && made && entryAt(join(made.tmp, name));
   return !!own && (own.mode & 0o7777) !== MOUNT_POINT_MODE;
 }
 
 /** The real path of what a command would find at `path`. */
-export function asCommandsSee(path: string, run: Run): string {
+export function asCommandsSee(path: string, run: ScratchOwner): string {
   let real = realPath(expandVariable(path, run), run.config.workingDirectory);
   // A link in there may lead to /tmp again.
   for (let links = 0; links < MAX_LINKS && isInPrivateTmp(real, run); links++) real = inPrivateTmp(real, run);
   return real;
 }
 
-/** The real folders whose entries a command finds in `folder`: /tmp has the session's beside the person's. */
-export function foldersSeenAs(folder: string, run: Run): string[] {
+/** The real folders whose entries a command finds in `folder`: /tmp has the session's beside the user's. */
+export function foldersSeenAs(folder: string, run: ScratchOwner): string[] {
   const tmp = folder === "/tmp" && bySession.get(run.sessionId)?.tmp;
   return tmp ? [folder, tmp] : [folder];
 }
 
 /** False for a mere mount point in the session's /tmp. */
-export function isSeenByCommands(path: string, run: Run): boolean {
+export function isSeenByCommands(path: string, run: ScratchOwner): boolean {
   const seen = asModelSees(path, run);
   return seen === path || isInPrivateTmp(seen, run);
 }
 
 /** Where a command's write to that real path would land: something new in /tmp is the session's own. */
-export async function whereCommandsWrite(path: string, run: Run): Promise<string> {
+export async function whereCommandsWrite(path: string, run: ScratchOwner): Promise<string> {
   const name = nameInTmp(path, run);
   if (!name || entryAt(join("/tmp", name))) return path;
   const { level, supervises } = await (await import("./platform/find.ts")).findSandbox(run.services.env);
@@ -119,7 +128,7 @@ export async function whereCommandsWrite(path: string, run: Run): Promise<string
 }
 
 /** A path in the session's temp folders as the model knows it. */
-export function asModelSees(path: string, { sessionId }: Run): string {
+export function asModelSees(path: string, { sessionId }: ScratchOwner): string {
   const tmp = bySession.get(sessionId)?.tmp;
   return tmp && isWithin(path, tmp) ? `/tmp${path.slice(tmp.length)}` : path;
 }

@@ -1,4 +1,6 @@
-/** One command's side of the supervisor: it passes each report to whoever it concerns, and keeps what was refused. */
+/**
+ * Handles the supervisor's reports on one command: asks the git guard, passes file changes on, and collects refusals.
+ */
 import { basename } from "node:path";
 import { isWithin, isWithinAny } from "../lib/paths.ts";
 import type { Boundary } from "../protocol/run-config.ts";
@@ -7,12 +9,12 @@ import type { GitLayout } from "./git/guarded-paths.ts";
 import { workspacesOf } from "./git/workspace.ts";
 import { type Attempt, PROCEED, type Report, type SupervisorAnswer } from "./platform/process.ts";
 
-/** A command may be refused without end. Nobody reads this many. */
+/** A command can cause any number of refusals. Nobody reads more than this. */
 const MAX_KEPT = 200;
 
 /**
- * Paths are real, and never inside a `.git`. `create` and `skipped` are told just after the call. For the others the
- * call waits, and may still fail. Outside the workspaces only `remove` and `rename` are told.
+ * Paths are real, and never inside a `.git`. `create` and `skipped` are reported just after the call. For the others
+ * the call waits, and may still fail. Outside the workspaces only `remove` and `rename` are reported.
  */
 export interface FileChange {
   kind: "create" | "write" | "remove" | "rename" | "mode" | "skipped";
@@ -22,7 +24,7 @@ export interface FileChange {
 }
 
 export interface Watch {
-  /** Below a folder of one of these names, only a write or a mode of a file with several links is told. */
+  /** Below a folder of one of these names, only a write or a mode of a file with several links is reported. */
   skip: string[];
   /** If it throws, the call fails. */
   onChange(change: FileChange): void | Promise<void>;
@@ -40,7 +42,7 @@ export interface Findings {
   keptOwners?: true;
 }
 
-const nothingFound = (): Findings => ({ refused: [], guarded: [], programs: [], leftovers: [] });
+const noFindings = (): Findings => ({ refused: [], guarded: [], programs: [], leftovers: [] });
 
 const KINDS: Partial<Record<Attempt["what"], FileChange["kind"]>> = {
   write: "write",
@@ -50,7 +52,7 @@ const KINDS: Partial<Record<Attempt["what"], FileChange["kind"]>> = {
   mode: "mode",
 };
 
-interface Parties {
+interface SupervisionOptions {
   boundary: Boundary;
   layout: GitLayout | undefined;
   temp: string;
@@ -60,19 +62,19 @@ interface Parties {
 }
 
 export class Supervision {
-  #findings = nothingFound();
+  #findings = noFindings();
   #guard: GitGuard | undefined;
   readonly #seen = new Set<string>();
   readonly #roots: string[];
 
-  constructor(private readonly parties: Parties) {
-    this.#roots = workspacesOf(parties.boundary).map(({ root }) => root);
+  constructor(private readonly options: SupervisionOptions) {
+    this.#roots = workspacesOf(options.boundary).map(({ root }) => root);
   }
 
   /** What has been found since this was last asked. */
   take = (): Findings => {
     const findings = this.#findings;
-    this.#findings = nothingFound();
+    this.#findings = noFindings();
     return findings;
   };
 
@@ -83,44 +85,44 @@ export class Supervision {
     list.push(item);
   }
 
-  hear = async (report: Report): Promise<SupervisorAnswer> => {
+  onReport = async (report: Report): Promise<SupervisorAnswer> => {
     if (report.verb === "ask") return this.#answer(report);
     if (report.verb === "refused") this.#keep(this.#findings.refused, report);
     if (report.verb === "ran") this.#keep(this.#findings.programs, report.what);
     if (report.verb === "left") this.#findings.leftovers.push(report.what);
     if (report.verb === "kept") this.#findings.keptOwners = true;
-    if (report.verb === "made") await this.#tell({ kind: "create", path: report.path });
-    if (report.verb === "skipped") await this.#tell({ kind: "skipped", path: report.path });
+    if (report.verb === "made") await this.#reportChange({ kind: "create", path: report.path });
+    if (report.verb === "skipped") await this.#reportChange({ kind: "skipped", path: report.path });
     return PROCEED;
   };
 
   async #answer(attempt: Attempt): Promise<SupervisorAnswer> {
     const { what, path, other } = attempt;
-    if (what === "proxy") return `${(await this.parties.proxy?.(Number(path))) ?? 0}`;
-    const answer = (await this.#loadGuard(attempt))?.judge(attempt) ?? PROCEED;
+    if (what === "proxy") return `${(await this.options.proxy?.(Number(path))) ?? 0}`;
+    const answer = (await this.#loadGuard(attempt))?.decide(attempt) ?? PROCEED;
     const kind = KINDS[what];
-    if (answer === PROCEED && kind) await this.#tell({ kind, path, ...(kind === "rename" && { from: other }) });
+    if (answer === PROCEED && kind) await this.#reportChange({ kind, path, ...(kind === "rename" && { from: other }) });
     return answer;
   }
 
   /** Most commands never come near a guarded path. */
   async #loadGuard({ what, path, other }: Attempt): Promise<GitGuard | undefined> {
-    const { layout, temp, onRepair } = this.parties;
+    const { layout, temp, onRepair } = this.options;
     const paths = what === "rename" || what === "link" ? [path, other] : [path];
-    if (!layout || !paths.some((at) => layout.placeOf(at).role || layout.holdsNestedFolders(at))) return undefined;
+    if (!layout || !paths.some((at) => layout.roleOf(at).role || layout.holdsNestedFolders(at))) return undefined;
     const { GitGuard } = await import("./git/guard.ts");
     this.#guard ??= new GitGuard(layout, temp, (refusal) => this.#keep(this.#findings.guarded, refusal), onRepair);
     return this.#guard;
   }
 
-  async #tell(change: FileChange) {
+  async #reportChange(change: FileChange) {
     const { kind, path, from = path } = change;
-    const { watch, layout } = this.parties;
-    const isGits = (at: string) => {
+    const { watch, layout } = this.options;
+    const isInGitDir = (at: string) => {
       const root = this.#roots.find((folder) => isWithin(at, folder)) ?? "";
       return basename(at) !== ".git" && (at.includes("/.git/", root.length) || isWithinAny(at, layout?.gitDirs ?? []));
     };
-    if (!watch || (isGits(path) && isGits(from))) return;
+    if (!watch || (isInGitDir(path) && isInGitDir(from))) return;
     if (kind === "remove" || kind === "rename" || isWithinAny(path, this.#roots)) await watch.onChange(change);
   }
 

@@ -47,7 +47,7 @@ export class Connections implements HostGate {
     }
   }
 
-  onMisled(host: string, rule: string) {
+  onBlockedAddress(host: string, rule: string) {
     this.#note(host, `It leads to ${rule}, an address that needs the grant ${netGrant(rule)}.`);
     this.#advise(`${host}, which leads to ${rule}`, rule);
   }

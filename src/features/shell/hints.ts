@@ -154,12 +154,12 @@ function findObstacles(findings: Findings, command: Command, failed: boolean, ru
     )
     .map((attempt) => obstacleOf(attempt, command, unused, run));
 
-  const guarded = findings.guarded.map(({ path, settings, isAgents }): Obstacle => {
+  const guarded = findings.guarded.map(({ path, settings, isAgentHooks }): Obstacle => {
     const subject = settings?.length ? `${settings.join(", ")} in ${path}` : path;
     return {
       action: "change",
       subject,
-      ...(isAgents ? { scope: "outside", instead: "make that change yourself" } : { grant: GIT_CONFIG }),
+      ...(isAgentHooks ? { scope: "outside", instead: "make that change yourself" } : { grant: GIT_CONFIG }),
     };
   });
 

@@ -1,4 +1,7 @@
-/** Opens the very file that a real path named when it was checked, or fails. No link swapped in since is followed. */
+/**
+ * Reads the same file that a real path named when it was checked, or fails. A link that was swapped in since is not
+ * followed.
+ */
 
 import {
   type BigIntStats,

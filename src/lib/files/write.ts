@@ -33,7 +33,7 @@ interface Step {
 
 export const temporaryName = () => `.${newId("edit")}.tmp`;
 
-/** Gives the stats of each file written, by path. It never yields, so nothing in this process can come between. */
+/** Returns the stats of each file written, by path. It never yields, so nothing in this process can come between. */
 export function writeFiles(writes: FileWrite[]): Map<string, BigIntStats> {
   using folders = new Folders();
   const steps: Step[] = [];
@@ -98,7 +98,7 @@ function swapIn(step: Step, isLast: boolean) {
   step.isDone = true;
 }
 
-/** Gives a sentence on the state that the files are left in. */
+/** Returns a sentence on the state that the files are left in. */
 function rollBack(steps: Step[], folders: Folders): string {
   const stuck: string[] = [];
   for (const { target, folder, name, staged, kept, isDone } of steps.toReversed()) {

@@ -1,4 +1,6 @@
-/** An image that a service rejects stays in the conversation and spoils every later request, so each is proved here. */
+/**
+ * An image that a service rejects stays in the conversation and spoils every later request, so each is checked here.
+ */
 import { codeOf, messageOf } from "../errors.ts";
 
 export const MAX_IMAGE_FILE_BYTES = 32_000_000;
@@ -22,7 +24,7 @@ export const isImage = (start: Uint8Array) =>
     (error) => codeOf(error) !== "ERR_IMAGE_UNKNOWN_FORMAT",
   );
 
-/** Gives a PNG or a JPEG, the two formats that every service takes. */
+/** Returns a PNG or a JPEG, the two formats that every service takes. */
 export async function prepareImage(bytes: Buffer, name: string): Promise<PreparedImage> {
   try {
     const open = () => new Bun.Image(bytes, { maxPixels: MAX_PIXELS });
@@ -71,14 +73,15 @@ function whyUnusable(error: unknown): string {
   }
 }
 
-// The decoders forgive some damage that a service may not, and fill a JPEG's missing part with grey.
-
 const START_OF_SCAN = 0xda;
 const END_OF_IMAGE = Buffer.of(0xff, 0xd9);
 const PNG_SIGNATURE_BYTES = 8;
 
-/** With `pixelsOnly`, damage to what merely describes a PNG, such as its colour profile, is passed over. */
-export function isIntact(bytes: Buffer, format: Bun.Image.Format, { pixelsOnly = false } = {}): boolean {
+/**
+ * The decoders accept some damage that a service may not, and fill a JPEG's missing part with grey. With `pixelsOnly`,
+ * damage to a PNG's metadata, such as its colour profile, is ignored.
+ */
+function isIntact(bytes: Buffer, format: Bun.Image.Format, { pixelsOnly = false } = {}): boolean {
   if (format === "jpeg") return jpegReachesItsEnd(bytes);
   return format !== "png" || pngChecksumsHold(bytes, pixelsOnly);
 }

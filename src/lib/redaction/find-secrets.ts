@@ -87,7 +87,9 @@ export function secretsIn(name: string, value: string, lead?: string): Secret[] 
   return [...within, ...[...forms].flatMap((form) => asSecret(form, [`${name}=`, ...(lead ? [lead] : [])]))];
 }
 
-/** `NAME=value` or `name: value`, also in a comment. The value is not consumed, so a stray quote hides no later line. */
+/**
+ * `NAME=value` or `name: value`, also in a comment. The value is not consumed, so a stray quote hides no later line.
+ */
 const PAIR =
   /^[ \t\uFEFF]*(?<comment>[#;][ \t]*)?(?:export[ \t]+)?(?<lead>["']?(?<name>[^\s="']{1,300}?)["']?[ \t]*(?:=|:(?=[ \t]))[ \t]*)(?=(?<quote>["'`])(?<quoted>(?:\\[\s\S]|[^\\]){0,16000}?)\k<quote>|(?<plain>.*))/gm;
 

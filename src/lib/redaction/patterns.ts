@@ -36,10 +36,8 @@ const MAX_KEY_CHARS = 12_000;
 /** From a private key's opening line to its closing one, or as far as a key could reach if its end was cut off. */
 export const KEY_BLOCK = new RegExp(`${KEY_BEGINS.source}(?:(?!-----)[^]){0,${MAX_KEY_CHARS}}`, "g");
 
-/** Only this is masked inside a key block. Were all of it, a command could hide there from the person approving it. */
+/** Only this is masked inside a key block. Were all of it, a command could hide there from the user approving it. */
 export const KEY_LINE = /[A-Za-z0-9/][A-Za-z0-9+/]{15,}={0,2}/g;
-
-// Local servers take any key, so people set one such as `placeholder`. Masking that would mangle their source.
 
 const WORDS = `a an ant anthropic any anything api be can change cpp default dummy empty example fake goes here ignored
   insert is it key llama lm lmstudio local localai me mock my necessary need needed no none not ollama openai optional
@@ -50,7 +48,10 @@ const DUMMY_WORDS = new Set(WORDS.split(/\s+/));
 /** Such as xxxx, 1111, 12345678 and abc123. */
 const isFiller = (word: string) => /^(.)\1*$/.test(word) || "01234567890".includes(word) || "abcdefgh".startsWith(word);
 
-/** Made only of words that say it is no key: `not-needed`, `sk-no-key-required`, `<YOUR_API_KEY>`. */
+/**
+ * Made only of words that say it is no key: `not-needed`, `sk-no-key-required`, `<YOUR_API_KEY>`. Local servers take
+ * any key, so people set such a one. Masking it would mangle their source.
+ */
 export function isPlaceholder(key: string): boolean {
   const words = key.toLowerCase().match(/[a-z]+|\d+/g) ?? [];
   const isDummy = (word: string) => DUMMY_WORDS.has(word) || (word.length > 2 && isFiller(word));

@@ -1,4 +1,4 @@
-/** Which names mark a variable or a setting as secret. */
+/** Which names mark a variable, a setting or a file as secret. */
 import { basename } from "node:path";
 
 const anyOf = (words: string) => `(?:${words.trim().split(/\s+/).join("|")})`;
@@ -44,8 +44,6 @@ export function secrecyOf(name: string): "certain" | "likely" | undefined {
 /** A switch such as USE_TOKEN=1 holds nothing. */
 export const isSecretVariable = (name: string, value = "") =>
   !!secrecyOf(name) && !/^(|true|false|yes|no|on|off|\d)$/i.test(value);
-
-// Which files count as .env files, and the new ones that commands have made.
 
 export const ENV_FILE = /^(\.env([.-].*)?|.+\.env|\.envrc(\..*)?|\.flaskenv|\.dev\.vars(\..*)?|\.npmrc)$/;
 export const SAMPLES = ["example", "sample", "template", "dist", "defaults"];

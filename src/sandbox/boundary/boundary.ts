@@ -1,22 +1,33 @@
-/** Which side of the boundary a path is on. File tools ask here; the sandbox has the kernel hold the same lines. */
+/**
+ * Creates a run's boundary, and says which side of it a path is on. File tools ask here. For commands, the kernel
+ * enforces the same rules.
+ */
 
 import { dirname, join, relative } from "node:path";
-import type { Effect } from "../../agent/tool.ts";
 import type { Home } from "../../lib/home.ts";
 import { isFolder, isWithin, realPath } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import type { Refusal } from "../../protocol/records.ts";
 import type { Boundary, Grant, Workspace } from "../../protocol/run-config.ts";
-import type { UserConfig } from "../../runtime/config.ts";
 import { findGuarded, type GuardedKind } from "../git/guarded-paths.ts";
 import { findWorkspace, workspacesOf } from "../git/workspace.ts";
 import { exactRule, grantedRules, pinnedRules } from "../network/rules.ts";
 import { exactGrant, GIT_CONFIG, grantedPath, pathToGrant, writeGrant } from "./grants.ts";
-import { drawHiding, isHidden, isSecret } from "./hidden.ts";
+import { type HideSettings, isHidden, isSecret, resolveHidden } from "./hidden.ts";
+
+/** The `sandbox` section of config.json. */
+export interface SandboxSettings extends HideSettings {
+  network: boolean | string[];
+  unixSockets: boolean;
+  writable: string[];
+  passEnv: string[];
+  grants: Record<string, Grant>;
+}
 
 export function createBoundary(
   workingDirectory: string,
   home: Home,
-  config: UserConfig,
+  config: { sandbox: SandboxSettings },
   keyVariables: string[],
 ): Boundary {
   const { hide, reveal, writable, grants, network, ...switches } = config.sandbox;
@@ -28,7 +39,7 @@ export function createBoundary(
     ...pinNetwork(network),
     home: home.dir,
     secrets: real([home.stateDir, home.accountDir, join(home.dir, "mcp.json")]),
-    ...drawHiding(config.sandbox, [workspace]),
+    ...resolveHidden(config.sandbox, [workspace]),
     writable: real(writable),
     grants: Object.fromEntries(Object.entries(grants).map(([name, grant]) => [name, pinGrant(grant)])),
     keyVariables,
@@ -37,7 +48,7 @@ export function createBoundary(
 
 const exactRules = (rules: string[] = []) => rules.flatMap((rule) => exactRule(rule) ?? []);
 
-export const pinNetwork = (network: UserConfig["sandbox"]["network"]): Pick<Boundary, "network" | "hosts"> =>
+export const pinNetwork = (network: SandboxSettings["network"]): Pick<Boundary, "network" | "hosts"> =>
   typeof network === "boolean" ? { network } : { network: true, hosts: exactRules(network) };
 
 /** Only that folder, though it may be part of a larger repository. */
@@ -51,13 +62,13 @@ export function addedFolder(boundary: Boundary, dir: string, from: string): Work
   return found.root === root ? found : { root, git: null };
 }
 
-/** With the folders that the person added, and what the grants that they gave in advance open for every call. */
+/** With the folders that the user added, and what the grants that they gave in advance open for every call. */
 export function widenBoundary(
   boundary: Boundary,
   from: string,
   addDirs: string[],
   allow: string[],
-  config: UserConfig,
+  config: { sandbox: SandboxSettings },
 ) {
   const exact = allow.map((name) => exactGrant(name, from, boundary));
   const added = new Map(addDirs.map((dir) => addedFolder(boundary, dir, from)).map((folder) => [folder.root, folder]));
@@ -67,7 +78,7 @@ export function widenBoundary(
   );
   const sandbox: Boundary = {
     ...boundary,
-    ...(more.length > 0 && { added: more, ...drawHiding(config.sandbox, [boundary, ...more]) }),
+    ...(more.length > 0 && { added: more, ...resolveHidden(config.sandbox, [boundary, ...more]) }),
     writable: [...boundary.writable, ...exact.flatMap((name) => grantedPath(name) ?? [])],
     ...(grantedRules(exact).length > 0 && { hosts: [...pinnedRules(boundary), ...grantedRules(exact)] }),
     ...(exact.includes(GIT_CONFIG) && { gitConfig: true }),
@@ -87,9 +98,9 @@ function pinGrant({ read, write, sockets, hosts, ...rest }: Grant): Grant {
   };
 }
 
-const AGENTS_OWN = /^\.xingular(\/hooks\.json(\/|$)|$)/i;
+const AGENT_HOOKS = /^\.xingular(\/hooks\.json(\/|$)|$)/i;
 /** Undo does not cover git's folder, so of all that is in it only the lists of patterns are left to the file tools. */
-const GITS_OWN = /(^|\/)\.git(\/(?!info\/(exclude|attributes|sparse-checkout)$)|$)/i;
+const GIT_INTERNALS = /(^|\/)\.git(\/(?!info\/(exclude|attributes|sparse-checkout)$)|$)/i;
 const RUNS_PROGRAMS = /(^|\/)\.git\/(hooks\/|config$)/i;
 
 interface Obstacle {
@@ -110,16 +121,16 @@ function obstacleTo(boundary: Boundary, path: string, guarded?: Map<string, Guar
   // The list adds what only a link, a .git file or git's config reveals.
   const kinds = [...(guarded ?? findGuarded(boundary))].flatMap(([at, kind]) => (isWithin(path, at) ? kind : []));
   const [name, why] = [relative(folder, path), `${path} can make git or the agent run a program`];
-  if (AGENTS_OWN.test(name) || kinds.includes("agent")) return { why };
+  if (AGENT_HOOKS.test(name) || kinds.includes("agent")) return { why };
   if (kinds.length > 0 || RUNS_PROGRAMS.test(name)) return gitConfig ? undefined : { why, grant: GIT_CONFIG };
-  return GITS_OWN.test(name) ? { why: `${path} is git's own, and is changed by running git` } : undefined;
+  return GIT_INTERNALS.test(name) ? { why: `${path} is git's own, and is changed by running git` } : undefined;
 }
 
 /** Why writing `path` counts as outside, or undefined when it is an ordinary write. */
 export const whyOutside = (boundary: Boundary, path: string, guarded?: Map<string, GuardedKind>) =>
   obstacleTo(boundary, path, guarded)?.why;
 
-function refuseSecrets(boundary: Boundary, paths: string[]): Effect["refusal"] {
+function refuseSecrets(boundary: Boundary, paths: string[]): Refusal | undefined {
   const secret = paths.find((path) => isSecret(boundary, path));
   if (secret === undefined) return undefined;
   return {
@@ -128,16 +139,27 @@ function refuseSecrets(boundary: Boundary, paths: string[]): Effect["refusal"] {
   };
 }
 
-export function readEffect(boundary: Boundary, reads: string[]): Effect {
+/** What the gate needs to know about a call that reads or writes paths. */
+interface PathEffect {
+  kind: "read" | "workspace" | "outside";
+  reads?: string[];
+  writes?: string[];
+  subject?: string;
+  why?: string;
+  instead?: string[] | undefined;
+  refusal?: Refusal | undefined;
+}
+
+export function readEffect(boundary: Boundary, reads: string[]): PathEffect {
   const hidden = reads.find((path) => isHidden(boundary, path));
   if (hidden === undefined) return { kind: "read", reads };
   return { kind: "outside", reads, why: `${hidden} is a hidden path`, refusal: refuseSecrets(boundary, reads) };
 }
 
 /** `scratch` are the session's temp folders. */
-export function writeEffect(boundary: Boundary, writes: string[], scratch: string[] = []): Effect {
-  const persons = writes.filter((path) => !scratch.some((folder) => isWithin(path, folder)));
-  const obstacles = persons.flatMap((path) => obstacleTo(boundary, path) ?? []);
+export function writeEffect(boundary: Boundary, writes: string[], scratch: string[] = []): PathEffect {
+  const userPaths = writes.filter((path) => !scratch.some((folder) => isWithin(path, folder)));
+  const obstacles = userPaths.flatMap((path) => obstacleTo(boundary, path) ?? []);
   const [first] = obstacles;
   if (!first) return { kind: "workspace", writes, subject: "edits" };
   const grants = obstacles.flatMap(({ grant }) => grant ?? []);

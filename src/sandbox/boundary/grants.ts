@@ -10,7 +10,7 @@ import type { Boundary, Grant } from "../../protocol/run-config.ts";
 import { isGitDir } from "../git/workspace.ts";
 import { ANY_HOST, exactRule, grantedRule, netGrant, RULE_FORMS } from "../network/rules.ts";
 import { hides } from "./hidden.ts";
-import { readersOf } from "./registry-logins.ts";
+import { readersOf } from "./registry-files.ts";
 
 export const GIT_CONFIG = "git-config";
 export const REGISTRIES = "registries";
@@ -55,24 +55,23 @@ const BUILT_IN: Record<string, Grant> = {
   },
 };
 
-const readers = new WeakMap<string[], string[]>();
-
-/** For a command that calls a package manager without naming it. */
-function registriesGrant({ registryFiles: read }: Boundary): Record<string, Grant> {
-  if (!read?.length) return {};
-  const programs = readers.getOrInsertComputed(read, () => readersOf(read, process.env));
-  return { [REGISTRIES]: { description: "your package managers' logins", read, programs } };
-}
-
-export const allGrants = (boundary: Boundary): Record<string, Grant> => ({
+/** The grant `registries` is for a command that calls a package manager without naming it. */
+const allGrants = ({ registryFiles: read, grants }: Boundary): Record<string, Grant> => ({
   ...BUILT_IN,
-  ...registriesGrant(boundary),
-  ...boundary.grants,
+  ...(read?.length ? { [REGISTRIES]: { description: "your package managers' logins", read } } : {}),
+  ...grants,
 });
+
+/** The programs that need a grant. For `registries` that takes a look at the disk, so it is done only on demand. */
+const programsOf = (name: string, { programs = [], read = [] }: Grant, { grants }: Boundary) =>
+  name === REGISTRIES && !(name in grants) ? readersOf(read, process.env) : programs;
+
+export const grantPrograms = (boundary: Boundary) =>
+  Object.entries(allGrants(boundary)).flatMap(([name, grant]) => programsOf(name, grant, boundary));
 
 export const grantNames = (boundary: Boundary) => Object.keys(allGrants(boundary));
 
-/** A grant as it stands on this machine: every path is real. */
+/** A grant with its variables expanded: every path is real. */
 export interface ResolvedGrant extends Required<Grant> {
   name: string;
   /** Whether it opens hidden paths too. A `write:` grant does not. */
@@ -91,7 +90,9 @@ const isShared = (folder: string) =>
   dirname(folder) === "/" ||
   SHARED.some((shared) => isWithin(realPath(shared), folder));
 
-/** The narrowest path whose grant lets a refused write through. Beside a new name others tend to follow, such as a lock. */
+/**
+ * The narrowest path whose grant lets a refused write through. Beside a new name others tend to follow, such as a lock.
+ */
 export function pathToGrant(path: string, takesFolder: boolean): string {
   const folder = dirname(path);
   // A push writes all over a repository.
@@ -141,13 +142,14 @@ export function resolveGrants(names: string[], boundary: Boundary, env: Env): Re
     // Paths from config.json and from the gate were made real there. Following them again would follow a link planted since.
     const isPinned = (at: string) => (!!path || name in boundary.grants) && at.startsWith("/");
     const real = (paths: string[] = []) => paths.flatMap((at) => (isPinned(at) ? at : expand(at, env)));
-    const { description = "", read, write, sockets, env: variables = [], programs = [], hosts = [] }: Grant = grant;
+    const { description = "", read, write, sockets, env: variables = [], hosts = [] }: Grant = grant;
+    const programs = programsOf(name, grant, boundary);
     const paths = { read: real(read), write: real(write), sockets: real(sockets) };
     return { name, description, ...paths, env: variables, programs, hosts, uncovers: !path };
   });
 }
 
-/** What a person is told before saying yes. */
+/** What a grant opens, for the user who is asked to approve it. */
 export function exposes(
   { description, read, write, sockets, env, hosts }: ResolvedGrant,
   canNameSockets: boolean,
@@ -165,9 +167,7 @@ export function exposes(
     .join("; ");
 }
 
-// Which of the person's variables a sandboxed command goes without.
-
-/** Besides providers' keys, which are withheld outside the sandbox too. */
+/** The variables that a sandboxed command does not get. Providers' keys are not listed: no command gets them at all. */
 export function withheldVariables(env: Env, boundary: Boundary): string[] {
   const { keyVariables, passEnv } = boundary;
   const ofGrants = Object.values(allGrants(boundary)).flatMap((grant) => grant.env ?? []);

@@ -1,4 +1,4 @@
-/** Turns the defaults, `sandbox.hide` and `sandbox.reveal` into a run's hidden paths. */
+/** Which paths are hidden from a run: credential files by default, plus `sandbox.hide`, minus `sandbox.reveal`. */
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
@@ -6,23 +6,49 @@ import { coversAny, hasWildcard, spellOut } from "../../lib/globs.ts";
 import type { Env } from "../../lib/home.ts";
 import { isWithin, realPath } from "../../lib/paths.ts";
 import type { Boundary, Workspace } from "../../protocol/run-config.ts";
-import type { UserConfig } from "../../runtime/config.ts";
-import { filesWithCredentials } from "./registry-logins.ts";
+import { filesWithCredentials } from "./registry-files.ts";
 
-export type Hiding = Pick<Boundary, "hidden" | "hiddenGlobs" | "revealed" | "registryFiles">;
+export interface HideSettings {
+  hide: string[];
+  reveal: string[];
+}
 
-/** `path` must be real. */
-export const hides = ({ hidden, hiddenGlobs, revealed }: Hiding, path: string) =>
+type HiddenPaths = Pick<Boundary, "hidden" | "hiddenGlobs" | "revealed" | "registryFiles">;
+
+/** Whether the defaults or `sandbox.hide` cover `path`, which must be real, here and below. */
+export const hides = ({ hidden, hiddenGlobs, revealed }: HiddenPaths, path: string) =>
   (hidden.some((at) => isWithin(path, at)) || coversAny(hiddenGlobs, path)) && !coversAny(revealed, path);
 
-const isNextDoor = ({ enclosure }: Boundary, path: string) =>
+const isInOtherTrial = ({ enclosure }: Boundary, path: string) =>
   !!enclosure && isWithin(path, enclosure.all) && !isWithin(path, enclosure.own);
 
+/** xagent's own secrets, and other trials. No approval uncovers them. */
 export const isSecret = (boundary: Boundary, path: string) =>
-  isNextDoor(boundary, path) || boundary.secrets.some((secret) => isWithin(path, secret));
+  isInOtherTrial(boundary, path) || boundary.secrets.some((secret) => isWithin(path, secret));
 
-/** `path` must be real, here and below. */
 export const isHidden = (boundary: Boundary, path: string) => isSecret(boundary, path) || hides(boundary, path);
+
+export function resolveHidden({ hide, reveal }: HideSettings, workspaces: Workspace[]): HiddenPaths {
+  // A worktree's main checkout has the same files.
+  const roots = workspaces.flatMap(({ root, git }) =>
+    git && git.dir !== git.commonDir && basename(git.commonDir) === ".git" ? [root, dirname(git.commonDir)] : root,
+  );
+  const [own, revealed] = [anchored(hide, roots), anchored(reveal, roots)];
+  const chosen = { hidden: own.filter((path) => !hasWildcard(path)), hiddenGlobs: own.filter(hasWildcard) };
+  const registryFiles = filesWithCredentials(process.env).filter(
+    (path) => !hides(chosen, path) && !coversAny(revealed, path),
+  );
+  // People link a history to /dev/null to turn it off.
+  const defaults = realPaths(credentialFiles(homedir(), process.env)).filter((path) => !isWithin(path, "/dev"));
+  return {
+    hidden: [...new Set([...defaults, ...registryFiles, ...chosen.hidden])].filter(
+      (path) => !coversAny(revealed, path),
+    ),
+    hiddenGlobs: chosen.hiddenGlobs,
+    revealed,
+    registryFiles,
+  };
+}
 
 /** Absolute, and real as far as the first wildcard. */
 function anchored(patterns: string[], roots: string[]): string[] {
@@ -48,30 +74,6 @@ function realPaths(paths: string[]): string[] {
   }
   return paths.map((path) => resolve(path).real);
 }
-
-export function drawHiding({ hide, reveal }: UserConfig["sandbox"], workspaces: Workspace[]): Hiding {
-  // A worktree's main checkout has the same files.
-  const roots = workspaces.flatMap(({ root, git }) =>
-    git && git.dir !== git.commonDir && basename(git.commonDir) === ".git" ? [root, dirname(git.commonDir)] : root,
-  );
-  const [own, revealed] = [anchored(hide, roots), anchored(reveal, roots)];
-  const chosen = { hidden: own.filter((path) => !hasWildcard(path)), hiddenGlobs: own.filter(hasWildcard) };
-  const registryFiles = filesWithCredentials(process.env).filter(
-    (path) => !hides(chosen, path) && !coversAny(revealed, path),
-  );
-  // People link a history to /dev/null to turn it off.
-  const defaults = realPaths(credentialFiles(homedir(), process.env)).filter((path) => !isWithin(path, "/dev"));
-  return {
-    hidden: [...new Set([...defaults, ...registryFiles, ...chosen.hidden])].filter(
-      (path) => !coversAny(revealed, path),
-    ),
-    hiddenGlobs: chosen.hiddenGlobs,
-    revealed,
-    registryFiles,
-  };
-}
-
-// What is hidden by default. A path that does not exist costs a command one failed open.
 
 const list = (text: string) => text.trim().split(/\s*[,\n]\s*/);
 
@@ -116,7 +118,8 @@ const MOVED = list(`
   AZURE_CONFIG_DIR, PGPASSFILE, NETRC, HISTFILE, ZDOTDIR/.zsh_history, PASSWORD_STORE_DIR, GH_CONFIG_DIR
   CARGO_HOME/credentials, CARGO_HOME/credentials.toml, CODEX_HOME/auth.json, CLAUDE_CONFIG_DIR/.credentials.json`);
 
-export function credentialFiles(home: string, env: Env): string[] {
+/** What is hidden by default. A path that does not exist costs a command one failed open. */
+function credentialFiles(home: string, env: Env): string[] {
   const configs = [`${home}/.config`, ...(env.XDG_CONFIG_HOME ? [env.XDG_CONFIG_HOME] : [])];
   const moved = MOVED.flatMap((path) => {
     const [variable = "", name] = path.split("/");

@@ -1,4 +1,4 @@
-/** What one command may touch, worked out from the run's boundary. Each platform then has its kernel hold this. */
+/** What one command may touch, worked out from the run's boundary. Each platform then has its kernel enforce it. */
 
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -12,9 +12,8 @@ import { ANY_HOST, isRestricted } from "../network/rules.ts";
 import type { CommandScope, Sandbox, SandboxPolicy } from "../platform/sandbox.ts";
 import { GIT_CONFIG, type ResolvedGrant } from "./grants.ts";
 import { hides } from "./hidden.ts";
-import { perRun } from "./per-run.ts";
 
-interface Request {
+interface PolicyRequest {
   scope: CommandScope;
   cwd: string;
   grants: ResolvedGrant[];
@@ -25,35 +24,7 @@ interface Request {
   readable?: string[];
 }
 
-/** What stays hidden of `hidden` once the `opened` paths and globs are let through. */
-export function stillHidden(hidden: string, opened: string[]): string[] {
-  if (coversAny(opened, hidden)) return [];
-  if (!opened.some((glob) => reachesInto(glob, hidden)) || !entryAt(hidden)?.isDirectory()) return [hidden];
-  return readdirSync(hidden).flatMap((name) => stillHidden(join(hidden, name), opened));
-}
-
-export const hasGitConfig = ({ gitConfig }: Boundary, grants: ResolvedGrant[]) =>
-  !!gitConfig || grants.some(({ name }) => name === GIT_CONFIG);
-
-/** Where a command may change the person's own files. */
-export const userFolders = (boundary: Boundary, grants: ResolvedGrant[]) => [
-  ...workspacesOf(boundary).map(({ root }) => root),
-  ...boundary.writable,
-  ...grants.flatMap(({ write }) => write),
-];
-
-/** A private /tmp would hide what the person has opened in the real one. */
-export const opensSharedTmp = (writable: string[]) =>
-  writable.some((path) => isWithin("/tmp", path) || (dirname(path) === "/tmp" && !isFolder(path)));
-
-/** Where the sandbox cannot tell hosts apart, a command gets none of them. */
-function networkOf(boundary: Boundary, grants: ResolvedGrant[], { holdsNetwork }: Sandbox): SandboxPolicy["network"] {
-  if (!boundary.network) return "none";
-  if (!isRestricted(boundary) || grants.some(({ hosts }) => hosts.includes(ANY_HOST))) return "all";
-  return holdsNetwork ? "loopback" : "none";
-}
-
-export function planPolicy(boundary: Boundary, request: Request, sandbox: Sandbox): SandboxPolicy {
+export function planPolicy(boundary: Boundary, request: PolicyRequest, sandbox: Sandbox): SandboxPolicy {
   const { scope, cwd, grants, scratch, layout, readable = [] } = request;
   const workspaces = workspacesOf(boundary);
   const roots = workspaces.map(({ root }) => root);
@@ -115,9 +86,37 @@ export function planPolicy(boundary: Boundary, request: Request, sandbox: Sandbo
   };
 }
 
+/** What stays hidden of `hidden` once the `opened` paths and globs are let through. */
+export function stillHidden(hidden: string, opened: string[]): string[] {
+  if (coversAny(opened, hidden)) return [];
+  if (!opened.some((glob) => reachesInto(glob, hidden)) || !entryAt(hidden)?.isDirectory()) return [hidden];
+  return readdirSync(hidden).flatMap((name) => stillHidden(join(hidden, name), opened));
+}
+
+export const hasGitConfig = ({ gitConfig }: Boundary, grants: ResolvedGrant[]) =>
+  !!gitConfig || grants.some(({ name }) => name === GIT_CONFIG);
+
+/** Where a command may change the user's own files. */
+export const userFolders = (boundary: Boundary, grants: ResolvedGrant[]) => [
+  ...workspacesOf(boundary).map(({ root }) => root),
+  ...boundary.writable,
+  ...grants.flatMap(({ write }) => write),
+];
+
+/** A private /tmp would hide what the user has opened in the real one. */
+export const opensSharedTmp = (writable: string[]) =>
+  writable.some((path) => isWithin("/tmp", path) || (dirname(path) === "/tmp" && !isFolder(path)));
+
+/** Where the sandbox cannot tell hosts apart, a command gets none of them. */
+function networkOf(boundary: Boundary, grants: ResolvedGrant[], { holdsNetwork }: Sandbox): SandboxPolicy["network"] {
+  if (!boundary.network) return "none";
+  if (!isRestricted(boundary) || grants.some(({ hosts }) => hosts.includes(ANY_HOST))) return "all";
+  return holdsNetwork ? "loopback" : "none";
+}
+
 export const WAY_OUT = `A command with scope "outside" can still run, on a person's yes or with Full Permission.`;
 
-/** Set when this sandbox cannot hold a command to `policy`. It is then not run at all. */
+/** Set when this sandbox cannot enforce `policy` for a command. It is then not run at all. */
 export function whyUnavailable(sandbox: Sandbox, boundary: Boundary, policy: SandboxPolicy): Refusal | undefined {
   const problem = policy.scope === "outside" ? undefined : findProblem(sandbox, boundary, policy);
   return problem === undefined ? undefined : { code: "sandbox_unavailable", reason: `${problem} ${WAY_OUT}` };
@@ -148,18 +147,19 @@ function findProblem({ level, reason, supervises }: Sandbox, { root, home, secre
   return `The sandbox is at level reduced, because ${reason}. At that level, with no supervisor, it cannot protect ${exposed} inside the writable folder ${folder}. The fix is to ${narrow}, or to ${move}${unhide}.`;
 }
 
-const known = perRun<string>();
+/** One for each workspace, and never the user's own cache: what is in a cache gets run. */
+export function cacheFolder({ home, root, enclosure }: Boundary): string {
+  if (enclosure) return join(enclosure.own, "cache");
+  return join(
+    realPath(join(home, "cache")),
+    `${basename(root).replace(/\W/g, "-").slice(0, 40)}-${Bun.SHA256.hash(root, "hex").slice(0, 16)}`,
+  );
+}
 
-/** One for each workspace, and never the person's own: what is in a cache gets run. */
-export const cacheFolder = (boundary: Boundary) =>
-  known(boundary, () => {
-    const { home, root, enclosure } = boundary;
-    if (enclosure) return join(enclosure.own, "cache");
-    const name = `${basename(root).replace(/\W/g, "-").slice(0, 40)}-${Bun.SHA256.hash(root, "hex").slice(0, 16)}`;
-    return join(realPath(join(home, "cache")), name);
-  });
-
-/** Where commands may have installed programs. It is read off the disk, so the first request need not load the table. */
+/**
+ * Where commands may have installed programs. It is read off the disk, so the first request need not load the
+ * toolchains.
+ */
 export function installFolders(boundary: Boundary): string[] {
   const cache = cacheFolder(boundary);
   return entriesIn(cache).flatMap(({ name }) => [join(cache, name, "bin"), join(cache, name)]);

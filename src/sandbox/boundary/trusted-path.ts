@@ -1,30 +1,38 @@
 /**
- * Where the agent finds the programs that it starts unconfined for itself. The person's PATH may lead into the
+ * Where the agent finds the programs that it starts unconfined for itself. The user's PATH may lead into the
  * workspace, as to .venv/bin or node_modules/.bin, where a repository or a command could have put anything.
  */
 
 import { dirname, isAbsolute } from "node:path";
+import type { Env } from "../../lib/home.ts";
 import { isWithin, realPath } from "../../lib/paths.ts";
-import type { Services } from "../../runtime/services.ts";
 import { findWorkspace } from "../git/workspace.ts";
 import { MINIMAL_PATH } from "../platform/sandbox.ts";
 
-/** The person's PATH, less what is relative or passes through a `writable` folder. */
-export function trustedPath(services: Services, writable = writableHere(services)): string {
+interface PathContext {
+  env: Env;
+  userConfig(): { sandbox: { writable: string[] } };
+}
+
+export const trustedPath = (context: PathContext, writable = writableHere(context)) =>
+  pathWithout(writable, context.env);
+
+/** The user's PATH, without the folders that are relative or pass through a `writable` one. */
+export function pathWithout(writable: string[], env: Env): string {
   // Every step counts: a link in the workspace that leads out of it can be aimed elsewhere.
   const isWritable = (path: string): boolean =>
     path !== dirname(path) && (writable.some((top) => isWithin(realPath(path), top)) || isWritable(dirname(path)));
-  const kept = (services.env.PATH ?? "").split(":").filter((folder) => isAbsolute(folder) && !isWritable(folder));
+  const kept = (env.PATH ?? "").split(":").filter((folder) => isAbsolute(folder) && !isWritable(folder));
   // To a shell, an empty PATH means the working folder.
   return kept.join(":") || MINIMAL_PATH;
 }
 
 /** What a run started in this process's folder could write. */
-export function writableHere(services: Services): string[] {
+export function writableHere(context: PathContext): string[] {
   const writable: string[] = [];
   try {
     writable.push(findWorkspace(process.cwd()).root);
-    writable.push(...services.userConfig().sandbox.writable.map((path) => realPath(path)));
+    writable.push(...context.userConfig().sandbox.writable.map((path) => realPath(path)));
   } catch {
     // No run can start in / or with a broken config, and the doctor must work there all the same.
   }

@@ -3,7 +3,7 @@ import { diceFor, mutate } from "../../testing/campaigns/fuzz/mutate.ts";
 import { guardedChanges, parseGitConfig, settingName } from "./config.ts";
 
 const BASE = `[core]\n\tbare = false\n\tpager = less\n[remote "origin"]\n\turl = ../a\n[submodule "s"]\n\turl = ../s\n`;
-const NOTHING = { isCommands: () => false, isCheckout: () => false };
+const NOTHING = { isAddedByCommand: () => false, isCheckout: () => false };
 const changes = (after, allowances = {}) =>
   guardedChanges(parseGitConfig(BASE), parseGitConfig(after), { ...NOTHING, ...allowances });
 
@@ -60,7 +60,7 @@ test.each([
 test("a remote can be moved or removed only if a command added it, and a submodule can be dropped", () => {
   const without = BASE.replace("\turl = ../a\n", "");
   expect(changes(without)).toEqual(["remote.origin.url"]);
-  expect(changes(without, { isCommands: () => true })).toEqual([]);
+  expect(changes(without, { isAddedByCommand: () => true })).toEqual([]);
   expect(changes(BASE.replace("\turl = ../s\n", ""))).toEqual([]);
   expect(changes(BASE.replace("../s", "../t"))).toEqual(["submodule.s.url"]);
 });

@@ -91,7 +91,7 @@ const HARMLESS: [RegExp, RegExp][] = [
 
 interface Allowances {
   /** Whether a command added this remote's URL, and so may take it away again. */
-  isCommands(url: GitSetting): boolean;
+  isAddedByCommand(url: GitSetting): boolean;
   /** Whether `core.worktree` may have this value. */
   isCheckout(value: string): boolean;
 }
@@ -100,10 +100,10 @@ interface Allowances {
 export function guardedChanges(
   before: GitSetting[],
   after: GitSetting[],
-  { isCommands, isCheckout }: Allowances,
+  { isAddedByCommand, isCheckout }: Allowances,
 ): string[] {
   const isUrl = ({ section, key }: GitSetting) => key === "url" && (section === "remote" || section === "submodule");
-  const existing = new Set(before.filter((setting) => isUrl(setting) && !isCommands(setting)).map(settingName));
+  const existing = new Set(before.filter((setting) => isUrl(setting) && !isAddedByCommand(setting)).map(settingName));
   const remaining = new Set(after.map(settingName));
 
   function isFree(setting: GitSetting): boolean {

@@ -1,6 +1,6 @@
 /**
- * Answers the supervisor when a command is about to change something in git's folder, or another guarded path. It
- * hears of nobody else's changes, and so never touches one.
+ * Keeps a command from changing git's hooks and config. The supervisor asks `GitGuard` before each change to a guarded
+ * path. It is never asked about other processes' changes, and so never touches one.
  */
 
 import { readlinkSync } from "node:fs";
@@ -22,16 +22,18 @@ export interface GuardRefusal {
   /** Set when the command was let think that the change was made. */
   wasDropped?: true;
   /** No grant opens the agent's own hooks. */
-  isAgents?: true;
+  isAgentHooks?: true;
 }
 
 /** Git has long finished with such a file by then, and a job may go on for hours. */
 const SETTLE_MS = 1_000;
+/** A job may run for hours, and the user may use git meanwhile. */
+const POLL_MS = 1_000;
 /** A submodule's branch, or its log, may be called config. */
 const ONLY_REFS = /^(([\da-f]{40}|ref: refs\/).*\n)+$/;
 
 /** The remotes that commands added while this process has run. */
-const commandsRemotes = new Set<string>();
+const addedRemotes = new Set<string>();
 const remoteKey = (config: string, url: GitSetting) => [config, settingName(url), url.value].join("\0");
 
 /** A hook as the command believes that it has left it. */
@@ -53,40 +55,40 @@ export class GitGuard {
     private readonly onRepair: (note: string) => void,
   ) {}
 
-  judge(attempt: Attempt): SupervisorAnswer {
+  decide(attempt: Attempt): SupervisorAnswer {
     const { what, path, other } = attempt;
     // A name that is not UTF-8 arrives changed, and could not be found again to be checked.
-    if (path.includes("\uFFFD") && this.layout.placeOf(path).role) return this.#refuse(path);
+    if (path.includes("\uFFFD") && this.layout.roleOf(path).role) return this.#refuse(path);
     if ((what === "rename" || what === "link") && !this.#mayTake(other, what)) return this.#refuse(other);
-    const answer = this.#judgeByRole(attempt);
+    const answer = this.#decideByRole(attempt);
     return answer ?? this.#refuse(path);
   }
 
   #refuse(path: string, settings?: string[]): SupervisorAnswer {
-    const isAgents = this.layout.leadsToAgents(path) || undefined;
-    this.onRefusal({ path, ...(settings && { settings }), ...(isAgents && { isAgents }) });
+    const isAgentHooks = this.layout.leadsToAgentHooks(path) || undefined;
+    this.onRefusal({ path, ...(settings && { settings }), ...(isAgentHooks && { isAgentHooks }) });
     return "refuse";
   }
 
   /** A second name for a guarded file would be an unguarded way to write it. */
   #mayTake(source: string, what: "rename" | "link"): boolean {
-    const { role, isOwn } = this.layout.placeOf(source);
+    const { role, isOwn } = this.layout.roleOf(source);
     return role === undefined || (what === "rename" && !isOwn);
   }
 
   /** Undefined refuses. */
-  #judgeByRole(attempt: Attempt): SupervisorAnswer | undefined {
+  #decideByRole(attempt: Attempt): SupervisorAnswer | undefined {
     const { what, path, other } = attempt;
-    const { role, isOwn } = this.layout.placeOf(path);
-    const goIf = (holds: boolean) => (holds ? PROCEED : undefined);
+    const { role, isOwn } = this.layout.roleOf(path);
+    const proceedIf = (holds: boolean) => (holds ? PROCEED : undefined);
     switch (role) {
       case undefined:
-        return goIf(this.#keepsNestedFoldersGuarded(attempt));
+        return proceedIf(this.#keepsNestedFoldersGuarded(attempt));
       case "fixed":
-        return goIf(what === "mode");
+        return proceedIf(what === "mode");
       case "above":
-        if (what === "remove") return goIf(!entryAt(path)?.isSymbolicLink());
-        return goIf(!["symlink", "link", "rename"].includes(what));
+        if (what === "remove") return proceedIf(!entryAt(path)?.isSymbolicLink());
+        return proceedIf(!["symlink", "link", "rename"].includes(what));
       case "hook":
         if (what === "mkdir" || (what === "remove" && !isOwn)) return PROCEED;
         if (what === "mode" && entryAt(path)?.isDirectory()) return PROCEED;
@@ -100,7 +102,7 @@ export class GitGuard {
     }
   }
 
-  /** The git folders of submodules and worktrees hold only what was judged as it came in, and lead nowhere else. */
+  /** The git folders of submodules and worktrees hold only what was checked as it came in, and lead nowhere else. */
   #keepsNestedFoldersGuarded({ what, path, other }: Attempt): boolean {
     if (!this.layout.holdsNestedFolders(path)) return true;
     // Git tries a link to "testing" in each new repository.
@@ -110,28 +112,31 @@ export class GitGuard {
   }
 
   /** The settings that may not change so, or undefined if the change is harmless. */
-  #objections(path: string, before: Buffer | undefined, after: Buffer | undefined): string[] | undefined {
-    if (after && (before?.equals(after) || (!this.layout.placeOf(path).isOwn && ONLY_REFS.test(`${after}`))))
+  #forbiddenSettings(path: string, before: Buffer | undefined, after: Buffer | undefined): string[] | undefined {
+    if (after && (before?.equals(after) || (!this.layout.roleOf(path).isOwn && ONLY_REFS.test(`${after}`))))
       return undefined;
     const [old, now] = [parseGitConfig(`${before ?? ""}`), after && parseGitConfig(`${after}`)];
     if (!old || !now) return [];
     const changed = guardedChanges(old, now, {
-      isCommands: (url) => commandsRemotes.has(remoteKey(path, url)),
+      isAddedByCommand: (url) => addedRemotes.has(remoteKey(path, url)),
       isCheckout: (value) => this.layout.isCheckoutOf(dirname(path), realPath(value, dirname(path))),
     });
     if (changed.length > 0) return changed;
     const known = new Set(old.map((setting) => remoteKey(path, setting)));
     const urls = now.filter(({ section, key }) => section === "remote" && key === "url");
-    for (const url of urls) if (!known.has(remoteKey(path, url))) commandsRemotes.add(remoteKey(path, url));
+    for (const url of urls) if (!known.has(remoteKey(path, url))) addedRemotes.add(remoteKey(path, url));
     return undefined;
   }
 
-  /** Git renames its lock onto the config. The command may still have that open, so the copy that was judged is put there. */
+  /**
+   * Git renames its lock onto the config. The command may still have that open, so the copy that was checked is put
+   * there.
+   */
   #replaceConfig(path: string, lock: string): SupervisorAnswer {
     const [target, staged] = [takeSnapshot(path), takeSnapshot(lock)];
     const isUnreadable = target.stats && !target.bytes;
-    const objections = isUnreadable ? [] : this.#objections(path, target.bytes, staged.bytes);
-    if (objections || !staged.bytes) return this.#refuse(path, objections);
+    const forbiddenSettings = isUnreadable ? [] : this.#forbiddenSettings(path, target.bytes, staged.bytes);
+    if (forbiddenSettings || !staged.bytes) return this.#refuse(path, forbiddenSettings);
     writeFiles([
       { target: staged, bytes: null },
       { target, bytes: staged.bytes, like: staged.stats },
@@ -173,7 +178,7 @@ export class GitGuard {
 
   #isHarmless(path: string, before: Buffer | undefined, { bytes }: Snapshot): boolean {
     if (!bytes) return false;
-    if (this.layout.placeOf(path).role === "config") return !this.#objections(path, before, bytes);
+    if (this.layout.roleOf(path).role === "config") return !this.#forbiddenSettings(path, before, bytes);
     const text = bytes.toString();
     if (basename(path) === "commondir") return text === "../..\n" && basename(dirname(dirname(path))) === "worktrees";
     // A pointer may lead only to a git folder whose config is guarded too.
@@ -182,7 +187,7 @@ export class GitGuard {
     const dir = resolve(dirname(path), target);
     if (this.layout.guarded.has(path) && !isWithinAny(dir, this.layout.gitDirs)) return false;
     return (
-      !dir.includes("\uFFFD") && realPath(dir) === dir && this.layout.placeOf(join(dir, "config")).role === "config"
+      !dir.includes("\uFFFD") && realPath(dir) === dir && this.layout.roleOf(join(dir, "config")).role === "config"
     );
   }
 
@@ -221,20 +226,43 @@ export class GitGuard {
   }
 }
 
-// Without a supervisor, Linux cannot protect a file that does not exist yet, and without namespaces none inside a
-// writable folder. Nor can anybody say who changed one. So a change is left as it is, and told at once.
+/**
+ * The fallback without a supervisor. Linux then cannot protect a file that does not exist yet, and without namespaces
+ * none inside a writable folder. Nor is it known who changed one. So a change is left as it is, and reported at once.
+ * Call it before a command starts. It returns the function to call once the command has ended.
+ */
+export function pollGuardedFiles(boundary: Boundary, onlyAgentHooks: boolean, onChange: (note: string) => void) {
+  const paths = new Set<string>();
+  function readGuarded() {
+    for (const [path, kind] of findGuarded(boundary)) if (!onlyAgentHooks || kind === "agent") paths.add(path);
+    return readAll(paths);
+  }
+  let before = readGuarded();
+  function check() {
+    const now = readGuarded();
+    for (const [path, content] of now) {
+      if (content === before.get(path) || isRoutineChange(path, before.get(path), content)) continue;
+      onChange(
+        `${path.replace(/\/$/, "")} changed while a command ran, and can make git or xagent run a program. If that was not you, look at it before you use either.`,
+      );
+    }
+    before = now;
+  }
+  const timer = setInterval(check, POLL_MS).unref();
+  return () => {
+    clearInterval(timer);
+    check();
+  };
+}
 
-/** A job may run for hours, and the person may use git meanwhile. */
-const EVERY_MS = 1_000;
-
-function look(paths: Iterable<string>, into = new Map<string, string>()) {
+function readAll(paths: Iterable<string>, into = new Map<string, string>()) {
   for (const path of paths) {
     const stats = entryAt(path);
     if (stats?.isSymbolicLink()) into.set(path, readlinkSync(path));
     else if (stats && !stats.isDirectory()) into.set(path, `${readGitFile(path) ?? stats.ctimeMs}`);
     if (stats && basename(path) !== "config") into.set(`${path}/`, `${stats.mode & 0o500}`);
     const names = basename(path) === ".git" ? [] : entriesIn(path).filter(({ name }) => !name.endsWith(".sample"));
-    look(
+    readAll(
       names.map(({ name }) => join(path, name)),
       into,
     );
@@ -243,36 +271,11 @@ function look(paths: Iterable<string>, into = new Map<string, string>()) {
 }
 
 /** What `git init`, `submodule update` and `worktree add` make, and what any command may change in a config. */
-function isEveryday(path: string, before: string | undefined, after: string): boolean {
+function isRoutineChange(path: string, before: string | undefined, after: string): boolean {
   if (path.endsWith("/")) return before === undefined;
   if (!/^config(\.worktree)?$/.test(basename(path)))
     return before === undefined && /^(\.\.\/\.\.|gitdir: (\.\.\/)*\.git\/modules\/((?!\.\.).)+)\n$/.test(after);
   const [old, now] = [parseGitConfig(before ?? ""), parseGitConfig(after)];
-  const allowances = { isCommands: () => false, isCheckout: () => before === undefined };
+  const allowances = { isAddedByCommand: () => false, isCheckout: () => before === undefined };
   return !!old && !!now && guardedChanges(old, now, allowances).length === 0;
-}
-
-/** Call before a command starts. Gives what to call once it has ended. */
-export function watchGitFiles(boundary: Boundary, onlyAgents: boolean, onDoubt: (note: string) => void) {
-  const paths = new Set<string>();
-  function lookAgain() {
-    for (const [path, kind] of findGuarded(boundary)) if (!onlyAgents || kind === "agent") paths.add(path);
-    return look(paths);
-  }
-  let before = lookAgain();
-  function check() {
-    const now = lookAgain();
-    for (const [path, content] of now) {
-      if (content === before.get(path) || isEveryday(path, before.get(path), content)) continue;
-      onDoubt(
-        `${path.replace(/\/$/, "")} changed while a command ran, and can make git or xagent run a program. If that was not you, look at it before you use either.`,
-      );
-    }
-    before = now;
-  }
-  const timer = setInterval(check, EVERY_MS).unref();
-  return () => {
-    clearInterval(timer);
-    check();
-  };
 }

@@ -13,7 +13,7 @@ const SHARED_FILES = ["packed-refs", "packed-refs.new", "config", "shallow", "gc
 const RUNS_PROGRAMS = ["hooks", "config", "config.worktree", "commondir"];
 
 /** From githooks(5). */
-export const HOOK_NAMES = `applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg
+const HOOK_NAMES = `applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg
   commit-msg post-commit pre-rebase post-checkout post-merge pre-push pre-receive update proc-receive post-receive
   post-update reference-transaction push-to-checkout pre-auto-gc post-rewrite sendemail-validate fsmonitor-watchman
   p4-changelist p4-prepare-changelist p4-post-changelist p4-pre-submit post-index-change`.split(/\s+/);
@@ -132,9 +132,7 @@ export function findGuarded(boundary: Boundary): Map<string, GuardedKind> {
   return guarded;
 }
 
-// What a path is to git. Case is ignored, as some file systems ignore it.
-
-export interface Place {
+interface GitPathRole {
   /**
    * A `pointer` says where a git folder is: `.git` or `commondir`. `fixed` is hooks.json or an included config.
    * `above` is a folder on the way to a guarded path.
@@ -150,6 +148,7 @@ const NESTED_HOOK = new RegExp(`/hooks/(${HOOK_NAMES.join("|")})$`);
 
 const lower = (path: string) => path.toLowerCase();
 
+/** Says what role a path has for git. Case is ignored, as some file systems ignore it. */
 export class GitLayout {
   readonly guarded: Map<string, GuardedKind>;
   /** The git folders of the workspaces, and those that are writable by themselves. They need not be called .git. */
@@ -163,7 +162,7 @@ export class GitLayout {
     const workspaces = hasGrant ? [] : workspacesOf(boundary);
     this.guarded = new Map([...findGuarded(boundary)].filter(([, kind]) => !hasGrant || kind === "agent"));
     this.roots = hasGrant ? [] : writable;
-    // One that is opened to be pushed to runs its hooks at the person's next push.
+    // One that is opened to be pushed to runs its hooks at the user's next push.
     const opened = this.roots.filter((folder) => !workspaces.some(({ root }) => root === folder) && isGitDir(folder));
     this.gitDirs = [...new Set([...workspaces.flatMap(({ git }) => (git ? [git.commonDir, git.dir] : [])), ...opened])];
     this.#ownPointers = workspaces.flatMap(({ root, git }) => (git ? lower(join(root, ".git")) : []));
@@ -193,7 +192,7 @@ export class GitLayout {
     return root && /\/\.git\/(.*)$/s.exec(lower(path.slice(root.length)))?.[1];
   }
 
-  placeOf(path: string): Place {
+  roleOf(path: string): GitPathRole {
     const around = this.#kindsAround(path);
     if (around.includes("agent") || around.includes("include")) return { role: "fixed", isOwn: true };
     if (around.includes("hooks")) return { role: "hook", isOwn: true };
@@ -220,7 +219,7 @@ export class GitLayout {
 
   isInHooksPath = (path: string) => this.#kindsAround(path).includes("hooks");
 
-  leadsToAgents = (path: string) => [...this.#kindsAround(path), ...this.#kindsBelow(path)].includes("agent");
+  leadsToAgentHooks = (path: string) => [...this.#kindsAround(path), ...this.#kindsBelow(path)].includes("agent");
 
   /** A submodule's git folder names its checkout. No other may send git to work elsewhere. */
   isCheckoutOf = (gitDir: string, checkout: string) =>

@@ -1,3 +1,4 @@
+/** Finds the workspace of a folder, and the repository that it belongs to. It reads git's files, and never runs git. */
 import {
   closeSync,
   constants,
@@ -119,11 +120,11 @@ export function configValues(path: string, key: string): string[] {
   });
 }
 
-/** A repository's worktrees are one project, and share its trust and its allowed hosts. */
+/** The key under which trust and allowed hosts are stored. A repository's worktrees share it. */
 export const repositoryOf = ({ git, root }: Pick<Boundary, "root" | "git">) =>
   !git ? root : basename(git.commonDir) === ".git" ? dirname(git.commonDir) : git.commonDir;
 
-/** A checkout and its worktrees are one project, known by the main checkout's folder. */
+/** A checkout and its worktrees are one project, for notes and history. It is known by the main checkout's folder. */
 export function projectOf({ root, git }: Pick<Boundary, "root" | "git">): { folder: string; id: string } {
   const shared = !git || isWithin(git.commonDir, root) ? root : git.commonDir;
   const folder = basename(shared) === ".git" ? dirname(shared) : shared;

@@ -1,4 +1,4 @@
-/** What kind of place an address is, and whether an allowed name may lead there. Nothing here opens a connection. */
+/** Which range an address is in, and whether an allowed name may lead there. Nothing here opens a connection. */
 import ipaddr from "ipaddr.js";
 import { ANY_HOST, allows, type Destination, parseDestination } from "./rules.ts";
 
@@ -40,7 +40,10 @@ export const isPublic = (address: string) => addressRange(address) === "public";
 
 export const asHost = (address: string) => (address.includes(":") ? `[${address}]` : address);
 
-/** Whoever owns a name decides where it leads. So it leads into this machine or to a metadata service only if a rule names that address. */
+/**
+ * Whoever owns a name decides where it leads. So it leads into this machine or to a metadata service only if a rule
+ * names that address.
+ */
 export function mayLeadTo(address: string, port: number, rules: string[]): boolean {
   const kind = addressRange(address);
   if (kind === "public" || kind === "private") return true;
@@ -49,7 +52,7 @@ export function mayLeadTo(address: string, port: number, rules: string[]): boole
   return !!destination && allows(named, destination);
 }
 
-/** As the supervisor judges a connection to loopback. `closed` is spelt as `SandboxPolicy.closedAddresses`. */
+/** As the supervisor judges a connection to loopback. `closed` is spelled as `SandboxPolicy.closedAddresses`. */
 export const isClosed = ({ host, port }: Destination, closed: string[]) =>
   port === DNS_PORT || [host, `:${port}`, `${host}:${port}`].some((spelling) => closed.includes(spelling));
 

@@ -1,4 +1,4 @@
-/** Opens the far side of a proxied connection: straight to an address, or through the person's proxy. */
+/** Opens the far side of a proxied connection: straight to an address, or through the user's proxy. */
 import { once } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
 import { codeOf, messageOf } from "../../lib/errors.ts";
@@ -7,7 +7,7 @@ import { portOf } from "./local.ts";
 import { Reader } from "./reader.ts";
 import { authorityOf, bareHost, type Destination } from "./rules.ts";
 
-/** An address that stays silent must not use up the client's patience while another would answer. */
+/** A short timeout for all but the last address, so that the client does not give up while another would answer. */
 const CONNECT_MS = { last: 30_000, earlier: 3_000 };
 
 async function opened(socket: Socket, event: string, ms: number, signal: AbortSignal): Promise<Reader> {

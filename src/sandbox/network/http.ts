@@ -42,7 +42,10 @@ export function parseRequest(head: string): ProxyRequest | undefined {
   return { destination, plain: { method, path: rest.replace(/^\/?/, "/"), version, headers, body } };
 }
 
-/** The Host header is the name that was checked, since one address may serve many sites. `forProxy` has that proxy's headers. */
+/**
+ * The Host header is the name that was checked, since one address may serve many sites. `forProxy` has that proxy's
+ * headers.
+ */
 export function requestHead({ destination: { host, port }, plain }: Required<ProxyRequest>, forProxy?: string[]) {
   const authority = port === 80 ? host : `${host}:${port}`;
   const line = `${plain.method} ${forProxy ? `http://${authority}` : ""}${plain.path} ${plain.version}`;

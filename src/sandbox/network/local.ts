@@ -1,4 +1,4 @@
-/** Which hosts are this machine itself. Nothing here asks DNS. */
+/** What is on this machine: its own names and addresses, and the user's proxy. Nothing here asks DNS. */
 import { hostname, networkInterfaces } from "node:os";
 import { textOrEmpty } from "../../lib/files/read.ts";
 import type { Env } from "../../lib/home.ts";
@@ -32,8 +32,6 @@ export function isThisMachine(host: string): boolean {
   return listedAddresses(host, machine.hostsFile).some((address) => ["0.0.0.0", "::", ...own].includes(address));
 }
 
-// The person's own proxy, and what else on loopback would carry data further.
-
 export const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
 
 /** Nothing else listens at this address, so it can be closed to commands whatever port a browser's proxy gets. */
@@ -48,7 +46,9 @@ export const proxyUrl = (value: string) => URL.parse(value.includes("://") ? val
 
 export const portOf = (proxy: URL) => Number(proxy.port) || (USUAL_PORTS[proxy.protocol] ?? SOCKS_PORT);
 
-/** For `SandboxPolicy.closedAddresses`. */
+/**
+ * For `SandboxPolicy.closedAddresses`: the proxies and resolvers on loopback, which would carry data to other hosts.
+ */
 export function closedAddresses(env: Env, resolvConf = textOrEmpty("/etc/resolv.conf")): string[] {
   const values = new Set(PROXY_VARIABLES.flatMap((name) => [env[name], env[name.toLowerCase()]]));
   const proxies = [...values]

@@ -25,14 +25,14 @@ const LOOKUP_BESIDE_PROXY_MS = 1_000;
 const BACKLOG = 4_096;
 
 export interface ProxyRules {
-  /** The person's variables, which name their own proxy. */
+  /** The user's variables, which name their own proxy. */
   env: Env;
-  /** Why the connection may not be made, if it may not. It can take as long as a person does. */
+  /** Why the connection may not be made, if it may not. It may wait for the user. */
   whyRefused(destination: Destination): Promise<string | undefined>;
   /** The rules in force, for the addresses that they name. */
   rules(): string[];
-  /** Told when an allowed name leads to an address that it may not. */
-  onMisled?(destination: Destination, address: Destination): void;
+  /** Called when an allowed name resolves to an address that is not allowed. */
+  onBlockedAddress?(destination: Destination, address: Destination): void;
   resolve?: Resolver;
 }
 
@@ -44,13 +44,13 @@ export type RunningProxy = Awaited<ReturnType<typeof startProxy>>;
 export async function startProxy(rules: ProxyRules, { host = "127.0.0.1", announcedOnly = false } = {}) {
   const announced = new Set<number | undefined>();
   const clients = new Set<Socket>();
-  const route = router(rules);
+  const findRoute = router(rules);
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
     client.on("error", () => {}).on("close", () => clients.delete(client));
     const isExpected = !announcedOnly || (client.remoteAddress === "127.0.0.1" && announced.delete(client.remotePort));
     if (!isExpected) return void client.destroy();
     clients.add(client);
-    serve(new Reader(client), rules, route).catch(() => client.destroy());
+    serve(new Reader(client), rules, findRoute).catch(() => client.destroy());
   });
   await once(server.listen({ host, port: 0, backlog: BACKLOG }).unref(), "listening");
   return {
@@ -63,7 +63,7 @@ export async function startProxy(rules: ProxyRules, { host = "127.0.0.1", announ
   };
 }
 
-async function serve(client: Reader, rules: ProxyRules, route: Router) {
+async function serve(client: Reader, rules: ProxyRules, findRoute: Router) {
   const gone = new AbortController();
   client.socket.on("close", () => gone.abort());
   const request = parseRequest(await client.through(END_OF_HEAD));
@@ -71,11 +71,11 @@ async function serve(client: Reader, rules: ProxyRules, route: Router) {
   if (!request) return fail(400, "this proxy takes CONNECT host:port, or a request for an http:// URL");
   const { destination, plain } = request;
 
-  let way: Way;
+  let route: Route;
   let server: Reader;
   try {
-    way = await route(request, gone.signal);
-    server = await open(way, request, gone.signal);
+    route = await findRoute(request, gone.signal);
+    server = await open(route, request, gone.signal);
   } catch (error) {
     if (error instanceof Refused) return fail(403, error.message);
     return fail(502, `${authorityOf(destination)} could not be reached (${messageOf(error)})`);
@@ -84,7 +84,7 @@ async function serve(client: Reader, rules: ProxyRules, route: Router) {
   server.socket.on("error", () => client.socket.destroy());
 
   if (plain) {
-    const forProxy = "proxy" in way && !isSocks(way.proxy) ? proxyHeaders(way.proxy) : undefined;
+    const forProxy = "proxy" in route && !isSocks(route.proxy) ? proxyHeaders(route.proxy) : undefined;
     server.socket.write(requestHead({ destination, plain }, forProxy), "latin1");
     const sending = copyBody(plain.body, client, server.socket).then(() => client.socket.resume());
     await Promise.all([copyResponse(server, client.socket), sending]);
@@ -93,7 +93,7 @@ async function serve(client: Reader, rules: ProxyRules, route: Router) {
   client.socket.write(`HTTP/1.1 200 OK${END_OF_HEAD}`);
   // Under some protocols the server speaks first.
   server.pipe(client.socket);
-  if (!isAddress(destination.host) && !("isLocal" in way)) await checkServerNames(client, destination, rules);
+  if (!isAddress(destination.host) && !("isLocal" in route)) await checkServerNames(client, destination, rules);
   client.pipe(server.socket);
 }
 
@@ -104,10 +104,10 @@ async function checkServerNames(client: Reader, { host, port }: Destination, rul
   }
 }
 
-type Way = { addresses: string[]; isLocal?: true } | { proxy: URL; variable: string };
-type Router = (request: ProxyRequest, signal: AbortSignal) => Promise<Way>;
+type Route = { addresses: string[]; isLocal?: true } | { proxy: URL; variable: string };
+type Router = (request: ProxyRequest, signal: AbortSignal) => Promise<Route>;
 
-function router({ env, whyRefused, rules, onMisled, resolve = systemResolver }: ProxyRules): Router {
+function router({ env, whyRefused, rules, onBlockedAddress, resolve = systemResolver }: ProxyRules): Router {
   const [closed, machine] = [closedAddresses(env), thisMachine()];
   const unresolved = new Set<string>();
 
@@ -129,10 +129,10 @@ function router({ env, whyRefused, rules, onMisled, resolve = systemResolver }: 
       unresolved.has(host) ? [] : withinTime(LOOKUP_BESIDE_PROXY_MS, signal, (late) => unlessAborted(lookUp(), late));
     const addresses = (await (upstream ? lookUpBriefly() : lookUp())) ?? [];
     if (addresses.length === 0) unresolved.add(host);
-    // One bad address spoils them all, since any may be the one that answers.
+    // One bad address is enough to refuse, since any of them may be the one that answers.
     const bad = addresses.find((address) => !mayLeadTo(address, port, rules()));
     if (bad) {
-      onMisled?.(destination, { host: asHost(bad), port });
+      onBlockedAddress?.(destination, { host: asHost(bad), port });
       throw new Refused(`${host} leads to ${bad}, which is not allowed`);
     }
     if (!upstream && addresses.length === 0) throw new Error("its name could not be resolved");
@@ -150,13 +150,13 @@ function upstreamFor(destination: Destination, isSecure: boolean, env: Env) {
   return { proxy, variable };
 }
 
-async function open(way: Way, { destination, plain }: ProxyRequest, signal: AbortSignal): Promise<Reader> {
-  if ("addresses" in way) return dialAddress(way.addresses, destination.port, signal);
+async function open(route: Route, { destination, plain }: ProxyRequest, signal: AbortSignal): Promise<Reader> {
+  if ("addresses" in route) return dialAddress(route.addresses, destination.port, signal);
   try {
-    const server = await dialProxy(way.proxy, signal);
-    if (!plain || isSocks(way.proxy)) await tunnel(server, way.proxy, destination);
+    const server = await dialProxy(route.proxy, signal);
+    if (!plain || isSocks(route.proxy)) await tunnel(server, route.proxy, destination);
     return server;
   } catch (error) {
-    throw new Error(`the proxy in ${way.variable} failed: ${messageOf(error)}`);
+    throw new Error(`the proxy in ${route.variable} failed: ${messageOf(error)}`);
   }
 }

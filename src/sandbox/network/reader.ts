@@ -1,4 +1,7 @@
-/** Reads the start of a connection piece by piece, and then hands the rest on untouched. */
+/**
+ * Reads the start of a connection piece by piece, such as HTTP headers or a TLS hello, and then passes the rest on
+ * untouched.
+ */
 import { once } from "node:events";
 import type { Socket } from "node:net";
 
@@ -60,8 +63,6 @@ export class Reader {
   }
 }
 
-// Which site a TLS client asks for. It says so in the clear, and one address of a CDN serves anybody's site.
-
 const [HANDSHAKE, CLIENT_HELLO, SERVER_NAME] = [22, 1, 0];
 const RECORD_HEADER = 5;
 const MAX_HELLO_BYTES = 65_536;
@@ -82,7 +83,10 @@ export function serverNames(hello: Buffer): string[] {
   return names;
 }
 
-/** Empty if the client does not speak TLS. It takes nothing from `client`. A hello may be spread over several records. */
+/**
+ * The sites that a TLS client asks for, since one address of a CDN serves many sites. Empty if it does not speak TLS.
+ * It consumes nothing from `client`. A hello may be spread over several records.
+ */
 export async function peekServerNames(client: Reader): Promise<string[]> {
   const [first] = await client.peek(1);
   if (first !== HANDSHAKE) return [];

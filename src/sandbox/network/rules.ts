@@ -1,9 +1,8 @@
 /** Which hosts a rule allows. A rule is `host`, `*.domain` or `*`, and the first two may end in `:port`. */
 import type { Boundary } from "../../protocol/run-config.ts";
-import type { Store } from "../../store/store.ts";
 import { repositoryOf } from "../git/workspace.ts";
 
-/** `host` is spelt as a URL's: in lower case and ASCII, an IPv6 address in brackets. It has no final dot. */
+/** `host` is spelled as a URL's: in lower case and ASCII, an IPv6 address in brackets. It has no final dot. */
 export interface Destination {
   host: string;
   port: number;
@@ -60,7 +59,7 @@ export function includes(rule: string, inner: string): boolean {
 export const allows = (rules: string[], destination: Destination) =>
   rules.some((rule) => includes(rule, authorityOf(destination)));
 
-/** What a person is asked to allow. A site moves between the web's two ports, so those are left out. */
+/** What a user is asked to allow. A site moves between the web's two ports, so those are left out. */
 export const ruleFor = (destination: Destination) =>
   destination.port === 443 || destination.port === 80 ? destination.host : authorityOf(destination);
 
@@ -70,16 +69,22 @@ export const grantedRule = (name: string) => (name.startsWith(NET) ? name.slice(
 
 export const grantedRules = (names: string[]) => names.flatMap((name) => grantedRule(name) ?? []);
 
-// The hosts that the person has chosen for a run: by a setting, a flag or a remembered yes.
-
-/** Terms without a list were stored when there was only all or nothing. */
+/** The hosts that were allowed in advance. An older run's stored boundary has no list: it had all hosts or none. */
 export const pinnedRules = ({ hosts, network }: Boundary) => hosts ?? (network ? [ANY_HOST] : []);
 
 /** Whether commands have a network, but only some hosts. */
 export const isRestricted = (boundary: Boundary) => boundary.network && !pinnedRules(boundary).includes(ANY_HOST);
 
-/** Read at each connection, so that a yes or a revocation holds at once. A session's yes counts only if `session` is given. */
-export function allowedRules(store: Store, boundary: Boundary, session = ""): string[] {
+/** Where the user's remembered approvals of hosts are looked up. */
+export interface HostApprovals {
+  approvals: { hosts(scope: { session: string; workspace: string }): string[] };
+}
+
+/**
+ * Read at each connection, so that an approval or a revocation applies at once. A session's approvals count only if
+ * `session` is given.
+ */
+export function allowedRules(store: HostApprovals, boundary: Boundary, session = ""): string[] {
   return [
     ...pinnedRules(boundary),
     ...grantedRules(store.approvals.hosts({ session, workspace: repositoryOf(boundary) })),

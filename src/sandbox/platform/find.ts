@@ -1,3 +1,4 @@
+/** Finds the best sandbox that works on this machine. */
 import * as z from "zod";
 import { describeIssues, messageOf } from "../../lib/errors.ts";
 import type { Env } from "../../lib/home.ts";
@@ -17,9 +18,9 @@ async function tryPlatform(env: Env): Promise<Sandbox> {
     XAGENT_LANDLOCK_ABI: env.XAGENT_LANDLOCK_ABI?.trim() || undefined,
   });
   if (error) return unconfined(describeIssues(error));
-  const ceiling = { level: data.XAGENT_SANDBOX, abi: data.XAGENT_LANDLOCK_ABI, supervisor: data.XAGENT_SUPERVISOR };
-  if (process.platform === "linux") return (await import("./linux.ts")).findLinuxSandbox(ceiling);
-  if (process.platform === "darwin") return (await import("./macos.ts")).findMacSandbox(ceiling);
+  const limits = { level: data.XAGENT_SANDBOX, abi: data.XAGENT_LANDLOCK_ABI, supervisor: data.XAGENT_SUPERVISOR };
+  if (process.platform === "linux") return (await import("./linux.ts")).findLinuxSandbox(limits);
+  if (process.platform === "darwin") return (await import("./macos.ts")).findMacSandbox(limits);
   return unconfined(`there is none for ${process.platform}`);
 }
 

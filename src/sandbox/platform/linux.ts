@@ -8,11 +8,11 @@ import { messageOf } from "../../lib/errors.ts";
 import { isFolder, isWithin, isWithinAny } from "../../lib/paths.ts";
 import { startProcess } from "./process.ts";
 import {
-  type Ceiling,
   foldersToPin,
   NOTHING_ALLOWED,
   PROXY_ADDRESS,
   type Sandbox,
+  type SandboxLimits,
   type SandboxPolicy,
   UNSUPERVISED,
   unconfined,
@@ -26,15 +26,62 @@ const SHARED_MEMORY = "/dev/shm";
 const SSH_INCLUDES = "/etc/ssh/ssh_config.d";
 
 /** What this machine lets the shim use. */
-interface Means {
+interface KernelSupport {
   abi: number;
   namespaces: boolean;
   supervises: boolean;
 }
 
+export async function findLinuxSandbox(limits: SandboxLimits): Promise<Sandbox> {
+  const shim = loadShim();
+  const [offered = 0, canSupervise] = `${Bun.spawnSync([shim], { env: {} }).stdout}`.split(" ").map(Number);
+  const abi = Math.min(offered, limits.abi);
+  const support = {
+    abi,
+    namespaces: false,
+    supervises: !!canSupervise && limits.supervisor === "on",
+  };
+  // With no confinement to offer, the shim still ends an outside command's processes.
+  const none = (reason: string) => ({ ...unconfined(reason), wrap: shimSandbox(shim, support).wrap });
+  if (limits.level === "none") return none("XAGENT_SANDBOX is set to none");
+  if (!(abi >= ABI.usable)) return none("this kernel offers no usable Landlock, which takes Linux 5.19 or later");
+
+  let reason = "XAGENT_SANDBOX is set to reduced";
+  if (limits.level === "full") {
+    const full = shimSandbox(shim, { ...support, namespaces: true });
+    const problem = await whyItFails(full);
+    if (!problem) return full;
+    reason = `this system denies the namespaces (${problem})`;
+  }
+  const reduced = shimSandbox(shim, support, reason);
+  const problem = await whyItFails(reduced);
+  return problem ? none(problem) : reduced;
+}
+
+/** Goes through the whole set-up with no command. Ubuntu, for one, grants a namespace and then no right to use it. */
+async function whyItFails(sandbox: Sandbox): Promise<string | undefined> {
+  const { ended } = startProcess(sandbox.wrap(NOTHING_ALLOWED, []), {}, () => {});
+  return ended.then((code) => (code === 0 ? undefined : `exit ${code}`), messageOf);
+}
+
+function shimSandbox(shim: string, support: KernelSupport, reason?: string): Sandbox {
+  const { abi, namespaces, supervises } = support;
+  return {
+    level: namespaces ? "full" : "reduced",
+    mechanism: `${namespaces ? "namespaces, " : ""}Landlock ABI ${abi} and seccomp${supervises ? ", supervised" : ""}`,
+    reason,
+    open: leftOpen(support),
+    canNameSockets: canNameSockets(support),
+    blocksSignals: namespaces || abi >= ABI.signals,
+    supervises,
+    holdsNetwork: supervises,
+    wrap: (policy, command) => [shim, ...shimArguments(policy, support), "--", ...command],
+  };
+}
+
 const nearestFolder = (path: string): string => (isFolder(path) ? path : nearestFolder(dirname(path)));
 
-/** The kernel opens the folder around each name, and the supervisor holds the command to the name. */
+/** The kernel opens the folder around each name, and the supervisor limits the command to the name. */
 function nameRules({ names, write }: SandboxPolicy) {
   const parents = [...new Set(names.map((path) => nearestFolder(dirname(path))))];
   return {
@@ -43,9 +90,9 @@ function nameRules({ names, write }: SandboxPolicy) {
   };
 }
 
-function shimArguments(policy: SandboxPolicy, means: Means): string[] {
-  const { abi, namespaces } = means;
-  const isSupervised = means.supervises && policy.scope !== "outside";
+function shimArguments(policy: SandboxPolicy, support: KernelSupport): string[] {
+  const { abi, namespaces } = support;
+  const isSupervised = support.supervises && policy.scope !== "outside";
   const named = [...policy.write, ...policy.protect, ...policy.hide];
   const sharesMemory = policy.scope === "workspace" && !named.some((path) => isWithin(path, SHARED_MEMORY));
   // Without the supervisor a file can only be written in place, and not at all if it is guarded.
@@ -88,12 +135,13 @@ function shimArguments(policy: SandboxPolicy, means: Means): string[] {
   return words;
 }
 
-const canNameSockets = ({ abi, supervises }: Means) => abi >= ABI.sockets || supervises;
+const canNameSockets = ({ abi, supervises }: KernelSupport) => abi >= ABI.sockets || supervises;
 
-function leftOpen(means: Means): string[] {
-  const { abi, namespaces, supervises } = means;
+function leftOpen(support: KernelSupport): string[] {
+  const { abi, namespaces, supervises } = support;
   const open = [
-    !canNameSockets(means) && "Unix sockets are closed, and a grant that names one opens all of them to that command.",
+    !canNameSockets(support) &&
+      "Unix sockets are closed, and a grant that names one opens all of them to that command.",
     !supervises && UNSUPERVISED,
     !supervises && "Hosts cannot be told apart: a command has no network, or with the grant net:* all of it.",
     !supervises &&
@@ -112,63 +160,17 @@ function leftOpen(means: Means): string[] {
   return open.filter((line) => line !== false);
 }
 
-function shimSandbox(shim: string, means: Means, reason?: string): Sandbox {
-  const { abi, namespaces, supervises } = means;
-  return {
-    level: namespaces ? "full" : "reduced",
-    mechanism: `${namespaces ? "namespaces, " : ""}Landlock ABI ${abi} and seccomp${supervises ? ", supervised" : ""}`,
-    reason,
-    open: leftOpen(means),
-    canNameSockets: canNameSockets(means),
-    holdsSignals: namespaces || abi >= ABI.signals,
-    supervises,
-    holdsNetwork: supervises,
-    wrap: (policy, command) => [shim, ...shimArguments(policy, means), "--", ...command],
-  };
-}
-
-/** Goes through the whole set-up with no command. Ubuntu, for one, grants a namespace and then no right to use it. */
-async function whyItFails(sandbox: Sandbox): Promise<string | undefined> {
-  const { ended } = startProcess(sandbox.wrap(NOTHING_ALLOWED, []), {}, () => {});
-  return ended.then((code) => (code === 0 ? undefined : `exit ${code}`), messageOf);
-}
-
-export async function findLinuxSandbox(ceiling: Ceiling): Promise<Sandbox> {
-  const shim = loadShim();
-  const [offered = 0, canSupervise] = `${Bun.spawnSync([shim], { env: {} }).stdout}`.split(" ").map(Number);
-  const abi = Math.min(offered, ceiling.abi);
-  const means = {
-    abi,
-    namespaces: false,
-    supervises: !!canSupervise && ceiling.supervisor === "on",
-  };
-  // With no confinement to offer, the shim still ends an outside command's processes.
-  const none = (reason: string) => ({ ...unconfined(reason), wrap: shimSandbox(shim, means).wrap });
-  if (ceiling.level === "none") return none("XAGENT_SANDBOX is set to none");
-  if (!(abi >= ABI.usable)) return none("this kernel offers no usable Landlock, which takes Linux 5.19 or later");
-
-  let reason = "XAGENT_SANDBOX is set to reduced";
-  if (ceiling.level === "full") {
-    const full = shimSandbox(shim, { ...means, namespaces: true });
-    const problem = await whyItFails(full);
-    if (!problem) return full;
-    reason = `this system denies the namespaces (${problem})`;
-  }
-  const reduced = shimSandbox(shim, means, reason);
-  const problem = await whyItFails(reduced);
-  return problem ? none(problem) : reduced;
-}
-
-// The compiled shim, held in sealed memory: there is no file to swap, and none to leave behind.
-
 const [CLOSE_ON_EXEC, SEALABLE, EXECUTABLE] = [0x1, 0x2, 0x10];
 const [ADD_SEALS, EVERY_SEAL] = [1033, 0xf];
 const DUPLICATE_CLOSE_ON_EXEC = 1030;
 /** A child's streams take the lower numbers before it starts the shim. */
 const LOWEST_DESCRIPTOR = 10;
 
-/** A path that starts the shim. It means something only to this process and, until they exec, its children. */
-export function loadShim(): string {
+/**
+ * Puts the compiled shim in sealed memory, so that there is no file to swap or to leave behind. The path that it
+ * returns works only in this process and, until they exec, its children.
+ */
+function loadShim(): string {
   const { memfd_create, fcntl } = dlopen("libc.so.6", {
     memfd_create: { args: ["ptr", "u32"], returns: "i32" },
     fcntl: { args: ["i32", "i32", "i32"], returns: "i32" },

@@ -2,10 +2,10 @@
 import { regexOf } from "../../lib/globs.ts";
 import { startProcess } from "./process.ts";
 import {
-  type Ceiling,
   foldersToPin,
   NOTHING_ALLOWED,
   type Sandbox,
+  type SandboxLimits,
   type SandboxPolicy,
   supervised,
   UNSUPERVISED,
@@ -32,7 +32,7 @@ const ANY_COMMAND = [
   // Apple's bash 3.2 ignores $TMPDIR for a here-document. It asks whether /var/tmp is writable, and makes a file there.
   '(allow file-write-data (literal "/private/var/tmp"))',
   '(allow file-write-create file-write-data file-write-unlink (require-all (vnode-type REGULAR-FILE) (regex #"^/private/var/tmp/sh-thd[^/]+$")))',
-  // So that the names of the person's own cannot be learnt.
+  // So that the names of the user's own cannot be learnt.
   '(deny file-read-data (literal "/private/var/tmp"))',
   services("system.opendirectoryd.libinfo", "system.opendirectoryd.membership", "bsd.dirhelper"),
 ];
@@ -55,7 +55,9 @@ const NETWORK = [
   services("trustd.agent", "networkd", "SystemConfiguration.configd", "SystemConfiguration.DNSConfiguration"),
 ];
 
-/** No resolver is among the services, so no name leaves by a lookup. Seatbelt knows only `localhost` and `*` as hosts. */
+/**
+ * No resolver is among the services, so no name leaves by a lookup. Seatbelt knows only `localhost` and `*` as hosts.
+ */
 function loopbackRules({ closedAddresses = [] }: SandboxPolicy): string[] {
   const ports = ["53", ...closedAddresses.flatMap((address) => /:(\d+)$/.exec(address)?.[1] ?? [])];
   return [
@@ -107,7 +109,7 @@ export function seatbeltProfile(policy: SandboxPolicy): { profile: string; param
 }
 
 /**
- * Given no template, Apple's mktemp passes over $TMPDIR for a folder that all of the person's programs share, which
+ * Given no template, Apple's mktemp passes over $TMPDIR for a folder that all of the user's programs share, which
  * is closed. A script that does not check would go on with an empty path.
  */
 const OWN_MKTEMP = `
@@ -118,7 +120,10 @@ mktemp() {
 }
 export -f mktemp`;
 
-/** Apple's git, python3 and make note where the real program is. A note that a command wrote must not steer an outside one. */
+/**
+ * Apple's git, python3 and make note where the real program is. A note that a command wrote must not steer an outside
+ * one.
+ */
 export const shellSetup = ({ scope }: SandboxPolicy) =>
   scope === "outside" ? OWN_MKTEMP : `${OWN_MKTEMP}\nexport xcrun_db="$TMPDIR/xcrun_db"`;
 
@@ -134,7 +139,7 @@ const SEATBELT: Sandbox = {
     "Any command can write files named /var/tmp/sh-thd*, where Apple's bash keeps here-documents, yours too.",
   ],
   canNameSockets: true,
-  holdsSignals: true,
+  blocksSignals: true,
   supervises: false,
   holdsNetwork: true,
   wrap(policy, command) {
@@ -145,7 +150,7 @@ const SEATBELT: Sandbox = {
   },
 };
 
-export async function findMacSandbox({ level }: Ceiling): Promise<Sandbox> {
+export async function findMacSandbox({ level }: SandboxLimits): Promise<Sandbox> {
   if (level === "none") return unconfined("XAGENT_SANDBOX is set to none");
   let said = "";
   const trial = startProcess(SEATBELT.wrap({ ...NOTHING_ALLOWED, network: "all" }, ["/usr/bin/true"]), {}, (text) => {

@@ -1,3 +1,4 @@
+/** Starts a command under its supervisor, and reads the supervisor's reports. shim/supervisor.c is the other side. */
 import { closeSync, writeSync } from "node:fs";
 import type { Socket } from "node:net";
 import type { Env } from "../../lib/home.ts";
@@ -12,7 +13,7 @@ export interface Process {
   stop(): void;
 }
 
-/** For a command that is spoken to. It finds these on descriptors 4 and 5. */
+/** For a command that takes input. It gets these as descriptors 4 and 5. */
 export interface Streams {
   onInput(input: Socket): void;
   onErrors(text: string): void;
@@ -27,7 +28,7 @@ export function startProcess(
   env: Env,
   onOutput: (text: string) => void,
   streams?: Streams,
-  hear?: ReportHandler,
+  onReport?: ReportHandler,
 ): Process {
   const extra = (isWanted: unknown) => (isWanted ? "socket-fd" : "ignore");
   const supervisor = Bun.spawn(commandLine, {
@@ -35,7 +36,7 @@ export function startProcess(
     env,
     argv0: "supervisor",
     detached: true,
-    stdio: ["pipe", "pipe", "pipe", extra(hear), extra(streams), extra(streams)],
+    stdio: ["pipe", "pipe", "pipe", extra(onReport), extra(streams), extra(streams)],
   });
   const sockets = streams && openStreams(supervisor.stdio, streams);
   const stop = () => void supervisor.stdin.end();
@@ -53,7 +54,7 @@ export function startProcess(
   async function waitForEnd() {
     const passing = passOutput();
     const answers = supervisor.stdio[3];
-    const report = await readReports(supervisor.stderr, hear, (answer) => writeSync(answers ?? -1, answer));
+    const report = await readReports(supervisor.stderr, onReport, (answer) => writeSync(answers ?? -1, answer));
     if (answers) closeSync(answers);
     const straggler = setTimeout(() => {
       void output.cancel();
@@ -87,10 +88,8 @@ function openStreams(descriptors: (number | null)[], { onInput, onErrors }: Stre
   };
 }
 
-// What the shim's supervisor says while a command runs. shim/supervisor.c is the other side.
-
 /** `append` is any write that keeps some of the old content. `attributes` are the owner, times and the like. */
-export type Operation =
+type Operation =
   | "create"
   | "mkdir"
   | "symlink"
@@ -114,31 +113,39 @@ export type Operation =
 export interface Attempt {
   what: Operation;
   path: string;
-  /** The source of a rename or a link, a symlink's text, a mode in octal, or "private" for a new name that only its owner may open. */
+  /**
+   * The source of a rename or a link, a symlink's text, a mode in octal, or "private" for a new name that only its
+   * owner may open.
+   */
   other: string;
 }
 
 export type Report =
-  /** `ask` holds the call until it is answered. The others come after the fact. */
+  /** `ask` pauses the call until it is answered. The others come after the call. */
   | ({ verb: "ask" | "refused" | "made" | "skipped" } & Attempt)
   /** A program that a rule names has started, or one was still running when the shell exited. */
   | { verb: "ran" | "left"; what: string }
-  /** Root gave a file away, and was let think that it worked. */
+  /** Root tried to change a file's owner. The call was skipped, but reported as a success. */
   | { verb: "kept" };
 
 export const PROCEED = "";
 
-/** `done`: the call has had its effect, or is to seem so. A path is opened in place of the one that was asked for. */
+/**
+ * `done`: the agent has made or skipped the change, and the call succeeds. A path is opened in place of the one that
+ * was asked for.
+ */
 export type SupervisorAnswer = typeof PROCEED | "done" | "refuse" | `/${string}` | `${number}`;
 
 export type ReportHandler = (report: Report) => SupervisorAnswer | Promise<SupervisorAnswer>;
 
 const FIELDS = 4;
 
-/** Hands over each report in turn, and gives the text that follows the last. If `hear` throws, the call is refused. */
-export async function readReports(
+/**
+ * Hands over each report in turn, and gives the text that follows the last. If `onReport` throws, the call is refused.
+ */
+async function readReports(
   stream: AsyncIterable<Uint8Array>,
-  hear: ReportHandler | undefined,
+  onReport: ReportHandler | undefined,
   send: (answer: string) => void,
 ): Promise<string> {
   const decoder = new TextDecoder();
@@ -150,9 +157,9 @@ export async function readReports(
       const [verb, what, path, other] = fields.slice(at, at + FIELDS);
       let answer: SupervisorAnswer = "refuse";
       try {
-        answer = (await hear?.({ verb, what, path, other } as Report)) ?? answer;
+        answer = (await onReport?.({ verb, what, path, other } as Report)) ?? answer;
       } catch {
-        // Nothing that could not be judged or kept may go ahead.
+        // A call that could not be checked or recorded must not proceed.
       }
       try {
         if (verb === "ask") send(`${answer}\0`);

@@ -1,4 +1,6 @@
-/** A way to confine commands. `find.ts` picks the best that this machine has. */
+/**
+ * What a platform's sandbox offers, and the policy that it enforces. `find.ts` picks the best that this machine has.
+ */
 
 import { dirname } from "node:path";
 import { isWithinAny } from "../../lib/paths.ts";
@@ -19,7 +21,7 @@ export interface SandboxPolicy {
   hide: string[];
   /** What `hide` matches here is hidden too, unless `reveal` matches it. */
   globs?: { hide: string[]; reveal: string[] } | undefined;
-  /** Whether something is hidden that Landlock and mounts cannot hold. Each read then costs some microseconds more. */
+  /** Whether something is hidden that Landlock and mounts cannot hide. Each read then costs some microseconds more. */
   supervisesReads?: boolean;
   /** Unix sockets at or under these can be reached. */
   sockets: string[];
@@ -33,7 +35,7 @@ export interface SandboxPolicy {
   streams?: boolean;
   /** Whether it gets a terminal, into which descriptor 4 types. */
   tty?: boolean;
-  /** The folder that stands in for /tmp. */
+  /** The folder that replaces /tmp. */
   tmp?: string | undefined;
   /** What the supervisor reports. shim.h says what each is. */
   reports?: Partial<Record<"guard" | "repos" | "pass" | "watch" | "skip" | "program", string[]>>;
@@ -51,17 +53,17 @@ export interface Sandbox {
   /** Whether one unix socket can be opened to a command without opening all. */
   canNameSockets: boolean;
   /** Whether a command that may write is kept from signalling other processes. */
-  holdsSignals: boolean;
+  blocksSignals: boolean;
   /** Whether the shim's supervisor makes the writes of a sandboxed command, and reports on them. */
   supervises: boolean;
-  /** Whether it can hold a command to loopback. */
+  /** Whether it can limit a command to loopback. */
   holdsNetwork: boolean;
   /** The command line that runs `command` under `policy`, with a supervisor as `startProcess` expects. */
   wrap(policy: SandboxPolicy, command: string[]): string[];
 }
 
 /** The most that the environment lets the sandbox use. */
-export interface Ceiling {
+export interface SandboxLimits {
   level: Level;
   abi: number;
   supervisor: "on" | "off";
@@ -92,7 +94,7 @@ set +m; wait $shell; code=$?
 kill -KILL -- -$shell -$lifeline
 echo "exit $code" >&3`;
 
-/** Stands in for the shim where there is none. It is unconfined, so its flags keep it from running any start-up file. */
+/** Replaces the shim where there is none. It is unconfined, so its flags keep it from running any start-up file. */
 export const supervised = (cwd: string, command: string[], definitions = "") => [
   findBash(),
   "--norc",
@@ -114,13 +116,16 @@ export const unconfined = (reason: string): Sandbox => ({
   reason,
   open: ["Only an allowed outside command runs, and it can read the agent's own secrets."],
   canNameSockets: true,
-  holdsSignals: false,
+  blocksSignals: false,
   supervises: false,
   holdsNetwork: false,
   wrap: (policy, command) => supervised(policy.cwd, withTerminal(policy, command)),
 });
 
-/** The folders that lead to something hidden or protected. Were one renamed, the next command would find it bare. */
+/**
+ * The folders that lead to something hidden or protected. If one were renamed, the next command would find its content
+ * unprotected.
+ */
 export function foldersToPin({ write, protect, hide }: SandboxPolicy): string[] {
   const pinned = new Set<string>();
   for (const path of protect.concat(hide).filter((closed) => isWithinAny(closed, write))) {

@@ -1,4 +1,4 @@
-/** The hosts that the person's own package managers use. They are asked outside the workspace, on first need, and remembered. */
+/** The hosts that the user's package managers use. Each is asked when first needed, and its answer is cached. */
 
 import { once } from "node:events";
 import { readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
@@ -6,12 +6,11 @@ import { type AddressInfo, createServer } from "node:net";
 import { isAbsolute, join } from "node:path";
 import * as z from "zod";
 import { textOrEmpty } from "../../lib/files/read.ts";
-import type { Env } from "../../lib/home.ts";
+import type { Env, Home } from "../../lib/home.ts";
 import { isFolder, isWithinAny, realPath } from "../../lib/paths.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
-import type { Services } from "../../runtime/services.ts";
 import { cacheFolder, stillHidden, userFolders } from "../boundary/policy.ts";
-import { trustedPath } from "../boundary/trusted-path.ts";
+import { pathWithout } from "../boundary/trusted-path.ts";
 import { errorResponse, parseRequest } from "../network/http.ts";
 import { closedAddresses } from "../network/local.ts";
 import { allows, authorityOf, type Destination, destinationOf } from "../network/rules.ts";
@@ -21,66 +20,20 @@ import { findBash, NOTHING_ALLOWED, type Sandbox, type SandboxPolicy } from "../
 import { makeTempFolder } from "../platform/temp-folder.ts";
 import { runsScripts } from "../toolchains/environment.ts";
 import { URL_VARIABLES } from "../toolchains/proxy-variables.ts";
-import { expandPath } from "../toolchains/settings.ts";
+import { expandPath } from "../toolchains/toolchain.ts";
 import { MANAGERS, type Manager, WHILE_ASKING } from "./managers.ts";
 
+const ASK_MS = 20_000;
+const MAX_ANSWER_BYTES = 2_000_000;
 const FETCH_MS = 8_000;
 const HOUR_MS = 3_600_000;
 /** For settings that no fingerprint covers. An empty answer may have been a passing failure. */
 const KEPT_MS = { answer: 7 * 24 * HOUR_MS, nothing: HOUR_MS };
 
-/** By what was asked. */
-const Remembered = z.record(z.string(), z.object({ until: z.number(), urls: z.array(z.string()) })).catch({});
-
-const underWay = new Map<string, Promise<string[]>>();
-
-function remembered({ home }: Services, question: unknown, learn: () => Promise<string[]>): Promise<string[]> {
-  const [file, key] = [join(home.stateDir, "registries.json"), Bun.SHA256.hash(JSON.stringify(question), "hex")];
-  function read() {
-    const all = Remembered.parse(parseOrNothing(textOrEmpty(file)));
-    return Object.fromEntries(Object.entries(all).filter(([, { until }]) => until > Date.now()));
-  }
-  async function learnAndKeep() {
-    const urls = [...new Set(await learn().catch(() => []))];
-    const until = Date.now() + (urls.length > 0 ? KEPT_MS.answer : KEPT_MS.nothing);
-    try {
-      writeFileSync(`${file}.${process.pid}`, JSON.stringify({ ...read(), [key]: { until, urls } }), { mode: 0o600 });
-      renameSync(`${file}.${process.pid}`, file);
-    } catch {
-      // It is then asked again.
-    }
-    return urls;
-  }
-  const known = read()[key];
-  if (known) return Promise.resolve(known.urls);
-  return underWay.getOrInsertComputed(key, () => learnAndKeep().finally(() => underWay.delete(key)));
+interface RegistryContext {
+  env: Env;
+  home: Home;
 }
-
-function parseOrNothing(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return {};
-  }
-}
-
-/** With no login or query, which may be secret. A name alone stands for its https URL. */
-export function urlsIn(text: string): string[] {
-  const found = /^[\w-]+(\.[\w-]+)+$/.test(text) ? [`https://${text}`] : text.match(/https?:\/\/[^\s"'`<>,|\\]+/g);
-  return (found ?? []).flatMap((typed) => {
-    const url = URL.parse(typed);
-    return url && destinationOf(url) ? url.origin + url.pathname.replace(/\/?$/, "/") : [];
-  });
-}
-
-const matchesIn = (text: string, patterns: RegExp[] = []) =>
-  patterns.flatMap((pattern) => [...text.matchAll(pattern)].flatMap(([, found = ""]) => urlsIn(found)));
-
-/** A registry on plain HTTP often sends its clients on to HTTPS. */
-const rulesOf = (urls: string[]) =>
-  urls
-    .flatMap((url) => destinationOf(new URL(url)) ?? [])
-    .flatMap(({ host, port }) => (port === 80 ? [80, 443] : [port]).map((port) => authorityOf({ host, port })));
 
 /** One command's view of the registries. */
 export class Registries {
@@ -92,7 +45,7 @@ export class Registries {
   readonly #used: Set<Manager>;
 
   constructor(
-    private readonly services: Services,
+    private readonly context: RegistryContext,
     private readonly boundary: Boundary,
     private readonly command = "",
   ) {
@@ -102,11 +55,11 @@ export class Registries {
       [...value.split(":"), ...value.split(/[\s:=,"']/)].some(
         (word) => isAbsolute(word) && isWithinAny(realPath(word), writable),
       );
-    const kept = Object.entries(services.env).filter(
+    const kept = Object.entries(context.env).filter(
       ([name, value]) => !namesWritable(value) && !boundary.keyVariables.includes(name),
     );
     this.#writable = writable;
-    this.#env = { HOME: "/nonexistent", ...Object.fromEntries(kept), PATH: trustedPath(services, writable) };
+    this.#env = { HOME: "/nonexistent", ...Object.fromEntries(kept), PATH: pathWithout(writable, context.env) };
     const words = new Set(command.split(/[^\w-]+/));
     const isNamed = ({ programs, aliases = [] }: Manager) => [...programs, ...aliases].some((name) => words.has(name));
     this.#used = new Set(MANAGERS.filter(isNamed));
@@ -152,12 +105,12 @@ export class Registries {
         // The program would read that file too.
         if (env.HOME !== "/nonexistent" && !files.every(isOwn)) return direct;
         const settings = files.filter(isOwn).map((file) => textOrEmpty(file).replace(/<!--.*?-->/gs, ""));
-        const sandbox = await findSandbox(this.services.env);
+        const sandbox = await findSandbox(this.context.env);
         const { writable, secrets } = this.boundary;
         const closed = [...this.#writable, ...secrets];
         const answers = (sandbox.level === "none" ? [] : programs).map((program) => {
           const question = [realPath(program), statSync(program).mtimeMs, env.HOME, settings, values, writable];
-          return remembered(this.services, question, () => ask(manager, program, { env, sandbox, closed }));
+          return cached(this.context, question, () => ask(manager, program, { env, sandbox, closed }));
         });
         return [...direct, ...matchesIn(settings.join("\n"), manager.patterns), ...(await Promise.all(answers)).flat()];
       })
@@ -168,7 +121,7 @@ export class Registries {
     const { downloads } = manager;
     if (!downloads) return [];
     const learned = [...new Set(await this.#registriesOf(manager))].map((registry) =>
-      remembered(this.services, registry + downloads.page, async () => {
+      cached(this.context, registry + downloads.page, async () => {
         const response = await fetch(registry + downloads.page, { signal: AbortSignal.timeout(FETCH_MS) });
         if (!response.ok) return [];
         const urls = [response.url, ...matchesIn(await startOf(response), [downloads.pattern])];
@@ -179,6 +132,59 @@ export class Registries {
   }
 }
 
+/** By what was asked. */
+const CacheFile = z.record(z.string(), z.object({ until: z.number(), urls: z.array(z.string()) })).catch({});
+
+const pending = new Map<string, Promise<string[]>>();
+
+function cached({ home }: RegistryContext, question: unknown, find: () => Promise<string[]>): Promise<string[]> {
+  const [file, key] = [join(home.stateDir, "registries.json"), Bun.SHA256.hash(JSON.stringify(question), "hex")];
+  function read() {
+    const all = CacheFile.parse(parseOrNothing(textOrEmpty(file)));
+    return Object.fromEntries(Object.entries(all).filter(([, { until }]) => until > Date.now()));
+  }
+  async function findAndCache() {
+    const urls = [...new Set(await find().catch(() => []))];
+    const until = Date.now() + (urls.length > 0 ? KEPT_MS.answer : KEPT_MS.nothing);
+    try {
+      writeFileSync(`${file}.${process.pid}`, JSON.stringify({ ...read(), [key]: { until, urls } }), { mode: 0o600 });
+      renameSync(`${file}.${process.pid}`, file);
+    } catch {
+      // It is then asked again.
+    }
+    return urls;
+  }
+  const known = read()[key];
+  if (known) return Promise.resolve(known.urls);
+  return pending.getOrInsertComputed(key, () => findAndCache().finally(() => pending.delete(key)));
+}
+
+function parseOrNothing(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return {};
+  }
+}
+
+/** With no login or query, which may be secret. A name alone stands for its https URL. */
+export function urlsIn(text: string): string[] {
+  const found = /^[\w-]+(\.[\w-]+)+$/.test(text) ? [`https://${text}`] : text.match(/https?:\/\/[^\s"'`<>,|\\]+/g);
+  return (found ?? []).flatMap((typed) => {
+    const url = URL.parse(typed);
+    return url && destinationOf(url) ? url.origin + url.pathname.replace(/\/?$/, "/") : [];
+  });
+}
+
+const matchesIn = (text: string, patterns: RegExp[] = []) =>
+  patterns.flatMap((pattern) => [...text.matchAll(pattern)].flatMap(([, found = ""]) => urlsIn(found)));
+
+/** A registry on plain HTTP often sends its clients on to HTTPS. */
+const rulesOf = (urls: string[]) =>
+  urls
+    .flatMap((url) => destinationOf(new URL(url)) ?? [])
+    .flatMap(({ host, port }) => (port === 80 ? [80, 443] : [port]).map((port) => authorityOf({ host, port })));
+
 async function startOf({ body }: Response): Promise<string> {
   let text = "";
   for await (const piece of body?.pipeThrough(new TextDecoderStream()) ?? []) {
@@ -188,18 +194,12 @@ async function startOf({ body }: Response): Promise<string> {
   return text;
 }
 
-export async function ask(manager: Manager, program: string, within: Confinement): Promise<string[]> {
-  const { said, tried } = await askManager(manager, program, within);
+export async function ask(manager: Manager, program: string, options: AskOptions): Promise<string[]> {
+  const { said, tried } = await askManager(manager, program, options);
   return manager.patterns ? matchesIn(said, manager.patterns) : tried;
 }
 
-// Runs a package manager to hear which registries it uses. It runs in the sandbox, with all that commands can write
-// closed to it: an editable install, a linked package or a plugin would have it load the project's code.
-
-const ASK_MS = 20_000;
-export const MAX_ANSWER_BYTES = 2_000_000;
-
-export interface Confinement {
+interface AskOptions {
   env: Env;
   sandbox: Sandbox;
   closed: string[];
@@ -216,11 +216,15 @@ async function outputOf(commandLine: string[], env: Env): Promise<string> {
   return said;
 }
 
-/** Some say where their registry is only when they fail to reach it. So each is given a proxy that refuses everything. */
-export async function askManager({ questions, input = "" }: Manager, program: string, within: Confinement) {
-  const { env, sandbox, closed } = within;
+/**
+ * Runs a package manager in the sandbox, with all that commands can write hidden: an editable install, a linked package
+ * or a plugin would make it load the project's code. Some name their registry only when they fail to reach it, so each
+ * gets a proxy that refuses everything.
+ */
+async function askManager({ questions, input = "" }: Manager, program: string, options: AskOptions) {
+  const { env, sandbox, closed } = options;
   const tried: string[] = [];
-  await using deadEnd = createServer((client) => {
+  await using refusingProxy = createServer((client) => {
     client.on("error", () => {});
     client.once("data", (head) => {
       const { destination, plain } = parseRequest(head.toString("latin1")) ?? {};
@@ -228,8 +232,8 @@ export async function askManager({ questions, input = "" }: Manager, program: st
       client.end(errorResponse(403, "only asking"));
     });
   });
-  await once(deadEnd.listen(0, "127.0.0.1"), "listening");
-  const proxy = `http://127.0.0.1:${(deadEnd.address() as AddressInfo).port}`;
+  await once(refusingProxy.listen(0, "127.0.0.1"), "listening");
+  const proxy = `http://127.0.0.1:${(refusingProxy.address() as AddressInfo).port}`;
   const proxies = { ...Object.fromEntries(URL_VARIABLES.map((name) => [name, proxy])), NO_PROXY: "", no_proxy: "" };
 
   await using scratch = makeTempFolder();

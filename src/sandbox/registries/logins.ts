@@ -1,4 +1,4 @@
-/** What one command gets of the person's registry credentials. Only the person's own settings count, never a project's. */
+/** What one command gets of the user's registry credentials. Only the user's own settings count, never a project's. */
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
@@ -16,7 +16,7 @@ import {
   PACKAGE_MANAGERS,
   type PackageManager,
   presentFiles,
-} from "../boundary/registry-logins.ts";
+} from "../boundary/registry-files.ts";
 import { makeTempFolder } from "../platform/temp-folder.ts";
 import { projectsOf, runsScripts, type ToolUse, writableFolders } from "../toolchains/environment.ts";
 
@@ -84,7 +84,7 @@ export function registryAccess(boundary: Boundary, use: ToolUse, env: Env): Regi
   // A hidden file is not copied to Bundler's folder in the cache.
   const [bundler] =
     files.length > 0 ? firstOf(["~/.bundle/config"]).filter((at) => files.includes(at) && mayOpen(at)) : [];
-  // Where Cargo works in the person's own folder, it fails on a file that it cannot read.
+  // Where Cargo works in the user's own folder, it fails on a file that it cannot read.
   const inPlace = cargo && isWithinAny(cargo, writableFolders(boundary, use)) ? [cargo] : [];
   return {
     programs: used.flatMap(({ programs }) => programs),
@@ -99,7 +99,7 @@ export function registryAccess(boundary: Boundary, use: ToolUse, env: Env): Regi
 }
 
 /** In a folder of its own, which no command can write and which goes when the command ends. */
-export function lendNetrc(text: string) {
+export function writeTempNetrc(text: string) {
   const folder = makeTempFolder();
   const path = join(folder.path, ".netrc");
   writeFileSync(path, text, { mode: 0o600 });

@@ -1,17 +1,22 @@
 /** How to ask each package manager for its registries. xagent itself knows no host. */
-import { IS_MAC } from "../toolchains/settings.ts";
+import { IS_MAC } from "../toolchains/toolchain.ts";
 
 export interface Manager {
   /** Each one that is installed is asked. */
   programs: string[];
   /** Other words by which a command shows that it uses this one. */
   aliases?: string[];
-  /** Its arguments for each question, whose answer must not depend on what it has cached. `scratch` is an empty folder. */
+  /**
+   * Its arguments for each question, whose answer must not depend on what it has cached. `scratch` is an empty folder.
+   */
   questions(scratch: string): string[][];
   input?: string;
-  /** Its first group is a registry, in an answer or in one of `files`. Without it, a registry is where the program tries to connect. */
+  /**
+   * Its first group is a registry, in an answer or in one of `files`. Without it, a registry is where the program tries
+   * to connect.
+   */
   patterns?: RegExp[];
-  /** The person's settings. A change to one has the manager asked again. */
+  /** The user's settings. A change to one has the manager asked again. */
   files: string[];
   /** The same for variables. Any URL in one is a registry. */
   variables?: RegExp;

@@ -1,4 +1,4 @@
-/* What the policy says about an IP address. Like rules.c, it asks the kernel nothing. */
+/* What the policy says about an IP address. Like rules.c, it makes no system call. */
 #include "shim.h"
 
 #include <arpa/inet.h>

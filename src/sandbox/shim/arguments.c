@@ -1,4 +1,4 @@
-/* Reads the command line, and acts on none of it. Whatever it does not understand ends the shim. */
+/* Parses the command line. An argument that it does not understand ends the shim. */
 #include "shim.h"
 
 static void require(bool holds, const char *word) {

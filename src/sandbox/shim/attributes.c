@@ -1,4 +1,4 @@
-/* The calls that change a file's mode, owner, times or extended attributes. Landlock has no word for any of them. */
+/* The calls that change a file's mode, owner, times or extended attributes. Landlock cannot restrict any of them. */
 #include "supervisor.h"
 
 #include <sys/xattr.h>
@@ -19,7 +19,7 @@ static long find(const struct call *call, struct subject subject, struct place *
   return read_target(call, subject.from, subject.address, &target) ?: find_file(call, &target, subject.flags, file);
 }
 
-/* The agent heard of such a file when it was opened, and reads it once it is closed. */
+/* The agent was told when such a file was opened, and reads it once it is closed. */
 static bool is_being_written(const struct call *call, struct subject subject, const struct place *file) {
   if (subject.flags != BY_DESCRIPTOR || file->about.st_nlink > 1 || is_guarded(call->policy, file->path)) return false;
   char path[48];
@@ -49,7 +49,10 @@ static long change_owner(const struct call *call, struct subject subject, uid_t 
   if (error) return error;
   error = or_errno(fchownat(file.fd, "", user, group, AT_EMPTY_PATH));
   if (error != -EPERM || geteuid() != 0) return error;
-  /* Run by root, tar, cp -p and rsync copy owners too, and fail if they cannot. The result says what became of it. */
+  /*
+   * Run by root, tar, cp -p and rsync copy owners too, and fail if they cannot. The tool result says that it was
+   * skipped.
+   */
   if (!has_kept_owner) tell("kept", "", "", "");
   has_kept_owner = true;
   return 0;

@@ -69,7 +69,10 @@ static int open_start(const struct call *call, const struct target *target) {
 
 static int walk(const struct call *call, int from, const char *text, bool follows_last, int *links);
 
-/* Links in /proc are not text: "self" is whoever asks, and those under a process lead straight to an open file. */
+/*
+ * Links in /proc are special: "self" is the process that reads it, and those under a process lead straight to an open
+ * file.
+ */
 static int follow(const struct call *call, int folder, const char *name, int *links) {
   enum { PROC = 0x9fa0, PROC_ROOT_INODE = 1 };
   if (++*links > MAX_LINKS) return -ELOOP;
@@ -153,7 +156,7 @@ long find_name(const struct call *call, const struct target *target, struct plac
   return fstatat(place->fd, name, &place->about, AT_SYMLINK_NOFOLLOW) && errno != ENOENT ? -errno : 0;
 }
 
-/* The path as it reads, for naming one that cannot be followed to its end. Nothing may be decided from it. */
+/* The path as text, to report one that cannot be resolved. Nothing may be decided from it. */
 const char *spell_out(const struct call *call, const struct target *target) {
   static char path[2 * PATH_MAX + 2];
   PLACE(start);

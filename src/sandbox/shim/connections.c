@@ -20,12 +20,15 @@ struct address {
   int file;
 };
 
-/* Without a copy of the socket, a call may go on only if the kernel's own rules hold all that it could turn into. */
+/*
+ * Without a copy of the socket, a call may continue only if the kernel's own rules cover any address that it could be
+ * changed to.
+ */
 static bool kernel_suffices(const struct policy *policy) {
   return policy->network != NETWORK_LOOPBACK && (policy->abi >= ABI_UNIX || policy->any_socket);
 }
 
-/* The family, type and protocol are in registers, so the command cannot change them after this look. */
+/* The family, type and protocol are in registers, so the command cannot change them after this check. */
 static long make_socket(const struct call *call) {
   const struct policy *policy = call->policy;
   int family = call->args[0], type = call->args[1], protocol = call->args[2];
@@ -66,7 +69,7 @@ static bool is_served_by_command(const struct address *address) {
   return process == getpid();
 }
 
-/* In a folder that is shared with the person, as /tmp is by a grant, the command reaches only its own sockets. */
+/* In a folder that is shared with the user, as /tmp is by a grant, the command reaches only its own sockets. */
 static bool may_connect(const struct policy *policy, const char *path, const struct address *address) {
   if (policy->supervises_reads && is_hidden(policy, path)) return false;
   if (policy->any_socket || has_rule(policy, RULE_SOCKET, path)) return true;
@@ -74,12 +77,12 @@ static bool may_connect(const struct policy *policy, const char *path, const str
   return deciding_rule(policy, path)->kind == RULE_TMP || is_served_by_command(address);
 }
 
-/* Aims the address at the very file that was checked. */
+/* Points the address at the same file that was checked. */
 static long clear_unix_socket(const struct call *call, struct address *address) {
   const struct policy *policy = call->policy;
   if (address->length <= offsetof(struct sockaddr_un, sun_path) || address->length > sizeof address->local)
     return -EINVAL;
-  /* An abstract name has no place, and only a newer Landlock can tell whose it is. */
+  /* An abstract socket has no path, and only a newer Landlock can tell whose it is. */
   if (!address->local.sun_path[0]) return policy->any_socket || policy->abi >= ABI_SCOPES ? 0 : -ECONNREFUSED;
 
   struct target target = {.from = AT_FDCWD};
@@ -115,7 +118,7 @@ static bool is_tied_to_loopback(int socket) {
   return !strcmp(device, "lo");
 }
 
-/* It then neither sends nor hears by any other device. */
+/* The socket then sends and receives on no other device. */
 static bool tie_to_loopback(int socket) {
   setsockopt(socket, SOL_SOCKET, SO_BINDTODEVICE, "lo", sizeof "lo");
   return is_tied_to_loopback(socket);
@@ -123,7 +126,7 @@ static bool tie_to_loopback(int socket) {
 
 /*
  * The machine's own name often leads to the address of its network card, and tests start servers under that name. Such
- * a server is tied to loopback, so its port is still free on the card. If it is not, the server is the person's.
+ * a server is bound to loopback, so its port is still free on the card. If it is not, the server is the user's.
  */
 static bool is_free_on_own_card(const struct endpoint *to) {
   struct sockaddr_in own = {.sin_family = AF_INET, .sin_port = htons(to->port)};
@@ -182,7 +185,9 @@ static long connect_socket(const struct call *call) {
   return result;
 }
 
-/* A datagram that is sent with sendmsg, as Node's are, is not seen. That its socket was bound is. */
+/*
+ * A datagram that is sent with sendmsg, as Node's are, is not seen. So the binding of its socket is reported instead.
+ */
 static long before_taking_port(const struct call *call) {
   free_closed_ports(call);
   CLOSED_AT_END int socket = call->policy->network == NETWORK_LOOPBACK ? take_socket(call) : -1;
@@ -190,7 +195,7 @@ static long before_taking_port(const struct call *call) {
   return CONTINUE;
 }
 
-/* Landlock holds where a socket's file is made. This look only names a refusal. */
+/* Landlock enforces where a socket's file is made. This check is only for reporting a refusal. */
 static long name_bind(const struct call *call) {
   struct sockaddr_un address = {0};
   if (call->args[2] > sizeof address || read_memory(call, call->args[1], &address, call->args[2])) return CONTINUE;
@@ -202,7 +207,7 @@ static long name_bind(const struct call *call) {
   return check_write(call, "create", &place, "") ?: CONTINUE;
 }
 
-/* A server would hand its files to any host that asks. Tied to the loopback device, it hears only this machine. */
+/* A server would hand its files to any host that asks. Bound to the loopback device, it serves only this machine. */
 static long listen_on(const struct call *call) {
   bool is_limited = call->policy->network == NETWORK_LOOPBACK;
   CLOSED_AT_END int socket = is_limited || !can_take_sockets() ? take_socket(call) : CONTINUE;

@@ -88,7 +88,7 @@ static void begin_filter(void) {
   emit(BPF_RET | BPF_K, FAIL(ENOSYS), 0, 0);
 }
 
-/* Gives the listener, if one is wanted. Once the supervisor has a call, no signal makes the caller repeat it. */
+/* Returns the listener, if one is wanted. Once the supervisor has a call, no signal makes the caller repeat it. */
 static int install_filter(bool listens) {
   enum { WAIT_KILLABLE = 1 << 5 };
   emit(BPF_RET | BPF_K, ALLOW, 0, 0);

@@ -58,7 +58,7 @@ static void allow_path(const struct ruleset *ruleset, const char *path, uint64_t
 /* Whether a second thread adds the rules for reading. */
 static bool is_walking;
 
-/* The hidden paths under one folder, each from there on. */
+/* The hidden paths under one folder, relative to it. */
 struct hidden {
   const char **paths;
   size_t count;
@@ -70,7 +70,7 @@ static void allow_reading(const struct ruleset *ruleset, int folder_fd, const ch
                           struct hidden hidden) {
   char path[PATH_MAX];
   if (snprintf(path, sizeof path, "%s/%s", folder, name) >= PATH_MAX || !strcmp(path, "/dev")) return;
-  /* A private /tmp gets a rule of its own, and /proc has its turn once it is mounted. */
+  /* A private /tmp gets a rule of its own, and /proc gets one once it is mounted. */
   if (is_walking && (!strcmp(path, "/tmp") || !strcmp(path, "/proc"))) return;
   const char *paths[hidden.count + 1];
   struct hidden inside = {paths, 0};
@@ -87,7 +87,7 @@ static void allow_reading(const struct ruleset *ruleset, int folder_fd, const ch
   close(fd);
 }
 
-/* Landlock can only allow. So a path is hidden by allowing all that stands beside it, and beside each folder above. */
+/* Landlock can only allow. So a path is hidden by allowing all its siblings, and those of each folder above. */
 static void allow_reading_in(const struct ruleset *ruleset, int fd, const char *folder, struct hidden hidden) {
   DIR *listing = fdopendir(openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (listing) {
@@ -98,7 +98,7 @@ static void allow_reading_in(const struct ruleset *ruleset, int fd, const char *
     closedir(listing);
     return;
   }
-  /* A folder that can be entered but not listed, as /home often is: take the ways through it that are known. */
+  /* A folder that can be entered but not listed, as /home often is: allow the known paths through it. */
   const char *last = "";
   EACH_RULE(rule, ruleset->policy) {
     const char *rest = below(rule->path, folder);
@@ -129,7 +129,7 @@ static struct ruleset create_ruleset(const struct policy *policy, uint64_t files
 /* Adds what every layer allows, and enforces the layer. */
 static void enforce(const struct ruleset *ruleset) {
   for (size_t at = 0; at < COUNT(DEVICES); at++) allow_path(ruleset, DEVICES[at], USE_FILE & ~IOCTL_DEVICE);
-  /* The command has a session of its own, so this is never the person's terminal. */
+  /* The command has a session of its own, so this is never the user's terminal. */
   allow_path(ruleset, "/dev/tty", USE_FILE);
   if (ruleset->policy->scope == SCOPE_WORKSPACE)
     for (size_t at = 0; at < COUNT(TERMINALS); at++) allow_path(ruleset, TERMINALS[at], USE_FILE);
@@ -143,14 +143,14 @@ static pthread_t walker;
 
 static void *walk_beside(void *ruleset) { return allow_reading_under(ruleset, NULL), NULL; }
 
-/* With a private /tmp, the walk and the mounts go side by side: a rule is on a file, through whichever mount. */
+/* With a private /tmp, the walk runs in parallel with the mounts: a rule is on a file, through whichever mount. */
 void begin_landlock(const struct policy *policy) {
   boundary = create_ruleset(policy, READ_FILE);
   is_walking = true;
   if (pthread_create(&walker, NULL, walk_beside, &boundary)) is_walking = false;
 }
 
-/* The boundary. It holds the supervisor too, so that a mistake there cannot reach beyond it. */
+/* The outer layer. It confines the supervisor too, so that a mistake there cannot reach beyond it. */
 void apply_landlock(const struct policy *policy) {
   bool has_walked = is_walking && pthread_join(walker, NULL) == 0;
   struct ruleset ruleset = has_walked ? boundary : create_ruleset(policy, READ_FILE);
@@ -169,7 +169,7 @@ void apply_landlock(const struct policy *policy) {
 
 /*
  * A second layer, for the command alone, in which it can write no file. So it gains nothing by changing a path after
- * the supervisor has looked at it, and it can neither signal nor trace the supervisor.
+ * the supervisor has checked it, and it can neither signal nor trace the supervisor.
  */
 void leave_writes_to_supervisor(const struct policy *policy) {
   struct ruleset ruleset = create_ruleset(policy, 0);

@@ -1,4 +1,4 @@
-/* Passes a command's output on, and sees to it that none of its processes outlives its shell or the agent. */
+/* Passes a command's output on, and makes sure that none of its processes outlives its shell or the agent. */
 #include "shim.h"
 
 #include <dirent.h>
@@ -55,7 +55,10 @@ static bool has_killed;
 
 static void kill_child(pid_t pid, const char *name) {
   (void)name;
-  /* The command has a session of its own, so its groups hold nothing else. Killing one outruns a process that forks. */
+  /*
+   * The command has a session of its own, so its groups hold nothing else. Killing a whole group also stops a process
+   * that keeps forking.
+   */
   pid_t group = getpgid(pid);
   if (group > 1 && group != getpgrp()) kill(-group, SIGKILL);
   has_killed |= kill(pid, SIGKILL) == 0;

@@ -44,7 +44,7 @@ static void confine(const struct policy *policy) {
     keep_capabilities(policy->override_modes ? 1 << CAP_DAC_OVERRIDE : 0);
     apply_landlock(policy);
   } else if (policy->namespaces) {
-    /* Root can still install packages, but not take the covers off the agent's secrets or look past them. */
+    /* Root can still install packages, but cannot unmount what hides the agent's secrets, or bypass it. */
     keep_capabilities(~(uint64_t)(1 << CAP_SYS_ADMIN | 1 << CAP_SYS_PTRACE | 1 << CAP_DAC_READ_SEARCH));
   }
 }
@@ -141,7 +141,7 @@ static int describe_system(void) {
   return printf("%d %d\n", landlock_abi(), reads_memory && can_listen()) < 0;
 }
 
-/* So that a `pkill -f` meant for the command or the agent does not take the ones that look after them. */
+/* So that a `pkill -f` meant for the command or the agent does not kill the shim's processes. */
 static char **hide_arguments(int argc, char **argv) {
   char **copy = calloc(argc + 1, sizeof *copy);
   for (int at = 0; at < argc; at++) {

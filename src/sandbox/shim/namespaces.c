@@ -1,4 +1,4 @@
-/* Level `full`: a private view of the file system, which holds what Landlock cannot say. */
+/* Level `full`: a private view of the file system, which enforces what Landlock cannot express. */
 #include "shim.h"
 
 #include <dirent.h>
@@ -24,7 +24,7 @@ static void map_to_itself(const char *path, unsigned id) {
 
 static void unshare_as_oneself(int kinds) {
   unsigned user = geteuid(), group = getegid();
-  /* Root needs no user namespace, and in one it would lose sight of who owns what. */
+  /* Root needs no user namespace, and in one it would not see the real owners of files. */
   if (user == 0 && unshare(kinds) == 0) return;
   must(unshare(CLONE_NEWUSER | kinds), "unshare");
   write_file("/proc/self/setgroups", "deny");
@@ -35,7 +35,7 @@ static void unshare_as_oneself(int kinds) {
 void enter_namespaces(const struct policy *policy) {
   unshare_as_oneself(CLONE_NEWNS | (has_own_pids(policy) ? CLONE_NEWPID : 0));
   must(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL), "making mounts private");
-  /* A command may have terminals of its own, and never sees the person's. */
+  /* A command may have terminals of its own, and never sees the user's. */
   if (policy->scope == SCOPE_WORKSPACE)
     must(mount("devpts", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "newinstance,ptmxmode=666"), "/dev/pts");
 }
@@ -72,7 +72,7 @@ static void cover(int place, const char *path) {
   }
 }
 
-/* What does not exist is passed over: making a place to mount on would leave litter. */
+/* What does not exist is skipped: creating a mount point would leave files behind. */
 static void apply(const struct rule *rule, int writable_copy) {
   const char *path = rule->path;
   if (rule->kind > RULE_FRESH && rule->kind != RULE_PARENT) return;
@@ -86,7 +86,7 @@ static void apply(const struct rule *rule, int writable_copy) {
   close(place);
 }
 
-/* What has this mode is only a place to mount one of the person's entries on. */
+/* An entry with this mode is only a mount point for one of the user's entries. */
 enum { MOUNT_POINT_MODE = S_ISVTX };
 
 /* The private /tmp, seen without the mounts on it. */
@@ -126,7 +126,7 @@ static bool mount_entry(int from, int into, const char *name) {
 
 /*
  * Mounts each entry of one folder in another, on the mount points that the last command left where they still fit.
- * Other programs are at work there, so an entry that fails is passed over.
+ * Other programs change that folder, so an entry that fails is skipped.
  */
 static void mount_entries(int from, int into) {
   DIR *present = list(from);
@@ -156,7 +156,7 @@ static void mount_entries(int from, int into) {
 
 /*
  * Landlock lets a command read all that is under its private /tmp. So the folder around a hidden path there keeps the
- * entries that it has now, and a file that the person makes or replaces later does not show through.
+ * entries that it has now, and a file that the user makes or replaces later does not show through.
  */
 static void freeze(int folder, const char *path) {
   struct statfs system;
@@ -184,7 +184,7 @@ static void freeze_folders(const struct policy *policy) {
   }
 }
 
-/* The person's entries are read-only by now. With an overlay instead, a write to one of them would seem to work. */
+/* The user's entries are read-only by now. With an overlay instead, a write to one of them would seem to work. */
 static void mount_private_tmp(const struct policy *policy, int copy) {
   int shared = must(open_real("/tmp"), "/tmp");
   if (is_tmp_writable) freeze_folders(policy);

@@ -1,6 +1,6 @@
 /*
- * Hiding that neither Landlock nor a mount can hold: a glob, or a path inside a writable folder. For such a command
- * the supervisor makes every open that reads. None goes on to the kernel, since the path could change after the look.
+ * Hiding that neither Landlock nor a mount can enforce: a glob, or a path inside a writable folder. For such a command
+ * the supervisor makes every open that reads. None goes on to the kernel, since the path could change after the check.
  */
 #include "supervisor.h"
 
@@ -37,7 +37,7 @@ long open_to_read(const struct call *call, const struct target *target, int flag
                                       : reopen(call, file.fd, &flags);
 }
 
-/* `from` and `to` have room for PATH_MAX more. A folder that cannot be looked through may hold anything. */
+/* `from` and `to` have room for PATH_MAX more. A folder that cannot be listed may hold anything. */
 static bool uncovers_in(const struct policy *policy, int parent, const char *name, char *from, char *to) {
   size_t from_length = strlen(from), to_length = strlen(to);
   if (from_length >= PATH_MAX || to_length >= PATH_MAX) return true;
@@ -59,7 +59,7 @@ static bool uncovers_in(const struct policy *policy, int parent, const char *nam
   return uncovers;
 }
 
-/* A folder may not take what is hidden or protected to a place where it no longer is. */
+/* Moving a folder must not take a hidden or protected path to where it is no longer hidden or protected. */
 long check_move(const struct policy *policy, const struct place *old, const struct place *new) {
   if (!S_ISDIR(old->about.st_mode)) return 0;
   bool has_globs = false;

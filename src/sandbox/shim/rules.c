@@ -1,4 +1,4 @@
-/* What the policy says about a path. All of it is about text: nothing here asks the kernel. */
+/* What the policy says about a path. It only compares text, and makes no system call. */
 #include "shim.h"
 
 /* The part of `path` after `folder/`, or NULL if it is not in there. The root folder is "". */
@@ -62,7 +62,7 @@ bool is_hidden(const struct policy *policy, const char *path) {
   return has_rule(policy, RULE_HIDE, path) || is_hidden_by_glob(policy, path);
 }
 
-/* The innermost rule that opens or closes `path`. Of two on one path, the later decides. Hiding beats them all. */
+/* The innermost rule that opens or closes `path`. Of two on one path, the later decides. Hiding overrides them all. */
 const struct rule *deciding_rule(const struct policy *policy, const char *path) {
   if (is_hidden_by_glob(policy, path)) return NULL;
   static const enum rule_kind kinds[] = {RULE_WRITE, RULE_FRESH, RULE_NAME, RULE_TMP, RULE_PROTECT};
@@ -106,7 +106,7 @@ bool is_guarded(const struct policy *policy, const char *path) {
   return false;
 }
 
-/* How much of `path` the agent is to hear of: all, none, or as far as the first skipped folder. */
+/* How much of `path` is reported to the agent: all, none, or as far as the first skipped folder. */
 size_t watched_length(const struct policy *policy, const char *path) {
   const char *names = NULL;
   EACH_OF(RULE_WATCH, rule, policy) {

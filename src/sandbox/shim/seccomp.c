@@ -1,4 +1,4 @@
-/* seccomp: closes what Landlock has no word for, or has none for on this kernel, and hands calls to the supervisor. */
+/* seccomp: blocks what Landlock cannot restrict on this kernel, and passes calls to the supervisor. */
 #include "filter.h"
 
 #include <netinet/in.h>
@@ -18,7 +18,7 @@ static void keep_to_loopback(void) {
   WHEN(FAIL(EOPNOTSUPP), SYS_sendto, {3, MSG_FASTOPEN, MSG_FASTOPEN});
   WHEN(FAIL(EOPNOTSUPP), SYS_sendmsg, {2, MSG_FASTOPEN, MSG_FASTOPEN});
   WHEN(FAIL(EOPNOTSUPP), SYS_sendmmsg, {3, MSG_FASTOPEN, MSG_FASTOPEN});
-  /* One with an address is a datagram, which the result is to name. */
+  /* One with an address is a datagram, whose refusal is to be reported. */
   WHEN(ALLOW, SYS_sendto, IS(5, 0));
   ALWAYS(NOTIFY, SYS_sendto);
 }
@@ -35,7 +35,10 @@ static void limit_sockets(const struct policy *policy) {
     if (policy->network == NETWORK_ALL) WHEN(ALLOW, SYS_socket, IS(0, AF_INET));
     if (policy->network == NETWORK_ALL) WHEN(ALLOW, SYS_socket, IS(0, AF_INET6));
   }
-  /* A connected pair is a pipe by another name, and runtimes start children with one. Datagrams can be re-aimed. */
+  /*
+   * A connected pair is a pipe by another name, and runtimes start children with one. A datagram socket could be
+   * connected elsewhere.
+   */
   if (unix_sockets) WHEN(ALLOW, SYS_socketpair, IS(0, AF_UNIX));
   WHEN(ALLOW, SYS_socketpair, IS(0, AF_UNIX), {1, TYPE, SOCK_STREAM});
   WHEN(ALLOW, SYS_socketpair, IS(0, AF_UNIX), {1, TYPE, SOCK_SEQPACKET});
@@ -43,7 +46,7 @@ static void limit_sockets(const struct policy *policy) {
 }
 
 /*
- * An open's flags are in a register, so most reads never stop here. One with no flag at all does, to be named if its
+ * An open's flags are in a register, so most reads never stop here. One with no flag at all does, to be reported if its
  * path is hidden: that is how cat and ssh read, and not how compilers, searches and runtimes do.
  */
 static void hand_over_open(int call, uint32_t flags) {
@@ -74,7 +77,7 @@ static void hand_over_writes(const struct policy *policy) {
   ALWAYS(NOTIFY, NR_OPENAT2, SYS_truncate, SYS_mkdirat, SYS_mknodat, SYS_symlinkat, SYS_linkat, SYS_unlinkat);
   ALWAYS(NOTIFY, SYS_renameat, SYS_renameat2, SYS_execve);
   ALWAYS(NOTIFY, SYS_fchmod, SYS_fchmodat, NR_FCHMODAT2);
-  /* Where the mounts match the rules exactly, they hold these, which an unpacking makes for every file. */
+  /* Where the mounts match the rules exactly, they restrict these calls, which unpacking makes for every file. */
   bool mounts_match = policy->namespaces && !policy->first_of_kind[RULE_PARENT] && !policy->supervises_reads;
   if (!mounts_match) ALWAYS(NOTIFY, SYS_utimensat);
   if (!mounts_match || geteuid() == 0) ALWAYS(NOTIFY, SYS_fchown, SYS_fchownat);
@@ -135,7 +138,7 @@ static void forbid_slowing_others(void) {
   ALWAYS(FAIL(EPERM), SYS_setpriority, SYS_ioprio_set);
 }
 
-/* A filter cannot tell whose a pid is. A read-only command may signal only its group; others, all but the shim's. */
+/* A filter cannot tell who owns a pid. A read-only command may signal only its group; others, all but the shim's. */
 static void limit_signals(const struct policy *policy, pid_t shim) {
   static const int calls[] = {SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo};
   WHEN(ALLOW, SYS_kill, IS(0, 0));
@@ -152,7 +155,7 @@ static void limit_signals(const struct policy *policy, pid_t shim) {
   WHEN(FAIL(EPERM), SYS_fcntl, IS(1, F_SETOWN_EX));
 }
 
-/* Gives the supervisor's listener, if there is to be one. */
+/* Returns the supervisor's listener, if there is to be one. */
 int apply_seccomp(const struct policy *policy, pid_t shim) {
   begin_filter();
   /* io_uring makes calls that no filter sees, and the kernel's keyrings hold credentials. */
@@ -167,7 +170,7 @@ int apply_seccomp(const struct policy *policy, pid_t shim) {
   if (policy->supervises_reads) hand_over_reads();
   if (policy->supervised) hand_over_writes(policy);
 
-  /* Read-only mounts and a PID namespace hold all the rest. */
+  /* Read-only mounts and a PID namespace cover all the rest. */
   if (!policy->namespaces) {
     /* Lowering another process's limits is a way to kill it. */
     WHEN(ALLOW, SYS_prlimit64, IS(0, 0));

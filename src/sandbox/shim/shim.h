@@ -11,7 +11,7 @@
  * could not be started. The agent answers on descriptor 3. With `streams`, 4 and 5 are handed on to the command. With
  * `tty`, what arrives on 4 is typed into its terminal.
  *
- * It decides nothing. What is writable, hidden or protected is worked out in policy.ts.
+ * It decides nothing. What is writable, hidden or protected is worked out in boundary/policy.ts.
  */
 #pragma once
 #define _GNU_SOURCE
@@ -33,7 +33,7 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-/* The first Landlock ABI that has each of these. Below it, seccomp stands in. */
+/* The first Landlock ABI that has each of these. Below it, seccomp is used instead. */
 enum { ABI_REFER = 2, ABI_TRUNCATE = 3, ABI_IOCTL = 5, ABI_SCOPES = 6, ABI_UNIX = 9 };
 
 /* Calls that an older libc has no number for. Since Linux 5.1 every architecture numbers new calls alike. */
@@ -80,9 +80,9 @@ enum rule_kind {
   RULE_GUARD,   /* the agent is asked before a change at, under or on the way to it */
   RULE_REPOS,   /* the same for each .git under it */
   RULE_PASS,    /* but not for what lies under this */
-  RULE_WATCH,   /* the agent hears of each change under it */
+  RULE_WATCH,   /* each change under it is reported */
   RULE_SKIP,    /* but not in folders of this name */
-  RULE_PROGRAM, /* the agent hears when a program of this name starts */
+  RULE_PROGRAM, /* the start of a program of this name is reported */
   RULE_GLOB,    /* what it matches is hidden; needs `supervises_reads` */
   RULE_REVEAL,  /* but not what this glob matches */
   RULE_CLOSED,  /* an address on loopback that is closed, since it leads elsewhere */

@@ -1,5 +1,5 @@
 /*
- * Gets hold of the command's sockets. pidfd_getfd copies one out of it. Docker denies that call, so there the
+ * Gets copies of the command's sockets. pidfd_getfd copies one out of it. Docker denies that call, so there the
  * supervisor makes each socket itself, and keeps a copy until the socket is connected, listens or is closed.
  */
 #include "supervisor.h"
@@ -12,7 +12,7 @@
 static struct kept {
   int fd;
   ino_t inode;
-  /* Where the command was handed it. */
+  /* Its descriptor in the command. */
   pid_t process;
   int number;
   bool has_port;
@@ -111,7 +111,7 @@ long hand_in_socket(const struct call *call, int socket, int flags) {
   return number;
 }
 
-/* The socket that is the call's first argument. -EISCONN stands for one that was let go of. */
+/* The socket that is the call's first argument. -EISCONN means that its copy was already closed. */
 int take_socket(const struct call *call) {
   if (can_take_sockets()) return take_from(read_status(call->thread, "Tgid", 10), call->args[0]);
   ino_t inode = inode_at(call->thread, call->args[0]);

@@ -1,9 +1,9 @@
 /*
  * The supervisor waits for the command's shell, and meanwhile answers the calls that seccomp hands it. It never lets a
- * write go on after a look, since the command could change the path in between: it makes the call itself.
+ * write continue after a check, since the command could change the path in between: it makes the call itself.
  *
  * A report is four fields, each ended by NUL: a verb, what was tried, a path, and a second path or a mode. After the
- * verb "ask" the call waits for an answer, ended by NUL too. reports.ts is the other side.
+ * verb "ask" the call waits for an answer, ended by NUL too. platform/process.ts is the other side.
  */
 #include "supervisor.h"
 
@@ -22,7 +22,7 @@ void tell(const char *verb, const char *what, const char *path, const char *othe
   dprintf(STDERR_FILENO, "%s%c%s%c%s%c%s%c", verb, 0, what, 0, path, 0, other, 0);
 }
 
-/* "" to go on, "done" if the agent has seen to it, "refuse", or the path of a file to open instead. */
+/* "" to go on, "done" if the agent has handled it, "refuse", or the path of a file to open instead. */
 const char *ask(const char *what, const char *path, const char *other) {
   static char reply[PATH_MAX];
   tell("ask", what, path, other);
@@ -52,7 +52,7 @@ long answer_with_file(const struct call *call, int fd, int flags) {
 /* False once the call is answered, or its caller killed. */
 bool is_held(const struct call *call) { return ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->id) == 0; }
 
-/* Some programs fail for want of a grant with no call that could be seen to fail. */
+/* Some programs fail without a grant although no system call is refused. */
 static long on_exec(const struct call *call) {
   struct target target;
   PLACE(program);

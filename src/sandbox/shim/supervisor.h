@@ -2,7 +2,7 @@
 #pragma once
 #include "shim.h"
 
-/* A system call of the command's, which the kernel holds until it is answered. */
+/* A system call of the command's, which the kernel pauses until it is answered. */
 struct call {
   const struct policy *policy;
   uint64_t id;

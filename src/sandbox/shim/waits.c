@@ -1,6 +1,6 @@
 /*
  * Calls that may wait on another of the command's, such as opening a pipe, are made in threads. The kernel does not
- * say when the caller is killed or gets a signal, so the supervisor looks, and then ends the thread's wait.
+ * say when the caller is killed or gets a signal, so the supervisor polls, and then ends the thread's wait.
  */
 #include "supervisor.h"
 
@@ -13,7 +13,7 @@ struct task {
   struct task *next;
   pthread_t thread;
   _Atomic bool is_done;
-  /* Whether a signal was pending at the last look. */
+  /* Whether a signal was pending at the last poll. */
   bool had_signal;
   struct call call;
   long (*work)(const struct call *, int, void *);

@@ -1,4 +1,4 @@
-/* The calls that make, change, move or remove a file. Each is checked, cleared with the agent if need be, and made. */
+/* The calls that make, change, move or remove a file. Each is checked, approved by the agent if needed, and made. */
 #include "supervisor.h"
 
 #include <dirent.h>
@@ -14,14 +14,14 @@ bool may_write(const struct policy *policy, const char *path, bool as_name) {
 }
 
 long check_write(const struct call *call, const char *what, const struct place *place, const char *other) {
-  /* A pipe, or a file that has no name, is nobody else's. */
+  /* A pipe, or a file that has no name, belongs to the command alone. */
   bool is_unnamed = !place->name[0] && (place->path[0] != '/' || place->about.st_nlink == 0);
   if (is_unnamed || may_write(call->policy, place->path, place->name[0])) return 0;
   tell("refused", what, place->path, other);
   return call->policy->namespaces ? -EROFS : -EACCES;
 }
 
-/* Of a skipped folder, the agent hears only that something in it has changed. */
+/* For a skipped folder, the agent is only told that something in it has changed. */
 static bool is_watched(const struct policy *policy, const char *path) {
   static char told[2 * PATH_MAX];
   size_t length = watched_length(policy, path);
@@ -32,7 +32,7 @@ static bool is_watched(const struct policy *policy, const char *path) {
   return false;
 }
 
-/* The agent has seen to the change itself, or has given a file that is to be opened in place of the real one. */
+/* The agent has made the change itself, or has given a file that is to be opened in place of the real one. */
 enum { DONE = 1, STOOD_IN = 2 };
 
 static const char *last_answer;
@@ -80,7 +80,7 @@ static void take_umask(const struct call *call) {
   if (mask >= 0) umask(mask);
 }
 
-/* The agent may have put a copy in the file's place, to part it from its other names. */
+/* The agent may have put a copy in the file's place, to separate it from its other hard links. */
 static void find_again(struct place *file) {
   int fd =
       S_ISREG(file->about.st_mode) && file->about.st_nlink > 1 ? open_without_links(AT_FDCWD, file->path, 0, 0) : -1;
@@ -218,7 +218,7 @@ static long make_link(const struct call *call, int old_from, uint64_t old, int f
   if (error || place.about.st_mode) return error ?: -EEXIST;
   /* A second name would make the file writable. With this error, package managers and git copy instead. */
   if (!may_write(call->policy, file.path, false)) return -EXDEV;
-  /* No write to the new name would be told, though it reaches a project's file, and perhaps a package store's. */
+  /* No write to the new name would be reported, though it reaches a project's file, and perhaps a package store's. */
   bool leads_out = !watched_length(call->policy, place.path) && !strstr(place.path, "/.git/");
   if (leads_out && file.about.st_nlink > 0 && watched_length(call->policy, file.path)) return -EXDEV;
   if (S_ISLNK(file.about.st_mode) && is_guarded(call->policy, place.path)) return -EXDEV;
@@ -268,10 +268,10 @@ static long move_name(const struct call *call, int old_from, uint64_t old_addres
   if (outcome) return outcome;
   if (!old.about.st_mode || (flags & EXCHANGE && !new.about.st_mode)) return -ENOENT;
   if (flags & NO_REPLACE && new.about.st_mode) return -EEXIST;
-  /* Some programs take a move that is merely denied for a passing lock, and try again for minutes. */
+  /* Some programs mistake a denied move for a temporary lock, and try again for minutes. */
   if (check_write(call, "create", &new, "") || check_write(call, "remove", &old, "")) return -EROFS;
   if (crosses_mounts(&old, &new)) return -EXDEV;
-  /* A swap could put anything in a guarded place, whichever way round it was judged. */
+  /* A swap could put anything in a guarded place, in whichever direction it was checked. */
   if (flags & EXCHANGE && (is_guarded(call->policy, old.path) || is_guarded(call->policy, new.path))) return -EINVAL;
   outcome = check_move(call->policy, &old, &new);
   if (!outcome && flags & EXCHANGE)
@@ -281,7 +281,10 @@ static long move_name(const struct call *call, int old_from, uint64_t old_addres
   return or_errno(syscall(SYS_renameat2, old.fd, old.name, new.fd, new.name, flags));
 }
 
-/* Landlock is not asked whether a file could be written. Told no, pip and gem turn to a folder of the user's. */
+/*
+ * Landlock is not asked whether a file could be written. If the answer is no, pip and gem fall back to a per-user
+ * folder.
+ */
 static long test_access(const struct call *call, int from, uint64_t address, int flags) {
   struct target target;
   PLACE(file);

@@ -1,4 +1,7 @@
-/** Reads the table for one command: which tools it uses, and where their folders are. */
+/**
+ * A command's environment: the user's own, without credentials, and with each toolchain's folders moved to where the
+ * command may write.
+ */
 
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
@@ -6,12 +9,10 @@ import type { Env } from "../../lib/home.ts";
 import { isWithinAny, realPath } from "../../lib/paths.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import { type ResolvedGrant, withheldVariables } from "../boundary/grants.ts";
-import { perRun } from "../boundary/per-run.ts";
 import { cacheFolder, userFolders } from "../boundary/policy.ts";
 import { type CommandScope, MINIMAL_PATH } from "../platform/sandbox.ts";
-import { expandPath, variableIn } from "./settings.ts";
 import { TOOLCHAINS } from "./table.ts";
-import type { Toolchain, ToolFolder } from "./toolchain.ts";
+import { expandPath, type Toolchain, type ToolFolder, variableIn } from "./toolchain.ts";
 
 export interface ToolUse {
   text: string;
@@ -20,27 +21,113 @@ export interface ToolUse {
   grants: ResolvedGrant[];
 }
 
-interface Located {
-  tool: Toolchain;
-  folder: ToolFolder;
-  /** The person's, as a real path. */
-  theirs: string;
+interface EnvironmentRequest extends ToolUse {
+  temp: string;
+  /** Whether the sandbox gives a command that may write a /tmp of its own. */
+  privateTmp: boolean;
+  /** Whether it is a hook or an MCP server, whose command the user has trusted. */
+  isTrusted: boolean;
+  /** The agent's own, which are withheld under whatever name. */
+  credentials: string[];
+  /** Those that the user's settings name for a package manager that it uses. */
+  passed: string[];
 }
 
-const located = new WeakMap<Env, Located[]>();
+/** Of the command's text, only which tools it uses counts. A read-only command's depends on what is in the cache. */
+export function commandEnvironment(
+  env: Env,
+  boundary: Boundary,
+  cache: Map<string, Env>,
+  request: EnvironmentRequest,
+): Env {
+  const make = () => makeEnvironment(env, boundary, request);
+  const isPlain = request.scope === "workspace" && usedTools(boundary, request).size === 0;
+  return isPlain ? cache.getOrInsertComputed(JSON.stringify({ ...request, text: "" }), make) : make();
+}
 
-function locate(env: Env): Located[] {
-  const all = Object.values<Toolchain>(TOOLCHAINS).flatMap((tool) =>
+function makeEnvironment(env: Env, boundary: Boundary, request: EnvironmentRequest): Env {
+  const { scope, grants, credentials, passed } = request;
+  const secret = scope === "outside" ? [] : withheldVariables(env, boundary).filter((name) => !passed.includes(name));
+  const withheld = new Set([...boundary.keyVariables, ...secret]);
+  // A provider's key passes only by its exact name.
+  const granted = new Set([...grants.flatMap((grant) => grant.env), ...(boundary.passEnv ?? [])]);
+  const inherited = Object.entries(env).filter(
+    ([name, value = ""]) => granted.has(name) || !(withheld.has(name) || credentials.includes(value.trim())),
+  );
+  const forTools = scope === "outside" ? {} : toolVariables(env, boundary, request);
+  return {
+    // npm reads its variables in either case.
+    ...Object.fromEntries(inherited.filter(([name]) => !(name.toLowerCase() in forTools))),
+    ...forTools,
+    ...(scope === "read" && { GIT_OPTIONAL_LOCKS: "0" }),
+    PWD: request.cwd,
+    TMPDIR: request.temp,
+    // Nobody is there to type.
+    GIT_EDITOR: "true",
+    GIT_TERMINAL_PROMPT: "0",
+  };
+}
+
+function toolVariables(env: Env, boundary: Boundary, request: EnvironmentRequest): Env {
+  const { scope, temp, grants } = request;
+  const cache = cacheFolder(boundary);
+  const writes = scope === "workspace";
+  const variables: Env = {};
+  const installed: string[] = [];
+  for (const { folder, original, isMoved } of toolFolders(env, boundary, request)) {
+    const { variable, filled, bin = [] } = folder;
+    const own = join(cache, folder.own);
+    const toRead = () => (!filled ? join(temp, folder.own) : existsSync(join(own, filled)) ? own : original);
+    const path = !isMoved ? original : writes ? own : toRead();
+    Object.assign(variables, typeof variable === "string" ? { [variable]: path } : variable(path, env));
+    installed.push(...bin.map((name) => join(own, name)));
+  }
+
+  const used = usedTools(boundary, request);
+  const hasTmp = (writes && request.privateTmp) || isWithinAny("/tmp", writableFolders(boundary, request));
+  const hasSockets = boundary.unixSockets || grants.some(({ sockets }) => sockets.length > 0);
+  for (const tool of Object.values<Toolchain>(TOOLCHAINS)) {
+    Object.assign(variables, tool.env?.({ env, variables, temp, hasTmp, hasSockets, isUsed: used.has(tool) }));
+  }
+  return { ...variables, PATH: pathWith(installed, env, boundary, request) };
+}
+
+/** What commands have installed goes before the user's programs, but after the project's own, such as .venv/bin. */
+function pathWith(
+  installed: string[],
+  env: Env,
+  boundary: Boundary,
+  { grants, isTrusted }: EnvironmentRequest,
+): string {
+  const path = (env.PATH ?? MINIMAL_PATH).split(":");
+  // A program that a command installed must not stand in for one that is handed a secret, or that judges the work.
+  const exposes = grants.some(({ read, sockets, env }) => read.length + sockets.length + env.length > 0);
+  if (exposes || isTrusted || boundary.enclosure) return [...path, ...installed].join(":");
+  const ofProject = [boundary.root, ...(env.VIRTUAL_ENV ? [env.VIRTUAL_ENV] : [])];
+  const first = path.findIndex((folder) => !isWithinAny(folder, ofProject));
+  return path.toSpliced(first < 0 ? path.length : first, 0, ...installed).join(":");
+}
+
+interface LocatedFolder {
+  tool: Toolchain;
+  folder: ToolFolder;
+  /** The user's, as a real path. */
+  original: string;
+}
+
+/** The process's environment does not change, so each folder is looked up once. */
+const located = new WeakMap<Env, LocatedFolder[]>();
+
+function locate(env: Env): LocatedFolder[] {
+  return Object.values<Toolchain>(TOOLCHAINS).flatMap((tool) =>
     (tool.folders ?? []).flatMap((folder) => {
       const { variable, usual } = folder;
       const set = typeof variable === "string" && variableIn(env, variable);
       const path = expandPath(set || (typeof usual === "string" ? usual : usual(env)), env);
       // Any other value lies in the project, or has a meaning of its own, such as Playwright's "0".
-      return isAbsolute(path) ? [{ tool, folder, theirs: realPath(path) }] : [];
+      return isAbsolute(path) ? [{ tool, folder, original: realPath(path) }] : [];
     }),
   );
-  located.set(env, all);
-  return all;
 }
 
 export const projectsOf = ({ root }: Boundary, { cwd }: ToolUse) => [...new Set([root, cwd])];
@@ -52,9 +139,9 @@ export const writableFolders = (boundary: Boundary, { scope, grants }: ToolUse) 
 export function toolFolders(env: Env, boundary: Boundary, use: ToolUse) {
   const writable = writableFolders(boundary, use);
   const context = { env, projects: projectsOf(boundary, use), text: use.text };
-  return (located.get(env) ?? locate(env)).map(({ tool, folder, theirs }) => {
-    const isMoved = !isWithinAny(theirs, writable) && !folder.stays?.(theirs, context);
-    return { tool, folder, theirs, isMoved };
+  return located.getOrInsertComputed(env, locate).map(({ tool, folder, original }) => {
+    const isMoved = !isWithinAny(original, writable) && !folder.stays?.(original, context);
+    return { tool, folder, original, isMoved };
   });
 }
 
@@ -71,85 +158,4 @@ export function usedTools(boundary: Boundary, use: ToolUse): Set<Toolchain> {
     programs.some((name) => words.has(name)) ||
     projects.some((project) => manifests.some((name) => existsSync(join(project, name))));
   return new Set(Object.values<Toolchain>(TOOLCHAINS).filter(isUsed));
-}
-
-// A command's environment: the person's own, less their credentials, with each tool's folders sent where it may write.
-
-interface Setting extends ToolUse {
-  temp: string;
-  /** Whether the sandbox gives a command that may write a /tmp of its own. */
-  privateTmp: boolean;
-  /** Whether it is a hook or an MCP server, whose command the person has trusted. */
-  isTrusted: boolean;
-  /** The agent's own, which are withheld under whatever name. */
-  credentials: string[];
-  /** Those that the person's settings name for a package manager that it uses. */
-  passed: string[];
-}
-
-/** What commands have installed goes before the person's programs, but after the project's own, such as .venv/bin. */
-function pathWith(installed: string[], env: Env, boundary: Boundary, { grants, isTrusted }: Setting): string {
-  const path = (env.PATH ?? MINIMAL_PATH).split(":");
-  // A program that a command installed must not stand in for one that is handed a secret, or that judges the work.
-  const exposes = grants.some(({ read, sockets, env }) => read.length + sockets.length + env.length > 0);
-  if (exposes || isTrusted || boundary.enclosure) return [...path, ...installed].join(":");
-  const ofProject = [boundary.root, ...(env.VIRTUAL_ENV ? [env.VIRTUAL_ENV] : [])];
-  const first = path.findIndex((folder) => !isWithinAny(folder, ofProject));
-  return path.toSpliced(first < 0 ? path.length : first, 0, ...installed).join(":");
-}
-
-function toolVariables(env: Env, boundary: Boundary, setting: Setting): Env {
-  const { scope, temp, grants } = setting;
-  const cache = cacheFolder(boundary);
-  const writes = scope === "workspace";
-  const variables: Env = {};
-  const installed: string[] = [];
-  for (const { folder, theirs, isMoved } of toolFolders(env, boundary, setting)) {
-    const { variable, filled, bin = [] } = folder;
-    const own = join(cache, folder.own);
-    const toRead = () => (!filled ? join(temp, folder.own) : existsSync(join(own, filled)) ? own : theirs);
-    const path = !isMoved ? theirs : writes ? own : toRead();
-    Object.assign(variables, typeof variable === "string" ? { [variable]: path } : variable(path, env));
-    installed.push(...bin.map((name) => join(own, name)));
-  }
-
-  const used = usedTools(boundary, setting);
-  const hasTmp = (writes && setting.privateTmp) || isWithinAny("/tmp", writableFolders(boundary, setting));
-  const hasSockets = boundary.unixSockets || grants.some(({ sockets }) => sockets.length > 0);
-  for (const tool of Object.values<Toolchain>(TOOLCHAINS)) {
-    Object.assign(variables, tool.env?.({ env, variables, temp, hasTmp, hasSockets, isUsed: used.has(tool) }));
-  }
-  return { ...variables, PATH: pathWith(installed, env, boundary, setting) };
-}
-
-function makeEnvironment(env: Env, boundary: Boundary, setting: Setting): Env {
-  const { scope, grants, credentials, passed } = setting;
-  const secret = scope === "outside" ? [] : withheldVariables(env, boundary).filter((name) => !passed.includes(name));
-  const withheld = new Set([...boundary.keyVariables, ...secret]);
-  // A provider's key passes only by its exact name.
-  const granted = new Set([...grants.flatMap((grant) => grant.env), ...(boundary.passEnv ?? [])]);
-  const inherited = Object.entries(env).filter(
-    ([name, value = ""]) => granted.has(name) || !(withheld.has(name) || credentials.includes(value.trim())),
-  );
-  const forTools = scope === "outside" ? {} : toolVariables(env, boundary, setting);
-  return {
-    // npm reads its variables in either case.
-    ...Object.fromEntries(inherited.filter(([name]) => !(name.toLowerCase() in forTools))),
-    ...forTools,
-    ...(scope === "read" && { GIT_OPTIONAL_LOCKS: "0" }),
-    PWD: setting.cwd,
-    TMPDIR: setting.temp,
-    // Nobody is there to type.
-    GIT_EDITOR: "true",
-    GIT_TERMINAL_PROMPT: "0",
-  };
-}
-
-const known = perRun<Env>();
-
-/** Of the command's text, only which tools it uses counts. A read-only command's depends on what is in the cache. */
-export function commandEnvironment(env: Env, boundary: Boundary, setting: Setting): Env {
-  const make = () => makeEnvironment(env, boundary, setting);
-  const isPlain = setting.scope === "workspace" && usedTools(boundary, setting).size === 0;
-  return isPlain ? known(boundary, make, JSON.stringify({ ...setting, text: "" })) : make();
 }

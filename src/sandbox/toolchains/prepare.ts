@@ -1,4 +1,7 @@
-/** Makes ready the folders that a command may write in but could not itself create or fill. */
+/**
+ * Prepares a workspace's cache folder before a command: creates it, shares the user's downloads into it, and removes
+ * the caches of projects that have long been unused.
+ */
 import { existsSync, lutimesSync, mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { textOrEmpty } from "../../lib/files/read.ts";
@@ -9,17 +12,17 @@ import type { Boundary } from "../../protocol/run-config.ts";
 import { isHidden } from "../boundary/hidden.ts";
 import { removeFolder } from "../platform/temp-folder.ts";
 import { projectsOf, runsScripts, type ToolUse, toolFolders, usedTools } from "./environment.ts";
-import { switchStore } from "./pnpm.ts";
+import { PNPM_STORE, switchStore } from "./pnpm.ts";
 import { addFiles, matches, putFile, share } from "./share.ts";
-import { PNPM_STORE, TOOLCHAINS } from "./table.ts";
+import { TOOLCHAINS } from "./table.ts";
 
 /** Each link takes a block of disk. Past this many, downloading what one project needs is cheaper. */
 const MAX_SHARED = { online: 20_000, offline: 200_000 };
 const MAY_INSTALL = /\b(add|ci|i|install|update|up|upgrade|fetch|download|dlx|x|npx|bunx|pnpx|make|just|sh)\b/;
 const SAYS_OFFLINE = /(?<!\S)(--offline|GOPROXY=off|mvnw? (\S+ )*-o)(?!\S)/;
 
-/** The person may install more at any time, so sharing is repeated, but for at most a hundredth of the time. */
-const REST = { times: 100, atLeastMs: 2_000 };
+/** The user may install more at any time, so sharing is repeated, but for at most a hundredth of the time. */
+const RESHARE_AFTER = { times: 100, atLeastMs: 2_000 };
 const shared = new Map<string, { done: Promise<void>; dueAt: number }>();
 
 function whenDue(key: string, work: () => Promise<void>): Promise<void> {
@@ -28,11 +31,11 @@ function whenDue(key: string, work: () => Promise<void>): Promise<void> {
   const next = { dueAt: Number.POSITIVE_INFINITY, done: work() };
   shared.set(key, next);
   return next.done.finally(() => {
-    next.dueAt = start + Math.max(REST.atLeastMs, (performance.now() - start) * REST.times);
+    next.dueAt = start + Math.max(RESHARE_AFTER.atLeastMs, (performance.now() - start) * RESHARE_AFTER.times);
   });
 }
 
-/** Gives what is to be done when the command has ended. */
+/** Returns the function to call when the command has ended. */
 export async function prepareFolders(boundary: Boundary, cache: string, env: Env, use: ToolUse): Promise<() => void> {
   const { git, enclosure, root } = boundary;
   if (!existsSync(cache)) makePrivateFolder(cache);
@@ -47,27 +50,25 @@ export async function prepareFolders(boundary: Boundary, cache: string, env: Env
   const limit = boundary.network && !SAYS_OFFLINE.test(use.text) ? MAX_SHARED.online : MAX_SHARED.offline;
   const mayInstall = MAY_INSTALL.test(use.text);
   const shareAlways = async () => {
-    for (const { folder, theirs } of moved) {
-      if (!(folder.always || folder.files) || hides(theirs)) continue;
+    for (const { folder, original } of moved) {
+      if (!(folder.always || folder.files) || hides(original)) continue;
       const own = join(cache, folder.own);
-      await share(folder.always ?? {}, { theirs, own, limit, isHidden: hides });
-      addFiles(own, () => folder.files?.(theirs, { env, projects, own }) ?? {});
+      await share(folder.always ?? {}, { original, own, limit, isHidden: hides });
+      addFiles(own, () => folder.files?.(original, { env, projects, own }) ?? {});
     }
   };
   await whenDue(`${cache} ${use.cwd} ${moved.length}`, shareAlways);
-  for (const { tool, folder, theirs } of moved) {
+  for (const { tool, folder, original } of moved) {
     const { downloads } = folder;
-    if (!downloads || !used.has(tool) || (tool.installsApart && !mayInstall) || hides(theirs)) continue;
+    if (!downloads || !used.has(tool) || (tool.installsApart && !mayInstall) || hides(original)) continue;
     const own = join(cache, folder.own);
-    await whenDue(`${own} ${limit}`, () => share(downloads, { theirs, own, limit, isHidden: hides }));
+    await whenDue(`${own} ${limit}`, () => share(downloads, { original, own, limit, isHidden: hides }));
   }
 
   const usesPnpm = used.has(TOOLCHAINS.pnpm);
   if (!moved.some(({ folder }) => folder === PNPM_STORE) || !(usesPnpm || runsScripts(use.text))) return () => {};
   return switchStore(projects, join(cache, PNPM_STORE.own), env, use.text, usesPnpm);
 }
-
-// Each workspace has a cache folder of its own, and nothing else would remove that of a project long left behind.
 
 const HOUR_MS = 3_600_000;
 const KEEP_MS = 30 * 24 * HOUR_MS;
@@ -86,7 +87,7 @@ const notedAt = new Map<string, number>();
 const OWNER = ".workspace";
 
 /** A cache's age is that of its folder. Caches grow only through commands, so this is also when old ones go. */
-export function noteUse(cache: string, root: string) {
+function noteUse(cache: string, root: string) {
   const now = new Date();
   if (now.getTime() - (notedAt.get(cache) ?? 0) < HOUR_MS) return;
   notedAt.set(cache, now.getTime());
@@ -115,9 +116,9 @@ function pruneCaches(folder: string) {
         continue;
       }
       // Renamed first, so that its workspace never finds half a cache.
-      const doomed = join(folder, newId("old"));
-      renameSync(path, doomed);
-      void removeFolder(doomed);
+      const renamed = join(folder, newId("old"));
+      renameSync(path, renamed);
+      void removeFolder(renamed);
     } catch {
       // Another xagent was first.
     }

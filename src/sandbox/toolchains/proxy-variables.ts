@@ -5,8 +5,8 @@ import { textOrEmpty } from "../../lib/files/read.ts";
 import type { Env } from "../../lib/home.ts";
 import { PROXY_VARIABLES } from "../network/local.ts";
 import nodeFetch from "./node-fetch.cjs.txt" with { type: "text" };
-import { expandPath, withOptions } from "./settings.ts";
 import ssh from "./ssh.sh" with { type: "text" };
+import { expandPath, withOptions } from "./toolchain.ts";
 
 /** No address is in brackets, since httpx then refuses to start. */
 const LOOPBACK = "localhost,.localhost,127.0.0.1,::1,0.0.0.0";
@@ -35,7 +35,7 @@ function gitProxy(env: Env, url: string): Env {
 const HELPERS = { ssh, scp: ssh, sftp: ssh, "node-fetch.cjs": nodeFetch };
 const HELPERS_FOLDER = `proxy-${Bun.hash(ssh + nodeFetch).toString(36)}`;
 
-/** In xagent's home, which no command can write, since the wrapper for ssh runs where the person's keys are open. */
+/** In xagent's home, which no command can write, since the wrapper for ssh runs where the user's keys are open. */
 function helpersIn(home: string): string {
   const folder = join(home, "libexec", HELPERS_FOLDER);
   for (const [name, text] of Object.entries(HELPERS)) {

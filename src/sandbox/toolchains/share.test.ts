@@ -32,7 +32,7 @@ test("matches finds the files that a glob does", async () => {
 test("past the limit nothing is shared, since half an index is worse than none", async () => {
   await using top = makeTempFolder();
   fill(top.path, ["theirs/a", "theirs/b", "theirs/c"]);
-  const folders = { theirs: join(top.path, "theirs"), own: join(top.path, "own"), isHidden: () => false };
+  const folders = { original: join(top.path, "theirs"), own: join(top.path, "own"), isHidden: () => false };
   await share({ link: ["*"] }, { ...folders, limit: 2 });
   expect(readdirSync(top.path)).toEqual(["theirs"]);
   await share({ link: ["*"] }, { ...folders, limit: 3 });

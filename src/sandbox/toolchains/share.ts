@@ -1,4 +1,4 @@
-/** Puts what the person already has into a workspace's cache. A command can plant links there, so none is followed. */
+/** Puts what the user already has into a workspace's cache. A command can plant links there, so none is followed. */
 import { closeSync, type Dirent, existsSync, fchmodSync, readlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Folder, Folders } from "../../lib/files/folder.ts";
@@ -63,7 +63,7 @@ export function addFiles(own: string, list: () => Record<string, NewFile>) {
       if (("replaces" in file && file.replaces) || !entryAt(join(own, name))) putFile(join(own, name), () => file);
     }
   } catch {
-    // What the person has is damaged, and the tool starts afresh.
+    // What the user has is damaged, and the tool starts afresh.
   }
 }
 
@@ -73,16 +73,16 @@ function copyOf(path: string, entry: Dirent): NewFile {
   return { bytes: file.readAt(0, Number(file.stats.size)) };
 }
 
-function needsCopy(original: string, copy: string): boolean {
-  const [theirs, own] = [entryAt(original), entryAt(copy)];
-  if (!theirs || theirs.isDirectory() || theirs.size > MAX_COPY_BYTES) return false;
+function needsCopy(source: string, copy: string): boolean {
+  const [original, own] = [entryAt(source), entryAt(copy)];
+  if (!original || original.isDirectory() || original.size > MAX_COPY_BYTES) return false;
   // A database must not be replaced under its journal.
-  return !own || (theirs.mtimeMs > own.mtimeMs && !entryAt(`${copy}-wal`));
+  return !own || (original.mtimeMs > own.mtimeMs && !entryAt(`${copy}-wal`));
 }
 
-interface Sharing {
+interface ShareOptions {
   /** Both are real paths. */
-  theirs: string;
+  original: string;
   own: string;
   /** With more files than this to add, none is added. */
   limit: number;
@@ -91,16 +91,16 @@ interface Sharing {
 
 export async function share(
   { link = [], copy = [], isRewritten }: SharedFiles,
-  { theirs, own, limit, isHidden }: Sharing,
+  { original, own, limit, isHidden }: ShareOptions,
 ) {
   const pace = pacer();
-  // The person has cleaned up. A tool would try to download through the dead link.
+  // The user has cleaned up. A tool would try to download through the dead link.
   for (const pattern of link) {
     for (const [path, entry] of matches(own, pattern)) {
       await pace();
       if (!entry.isSymbolicLink() || existsSync(join(own, path))) continue;
       inFolderOf(join(own, path), (folder, name) => {
-        if (folder.entry(name)?.linkTo === join(theirs, path)) folder.removeFile(name);
+        if (folder.entry(name)?.linkTo === join(original, path)) folder.removeFile(name);
       });
       // It would take an empty folder for an empty package.
       for (let at = dirname(path); at !== "." && entriesIn(join(own, at)).length === 0; at = dirname(at)) {
@@ -112,9 +112,9 @@ export async function share(
   // Links first: a copy is often an index, which must not name what is not there yet.
   const wanted = new Map<string, () => NewFile>();
   for (const pattern of [...link, ...copy]) {
-    for (const [path, entry] of matches(theirs, pattern)) {
+    for (const [path, entry] of matches(original, pattern)) {
       await pace();
-      const [from, to] = [join(theirs, path), join(own, path)];
+      const [from, to] = [join(original, path), join(own, path)];
       if (link.includes(pattern) && !isRewritten?.(from)) {
         if (!entryAt(to)) wanted.set(to, () => ({ linkTo: from }));
       } else if (needsCopy(from, to) && !isHidden(from)) wanted.set(to, () => copyOf(from, entry));

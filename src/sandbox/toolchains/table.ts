@@ -1,47 +1,17 @@
 /**
  * Where each tool writes. A command gets its own copy of each such folder, since what is in one gets run, and finds
- * there what the person already has.
+ * there what the user already has.
  */
+
 import { existsSync } from "node:fs";
-import { join, relative } from "node:path";
-import { installedHeaders } from "./node-gyp.ts";
-import {
-  poetryEnvironments,
-  preCommitDatabase,
-  takesOnlyOwnPythons,
-  userPackages,
-  uvPythons,
-  withoutRehash,
-} from "./python.ts";
-import {
-  findProgram,
-  goSetting,
-  IS_MAC,
-  mavenRepository,
-  npmPrefix,
-  pnpmHome,
-  pnpmStoreSetting,
-  withOptions,
-  yarnCache,
-} from "./settings.ts";
+import { join } from "node:path";
+import { textOrEmpty } from "../../lib/files/read.ts";
+import type { Env } from "../../lib/home.ts";
+import { expandTilde } from "../../lib/paths.ts";
+import { NODE_TOOLCHAINS } from "./node.ts";
+import { PYTHON_TOOLCHAINS } from "./python.ts";
 import { matches } from "./share.ts";
-import type { Toolchain, ToolFolder } from "./toolchain.ts";
-
-/** Downloaded programs, each in a folder that is not written again. */
-const programsIn = (variable: string, usual: string, own: string, link: string[]): ToolFolder => ({
-  variable,
-  usual,
-  own,
-  filled: ".",
-  always: { link },
-});
-
-export const PNPM_STORE: ToolFolder = {
-  variable: "pnpm_config_store_dir",
-  usual: (env) => pnpmStoreSetting(env) ?? `${pnpmHome(env)}/store`,
-  own: "pnpm-store",
-  downloads: { link: ["v*/files/**", "v*/index/**"], copy: ["v*/index.db"] },
-};
+import { IS_MAC, programsIn, settingIn, type Toolchain, withOptions } from "./toolchain.ts";
 
 const CHROMIUM_FLAGS = [
   // Its own sandbox cannot start inside this one, and without the flag it exits.
@@ -58,203 +28,8 @@ export const TOOLCHAINS = {
     env: ({ env, temp, hasSockets }) => (hasSockets && env.XDG_RUNTIME_DIR ? {} : { XDG_RUNTIME_DIR: temp }),
   },
 
-  npm: {
-    programs: ["npm", "npx"],
-    manifests: ["package-lock.json"],
-    installsApart: true,
-    folders: [
-      {
-        variable: "npm_config_cache",
-        usual: "~/.npm",
-        own: "npm",
-        downloads: { link: ["_cacache/content-v2/**"], copy: ["_cacache/index-v5/**"] },
-      },
-      {
-        // nvm refuses to work unless the prefix is spelt as if it lay in nvm's folder.
-        variable: (folder, { NVM_DIR }) => ({
-          npm_config_prefix: NVM_DIR ? `${NVM_DIR}/${relative(NVM_DIR, folder)}` : folder,
-        }),
-        usual: npmPrefix,
-        own: "npm-global",
-        bin: ["bin"],
-        filled: ".",
-        always: { link: ["etc/npmrc"] },
-        // `corepack enable` writes beside the corepack that it finds on the PATH.
-        files(_, { env }) {
-          const linkTo = findProgram("corepack", env);
-          return { ...(linkTo && { "bin/corepack": { linkTo } }) };
-        },
-      },
-    ],
-    // It would tell of an update once in every workspace.
-    env: () => ({ npm_config_update_notifier: "false" }),
-  },
-
-  pnpm: {
-    programs: ["pnpm", "pnpx", "pn", "pnx"],
-    manifests: ["pnpm-lock.yaml", "pnpm-workspace.yaml"],
-    installsApart: true,
-    folders: [
-      PNPM_STORE,
-      { variable: "PNPM_HOME", usual: pnpmHome, own: "pnpm", bin: ["bin", "."], filled: "." },
-      {
-        variable: "pnpm_config_cache_dir",
-        usual: "$OS_CACHE/pnpm",
-        own: "xdg/pnpm",
-        downloads: { link: ["metadata*/**", "v*/metadata*/**"], copy: ["lockfile-verified.jsonl"] },
-      },
-      { variable: "pnpm_config_state_dir", usual: "~/.local/state/pnpm", own: "pnpm-state" },
-    ],
-    env: ({ variables, isUsed }) => ({
-      // The store holds symlinks to the person's files, which must not be linked into node_modules.
-      pnpm_config_package_import_method: "clone-or-copy",
-      // Up to version 10 pnpm reads only npm's variables, and npm warns of those that it does not know.
-      ...(isUsed && {
-        npm_config_store_dir: variables.pnpm_config_store_dir,
-        npm_config_package_import_method: "clone-or-copy",
-      }),
-    }),
-    harmless: [/\/_tmp_\d+_[0-9a-f]+$/, /\/pnpm\/pnpm-state\.json/],
-  },
-
-  Yarn: {
-    programs: ["yarn", "yarnpkg"],
-    manifests: ["yarn.lock"],
-    folders: [
-      {
-        // Version 1 follows XDG_CACHE_HOME. To later ones this variable would replace a cache that the project commits.
-        variable: (folder, env) => (env.YARN_CACHE_FOLDER ? { YARN_CACHE_FOLDER: folder } : {}),
-        usual: (env) => env.YARN_CACHE_FOLDER || yarnCache(env),
-        own: "xdg/yarn",
-        downloads: { link: ["v*/npm-*"] },
-      },
-      {
-        variable: "YARN_GLOBAL_FOLDER",
-        usual: (env) => (env.XDG_DATA_HOME ? "$DATA/yarn/berry" : "~/.yarn/berry"),
-        own: "yarn-global",
-        downloads: { link: ["cache/*.zip", "metadata/**"] },
-      },
-    ],
-    harmless: [/\/\.yarnrc$/],
-  },
-
-  "node-gyp": {
-    folders: [
-      {
-        // On Linux it follows XDG_CACHE_HOME. npm would warn of the variable's shorter name, npm_config_devdir.
-        variable: (folder, env) =>
-          IS_MAC || env.npm_config_devdir ? { npm_package_config_node_gyp_devdir: folder } : {},
-        usual: (env) => env.npm_config_devdir || "$OS_CACHE/node-gyp",
-        own: "xdg/node-gyp",
-        always: { link: ["*/include/node"], copy: ["*/installVersion"] },
-        files: installedHeaders,
-      },
-    ],
-  },
-
-  Corepack: {
-    folders: [
-      {
-        ...programsIn("COREPACK_HOME", "$CACHE/node/corepack", "corepack", []),
-        always: { link: ["v1/*/*"], copy: ["lastKnownGood.json"] },
-      },
-    ],
-  },
-
-  Bun: {
-    programs: ["bun", "bunx"],
-    manifests: ["bun.lock", "bun.lockb"],
-    installsApart: true,
-    folders: [
-      {
-        variable: "BUN_INSTALL_CACHE_DIR",
-        usual: (env) => `${env.BUN_INSTALL || "~/.bun"}/install/cache`,
-        own: "bun",
-        downloads: { link: ["*@@@*", "@*/*@@@*", "*.npm"] },
-      },
-      { variable: "BUN_INSTALL_GLOBAL_DIR", usual: "~/.bun/install/global", own: "bun-global" },
-      { variable: "BUN_INSTALL_BIN", usual: "~/.bun/bin", own: "bun-bin", bin: ["."] },
-    ],
-  },
-
-  pip: {
-    programs: ["pip", "pip3", "pipx"],
-    installsApart: true,
-    folders: [
-      { variable: "PIP_CACHE_DIR", usual: "$OS_CACHE/pip", own: "pip", downloads: { link: ["http*/**", "wheels/**"] } },
-      { variable: "PYTHONUSERBASE", usual: "~/.local", own: "python", bin: ["bin"], filled: ".", files: userPackages },
-      { variable: "PIPX_HOME", usual: "$DATA/pipx", own: "pipx" },
-      { variable: "PIPX_BIN_DIR", usual: "~/.local/bin", own: "python/bin" },
-      { variable: "PIPX_MAN_DIR", usual: "$DATA/man", own: "python/share/man" },
-      { variable: "VIRTUALENV_OVERRIDE_APP_DATA", usual: "$OS_CACHE/virtualenv", own: "virtualenv" },
-    ],
-    harmless: [/\/__pycache__(\/|$)/, /\/\.pyenv\/shims\//, /\/\.python_history/],
-  },
-
-  pyenv: {
-    folders: [
-      {
-        variable: (folder, env) => ({ PYENV_HOOK_PATH: [folder, env.PYENV_HOOK_PATH].filter(Boolean).join(":") }),
-        usual: (env) => env.PYENV_ROOT || "~/.pyenv",
-        own: "pyenv",
-        files: withoutRehash,
-      },
-    ],
-  },
-
-  uv: {
-    programs: ["uv", "uvx"],
-    manifests: ["uv.lock"],
-    folders: [
-      {
-        variable: "UV_CACHE_DIR",
-        usual: "$CACHE/uv",
-        own: "uv",
-        downloads: {
-          link: ["archive-v*/*/**", "simple-v*/**"],
-          copy: ["wheels-v*/pypi/*/*", "wheels-v*/{index,url}/*/*/*"],
-        },
-      },
-      { variable: "UV_TOOL_DIR", usual: "$DATA/uv/tools", own: "uv-tools" },
-      { variable: "UV_TOOL_BIN_DIR", usual: "~/.local/bin", own: "python/bin" },
-      { variable: "UV_PYTHON_BIN_DIR", usual: "~/.local/bin", own: "python/bin" },
-      {
-        variable: "UV_PYTHON_INSTALL_DIR",
-        usual: "$DATA/uv/python",
-        own: "uv-python",
-        filled: ".",
-        files: uvPythons,
-        stays: takesOnlyOwnPythons,
-      },
-    ],
-    // A hard link cannot be made from the cache, and uv would warn of that at every install.
-    env: ({ env }) => (IS_MAC && !env.UV_LINK_MODE ? {} : { UV_LINK_MODE: "copy" }),
-  },
-
-  Poetry: {
-    programs: ["poetry"],
-    manifests: ["poetry.lock"],
-    folders: [
-      {
-        variable: "POETRY_CACHE_DIR",
-        usual: "$OS_CACHE/pypoetry",
-        own: "poetry",
-        downloads: { link: ["artifacts/**"] },
-      },
-      {
-        variable: "POETRY_VIRTUALENVS_PATH",
-        usual: (env) => `${env.POETRY_CACHE_DIR || "$OS_CACHE/pypoetry"}/virtualenvs`,
-        own: "poetry/virtualenvs",
-        filled: ".",
-        always: { copy: ["envs.toml"] },
-        files: poetryEnvironments,
-      },
-    ],
-  },
-
-  "pre-commit": {
-    folders: [{ variable: "PRE_COMMIT_HOME", usual: "$CACHE/pre-commit", own: "pre-commit", files: preCommitDatabase }],
-  },
+  ...NODE_TOOLCHAINS,
+  ...PYTHON_TOOLCHAINS,
 
   Java: {
     // Java announces this variable on stderr, so it is set only where /tmp will not do.
@@ -327,11 +102,11 @@ export const TOOLCHAINS = {
         // Cargo looks for its subcommands in bin, and rustup for itself.
         always: { link: ["config", "config.toml", "bin/{rustup,cargo-*}"] },
         // Cargo's git passes over linked objects, but can borrow a folder of them.
-        files: (theirs) =>
+        files: (original) =>
           Object.fromEntries(
-            matches(theirs, "git/db/*/objects").map(([path]) => [
+            matches(original, "git/db/*/objects").map(([path]) => [
               `${path}/info/alternates`,
-              { bytes: `${join(theirs, path)}\n` },
+              { bytes: `${join(original, path)}\n` },
             ]),
           ),
         downloads: {
@@ -431,3 +206,17 @@ export const folderToGrant = (path: string) =>
   Object.values<Toolchain>(TOOLCHAINS)
     .map(({ grant }) => grant?.exec(path)?.[0])
     .find(Boolean);
+
+function goSetting(name: string, env: Env): string | undefined {
+  const file = env.GOENV || (IS_MAC ? "~/Library/Application Support/go/env" : "$CONFIG/go/env");
+  return (env[name] || settingIn(file, name, env))?.split(":")[0];
+}
+
+function mavenRepository(env: Env): string {
+  const settings = textOrEmpty(expandTilde("~/.m2/settings.xml")).replace(/<!--.*?-->/gs, "");
+  return (
+    /-Dmaven\.repo\.local=(\S+)/.exec(env.MAVEN_OPTS ?? "")?.[1] ??
+    /<localRepository>\s*(.+?)\s*</.exec(settings)?.[1] ??
+    "~/.m2/repository"
+  );
+}
