@@ -104,9 +104,9 @@ export async function startCommand(
     credentials: context.redactor.own,
     passed: registries.passed,
   });
-  const toolCache = (cache.folder ??= cacheFolder(boundary));
-  const scratch = writes ? [temp, toolCache] : [temp];
-  if (writes) cleanUp.defer(await prepareFolders(boundary, toolCache, context.env, use));
+  cache.folder ??= cacheFolder(boundary);
+  const scratch = writes ? [temp, cache.folder] : [temp];
+  if (writes) cleanUp.defer(await prepareFolders(boundary, cache.folder, context.env, use));
 
   const [folders, gitConfig] = [userFolders(boundary, access), hasGitConfig(boundary, access)];
   const layout = writes ? new GitLayout(boundary, folders, gitConfig) : undefined;

@@ -1,13 +1,19 @@
 /**
  * Handles the supervisor's reports on one command: asks the git guard, passes file changes on, and collects refusals.
  */
+
 import { basename } from "node:path";
+import type { Env } from "../lib/home.ts";
 import { isWithin, isWithinAny } from "../lib/paths.ts";
+import { noteMadeFile } from "../lib/redaction/secret-names.ts";
 import type { Boundary } from "../protocol/run-config.ts";
 import type { GitGuard, GuardRefusal } from "./git/guard.ts";
 import type { GitLayout } from "./git/guarded-paths.ts";
 import { workspacesOf } from "./git/workspace.ts";
+import { HardLinks } from "./hard-links.ts";
+import { findSandbox } from "./platform/find.ts";
 import { type Attempt, PROCEED, type Report, type SupervisorAnswer } from "./platform/process.ts";
+import { ALWAYS_REBUILT } from "./rebuilt.ts";
 
 /** A command can cause any number of refusals. Nobody reads more than this. */
 const MAX_KEPT = 200;
@@ -128,4 +134,27 @@ export class Supervision {
 
   /** Call once the command is gone. */
   end = () => this.#guard?.end();
+}
+
+/** Whether the changes of a command or a program with that scope are reported. */
+export const isSupervised = async (scope: string, { env }: { env: Env }) =>
+  scope === "read" || (scope === "workspace" && (await findSandbox(env)).supervises);
+
+/** `otherNames` are the hard links that a write or a mode change reaches too. */
+export type ChangeListener = (change: FileChange, otherNames?: string[]) => Promise<void>;
+
+/** Even with no listener, it keeps a write from reaching a hard link outside the workspace. */
+export function watchFor(boundary: Boundary, onChange?: ChangeListener): Watch {
+  const links = new HardLinks(boundary);
+  return {
+    skip: ALWAYS_REBUILT,
+    async onChange(change) {
+      const { kind, path, from } = change;
+      if (kind === "create") links.noteCreated(path);
+      if (kind === "create" || kind === "rename") noteMadeFile(path);
+      if (from) links.noteRenamed(from, path);
+      const names = kind === "write" || kind === "mode" ? await links.separate(path) : [];
+      await onChange?.(change, names.slice(1));
+    },
+  };
 }

@@ -2,9 +2,9 @@
 import { join } from "node:path";
 import { makePrivateFolder } from "../../lib/home.ts";
 import type { Run } from "../../runtime/feature.ts";
+import type { Program } from "../../runtime/program.ts";
 import { userFolders } from "../../sandbox/boundary/policy.ts";
 import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
-import type { Program } from "../../sandbox/program.ts";
 import type { Findings } from "../../sandbox/supervision.ts";
 import { isHarmlessWrite } from "../../sandbox/toolchains/table.ts";
 import { folderVariables, runCanEdit } from "../trust/trust.ts";

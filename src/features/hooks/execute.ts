@@ -3,9 +3,9 @@
 import { shellWords } from "../../lib/text.ts";
 import type { JsonObject } from "../../protocol/run-config.ts";
 import type { Run } from "../../runtime/feature.ts";
+import { type Program, startProgram } from "../../runtime/program.ts";
 import { findBash } from "../../sandbox/platform/sandbox.ts";
-import { type Program, startProgram } from "../../sandbox/program.ts";
-import { isSupervised } from "../../sandbox/watch.ts";
+import { isSupervised } from "../../sandbox/supervision.ts";
 import { watchWork } from "../undo/index.ts";
 import type { Exit } from "./answer.ts";
 import { placeOf, refusedWrites } from "./confinement.ts";

@@ -11,9 +11,9 @@ import {
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/client/validators/cf-worker";
 import { version } from "../../lib/version.ts";
 import { unlessAborted, withinTime } from "../../lib/wait.ts";
+import type { Program } from "../../runtime/program.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
-import type { Program } from "../../sandbox/program.ts";
-import type { Watcher } from "../../sandbox/watch.ts";
+import type { Watcher } from "../undo/index.ts";
 import { httpTransport } from "./http.ts";
 import { LONGEST_CALL_SECONDS, START_SECONDS } from "./limits.ts";
 import type { Server } from "./servers.ts";

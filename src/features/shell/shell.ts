@@ -7,7 +7,7 @@ import type { CallContext } from "../../runtime/tool.ts";
 import { warnOfGuardedFile } from "../../runtime/warn.ts";
 import { type Command, type Confined, startCommand } from "../../sandbox/command.ts";
 import { linkIntoReadTemp, scratchOf } from "../../sandbox/scratch.ts";
-import { isSupervised, watchFor } from "../../sandbox/watch.ts";
+import { isSupervised, watchFor } from "../../sandbox/supervision.ts";
 import { watchWork } from "../undo/index.ts";
 import { Connections } from "./connections.ts";
 import { Output } from "./output.ts";

@@ -2,7 +2,6 @@
 
 import { messageOf } from "../../lib/errors.ts";
 import type { Run } from "../../runtime/feature.ts";
-import type { Watcher, Work } from "../../sandbox/watch.ts";
 import { asStorageError } from "../../store/store.ts";
 import type { Call } from "./call.ts";
 import { headCommit } from "./head.ts";
@@ -12,6 +11,7 @@ import type { Scanner } from "./scanner.ts";
 import { type UndoSettings, undoSettings, unrecordedKey } from "./snapshots/coverage.ts";
 import { openSnapshots } from "./snapshots/store.ts";
 import { SupervisedCommand } from "./supervised.ts";
+import type { Watcher, Work } from "./watch.ts";
 
 export const NO_UNDO = "undo_unavailable";
 /** How soon open files are looked at again: quickly after a command's call, and seldom once it is quiet. */

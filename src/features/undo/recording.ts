@@ -3,24 +3,21 @@
 import type { ToolOutput } from "../../agent/tool.ts";
 import type { Run } from "../../runtime/feature.ts";
 import type { ToolCall } from "../../runtime/tool.ts";
-import type { Watcher, Work } from "../../sandbox/watch.ts";
 import { Call } from "./call.ts";
 import { Recorder } from "./recorder.ts";
 import type { UndoSettings } from "./snapshots/coverage.ts";
 import { pruneIfDue } from "./snapshots/prune.ts";
+import { recorderSlot } from "./watch.ts";
 
-const recorderSlot = (): { recorder?: Recorder } => ({});
 /** Those that are not closed. A supervised job keeps its run's open. */
 const open = new Set<Recorder>();
 let closing = new AbortController();
 let pruning: Promise<void> | undefined;
 
-const topOf = (run: Run): Run => (run.parent ? topOf(run.parent) : run);
-
 export function recordCall(context: ToolCall, change: () => Promise<ToolOutput>): Promise<ToolOutput> {
-  const run = topOf(context.run);
+  const slot = recorderSlot(context.run);
+  const { run } = slot;
   run.signal.throwIfAborted();
-  const slot = run.once(recorderSlot);
   if (!slot.recorder) {
     const made = new Recorder(run, (settings) => prune(run, settings));
     open.add(made);
@@ -28,15 +25,6 @@ export function recordCall(context: ToolCall, change: () => Promise<ToolOutput>)
     slot.recorder = made;
   }
   return slot.recorder.around(new Call(context), change);
-}
-
-/**
- * Call it before work that may change files without naming them. Work outside any changing call, such as a hook's, is
- * recorded only once the run has made one.
- */
-export async function watchWork(run: Run, work: Work): Promise<Watcher> {
-  const { recorder } = topOf(run).once(recorderSlot);
-  return recorder ? recorder.watch(run, work) : { async onChange() {}, async [Symbol.asyncDispose]() {} };
 }
 
 /** It goes on while the run waits for its model. Whatever stops it, a later run tries again. */

@@ -2,12 +2,12 @@
 
 import { cutMiddle, shellWords } from "../../lib/text.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import { startProgram } from "../../runtime/program.ts";
 import { boundaryAt } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { trustedPath, writableHere } from "../../sandbox/boundary/trusted-path.ts";
 import { confinementOf } from "../../sandbox/command.ts";
 import noPrograms from "../../sandbox/git/no-programs.sh" with { type: "text" };
-import { startProgram } from "../../sandbox/program.ts";
 
 const MAX_MINUTES = 10;
 const NO_SUCH_PROGRAM = 127;

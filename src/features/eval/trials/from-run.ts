@@ -4,7 +4,7 @@ import { join, relative } from "node:path";
 import { isWithin } from "../../../lib/paths.ts";
 import { XagentError } from "../../../protocol/errors.ts";
 import type { Services } from "../../../runtime/services.ts";
-import { writeOutStart } from "../../undo/snapshots/write-out.ts";
+import { writeOutStart } from "../../undo/index.ts";
 
 /** Fills an empty folder with all of a task but its check. Gives what the task lacks that the run had. */
 export async function writeTaskFromRun(services: Services, runId: string, folder: string) {

@@ -1,15 +1,15 @@
-/** A hook or an MCP server. Unlike the model's commands it reads stdin, and its stderr is kept apart from its stdout. */
+/** Starts a hook or an MCP server. Unlike the model's commands it reads stdin, and its stderr is kept apart from stdout. */
 
 import { isFolder } from "../lib/paths.ts";
 import type { Boundary } from "../protocol/run-config.ts";
-import type { Services } from "../runtime/services.ts";
-import { warnOfGuardedFile, warnPerson } from "../runtime/warn.ts";
-import { WAY_OUT } from "./boundary/policy.ts";
-import { type Confined, confinementOf, refusingGate, startCommand } from "./command.ts";
-import { type Process, type Streams, startProcess } from "./platform/process.ts";
-import { findBash, supervised } from "./platform/sandbox.ts";
-import { makeTempFolder } from "./platform/temp-folder.ts";
-import { type Watcher, watchFor } from "./watch.ts";
+import { WAY_OUT } from "../sandbox/boundary/policy.ts";
+import { type Confined, confinementOf, refusingGate, startCommand } from "../sandbox/command.ts";
+import { type Process, type Streams, startProcess } from "../sandbox/platform/process.ts";
+import { findBash, supervised } from "../sandbox/platform/sandbox.ts";
+import { makeTempFolder } from "../sandbox/platform/temp-folder.ts";
+import { type ChangeListener, watchFor } from "../sandbox/supervision.ts";
+import type { Services } from "./services.ts";
+import { warnOfGuardedFile, warnPerson } from "./warn.ts";
 
 export interface Program {
   /** For bash. */
@@ -23,7 +23,7 @@ export interface Program {
 
 interface Listeners extends Streams {
   onOutput(text: string): void;
-  onChange?: Watcher["onChange"];
+  onChange?: ChangeListener;
 }
 
 export async function startProgram(
