@@ -25,6 +25,9 @@ export const pluginsFolder = (home: Home) => join(home.dir, "plugins");
 
 export const variantsFolder = (homeDir: string) => join(homeDir, "variants");
 
+export const variantFolder = (homeDir: string, { scope, version }: { scope: string; version: string }) =>
+  join(variantsFolder(homeDir), scope, version);
+
 export function makePrivateFolder(path: string): string {
   try {
     mkdirSync(path, { recursive: true, mode: 0o700 });

@@ -113,6 +113,9 @@ const Subagent = z.object({
 export const VariantPin = z.object({ scope: z.string(), version: z.string() });
 export type VariantPin = z.infer<typeof VariantPin>;
 
+/** As the `variant` option names it. */
+export const variantRefOf = (id: VariantPin | null) => (id ? `${id.scope}@${id.version}` : "none");
+
 export const SearchBackend = z.enum(["searxng", "brave", "tavily"]);
 
 export const Plugin = z.object({ name: z.string(), prefix: z.string(), folder: z.string() });

@@ -41,7 +41,7 @@ export interface Feature {
   /** Called once for each run, in the transaction that starts it. State for that run lives in the closure. */
   attach?(run: Run): RunHooks | undefined;
   /** What it would start for a project or a plugin, once the person has agreed. */
-  needsTrust?(project: ProjectContext): TrustList | undefined;
+  needsTrust?(project: ProjectContext): TrustList | undefined | Promise<TrustList | undefined>;
   /** For `xagent doctor`, while the feature is on: says what works, or throws what to do. */
   check?(services: Services): Promise<string>;
   /** Lets go of what the feature holds for one session, or for all of them when the process ends. */

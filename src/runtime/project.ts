@@ -1,5 +1,5 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+/** Where a run finds its hooks, servers, skills, profiles and templates. Methods that list them look there too. */
+
 import * as z from "zod";
 import { memoize } from "../lib/memoize.ts";
 import { realFolder } from "../lib/paths.ts";
@@ -11,7 +11,6 @@ import { enabledPlugins } from "./plugins.ts";
 import type { RunOptions } from "./run-config.ts";
 import type { Services } from "./services.ts";
 
-/** Where a run finds its hooks, servers, skills, profiles and templates. */
 export interface ProjectContext extends Pick<RunConfig, "kind" | "plugins" | "variant"> {
   services: Services;
   boundary: Boundary;
@@ -27,57 +26,31 @@ export function projectContext(fields: Omit<ProjectContext, "once">): ProjectCon
   return project;
 }
 
-/** Where one kind of entry is declared. */
-export interface Layout {
-  home: string;
-  project: string;
-  plugin: string[];
-  /** The key around the entries. In a Claude Code plugin's manifest it holds them, or names their files. */
-  key: string;
+/** What a run started in `cwd` would have, before features add to it. */
+export function projectContextAt(cwd: string, services: Services): ProjectContext {
+  const boundary = boundaryAt(cwd, services);
+  return projectContext({ kind: "main", services, boundary, plugins: enabledPlugins(services), variant: null });
 }
 
-export const CLAUDE_MANIFEST = ".claude-plugin/plugin.json";
+/** `project` with what features add for a run that has these options. */
+export async function withRunOptions(project: ProjectContext, options: RunOptions): Promise<ProjectContext> {
+  const { services, plugins } = project;
+  return projectContext({ ...project, ...(await configureFeatures({ services, options, plugins, notices: [] })) });
+}
 
-/** Every launch asks this, and loads the code that reads the files only on a yes. */
-export const mayDeclare = ({ boundary, plugins }: ProjectContext, { home, project, plugin }: Layout) =>
-  [
-    join(boundary.home, home),
-    join(boundary.root, project),
-    ...plugins.flatMap(({ folder }) => [...plugin, CLAUDE_MANIFEST].map((name) => join(folder, name))),
-  ].some((path) => existsSync(path));
-
-/** What a run started in `cwd` would have. */
-export const projectContextAt = (cwd: string, services: Services): ProjectContext =>
-  projectContext({
-    kind: "main",
-    services,
-    boundary: boundaryAt(cwd, services),
-    plugins: enabledPlugins(services),
-    variant: null,
-  });
-
-export const Cwd = z.string().min(1).default(".").describe("A folder of the project. By default, the process's own.");
-
-/** The boundary that a run started there would have, so that both see the same files. */
+/** The boundary that a run started in `cwd` would have. */
 export function boundaryAt(cwd: string, services: Services) {
   const userConfig = services.userConfig();
   return createBoundary(realFolder(cwd), services.home, userConfig, keyVariables(userConfig));
 }
 
-// Where a run finds its profiles, skills and templates. A method that lists them looks where the next run would.
+export const Cwd = z.string().min(1).default(".").describe("A folder of the project. By default, the process's own.");
 
-export type Setup = Pick<RunConfig, "sandbox" | "plugins" | "variant">;
-
-export const Place = z.strictObject({
+/** For a method that lists what the next run would have. */
+export const ProjectParams = z.strictObject({
   cwd: Cwd,
   variant: z.string().optional().describe("As in `sessions.run`. By default, the one in config.json."),
 });
-
-export async function setupAt({ cwd, variant }: z.output<typeof Place>, services: Services): Promise<Setup> {
-  const plugins = enabledPlugins(services);
-  const added = await configureFeatures({ services, options: { variant }, plugins, notices: [] });
-  return { sandbox: boundaryAt(cwd, services), plugins: added.plugins ?? plugins, variant: added.variant ?? null };
-}
 
 /** What a feature's `configure` is told. */
 export interface ConfigRequest {

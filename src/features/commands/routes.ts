@@ -5,36 +5,39 @@ import { typedName } from "../../lib/text.ts";
 import { describeProblem, type Route, type RouteProblem, type Routes } from "../../protocol/routes.ts";
 import type { Boundary, Plugin } from "../../protocol/run-config.ts";
 import { installedPlugins, manifestNow, partPaths } from "../../runtime/plugins.ts";
-import type { Setup } from "../../runtime/project.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { enabledFeatures, isFeatureOn, turnedOff } from "../../runtime/switches.ts";
 import { builtInCommands } from "../../ui/slash-commands.ts";
 import { SkillLibrary } from "../skills/index.ts";
 import { type Candidate, templatesIn } from "./templates.ts";
 
-export function routesOf(services: Services, setup: Setup): Routes {
-  const routes = prefixedRoutes(services, setup);
+export function routesOf(services: Services, project: ProjectContext): Routes {
+  const routes = prefixedRoutes(services, project);
   const declared = builtInCommands(services.features);
   const reservedNames = declared.flatMap(({ route, aliases }) => [route.name, ...aliases]);
-  addCandidates(bareTemplates(setup.sandbox, routes.problems), [], routes, reservedNames);
+  addCandidates(bareTemplates(project.boundary, routes.problems), [], routes, reservedNames);
   const prefixed = new Set(routes.commands.flatMap(({ name, kind }) => (kind === "built-in" ? name : [])));
   const builtIn = declared.filter(({ route: { name }, feature }) =>
     name.includes(":") ? prefixed.has(name) : isFeatureOn(services, feature),
   );
   const templates = routes.commands.filter(({ kind }) => kind === "template");
   return {
-    commands: [...builtIn.map(({ route }) => route), ...templates, ...skillRoutes(setup)],
+    commands: [...builtIn.map(({ route }) => route), ...templates, ...skillRoutes(project)],
     problems: routes.problems,
-    unavailable: { ...switchedOff(services, setup), ...routes.unavailable },
+    unavailable: { ...switchedOff(services, project), ...routes.unavailable },
   };
 }
 
 /** Those of the plugins and of the built-in features. */
-export function prefixedRoutes(services: Services, { plugins, sandbox }: Omit<Setup, "variant">): Routes {
+export function prefixedRoutes(
+  services: Services,
+  { plugins, boundary }: Pick<ProjectContext, "plugins" | "boundary">,
+): Routes {
   const unread: RouteProblem[] = [];
   const routes = resolveClaims([
     ...featureClaims(services),
-    ...plugins.map((plugin) => pluginClaim(plugin, sandbox, unread)),
+    ...plugins.map((plugin) => pluginClaim(plugin, boundary, unread)),
   ]);
   return { ...routes, problems: [...routes.problems, ...unread] };
 }
@@ -79,8 +82,8 @@ function bareTemplates(boundary: Boundary, problems: RouteProblem[]): Candidate[
   return [...new Map(byName).values()].flat();
 }
 
-const skillRoutes = (setup: Setup): Route[] =>
-  new SkillLibrary(setup).all().map(({ name, description, source, plugin, path }) => ({
+const skillRoutes = (project: ProjectContext): Route[] =>
+  new SkillLibrary(project).all().map(({ name, description, source, plugin, path }) => ({
     name: `skill:${name}`,
     description,
     args: "[request]",
@@ -90,7 +93,7 @@ const skillRoutes = (setup: Setup): Route[] =>
   }));
 
 /** What is off claims nothing, but whoever types its command is told how to turn it on. */
-function switchedOff(services: Services, { plugins }: Setup): Routes["unavailable"] {
+function switchedOff(services: Services, { plugins }: ProjectContext): Routes["unavailable"] {
   const ofFeatures = builtInCommands(services.features).flatMap(({ route, feature }) =>
     isFeatureOn(services, feature) ? [] : [[`/${route.name}`, turnedOff(feature.id)]],
   );

@@ -7,7 +7,7 @@ import { userFolders } from "../../sandbox/boundary/policy.ts";
 import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
 import type { Findings } from "../../sandbox/supervision.ts";
 import { isHarmlessWrite } from "../../sandbox/toolchains/table.ts";
-import { folderVariables, runCanEdit } from "../trust/trust.ts";
+import { folderVariables, runCanEdit } from "../trust/index.ts";
 import { type Hook, notifies } from "./load.ts";
 
 const MAX_NAMED = 3;

@@ -1,6 +1,7 @@
 import type { Feature, Run } from "../../runtime/feature.ts";
 import { enabledPlugins } from "../../runtime/plugins.ts";
-import { mayDeclare, type ProjectContext } from "../../runtime/project.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
+import { mayDeclare } from "../trust/index.ts";
 import { LAYOUT } from "./layout.ts";
 import type { Hook } from "./load.ts";
 import type { LoadedHooks } from "./run-hooks.ts";

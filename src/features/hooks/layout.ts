@@ -1,6 +1,6 @@
-import type { Layout } from "../../runtime/project.ts";
+import type { DeclarationPaths } from "../trust/index.ts";
 
-export const LAYOUT: Layout = {
+export const LAYOUT: DeclarationPaths = {
   home: "hooks.json",
   project: ".xingular/hooks.json",
   plugin: ["hooks.json", "hooks/hooks.json"],

@@ -6,8 +6,7 @@ import { checkJson } from "../../lib/json.ts";
 import type { JsonObject } from "../../protocol/run-config.ts";
 import type { FileProblem, TrustItem } from "../../protocol/trust.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
-import { type Origin, readDeclarations } from "../trust/declarations.ts";
-import { assess, MAX_ENTRIES, quoted } from "../trust/trust.ts";
+import { assess, MAX_ENTRIES, type Origin, quoted, readDeclarations } from "../trust/index.ts";
 import { LAYOUT } from "./layout.ts";
 import { compileMatcher } from "./match.ts";
 

@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { asRecord, fitTokens } from "../../agent/prompt/record.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import { variantRefOf } from "../../protocol/run-config.ts";
 import { waitForRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import type { Services } from "../../runtime/services.ts";
 import { startRun } from "../../runtime/start.ts";
-import { READING_TOOLS } from "../agents/profiles/built-in.ts";
-import { variantRefOf } from "../variants/pin.ts";
+import { READING_TOOLS } from "../agents/index.ts";
 import { evidenceOf, whyNotReflect } from "./evidence.ts";
 import instructions from "./instructions.md" with { type: "text" };
 import { addLesson, addSource, keptLessons, Lesson } from "./kept.ts";

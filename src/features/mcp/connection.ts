@@ -16,7 +16,7 @@ import type { Run } from "../../runtime/feature.ts";
 import type { Program } from "../../runtime/program.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 import { isSupervised } from "../../sandbox/supervision.ts";
-import { quoted } from "../trust/trust.ts";
+import { quoted } from "../trust/index.ts";
 import { type Watcher, watchWork } from "../undo/index.ts";
 import { CALL_SECONDS, LONGEST_CALL_SECONDS } from "./limits.ts";
 import { Link } from "./link.ts";

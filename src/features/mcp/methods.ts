@@ -7,7 +7,7 @@ import { JsonObject } from "../../protocol/run-config.ts";
 import { FileProblem } from "../../protocol/trust.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { boundaryAt, Cwd } from "../../runtime/project.ts";
-import { mayStart } from "../trust/trust.ts";
+import { mayStart } from "../trust/index.ts";
 import { readCatalogue } from "./catalogue.ts";
 import { connectionTo } from "./connection.ts";
 import { openServerFile, Scope, underLock } from "./edit-file.ts";

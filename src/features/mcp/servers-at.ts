@@ -1,4 +1,5 @@
-import { mayDeclare, type ProjectContext } from "../../runtime/project.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
+import { mayDeclare } from "../trust/index.ts";
 import type { Servers } from "./servers.ts";
 import { attached, LAYOUT } from "./sources.ts";
 

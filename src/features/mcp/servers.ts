@@ -7,9 +7,15 @@ import type { JsonObject } from "../../protocol/run-config.ts";
 import type { FileProblem, TrustItem, TrustList } from "../../protocol/trust.ts";
 import type { Run } from "../../runtime/feature.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
-import { type Origin, readDeclarations } from "../trust/declarations.ts";
-import { reportSkipped } from "../trust/report.ts";
-import { assess, folderVariables, MAX_ENTRIES, mayStart } from "../trust/trust.ts";
+import {
+  assess,
+  folderVariables,
+  MAX_ENTRIES,
+  mayStart,
+  type Origin,
+  readDeclarations,
+  reportSkipped,
+} from "../trust/index.ts";
 import { readLogin } from "./logins.ts";
 import { secretsOf } from "./secrets.ts";
 import { attached, LAYOUT } from "./sources.ts";

@@ -1,7 +1,7 @@
 import type { JsonObject } from "../../protocol/run-config.ts";
-import type { Layout } from "../../runtime/project.ts";
+import type { DeclarationPaths } from "../trust/index.ts";
 
-export const LAYOUT: Layout = {
+export const LAYOUT: DeclarationPaths = {
   home: "mcp.json",
   project: ".mcp.json",
   plugin: ["mcp.json", ".mcp.json"],

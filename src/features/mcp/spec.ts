@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { describeIssues } from "../../lib/errors.ts";
 import type { Env } from "../../lib/home.ts";
-import { quoted } from "../trust/trust.ts";
+import { quoted } from "../trust/index.ts";
 import { LONGEST_CALL_SECONDS } from "./limits.ts";
 
 const word = z.union([z.string(), z.number(), z.boolean()]).transform(String);

@@ -11,7 +11,7 @@ import type { ProjectContext } from "../../runtime/project.ts";
 import { userFolders } from "../../sandbox/boundary/policy.ts";
 import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
 import type { Process } from "../../sandbox/platform/process.ts";
-import { folderVariables } from "../trust/trust.ts";
+import { folderVariables } from "../trust/index.ts";
 import type { Watcher } from "../undo/index.ts";
 import { FLOODED, MAX_BYTES, MAX_LINES } from "./limits.ts";
 import type { Server } from "./servers.ts";

@@ -1,11 +1,10 @@
 import * as z from "zod";
 import { XagentError } from "../../protocol/errors.ts";
 import { StartedRun } from "../../protocol/records.ts";
-import { Permission } from "../../protocol/run-config.ts";
+import { Permission, variantRefOf } from "../../protocol/run-config.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { settingsOf } from "../../runtime/session.ts";
 import { assertKeepsPolicy, startRun } from "../../runtime/start.ts";
-import { variantRefOf } from "../variants/pin.ts";
 
 export const methods = {
   "plans.implement": defineMethod({

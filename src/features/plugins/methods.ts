@@ -9,7 +9,7 @@ import { defineMethod } from "../../runtime/method.ts";
 import { installedPlugins, normaliseName } from "../../runtime/plugins.ts";
 import type { Services } from "../../runtime/services.ts";
 import { forgetSwitch } from "../../runtime/switches.ts";
-import { forgetDigest } from "../trust/plugin-digest.ts";
+import { forgetDigest } from "../trust/index.ts";
 import { isGitUrl } from "./clone.ts";
 import { fetchPlugin } from "./fetch.ts";
 import { findInstalled, Named } from "./find.ts";

@@ -15,8 +15,8 @@ type Facts = Omit<PluginRecord, "commands" | "problems">;
 
 export function listPlugins(services: Services): { plugins: PluginRecord[]; problems: RouteProblem[] } {
   // Plugins are the same in every project, so any folder's boundary will do.
-  const sandbox = boundaryAt(makePrivateFolder(services.home.dir), services);
-  const routes = prefixedRoutes(services, { sandbox, plugins: enabledPlugins(services) });
+  const boundary = boundaryAt(makePrivateFolder(services.home.dir), services);
+  const routes = prefixedRoutes(services, { boundary, plugins: enabledPlugins(services) });
   const installed = installedPlugins(services);
   const problems = [
     ...installed.flatMap(({ name, folder, problem }) => (problem ? { problem, path: folder, owners: [name] } : [])),

@@ -9,8 +9,7 @@ import { ExperimentOptions } from "../eval/trials/schemas.ts";
 import { assertSandbox } from "../eval/trials/script.ts";
 import { whyNotHere } from "../eval/trials/task.ts";
 import { hashTree } from "../eval/trials/tree.ts";
-import { Scope } from "../variants/schemas.ts";
-import { resolveVariant } from "../variants/versions.ts";
+import { resolveVariant, Scope } from "../variants/index.ts";
 import { RefineMode, type RefineTerms } from "./schemas.ts";
 import { openSource } from "./source.ts";
 

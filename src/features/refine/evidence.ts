@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { trajectoryOf } from "../eval/trials/trajectory.ts";
-import { diffVariants } from "../variants/diff.ts";
+import { diffVariants } from "../variants/index.ts";
 import type { Evidence } from "./refine.ts";
 import { type Done, filesOf, type Setting, type Version } from "./steps.ts";
 

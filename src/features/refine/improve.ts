@@ -1,10 +1,8 @@
 import { join } from "node:path";
-import { READING_TOOLS } from "../agents/profiles/built-in.ts";
+import { READING_TOOLS } from "../agents/index.ts";
 import { runAtBench, sumUsage } from "../eval/trials/bench-run.ts";
 import { wishesOf } from "../eval/trials/probe.ts";
-import { writeVariantFiles } from "../variants/content.ts";
-import { validateVariant } from "../variants/validate.ts";
-import { commitVariant } from "../variants/versions.ts";
+import { commitVariant, validateVariant, writeVariantFiles } from "../variants/index.ts";
 import { writeEvidence } from "./evidence.ts";
 import instructions from "./improver.md" with { type: "text" };
 import { writeLibrary } from "./library.ts";

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { VariantPin } from "../../protocol/run-config.ts";
 import type { Services } from "../../runtime/services.ts";
-import { intactFiles, writeVariantFiles } from "../variants/content.ts";
+import { intactFiles, writeVariantFiles } from "../variants/index.ts";
 
 const MAX_SHOWN = 20;
 

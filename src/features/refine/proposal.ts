@@ -1,8 +1,7 @@
 import { mkdirSync, readdirSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
-import type { VariantFiles } from "../variants/parts.ts";
-import { validateVariant } from "../variants/validate.ts";
+import { type VariantFiles, validateVariant } from "../variants/index.ts";
 
 /** No file tool removes a file, so an improver empties it instead. */
 function removeEmptied(top: string, before: VariantFiles, folder = "") {

@@ -1,4 +1,4 @@
-import { READING_TOOLS } from "../agents/profiles/built-in.ts";
+import { READING_TOOLS } from "../agents/index.ts";
 import { runAtBench } from "../eval/trials/bench-run.ts";
 import { wishesOf } from "../eval/trials/probe.ts";
 import { writeEvidence } from "./evidence.ts";

@@ -1,9 +1,9 @@
 import { shellWords } from "../../lib/text.ts";
+import { variantRefOf } from "../../protocol/run-config.ts";
 import type { Services } from "../../runtime/services.ts";
 import { experimentRecords } from "../eval/trials/records.ts";
 import type { ExperimentRecord } from "../eval/trials/schemas.ts";
-import { diffVariants } from "../variants/diff.ts";
-import { variantRefOf } from "../variants/pin.ts";
+import { diffVariants } from "../variants/index.ts";
 import { LedgerEntry, type Refinement, type RefineTerms } from "./schemas.ts";
 import { type Done, filesOf, pinOf, type Version } from "./steps.ts";
 

@@ -3,8 +3,7 @@ import { type Ended, faultOf } from "../eval/trials/bench-run.ts";
 import { type Experiment, Halt } from "../eval/trials/experiment.ts";
 import type { Player } from "../eval/trials/probe.ts";
 import type { Task } from "../eval/trials/task.ts";
-import { versionFiles } from "../variants/content.ts";
-import type { VariantFiles } from "../variants/parts.ts";
+import { type VariantFiles, versionFiles } from "../variants/index.ts";
 import type { LedgerEntry, RefineTerms } from "./schemas.ts";
 
 export interface Setting {

@@ -102,14 +102,11 @@ export const methods = {
     async handle({ runId, text: typed, attachments }, { services, connection }) {
       const { store } = services;
       const { config } = store.runs.terms(runId);
+      const project = projectContext({ ...config, services, boundary: config.sandbox });
       const text = typed.trimStart().startsWith("/")
-        ? (await import("../commands/index.ts")).expandCommand(typed, services, config)
+        ? (await import("../commands/index.ts")).expandCommand(typed, services, project)
         : typed;
-      const attached = await attachedParts(
-        projectContext({ ...config, services, boundary: config.sandbox }),
-        attachments,
-        config,
-      );
+      const attached = await attachedParts(project, attachments, config);
       return store.transaction(() => {
         const liveId = liveEndOf(store, runId);
         if (!liveId)

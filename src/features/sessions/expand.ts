@@ -1,4 +1,4 @@
-import { setupAt } from "../../runtime/project.ts";
+import { projectContextAt, withRunOptions } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { settingsOf } from "../../runtime/session.ts";
 import { expandCommand } from "../commands/index.ts";
@@ -12,6 +12,6 @@ export async function expandPrompt({ prompt, cwd, sessionId, variant }: Request,
   const folder = cwd ?? session?.workingDirectory;
   // The launch refuses a request with no folder.
   if (folder === undefined) return prompt;
-  const place = { cwd: folder, variant: variant ?? (session && settingsOf(store, session.sessionId).variant) };
-  return expandCommand(prompt, services, await setupAt(place, services));
+  const options = { variant: variant ?? (session && settingsOf(store, session.sessionId).variant) };
+  return expandCommand(prompt, services, await withRunOptions(projectContextAt(folder, services), options));
 }

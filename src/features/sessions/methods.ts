@@ -21,7 +21,7 @@ import { defaultModel } from "../../providers/default-model.ts";
 import { openModel } from "../../providers/open-model.ts";
 import { checkOnOwner, waitForRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { boundaryAt } from "../../runtime/project.ts";
+import { boundaryAt, configureFeatures } from "../../runtime/project.ts";
 import { PRODUCT_NAME, prefixOf, resolveRunConfig } from "../../runtime/run-config.ts";
 import {
   assertIdle,
@@ -40,7 +40,6 @@ import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { eraseDeleted, eraseFromSalvaged } from "../../store/erase.ts";
 import { asStorageError, type Store } from "../../store/store.ts";
 import { forgetRemovedRuns } from "../undo/index.ts";
-import { pinVariant } from "../variants/pin.ts";
 import { BranchPage, BranchParams, publicEntry, readBranch } from "./branch.ts";
 import { ContextPart, contextParts } from "./context-parts.ts";
 import { toHtml } from "./export-html.ts";
@@ -257,7 +256,8 @@ export const methods = {
           before.addDirs?.includes(dir) ? dir : addedFolder(boundary, dir, workingDirectory).root;
         change.addDirs = [...new Set(wishes.addDirs.map(exact))];
       }
-      await pinVariant(services, wishes.variant);
+      if (wishes.variant !== undefined)
+        await configureFeatures({ services, options: wishes, plugins: [], notices: [] });
       if (wishes.model !== undefined || wishes.account !== undefined || wishes.fastMode) {
         const userConfig = services.userConfig();
         const choice = chooseModel(services, userConfig, { ...wishes, cwd: workingDirectory }, before);

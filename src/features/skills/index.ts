@@ -1,1 +1,2 @@
 export { SkillLibrary } from "./library.ts";
+export { parseSkill } from "./parse.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { messageOf } from "../../lib/errors.ts";
-import type { Setup } from "../../runtime/project.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
 import { BUILT_IN_SKILLS } from "./built-in.ts";
 import type { Candidate, LoadedSkill } from "./files.ts";
 import type { SkillList } from "./schemas.ts";
@@ -14,15 +14,15 @@ export class SkillLibrary {
   readonly #candidates: Map<string, Candidate[]>;
   readonly #read = new Map<string, LoadedSkill | undefined>();
 
-  constructor(setup: Setup) {
+  constructor(project: ProjectContext) {
     // In the person's own home folder, the project's sources are the home's too.
-    const folders = [...new Map(skillFolders(setup).map((folder) => [folder.path, folder])).values()];
+    const folders = [...new Map(skillFolders(project).map((folder) => [folder.path, folder])).values()];
     const onDisk = folders
       .filter(({ path }) => existsSync(path))
       .reverse()
       .flatMap((folder) => {
         const { candidatesIn }: typeof import("./files.ts") = require("./files.ts");
-        return candidatesIn(folder, setup.sandbox, this.problems);
+        return candidatesIn(folder, project.boundary, this.problems);
       });
     this.#candidates = Map.groupBy([...onDisk, ...BUILT_IN_SKILLS], ({ name }) => name);
   }

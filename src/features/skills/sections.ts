@@ -11,7 +11,7 @@ const HEADING = "When a task fits one of these skills, load it with the skill to
 const moreThan = (count: number) => `About ${count} more are installed. Search them with the tool's query.`;
 
 /** Read once a run, so that the sections stay as they are while the model works on a skill. */
-const readLibrary = (run: Run) => new SkillLibrary(run.config);
+const readLibrary = (run: Run) => new SkillLibrary(run.project);
 
 export function skillSections(run: Run): Section[] {
   const { tools, requiredSkills } = run.config;

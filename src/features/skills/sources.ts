@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import type { Setup } from "../../runtime/project.ts";
-import { variantFolder } from "../variants/parts.ts";
+import { variantFolder } from "../../lib/home.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
 import type { Skill } from "./schemas.ts";
 
 export interface SkillFolder extends Pick<Skill, "source" | "plugin"> {
@@ -10,7 +10,7 @@ export interface SkillFolder extends Pick<Skill, "source" | "plugin"> {
 }
 
 /** The folders that may hold skills. A later one wins. */
-export function skillFolders({ sandbox: { home, root, enclosure }, plugins, variant }: Setup): SkillFolder[] {
+export function skillFolders({ boundary: { home, root, enclosure }, plugins, variant }: ProjectContext): SkillFolder[] {
   const within = (source: Skill["source"], ...folders: string[]) =>
     folders.map((folder) => ({ source, plugin: null, path: join(folder, "skills") }));
   return [

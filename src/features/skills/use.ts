@@ -11,7 +11,7 @@ type Input = { name?: string | undefined; query?: string | undefined };
 
 /** The folders are read anew, so that the model can try a skill that it has just written. */
 export function useSkill({ name, query = "" }: Input, { run, maxChars }: ToolContext): ToolOutput {
-  const library = new SkillLibrary(run.config);
+  const library = new SkillLibrary(run.project);
   if (!name) return { text: cutEnd(search(library, query), maxChars) };
   const skill = findSkill(library, name);
   if (skill.manual) throw new Error(`${skill.name} is used only when the person names it, as $${skill.name}.`);

@@ -1,6 +1,6 @@
 /** A child's terms are its parent's, narrowed. Nothing here can widen them. */
 import type { RunConfig } from "../../protocol/run-config.ts";
-import type { Profile } from "../agents/profiles/schemas.ts";
+import type { Profile } from "../agents/index.ts";
 
 /** Research for a plan should be brief. At these limits the child is asked for what it has found. */
 const PLAN_LIMITS = { toolCalls: 40, minutes: 10 };

@@ -1,7 +1,6 @@
 import type { RunConfig } from "../../protocol/run-config.ts";
 import type { Run } from "../../runtime/feature.ts";
-import { loadProfiles } from "../agents/profiles/load.ts";
-import type { Profile } from "../agents/profiles/schemas.ts";
+import { loadProfiles, type Profile } from "../agents/index.ts";
 
 const RESEARCH_TOOLS = ["read", "ls", "grep", "find", "web_fetch", "web_search"];
 const RESEARCH_PLUGINS = ["files", "web"];
@@ -19,8 +18,8 @@ function readProfiles({ parent, config }: Run): Profile[] {
 
 function variantProfiles({ variant, sandbox }: RunConfig): Profile[] {
   if (!variant) return [];
-  const { subAgents }: typeof import("../variants/sub-agents.ts") = require("../variants/sub-agents.ts");
-  return subAgents(sandbox.home, variant);
+  const variants: typeof import("../variants/index.ts") = require("../variants/index.ts");
+  return variants.variantProfiles(sandbox.home, variant);
 }
 
 /** Judged by what the profile allows. Its name proves nothing. */

@@ -4,9 +4,9 @@ import { messageOf } from "../../lib/errors.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Run } from "../../runtime/feature.ts";
 import { checkCostLimit } from "../../runtime/run-config.ts";
+import { childVariant, continuedVariant } from "../variants/index.ts";
 import { childModel } from "./child-model.ts";
 import { childPins } from "./child-pins.ts";
-import { childVariant } from "./child-variant.ts";
 import { childrenOf, whyNoSlot } from "./family.ts";
 import { profilesOf, usableProfiles, whyNotInPlan } from "./profiles.ts";
 
@@ -46,8 +46,10 @@ export async function spawnChild(parent: Run, request: SpawnRequest) {
   try {
     model = await childModel(parent, profile?.model);
     checkCostLimit(config, model);
-    const { variant, plugins } = await childVariant(services, config, profile, earlier?.config);
-    Object.assign(config, { variant, plugins });
+    Object.assign(
+      config,
+      earlier ? continuedVariant(services, earlier.config) : childVariant(services, config, profile),
+    );
   } catch (error) {
     failure = `The subagent could not start. ${messageOf(error)}`;
   }

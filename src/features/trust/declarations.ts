@@ -1,14 +1,34 @@
 /** Finds and reads the files that declare hooks or servers: the home's, each plugin's and the project's. */
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../../lib/errors.ts";
 import { checkJson, readJsonFile } from "../../lib/json.ts";
 import { realPath } from "../../lib/paths.ts";
-import { JsonObject, type Plugin } from "../../protocol/run-config.ts";
+import { type Boundary, JsonObject, type Plugin } from "../../protocol/run-config.ts";
 import type { FileProblem } from "../../protocol/trust.ts";
-import { CLAUDE_MANIFEST, type Layout, type ProjectContext } from "../../runtime/project.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
+
+/** Where one kind of entry is declared. */
+export interface DeclarationPaths {
+  home: string;
+  project: string;
+  plugin: string[];
+  /** The key around the entries. In a Claude Code plugin's manifest it holds them, or names their files. */
+  key: string;
+}
+
+const CLAUDE_MANIFEST = ".claude-plugin/plugin.json";
+
+/** Every launch asks this, and loads the code for hooks or servers only if there may be some. */
+export const mayDeclare = ({ boundary, plugins }: ProjectContext, { home, project, plugin }: DeclarationPaths) =>
+  [
+    join(boundary.home, home),
+    join(boundary.root, project),
+    ...plugins.flatMap(({ folder }) => [...plugin, CLAUDE_MANIFEST].map((name) => join(folder, name))),
+  ].some((path) => existsSync(path));
 
 export type Origin = { path: string } & (
   | { source: "home" | "project"; plugin?: undefined }
@@ -20,9 +40,7 @@ interface Declarations {
   entries: JsonObject;
 }
 
-const Paths = z.array(z.string());
-
-export function readDeclarations({ boundary, plugins }: ProjectContext, layout: Layout) {
+export function readDeclarations({ boundary, plugins }: ProjectContext, paths: DeclarationPaths) {
   const files: Declarations[] = [];
   const problems: FileProblem[] = [];
   const seen = new Set<string>();
@@ -43,20 +61,30 @@ export function readDeclarations({ boundary, plugins }: ProjectContext, layout: 
 
   /** People also leave out the key around the entries. */
   const add = (origin: Origin, json: JsonObject) =>
-    void files.push({ origin, entries: checkJson(json[layout.key] ?? json, JsonObject, layout.key) });
+    void files.push({ origin, entries: checkJson(json[paths.key] ?? json, JsonObject, paths.key) });
   const addFile = (origin: Origin) => read(origin, (json) => add(origin, json));
 
-  addFile({ source: "home", path: join(boundary.home, layout.home) });
+  addFile({ source: "home", path: join(boundary.home, paths.home) });
   for (const plugin of plugins) {
     const at = (name: string): Origin => ({ source: "plugin", plugin, path: join(plugin.folder, name) });
-    for (const name of layout.plugin) addFile(at(name));
+    for (const name of paths.plugin) addFile(at(name));
     const manifest = at(CLAUDE_MANIFEST);
     read(manifest, (json) => {
-      const named = Paths.safeParse([json[layout.key] ?? []].flat()).data;
+      const named = z.array(z.string()).safeParse([json[paths.key] ?? []].flat()).data;
       for (const name of named ?? []) addFile(at(name));
-      if (!named) add(manifest, checkJson(json[layout.key], JsonObject, layout.key));
+      if (!named) add(manifest, checkJson(json[paths.key], JsonObject, paths.key));
     });
   }
-  addFile({ source: "project", path: join(boundary.root, layout.project) });
+  addFile({ source: "project", path: join(boundary.root, paths.project) });
   return { files, problems };
 }
+
+/** Under Claude Code's names too, which existing entries use. */
+export function folderVariables(origin: Origin | undefined, { root }: Boundary): Record<string, string> {
+  const plugin = origin?.plugin;
+  const ofPlugin = plugin && { XAGENT_PLUGIN_ROOT: plugin.folder, CLAUDE_PLUGIN_ROOT: plugin.folder };
+  return { XAGENT_PROJECT_DIR: root, CLAUDE_PROJECT_DIR: root, ...ofPlugin };
+}
+
+/** One word of a command line, quoted if it could be taken for more or for none. */
+export const quoted = (word: string) => (/^[^\s"'\\]+$/.test(word) ? word : JSON.stringify(word));

@@ -1,5 +1,6 @@
+import { existsSync } from "node:fs";
+import { variantsFolder } from "../../lib/home.ts";
 import type { Feature } from "../../runtime/feature.ts";
-import { pinVariant, pluginsStillAllowed } from "./pin.ts";
 
 export const variants = {
   id: "variants",
@@ -10,16 +11,18 @@ export const variants = {
   },
   terminal: () => import("./terminal.ts"),
   async configure({ services, options, plugins, previous, notices }) {
-    if (previous) return { plugins: await pluginsStillAllowed(services, previous) };
-    return pinVariant(services, options.variant ?? services.userConfig().variant, plugins, notices);
+    if (previous) return previous.variant ? (await import("./run.ts")).continuedVariant(services, previous) : undefined;
+    const ref = options.variant ?? services.userConfig().variant;
+    return ref === undefined ? undefined : (await import("./run.ts")).withVariant(services, ref, plugins, notices);
   },
   systemPrompt(config) {
     if (!config.variant) return "";
-    const { variantPrompt }: typeof import("./prompt.ts") = require("./prompt.ts");
+    // The caller cannot wait for an `import()`.
+    const { variantPrompt }: typeof import("./run.ts") = require("./run.ts");
     return variantPrompt(config.variant, config);
   },
-  needsTrust: (site) => {
-    const { pluginsToTrust }: typeof import("./needs-trust.ts") = require("./needs-trust.ts");
-    return pluginsToTrust(site);
+  async needsTrust({ services }) {
+    if (!existsSync(variantsFolder(services.home.dir))) return undefined;
+    return (await import("./run.ts")).pluginsToTrust(services);
   },
 } satisfies Feature;

@@ -2,15 +2,14 @@ import { existsSync, readdirSync } from "node:fs";
 import * as z from "zod";
 import { messageOf } from "../../lib/errors.ts";
 import { fileError } from "../../lib/files/errors.ts";
+import { variantFolder } from "../../lib/home.ts";
 import { realPath } from "../../lib/paths.ts";
 import { FileChange } from "../../protocol/changes.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { versionFiles, writeVariantFiles } from "./content.ts";
-import { diffVariants } from "./diff.ts";
-import { PROMPT_PARTS, variantFolder } from "./parts.ts";
+import { PROMPT_PARTS, versionFiles, writeVariantFiles } from "./files.ts";
 import { Scope, VariantRef, VariantVersion } from "./schemas.ts";
-import { commitVariant, findVersion, moveHead, scopeLog } from "./versions.ts";
+import { commitVariant, diffVariants, findVersion, moveHead, scopeLog } from "./versions.ts";
 
 const File = z.object({
   path: z.string(),

@@ -1,15 +1,18 @@
+/** Checks a folder before it is committed as a variant. */
+
+import { join } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { assertTypable, typedName } from "../../lib/text.ts";
-import { parseSkill } from "../skills/parse.ts";
-import { MAX_PROMPT_CHARS, namesIn, PROMPT_PARTS, textOf, type VariantFiles } from "./parts.ts";
-import { readVariantFolder } from "./read.ts";
-import { subAgent } from "./sub-agents.ts";
+import { type Profile, parseVariantProfile } from "../agents/index.ts";
+import { parseSkill } from "../skills/index.ts";
+import { namesIn, PROMPT_PARTS, readVariantFolder, textOf, type VariantFiles } from "./files.ts";
 
+const MAX_PROMPT_CHARS = 24_000;
 const MAX_SCRIPTS = 100;
 
 /** The parts that are a folder of folders, and the check of each one inside. A check throws its problem. */
 const CHECKS: Record<string, (files: VariantFiles, name: string) => unknown> = {
-  sub_agents: subAgent,
+  sub_agents: readProfile,
   skills(files, name) {
     const path = `skills/${name}/SKILL.md`;
     if (!files.has(path)) throw new Error("It has no SKILL.md. Add one.");
@@ -53,4 +56,11 @@ export function validateVariant(folder: string): { files: VariantFiles; problems
     }
   }
   return { files, problems };
+}
+
+/** Throws a message for the file's author. `folder` is where the variant's files are. */
+export function readProfile(files: VariantFiles, name: string, folder = ""): Profile {
+  const path = `sub_agents/${name}/AGENT.md`;
+  if (!files.has(path)) throw new Error("It has no AGENT.md. Add one, with the subagent's instructions.");
+  return parseVariantProfile(textOf(files, path), name, join(folder, path));
 }

@@ -1,12 +1,16 @@
-/** Scopes, their versions and their heads. */
+/** Finds, commits and compares the versions of a scope. */
+import { countChanges, differ } from "../../lib/diff.ts";
+import { isBinary } from "../../lib/media/content.ts";
+import type { FileChange } from "../../protocol/changes.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { VariantPin } from "../../protocol/run-config.ts";
 import type { Services } from "../../runtime/services.ts";
-import { keepVersionFiles, versionFiles, versionOf } from "./content.ts";
+import { storeVersionFiles, type VariantFile, type VariantFiles, versionFiles, versionOf } from "./files.ts";
 import type { VariantVersion } from "./schemas.ts";
 import { validateVariant } from "./validate.ts";
 
 const MIN_VERSION_CHARS = 4;
+const MAX_DIFFED_BYTES = 200_000;
 
 export function scopeLog({ store }: Services, scope: string): VariantVersion[] {
   const log = store.variants.log(scope);
@@ -27,7 +31,7 @@ export function findVersion(services: Services, ref: string): VariantVersion {
   throw new XagentError("not_found", `${scope} has ${problem} "${start}". \`xagent variant log ${scope}\` lists them.`);
 }
 
-/** What a run is pinned to. Its files are known to be whole. */
+/** The exact version for a run, with its files checked against their hash. */
 export function resolveVariant(services: Services, ref: string): VariantPin | null {
   if (ref.trim().toLowerCase() === "none") return null;
   const { scope, version } = findVersion(services, ref);
@@ -50,7 +54,7 @@ export function commitVariant(
   const { store, home } = services;
   const version = versionOf(files);
   return store.transaction(() => {
-    keepVersionFiles(home.dir, { scope, version }, files);
+    storeVersionFiles(home.dir, { scope, version }, files);
     store.variants.add(scope, version, message);
     if (moveHead) store.variants.setHead(scope, version);
     return findVersion(services, `${scope}@${version}`);
@@ -62,4 +66,25 @@ export function moveHead(services: Services, ref: string): VariantVersion {
   versionFiles(services.home.dir, found);
   services.store.variants.setHead(found.scope, found.version);
   return { ...found, isHead: true };
+}
+
+export function diffVariants(before: VariantFiles, after: VariantFiles): FileChange[] {
+  return [...new Set([...before.keys(), ...after.keys()])]
+    .sort()
+    .filter((path) => !Bun.deepEquals(before.get(path), after.get(path)))
+    .map((path) => changeOf(path, before.get(path), after.get(path)));
+}
+
+function changeOf(path: string, before: VariantFile | undefined, after: VariantFile | undefined): FileChange {
+  const status = !before ? "added" : !after ? "deleted" : "modified";
+  const sides = [before, after].map((file) => file?.bytes ?? Buffer.alloc(0));
+  if (sides.some((bytes) => bytes.length > MAX_DIFFED_BYTES || isBinary(bytes))) {
+    return { path, status, from: null, added: 0, removed: 0, patch: null };
+  }
+  const [oldText = "", newText = ""] = sides.map(String);
+  const hunks = differ.createPatch(oldText, newText);
+  const mode =
+    before && after && before.executable !== after.executable ? `new mode ${after.executable ? 100755 : 100644}\n` : "";
+  const header = `--- ${before ? `a/${path}` : "/dev/null"}\n+++ ${after ? `b/${path}` : "/dev/null"}\n`;
+  return { path, status, from: null, ...countChanges(hunks), patch: mode + header + hunks };
 }

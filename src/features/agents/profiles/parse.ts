@@ -1,9 +1,11 @@
-import { type Field, isFence, readFrontmatter, splitKey } from "../../../lib/frontmatter.ts";
+import { type Field, foldKey, isFence, readFrontmatter, splitKey } from "../../../lib/frontmatter.ts";
+import { firstLine } from "../../../lib/text.ts";
 import { Effort } from "../../../protocol/run-config.ts";
 import { Access } from "./access.ts";
+import { BUILT_IN_PROFILES } from "./built-in.ts";
 import { isProfileKey, restrictionOf, type Setting, settingOf } from "./keys.ts";
 import { RESTRICT } from "./restrictions.ts";
-import { type Profile, ProfileColor } from "./schemas.ts";
+import { NAME_RULE, type Profile, ProfileColor, ProfileName } from "./schemas.ts";
 
 const MAX_WARNINGS = 20;
 
@@ -76,4 +78,29 @@ function readSettings(fields: Field[], name: string, warnings: Set<string>) {
   }
   const color = oneOf("color", ProfileColor.options) ?? "blue";
   return { description, color, variant, model: own("model"), effort: oneOf("effort", Effort.options) };
+}
+
+const VARIANT_KEYS = ["name", "description", "color"];
+
+/** A variant's profile holds only instructions, so it cannot change a child's tools, model or variant. */
+export function parseVariantProfile(written: string, name: string, path: string): Profile {
+  if (!ProfileName.safeParse(name).success) throw new Error(`Rename it: a profile's name ${NAME_RULE}.`);
+  if (BUILT_IN_PROFILES.some((profile) => profile.name === name))
+    throw new Error("Rename it: a built-in profile has that name.");
+
+  const text = withFrontmatter(written);
+  const refused = readFrontmatter(text, isProfileKey).fields.filter(({ key }) => !VARIANT_KEYS.includes(foldKey(key)));
+  if (refused.length > 0) {
+    throw new Error(`A variant's subagent has instructions only. Remove: ${refused.map(({ key }) => key).join(", ")}.`);
+  }
+  const profile = parseProfile(text, { name, source: "variant", path });
+  if (!profile.role) throw new Error("Its AGENT.md has no instructions. Write some.");
+  return { ...profile, variant: "none" };
+}
+
+/** Without frontmatter, the first line says what the subagent is for. */
+function withFrontmatter(text: string): string {
+  const opening = firstLine(text, 200);
+  if (isFence(opening)) return text;
+  return `---\ndescription: ${JSON.stringify(opening.replace(/^#+\s*/, "") || "None")}\n---\n${text}`;
 }

@@ -2,11 +2,10 @@
 
 import { realPath } from "../../../lib/paths.ts";
 import { XagentError } from "../../../protocol/errors.ts";
-import type { Effort, VariantPin } from "../../../protocol/run-config.ts";
+import { type Effort, type VariantPin, variantRefOf } from "../../../protocol/run-config.ts";
 import { openModel } from "../../../providers/open-model.ts";
 import type { Services } from "../../../runtime/services.ts";
 import { chooseModel, standingEffort } from "../../../runtime/session.ts";
-import { variantRefOf } from "../../variants/pin.ts";
 import { runAtBench } from "./bench-run.ts";
 import type { Experiment } from "./experiment.ts";
 import type { Bench } from "./lab.ts";
