@@ -6,6 +6,7 @@ import type { Approvals, Gate, Objection } from "../agent/gate.ts";
 import type { Section } from "../agent/prompt/sections.ts";
 import type { WindowShares } from "../agent/prompt/window.ts";
 import type { ToolOutput } from "../agent/tool.ts";
+import type { Home } from "../lib/home.ts";
 import type { Decision } from "../protocol/decisions.ts";
 import type { EventBody, Notice } from "../protocol/events.ts";
 import type { Plan } from "../protocol/records.ts";
@@ -42,6 +43,8 @@ export interface Feature {
   attach?(run: Run): RunHooks | undefined;
   /** What it would start for a project or a plugin, once the person has agreed. */
   needsTrust?(project: ProjectContext): TrustList | undefined | Promise<TrustList | undefined>;
+  /** Its folders that could carry an answer into an evaluation. They are hidden even while the feature is off. */
+  hiddenFromTrials?(home: Home): string[];
   /** For `xagent doctor`, while the feature is on: says what works, or throws what to do. */
   check?(services: Services): Promise<string>;
   /** Lets go of what the feature holds for one session, or for all of them when the process ends. */

@@ -1,24 +1,62 @@
+/** An evaluation's parameters, trials and report. */
+
 import * as z from "zod";
 import { TerminalCode } from "../../protocol/records.ts";
 import { Effort, JsonObject, VariantPin } from "../../protocol/run-config.ts";
 import { Usage } from "../../protocol/usage.ts";
-import { ExperimentRecord, Trajectory } from "./trials/schemas.ts";
+import { ExperimentId, ExperimentOptions, ExperimentRecord, Trajectory, TrialModel } from "./trials/schemas.ts";
+
+const Shard = z
+  .strictObject({ index: z.int().min(1), count: z.int().min(1).max(1000) })
+  .refine(({ index, count }) => index <= count, "index must be at most count");
+
+const names = z.array(z.string()).max(5_000).optional();
+
+/** Which suite, and which of its tasks. */
+export const SuiteParams = z.strictObject({
+  suite: z.string().min(1).describe("A folder of tasks, or a shipped suite's name."),
+  cwd: z.string().min(1).default(".").describe("What `suite` is relative to."),
+  tasks: names.describe("Only these."),
+  except: names.describe("All but these."),
+  jobs: ExperimentOptions.shape.jobs,
+});
+
+export const EvalParams = z.strictObject({
+  ...SuiteParams.shape,
+  models: z.array(z.string().min(1)).min(1).max(8),
+  variants: z.array(z.string().min(1)).min(1).max(8).optional().describe("The default is config.json's, or `none`."),
+  effort: Effort.optional(),
+  account: z.string().optional(),
+  trials: z.int().min(1).max(1000).default(3).describe("For each arm on each task."),
+  shard: Shard.optional(),
+  ...ExperimentOptions.shape,
+});
+export type EvalParams = z.infer<typeof EvalParams>;
+
+export const AddParams = z.strictObject({
+  suite: z.string().min(1).describe("A folder, which is made if need be."),
+  cwd: SuiteParams.shape.cwd,
+  runId: z.string(),
+  name: z
+    .string()
+    .regex(/^[\p{L}\p{N}][\p{L}\p{N}._-]{0,63}$/u, 'must be up to 64 letters, digits, ".", "-" and "_"')
+    .optional()
+    .describe("The default is the request's first words."),
+  check: z.string().trim().min(1).optional().describe("The text of check.sh. Without it, a placeholder that fails."),
+});
+
+export const ReportParams = ExperimentId.extend({ trajectories: z.boolean().default(false) });
 
 export const Arm = z.object({
   label: z.string().describe("Unique in its report."),
   variant: z.string().describe("As it was named, or `none`."),
   pinned: VariantPin.nullable(),
-  model: z.string(),
-  effort: Effort.nullable(),
+  ...TrialModel.shape,
 });
 export type Arm = z.infer<typeof Arm>;
 
-export const Shard = z
-  .strictObject({ index: z.int().min(1), count: z.int().min(1).max(1000) })
-  .refine(({ index, count }) => index <= count, "index must be at most count");
-
 /** What was measured. Results are merged only if all of this but the shard and the skipped tasks is the same. */
-export const EvalTerms = z.object({
+export const EvalSpec = z.object({
   xagentVersion: z.string(),
   suite: z.object({ name: z.string(), hash: z.string() }),
   tasks: z.array(z.string()).max(5_000),
@@ -28,7 +66,7 @@ export const EvalTerms = z.object({
   arms: z.array(Arm).min(1).max(64),
   config: JsonObject.describe("What this machine's settings change about a probe, by their keys."),
 });
-export type EvalTerms = z.infer<typeof EvalTerms>;
+export type EvalSpec = z.infer<typeof EvalSpec>;
 
 export const Trial = z.object({
   task: z.string(),
@@ -51,7 +89,7 @@ export type Trial = z.infer<typeof Trial>;
 const Interval = z.array(z.number()).length(2).nullable().describe("95%: low and high.");
 
 export const EvalReport = z.object({
-  ...EvalTerms.shape,
+  ...EvalSpec.shape,
   record: ExperimentRecord.nullable().describe("Null for a merged report."),
   missing: z.int().describe("Trials not yet made."),
   arms: z.array(

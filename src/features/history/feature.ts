@@ -1,5 +1,5 @@
 import type { Feature } from "../../runtime/feature.ts";
-import { historyTool } from "./tool.ts";
+import { historyTool } from "./tools.ts";
 
 export const history = {
   id: "history",
@@ -7,6 +7,6 @@ export const history = {
   methods: { history: () => import("./methods.ts") },
   subcommands: { sessions: () => import("./cli.ts") },
   attach: ({ services, runId }) => ({
-    onEnd: async () => (await import("./indexing.ts")).indexRun(services.store, runId),
+    onEnd: async () => (await import("./search.ts")).indexRun(services.store, runId),
   }),
 } satisfies Feature;

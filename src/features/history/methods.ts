@@ -4,9 +4,8 @@ import { searchQuery } from "../../protocol/content.ts";
 import { RunRecord } from "../../protocol/records.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { findWorkspace, projectOf } from "../../sandbox/git/workspace.ts";
-import { PAGE_CHARS } from "./pages.ts";
-import { readPage } from "./read.ts";
-import { search } from "./search.ts";
+import { PAGE_CHARS, readPage } from "./pages.ts";
+import { searchRuns } from "./search.ts";
 
 const Hit = z.object({
   ...RunRecord.pick({ runId: true, sessionId: true, status: true, startedAt: true, workspaceRoot: true }).shape,
@@ -24,9 +23,9 @@ export const methods = {
       limit: z.int().min(1).max(100).default(20),
     }),
     result: z.object({ hits: z.array(Hit) }),
-    async handle({ query, cwd, limit }, { services }) {
+    handle({ query, cwd, limit }, { services }) {
       const project = cwd === undefined ? undefined : projectOf(findWorkspace(realFolder(cwd))).id;
-      return { hits: search(services, query, project, limit) };
+      return { hits: searchRuns(services, query, project, limit) };
     },
   }),
 
@@ -39,8 +38,6 @@ export const methods = {
       pages: z.int(),
       text: z.string(),
     }),
-    async handle({ runId, page }, { services }) {
-      return readPage(services, runId, page);
-    },
+    handle: ({ runId, page }, { services }) => readPage(services, runId, page),
   }),
 };

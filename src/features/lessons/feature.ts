@@ -1,6 +1,5 @@
 import type { Feature } from "../../runtime/feature.ts";
-import { LESSONS } from "../wiki/paths.ts";
-import { giveWarning } from "./warning.ts";
+import { giveWarning, lessonsSections } from "./hooks.ts";
 
 export const lessons = {
   id: "lessons",
@@ -9,12 +8,8 @@ export const lessons = {
   description: "Reflect on each substantial run, and keep what it taught in the Wiki. Costs a request or more",
   methods: { lessons: () => import("./methods.ts") },
   attach: (run) => ({
-    sections() {
-      if (!run.config.tools.includes("wiki")) return [];
-      const text = `The Wiki's ${LESSONS} has lessons from earlier runs. List it before work of any size.`;
-      return [{ id: "lessons", order: 61, budget: 300, text }];
-    },
+    sections: () => lessonsSections(run),
     onStart: () => giveWarning(run),
-    onEnd: async () => (await import("./background.ts")).reflectInBackground(run),
+    onEnd: async () => (await import("./methods.ts")).reflectInBackground(run),
   }),
 } satisfies Feature;

@@ -1,15 +1,21 @@
+/** Reflects on a completed run: a short run of its own reads the record, and names a lesson or none. */
+
 import * as z from "zod";
 import { asRecord, fitTokens } from "../../agent/prompt/record.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { variantRefOf } from "../../protocol/run-config.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { waitForRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import type { Services } from "../../runtime/services.ts";
 import { startRun } from "../../runtime/start.ts";
+import type { Store } from "../../store/store.ts";
 import { READING_TOOLS } from "../agents/index.ts";
-import { evidenceOf, whyNotReflect } from "./evidence.ts";
+import { runAsText } from "../history/index.ts";
 import instructions from "./instructions.md" with { type: "text" };
-import { addLesson, addSource, keptLessons, Lesson } from "./kept.ts";
+import { addLesson, addSource, Lesson, listLessons } from "./notes.ts";
+
+const MIN_CALLS = 5;
 
 const LIMITS = { toolCalls: 8, minutes: 5, slices: 1 };
 
@@ -31,6 +37,52 @@ const verdictSchema = (names: string[]) =>
     { io: "input" },
   );
 
+export const methods = {
+  "lessons.reflect": defineMethod({
+    description:
+      "Reflects on a completed run, once, and keeps any lesson in the Wiki. While `lessons` is on, xagent calls this itself.",
+    params: z.strictObject({ runId: z.string() }),
+    result: Result,
+    async handle({ runId }, { services, connection }): Promise<z.infer<typeof Result>> {
+      claim(services, runId);
+      const known = listLessons(services);
+      const reflection = await launchReflection(services, runId, known);
+      const { status, terminalCode, terminalReason, output } = await waitForRun(
+        services,
+        reflection.runId,
+        connection.signal,
+      );
+      if (status !== "completed") {
+        throw new XagentError("provider_failed", `No lesson was kept (${terminalCode}). ${terminalReason}`);
+      }
+
+      // The run could not complete until its reply met the schema.
+      const verdict = output as Verdict;
+      const ids = { runId: reflection.runId };
+      if (verdict.outcome === "new") {
+        const path = addLesson(services, verdict, runId) ?? null;
+        return { ...ids, outcome: path ? "new" : "full", path };
+      }
+      const match = known.find(({ name }) => verdict.outcome === "match" && name === verdict.name);
+      if (match) addSource(services, match.path, runId);
+      return { ...ids, outcome: match ? "match" : "none", path: match?.path ?? null };
+    },
+  }),
+};
+
+/** Calls `lessons.reflect` in a detached process, which goes on after this one exits. */
+export function reflectInBackground({ services, runId }: Run) {
+  if (whyNotReflect(services.store, runId)) return;
+  const { home, env } = services;
+  const call = ["rpc", "lessons", "reflect", JSON.stringify({ runId }), "--account-state", home.accountDir];
+  Bun.spawn([process.execPath, ...call], {
+    cwd: home.dir,
+    env: { ...env, XAGENT_HOME: home.dir },
+    stdio: ["ignore", "ignore", "ignore"],
+    detached: true,
+  }).unref();
+}
+
 function claim({ store }: Services, runId: string) {
   store.transaction(() => {
     const { sessionId } = store.runs.get(runId);
@@ -41,11 +93,19 @@ function claim({ store }: Services, runId: string) {
   });
 }
 
-function launchReflection(services: Services, runId: string, kept: { name: string; cue: string }[]) {
+function whyNotReflect(store: Store, runId: string): string | undefined {
+  const { kind, status, parentRunId } = store.runs.get(runId);
+  if (kind !== "main" || parentRunId) return "is not a top-level run";
+  if (status !== "completed") return "has not completed";
+  const calls = slicesOf(store, runId).flatMap((id) => store.events.latest(id, "tool.started", MIN_CALLS));
+  return calls.length < MIN_CALLS ? `made fewer than ${MIN_CALLS} calls` : undefined;
+}
+
+function launchReflection(services: Services, runId: string, known: { name: string; cue: string }[]) {
   const { store } = services;
   const { config } = store.runs.terms(runId);
-  const outputSchema = verdictSchema(kept.map(({ name }) => name));
-  const list = kept.map(({ name, cue }) => `${name}: ${cue}`).join("\n") || "None yet.";
+  const outputSchema = verdictSchema(known.map(({ name }) => name));
+  const list = known.map(({ name, cue }) => `${name}: ${cue}`).join("\n") || "None yet.";
   const briefing = {
     system: instructions + JSON.stringify(outputSchema),
     record: (maxTokens: number) =>
@@ -71,35 +131,14 @@ function launchReflection(services: Services, runId: string, kept: { name: strin
   );
 }
 
-export const methods = {
-  "lessons.reflect": defineMethod({
-    description:
-      "Reflects on a completed run, once, and keeps any lesson in the Wiki. While `lessons` is on, xagent calls this itself.",
-    params: z.strictObject({ runId: z.string() }),
-    result: Result,
-    async handle({ runId }, { services, connection }): Promise<z.infer<typeof Result>> {
-      claim(services, runId);
-      const kept = keptLessons(services);
-      const reflection = await launchReflection(services, runId, kept);
-      const { status, terminalCode, terminalReason, output } = await waitForRun(
-        services,
-        reflection.runId,
-        connection.signal,
-      );
-      if (status !== "completed") {
-        throw new XagentError("provider_failed", `No lesson was kept (${terminalCode}). ${terminalReason}`);
-      }
-
-      // The run could not complete until its reply met the schema.
-      const verdict = output as Verdict;
-      const ids = { runId: reflection.runId };
-      if (verdict.outcome === "new") {
-        const path = addLesson(services, verdict, runId) ?? null;
-        return { ...ids, outcome: path ? "new" : "full", path };
-      }
-      const match = kept.find(({ name }) => verdict.outcome === "match" && name === verdict.name);
-      if (match) addSource(services, match.path, runId);
-      return { ...ids, outcome: match ? "match" : "none", path: match?.path ?? null };
-    },
-  }),
-};
+/** It leaves out what the run looked up in other runs, which is not its own evidence. */
+const evidenceOf = (store: Store, runId: string) =>
+  slicesOf(store, runId)
+    .flatMap((id) => runAsText(store, id) || [])
+    .join("\n\n");
+/** The run and the slices that it continues, the oldest first. */
+function slicesOf(store: Store, runId: string): string[] {
+  const slices: string[] = [];
+  for (let id: string | null = runId; id !== null; id = store.runs.get(id).resumedFromRunId) slices.unshift(id);
+  return slices;
+}

@@ -1,44 +1,39 @@
 import * as z from "zod";
+import { shellWords } from "../../lib/text.ts";
 import { FileChange } from "../../protocol/changes.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import { variantRefOf } from "../../protocol/run-config.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { startExperiment } from "../eval/trials/experiment.ts";
-import { cancelMethod, listMethod, progressMethod } from "../eval/trials/methods.ts";
-import { experimentRecords } from "../eval/trials/records.ts";
-import { ExperimentId, ExperimentRecord, Forecast } from "../eval/trials/schemas.ts";
+import type { Services } from "../../runtime/services.ts";
+import {
+  cancelMethod,
+  ExperimentId,
+  ExperimentRecord,
+  experimentRecords,
+  Forecast,
+  listMethod,
+  progressMethod,
+  startExperiment,
+} from "../eval/index.ts";
 import { assertPluginsTrusted, diffVariants, moveHead } from "../variants/index.ts";
-import { designRefinement, RefineParams } from "./design.ts";
-import { addToLibrary } from "./library.ts";
+import { addToLibrary, filesOf, pinOf, type StepResult, type VariantVersion } from "./evidence.ts";
+import { prepareRefinement } from "./prepare.ts";
 import { refine } from "./refine.ts";
-import { evalCommand, resultOf } from "./result.ts";
-import { Refinement, RefineTerms } from "./schemas.ts";
-import { filesOf } from "./steps.ts";
+import { LedgerEntry, Refinement, RefineParams, RefineSpec } from "./schemas.ts";
 
 const refused = (why: string) => new XagentError("invalid_request", why);
 
 const maybeVersion = z.string().nullable();
 
-function versionToAdopt({ record, candidates, selected, base }: Refinement, number: number | undefined): string {
-  if (record.status !== "completed") throw refused(`${record.id} is ${record.status}, so it has no result to adopt.`);
-  const chosen = number === undefined ? selected : candidates[number - 1];
-  if (!chosen) {
-    const problem = number === undefined ? "selected no variant" : `has no candidate ${number}`;
-    throw refused(`${record.id} ${problem}. Choose with --candidate, from 1 to ${candidates.length}.`);
-  }
-  if (chosen.version === null || chosen.version === base)
-    throw refused(`${chosen.name} is the variant that ${record.id} started from, so there is nothing to adopt.`);
-  return chosen.version;
-}
-
 export const methods = {
   "refine.plan": defineMethod({
     description: "Says what `refine.start` would do with the same parameters, and runs nothing.",
     params: RefineParams,
-    result: RefineTerms.extend({ ...Forecast.shape, warnings: z.array(z.string()) }),
+    result: RefineSpec.extend({ ...Forecast.shape, warnings: z.array(z.string()) }),
     async handle(params, { services }) {
       await using held = new AsyncDisposableStack();
-      const { design, warnings } = await designRefinement(services, params, held);
-      return { ...design.terms, ...experimentRecords(services).forecast(design, params.fresh), warnings };
+      const { definition, warnings } = await prepareRefinement(services, params, held);
+      return { ...definition.spec, ...experimentRecords(services).forecast(definition, params.fresh), warnings };
     },
   }),
 
@@ -49,8 +44,10 @@ export const methods = {
     result: ExperimentRecord,
     async handle(params, { services }) {
       await using held = new AsyncDisposableStack();
-      const { design, setting } = await designRefinement(services, params, held);
-      return await startExperiment(services, design, params, held, (experiment) => refine({ ...setting, experiment }));
+      const { definition, context } = await prepareRefinement(services, params, held);
+      return await startExperiment(services, definition, params, held, (experiment) =>
+        refine({ ...context, experiment }),
+      );
     },
   }),
 
@@ -116,3 +113,55 @@ export const methods = {
     },
   }),
 };
+
+function resultOf(services: Services, record: ExperimentRecord): Refinement {
+  const records = experimentRecords(services);
+  const spec = records.spec<RefineSpec>(record.id);
+  const steps = records.results<StepResult>(record.id);
+  const files = (version: VariantVersion) => filesOf(services.home.dir, spec.scope, version);
+
+  const candidates = Array.from({ length: spec.k }, (_, place) => `composed ${place + 1}`).flatMap((name) => {
+    const proposal = steps.get(`propose ${name}`);
+    return proposal ? { name, version: proposal.version, rationale: proposal.text } : [];
+  });
+  const selection = steps.get("select");
+  const chosen = candidates.find(({ name }) => `run ${name}` === selection?.choice);
+  const selected = chosen && {
+    name: chosen.name,
+    version: chosen.version,
+    reason: selection?.text ?? "",
+    files: diffVariants(files(spec.base), files(chosen.version)),
+  };
+  return {
+    ...spec,
+    record,
+    ledger: [...steps.values()].map((step) => LedgerEntry.parse(step)),
+    candidates,
+    selected: selected ?? null,
+    lessons: steps.get("reflect")?.text ?? null,
+    evalCommand: evalCommand(spec, chosen?.version ?? null),
+  };
+}
+
+function versionToAdopt({ record, candidates, selected, base }: Refinement, number: number | undefined): string {
+  if (record.status !== "completed") throw refused(`${record.id} is ${record.status}, so it has no result to adopt.`);
+  const chosen = number === undefined ? selected : candidates[number - 1];
+  if (!chosen) {
+    const problem = number === undefined ? "selected no variant" : `has no candidate ${number}`;
+    throw refused(`${record.id} ${problem}. Choose with --candidate, from 1 to ${candidates.length}.`);
+  }
+  if (chosen.version === null || chosen.version === base)
+    throw refused(`${chosen.name} is the variant that ${record.id} started from, so there is nothing to adopt.`);
+  return chosen.version;
+}
+
+const quoteIfNeeded = (text: string) => (/^[\w@%+=:,./-]+$/.test(text) ? text : shellWords([text]));
+
+/** Leaves out the task that was refined on, where a gain would prove nothing. */
+function evalCommand({ task, scope, base, executor }: RefineSpec, version: VariantVersion): string | null {
+  if (version === null || version === base) return null;
+  const suite = task.suite === null ? ["coding"] : [task.suite, "--except", task.name];
+  const variants = [base, version].flatMap((each) => ["--variant", variantRefOf(pinOf(scope, each))]);
+  const effort = executor.effort ? ["--effort", executor.effort] : [];
+  return ["xagent", "eval", ...suite, ...variants, "--model", executor.model, ...effort].map(quoteIfNeeded).join(" ");
+}

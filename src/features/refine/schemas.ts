@@ -1,15 +1,32 @@
+/** A refinement's parameters, ledger and result. */
+
 import * as z from "zod";
 import { FileChange } from "../../protocol/changes.ts";
 import { TerminalCode } from "../../protocol/records.ts";
 import { Effort } from "../../protocol/run-config.ts";
 import { Usage } from "../../protocol/usage.ts";
-import { ExperimentRecord } from "../eval/trials/schemas.ts";
+import { ExperimentOptions, ExperimentRecord, TrialModel } from "../eval/index.ts";
+import { Scope } from "../variants/index.ts";
 
-const Player = z.object({ model: z.string(), effort: Effort.nullable() });
+const RefineMode = z.enum(["parallel", "sequential"]);
 
-export const RefineMode = z.enum(["parallel", "sequential"]);
+const MODEL_PARAMS = { model: z.string().optional(), effort: Effort.optional(), account: z.string().optional() };
 
-export const RefineTerms = z.object({
+export const RefineParams = z.strictObject({
+  task: z.string().min(1).describe("A task's folder, a shipped task as `coding/<name>`, or a run's id."),
+  cwd: z.string().min(1).default(".").describe("What `task` is relative to."),
+  scope: z.string().trim().toLowerCase().pipe(Scope),
+  k: z.int().min(1).max(16).default(3),
+  mode: RefineMode.default("parallel"),
+  ...MODEL_PARAMS,
+  improver: z
+    .strictObject(MODEL_PARAMS)
+    .default({})
+    .describe("The default is the executions' model, effort and account."),
+  ...ExperimentOptions.shape,
+});
+
+export const RefineSpec = z.object({
   xagentVersion: z.string(),
   task: z.object({
     name: z.string(),
@@ -20,10 +37,10 @@ export const RefineTerms = z.object({
   base: z.string().nullable().describe("The scope's head at the start, if it had one."),
   k: z.int(),
   mode: RefineMode,
-  executor: Player,
-  improver: Player.describe("Also of the selection and the reflection."),
+  executor: TrialModel,
+  improver: TrialModel.describe("Also of the selection and the reflection."),
 });
-export type RefineTerms = z.infer<typeof RefineTerms>;
+export type RefineSpec = z.infer<typeof RefineSpec>;
 
 export const LedgerEntry = z.object({
   name: z.string(),
@@ -40,7 +57,7 @@ export const LedgerEntry = z.object({
 export type LedgerEntry = z.infer<typeof LedgerEntry>;
 
 export const Refinement = z.object({
-  ...RefineTerms.shape,
+  ...RefineSpec.shape,
   record: ExperimentRecord,
   ledger: z.array(LedgerEntry),
   candidates: z.array(z.object({ name: z.string(), version: z.string().nullable(), rationale: z.string() })),

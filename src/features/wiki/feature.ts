@@ -1,7 +1,7 @@
 import type { Feature } from "../../runtime/feature.ts";
 import { projectOf } from "../../sandbox/git/workspace.ts";
-import { projectNotes } from "./paths.ts";
-import { wikiTool } from "./tool.ts";
+import { projectNotes, wikiFolder } from "./paths.ts";
+import { wikiTool } from "./tools.ts";
 
 export const wiki = {
   id: "wiki",
@@ -14,6 +14,7 @@ export const wiki = {
     "wiki:": { order: 270, description: "Notes that last across sessions" },
   },
   terminal: () => import("./terminal.ts"),
+  hiddenFromTrials: (home) => [wikiFolder(home)],
   attach: ({ config }) => ({
     sections() {
       if (!config.tools.includes(wikiTool.name)) return [];

@@ -1,28 +1,17 @@
 import * as z from "zod";
 import { realFolder } from "../../lib/paths.ts";
 import { searchQuery } from "../../protocol/content.ts";
-import { XagentError } from "../../protocol/errors.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import type { Services } from "../../runtime/services.ts";
 import { findWorkspace, projectOf } from "../../sandbox/git/workspace.ts";
-import { forgetIndex, listNotes } from "./catalogue.ts";
-import { findNotes } from "./find.ts";
-import { linksOf } from "./links.ts";
-import { bytesOf, changeNote, decode, readNote, versionOf } from "./notes.ts";
-import { type NotePlace, placeOf, projectNotes, wikiFolder } from "./paths.ts";
-import { Note, NotePath } from "./schemas.ts";
+import { bytesOf, changeNote, readEarlier, readNote, versionOf } from "./notes.ts";
+import { locateNote, projectNotes, wikiFolder } from "./paths.ts";
+import { clearIndex, findNotes, linksOf, listNotes } from "./search.ts";
 
-function readEarlier({ store, redactor }: Services, place: NotePlace, version: string) {
-  const kept = store.sql.get<{ bytes: Uint8Array }>(
-    "SELECT bytes FROM wiki_versions WHERE path = ? AND version = ?",
-    place.path,
-    version,
-  );
-  if (kept) return { ...place, version, text: redactor.redact(decode(kept.bytes)) };
-  throw new XagentError("not_found", `${place.path} has no earlier version ${version}. wiki.versions lists them.`);
-}
+const NotePath = z.string().describe("From the Wiki's folder, such as `library/testing.md`.");
 
-const Version = z.object({ version: z.string(), replacedAt: z.string(), bytes: z.int() });
+const Note = z.object({ path: z.string(), title: z.string(), updatedAt: z.string() });
+
+const NoteVersion = z.object({ version: z.string(), replacedAt: z.string(), bytes: z.int() });
 
 export const methods = {
   "wiki.list": defineMethod({
@@ -37,7 +26,7 @@ export const methods = {
       notes: z.array(Note.extend({ opening: z.string() })),
     }),
     handle({ cwd, rebuild }, { services }) {
-      if (rebuild) forgetIndex(services);
+      if (rebuild) clearIndex(services);
       return {
         folder: wikiFolder(services.home),
         project: cwd === undefined ? null : projectNotes(projectOf(findWorkspace(realFolder(cwd)))),
@@ -62,8 +51,8 @@ export const methods = {
       backlinks: z.array(z.string()),
     }),
     handle({ path, version }, { services }) {
-      const place = placeOf(services.home, path);
-      const note = version === undefined ? readNote(services, place) : readEarlier(services, place, version);
+      const location = locateNote(services.home, path);
+      const note = version === undefined ? readNote(services, location) : readEarlier(services, location, version);
       return { ...note, ...linksOf(services, note.path, note.text) };
     },
   }),
@@ -78,8 +67,8 @@ export const methods = {
     }),
     result: z.object({ path: z.string(), version: z.string().nullable() }),
     handle({ path, ...change }, { services }) {
-      const place = placeOf(services.home, path);
-      return { path: place.path, version: changeNote(services, place, change) };
+      const location = locateNote(services.home, path);
+      return { path: location.path, version: changeNote(services, location, change) };
     },
   }),
 
@@ -91,9 +80,9 @@ export const methods = {
     }),
     result: z.object({ path: z.string() }),
     handle({ path, base }, { services }) {
-      const place = placeOf(services.home, path);
-      changeNote(services, place, { text: null, base: base ?? versionOf(bytesOf(place)) });
-      return { path: place.path };
+      const location = locateNote(services.home, path);
+      changeNote(services, location, { text: null, base: base ?? versionOf(bytesOf(location)) });
+      return { path: location.path };
     },
   }),
 
@@ -107,10 +96,10 @@ export const methods = {
   "wiki.versions": defineMethod({
     description: "Lists the texts that a note had before a write or its removal, the latest first.",
     params: z.strictObject({ path: NotePath }),
-    result: z.object({ path: z.string(), versions: z.array(Version) }),
+    result: z.object({ path: z.string(), versions: z.array(NoteVersion) }),
     handle(params, { services: { home, store } }) {
-      const { path } = placeOf(home, params.path);
-      const versions = store.sql.all<z.infer<typeof Version>>(
+      const { path } = locateNote(home, params.path);
+      const versions = store.sql.all<z.infer<typeof NoteVersion>>(
         `SELECT version, replaced_at AS replacedAt, length(bytes) AS bytes FROM wiki_versions
        WHERE path = ? ORDER BY rowid DESC`,
         path,

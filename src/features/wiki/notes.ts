@@ -1,4 +1,5 @@
-/** Reading and changing one note. The file is the truth; the store only keeps what a change replaces. */
+/** Reads and changes one note. The file is the source of truth; the store keeps only the earlier versions. */
+
 import { isUtf8 } from "node:buffer";
 import { messageOf } from "../../lib/errors.ts";
 import { type Snapshot, takeSnapshot } from "../../lib/files/read.ts";
@@ -6,10 +7,10 @@ import { writeFiles } from "../../lib/files/write.ts";
 import { MASK } from "../../lib/redaction/redactor.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";
-import type { NotePlace } from "./paths.ts";
+import type { NoteLocation } from "./paths.ts";
 
 export const MAX_NOTE_BYTES = 1_000_000;
-const KEPT_VERSIONS = 100;
+const MAX_VERSIONS = 100;
 
 export const versionOf = (bytes: Uint8Array) => Bun.SHA256.hash(bytes, "hex").slice(0, 12);
 
@@ -17,7 +18,7 @@ export const decode = (bytes: Uint8Array) => new TextDecoder().decode(bytes);
 
 const refused = (why: string) => new XagentError("invalid_request", why);
 
-function snapshotOf({ path, file }: NotePlace): Snapshot {
+function snapshotOf({ path, file }: NoteLocation): Snapshot {
   let snapshot: Snapshot;
   try {
     snapshot = takeSnapshot(file);
@@ -30,18 +31,18 @@ function snapshotOf({ path, file }: NotePlace): Snapshot {
   return snapshot;
 }
 
-export function bytesOf(place: NotePlace) {
-  const { bytes } = snapshotOf(place);
+export function bytesOf(location: NoteLocation) {
+  const { bytes } = snapshotOf(location);
   if (bytes) return bytes;
-  throw new XagentError("not_found", `The Wiki has no note ${place.path}. List or search its notes.`);
+  throw new XagentError("not_found", `The Wiki has no note ${location.path}. List or search its notes.`);
 }
 
 /** Redacted: a person's editor can put in a note what a write would refuse. */
-export function readNote({ redactor }: Services, place: NotePlace) {
-  const bytes = bytesOf(place);
+export function readNote({ redactor }: Services, location: NoteLocation) {
+  const bytes = bytesOf(location);
   // Read as it is, it would be written back with its letters lost.
-  if (!isUtf8(bytes)) throw refused(`${place.file} is not UTF-8 text. Save it as UTF-8.`);
-  return { ...place, text: redactor.redact(decode(bytes)), version: versionOf(bytes) };
+  if (!isUtf8(bytes)) throw refused(`${location.file} is not UTF-8 text. Save it as UTF-8.`);
+  return { ...location, text: redactor.redact(decode(bytes)), version: versionOf(bytes) };
 }
 
 interface Change {
@@ -52,9 +53,9 @@ interface Change {
 }
 
 /** Throws unless the change can be made now. Gives what it would replace. */
-export function checkChange({ redactor }: Services, place: NotePlace, { text, base }: Change): Snapshot {
-  const { path } = place;
-  const target = snapshotOf(place);
+export function checkChange({ redactor }: Services, location: NoteLocation, { text, base }: Change): Snapshot {
+  const { path } = location;
+  const target = snapshotOf(location);
   if (text === null && !target.bytes) throw new XagentError("not_found", `The Wiki has no note ${path}.`);
   if ((base || undefined) !== (target.bytes && versionOf(target.bytes))) {
     const state = !target.bytes ? "is gone. To make it anew, give no base" : base ? "has changed" : "already exists";
@@ -82,15 +83,15 @@ export function checkChange({ redactor }: Services, place: NotePlace, { text, ba
 }
 
 /** Gives the new version, or null after a removal. */
-export function changeNote(services: Services, place: NotePlace, change: Change): string | null {
+export function changeNote(services: Services, location: NoteLocation, change: Change): string | null {
   const { store } = services;
-  const target = checkChange(services, place, change);
+  const target = checkChange(services, location, change);
   const bytes = change.text === null ? null : Buffer.from(change.text);
   // Committed before the file changes, so that no crash can lose the earlier text.
-  if (target.bytes) keepVersion(services, place.path, target.bytes);
+  if (target.bytes) saveVersion(services, location.path, target.bytes);
   // Under the store's lock, no other xagent can write between the last check and the rename.
   store.transaction(() => {
-    const now = checkChange(services, place, change);
+    const now = checkChange(services, location, change);
     try {
       writeFiles([{ target: now, bytes }]);
     } catch (error) {
@@ -100,12 +101,22 @@ export function changeNote(services: Services, place: NotePlace, change: Change)
   return bytes && versionOf(bytes);
 }
 
-function keepVersion({ store }: Services, path: string, bytes: Uint8Array) {
+function saveVersion({ store }: Services, path: string, bytes: Uint8Array) {
   const row = [path, versionOf(bytes), new Date().toISOString(), bytes];
   store.sql.run("INSERT OR REPLACE INTO wiki_versions VALUES (?, ?, ?, ?)", ...row);
   store.sql.run(
     `DELETE FROM wiki_versions WHERE rowid IN
-       (SELECT rowid FROM wiki_versions WHERE path = ? ORDER BY rowid DESC LIMIT -1 OFFSET ${KEPT_VERSIONS})`,
+       (SELECT rowid FROM wiki_versions WHERE path = ? ORDER BY rowid DESC LIMIT -1 OFFSET ${MAX_VERSIONS})`,
     path,
   );
+}
+
+export function readEarlier({ store, redactor }: Services, location: NoteLocation, version: string) {
+  const row = store.sql.get<{ bytes: Uint8Array }>(
+    "SELECT bytes FROM wiki_versions WHERE path = ? AND version = ?",
+    location.path,
+    version,
+  );
+  if (row) return { ...location, version, text: redactor.redact(decode(row.bytes)) };
+  throw new XagentError("not_found", `${location.path} has no earlier version ${version}. wiki.versions lists them.`);
 }

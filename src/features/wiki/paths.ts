@@ -1,10 +1,9 @@
 /** Where the Wiki is, and which file a note's name stands for. */
+
 import { basename, join, relative } from "node:path";
 import type { Home } from "../../lib/home.ts";
 import { isWithin, realPath } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
-
-export const LESSONS = "library/lessons/";
 
 /** The folder itself may be a link, such as to a folder of notes that is kept in step between machines. */
 export const wikiFolder = (home: Home) => realPath(join(home.dir, "wiki"));
@@ -28,14 +27,14 @@ export const projectNotes = ({ folder, id }: { folder: string; id: string }) =>
 
 export const isNoteName = (name: string) => /\.md$/i.test(name);
 
-export interface NotePlace {
+export interface NoteLocation {
   /** From the Wiki's folder. */
   path: string;
   /** Real. */
   file: string;
 }
 
-export function placeOf(home: Home, written: string): NotePlace {
+export function locateNote(home: Home, written: string): NoteLocation {
   const refuse = (why: string) =>
     new XagentError("invalid_request", `${JSON.stringify(written)} ${why}. Give a path such as library/testing.md.`);
   const name = written.trim().replaceAll("\\", "/");

@@ -1,4 +1,5 @@
-/** Drives many runs as named steps. A step's result is stored, so doing the same work again only does what is left. */
+/** Runs an experiment as named steps. Each step's result is stored, so starting it again does only what is left. */
+
 import { mkdtempSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { type Ending, FINISHED, type SharedCost } from "../../../agent/budget.ts";
@@ -8,27 +9,47 @@ import { XagentError } from "../../../protocol/errors.ts";
 import { settleAbandoned } from "../../../runtime/liveness.ts";
 import type { Services } from "../../../runtime/services.ts";
 import { endingOf } from "../../../runtime/settle.ts";
-import { type Bench, Lab, trialsFolder } from "./lab.ts";
-import { type Design, experimentRecords, type Step } from "./records.ts";
+import { trialsFolder } from "./hidden.ts";
+import { type ExperimentDefinition, experimentRecords, type StepOutcome } from "./records.ts";
 import type { ExperimentOptions, ExperimentRecord } from "./schemas.ts";
+import { type TrialDir, WorkerPool } from "./trial-dir.ts";
+
+/** Returns at once. `held` is disposed of when the work has ended. */
+export async function startExperiment(
+  services: Services,
+  definition: ExperimentDefinition,
+  options: ExperimentOptions,
+  held: AsyncDisposableStack,
+  work: (experiment: Experiment) => Promise<unknown>,
+): Promise<ExperimentRecord> {
+  await settleAbandoned(services);
+  const record = experimentRecords(services).claim(definition, options.fresh);
+  const experiment = new Experiment(services, record, options);
+  const owned = held.move();
+  void experiment.drive(async () => {
+    await using _owned = owned;
+    await work(experiment);
+  });
+  return record;
+}
 
 /** Thrown to end an experiment for a known cause. */
-export class Halt extends Error {
+export class ExperimentStopped extends Error {
   constructor(readonly ending: Ending) {
     super(ending.reason ?? ending.code);
   }
 }
 
-const keptFolder = ({ home }: Services, id: string) => join(trialsFolder(home), "kept", id);
+const workspacesFolder = ({ home }: Services, id: string) => join(trialsFolder(home), "kept", id);
 
 export class Experiment {
   readonly id: string;
   readonly #records: ReturnType<typeof experimentRecords>;
   readonly #results: Map<string, unknown>;
-  readonly #lab: Lab;
+  readonly #pool: WorkerPool;
   readonly #abort = new AbortController();
   /** What each live run and its children have spent, and how much of that is counted already. */
-  readonly #purses = new Map<SharedCost, number>();
+  readonly #costs = new Map<SharedCost, number>();
   #spentUsd: number;
   /** Once set, no step begins. */
   #ending: Ending | undefined;
@@ -42,8 +63,9 @@ export class Experiment {
     this.#records = experimentRecords(services);
     this.#results = this.#records.results(record.id);
     this.#spentUsd = record.spentUsd;
-    this.#lab = new Lab(services, this.#abort.signal, options.jobs);
-    if (options.keepWorkspaces) this.#records.setWorkspaces(this.id, makePrivateFolder(keptFolder(services, this.id)));
+    this.#pool = new WorkerPool(services, this.#abort.signal, options.jobs);
+    if (options.keepWorkspaces)
+      this.#records.setWorkspaces(this.id, makePrivateFolder(workspacesFolder(services, this.id)));
   }
 
   /** Ends it now. Steps under way are lost. */
@@ -54,13 +76,13 @@ export class Experiment {
   }
 
   /** The first step that fails ends the experiment, but those under way may finish: they are paid for. */
-  async step<Result>(name: string, work: (bench: Bench) => Promise<Step<Result>>): Promise<Result> {
+  async step<Result>(name: string, work: (dir: TrialDir) => Promise<StepOutcome<Result>>): Promise<Result> {
     if (this.#results.has(name)) return this.#results.get(name) as Result;
-    return this.#lab.atBench(
-      async (bench) => {
+    return this.#pool.run(
+      async (dir) => {
         try {
-          const step = await work(bench);
-          if (this.options.keepWorkspaces) this.#keep(bench, name);
+          const step = await work(dir);
+          if (this.options.keepWorkspaces) this.#keepWorkspace(dir, name);
           this.#records.addStep(this.id, name, step);
           return step.result;
         } catch (error) {
@@ -68,24 +90,24 @@ export class Experiment {
           throw error;
         }
       },
-      () => this.assertGoingOn(),
+      () => this.throwIfStopped(),
     );
   }
 
-  assertGoingOn() {
-    this.#count();
-    if (this.#isSpent()) this.#ending ??= this.#costLimit();
-    if (this.#ending) throw new Halt(this.#ending);
+  throwIfStopped() {
+    this.#updateSpent();
+    if (this.#isOverBudget()) this.#ending ??= this.#costLimit();
+    if (this.#ending) throw new ExperimentStopped(this.#ending);
   }
 
-  /** Holds a run, its later slices and its children to the cost limit, and stops them with the experiment. */
-  track(purse: SharedCost): Disposable {
-    this.#purses.set(purse, 0);
+  /** Counts a run, its later slices and its children against the cost limit, and stops them with the experiment. */
+  track(cost: SharedCost): Disposable {
+    this.#costs.set(cost, 0);
     if (this.#abort.signal.aborted && this.#ending) this.#stopRuns(this.#ending);
     return {
       [Symbol.dispose]: () => {
-        this.#count();
-        this.#purses.delete(purse);
+        this.#updateSpent();
+        this.#costs.delete(cost);
       },
     };
   }
@@ -94,7 +116,7 @@ export class Experiment {
     const { notifiers, liveExperiments } = this.services;
     liveExperiments.set(this.id, this);
     try {
-      await using _lab = this.#lab;
+      await using _pool = this.#pool;
       using _spending = notifiers.events.listen(() => this.#watch());
       using _cancelling = notifiers.control.listen(() => this.#watch());
       await work(this);
@@ -114,23 +136,23 @@ export class Experiment {
   #watch() {
     try {
       if (this.#records.isCancelAsked(this.id)) this.stop({ code: "aborted", reason: "It was cancelled." });
-      this.#count();
-      if (this.#isSpent()) this.#stopRuns(this.#costLimit());
+      this.#updateSpent();
+      if (this.#isOverBudget()) this.#stopRuns(this.#costLimit());
     } catch (error) {
       this.stop(endingOf(error, this.services.home.stateDir));
     }
   }
 
-  #count() {
+  #updateSpent() {
     const before = this.#spentUsd;
-    for (const [purse, counted] of this.#purses) {
-      this.#spentUsd += purse.spentUsd - counted;
-      this.#purses.set(purse, purse.spentUsd);
+    for (const [cost, counted] of this.#costs) {
+      this.#spentUsd += cost.spentUsd - counted;
+      this.#costs.set(cost, cost.spentUsd);
     }
     if (this.#spentUsd !== before) this.#records.setSpent(this.id, this.#spentUsd);
   }
 
-  #isSpent = () => this.options.maxCostUsd > 0 && this.#spentUsd >= this.options.maxCostUsd;
+  #isOverBudget = () => this.options.maxCostUsd > 0 && this.#spentUsd >= this.options.maxCostUsd;
 
   #costLimit = (): Ending => ({
     code: "cost_limit",
@@ -139,39 +161,23 @@ export class Experiment {
 
   #stopRuns({ reason }: Ending) {
     for (const run of this.services.liveRuns.values()) {
-      if (this.#purses.has(run.sharedCost)) run.stop({ code: "aborted", reason });
+      if (this.#costs.has(run.sharedCost)) run.stop({ code: "aborted", reason });
     }
   }
 
   #noteFailure(error: unknown) {
     const { home, redactor } = this.services;
-    if (error instanceof Halt) this.#ending ??= error.ending;
+    if (error instanceof ExperimentStopped) this.#ending ??= error.ending;
     if (error instanceof XagentError) this.#ending ??= { code: "invalid_request", reason: messageOf(error) };
     const { code, reason } = this.#ending ?? endingOf(error, home.stateDir);
     this.#ending = { code, reason: reason && redactor.redact(reason) };
   }
 
-  #keep({ workspace }: Bench, name: string) {
-    const kept = join(keptFolder(this.services, this.id), name.replace(/[^\p{L}\p{N}@#.]+/gu, "-").slice(0, 80));
-    renameSync(workspace, mkdtempSync(`${kept}-`));
+  #keepWorkspace({ workspace }: TrialDir, name: string) {
+    const prefix = join(
+      workspacesFolder(this.services, this.id),
+      name.replace(/[^\p{L}\p{N}@#.]+/gu, "-").slice(0, 80),
+    );
+    renameSync(workspace, mkdtempSync(`${prefix}-`));
   }
-}
-
-/** Returns at once. `held` is let go of when the work has ended. */
-export async function startExperiment(
-  services: Services,
-  design: Design,
-  options: ExperimentOptions,
-  held: AsyncDisposableStack,
-  work: (experiment: Experiment) => Promise<unknown>,
-): Promise<ExperimentRecord> {
-  await settleAbandoned(services);
-  const record = experimentRecords(services).claim(design, options.fresh);
-  const experiment = new Experiment(services, record, options);
-  const owned = held.move();
-  void experiment.drive(async () => {
-    await using _owned = owned;
-    await work(experiment);
-  });
-  return record;
 }

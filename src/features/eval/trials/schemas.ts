@@ -1,6 +1,8 @@
-/** What evaluations and refinements share. Each is an experiment: many runs, as steps that are done once. */
+/** What evaluations and refinements share. Each is an experiment: many runs, as named steps that are done once. */
+
 import * as z from "zod";
 import { TerminalCode } from "../../../protocol/records.ts";
+import { Effort } from "../../../protocol/run-config.ts";
 
 export const ExperimentId = z.strictObject({ id: z.string() });
 
@@ -32,6 +34,9 @@ export const Forecast = z.object({
   resumes: ExperimentRecord.nullable().describe("The unfinished one that a start would go on with."),
 });
 export type Forecast = z.infer<typeof Forecast>;
+
+export const TrialModel = z.object({ model: z.string(), effort: Effort.nullable() });
+export type TrialModel = z.infer<typeof TrialModel> & { account?: string | undefined };
 
 export const Trajectory = z.array(z.object({ heading: z.string(), text: z.string() }));
 export type Trajectory = z.infer<typeof Trajectory>;

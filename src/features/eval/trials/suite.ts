@@ -1,25 +1,67 @@
-import { existsSync, readdirSync } from "node:fs";
+/**
+ * Reads a suite, which is a folder of tasks. A task is a request, a starting workspace, and a check that the model
+ * never sees.
+ */
+
+import { createReadStream, existsSync, lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import * as z from "zod";
 import { messageOf } from "../../../lib/errors.ts";
 import type { Home } from "../../../lib/home.ts";
-import { isFolder, realPath } from "../../../lib/paths.ts";
+import { readJsonFile, readTextFile } from "../../../lib/json.ts";
+import { isFolder, isWithin, realPath, sortedEntries } from "../../../lib/paths.ts";
 import { XagentError } from "../../../protocol/errors.ts";
+import { LimitOverrides, SubagentLimits } from "../../../protocol/run-config.ts";
 import { makeTempFolder } from "../../../sandbox/platform/temp-folder.ts";
-import { trialsFolder } from "./lab.ts";
-import { readTask, type Task } from "./task.ts";
-import { hashTree } from "./tree.ts";
+import { trialsFolder } from "./hidden.ts";
+
+const MAX_TASKS = 5_000;
+const MAX_FILES = 200_000;
+
+const seconds = z.number().positive().max(86_400);
+
+const ScriptedAnswer = z.strictObject({
+  about: z.array(z.string().trim().min(1)).min(1),
+  answer: z.string().trim().min(1).max(10_000),
+});
+
+const TaskSettings = z.strictObject({
+  plan: z.boolean().default(false),
+  cwd: z.string().min(1).default("."),
+  hide: z.array(z.string().min(1)).default([]),
+  limits: LimitOverrides.optional(),
+  subagents: SubagentLimits.partial().strict().optional(),
+  setup: z.string().optional(),
+  answers: z.array(ScriptedAnswer).default([]),
+  network: z.boolean().default(true),
+  requires: z.array(z.string().min(1)).default([]),
+  setupSeconds: seconds.default(600),
+  checkSeconds: seconds.default(120),
+});
+
+export interface Task extends z.infer<typeof TaskSettings> {
+  name: string;
+  folder: string;
+  prompt: string;
+  /** The starting workspace. Without one it is empty. */
+  files: string | undefined;
+  /** Optional only for a refinement, which never runs it. */
+  check: string | undefined;
+}
+
+export type SuiteTask = Task & { check: string; hash: string };
 
 export interface Suite extends AsyncDisposable {
   name: string;
   folder: string;
   /** Of its tasks and its shared folders. Loose files, such as a README or a report, do not count. */
   hash: string;
-  tasks: (Task & { check: string; hash: string })[];
+  tasks: SuiteTask[];
 }
 
-const MAX_TASKS = 5_000;
-
 const wrong = (problem: string) => new XagentError("invalid_request", problem);
+
+export const isTaskFolder = (folder: string) => existsSync(join(folder, "prompt.md"));
 
 const foldersIn = (folder: string) =>
   readdirSync(folder)
@@ -31,7 +73,7 @@ export async function openSuite(named: string, cwd: string, home: Home): Promise
   const folder = realPath(named, cwd);
   const local = async () => ({ ...(await readSuite(folder)), async [Symbol.asyncDispose]() {} });
   // A project may well have a folder named planning that is no suite.
-  if (isFolder(folder) && foldersIn(folder).some((name) => existsSync(join(folder, name, "prompt.md")))) return local();
+  if (isFolder(folder) && foldersIn(folder).some((name) => isTaskFolder(join(folder, name)))) return local();
 
   await using held = new AsyncDisposableStack();
   const unpacked = held.use(makeTempFolder(trialsFolder(home))).path;
@@ -49,12 +91,12 @@ export async function openSuite(named: string, cwd: string, home: Home): Promise
 }
 
 async function readSuite(folder: string) {
-  if (existsSync(join(folder, "prompt.md")))
+  if (isTaskFolder(folder))
     throw wrong(`${folder} is a task. Name its suite, ${dirname(folder)}, and add --task ${basename(folder)}.`);
   const names = foldersIn(folder);
   if (names.length > MAX_TASKS) throw wrong(`${folder} holds more than ${MAX_TASKS} tasks. Split it.`);
 
-  const tasks: Suite["tasks"] = [];
+  const tasks: SuiteTask[] = [];
   const hashes: string[][] = [];
   const problems: string[] = [];
   for (const name of names) {
@@ -78,6 +120,32 @@ async function readSuite(folder: string) {
   return { name: basename(folder), folder, hash: Bun.SHA256.hash(JSON.stringify(hashes), "hex"), tasks };
 }
 
+const PARTS = ["prompt.md", "files", "check.sh", "task.json"];
+
+/** `suite` is the folder that a link among the task's parts must stay in. */
+export function readTask(folder: string, suite: string): Task {
+  const misspelt = readdirSync(folder).find((name) => !PARTS.includes(name) && PARTS.includes(name.toLowerCase()));
+  if (misspelt) throw wrong(`${join(folder, misspelt)} must be named ${misspelt.toLowerCase()}.`);
+  const [promptFile, files, check, settings] = PARTS.map((name) => {
+    const path = join(folder, name);
+    if (!isWithin(realPath(path), suite)) throw wrong(`${path} leads out of the suite. Copy what it names in.`);
+    return existsSync(path) ? path : undefined;
+  });
+  const prompt = promptFile && readTextFile(promptFile).replaceAll("\r\n", "\n").trim();
+  if (!prompt) throw wrong(`${folder} needs a prompt.md that holds the request.`);
+  if (prompt.includes("\0")) throw wrong(`${promptFile} is not UTF-8 text. Convert it.`);
+  if (files && !isFolder(files)) throw wrong(`${files} must be a folder.`);
+  if (files && isWithin(folder, realPath(files))) throw wrong(`${files} leads to a folder that holds the check.`);
+  return {
+    ...(settings ? readJsonFile(settings, TaskSettings) : TaskSettings.parse({})),
+    name: basename(folder),
+    folder,
+    prompt,
+    files: files && realPath(files),
+    check,
+  };
+}
+
 export function chooseTasks({ name, tasks }: Suite, only: string[] = [], except: string[] = []) {
   const names = tasks.map((task) => task.name);
   const unknown = [...only, ...except].find((given) => !names.includes(given));
@@ -86,3 +154,40 @@ export function chooseTasks({ name, tasks }: Suite, only: string[] = [], except:
   if (chosen.length === 0) throw wrong(`No task of ${name} is left to run. Leave out fewer, or add one.`);
   return chosen;
 }
+
+/** Why this machine cannot run the task, if it cannot. */
+export function whyTaskCannotRun({ requires }: Task, PATH: string | undefined): string | undefined {
+  const missing = requires.filter((program) => !Bun.which(program, { PATH: PATH ?? "" }));
+  return missing.length > 0 ? `${missing.join(", ")} not on the PATH` : undefined;
+}
+
+/** A folder's content as one hash, the same on every machine. */
+export async function hashTree(root: string): Promise<string> {
+  const hash = new Bun.SHA256();
+  let count = 0;
+  for (const name of filesIn(root)) {
+    const path = join(root, name);
+    const stats = lstatSync(path);
+    if (++count > MAX_FILES) throw wrong(`${root} holds more than ${MAX_FILES} files.`);
+    if (stats.isSymbolicLink()) {
+      hash.update(JSON.stringify([name, readlinkSync(path)]));
+    } else if (stats.isFile()) {
+      hash.update(JSON.stringify([name, stats.size, (stats.mode & 0o100) !== 0]));
+      for await (const chunk of createReadStream(path)) hash.update(chunk);
+    } else {
+      throw wrong(`${path} is not a file, a folder or a link. Remove it.`);
+    }
+  }
+  return hash.digest("hex");
+}
+function* filesIn(root: string, folder = ""): Generator<string> {
+  const entries = sortedEntries(join(root, folder)).filter(({ name }) => !isExcludedFromTask(name));
+  for (const entry of entries) {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) yield* filesIn(root, path);
+    else yield path;
+  }
+}
+
+/** Never part of a task. A `.git` could also make the git that commits a fresh workspace run a program. */
+export const isExcludedFromTask = (name: string) => [".git", ".ds_store"].includes(name.toLowerCase());

@@ -1,22 +1,22 @@
 import * as z from "zod";
 import { defineTool } from "../../runtime/tool.ts";
 
-const Input = z.object({
+const WikiInput = z.object({
   action: z.enum(["list", "search", "read", "write", "remove"]),
   path: z.string().optional(),
   query: z.string().optional(),
   text: z.string().optional(),
   base: z.string().optional(),
 });
-export type Input = z.infer<typeof Input>;
+export type WikiInput = z.infer<typeof WikiInput>;
 
-const load = () => import("./use.ts");
+const load = () => import("./tool-actions.ts");
 
 export const wikiTool = defineTool({
   name: "wiki",
   description:
     "Markdown notes with [[links]], kept across sessions. To change one, pass the version you read as `base`.",
-  input: Input,
+  input: WikiInput,
   describe: ({ action = "", query, path = "" }) => ({
     kind: "other",
     verb: "Wiki",
@@ -24,5 +24,5 @@ export const wikiTool = defineTool({
   }),
   effect: async (input, { run }) => (await load()).effectOf(input, run),
   preview: async (input, context) => (await load()).preview(input, context),
-  run: async (input, context) => (await load()).use(input, context),
+  run: async (input, context) => (await load()).runAction(input, context),
 });

@@ -1,13 +1,20 @@
 import * as z from "zod";
 import { defineTool } from "../../runtime/tool.ts";
 
+const HistoryInput = z.object({
+  query: z.string().optional(),
+  runId: z.string().optional(),
+  page: z.int().min(1).optional(),
+});
+export type HistoryInput = z.infer<typeof HistoryInput>;
+
 export const historyTool = defineTool({
   name: "history",
   description: "Search this project's earlier runs for all the words of `query`, or read a page of the run `runId`.",
-  input: z.object({ query: z.string().optional(), runId: z.string().optional(), page: z.int().min(1).optional() }),
+  input: HistoryInput,
   describe: ({ runId, query }) => ({ kind: "other", verb: "Recall", subject: runId || query }),
   // An earlier run could hand a probe its answer.
   offered: ({ project }) => project.kind === "main",
   effect: () => ({ kind: "read" }),
-  run: async (input, { run }) => ({ text: (await import("./recall.ts")).recall(run, input) }),
+  run: async (input, { run }) => ({ text: (await import("./search.ts")).recall(run, input) }),
 });

@@ -1,12 +1,11 @@
 /** Lessons as notes of the Wiki. People may edit or remove them, and nothing here removes one. */
+
 import { join } from "node:path";
 import * as z from "zod";
 import { cutEnd } from "../../lib/text.ts";
 import type { Services } from "../../runtime/services.ts";
-import { listNotes } from "../wiki/catalogue.ts";
-import { changeNote, readNote } from "../wiki/notes.ts";
-import { LESSONS, placeOf, slugOf, wikiFolder } from "../wiki/paths.ts";
-import { leaveWarning } from "./warning.ts";
+import { changeNote, listNotes, locateNote, readNote, slugOf, wikiFolder } from "../wiki/index.ts";
+import { LESSONS, leaveWarning } from "./hooks.ts";
 
 const MAX_LESSONS = 100;
 const MAX_SOURCES = 20;
@@ -23,7 +22,7 @@ export const Lesson = z.object({
 });
 export type Lesson = z.infer<typeof Lesson>;
 
-export const keptLessons = (services: Services) =>
+export const listLessons = (services: Services) =>
   listNotes(services).flatMap(({ path, title }) =>
     path.startsWith(LESSONS) ? { path, name: path.slice(LESSONS.length, -".md".length), cue: title } : [],
   );
@@ -31,7 +30,7 @@ export const keptLessons = (services: Services) =>
 /** Gives the new note's path, or nothing if there is no room. Counted under the store's lock: reflections can overlap. */
 export const addLesson = (services: Services, lesson: Lesson, runId: string) =>
   services.store.transaction(() => {
-    const taken = new Set(keptLessons(services).map(({ name }) => name.toLowerCase()));
+    const taken = new Set(listLessons(services).map(({ name }) => name.toLowerCase()));
     if (taken.size >= MAX_LESSONS) {
       const folder = join(wikiFolder(services.home), LESSONS);
       const warning = `A lesson from ${runId} was not kept: ${MAX_LESSONS} is the limit. Remove some from ${folder}, or run \`xagent plugins disable lessons\`.`;
@@ -46,15 +45,15 @@ export const addLesson = (services: Services, lesson: Lesson, runId: string) =>
 
     const paragraphs = [`# ${line("cue")}`, line("lesson"), "## Evidence", line("evidence")];
     const text = [...paragraphs, `Confidence: ${lesson.confidence}`, SOURCES, `- ${runId}\n`].join("\n\n");
-    const place = placeOf(services.home, `${LESSONS}${name}.md`);
-    changeNote(services, place, { text });
-    return place.path;
+    const location = locateNote(services.home, `${LESSONS}${name}.md`);
+    changeNote(services, location, { text });
+    return location.path;
   });
 
-/** The latest comes first, and the oldest make way. The rest of the note stays as a person may have left it. */
+/** The latest comes first, and the oldest are dropped. The rest of the note stays as a person may have left it. */
 export function addSource(services: Services, path: string, runId: string) {
-  const place = placeOf(services.home, path);
-  const { text, version } = readNote(services, place);
+  const location = locateNote(services.home, path);
+  const { text, version } = readNote(services, location);
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
   const lines = text.trimEnd().split(/\r?\n/);
   const isSource = (line: string) => /^\s*[-*+] run_\w+\s*$/.test(line);
@@ -62,6 +61,6 @@ export function addSource(services: Services, path: string, runId: string) {
   if (first < 0) lines.push("", SOURCES, "", `- ${runId}`);
   else lines.splice(first, 0, `- ${runId}`);
   let sources = 0;
-  const kept = lines.filter((line) => !isSource(line) || ++sources <= MAX_SOURCES);
-  changeNote(services, place, { text: kept.join(newline) + newline, base: version });
+  const remaining = lines.filter((line) => !isSource(line) || ++sources <= MAX_SOURCES);
+  changeNote(services, location, { text: remaining.join(newline) + newline, base: version });
 }

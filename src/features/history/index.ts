@@ -1,0 +1,1 @@
+export { runAsText } from "./pages.ts";
