@@ -1,12 +1,13 @@
 /** The installed Chromium, for tests. Every name under `.test` leads to loopback, and no other name leads anywhere. */
+
 import { chromium } from "playwright-core";
+import { lacks } from "./process.ts";
 
 const PROGRAMS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 
 export const CHROMIUM = process.env.CHROMIUM || PROGRAMS.map((name) => Bun.which(name)).find(Boolean) || undefined;
 
-/** For `skipIf`. In CI a missing browser fails its tests instead. */
-export const lacksChromium = !CHROMIUM && !process.env.CI;
+export const lacksChromium = lacks(CHROMIUM);
 
 /** It takes a second or so, so share one between the tests of a file. */
 export function launchChromium() {

@@ -1,7 +1,7 @@
 /** Runs a test file again in network and mount namespaces of its own, with made-up hosts and no route out. */
 import { expect, test } from "bun:test";
 import type { App } from "./app.ts";
-import { lacks } from "./shell.ts";
+import { lacks } from "./process.ts";
 
 /** Every address is on the namespace's own interface. Only loopback's count as loopback to the sandbox. */
 export const ADDRESSES = { office: "10.9.0.2", linkLocal: "169.254.9.9", public: "11.9.0.2" };

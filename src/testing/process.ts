@@ -13,13 +13,16 @@ export interface SpawnOptions {
   through?: string[];
 }
 
-/** Waits for something to become true. The test's own timeout is the only limit, so a slow machine cannot fail it. */
-export async function eventually<T>(look: () => T | Promise<T>): Promise<NonNullable<T>> {
-  for (;;) {
+/** As long as the longest test may take, so that a slow machine fails no wait that the test would have allowed. */
+const MAX_WAIT_MS = 300_000;
+
+/** Waits for something to become true. */
+export async function eventually<T>(look: () => T | Promise<T>, everyMs = 10): Promise<NonNullable<T>> {
+  for (const end = performance.now() + MAX_WAIT_MS; performance.now() < end; await Bun.sleep(everyMs)) {
     const found = await look();
     if (found) return found;
-    await Bun.sleep(10);
   }
+  throw new Error(`This never became true: ${look}`);
 }
 
 export function spawnXagent(args: string[], { cwd, env, stdin, through = [] }: SpawnOptions) {
@@ -95,3 +98,6 @@ export function watchRun({ child, lines, ended }: ReturnType<typeof spawnXagent>
     },
   };
 }
+
+/** For `skipIf`. A person's machine may lack what a test needs. In CI the test runs anyway, and fails. */
+export const lacks = (isThere: unknown) => !isThere && process.env.CI !== "true";

@@ -1,12 +1,11 @@
 /** For tests of commands: an app whose model makes the calls that it is handed, at a chosen level of the sandbox. */
+
 import { existsSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { findSandbox } from "../sandbox/platform/find.ts";
 import { type AppOptions, startApp } from "./app.ts";
 import { call, say, type Turn } from "./model-server/script.ts";
-
-/** A person's machine may lack what a test needs. CI may not. */
-export const lacks = (isThere: unknown) => !isThere && process.env.CI !== "true";
+import { lacks } from "./process.ts";
 
 const best = await findSandbox({});
 const isLinux = process.platform === "linux";

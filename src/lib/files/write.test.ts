@@ -84,7 +84,8 @@ test("a process that keeps swapping a folder for a symlink gets no write outside
       if (error.message.includes("symlink")) seen.refused++;
     }
   };
-  for (let tries = 0; tries < 3000 || Math.min(seen.written, seen.inside, seen.refused) < 20; tries++) {
+  const rarest = () => Math.min(seen.written, seen.inside, seen.refused);
+  for (let tries = 0; tries < 3000 || (rarest() < 20 && tries < 1_000_000); tries++) {
     attempt(() => {
       using file = openReal(at("d/file"));
       seen[file.readAt(0, 20).toString()]++;
@@ -95,6 +96,7 @@ test("a process that keeps swapping a folder for a symlink gets no write outside
       seen.written++;
     });
   }
+  expect(rarest()).toBeGreaterThanOrEqual(20);
   expect(seen.outside).toBe(0);
   expect(fs.readdirSync(at("outside"))).toEqual(["file"]);
 });

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { writeFileSync } from "node:fs";
 import * as fc from "fast-check";
+import { eventually } from "../../testing/process.ts";
 import { seatbeltProfile, shellSetup } from "./macos.ts";
 import { startProcess } from "./process.ts";
 import { NOTHING_ALLOWED, supervised } from "./sandbox.ts";
@@ -119,7 +120,7 @@ test("the shell that stands in for the shim reports the exit, and ends the comma
   expect(await start("sleep 600 & cat; pwd; echo error >&2; exit 7").ended).toBe(7);
   expect(output).toBe("/usr\nerror\n");
   const stubborn = start("trap '' TERM; echo ready; sleep 600");
-  while (!output.includes("ready")) await Bun.sleep(5);
+  await eventually(() => output.includes("ready"));
   stubborn.stop();
   expect(await stubborn.ended).toBe(137);
 });

@@ -2,7 +2,7 @@
 import { expect, test } from "bun:test";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { lacks } from "../../testing/shell.ts";
+import { lacks } from "../../testing/process.ts";
 import { findSandbox } from "../platform/find.ts";
 import { makeTempFolder } from "../platform/temp-folder.ts";
 import { ask } from "./hosts.ts";

@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { API_KEY, startApp } from "../app.ts";
 import { call, calls, say } from "../model-server/script.ts";
-import { eventually } from "../process.ts";
+import { eventually, lacks } from "../process.ts";
 import { startHost } from "../rpc-host.ts";
 import { LEVELS, markedSleep, ORDINARY_USER, startShell } from "../shell.ts";
 
@@ -215,7 +215,7 @@ describe.skipIf(LEVELS.length === 0)("job", () => {
     expect(app.model.requests).toHaveLength(7);
   });
 
-  test.skipIf(!Bun.which("python3"))("what Python prints can be waited for", async () => {
+  test.skipIf(lacks(Bun.which("python3")))("what Python prints can be waited for", async () => {
     await using app = await startShell({}, { env: { PYENV_ROOT: process.env.PYENV_ROOT } });
     const command = `python3 -c 'import time; print("ready"); time.sleep(600)'`;
     const { results } = await app.play([

@@ -170,7 +170,7 @@ test("workspace files are served through the path checks, and downloads and uplo
   await browser("upload", { ref: refOf(page, '"File"'), path: "site/a.css" });
   expect(await browser("wait", { text: "color: red" })).toContain('"p { color: red }"');
   await browser("click", { ref: refOf(page, '"Get"') });
-  while (!existsSync(join(app.repo, "downloads"))) await browser("snapshot");
+  await eventually(() => browser("snapshot").then(() => existsSync(join(app.repo, "downloads"))));
   expect(app.sh("cat downloads/*; git ls-files --others --directory")).toBe("p { color: red }downloads/\nleak\n");
   expect((await app.cli(["runs", "diff"])).stdout).toContain("+++ b/downloads/");
 });

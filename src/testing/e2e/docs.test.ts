@@ -5,7 +5,7 @@ import { FEATURES } from "../../app/features.ts";
 import { builtInCommands } from "../../ui/slash-commands.ts";
 import { startApp } from "../app.ts";
 import { calls } from "../model-server/script.ts";
-import { XAGENT } from "../process.ts";
+import { lacks, XAGENT } from "../process.ts";
 import { REFERENCE, renderReference } from "../reference.ts";
 
 const ROOT = join(import.meta.dir, "../../..");
@@ -27,24 +27,21 @@ for (const [program, example] of [
   [process.execPath, "host.ts"],
   [Bun.which("python3"), "host.py"],
 ]) {
-  test.skipIf(!program && !process.env.CI)(
-    `${example} registers a tool, streams a run and answers approvals`,
-    async () => {
-      const asks = calls(["ticket", { number: 7 }], ["write", { path: "a", content: "" }]);
-      await using app = await startApp({
-        script: ({ results }) => (results[0] ? { text: results[0].text, chunkChars: 5 } : asks),
-      });
-      const host = Bun.spawn([program, join(ROOT, "docs/examples", example), "What is ticket 7 about?"], {
-        cwd: app.repo,
-        env: { ...app.env, XAGENT },
-      });
-      expect([await host.stdout.text(), await host.exited]).toEqual([
-        "Ticket 7: the login page is blank.\n[finished]\n",
-        0,
-      ]);
-      expect(app.model.requests[1].results[1].text).toContain("denied");
-    },
-  );
+  test.skipIf(lacks(program))(`${example} registers a tool, streams a run and answers approvals`, async () => {
+    const asks = calls(["ticket", { number: 7 }], ["write", { path: "a", content: "" }]);
+    await using app = await startApp({
+      script: ({ results }) => (results[0] ? { text: results[0].text, chunkChars: 5 } : asks),
+    });
+    const host = Bun.spawn([program, join(ROOT, "docs/examples", example), "What is ticket 7 about?"], {
+      cwd: app.repo,
+      env: { ...app.env, XAGENT },
+    });
+    expect([await host.stdout.text(), await host.exited]).toEqual([
+      "Ticket 7: the login page is blank.\n[finished]\n",
+      0,
+    ]);
+    expect(app.model.requests[1].results[1].text).toContain("denied");
+  });
 }
 
 /** As GitHub makes them from a page's headings. */

@@ -113,18 +113,17 @@ test("the branch is told when it is unborn, packed, detached, in a merge or in a
   expect(await gitLine(app)).toBe(`detached HEAD at ${commit}, in the middle of a merge`);
 });
 
-const hasReftable = Bun.spawnSync(["git", "init", "-h"]).stdout.includes("ref-format");
-
-test.if(hasReftable).each(["sha1", "sha256"])("the branch is read from a reftable with %s ids", async (format) => {
+// Git 2.56 wrote these tables, since an older git cannot: in a new repository, after 900 tags and `pack-refs`, and detached.
+test.each(["sha1", "sha256"])("the branch is read from a reftable with %s ids", async (format) => {
   await using app = await startApp({ git: false });
-  app.sh(`git init -qb trunk --ref-format=reftable --object-format=${format}; git commit -q --allow-empty -m One`);
-  expect(await gitLine(app)).toBe("branch trunk");
-  const long = "x".repeat(150);
-  app.sh(`git update-ref BEFORE_HEAD HEAD; git switch -qc ${long}`);
-  app.sh("seq 900 | sed 's,.*,create refs/tags/v& HEAD,' | git update-ref --stdin; git pack-refs; git tag last");
-  expect(await gitLine(app)).toBe(`branch ${long}`);
-  app.sh("git switch -q --detach");
-  expect(await gitLine(app)).toBe(`detached HEAD at ${app.sh("git rev-parse HEAD").slice(0, 10)}`);
+  app.sh(`tar -xzf ${import.meta.dir}/reftables.tar.gz -C ..`);
+  function lineIn(state) {
+    app.sh(`rm -rf .git; cp -R ../${format}/${state} .git; mkdir .git/objects .git/refs`);
+    return gitLine(app);
+  }
+  expect(await lineIn("new")).toBe("branch trunk");
+  expect(await lineIn("packed")).toBe(`branch ${"x".repeat(150)}`);
+  expect(await lineIn("detached")).toBe(`detached HEAD at ${app.sh(`cat ../${format}/commit`).slice(0, 10)}`);
   app.sh("truncate -s 30 .git/reftable/*.ref");
   expect(await gitLine(app)).toBeUndefined();
 });

@@ -2,8 +2,9 @@ import { expect, test } from "bun:test";
 import { runCampaign } from "../campaigns/campaign.ts";
 import { sufferFaults } from "../campaigns/faults.ts";
 import { canMount } from "../campaigns/own-disk.ts";
+import { lacks } from "../process.ts";
 
-test.skipIf(!canMount())(
+test.skipIf(lacks(canMount()))(
   "after provider faults, signals, a full disk or a read-only home, a run has its true code and its session goes on",
   async () => {
     const tally = await runCampaign(sufferFaults, 21);

@@ -208,10 +208,15 @@ test("a folder swapped for a link in the middle of a search shows nothing hidden
     ["find", { pattern: "*", path: "d" }],
     ["ls", { path: "d" }],
   ];
-  app.model.play([calls(...Array(50).fill(round).flat()), say("Done.")]);
-  const { outcomes } = await app.run(["Look."]);
-  expect(outcomes).toHaveLength(150);
-  expect(app.model.requests[1].raw).not.toMatch(/TOPSECRET|hidden-name/);
+  // The race is met when the gate has seen the real folder, and the tool then finds something else in its place.
+  const met = new Set();
+  for (let runs = 0; runs < 20 && met.size < round.length; runs++) {
+    app.model.play([calls(...Array(50).fill(round).flat()), say("Done.")]);
+    const { of } = await app.run(["Look."]);
+    expect(app.model.requests.at(-1).raw).not.toMatch(/TOPSECRET|hidden-name/);
+    for (const { tool, text } of of("tool.completed")) if (/symlink/.test(text)) met.add(tool);
+  }
+  expect([...met].sort()).toEqual(["find", "grep", "ls"]);
 });
 
 test.if(isLinux)("the agent's environment and memory cannot be read through /proc", async () => {

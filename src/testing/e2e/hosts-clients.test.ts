@@ -3,8 +3,8 @@ import { afterAll, beforeEach, expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { userInfo } from "node:os";
 import { ADDRESSES, inOwnNetwork, makeCertificate } from "../own-network.ts";
-import { eventually } from "../process.ts";
-import { LEVELS, lacks, startShell } from "../shell.ts";
+import { eventually, lacks } from "../process.ts";
+import { LEVELS, startShell } from "../shell.ts";
 import { served, startSite } from "../site.ts";
 import { npmPackage, pythonPackage } from "../tools/registry.ts";
 
@@ -136,7 +136,7 @@ await inOwnNetwork(import.meta.path, async () => {
   });
 
   // In a user namespace sshd takes itself for root, and fails to drop its rights.
-  test.skipIf(!has("sshd") || process.env.IN_OWN_NETWORK !== "as root")(
+  test.skipIf(lacks(has("sshd")) || process.env.IN_OWN_NETWORK !== "as root")(
     "git, ssh and scp reach a known host with the ssh grant, also by a jump host",
     async () => {
       app.sh(`mkdir -p ../home/.ssh; cd ../home/.ssh; for key in id host; do ssh-keygen -q -t ed25519 -N '' -f $key; done

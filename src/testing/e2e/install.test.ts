@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { startApp } from "../app.ts";
-import { XAGENT } from "../process.ts";
+import { lacks, XAGENT } from "../process.ts";
 import { served, startSite } from "../site.ts";
 
 const INSTALL = join(import.meta.dir, "../../../bin/install.sh");
@@ -46,26 +46,23 @@ const OFFERS = {
 };
 
 for (const [shell, offers] of Object.entries(OFFERS)) {
-  test.skipIf(!Bun.which(shell) && !process.env.CI)(
-    `${shell} completes commands, flags, values and methods`,
-    async () => {
-      await using app = await startApp({ git: false, env: { PATH: `${dirname(XAGENT)}:${process.env.PATH}` } });
-      const offered = async (line) =>
-        (await Bun.$`${shell} -c ${offers(line)}`.cwd(app.repo).env(app.env).text()).match(/^[\w-]+/gm).sort();
-      const lines = [
-        "xagent ru",
-        "xagent variant res",
-        "xagent run --model a/b --full",
-        "xagent --effort m",
-        "xagent rpc decisions w",
-      ];
-      expect(await Promise.all(lines.map(offered))).toEqual([
-        ["run", "runs"],
-        ["restore"],
-        ["--full-permission"],
-        ["max", "medium", "minimal"],
-        ["wait"],
-      ]);
-    },
-  );
+  test.skipIf(lacks(Bun.which(shell)))(`${shell} completes commands, flags, values and methods`, async () => {
+    await using app = await startApp({ git: false, env: { PATH: `${dirname(XAGENT)}:${process.env.PATH}` } });
+    const offered = async (line) =>
+      (await Bun.$`${shell} -c ${offers(line)}`.cwd(app.repo).env(app.env).text()).match(/^[\w-]+/gm).sort();
+    const lines = [
+      "xagent ru",
+      "xagent variant res",
+      "xagent run --model a/b --full",
+      "xagent --effort m",
+      "xagent rpc decisions w",
+    ];
+    expect(await Promise.all(lines.map(offered))).toEqual([
+      ["run", "runs"],
+      ["restore"],
+      ["--full-permission"],
+      ["max", "medium", "minimal"],
+      ["wait"],
+    ]);
+  });
 }

@@ -5,7 +5,7 @@ import { runCampaign } from "../campaigns/campaign.ts";
 import { crashAndResume } from "../campaigns/crash.ts";
 import { canMount } from "../campaigns/own-disk.ts";
 import { call, calls, say } from "../model-server/script.ts";
-import { eventually } from "../process.ts";
+import { eventually, lacks } from "../process.ts";
 import { startHost } from "../rpc-host.ts";
 
 const limited = (limits, script) => startApp({ config: { limits }, script });
@@ -18,27 +18,18 @@ function changeStore(app, sql) {
 describe("the watchdog", () => {
   test("records heartbeats, which are not progress, and neither are a stream's keep-alives", async () => {
     const stuck = { text: "Starting to answer.", chunkChars: 2, fault: { afterEvents: 4, kind: "pings" } };
-    await using app = await limited({ heartbeatSeconds: 0.1, stallSeconds: 1, firstTokenSeconds: 50 }, [
-      call("ls"),
-      stuck,
-    ]);
+    await using app = await limited({ heartbeatSeconds: 0.1, stallSeconds: 1, firstTokenSeconds: 50 }, [stuck]);
     const { result, of, exitCode } = await app.run(["go"]);
     expect([result.status, result.terminalCode, exitCode]).toEqual(["interrupted", "stalled", 3]);
     expect(of("heartbeat").at(-1)).toMatchObject({
-      steps: 1,
+      steps: 0,
       elapsedMs: expect.any(Number),
-      lastTool: "ls",
+      lastTool: null,
       compactions: 0,
       slice: 1,
-      toolCalls: 1,
+      toolCalls: 0,
       toolCallLimit: 320,
     });
-  });
-
-  test("gives a tool and the first token limits of their own", async () => {
-    const slow = { ...call("bash", { command: "sleep 1" }), delayMs: 1000 };
-    await using app = await limited({ stallSeconds: 0.5, firstTokenSeconds: 50 }, [slow, say("Done.")]);
-    expect((await app.run(["--auto", "go"])).result.terminalCode).toBe("finished");
   });
 
   test("ends a run whose tool runs too long, however much it prints", async () => {
@@ -62,31 +53,16 @@ describe("the watchdog", () => {
     ]);
   });
 
-  test("never cuts short a wait for a person, nor counts it as work", async () => {
-    await using app = await limited(
-      { heartbeatSeconds: 0.1, stallSeconds: 1, toolStallSeconds: 1, minutes: 0.03, firstTokenSeconds: 50 },
-      [call("write", { path: "a", content: "" }), call("ls"), say("Done.")],
-    );
+  // agent/clock.test.ts has the limits themselves, on a fake clock.
+  test("does not count a wait for a person as work", async () => {
+    await using app = await limited({ heartbeatSeconds: 0.05 }, [call("write", { path: "a", content: "" })]);
     const host = startHost(app);
-    const { runId } = await host.start({ attended: true });
-    const { decisionId } = await host.decision();
-    await eventually(() => host.of("heartbeat").length > 22);
-    await host.call("decisions.answer", { decisionId, allow: true });
-    expect((await host.call("runs.wait", { runId })).terminalCode).toBe("finished");
-  });
-
-  test("does not take the machine's sleep for a stall", async () => {
-    const wait = call("bash", { command: "echo waiting; until [ -e go ]; do sleep 0.02; done" });
-    await using app = await limited({ heartbeatSeconds: 0.1, toolStallSeconds: 2 }, [wait, say("Done.")]);
-    const run = app.start(["--auto", "go"]);
-    await run.until("tool.output");
-    run.child.kill("SIGSTOP");
-    await Bun.sleep(2500);
-    const { seq } = run.events().at(-1);
-    run.child.kill("SIGCONT");
-    await run.until("heartbeat", (event) => event.seq > seq);
-    app.write({ go: "" });
-    expect((await run.finished()).result.terminalCode).toBe("finished");
+    await host.start({ attended: true });
+    const { seq } = await eventually(() => host.of("run.status")[0]);
+    const beats = () => host.of("heartbeat").filter((beat) => beat.seq > seq);
+    await eventually(() => beats().length > 3);
+    expect(beats()[0]).toMatchObject({ steps: 1, lastTool: "write", toolCalls: 1 });
+    expect(new Set(beats().map(({ elapsedMs }) => elapsedMs)).size).toBe(1);
   });
 });
 
@@ -149,7 +125,7 @@ describe("an owner", () => {
 
 describe("a disk that fills", () => {
   const chatty = () => ({ ...call("ls"), text: "word ".repeat(4000), usage: { input: 1 } });
-  test.skipIf(!canMount())("ends the run as storage, and the store says so", async () => {
+  test.skipIf(lacks(canMount()))("ends the run as storage, and the store says so", async () => {
     await using app = await startApp({ script: ({ newText }) => (newText.endsWith("again") ? say("ok") : chatty()) });
     const script = `mkdir ~/.xagent/state; mount -t tmpfs -o size=2m none ~/.xagent/state
       "$0" "$@"; "$0" runs --json >&2; mount -o remount,size=64m ~/.xagent/state; "$0" run --continue again > after 2>&1`;

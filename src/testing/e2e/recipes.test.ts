@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { startApp } from "../app.ts";
 import { commandTree, unknownFlags } from "../command-tree.ts";
 import { call, say } from "../model-server/script.ts";
-import { XAGENT } from "../process.ts";
+import { lacks, XAGENT } from "../process.ts";
 
 const ROOT = join(import.meta.dir, "../../..");
 const shellBlocks = (markdown) => [...markdown.matchAll(/^```sh\n(.*?)^```/gms)].map(([, text]) => text);
@@ -23,7 +23,7 @@ const RECIPES = {
 
 for (const section of (await Bun.file(join(ROOT, "docs/recipes.md")).text()).split(/^## /m).slice(1)) {
   const heading = section.split("\n", 1)[0];
-  test.skipIf(!Bun.which("jq") && !process.env.CI)(`recipe: ${heading}`, async () => {
+  test.skipIf(lacks(Bun.which("jq")))(`recipe: ${heading}`, async () => {
     const [script, code, output] = RECIPES[heading];
     const env = { PATH: `${dirname(XAGENT)}:${process.env.PATH}` };
     await using app = await startApp({

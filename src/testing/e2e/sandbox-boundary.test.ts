@@ -3,12 +3,12 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { API_KEY, startApp } from "../app.ts";
 import { call, say } from "../model-server/script.ts";
+import { lacks } from "../process.ts";
 import { startHost } from "../rpc-host.ts";
 import {
   AS_IN_DOCKER,
   attemptProgram,
   LEVELS,
-  lacks,
   machineAbi,
   OLD_KERNELS,
   ORDINARY_USER,

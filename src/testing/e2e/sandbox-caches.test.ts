@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { eventually } from "../process.ts";
-import { LEVELS, lacks, startShell } from "../shell.ts";
+import { eventually, lacks } from "../process.ts";
+import { LEVELS, startShell } from "../shell.ts";
 import { STORIES } from "../tools/stories.ts";
 import { tell } from "../tools/story.ts";
 

@@ -4,8 +4,8 @@ import { existsSync, mkdirSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
 import { call } from "../model-server/script.ts";
-import { eventually } from "../process.ts";
-import { LEVELS, lacks, OLD_KERNELS, startShell } from "../shell.ts";
+import { eventually, lacks } from "../process.ts";
+import { LEVELS, OLD_KERNELS, startShell } from "../shell.ts";
 
 const works = (...command) => !!Bun.which(command[0]) && Bun.spawnSync(command).success;
 const SSHD = "/usr/sbin/sshd";

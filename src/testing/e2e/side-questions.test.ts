@@ -24,7 +24,7 @@ test("a side question is answered while the run goes on, from a redacted view, a
 
   const side = await host.call("sideQuestions.start", { sessionId, question: "SIDE-QUESTION?" });
   let state = await host.call("sideQuestions.read", { runId: side.runId });
-  while (state.status === "running")
+  for (let reads = 0; state.status === "running" && reads < 100; reads++)
     state = await host.call("sideQuestions.read", { runId: side.runId, revision: state.revision });
   expect(state).toMatchObject({ status: "completed", question: "SIDE-QUESTION?", answer: "It is reading env.txt." });
   expect(await host.call("sessions.get", { sessionId })).toEqual(before);

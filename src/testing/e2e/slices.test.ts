@@ -198,7 +198,7 @@ describe("steering", () => {
     await using app = await startApp({ script: () => ({ text: "Done.", delayMs: 4 }) });
     const [owner, other] = [startHost(app), startHost(app)];
     const outcomes = new Set();
-    for (let i = 0; i < 40 || outcomes.size < 2; i++) {
+    for (let i = 0; i < 40 || (outcomes.size < 2 && i < 200); i++) {
       const { runId, sessionId } = await owner.start();
       await Bun.sleep(i % 10 === 9 ? 5 * i : i % 10);
       const { error } = await other.request("runs.steer", { runId, text: `STEER-${i}.` });

@@ -5,7 +5,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { startApp } from "../app.ts";
 import { call, calls, say } from "../model-server/script.ts";
-import { lacks } from "../shell.ts";
+import { lacks } from "../process.ts";
 import { MODEL_FLAG } from "../sums-suite.ts";
 
 const SUITES = join(import.meta.dir, "../../features/eval/suites");

@@ -32,7 +32,7 @@ test.concurrent.each(SIZES)(
 
     const menu = terminal.find("› Allow");
     const read = [...body()];
-    while (!/–(\d+) of \1$/m.test(terminal.text())) {
+    for (let pages = 0; pages < 100 && !/–(\d+) of \1$/m.test(terminal.text()); pages++) {
       const place = /\d+–\d+ of/.exec(terminal.text())[0];
       terminal.press("pageDown");
       await terminal.untilGone(` ${place}`);

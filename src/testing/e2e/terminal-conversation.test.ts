@@ -147,7 +147,7 @@ test.concurrent("a long session is scrolled, searched and copied from, to its ve
 
   // Across the edge of what was first read, and many edges of what is mounted.
   const seen = new Set();
-  while (!seen.has(65)) {
+  for (let pages = 0; pages < 500 && !seen.has(65); pages++) {
     const before = terminal.text();
     terminal.press("pageUp");
     for (const [, turn] of (await terminal.until((screen) => screen !== before)).matchAll(/Question (\d+)/g))

@@ -3,7 +3,7 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { startApp } from "../app.ts";
 import { calls, say } from "../model-server/script.ts";
-import { eventually, XAGENT } from "../process.ts";
+import { eventually, lacks, XAGENT } from "../process.ts";
 import { openTerminal, spawnTerminal } from "../terminal.ts";
 
 const FAMILY = "👨‍👩‍👧‍👦";
@@ -198,7 +198,7 @@ test.concurrent.each([
   expect([...new Set(colours.map(([, kind, basic]) => kind ?? basic))]).toEqual(kinds);
 });
 
-test.skipIf(!Bun.which("tmux") && !process.env.CI)("it works in tmux", async () => {
+test.skipIf(lacks(Bun.which("tmux")))("it works in tmux", async () => {
   await using app = await startApp({ script: [say("Through 漢字 **tmux**.")] });
   const tmux = ["tmux", "-u", "-S", join(app.scratch, "tmux"), "-f", "/dev/null"];
   await using _server = { [Symbol.asyncDispose]: async () => void Bun.spawnSync([...tmux, "kill-server"]) };

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import * as fc from "fast-check";
 import { startApp } from "../app.ts";
 import { call, say } from "../model-server/script.ts";
+import { eventually } from "../process.ts";
 import { readTree } from "../read-tree.ts";
 import { startHost } from "../rpc-host.ts";
 import { LEVELS } from "../shell.ts";
@@ -102,9 +103,7 @@ class Witness {
   }
 }
 
-async function until(isSo) {
-  while (!isSo()) await Bun.sleep(1);
-}
+const until = (isSo) => eventually(isSo, 1);
 
 test.skipIf(LEVELS.length === 0)(
   "while a person works too, undo restores exactly the run's changes, and no content is lost",

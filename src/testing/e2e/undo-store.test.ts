@@ -6,7 +6,7 @@ import { writeOutStart } from "../../features/undo/snapshots/write-out.ts";
 import { Services } from "../../runtime/services.ts";
 import { startApp } from "../app.ts";
 import { call } from "../model-server/script.ts";
-import { eventually } from "../process.ts";
+import { eventually, lacks } from "../process.ts";
 import { readTree } from "../read-tree.ts";
 import { startHost } from "../rpc-host.ts";
 import { gaps, play, rows, storeBytes } from "../undo.ts";
@@ -124,7 +124,7 @@ test("a run that 0.1.0 recorded is undone, redone and written out", async () => 
   expect(app.sh("cd ../suite/old/files; cat a.txt team/memory.md")).toBe("one\nBe brief.\n");
 });
 
-test.skipIf(!existsSync("/dev/shm"))(
+test.skipIf(lacks(existsSync("/dev/shm")))(
   "with the home on another file system, large files go by copy and none is lost",
   async () => {
     const XAGENT_HOME = mkdtempSync("/dev/shm/xagent-test-");
