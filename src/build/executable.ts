@@ -7,7 +7,7 @@ const ENTRY_POINTS = [
   "bin/xagent.ts",
   "src/features/web/convert-worker.ts",
   "src/features/files/pdf-worker.ts",
-  "src/features/undo/snapshots/probe-worker.ts",
+  "src/features/undo/scan/stats-worker.ts",
 ];
 const SUITES = "dist/suites.bin";
 

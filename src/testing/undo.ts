@@ -1,7 +1,7 @@
 /** For tests of undo. */
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Gap } from "../features/undo/snapshots/schemas.ts";
+import type { Gap } from "../features/undo/store/gaps.ts";
 import type { Result } from "../runtime/method-table.ts";
 import type { App } from "./app.ts";
 import { call, say, type Turn } from "./model-server/script.ts";

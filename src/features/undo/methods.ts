@@ -6,13 +6,11 @@ import { XagentError } from "../../protocol/errors.ts";
 import { PageSize, RunRecord } from "../../protocol/records.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
-import { limitationsOf, pairRenames, readChangeSet, worthListing } from "./change-set.ts";
-import { patchOf } from "./patch.ts";
+import { limitationsOf, listedChanges, pairRenames, patchOf, readChangeSet } from "./change-set.ts";
 import { recordingsDone } from "./recording.ts";
-import { unrecordedKey } from "./snapshots/coverage.ts";
-import { Limitations, Restoration, TurnParams } from "./snapshots/schemas.ts";
-import { openSnapshots } from "./snapshots/store.ts";
-import { turnRun } from "./turn.ts";
+import { Limitations, Restoration, UndoParams } from "./schemas.ts";
+import { openSnapshots, unrecordedKey } from "./store/store.ts";
+import { undoOrRedo } from "./undo.ts";
 
 const MAX_CHARS = 8_000_000;
 
@@ -36,18 +34,18 @@ export const methods = {
     async handle({ sessionId, cwd, limit }, { services }) {
       const { store, home } = services;
       if (sessionId !== undefined) store.sessions.get(sessionId);
-      const place = sessionId ?? (cwd && findWorkspace(realFolder(cwd)).root);
-      if (!place) throw new XagentError("invalid_params", "runs.changed: give a sessionId or a cwd.");
+      const owner = sessionId ?? (cwd && findWorkspace(realFolder(cwd)).root);
+      if (!owner) throw new XagentError("invalid_params", "runs.changed: give a sessionId or a cwd.");
       await recordingsDone();
 
       using snapshots = openSnapshots(home.stateDir);
-      const recorded = snapshots.runs.thatChanged(sessionId === undefined ? "root" : "session_id", place, limit);
+      const recorded = snapshots.runs.thatChanged(sessionId === undefined ? "root" : "session_id", owner, limit);
       const unrecorded = store.sql.all<{ runId: string }>(
         `SELECT runs.id AS runId FROM sessions JOIN runs ON runs.session_id = sessions.id
        JOIN session_values ON session_values.session_id = sessions.id AND key = ?1 || runs.id
        WHERE sessions.${sessionId === undefined ? "workspace_root" : "id"} = ?2 ORDER BY runs.rowid DESC LIMIT ?3`,
         unrecordedKey(""),
-        place,
+        owner,
         limit,
       );
       const runs = [...new Set([...recorded, ...unrecorded].map(({ runId }) => runId))].flatMap((runId) => {
@@ -91,7 +89,7 @@ export const methods = {
       const pace = pacer(connection.signal);
       const files: FileChange[] = [];
       let chars = 0;
-      for (const pair of pairRenames(worthListing(changes))) {
+      for (const pair of pairRenames(listedChanges(changes))) {
         await pace();
         const { path, from, before, after } = pair;
         const shown =
@@ -124,20 +122,20 @@ export const methods = {
   "runs.undo": defineMethod({
     description:
       "Puts back what a run changed in the workspace, and tells the model. A file that has changed since is left alone. The session must be idle.",
-    params: TurnParams.extend({
+    params: UndoParams.extend({
       uncertain: z
         .boolean()
         .default(false)
         .describe("Also the changes that may be someone else's. Naming such a file does the same for it."),
     }),
     result: Restoration,
-    handle: (params, { services }) => turnRun(services, "undo", params),
+    handle: (params, { services }) => undoOrRedo(services, "undo", params),
   }),
 
   "runs.redo": defineMethod({
     description: "Reverses `runs.undo`, with the same care: a file that has changed since the undo is left alone.",
-    params: TurnParams,
+    params: UndoParams,
     result: Restoration,
-    handle: (params, { services }) => turnRun(services, "redo", params),
+    handle: (params, { services }) => undoOrRedo(services, "redo", params),
   }),
 };

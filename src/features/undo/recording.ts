@@ -1,15 +1,18 @@
-/** Gives each top-level run a recorder at its first changing call. Its subagents' calls go to the same one. */
+/** Creates each top-level run's recorder at its first changing call, and prunes the store in the background. */
 
+import { existsSync } from "node:fs";
 import type { ToolOutput } from "../../agent/tool.ts";
 import type { Run } from "../../runtime/feature.ts";
+import type { Services } from "../../runtime/services.ts";
 import type { ToolCall } from "../../runtime/tool.ts";
-import { Call } from "./call.ts";
-import { Recorder } from "./recorder.ts";
-import type { UndoSettings } from "./snapshots/coverage.ts";
-import { pruneIfDue } from "./snapshots/prune.ts";
+import { CallRecorder } from "./record/call.ts";
+import { Recorder } from "./record/recorder.ts";
+import { prune, pruneIfDue } from "./store/prune.ts";
+import { type UndoSettings, undoSettings } from "./store/settings.ts";
+import { openSnapshots, snapshotsPath } from "./store/store.ts";
 import { recorderSlot } from "./watch.ts";
 
-/** Those that are not closed. A supervised job keeps its run's open. */
+/** The recorders of this process. A supervised job keeps its run's recorder open after the run has ended. */
 const open = new Set<Recorder>();
 let closing = new AbortController();
 let pruning: Promise<void> | undefined;
@@ -19,16 +22,16 @@ export function recordCall(context: ToolCall, change: () => Promise<ToolOutput>)
   const { run } = slot;
   run.signal.throwIfAborted();
   if (!slot.recorder) {
-    const made = new Recorder(run, (settings) => prune(run, settings));
+    const made = new Recorder(run, (settings) => pruneInBackground(run, settings));
     open.add(made);
     void made.closed.then(() => open.delete(made));
     slot.recorder = made;
   }
-  return slot.recorder.around(new Call(context), change);
+  return slot.recorder.around(new CallRecorder(context), change);
 }
 
-/** It goes on while the run waits for its model. Whatever stops it, a later run tries again. */
-function prune({ services }: Run, settings: UndoSettings) {
+/** It runs while the run waits for its model. If it is stopped, a later run tries again. */
+function pruneInBackground({ services }: Run, settings: UndoSettings) {
   pruning ??= pruneIfDue(services, settings, closing.signal)
     .catch(() => {})
     .finally(() => {
@@ -46,4 +49,16 @@ export async function stopRecording() {
   closing.abort();
   closing = new AbortController();
   await pruning;
+}
+
+/** Removing a session also removes the file content that its runs recorded. */
+export async function forgetRemovedRuns(services: Services) {
+  const { store, home } = services;
+  if (!existsSync(snapshotsPath(home.stateDir))) return;
+  await recordingsDone();
+  using snapshots = openSnapshots(home.stateDir);
+  const isStored = ({ runId }: { runId: string }) => store.sql.get("SELECT 1 FROM runs WHERE id = ?", runId);
+  if (snapshots.runs.all().every(isStored)) return;
+  await prune(services, snapshots, undoSettings(services.userConfig()));
+  snapshots.sql.vacuum();
 }

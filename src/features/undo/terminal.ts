@@ -6,7 +6,8 @@ import { changeRows, tally } from "../../ui/terminal/change-rows.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import type { Page, Paragraph, Row } from "../../ui/terminal/page.ts";
 import { ago, counted } from "../../ui/terminal/page-words.ts";
-import { allGaps, gapLine } from "./snapshots/schemas.ts";
+import { allGaps } from "./schemas.ts";
+import { gapLine } from "./store/gaps.ts";
 import { type Direction, idAndPaths, nextRunTo, restorationLines } from "./wording.ts";
 
 export const mount: Mount = (context) => {

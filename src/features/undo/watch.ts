@@ -1,19 +1,7 @@
 /** Lets other features have their work recorded. It is light: the recorder is loaded at a run's first changing call. */
+
 import type { Run } from "../../runtime/feature.ts";
-import type { ChangeListener } from "../../sandbox/supervision.ts";
-import type { Recorder } from "./recorder.ts";
-
-/** A command, a hook, or a call of an external tool. */
-export interface Work {
-  /** Whether each of its changes will be reported to `onChange`. */
-  isSupervised: boolean;
-  isHook?: boolean;
-}
-
-/** Dispose of it once the work has ended. Neither that nor `onChange` fails. */
-export interface Watcher extends AsyncDisposable {
-  onChange: ChangeListener;
-}
+import type { Recorder, Watcher, Work } from "./record/recorder.ts";
 
 const newSlot = (run: Run): { run: Run; recorder?: Recorder } => ({ run });
 

@@ -4,7 +4,8 @@ import { resolve } from "node:path";
 import { counted } from "../../lib/text.ts";
 import type { Result } from "../../runtime/method-table.ts";
 import { plainLine } from "../../ui/plain.ts";
-import { allGaps, gapLine, type Limitations, type Restoration } from "./snapshots/schemas.ts";
+import { allGaps, type Limitations, type Restoration } from "./schemas.ts";
+import { gapLine } from "./store/gaps.ts";
 
 export type Direction = "undo" | "redo";
 export type ChangedRun = Result<"runs.changed">["runs"][number];

@@ -2,7 +2,7 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { writeOutStart } from "../../features/undo/snapshots/write-out.ts";
+import { writeOutStart } from "../../features/undo/start-state.ts";
 import { Services } from "../../runtime/services.ts";
 import { startApp } from "../app.ts";
 import { call } from "../model-server/script.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { writeOutStart } from "../../features/undo/snapshots/write-out.ts";
+import { writeOutStart } from "../../features/undo/start-state.ts";
 import { Services } from "../../runtime/services.ts";
 import { API_KEY, startApp } from "../app.ts";
 import { familyModel } from "../family-model.ts";

@@ -25,7 +25,7 @@ const HOUR_MS = 3_600_000;
 /** A link keeps a file that is about to lose its name. A clone, where the file system has them, keeps any. */
 export type KeepBy = "link" | "clone" | "copy";
 
-export class Objects {
+export class ObjectStore {
   readonly #waiting = new Map<string, Uint8Array<ArrayBuffer>>();
   #waitingBytes = 0;
   #storedBytes: number | undefined;

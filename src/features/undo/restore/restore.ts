@@ -1,25 +1,25 @@
 /** Takes paths from one content to another. Each is changed only if, at that moment, it still holds the first. */
 import { resolve } from "node:path";
-import { messageOf } from "../../lib/errors.ts";
-import { fileError } from "../../lib/files/errors.ts";
-import { pacer } from "../../lib/wait.ts";
-import { rebuiltPart } from "../../sandbox/rebuilt.ts";
-import type { OpenPlace, Place } from "./place.ts";
-import { type Change, type Covered, identityOf, isAsLeft, isSame, parentOf } from "./snapshots/entry.ts";
-import type { Gap, GapReason } from "./snapshots/schemas.ts";
+import { messageOf } from "../../../lib/errors.ts";
+import { fileError } from "../../../lib/files/errors.ts";
+import { pacer } from "../../../lib/wait.ts";
+import { rebuiltPart } from "../../../sandbox/rebuilt.ts";
+import { identityOf, isAsLeft, isSame, type PathChange, parentOf, type RestorableEntry } from "../store/entry.ts";
+import type { Gap, GapReason } from "../store/gaps.ts";
+import type { OpenPath, PathHandle } from "./path-handle.ts";
 
 /** `before` is what the path should hold now, and `after` what it is to hold. */
-export type Move = Change<Covered>;
+export type Move = PathChange<RestorableEntry>;
 
-export type Left = Map<Move, Gap>;
+export type SkippedMoves = Map<Move, Gap>;
 
 const OWNER = 0o700;
 
 /** `moves` has each folder before what is in it. It lets other work run meanwhile, but is never stopped halfway. */
-export async function restore(moves: Move[], root: string, openPlace: OpenPlace, onDone?: (move: Move) => void) {
+export async function restore(moves: Move[], root: string, openPath: OpenPath, onDone?: (move: Move) => void) {
   const pace = pacer();
   const done = new Set<Move>();
-  const left: Left = new Map();
+  const left: SkippedMoves = new Map();
   const cleared = new Set<Move>();
   /** The mode that a folder is to have in the end. Until then its owner may write in it. */
   const modes = new Map<Move, number>();
@@ -31,12 +31,12 @@ export async function restore(moves: Move[], root: string, openPlace: OpenPlace,
     done.add(move);
     onDone?.(move);
   }
-  async function each(some: Move[], act: (move: Move, place: Place) => void) {
+  async function each(some: Move[], act: (move: Move, handle: PathHandle) => void) {
     for (const move of some) {
       await pace();
       try {
-        using place = openPlace(resolve(root, move.path), [move.before, move.after]);
-        act(move, place);
+        using handle = openPath(resolve(root, move.path), [move.before, move.after]);
+        act(move, handle);
       } catch (error) {
         leave(move, "failed", `${move.path}: ${messageOf(fileError(error, "It"))}`);
       }
@@ -46,11 +46,11 @@ export async function restore(moves: Move[], root: string, openPlace: OpenPlace,
 
   await each(
     pending().filter(({ before }) => before?.kind === "folder"),
-    (move, place) => {
+    (move, handle) => {
       const { before, after } = move;
-      if (before?.kind !== "folder" || isSame(place.content, after)) return;
-      if (!isSame(place.content, before)) return leave(move, "changed_since");
-      if ((before.mode & OWNER) !== OWNER) place.setFolderMode(before.mode | OWNER);
+      if (before?.kind !== "folder" || isSame(handle.content, after)) return;
+      if (!isSame(handle.content, before)) return leave(move, "changed_since");
+      if ((before.mode & OWNER) !== OWNER) handle.setFolderMode(before.mode | OWNER);
       if (after?.kind === "folder" || (before.mode & OWNER) !== OWNER)
         modes.set(move, (after?.kind === "folder" ? after : before).mode);
       if (after?.kind === "folder") finish(move);
@@ -65,17 +65,17 @@ export async function restore(moves: Move[], root: string, openPlace: OpenPlace,
     pending()
       .filter(({ before, after }) => before && before.kind !== after?.kind)
       .reverse(),
-    (move, place) => {
+    (move, handle) => {
       const { before, after } = move;
-      if (isSame(place.content, after)) return;
+      if (isSame(handle.content, after)) return;
       // A folder's mode was checked above, and may have been opened there.
       const isUntouched =
-        before?.kind === "folder" ? place.content?.kind === "folder" : isAsLeft(before, place.content);
+        before?.kind === "folder" ? handle.content?.kind === "folder" : isAsLeft(before, handle.content);
       if (!isUntouched) return leave(move, "changed_since");
       if (before?.kind === "folder" && needed.has(move.path)) return leave(move, "not_empty");
-      if (!place.remove()) {
+      if (!handle.remove()) {
         const isRebuilt = (name: string) => holdingRebuilt.has(`${move.path}/${name}`) || rebuiltPart(name, () => true);
-        if (!after && place.names.every(isRebuilt)) holdingRebuilt.add(move.path);
+        if (!after && handle.names.every(isRebuilt)) holdingRebuilt.add(move.path);
         return leave(move, holdingRebuilt.has(move.path) ? "rebuilt" : "not_empty");
       }
       modes.delete(move);
@@ -86,29 +86,29 @@ export async function restore(moves: Move[], root: string, openPlace: OpenPlace,
 
   await each(
     pending().filter(({ after }) => after),
-    (move, place) => {
+    (move, handle) => {
       const { before, after } = move;
       if (!after) return;
       const file = after.kind === "file" && after.links > 1 && `${identityOf(after)} ${after.hash} ${after.mode}`;
       // A mode that came back under one name has come back under all.
-      if (isSame(place.content, after)) return file && firstNames.has(file) ? finish(move) : undefined;
-      if (!isAsLeft(cleared.has(move) ? undefined : before, place.content)) return leave(move, "changed_since");
-      if (!place.hasFolder) return leave(move, "no_folder");
+      if (isSame(handle.content, after)) return file && firstNames.has(file) ? finish(move) : undefined;
+      if (!isAsLeft(cleared.has(move) ? undefined : before, handle.content)) return leave(move, "changed_since");
+      if (!handle.hasFolder) return leave(move, "no_folder");
       if (after.kind === "folder") {
-        place.put({ ...after, mode: after.mode | OWNER });
+        handle.put({ ...after, mode: after.mode | OWNER });
         if ((after.mode & OWNER) !== OWNER) modes.set(move, after.mode);
       } else if (file) {
-        place.put(after, firstNames.get(file));
+        handle.put(after, firstNames.get(file));
         firstNames.getOrInsert(file, resolve(root, move.path));
       } else {
-        place.put(after);
+        handle.put(after);
       }
       finish(move);
     },
   );
 
-  await each(moves.filter((move) => modes.has(move)).reverse(), (move, place) =>
-    place.setFolderMode(modes.get(move) ?? OWNER),
+  await each(moves.filter((move) => modes.has(move)).reverse(), (move, handle) =>
+    handle.setFolderMode(modes.get(move) ?? OWNER),
   );
   return { done: moves.filter((move) => done.has(move)), left };
 }

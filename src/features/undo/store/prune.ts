@@ -1,9 +1,8 @@
 /** Drops the oldest runs' records, by age and by size, and then every object that no run still needs. */
 import { pacer } from "../../../lib/wait.ts";
 import type { Services } from "../../../runtime/services.ts";
-import { MEGABYTE, type UndoSettings } from "./coverage.ts";
-import { openSnapshots, type RecordedRun, type Snapshots } from "./store.ts";
-import type { StoredEntries, StoredTree } from "./tree.ts";
+import { MEGABYTE, type UndoSettings } from "./settings.ts";
+import { openSnapshots, type RecordedRun, type SnapshotStore, type StoredEntries, type StoredTree } from "./store.ts";
 
 const DAY_MS = 86_400_000;
 /** Pruning goes well below the limit, or else every run would start it again. */
@@ -18,7 +17,7 @@ type Pace = () => Promise<void>;
 export const capacityOf = ({ keepMegabytes }: UndoSettings) => keepMegabytes * MEGABYTE * FULL_SHARE;
 
 /** A run that prunes to make room for itself. */
-interface Asker {
+interface RoomRequest {
   runId: string;
   wantedBytes: number;
   /** The objects that it holds only in memory. */
@@ -36,23 +35,23 @@ export async function pruneIfDue(services: Services, settings: UndoSettings, sig
 /** It yields often, and can be aborted at any point. */
 export async function prune(
   { store }: Services,
-  snapshots: Snapshots,
+  snapshots: SnapshotStore,
   settings: UndoSettings,
-  { signal, asker }: { signal?: AbortSignal; asker?: Asker } = {},
+  { signal, request }: { signal?: AbortSignal; request?: RoomRequest } = {},
 ) {
   const { sql } = snapshots;
   const now = Date.now();
   const keptBytes = Math.min(
     settings.keepMegabytes * MEGABYTE * KEPT_SHARE,
-    capacityOf(settings) - (asker?.wantedBytes ?? 0),
+    capacityOf(settings) - (request?.wantedBytes ?? 0),
   );
   const pace = pacer(signal);
   const latestScan = () => sql.get<{ id: number | null }>("SELECT max(rowid) AS id FROM scans")?.id;
   const [runs, scan] = [snapshots.runs.all(), latestScan()];
-  const live = runs.filter(({ runId }) => runId === asker?.runId || store.runs.isLive(runId));
+  const live = runs.filter(({ runId }) => runId === request?.runId || store.runs.isLive(runId));
   const removed = new Set(runs.filter(({ runId }) => !store.sql.get("SELECT 1 FROM runs WHERE id = ?", runId)));
 
-  const needed = new Set(asker?.inUse);
+  const needed = new Set(request?.inUse);
   let bytes = [...needed].reduce((sum, hash) => sum + (sizeOf(snapshots, hash) ?? 0), 0);
   const dropped: RecordedRun[] = [];
   for (const run of new Set([...live, ...runs.filter((run) => run.state !== "pruned" && !removed.has(run))])) {
@@ -76,16 +75,16 @@ export async function prune(
   });
   if (!isDropped) return;
   const inMemorySince = ({ runId, startedAt, openCalls, activeAt }: RecordedRun) =>
-    runId === asker?.runId ? now : snapshots.scans.of(runId).length > 0 ? startedAt : openCalls ? activeAt : now;
+    runId === request?.runId ? now : snapshots.scans.of(runId).length > 0 ? startedAt : openCalls ? activeAt : now;
   await sweep(snapshots, needed, Math.min(now, ...live.map(inMemorySince)), pace);
   store.settings.set(PRUNED_AT, String(now));
 }
 
-const sizeOf = ({ sql }: Snapshots, hash: string) =>
+const sizeOf = ({ sql }: SnapshotStore, hash: string) =>
   sql.get<{ size: number }>("SELECT length(packed) + file_bytes AS size FROM objects WHERE hash = ?", hash)?.size;
 
 /** The stored size of each object that the run needs, beyond those already known to be needed. */
-async function objectsOf({ runId, snapshot }: RecordedRun, snapshots: Snapshots, needed: Set<string>, pace: Pace) {
+async function objectsOf({ runId, snapshot }: RecordedRun, snapshots: SnapshotStore, needed: Set<string>, pace: Pace) {
   const { sql, objects, changes, scans } = snapshots;
   const rows = sql.get<{ size: number }>(
     "SELECT total(length(path) + length(json)) AS size FROM changes WHERE run_id = ?",
@@ -112,7 +111,7 @@ async function objectsOf({ runId, snapshot }: RecordedRun, snapshots: Snapshots,
   return sizes;
 }
 
-async function sweep({ sql, objects }: Snapshots, needed: Set<string>, unusedSince: number, pace: Pace) {
+async function sweep({ sql, objects }: SnapshotStore, needed: Set<string>, unusedSince: number, pace: Pace) {
   for (let after: string | undefined = ""; after !== undefined; await pace()) {
     const page: { hash: string }[] = sql.all(
       "SELECT hash FROM objects WHERE hash > ? ORDER BY hash LIMIT ?",

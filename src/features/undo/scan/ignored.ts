@@ -1,17 +1,20 @@
-/** Which paths git would ignore. The .gitignore files count also where there is no repository. */
+/** Which paths a scan covers, and which git would ignore. The .gitignore files count also where there is no repository. */
+
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { coversAny } from "../../../lib/globs.ts";
 import type { Env } from "../../../lib/home.ts";
-import { isFolder, realPath } from "../../../lib/paths.ts";
+import { isFolder, isWithin, realPath } from "../../../lib/paths.ts";
 import type { Boundary } from "../../../protocol/run-config.ts";
 import { configValues, findWorkspace, readGitFile } from "../../../sandbox/git/workspace.ts";
 import { rebuiltPart } from "../../../sandbox/rebuilt.ts";
-import { parentOf } from "./entry.ts";
+import { parentOf } from "../store/entry.ts";
+import { MEGABYTE, type UndoSettings } from "../store/settings.ts";
 import { asBytes, trackedPaths } from "./git-index.ts";
 
-const textOf = (path: string) => new TextDecoder().decode(readGitFile(path));
+const patternsIn = (path: string) => new TextDecoder().decode(readGitFile(path));
 
 /** The person's own patterns, which hold in every repository. */
 export function globalPatterns(env: Env): string {
@@ -19,10 +22,10 @@ export function globalPatterns(env: Env): string {
   const configs = [join(folder, "config"), join(homedir(), ".gitconfig")].filter((path) => existsSync(path));
   const named = configs.flatMap((path) => configValues(realPath(path), "excludesfile")).at(-1);
   const path = named ? realPath(named, homedir()) : join(folder, "ignore");
-  return existsSync(path) ? textOf(realPath(path)) : "";
+  return existsSync(path) ? patternsIn(realPath(path)) : "";
 }
 
-export const excludedPatterns = (git: Boundary["git"]) => (git ? textOf(join(git.commonDir, "info/exclude")) : "");
+export const excludedPatterns = (git: Boundary["git"]) => (git ? patternsIn(join(git.commonDir, "info/exclude")) : "");
 
 /** A nested file's pattern, rewritten to be matched from the top of the repository. */
 function fromTop(line: string, folder: string): string {
@@ -61,7 +64,7 @@ export function ignoreRules({ root, git }: Pick<Boundary, "root" | "git">, globa
   const rulesIn = (folder: string): Rules =>
     known.getOrInsertComputed(folder, () => {
       const outer = inherited(folder);
-      return adding(outer, textOf(join(root, folder, ".gitignore")), below(outer.top, folder));
+      return adding(outer, patternsIn(join(root, folder, ".gitignore")), below(outer.top, folder));
     });
 
   return (path: string, asFolder: boolean): boolean => {
@@ -73,4 +76,34 @@ export function ignoreRules({ root, git }: Pick<Boundary, "root" | "git">, globa
 /** Gives the rebuilt folder or file that a path is, or lies in. */
 export function rebuiltRule(root: string, isIgnored: ReturnType<typeof ignoreRules>) {
   return (path: string) => rebuiltPart(path, (part) => isIgnored(part, part !== path || isFolder(join(root, part))));
+}
+
+export const MAX_ENTRIES = 500_000;
+
+export interface Coverage extends Pick<Boundary, "root" | "git" | "hiddenGlobs" | "revealed"> {
+  /** Paths from the root that are never looked at. */
+  hidden: string[];
+  globalPatterns: string;
+  maxFileBytes: number;
+  maxBytes: number;
+}
+
+/** `path` is from the root. */
+export const isLeftOut = ({ root, hidden, hiddenGlobs, revealed }: Coverage, path: string) =>
+  hidden.includes(path) || (coversAny(hiddenGlobs, `${root}/${path}`) && !coversAny(revealed, `${root}/${path}`));
+
+export function coverageOf(boundary: Boundary, settings: UndoSettings, env: Env): Coverage {
+  const { root, git, home, secrets, hidden, hiddenGlobs, revealed } = boundary;
+  if ([...secrets, ...hidden].some((path) => isWithin(root, path))) throw new Error("The workspace is a hidden path.");
+  return {
+    root,
+    git,
+    hiddenGlobs,
+    revealed,
+    hidden: [home, ...secrets, ...hidden].filter((path) => isWithin(path, root)).map((path) => relative(root, path)),
+    globalPatterns: globalPatterns(env),
+    maxFileBytes: settings.maxFileMegabytes * MEGABYTE,
+    // Half, so that a workspace's snapshot does not push out every other.
+    maxBytes: (settings.keepMegabytes * MEGABYTE) / 2,
+  };
 }

@@ -1,4 +1,5 @@
 /** Undo and redo are one operation, with the two sides of each change swapped. */
+
 import { basename, dirname, join, resolve } from "node:path";
 import type * as z from "zod";
 import { isFolder, isWithin, realPath } from "../../lib/paths.ts";
@@ -8,21 +9,21 @@ import { keyVariables } from "../../providers/keys.ts";
 import type { Services } from "../../runtime/services.ts";
 import { assertIdle, holdSession } from "../../runtime/session.ts";
 import { createBoundary } from "../../sandbox/boundary/boundary.ts";
-import { limitationsOf, pairRenames, readChangeSet, worthListing } from "./change-set.ts";
-import type { Pair } from "./patch.ts";
-import { RealPlace } from "./place.ts";
-import { plan } from "./plan.ts";
-import { type Move, restore } from "./restore.ts";
-import { foldersAbove } from "./snapshots/entry.ts";
-import { allGaps, gapLine, isReal, type Restoration, type TurnParams } from "./snapshots/schemas.ts";
-import { openSnapshots, type RecordedChange } from "./snapshots/store.ts";
+import { type FilePair, limitationsOf, listedChanges, pairRenames, readChangeSet } from "./change-set.ts";
+import { DiskPath } from "./restore/path-handle.ts";
+import { planRestore } from "./restore/plan.ts";
+import { type Move, restore } from "./restore/restore.ts";
+import { allGaps, type Restoration, type UndoParams } from "./schemas.ts";
+import { foldersAbove } from "./store/entry.ts";
+import { gapLine, isReal } from "./store/gaps.ts";
+import { openSnapshots, type RecordedChange } from "./store/store.ts";
+import type { Direction } from "./wording.ts";
 
-type Way = "undo" | "redo";
-type Params = z.infer<typeof TurnParams> & { uncertain?: boolean };
+type Params = z.infer<typeof UndoParams> & { uncertain?: boolean };
 
 const MAX_NOTE_CHARS = 2_000;
 
-export async function turnRun(services: Services, way: Way, params: Params): Promise<Restoration> {
+export async function undoOrRedo(services: Services, direction: Direction, params: Params): Promise<Restoration> {
   const { store, home } = services;
   const { runId, dryRun } = params;
   using snapshots = openSnapshots(home.stateDir);
@@ -32,7 +33,7 @@ export async function turnRun(services: Services, way: Way, params: Params): Pro
     assertIdle(store, sessionId);
     return holdSession(store, sessionId);
   });
-  const isUndo = way === "undo";
+  const isUndo = direction === "undo";
   if (!isUndo && !recorded?.undoneAt) {
     throw new XagentError("invalid_request", `${runId} has not been undone, so there is nothing to redo.`);
   }
@@ -40,7 +41,7 @@ export async function turnRun(services: Services, way: Way, params: Params): Pro
     throw new XagentError("invalid_request", `The run's workspace, ${root}, is gone. Put it back there first.`);
   }
 
-  const due = new Map(
+  const pending = new Map(
     changes
       .filter(({ undone }) => !!undone !== isUndo)
       .map((change): [Move, RecordedChange] => [
@@ -49,11 +50,11 @@ export async function turnRun(services: Services, way: Way, params: Params): Pro
       ]),
   );
   const known = [...changes.map(({ path }) => path), ...gaps.map(({ subject }) => subject)];
-  const { isChosen, isNamed } = choose(root, params, known, [...due.keys()]);
-  const isDoubted = ({ path, isUncertain }: RecordedChange) =>
+  const { isChosen, isNamed } = choose(root, params, known, [...pending.keys()]);
+  const isLeftAsUncertain = ({ path, isUncertain }: RecordedChange) =>
     isUndo && isUncertain && !params.uncertain && !isNamed(path);
-  const wanted = [...due.keys()].filter((move) => isChosen(move) && !isDoubted(move));
-  const doubted = [...due.keys()].filter((move) => isChosen(move) && isDoubted(move));
+  const wanted = [...pending.keys()].filter((move) => isChosen(move) && !isLeftAsUncertain(move));
+  const uncertainMoves = [...pending.keys()].filter((move) => isChosen(move) && isLeftAsUncertain(move));
 
   const userConfig = services.userConfig();
   const { added } = store.runs.terms(runId).config.sandbox;
@@ -62,35 +63,41 @@ export async function turnRun(services: Services, way: Way, params: Params): Pro
     root,
     ...(added && { added }),
   };
-  const guard = isUndo
-    ? { startedAt: Date.parse(run.startedAt), gaps, displaced: snapshots.displaced.of(runId), doubted }
+  const context = isUndo
+    ? {
+        startedAt: Date.parse(run.startedAt),
+        gaps,
+        displaced: snapshots.displaced.of(runId),
+        uncertain: uncertainMoves,
+      }
     : undefined;
-  const planned = await plan([...due.keys()], wanted, boundary, snapshots.objects, guard);
+  const planned = await planRestore([...pending.keys()], wanted, boundary, snapshots.objects, context);
 
   let { done, left } = planned.preview;
   if (!dryRun) {
     planned.keepSources();
-    const openPlace = (path: string, expected: Move["before"][]) => new RealPlace(path, expected, snapshots.objects);
-    // Marked path by path, so that after a crash both ways are still open.
-    ({ done, left } = await restore(planned.moves, root, openPlace, (move) =>
+    const openPath = (path: string, expected: Move["before"][]) => new DiskPath(path, expected, snapshots.objects);
+    // Marked path by path, so that after a crash both undo and redo still work.
+    ({ done, left } = await restore(planned.moves, root, openPath, (move) =>
       snapshots.sql.transaction(() => {
-        snapshots.changes.set(runId, { ...(due.get(move) ?? move), undone: isUndo });
+        snapshots.changes.set(runId, { ...(pending.get(move) ?? move), undone: isUndo });
         snapshots.runs.setUndone(runId, "partly");
       }),
     ));
   }
 
-  const leftAlone = [...new Set(wanted.flatMap((move) => planned.held.get(move) ?? left.get(move) ?? []))];
-  // What was never taken back does not keep a redo from being whole.
+  const leftAlone = [...new Set(wanted.flatMap((move) => planned.blocked.get(move) ?? left.get(move) ?? []))];
+  // What was never undone does not make a redo incomplete.
   const chosenGaps = isUndo ? gaps.filter(({ subject }) => isChosen({ path: subject })) : [];
-  const complete = doubted.length === 0 && ![...leftAlone, ...chosenGaps].some(isReal);
+  const complete = uncertainMoves.length === 0 && ![...leftAlone, ...chosenGaps].some(isReal);
   if (!dryRun) {
-    // A bare undo goes on to the run before only when there is no more to ask of this one.
-    const isThrough = wanted.length === due.size && (complete || done.length > 0 || isUndone || !!recorded?.undoneAt);
-    if (isThrough) snapshots.runs.setUndone(runId, isUndo ? "wholly" : "not");
+    // An undo with no run id moves on to the previous run only when this one is finished.
+    const isFinished =
+      wanted.length === pending.size && (complete || done.length > 0 || isUndone || !!recorded?.undoneAt);
+    if (isFinished) snapshots.runs.setUndone(runId, isUndo ? "wholly" : "not");
   }
 
-  const listed = worthListing(done);
+  const listed = listedChanges(done);
   const result = services.redactor.redactDeep({
     runId,
     root,
@@ -99,10 +106,10 @@ export async function turnRun(services: Services, way: Way, params: Params): Pro
     dryRun,
     complete,
     leftAlone,
-    ...limitationsOf(chosenGaps, doubted),
+    ...limitationsOf(chosenGaps, uncertainMoves),
   });
   if (!dryRun && listed.length > 0)
-    store.entries.append(sessionId, null, { kind: "note", text: noteOf(way, run.goal, result) });
+    store.entries.append(sessionId, null, { kind: "note", text: noteOf(direction, run.goal, result) });
   return result;
 }
 
@@ -120,7 +127,7 @@ function choose(root: string, { runId, paths }: Params, known: string[], moves: 
   const isInside = (path: string) => named?.some((chosen) => isWithin(resolve(root, path), chosen)) ?? true;
   const isAbove = (path: string) => !!named?.some((chosen) => isWithin(chosen, resolve(root, path)));
   const renames = named ? pairRenames(moves).filter(({ from }) => from !== null && isInside(from)) : [];
-  const withFolders = (some: Pair[]) => new Set(some.flatMap(({ path }) => [path, ...foldersAbove(path)]));
+  const withFolders = (some: FilePair[]) => new Set(some.flatMap(({ path }) => [path, ...foldersAbove(path)]));
   const brought = withFolders(renames);
   const broughtByName = withFolders(renames.filter(({ from }) => from !== null && isAbove(from)));
   const isChosen = ({ path, before, after }: Pick<Move, "path"> & Partial<Move>) => {
@@ -130,11 +137,11 @@ function choose(root: string, { runId, paths }: Params, known: string[], moves: 
   return { isChosen, isNamed: (path: string) => isAbove(path) || broughtByName.has(path) };
 }
 
-function noteOf(way: Way, goal: string, result: Restoration): string {
+function noteOf(direction: Direction, goal: string, result: Restoration): string {
   const request = JSON.stringify(firstLine(goal, 200));
   const gaps = allGaps(result).map(gapLine);
   return [
-    way === "undo"
+    direction === "undo"
       ? `The person undid the changes made for the request ${request}. Do not make them again unless asked. These paths are back as they were before it:`
       : `The person reversed their undo of the changes made for the request ${request}. These paths are again as that work left them:`,
     cutEnd(result.restored.join("\n"), MAX_NOTE_CHARS),

@@ -1,44 +1,26 @@
 /**
- * A workspace as a scan last saw it, for work that no supervisor tells of. A scan stats every name, and reads a folder
+ * A workspace as a scan last saw it, for work that has no supervisor. A scan stats every name, and reads a folder
  * again only if its digest has changed. A stored snapshot spares the next run most of that reading. What has changed
  * since it was stored is only in memory.
  */
+
 import { pacer } from "../../../lib/wait.ts";
 import { ALWAYS_REBUILT } from "../../../sandbox/rebuilt.ts";
-import { type Coverage, MAX_ENTRIES, MEGABYTE } from "./coverage.ts";
-import { type Change, type Entry, isUnread, pathIn } from "./entry.ts";
+import { isUnread, type PathChange, pathIn } from "../store/entry.ts";
+import type { ObjectStore } from "../store/objects.ts";
+import { MEGABYTE } from "../store/settings.ts";
+import type { FolderSummary, StoredEntries, StoredTree } from "../store/store.ts";
 import { trackedPaths } from "./git-index.ts";
-import { excludedPatterns, ignoreRules, rebuiltRule } from "./ignored.ts";
-import type { Listing } from "./listing.ts";
-import type { Objects } from "./objects.ts";
-import { Probers } from "./probers.ts";
-import { Rescan } from "./rescan.ts";
-import { type Probe, probe } from "./stats.ts";
-
-interface Summary extends Pick<Listing, "names" | "digest"> {
-  /** The hash of its entries. Empty until they are stored. */
-  entries: string;
-  count: number;
-  bytes: number;
-  ignored: string[];
-}
-
-export interface StoredTree {
-  /** Stands for all that decides what is covered, but for the .gitignore files and the index. */
-  rules: string;
-  /** The stamp of git's index. */
-  index: string;
-  folders: [path: string, summary: Summary][];
-}
-
-export type StoredEntries = [name: string, entry: Entry][];
+import { type Coverage, excludedPatterns, ignoreRules, MAX_ENTRIES, rebuiltRule } from "./ignored.ts";
+import { type Listing, Rescan } from "./rescan.ts";
+import { type FolderNames, folderDigest, StatWorkers } from "./stats.ts";
 
 /** With fewer changes than this, reading them again at each run costs less than storing their folders again. */
 const STORED_AFTER = 1_000;
 
-export class Tree implements Disposable {
-  readonly #probers = new Probers();
-  #folders = new Map<string, Summary>();
+export class ScannedTree implements Disposable {
+  readonly #statWorkers = new StatWorkers();
+  #folders = new Map<string, FolderSummary>();
   readonly #unstored = new Map<string, Listing["entries"]>();
   /** What the latest scan compared with, until the next one. */
   #previous: Listing["entries"][] = [];
@@ -46,7 +28,7 @@ export class Tree implements Disposable {
   #bytes = 0;
 
   constructor(
-    private readonly objects: Objects,
+    private readonly objects: ObjectStore,
     private readonly coverage: Coverage,
     private readonly keep: (hash: string, bytes: Buffer) => Promise<void>,
   ) {}
@@ -67,14 +49,14 @@ export class Tree implements Disposable {
     ).toString(36);
     const stored = earlier ? this.objects.getJson<StoredTree>(earlier) : undefined;
     this.#folders = new Map(stored?.folders);
-    for (const summary of this.#folders.values()) this.#tally(summary, 1);
+    for (const summary of this.#folders.values()) this.#addToTotals(summary, 1);
 
-    const index = git ? probe([git.dir, "index"]) : "";
-    const isAnew = stored?.rules !== rules;
-    const reruled = isAnew ? [""] : stored.index === index ? [] : this.#newlyTracked();
-    const stale = isAnew ? [] : await this.#stale([...this.#folders]);
-    const { length } = stale.length + reruled.length > 0 ? await this.#rescan(stale, signal, reruled) : [];
-    if (earlier && !isAnew && length + stale.length < STORED_AFTER) return earlier;
+    const index = git ? folderDigest([git.dir, "index"]) : "";
+    const hasNewRules = stored?.rules !== rules;
+    const withNewRules = hasNewRules ? [""] : stored.index === index ? [] : this.#newlyTracked();
+    const stale = hasNewRules ? [] : await this.#stale([...this.#folders]);
+    const { length } = stale.length + withNewRules.length > 0 ? await this.#rescan(stale, signal, withNewRules) : [];
+    if (earlier && !hasNewRules && length + stale.length < STORED_AFTER) return earlier;
 
     const pace = pacer(signal);
     for (const [folder, summary] of this.#folders) {
@@ -90,7 +72,7 @@ export class Tree implements Disposable {
   }
 
   /** The entries that were touched since they were last seen. Not all of those differ. */
-  async scan(): Promise<Change[]> {
+  async scan(): Promise<PathChange[]> {
     const stale = await this.#stale([...this.#folders]);
     return stale.length === 0 ? [] : this.#rescan(stale);
   }
@@ -102,14 +84,14 @@ export class Tree implements Disposable {
     }
   }
 
-  async #stale(folders: [string, Summary][]): Promise<string[]> {
-    const probes = folders.map(([folder, { names }]): Probe => [`${this.coverage.root}/${folder}`, names]);
+  async #stale(folders: [string, FolderSummary][]): Promise<string[]> {
+    const requests = folders.map(([folder, { names }]): FolderNames => [`${this.coverage.root}/${folder}`, names]);
     const names = folders.reduce((sum, [, { count }]) => sum + count, 0);
-    const digests = await this.#probers.digests(probes, names);
+    const digests = await this.#statWorkers.digests(requests, names);
     return folders.filter(([, { digest }], at) => digest !== digests[at]).map(([folder]) => folder);
   }
 
-  /** `git add --force` changes nothing that a probe would see. */
+  /** `git add --force` changes no stats in the workspace. */
   #newlyTracked(): string[] {
     const isTracked = trackedPaths(this.coverage.git);
     return [...this.#folders]
@@ -117,8 +99,8 @@ export class Tree implements Disposable {
       .map(([folder]) => folder);
   }
 
-  /** `reruled`, in a run's first scan, holds the folders under which rules have changed. A throw spoils the tree. */
-  async #rescan(stale: string[], signal?: AbortSignal, reruled?: string[]) {
+  /** `withNewRules`, in a run's first scan, holds the folders under which rules have changed. After a throw, the tree cannot be used. */
+  async #rescan(stale: string[], signal?: AbortSignal, withNewRules?: string[]) {
     const { objects, coverage } = this;
     const byGit = ignoreRules(coverage, coverage.globalPatterns);
     const rebuilt = rebuiltRule(coverage.root, byGit);
@@ -130,11 +112,11 @@ export class Tree implements Disposable {
       return this.#unstored.get(folder) ?? new Map(hash ? objects.getJson<StoredEntries>(hash) : []);
     };
     const pace = pacer(signal);
-    const rescan = new Rescan(rules, !!reruled, knownEntries, pace, (folder, listing) =>
+    const rescan = new Rescan(rules, !!withNewRules, knownEntries, pace, (folder, listing) =>
       this.#replace(folder, listing),
     );
-    for (const folder of [...stale, ...(reruled ?? [])].sort((a, b) => a.length - b.length)) {
-      await rescan.visit(folder, { rulesChanged: reruled?.includes(folder) });
+    for (const folder of [...stale, ...(withNewRules ?? [])].sort((a, b) => a.length - b.length)) {
+      await rescan.visit(folder, { rulesChanged: withNewRules?.includes(folder) });
     }
 
     // Checked before any content is read, so that a workspace that is too large costs only its listing.
@@ -145,29 +127,29 @@ export class Tree implements Disposable {
 
   #replace(folder: string, listing: Listing | null) {
     const old = this.#folders.get(folder);
-    if (old) this.#tally(old, -1);
+    if (old) this.#addToTotals(old, -1);
     this.#unstored.delete(folder);
     if (!listing) return void this.#folders.delete(folder);
 
     const { names, digest, entries } = listing;
-    const summary: Summary = { names, digest, entries: "", count: entries.size, bytes: 0, ignored: [] };
+    const summary: FolderSummary = { names, digest, entries: "", count: entries.size, bytes: 0, ignored: [] };
     for (const [name, entry] of entries) {
       if (entry.kind === "file" && !isUnread(entry)) summary.bytes += entry.size;
       if (entry.kind === "uncovered" && entry.why === "ignored") summary.ignored.push(name);
     }
     this.#folders.set(folder, summary);
     this.#unstored.set(folder, entries);
-    this.#tally(summary, 1);
+    this.#addToTotals(summary, 1);
     if (this.#count > MAX_ENTRIES) throw tooLarge(`${MAX_ENTRIES} files and folders`, "start in a smaller folder");
   }
 
-  #tally({ count, bytes }: Summary, sign: 1 | -1) {
+  #addToTotals({ count, bytes }: FolderSummary, sign: 1 | -1) {
     this.#count += sign * count;
     this.#bytes += sign * bytes;
   }
 
   [Symbol.dispose]() {
-    this.#probers[Symbol.dispose]();
+    this.#statWorkers[Symbol.dispose]();
   }
 }
 

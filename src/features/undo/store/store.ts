@@ -1,13 +1,14 @@
 /**
  * snapshots.db: what runs changed, and what those paths held. It is apart from xagent.db because it is large,
- * and because deleting it loses nothing but the way back.
+ * and because deleting it loses only the ability to undo.
  */
+
 import { join } from "node:path";
 import { makePrivateFolder } from "../../../lib/home.ts";
 import { Sql } from "../../../store/database.ts";
-import type { Change, Covered } from "./entry.ts";
-import { Objects } from "./objects.ts";
-import type { Gap, GapReason } from "./schemas.ts";
+import type { PathChange, PathEntry, RestorableEntry } from "./entry.ts";
+import type { Gap, GapReason } from "./gaps.ts";
+import { ObjectStore } from "./objects.ts";
 
 const MIGRATIONS = [
   `
@@ -80,7 +81,7 @@ export interface RecordedRun {
   isPartlyUndone: 0 | 1;
 }
 
-export interface RecordedChange extends Change<Covered> {
+export interface RecordedChange extends PathChange<RestorableEntry> {
   undone?: boolean;
   /** It may be someone else's, in whole or in part. */
   isUncertain?: boolean | undefined;
@@ -89,6 +90,27 @@ export interface RecordedChange extends Change<Covered> {
   /** A command was still writing it, so `after` is not what that command left. */
   isOpen?: boolean | undefined;
 }
+
+export interface FolderSummary {
+  /** These two are as in a scan's `Listing`. */
+  names: string;
+  digest: string | null;
+  /** The hash of its entries. Empty until they are stored. */
+  entries: string;
+  count: number;
+  bytes: number;
+  ignored: string[];
+}
+
+export interface StoredTree {
+  /** A hash of all that decides what is covered, except the .gitignore files and the index. */
+  rules: string;
+  /** The stamp of git's index. */
+  index: string;
+  folders: [path: string, summary: FolderSummary][];
+}
+
+export type StoredEntries = [name: string, entry: PathEntry][];
 
 const RUN = `SELECT id AS runId, session_id AS sessionId, root, snapshot, head, state, started_at AS startedAt,
   open_calls AS openCalls, active_at AS activeAt, undone_at AS undoneAt, is_partly_undone AS isPartlyUndone FROM runs`;
@@ -197,7 +219,10 @@ export function openSnapshots(stateDir: string) {
       void sql.run("INSERT OR IGNORE INTO gaps VALUES (?, ?, ?)", runId, reason, subject),
   };
 
-  const objects = new Objects(sql, join(stateDir, "kept"));
+  const objects = new ObjectStore(sql, join(stateDir, "kept"));
   return { sql, objects, runs, scans, changes, displaced, gaps, [Symbol.dispose]: () => sql.close() };
 }
-export type Snapshots = ReturnType<typeof openSnapshots>;
+export type SnapshotStore = ReturnType<typeof openSnapshots>;
+
+/** The session value that marks a run whose changes were not all recorded. It says why, or is empty if undo was off. */
+export const unrecordedKey = (runId: string) => `undo-off:${runId}`;

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { RealPlace } from "./place.ts";
+import { DiskPath } from "./path-handle.ts";
 import { restore } from "./restore.ts";
 
 test("a slow undo lets other work run, and spares a file that is saved meanwhile where a folder was", async () => {
@@ -23,8 +23,8 @@ test("a slow undo lets other work run, and spares a file that is saved meanwhile
     return { path, before: { kind: "folder", mode: 0o755 }, after: undefined };
   });
 
-  const openPlace = (path, expected) => new RealPlace(path, expected);
-  const { done, left } = await restore(moves, root, openPlace, ({ path }) => {
+  const openPath = (path, expected) => new DiskPath(path, expected);
+  const { done, left } = await restore(moves, root, openPath, ({ path }) => {
     if (path !== "b") return;
     Bun.sleepSync(20);
     setImmediate(() => {

@@ -1,37 +1,37 @@
 /** Decides which moves an undo or a redo may make. Above all, it never destroys what may be the only copy of something. */
 import type { Stats } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { entriesIn, entryAt, isWithin } from "../../lib/paths.ts";
-import { pacer } from "../../lib/wait.ts";
-import type { Boundary } from "../../protocol/run-config.ts";
-import { whyOutside } from "../../sandbox/boundary/boundary.ts";
-import { isHidden } from "../../sandbox/boundary/hidden.ts";
-import { findGuarded } from "../../sandbox/git/guarded-paths.ts";
-import { pretendedPlaces, RealPlace } from "./place.ts";
-import { type Left, type Move, restore } from "./restore.ts";
+import { entriesIn, entryAt, isWithin } from "../../../lib/paths.ts";
+import { pacer } from "../../../lib/wait.ts";
+import type { Boundary } from "../../../protocol/run-config.ts";
+import { whyOutside } from "../../../sandbox/boundary/boundary.ts";
+import { isHidden } from "../../../sandbox/boundary/hidden.ts";
+import { findGuarded } from "../../../sandbox/git/guarded-paths.ts";
 import {
-  type Covered,
   type FileEntry,
   foldersAbove,
   identityOf,
   isAsLeft,
   isSameContent,
   isUnread,
-} from "./snapshots/entry.ts";
-import type { Objects } from "./snapshots/objects.ts";
-import type { Gap, GapReason } from "./snapshots/schemas.ts";
-import type { RecordedChange } from "./snapshots/store.ts";
+  type RestorableEntry,
+} from "../store/entry.ts";
+import type { Gap, GapReason } from "../store/gaps.ts";
+import type { ObjectStore } from "../store/objects.ts";
+import type { RecordedChange } from "../store/store.ts";
+import { DiskPath, dryRunPaths } from "./path-handle.ts";
+import { type Move, restore, type SkippedMoves } from "./restore.ts";
 
 /** What else is known of a run that is to be undone. */
-interface Guard {
+interface UndoContext {
   startedAt: number;
   gaps: Gap[];
   /** Hashes of content that no change goes back to. */
   displaced: string[];
-  doubted: Move[];
+  uncertain: Move[];
 }
 
-/** About the most that gzip can make of anything. */
+/** About the best ratio that gzip can reach. */
 const BEST_COMPRESSION = 1_000;
 const LOSSES: GapReason[] = [
   "too_large",
@@ -43,18 +43,24 @@ const LOSSES: GapReason[] = [
   "lost_outside",
 ];
 
-const fileOf = (entry: Covered | undefined) => (entry?.kind === "file" ? entry : undefined);
+const fileOf = (entry: RestorableEntry | undefined) => (entry?.kind === "file" ? entry : undefined);
 
 /** `wanted` are those of `all` that were asked for. */
-export async function plan(all: Move[], wanted: Move[], boundary: Boundary, objects: Objects, guard?: Guard) {
+export async function planRestore(
+  all: Move[],
+  wanted: Move[],
+  boundary: Boundary,
+  objects: ObjectStore,
+  context?: UndoContext,
+) {
   const { root } = boundary;
-  const held: Left = new Map();
-  const hold = (move: Move, reason: GapReason) => void held.set(move, { reason, subject: move.path });
-  const placeOf = (move: Move) => new RealPlace(resolve(root, move.path), [move.before], objects);
+  const blocked: SkippedMoves = new Map();
+  const block = (move: Move, reason: GapReason) => void blocked.set(move, { reason, subject: move.path });
+  const openPath = (move: Move) => new DiskPath(resolve(root, move.path), [move.before], objects);
   function isInPlace(move: Move): boolean {
     try {
-      using place = placeOf(move);
-      return isAsLeft(move.before, place.content);
+      using handle = openPath(move);
+      return isAsLeft(move.before, handle.content);
     } catch {
       return false;
     }
@@ -62,51 +68,51 @@ export async function plan(all: Move[], wanted: Move[], boundary: Boundary, obje
 
   const pace = pacer();
   const guarded = findGuarded(boundary);
-  const repositoryOf = guard && newRepositories(root, all, guard);
+  const repositoryGap = context && newRepositories(root, all, context);
   const byContent = Map.groupBy(all, ({ before }) => fileOf(before)?.hash);
   /** For content that is not in the store: the path that the run moved it to. */
   const sources = new Map<Move, Move>();
   const unkept = new Set<Move>();
   for (const move of all) {
     await pace();
-    const [path, now, wish] = [resolve(root, move.path), fileOf(move.before), fileOf(move.after)];
+    const [path, now, target] = [resolve(root, move.path), fileOf(move.before), fileOf(move.after)];
     const isFolder = [move.before, move.after].every((side) => !side || side.kind === "folder");
-    if (isFolder ? isHidden(boundary, path) : whyOutside(boundary, path, guarded)) hold(move, "protected");
-    const repository = repositoryOf?.(move);
-    if (repository) held.set(move, repository);
-    if (!wish || objects.has(wish)) continue;
-    const source = byContent.get(wish.hash)?.find(isInPlace);
+    if (isFolder ? isHidden(boundary, path) : whyOutside(boundary, path, guarded)) block(move, "protected");
+    const repository = repositoryGap?.(move);
+    if (repository) blocked.set(move, repository);
+    if (!target || objects.has(target)) continue;
+    const source = byContent.get(target.hash)?.find(isInPlace);
     if (source) sources.set(move, source);
-    else if (!(now && isSameContent(now, wish))) unkept.add(move);
-    if (!source && !held.has(move)) hold(move, unkept.has(move) ? "too_large" : "changed_since");
+    else if (!(now && isSameContent(now, target))) unkept.add(move);
+    if (!source && !blocked.has(move)) block(move, unkept.has(move) ? "too_large" : "changed_since");
   }
 
   for (;;) {
-    const moves = wanted.filter((move) => !held.has(move));
-    const preview = await restore(moves, root, pretendedPlaces(objects));
-    const isStuck = (move: Move) => held.has(move) || preview.left.has(move);
-    const isOnlyCopy = guard && onlyCopies(root, all, new Set(moves), isStuck, unkept, guard);
+    const moves = wanted.filter((move) => !blocked.has(move));
+    const preview = await restore(moves, root, dryRunPaths(objects));
+    const isStuck = (move: Move) => blocked.has(move) || preview.left.has(move);
+    const isOnlyCopy = context && onlyCopies(root, all, new Set(moves), isStuck, unkept, context);
     const more = isOnlyCopy ? preview.done.filter(isOnlyCopy) : [];
-    for (const move of more) hold(move, "only_copy");
-    // To hold one file back may keep another from returning.
+    for (const move of more) block(move, "only_copy");
+    // Blocking one file may keep another from being restored.
     if (more.length > 0) continue;
 
     function keepSources() {
       const going = new Set(preview.done);
       for (const [move, source] of sources) {
-        const wish = fileOf(move.after);
+        const target = fileOf(move.after);
         // A large file whose mode alone has changed stays where it is.
-        if (!going.has(move) || (move === source && wish && isUnread(wish))) continue;
-        using place = placeOf(source);
-        place.keep(going.has(source) ? ["link", "copy"] : ["copy"]);
+        if (!going.has(move) || (move === source && target && isUnread(target))) continue;
+        using handle = openPath(source);
+        handle.keep(going.has(source) ? ["link", "copy"] : ["copy"]);
       }
     }
-    return { moves, held, preview, keepSources };
+    return { moves, blocked, preview, keepSources };
   }
 }
 
 /** A `.git` that the run made or moved stays, so its files must too: a submodule without them is broken. */
-function newRepositories(root: string, all: Move[], { gaps, startedAt }: Guard): (move: Move) => Gap | undefined {
+function newRepositories(root: string, all: Move[], { gaps, startedAt }: UndoContext): (move: Move) => Gap | undefined {
   const folders = (wanted: GapReason) =>
     gaps.flatMap(({ reason, subject }) => (reason === wanted && subject.endsWith("/.git") ? dirname(subject) : []));
   const gitIn = (folder: string) => (folder ? entryAt(resolve(root, folder, ".git")) : undefined);
@@ -130,13 +136,13 @@ function onlyCopies(
   tried: Set<Move>,
   isStuck: (move: Move) => boolean,
   unkept: Set<Move>,
-  guard: Guard,
+  context: UndoContext,
 ) {
-  const staying = new Set(guard.displaced);
+  const staying = new Set(context.displaced);
   const returning = new Set<string>();
-  const doubted = new Set(guard.doubted);
+  const uncertain = new Set(context.uncertain);
   const keysOf = (file: FileEntry) => (file.bornAt > 0 ? [file.hash, identityOf(file)] : [file.hash]);
-  let isAnyGone = guard.gaps.some((gap) => isLoss(root, gap));
+  let isAnyGone = context.gaps.some((gap) => isLoss(root, gap));
   let leastChangedSize = Infinity;
   for (const move of all) {
     const [now, original] = [fileOf(move.before), fileOf(move.after)];
@@ -144,7 +150,7 @@ function onlyCopies(
     const returns = tried.has(move) && !isStuck(move);
     if (returns) returning.add(original.hash);
     else for (const key of keysOf(original)) staying.add(key);
-    if (returns || !(isStuck(move) || doubted.has(move))) continue;
+    if (returns || !(isStuck(move) || uncertain.has(move))) continue;
     if (!now || (unkept.has(move) && now.size < original.size)) isAnyGone = true;
     else if (unkept.has(move)) leastChangedSize = Math.min(leastChangedSize, original.size);
   }

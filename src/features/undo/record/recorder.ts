@@ -1,26 +1,37 @@
-/** Records one run's calls, commands and jobs, a step at a time. It never makes any of them fail. */
+/** Records one run's calls, commands and jobs, one step at a time. It never makes any of them fail. */
 
-import { messageOf } from "../../lib/errors.ts";
-import type { Run } from "../../runtime/feature.ts";
-import { asStorageError } from "../../store/store.ts";
-import type { Call } from "./call.ts";
-import { headCommit } from "./head.ts";
-import { Ledger } from "./ledger.ts";
+import { messageOf } from "../../../lib/errors.ts";
+import type { Run } from "../../../runtime/feature.ts";
+import type { ChangeListener } from "../../../sandbox/supervision.ts";
+import { asStorageError } from "../../../store/store.ts";
+import { type UndoSettings, undoSettings } from "../store/settings.ts";
+import { openSnapshots, unrecordedKey } from "../store/store.ts";
+import { type CallRecorder, headCommit } from "./call.ts";
+import { ChangeLog } from "./change-log.ts";
+import { CommandRecorder } from "./command.ts";
 import { OpenFiles } from "./open-files.ts";
-import type { Scanner } from "./scanner.ts";
-import { type UndoSettings, undoSettings, unrecordedKey } from "./snapshots/coverage.ts";
-import { openSnapshots } from "./snapshots/store.ts";
-import { SupervisedCommand } from "./supervised.ts";
-import type { Watcher, Work } from "./watch.ts";
+import { ScanRecorder } from "./scan.ts";
 
-export const NO_UNDO = "undo_unavailable";
-/** How soon open files are looked at again: quickly after a command's call, and seldom once it is quiet. */
+export const UNDO_UNAVAILABLE = "undo_unavailable";
+/** How soon open files are checked again: quickly after a command's call, and seldom once it is quiet. */
 const CHECK_MS = { least: 4, most: 250 };
-/** While changes pour in they are stored in batches, but what a call destroys is stored before that call. */
+/** While many changes arrive they are stored in batches, but what a call destroys is stored before that call. */
 const BUSY_FLUSH_MS = 100;
 
+/** A command, a hook, or a call of an external tool. */
+export interface Work {
+  /** Whether each of its changes will be reported to `onChange`. */
+  isSupervised: boolean;
+  isHook?: boolean;
+}
+
+/** Dispose of it once the work has ended. Neither that nor `onChange` fails. */
+export interface Watcher extends AsyncDisposable {
+  onChange: ChangeListener;
+}
+
 interface Recording {
-  ledger: Ledger;
+  log: ChangeLog;
   files: OpenFiles;
 }
 
@@ -28,17 +39,17 @@ export class Recorder {
   readonly #closed = Promise.withResolvers<void>();
   /** The run has ended, and so has every supervised job of its. */
   readonly closed = this.#closed.promise;
-  readonly #held = new DisposableStack();
+  readonly #resources = new DisposableStack();
   #queue: Promise<void>;
   /** Undefined if undo is off, and once it has ended or failed. */
   #recording: Recording | undefined;
-  readonly #calls = new Set<Call>();
-  readonly #commands = new Set<SupervisedCommand>();
+  readonly #calls = new Set<CallRecorder>();
+  readonly #commands = new Set<CommandRecorder>();
   /** Null once it has ended or failed. */
-  #scanner: Scanner | null | undefined;
+  #scanner: ScanRecorder | null | undefined;
   #unsupervised = 0;
   #timer: Timer | undefined;
-  #toldAt = 0;
+  #reportedAt = 0;
   #flushedAt = 0;
 
   constructor(
@@ -46,7 +57,7 @@ export class Recorder {
     onBegun: (settings: UndoSettings) => void,
   ) {
     this.#queue = this.#begin(onBegun).catch((error) => this.#giveUp(error));
-    run.signal.addEventListener("abort", () => void this.#inTurn(() => this.#closeIfDone()));
+    run.signal.addEventListener("abort", () => void this.#enqueue(() => this.#closeIfDone()));
   }
 
   async #begin(onBegun: (settings: UndoSettings) => void) {
@@ -56,41 +67,41 @@ export class Recorder {
       this.#closed.resolve();
       return services.store.sessions.setValue(sessionId, unrecordedKey(runId), "");
     }
-    const snapshots = this.#held.use(openSnapshots(services.home.stateDir));
+    const snapshots = this.#resources.use(openSnapshots(services.home.stateDir));
     snapshots.runs.begin(runId, sessionId, config.workspaceRoot, headCommit(config.sandbox.git));
-    const ledger = new Ledger(this.run, snapshots, settings);
-    this.#recording = { ledger, files: this.#held.use(new OpenFiles(ledger)) };
+    const log = new ChangeLog(this.run, snapshots, settings);
+    this.#recording = { log, files: this.#resources.use(new OpenFiles(log)) };
     onBegun(settings);
   }
 
   idle = () => this.#queue;
 
-  #inTurn(step: (recording: Recording) => Promise<void>): Promise<void> {
+  #enqueue(step: (recording: Recording) => Promise<void>): Promise<void> {
     this.#queue = this.#queue
       .then(() => this.#recording && step(this.#recording))
       .catch((error) => this.#giveUp(error));
     return this.#queue;
   }
 
-  async around<T>(call: Call, change: () => Promise<T>): Promise<T> {
-    await this.#inTurn(async ({ ledger, files }) => {
+  async around<T>(call: CallRecorder, change: () => Promise<T>): Promise<T> {
+    await this.#enqueue(async ({ log, files }) => {
       this.#calls.add(call);
-      ledger.snapshots.runs.setOpenCalls(this.run.runId, this.#calls.size);
-      ledger.snapshots.objects.measureAgain();
+      log.snapshots.runs.setOpenCalls(this.run.runId, this.#calls.size);
+      log.snapshots.objects.measureAgain();
       for (const command of this.#commands) await command.check();
-      await call.begin(ledger, files);
+      await call.begin(log, files);
     });
     try {
       call.context.run.signal.throwIfAborted();
       return await change();
     } finally {
-      await this.#inTurn(async ({ ledger }) => {
-        await call.end(ledger);
+      await this.#enqueue(async ({ log }) => {
+        await call.end(log);
         this.#calls.delete(call);
-        ledger.noteFiles(this.run, call.context.run);
-        ledger.snapshots.sql.transaction(() => {
-          ledger.flush();
-          ledger.snapshots.runs.setOpenCalls(this.run.runId, this.#calls.size);
+        log.noteFiles(this.run, call.context.run);
+        log.snapshots.sql.transaction(() => {
+          log.flush();
+          log.snapshots.runs.setOpenCalls(this.run.runId, this.#calls.size);
         });
         await this.#closeIfDone();
       });
@@ -98,16 +109,16 @@ export class Recorder {
   }
 
   async watch(run: Run, { isSupervised, isHook }: Work): Promise<Watcher> {
-    let command: SupervisedCommand | undefined;
-    await this.#inTurn(async ({ ledger, files }) => {
+    let command: CommandRecorder | undefined;
+    await this.#enqueue(async ({ log, files }) => {
       // A hook runs before the call that it follows has ended, and may change the same files again.
       for (const call of isHook ? this.#calls : []) {
         if (call.context.run !== run) continue;
-        await call.record(ledger);
+        await call.record(log);
         if (isSupervised) call.named.clear();
       }
       if (isSupervised) {
-        command = new SupervisedCommand(ledger, files);
+        command = new CommandRecorder(log, files);
         this.#commands.add(command);
       } else {
         await this.#scan();
@@ -116,15 +127,15 @@ export class Recorder {
     });
     return {
       onChange: (change, otherNames) =>
-        this.#inTurn(async () => {
+        this.#enqueue(async () => {
           for (const other of this.#commands) if (other !== command) await other.check();
           await command?.onChange(change, otherNames);
-          if (Date.now() - this.#toldAt > CHECK_MS.least * 10) this.#stopTimer();
-          this.#toldAt = Date.now();
+          if (Date.now() - this.#reportedAt > CHECK_MS.least * 10) this.#stopTimer();
+          this.#reportedAt = Date.now();
           this.#checkSoon();
         }),
       [Symbol.asyncDispose]: () =>
-        this.#inTurn(async ({ ledger }) => {
+        this.#enqueue(async ({ log }) => {
           if (command) {
             await command.end();
             this.#commands.delete(command);
@@ -132,28 +143,28 @@ export class Recorder {
             await this.#scan();
             this.#unsupervised--;
           }
-          ledger.noteFiles(this.run, run);
-          ledger.flush();
+          log.noteFiles(this.run, run);
+          log.flush();
           await this.#closeIfDone();
         }),
     };
   }
 
   #checkSoon() {
-    const check = async ({ ledger, files }: Recording) => {
+    const check = async ({ log, files }: Recording) => {
       this.#timer = undefined;
       for (const command of this.#commands) await command.check();
       for (const path of files.paths) await files.check(path);
-      const isBusy = Date.now() - this.#toldAt < CHECK_MS.least && Date.now() - this.#flushedAt < BUSY_FLUSH_MS;
+      const isBusy = Date.now() - this.#reportedAt < CHECK_MS.least && Date.now() - this.#flushedAt < BUSY_FLUSH_MS;
       if (!isBusy) {
-        ledger.flush();
+        log.flush();
         this.#flushedAt = Date.now();
       }
-      if (isBusy || files.paths.length > 0 || this.#commands.values().some((command) => command.isAwaitingDeparture))
+      if (isBusy || files.paths.length > 0 || this.#commands.values().some((command) => command.hasPendingMove))
         this.#checkSoon();
     };
-    const ms = Math.min(Math.max((Date.now() - this.#toldAt) / 10, CHECK_MS.least), CHECK_MS.most);
-    this.#timer ??= setTimeout(() => void this.#inTurn(check), ms).unref();
+    const ms = Math.min(Math.max((Date.now() - this.#reportedAt) / 10, CHECK_MS.least), CHECK_MS.most);
+    this.#timer ??= setTimeout(() => void this.#enqueue(check), ms).unref();
   }
 
   #stopTimer() {
@@ -161,15 +172,14 @@ export class Recorder {
     this.#timer = undefined;
   }
 
-  /** A workspace that cannot be scanned costs only the work that needed the scan. */
+  /** If the workspace cannot be scanned, only the work that needed the scan goes unrecorded. */
   async #scan() {
     if (this.#scanner === null || !this.#recording) return;
-    const { ledger, files } = this.#recording;
+    const { log, files } = this.#recording;
     try {
       if (this.#scanner) return await this.#scanner.scan(this.#unsupervised > 0);
-      const { Scanner } = await import("./scanner.ts");
-      this.#scanner = new Scanner(
-        ledger,
+      this.#scanner = new ScanRecorder(
+        log,
         (path) => files.has(path) || this.#calls.values().some(({ named }) => named.has(path)),
       );
       await this.#scanner.begin();
@@ -189,7 +199,7 @@ export class Recorder {
     if (!this.run.signal.aborted || this.#calls.size > 0) return;
     if (this.#unsupervised > 0) await this.#scan();
     this.#stopScanning();
-    this.#recording?.ledger.flush();
+    this.#recording?.log.flush();
     if (this.#commands.size === 0) this.#stop();
   }
 
@@ -197,7 +207,7 @@ export class Recorder {
     this.#stopTimer();
     this.#stopScanning();
     this.#recording = undefined;
-    this.#held.dispose();
+    this.#resources.dispose();
     this.#closed.resolve();
   }
 
@@ -210,7 +220,7 @@ export class Recorder {
     const { run } = this;
     const { store, home } = run.services;
     const text = `${what} ${messageOf(asStorageError(error, home.stateDir) ?? error)}`;
-    if (!run.signal.aborted) run.notice("warning", NO_UNDO, text);
+    if (!run.signal.aborted) run.notice("warning", UNDO_UNAVAILABLE, text);
     try {
       store.sessions.setValue(run.sessionId, unrecordedKey(run.runId), text);
     } catch {

@@ -1,45 +1,59 @@
 /** One path in the workspace, reached through no link: what it holds now, and the ways to change that. */
 import { closeSync, constants, copyFileSync, fchmodSync, futimesSync, lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { codeOf } from "../../lib/errors.ts";
-import { type Folder, Folders } from "../../lib/files/folder.ts";
-import { isUnchanged, MAX_SNAPSHOT_BYTES, type Snapshot } from "../../lib/files/read.ts";
-import { temporaryName, writeFiles } from "../../lib/files/write.ts";
-import { entriesIn } from "../../lib/paths.ts";
-import { type Covered, type Entry, type FileEntry, isSameContent, isUnread } from "./snapshots/entry.ts";
-import { look } from "./snapshots/look.ts";
-import type { KeepBy, Objects } from "./snapshots/objects.ts";
+import { codeOf } from "../../../lib/errors.ts";
+import { type Folder, Folders } from "../../../lib/files/folder.ts";
+import { isUnchanged, MAX_SNAPSHOT_BYTES, type Snapshot } from "../../../lib/files/read.ts";
+import { temporaryName, writeFiles } from "../../../lib/files/write.ts";
+import { entriesIn } from "../../../lib/paths.ts";
+import {
+  type FileEntry,
+  isSameContent,
+  isUnread,
+  type PathEntry,
+  type RestorableEntry,
+  readEntry,
+} from "../store/entry.ts";
+import type { KeepBy, ObjectStore } from "../store/objects.ts";
 
 /** For what is never kept, such as a socket. It equals nothing that is. */
-const SOMETHING_ELSE: Entry = { kind: "uncovered", why: "special", stamp: "", inode: 0, bornAt: 0, links: 0, size: 0 };
+const SOMETHING_ELSE: PathEntry = {
+  kind: "uncovered",
+  why: "special",
+  stamp: "",
+  inode: 0,
+  bornAt: 0,
+  links: 0,
+  size: 0,
+};
 
-export interface Place extends Disposable {
+export interface PathHandle extends Disposable {
   readonly hasFolder: boolean;
-  readonly content: Entry | undefined;
+  readonly content: PathEntry | undefined;
   /** What is in it, if it is a folder. */
   readonly names: string[];
   /** False for a folder that is not empty. */
   remove(): boolean;
   /** `sameAs` is a path that has just been given that very file. */
-  put(entry: Covered, sameAs?: string): void;
+  put(entry: RestorableEntry, sameAs?: string): void;
   setFolderMode(mode: number): void;
 }
 
 /** `expected` is what the path is thought to hold. A file that is thought to be large is not read. */
-export type OpenPlace = (path: string, expected: (Covered | undefined)[]) => Place;
+export type OpenPath = (path: string, expected: (RestorableEntry | undefined)[]) => PathHandle;
 
-export class RealPlace implements Place {
+export class DiskPath implements PathHandle {
   readonly #folders = new Folders();
   readonly #name: string;
   readonly #file: Snapshot;
   readonly #bytes: Buffer | undefined;
   readonly hasFolder: boolean = true;
-  readonly content: Entry | undefined;
+  readonly content: PathEntry | undefined;
 
   constructor(
     private readonly path: string,
-    private readonly expected: (Covered | undefined)[],
-    private readonly objects: Objects,
+    private readonly expected: (RestorableEntry | undefined)[],
+    private readonly objects: ObjectStore,
   ) {
     this.#name = basename(path);
     this.#file = { path };
@@ -53,7 +67,7 @@ export class RealPlace implements Place {
       throw error;
     }
     const isRead = expected.some((side) => side?.kind === "file" && !isUnread(side));
-    const { entry, bytes } = look(path, isRead ? MAX_SNAPSHOT_BYTES : -1);
+    const { entry, bytes } = readEntry(path, isRead ? MAX_SNAPSHOT_BYTES : -1);
     this.content = entry ?? (this.#file.stats && SOMETHING_ELSE);
     this.#bytes = bytes;
   }
@@ -66,7 +80,7 @@ export class RealPlace implements Place {
     return entriesIn(this.path).map(({ name }) => name);
   }
 
-  /** No file is destroyed until it is in the store, whatever room there is, so that the other way stays open. */
+  /** No file is destroyed until it is in the store, whatever room there is, so that a redo stays possible. */
   keep(ways: KeepBy[] = ["link", "copy"]) {
     const { content, objects } = this;
     const [left] = this.expected;
@@ -94,7 +108,7 @@ export class RealPlace implements Place {
     }
   }
 
-  put(entry: Covered, sameAs?: string) {
+  put(entry: RestorableEntry, sameAs?: string) {
     const { content } = this;
     if (entry.kind === "folder") {
       this.#folder.createFolder(this.#name);
@@ -165,25 +179,25 @@ function withFile(fd: number, use: (fd: number) => void) {
   }
 }
 
-/** Places that only pretend to change, for a dry run. Each sees what the others have done. */
-export function pretendedPlaces(objects: Objects): OpenPlace {
-  const pretended = new Map<string, Covered | undefined>();
+/** Handles that only simulate their changes. Each sees what the others have done. */
+export function dryRunPaths(objects: ObjectStore): OpenPath {
+  const simulated = new Map<string, RestorableEntry | undefined>();
   const nearestAbove = (path: string): string | undefined =>
-    path === "/" ? undefined : pretended.has(dirname(path)) ? dirname(path) : nearestAbove(dirname(path));
+    path === "/" ? undefined : simulated.has(dirname(path)) ? dirname(path) : nearestAbove(dirname(path));
 
   return (path, expected) => {
     const above = nearestAbove(path);
-    const real = above === undefined ? new RealPlace(path, expected, objects) : undefined;
+    const real = above === undefined ? new DiskPath(path, expected, objects) : undefined;
     const names = () =>
-      real?.names.filter((name) => !pretended.has(join(path, name)) || pretended.get(join(path, name))) ?? [];
+      real?.names.filter((name) => !simulated.has(join(path, name)) || simulated.get(join(path, name))) ?? [];
     return {
-      hasFolder: real?.hasFolder ?? pretended.get(dirname(path))?.kind === "folder",
-      content: pretended.has(path) ? pretended.get(path) : real?.content,
+      hasFolder: real?.hasFolder ?? simulated.get(dirname(path))?.kind === "folder",
+      content: simulated.has(path) ? simulated.get(path) : real?.content,
       get names() {
         return names();
       },
-      remove: () => names().length === 0 && !!pretended.set(path, undefined),
-      put: (entry) => void pretended.set(path, entry),
+      remove: () => names().length === 0 && !!simulated.set(path, undefined),
+      put: (entry) => void simulated.set(path, entry),
       setFolderMode() {},
       [Symbol.dispose]: () => real?.[Symbol.dispose](),
     };

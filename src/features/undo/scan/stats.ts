@@ -1,6 +1,7 @@
 /** The stats of many names in one folder, as rows of numbers. Nearly all of a scan's time is spent here. */
 import { dlopen, ptr } from "bun:ffi";
 import { closeSync, constants, lstatSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { AT_FDCWD, cString, libc, O_CLOEXEC, O_SEARCH } from "../../../lib/files/libc.ts";
 
 /** A row's columns. Times are in milliseconds. A name that cannot be looked at has a row of zeros. */
@@ -62,11 +63,53 @@ function statsByDescriptor(call: number): typeof statsByPath | undefined {
   };
 }
 
-export const statsOf = (STATX && statsByDescriptor(STATX)) || statsByPath;
+let readStats: typeof statsByPath | undefined;
+
+/** libc is opened at the first call, since most runs never scan. */
+export function statsOf(folder: string, names: string[]): Float64Array {
+  readStats ??= (STATX && statsByDescriptor(STATX)) || statsByPath;
+  return readStats(folder, names);
+}
 
 export const digestOf = (rows: Float64Array) => Bun.hash(rows).toString(36);
 
 /** A folder's absolute path, and its names joined by slashes. */
-export type Probe = [folder: string, names: string];
+export type FolderNames = [folder: string, names: string];
 
-export const probe = ([folder, names]: Probe) => digestOf(statsOf(folder, names.split("/")));
+export const folderDigest = ([folder, names]: FolderNames) => digestOf(statsOf(folder, names.split("/")));
+
+/** Below this, starting a thread costs more than it saves. */
+const NAMES_PER_THREAD = 4_000;
+const MAX_THREADS = 8;
+
+/** An entry point of the build, by its path from the project's root. */
+const WORKER = "./src/features/undo/scan/stats-worker.ts";
+
+/** Reading stats is all system calls, so only more threads make it faster. */
+export class StatWorkers implements Disposable {
+  readonly #workers: Worker[] = [];
+
+  /** Each folder's digest. `names` is about how many they hold in all. One call at a time. */
+  async digests(requests: FolderNames[], names: number): Promise<string[]> {
+    const threads = Math.min(Math.floor(names / NAMES_PER_THREAD), availableParallelism(), MAX_THREADS);
+    if (threads < 2) return requests.map(folderDigest);
+    // Round-robin, since large folders tend to be next to each other.
+    const shares = Array.from({ length: threads }, (_, share) => requests.filter((_, at) => at % threads === share));
+    const answers = await Promise.all(shares.map((share, thread) => this.#ask(thread, share)));
+    return requests.map((_, at) => answers[at % threads]?.[Math.floor(at / threads)] ?? "");
+  }
+
+  #ask(thread: number, requests: FolderNames[]): Promise<string[]> {
+    this.#workers[thread] ??= new Worker(WORKER);
+    const worker = this.#workers[thread];
+    return new Promise((resolve, reject) => {
+      worker.onmessage = ({ data }) => resolve(data);
+      worker.onerror = ({ message }) => reject(new Error(message));
+      worker.postMessage(requests);
+    });
+  }
+
+  [Symbol.dispose]() {
+    for (const worker of this.#workers.splice(0)) worker.terminate();
+  }
+}

@@ -4,21 +4,34 @@
  */
 import { chmodSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
-import { entriesIn, entryAt, isFolder } from "../../../lib/paths.ts";
-import { pacer } from "../../../lib/wait.ts";
-import { XagentError } from "../../../protocol/errors.ts";
-import type { Services } from "../../../runtime/services.ts";
-import { type CommitFile, commitFiles } from "./commit-files.ts";
-import { coverageOf, isLeftOut, undoSettings, unrecordedKey } from "./coverage.ts";
-import { type Covered, type Entry, foldersAbove, isUnread, parentOf, pathIn } from "./entry.ts";
-import { ignoreRules, rebuiltRule } from "./ignored.ts";
-import { look } from "./look.ts";
-import type { Gap } from "./schemas.ts";
-import { openSnapshots, type RecordedRun, type Snapshots } from "./store.ts";
-import type { StoredEntries, StoredTree } from "./tree.ts";
+import { entriesIn, entryAt, isFolder } from "../../lib/paths.ts";
+import { pacer } from "../../lib/wait.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import type { Services } from "../../runtime/services.ts";
+import { trustedPath, writableHere } from "../../sandbox/boundary/trusted-path.ts";
+import { coverageOf, ignoreRules, isLeftOut, rebuiltRule } from "./scan/ignored.ts";
+import {
+  foldersAbove,
+  isUnread,
+  type PathEntry,
+  parentOf,
+  pathIn,
+  type RestorableEntry,
+  readEntry,
+} from "./store/entry.ts";
+import type { Gap } from "./store/gaps.ts";
+import { undoSettings } from "./store/settings.ts";
+import {
+  openSnapshots,
+  type RecordedRun,
+  type SnapshotStore,
+  type StoredEntries,
+  type StoredTree,
+  unrecordedKey,
+} from "./store/store.ts";
 
 /** `guessed` is set for a path that someone else has changed since, so that what it held is not known. */
-type Item = { path: string; guessed?: true; entry?: Entry | undefined; bytes?: Buffer | undefined };
+type Item = { path: string; guessed?: true; entry?: PathEntry | undefined; bytes?: Buffer | undefined };
 
 const NO_STATS = { stamp: "", inode: 0, bornAt: 0, links: 1, size: 0 };
 
@@ -50,7 +63,7 @@ export async function writeOutStart(services: Services, runId: string, destinati
   const guessed: string[] = [];
   const folders: [path: string, mode: number][] = [];
   const pace = pacer();
-  const items = first?.snapshot ? stored(snapshots, first.snapshot) : workedOut(services, snapshots, runId, later);
+  const items = first?.snapshot ? stored(snapshots, first.snapshot) : reconstructed(services, snapshots, runId, later);
   for (const { path, entry, bytes, ...item } of items) {
     const to = join(destination, path);
     if (item.guessed) guessed.push(path);
@@ -72,7 +85,7 @@ export async function writeOutStart(services: Services, runId: string, destinati
 }
 
 /** 0.1.0 stored the whole workspace. */
-function* stored({ objects }: Snapshots, snapshot: string): Generator<Item> {
+function* stored({ objects }: SnapshotStore, snapshot: string): Generator<Item> {
   const folders = objects.getJson<StoredTree>(snapshot).folders.sort(([a], [b]) => a.length - b.length);
   for (const [folder, { entries }] of folders) {
     for (const [name, entry] of objects.getJson<StoredEntries>(entries)) {
@@ -82,9 +95,9 @@ function* stored({ objects }: Snapshots, snapshot: string): Generator<Item> {
 }
 
 /** Each folder comes before what is in it. */
-function* workedOut(
+function* reconstructed(
   services: Services,
-  { objects, changes }: Snapshots,
+  { objects, changes }: SnapshotStore,
   runId: string,
   runs: RecordedRun[],
 ): Generator<Item> {
@@ -96,7 +109,7 @@ function* workedOut(
   const rebuilt = rebuiltRule(root, isIgnored);
   const committed = head && git ? commitFiles(services, root, git.commonDir, head) : new Map<string, CommitFile>();
 
-  const recorded = new Map<string, Covered | undefined>();
+  const recorded = new Map<string, RestorableEntry | undefined>();
   for (const { path, before } of runs.flatMap(({ runId }) => changes.of(runId))) {
     if (!isAbsolute(path)) recorded.getOrInsert(path, before);
   }
@@ -114,7 +127,7 @@ function* workedOut(
 
   function itemAt(path: string): Item {
     const isRecorded = recorded.has(path);
-    const now = look(join(root, path), maxFileBytes);
+    const now = readEntry(join(root, path), maxFileBytes);
     const entry = isRecorded ? recorded.get(path) : now.entry;
     const isNewer = entry
       ? entry.kind !== "folder" && (entry.writtenAt ?? 0) > startedAt + 1
@@ -156,4 +169,33 @@ function* workedOut(
     }
   }
   yield* walk("");
+}
+
+interface CommitFile {
+  mode: number;
+  isLink: boolean;
+  read(): Buffer | undefined;
+}
+
+/** Listing a tree and printing blobs runs none of the repository's programs. Empty if git or the commit is gone. */
+function commitFiles(services: Services, root: string, gitDir: string, commit: string): Map<string, CommitFile> {
+  const PATH = trustedPath(services, [root, ...writableHere(services)]);
+  const program = Bun.which("git", { PATH });
+  // With no protocol allowed, a partial clone cannot fetch what it lacks.
+  const env = { PATH, GIT_DIR: gitDir, GIT_ALLOW_PROTOCOL: "", GIT_NO_LAZY_FETCH: "1" };
+  function git(...args: string[]): Buffer | undefined {
+    const ran = program ? Bun.spawnSync([program, "-c", "core.fsmonitor=", ...args], { cwd: "/", env }) : undefined;
+    return ran?.success ? ran.stdout : undefined;
+  }
+  const files = new Map<string, CommitFile>();
+  for (const line of git("ls-tree", "-r", "-z", "--full-tree", commit)?.toString().split("\0") ?? []) {
+    const [, mode = "", id = "", path] = /^(\d+) blob (\w+)\t(.*)$/s.exec(line) ?? [];
+    if (!path || path.split("/").some((name) => /^(\.{0,2}|\.git)$/i.test(name))) continue;
+    files.set(path, {
+      mode: mode === "100755" ? 0o755 : 0o644,
+      isLink: mode === "120000",
+      read: () => git("cat-file", "blob", id),
+    });
+  }
+  return files;
 }
