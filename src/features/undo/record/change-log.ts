@@ -27,7 +27,7 @@ type Flags = Pick<RecordedChange, "isUncertain" | "isByTool" | "isOpen">;
 export class ChangeLog {
   readonly #startedAt = Date.now();
   readonly content: ContentWriter;
-  /** Told of each change. */
+  /** Called for each change. */
   readonly listeners = new Set<(path: string, after: RestorableEntry | undefined) => void>();
   readonly #changes = new Map<string, RecordedChange | undefined>();
   /** The keys that have ever had a change, so that the store is not asked about any other. */
@@ -237,7 +237,7 @@ class ContentWriter {
     await this.keepBytes(hash, bytes);
   }
 
-  /** For a file that was not read. Gives the way that it was kept in, if it was kept just now. */
+  /** For a file that was not read. Returns the way that it was kept in, if it was kept just now. */
   async keepFile(path: string, entry: FileEntry, ways: KeepBy[]): Promise<KeepBy | undefined> {
     const { objects } = this.snapshots;
     if (entry.size >= this.#capacity || objects.has(entry)) return undefined;

@@ -1,4 +1,7 @@
-/** Records the changes that the supervisor reports for one command. The call waits meanwhile, so the old content is still there. */
+/**
+ * Records the changes that the supervisor reports for one command. The call waits meanwhile, so the old content is
+ * still there.
+ */
 import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { entriesIn, entryAt } from "../../../lib/paths.ts";

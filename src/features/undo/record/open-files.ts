@@ -113,7 +113,7 @@ export class OpenFiles implements Disposable {
     await this.settle(path);
   }
 
-  /** Records what the file holds now as the run's result. Gives the commands that may still be writing it. */
+  /** Records what the file holds now as the run's result. Returns the commands that may still be writing it. */
   async settle(path: string): Promise<unknown[]> {
     const file = this.#files.get(path);
     if (!file) return [];
@@ -160,7 +160,10 @@ const openLibc = () =>
 
 let libc: ReturnType<typeof openLibc> | undefined;
 
-/** The supervisor reports when a command opens a file, but not when it closes it, so this asks Linux. A read lease is refused while anyone has the file open for writing. Undefined where leases are not available. */
+/**
+ * The supervisor reports when a command opens a file, but not when it closes it, so this asks Linux. A read lease is
+ * refused while anyone has the file open for writing. Undefined where leases are not available.
+ */
 function hasWriter(path: string): boolean | undefined {
   libc ??= openLibc();
   let fd: number | undefined;

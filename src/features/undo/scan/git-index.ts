@@ -44,7 +44,9 @@ function extension(extensions: Buffer, name: string): Buffer | undefined {
   return undefined;
 }
 
-/** The paths whose bit is clear in an EWAH bitmap: a word says how long a run of equal words is, and how many follow. */
+/**
+ * The paths whose bit is clear in an EWAH bitmap: a word says how long a run of equal words is, and how many follow.
+ */
 function without(paths: string[], bitmap: Buffer): string[] {
   const bits = new Uint8Array(paths.length);
   const end = bitmap.length > 0 ? 8 + 8 * bitmap.readUInt32BE(4) : 0;

@@ -1,4 +1,6 @@
-/** Which paths a scan covers, and which git would ignore. The .gitignore files count also where there is no repository. */
+/**
+ * Which paths a scan covers, and which git would ignore. The .gitignore files count also where there is no repository.
+ */
 
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
@@ -16,7 +18,7 @@ import { asBytes, trackedPaths } from "./git-index.ts";
 
 const patternsIn = (path: string) => new TextDecoder().decode(readGitFile(path));
 
-/** The person's own patterns, which hold in every repository. */
+/** The user's own patterns, which hold in every repository. */
 export function globalPatterns(env: Env): string {
   const folder = join(env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
   const configs = [join(folder, "config"), join(homedir(), ".gitconfig")].filter((path) => existsSync(path));
@@ -73,7 +75,7 @@ export function ignoreRules({ root, git }: Pick<Boundary, "root" | "git">, globa
   };
 }
 
-/** Gives the rebuilt folder or file that a path is, or lies in. */
+/** Returns the rebuilt folder or file that a path is, or lies in. */
 export function rebuiltRule(root: string, isIgnored: ReturnType<typeof ignoreRules>) {
   return (path: string) => rebuiltPart(path, (part) => isIgnored(part, part !== path || isFolder(join(root, part))));
 }

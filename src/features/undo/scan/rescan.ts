@@ -104,11 +104,14 @@ export interface Listing {
   entries: Map<string, PathEntry>;
   /** The folder itself and the names whose stats make up `digest`, joined by slashes. */
   names: string;
-  /** While the stats of those names give this digest, nothing in the folder has changed. Null if that cannot be relied on yet. */
+  /**
+   * While the stats of those names give this digest, nothing in the folder has changed. Null if that cannot be relied
+   * on yet.
+   */
   digest: string | null;
 }
 
-export interface ScanRules {
+interface ScanRules {
   coverage: Coverage;
   /** An ignored folder, which could be of any size, or anything that a tool makes again. */
   isIgnored(path: string, isFolder: boolean): boolean;
@@ -116,7 +119,10 @@ export interface ScanRules {
 
 const NO_STATS = { stamp: "", inode: 0, bornAt: 0, links: 0, size: 0 };
 
-/** Reads one folder, but not yet the content of its files. An entry that has not changed is the same object from `known`, and stays ignored or not unless `rulesChanged`. */
+/**
+ * Reads one folder, but not yet the content of its files. An entry that has not changed is the same object from
+ * `known`, and stays ignored or not unless `rulesChanged`.
+ */
 function listFolder(folder: string, known: Map<string, PathEntry>, rules: ScanRules, rulesChanged: boolean): Listing {
   const { root } = rules.coverage;
   const now = Date.now();

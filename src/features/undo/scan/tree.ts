@@ -33,7 +33,7 @@ export class ScannedTree implements Disposable {
     private readonly keep: (hash: string, bytes: Buffer) => Promise<void>,
   ) {}
 
-  /** Reads the workspace, or what has changed since an earlier snapshot. Gives the one for the next run. */
+  /** Reads the workspace, or what has changed since an earlier snapshot. Returns the one for the next run. */
   async snapshot(earlier: string | null, signal?: AbortSignal): Promise<string> {
     const { git, hidden, hiddenGlobs, revealed, globalPatterns, maxFileBytes } = this.coverage;
     const rules = Bun.hash(
@@ -99,7 +99,10 @@ export class ScannedTree implements Disposable {
       .map(([folder]) => folder);
   }
 
-  /** `withNewRules`, in a run's first scan, holds the folders under which rules have changed. After a throw, the tree cannot be used. */
+  /**
+   * `withNewRules`, in a run's first scan, holds the folders under which rules have changed. After a throw, the tree
+   * cannot be used.
+   */
   async #rescan(stale: string[], signal?: AbortSignal, withNewRules?: string[]) {
     const { objects, coverage } = this;
     const byGit = ignoreRules(coverage, coverage.globalPatterns);

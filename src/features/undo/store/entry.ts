@@ -50,7 +50,7 @@ export const identityOf = ({ inode, bornAt }: Pick<PathEntry, "inode" | "bornAt"
 
 export type FileEntry = Extract<PathEntry, { kind: "file" }>;
 
-/** A file that is too large to read, or closed, is known by its stats. This stands in for its hash. */
+/** A file that is too large to read, or closed, is known by its stats. This replaces its hash. */
 export const unreadHash = ({
   inode,
   bornAt,

@@ -2,7 +2,7 @@
 import * as z from "zod";
 
 /** Why an undo leaves something as it is, in words that follow its name. Null where the subject says it all. */
-export const GAPS = {
+const GAPS = {
   changed_since: "changed since, so left alone",
   not_empty: "holds other files, so left alone",
   no_folder: "its folder is gone, so left alone",
@@ -40,7 +40,7 @@ export type Gap = z.infer<typeof Gap>;
 
 const HARMLESS: GapReason[] = ["rebuilt", "shared", "special", "git", "outside"];
 
-/** Whether a person's work stays changed or lost because of it. */
+/** Whether a user's work stays changed or lost because of it. */
 export const isReal = ({ reason }: Gap) => !HARMLESS.includes(reason);
 
 export const gapLine = ({ reason, subject }: Gap) => (GAPS[reason] ? `${subject}: ${GAPS[reason]}` : subject);

@@ -72,7 +72,7 @@ export class ObjectStore {
     this.#waitingBytes = 0;
   }
 
-  /** Keeps a file without reading it, in the first of the ways that works. Gives that way. */
+  /** Keeps a file without reading it, in the first of the ways that works. Returns that way. */
   putFile(path: string, entry: FileEntry, ways: KeepBy[]): KeepBy | undefined {
     return ways.find((way) => {
       const kept = this.#newFile(entry.hash);
@@ -98,7 +98,7 @@ export class ObjectStore {
 
   pathOf = (hash: string) => join(this.folder, hash);
 
-  /** Never writes to what is there, which could be another name of a person's file. */
+  /** Never writes to what is there, which could be another name of a user's file. */
   #newFile(hash: string): string {
     makePrivateFolder(this.folder);
     rmSync(this.pathOf(hash), { force: true });

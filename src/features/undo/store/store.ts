@@ -173,7 +173,7 @@ export function openSnapshots(stateDir: string) {
   };
 
   const scans = {
-    /** Gives the folder's latest snapshot, which is safe from pruning from here on. */
+    /** Returns the folder's latest snapshot, which is safe from pruning from here on. */
     begin: (runId: string, root: string) =>
       sql.get<{ snapshot: string | null }>(
         `INSERT INTO scans VALUES (?1, ?2, (SELECT snapshot FROM scans WHERE root = ?2 AND snapshot NOT NULL ORDER BY rowid DESC))
