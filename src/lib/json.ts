@@ -1,6 +1,6 @@
 /** Reads JSON from outside: with limits on its size, and errors that say what to correct. */
 import { isUtf8 } from "node:buffer";
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import * as z from "zod";
 import { CodedError, describeIssues, messageOf } from "./errors.ts";
 
@@ -37,6 +37,18 @@ export function readTextFile(path: string): string {
     return new TextDecoder().decode(bytes);
   } catch (error) {
     throw wrong(path, `cannot be read (${messageOf(error)}). Correct that, or move it away.`);
+  }
+}
+
+/** Writes the whole file or nothing, so that a reader needs no lock. */
+export function replaceFile(path: string, text: string, mode: number) {
+  const draft = `${path}.${crypto.randomUUID()}`;
+  try {
+    writeFileSync(draft, text, { mode, flag: "wx", flush: true });
+    renameSync(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw new CodedError("invalid_request", `Cannot write ${path} (${messageOf(error)}). Check its folder and disk.`);
   }
 }
 

@@ -1,6 +1,5 @@
 import type { Feature } from "../../runtime/feature.ts";
-import { running } from "./running.ts";
-import { serversAt } from "./servers-at.ts";
+import { releaseServers, serversAt, stopOutdated } from "./registry.ts";
 import { mcpCallTool, mcpSearchTool } from "./tools.ts";
 
 export const mcp = {
@@ -14,7 +13,7 @@ export const mcp = {
     mcp: { order: 250, aliases: ["connections"], description: "MCP servers" },
   },
   terminal: () => import("./terminal.ts"),
-  needsTrust: (site) => serversAt(site)?.needsTrust,
+  needsTrust: (project) => serversAt(project)?.needsTrust,
   attach(run) {
     // A run that xagent starts for itself has no servers.
     if (run.config.kind !== "main" || run.task === "call") return undefined;
@@ -24,9 +23,9 @@ export const mcp = {
       onStart() {
         if (run.parent) return;
         servers?.report(run);
-        running.stopAllBut(servers?.usable ?? [], run.project);
+        stopOutdated(servers?.usable ?? [], run.project);
       },
     };
   },
-  release: (sessionId) => running.release(sessionId),
+  release: releaseServers,
 } satisfies Feature;

@@ -1,4 +1,4 @@
-/** Sign-ins lie among xagent's own secrets, one file for each URL, so a token is only ever sent to the URL it is for. */
+/** Logins are stored with xagent's own secrets, one file for each URL, so a token is sent only to its own URL. */
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type {
@@ -7,12 +7,11 @@ import type {
   StoredOAuthTokens,
 } from "@modelcontextprotocol/client";
 import { makePrivateFolder } from "../../lib/home.ts";
-import { readJsonFile } from "../../lib/json.ts";
+import { readJsonFile, replaceFile } from "../../lib/json.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
 import type { Services } from "../../runtime/services.ts";
-import { replaceFile } from "./replace-file.ts";
 
-export interface Login {
+export interface McpLogin {
   client?: StoredOAuthClientInformation | undefined;
   tokens?: StoredOAuthTokens | undefined;
   discovery?: OAuthDiscoveryState | undefined;
@@ -21,19 +20,19 @@ export interface Login {
 const folderOf = ({ home }: Services) => join(home.accountDir, "mcp-logins");
 const pathOf = (services: Services, url: string) => join(folderOf(services), `${Bun.SHA256.hash(url, "hex")}.json`);
 
-function learnSecrets({ redactor }: Services, { client, tokens }: Login) {
+function learnSecrets({ redactor }: Services, { client, tokens }: McpLogin) {
   const secrets = [client?.client_secret, tokens?.access_token, tokens?.refresh_token, tokens?.id_token];
   redactor.learn(secrets.filter((secret) => typeof secret === "string"));
 }
 
 /** Read anew each time, since another process may have signed in or refreshed the tokens. */
-export function readLogin(services: Services, url: string): Login {
-  const login: Login = readJsonFile(pathOf(services, url), JsonObject);
+export function readLogin(services: Services, url: string): McpLogin {
+  const login: McpLogin = readJsonFile(pathOf(services, url), JsonObject);
   learnSecrets(services, login);
   return login;
 }
 
-export function writeLogin(services: Services, url: string, login: Login) {
+export function writeLogin(services: Services, url: string, login: McpLogin) {
   learnSecrets(services, login);
   makePrivateFolder(folderOf(services));
   replaceFile(pathOf(services, url), JSON.stringify(login), 0o600);

@@ -6,54 +6,38 @@ import { XagentError } from "../../protocol/errors.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
 import { FileProblem } from "../../protocol/trust.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { boundaryAt, Cwd } from "../../runtime/project.ts";
+import { boundaryAt, Cwd, projectContextAt } from "../../runtime/project.ts";
 import { mayStart } from "../trust/index.ts";
 import { readCatalogue } from "./catalogue.ts";
+import type { Services } from "../../runtime/services.ts";
+import { mayStart } from "../trust/trust.ts";
 import { connectionTo } from "./connection.ts";
-import { openServerFile, Scope, underLock } from "./edit-file.ts";
 import { readLogin, removeLogin } from "./logins.ts";
-import { httpSpecOf, Named, serversFor, Where } from "./params.ts";
-import { running } from "./running.ts";
+import { allServersAt, attached, connections } from "./registry.ts";
 import { McpServer } from "./schemas.ts";
-import type { Server, Servers } from "./servers.ts";
-import { SignIn, signIns } from "./sign-in.ts";
-import { attached } from "./sources.ts";
+import { readCatalogue } from "./search.ts";
+import { FileScope, openServerFile, underLock } from "./server-file.ts";
+import type { DeclaredServer, DeclaredServers } from "./servers.ts";
+import { McpSignIn, signIns } from "./sign-in.ts";
 import { checkUrl, hasOwnKey, parseSpec, targetOf } from "./spec.ts";
 
-function describeServer(server: Server, servers: Servers): McpServer {
-  const { name, origin, item, written, spec } = server;
-  const { services } = servers.site;
-  const { state, problem } = stateOf(server, servers);
-  return {
-    name,
-    source: origin?.source ?? "client",
-    path: origin?.path ?? null,
-    transport: spec.transport,
-    target: services.redactor.redact(targetOf(written)),
-    state,
-    problem: problem ? services.redactor.redact(problem) : null,
-    signedIn: spec.transport !== "stdio" && mayStart(item) && !!readLogin(services, spec.url).tokens,
-    trust: item ?? null,
-  };
-}
+const ListParams = z.strictObject({
+  cwd: Cwd,
+  sessionId: z.string().optional().describe("To include the servers that are attached to it."),
+});
 
-function stateOf(server: Server, { usable }: Servers): { state: McpServer["state"]; problem?: string } {
-  if (server.spec.disabled) return { state: "disabled" };
-  if (!mayStart(server.item)) return { state: "untrusted" };
-  if (server.problem) return { state: "failed", problem: `It cannot start: ${server.problem}` };
-  if (!usable.includes(server)) return { state: "replaced", problem: "A later source has a server of this name." };
-  const own = [...running.connections.values()].filter((connection) => connection.server.key === server.key);
-  if (own.some(({ isRunning }) => isRunning)) return { state: "running" };
-  const failure = own.findLast(({ failure }) => failure)?.failure;
-  return failure ? { state: failure.needsLogin ? "needs_login" : "failed", problem: failure.text } : { state: "idle" };
-}
+const ServerParams = ListParams.extend({ name: z.string() });
 
-const Offer = z.object({ kind: z.enum(["tool", "resource", "prompt"]), name: z.string(), description: z.string() });
+const OfferSummary = z.object({
+  kind: z.enum(["tool", "resource", "prompt"]),
+  name: z.string(),
+  description: z.string(),
+});
 
 export const methods = {
   "mcp.list": defineMethod({
     description: "Lists the MCP servers that are declared, and the entries that could not be read. It starts none.",
-    params: Where,
+    params: ListParams,
     result: z.object({ servers: z.array(McpServer), problems: z.array(FileProblem) }),
     handle(params, { services }) {
       const servers = serversFor(params, services);
@@ -67,7 +51,7 @@ export const methods = {
     params: z.strictObject({
       cwd: Cwd,
       name: z.string(),
-      scope: Scope.default("home"),
+      scope: FileScope.default("home"),
       server: JsonObject.describe("An entry of `mcpServers`."),
     }),
     result: z.object({ path: z.string() }),
@@ -93,12 +77,16 @@ export const methods = {
 
   "mcp.remove": defineMethod({
     description: "Removes a server from the home's or the project's file, with its sign-in unless another has its URL.",
-    params: z.strictObject({ cwd: Cwd, name: z.string(), scope: Scope.optional().describe("Needed if both have it.") }),
+    params: z.strictObject({
+      cwd: Cwd,
+      name: z.string(),
+      scope: FileScope.optional().describe("Needed if both have it."),
+    }),
     result: z.object({ path: z.string() }),
     handle: ({ cwd, name, scope }, { services }) =>
       underLock(services, () => {
         const boundary = boundaryAt(cwd, services);
-        const files = (scope ? [scope] : Scope.options).map((one) => openServerFile(one, boundary));
+        const files = (scope ? [scope] : FileScope.options).map((one) => openServerFile(one, boundary));
         const [file, other] = files.filter(({ servers }) => Object.hasOwn(servers, name));
         if (!file) {
           const paths = files.map(({ path }) => path).join(" or ");
@@ -120,11 +108,11 @@ export const methods = {
 
   "mcp.test": defineMethod({
     description: "Starts or reaches a server as a run would, and lists what it offers. It calls no tool.",
-    params: Named,
-    result: z.object({ ok: z.boolean(), problem: z.string().nullable(), offers: z.array(Offer) }),
+    params: ServerParams,
+    result: z.object({ ok: z.boolean(), problem: z.string().nullable(), offers: z.array(OfferSummary) }),
     async handle(params, { services, connection }) {
       const servers = serversFor(params, services);
-      const server = connectionTo(servers.named(params.name), servers.site);
+      const server = connectionTo(servers.named(params.name), servers.project);
       const redact = (text: string) => services.redactor.redact(text);
       try {
         const { offers } = await readCatalogue(server, connection.signal);
@@ -160,23 +148,23 @@ export const methods = {
 
   "mcp.login": defineMethod({
     description: "Begins an OAuth sign-in to a server. Open `url` in a browser, then call `mcp.finishLogin`.",
-    params: Named,
+    params: ServerParams,
     result: z.object({ loginId: z.string(), url: z.string() }),
     async handle(params, { services, connection }) {
       const spec = httpSpecOf(params, services);
       if (hasOwnKey(spec))
         throw new XagentError("invalid_request", `${params.name} has an Authorization header. Remove that to sign in.`);
       // An earlier one may hold the port.
-      await Promise.all([...signIns.values()].map((earlier) => earlier.giveWayTo(spec)));
-      let signIn: SignIn;
+      await Promise.all([...signIns.values()].map((earlier) => earlier.cancelIfReplacedBy(spec)));
+      let signIn: McpSignIn;
       try {
-        signIn = new SignIn(spec, services);
+        signIn = new McpSignIn(spec, services);
       } catch (error) {
         throw new XagentError("invalid_request", `Cannot listen for the browser's return: ${messageOf(error)}`);
       }
       const loginId = newId("login");
       signIns.set(loginId, signIn);
-      connection.signal.addEventListener("abort", () => signIn.abandon("it was cancelled."));
+      connection.signal.addEventListener("abort", () => signIn.fail("it was cancelled."));
       return { loginId, url: await signIn.begin() };
     },
   }),
@@ -194,7 +182,7 @@ export const methods = {
       if (!signIn)
         throw new XagentError("not_found", `This process began no sign-in ${loginId}. Call mcp.login first.`);
       if (redirectUrl !== undefined) await signIn.accept(redirectUrl);
-      else if (!wait && !signIn.isOver) return { signedIn: false };
+      else if (!wait && !signIn.isSettled) return { signedIn: false };
       await signIn.done;
       return { signedIn: true };
     },
@@ -202,8 +190,45 @@ export const methods = {
 
   "mcp.logout": defineMethod({
     description: "Deletes the stored tokens of a server. It does not revoke them.",
-    params: Named,
+    params: ServerParams,
     result: z.object({ wasSignedIn: z.boolean() }),
     handle: (params, { services }) => ({ wasSignedIn: removeLogin(services, httpSpecOf(params, services).url) }),
   }),
 };
+
+function describeServer(server: DeclaredServer, servers: DeclaredServers): McpServer {
+  const { name, origin, item, written, spec } = server;
+  const { services } = servers.project;
+  const { state, problem } = stateOf(server, servers);
+  return {
+    name,
+    source: origin?.source ?? "client",
+    path: origin?.path ?? null,
+    transport: spec.transport,
+    target: services.redactor.redact(targetOf(written)),
+    state,
+    problem: problem ? services.redactor.redact(problem) : null,
+    signedIn: spec.transport !== "stdio" && mayStart(item) && !!readLogin(services, spec.url).tokens,
+    trust: item ?? null,
+  };
+}
+
+function stateOf(server: DeclaredServer, { usable }: DeclaredServers): { state: McpServer["state"]; problem?: string } {
+  if (server.spec.disabled) return { state: "disabled" };
+  if (!mayStart(server.item)) return { state: "untrusted" };
+  if (server.problem) return { state: "failed", problem: `It cannot start: ${server.problem}` };
+  if (!usable.includes(server)) return { state: "replaced", problem: "A later source has a server of this name." };
+  const own = [...connections.values()].filter((connection) => connection.server.key === server.key);
+  if (own.some(({ isRunning }) => isRunning)) return { state: "running" };
+  const failure = own.findLast(({ failure }) => failure)?.failure;
+  return failure ? { state: failure.needsLogin ? "needs_login" : "failed", problem: failure.text } : { state: "idle" };
+}
+
+const serversFor = ({ cwd, sessionId }: z.infer<typeof ListParams>, services: Services) =>
+  allServersAt({ ...projectContextAt(cwd, services), sessionId });
+
+function httpSpecOf(params: z.infer<typeof ServerParams>, services: Services) {
+  const { name, spec } = serversFor(params, services).named(params.name);
+  if (spec.transport !== "stdio") return spec;
+  throw new XagentError("invalid_request", `${name} is a local program, and has no sign-in. Put its key in its "env".`);
+}

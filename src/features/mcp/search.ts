@@ -1,28 +1,25 @@
+/** The `mcp_search` tool: reads what each server offers, ranks it, and shows the best matches. */
+
+import { ProtocolError } from "@modelcontextprotocol/client";
 import type { ToolOutput } from "../../agent/tool.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { cutEnd } from "../../lib/text.ts";
 import type { CallContext } from "../../runtime/tool.ts";
-import { type Catalogue, type Offer, readCatalogue } from "./catalogue.ts";
-import { connectionTo } from "./connection.ts";
-import { rank } from "./rank.ts";
-import { allServersAt } from "./servers-at.ts";
+import { connectionTo, type McpConnection } from "./connection.ts";
+import { allServersAt } from "./registry.ts";
+import type { SearchInput } from "./tools.ts";
 
 const SHOWN_WHOLE = 8;
 const ALSO_NAMED = 40;
 const MAX_ABOUT_CHARS = 2_000;
 
-interface Search {
-  query?: string | undefined;
-  server?: string | undefined;
-}
-
-export async function search({ query = "", server }: Search, { run, maxChars }: CallContext): Promise<ToolOutput> {
-  const site = run.project;
-  const servers = allServersAt(site);
+export async function search({ query = "", server }: SearchInput, { run, maxChars }: CallContext): Promise<ToolOutput> {
+  const { project } = run;
+  const servers = allServersAt(project);
   const chosen = server ? [servers.named(server)] : servers.usable;
   if (chosen.length === 0) throw new Error("This run has no MCP servers. Go on without them.");
   const results = await Promise.allSettled(
-    chosen.map((one) => readCatalogue(connectionTo(one, site, run.config), run.signal)),
+    chosen.map((one) => readCatalogue(connectionTo(one, project, run.config), run.signal)),
   );
   run.signal.throwIfAborted();
   const catalogues = results.flatMap((result) => (result.status === "fulfilled" ? result.value : []));
@@ -34,7 +31,7 @@ export async function search({ query = "", server }: Search, { run, maxChars }: 
   return { text: [...(isError ? [] : [found]), ...failures].join("\n\n"), isError };
 }
 
-function matches(query: string, catalogues: Catalogue[], maxChars: number): string {
+function matches(query: string, catalogues: McpCatalogue[], maxChars: number): string {
   const ranked = rank(
     query,
     catalogues.flatMap(({ offers }) => offers),
@@ -57,7 +54,7 @@ function matches(query: string, catalogues: Catalogue[], maxChars: number): stri
   return [...shown, cutEnd(after, Math.floor(maxChars / 4))].join("\n\n").trim();
 }
 
-function describe({ server, kind, name, description, arguments: args }: Offer): string {
+function describe({ server, kind, name, description, arguments: args }: McpOffer): string {
   const call = JSON.stringify({ server, [kind]: name });
   const lines = [
     call,
@@ -67,20 +64,98 @@ function describe({ server, kind, name, description, arguments: args }: Offer): 
   return lines.filter(Boolean).join("\n");
 }
 
-const names = (offers: Offer[]) =>
+const names = (offers: McpOffer[]) =>
   [...Map.groupBy(offers, ({ server, kind }) => `${server} ${kind}s`)]
     .map(([heading, group]) => `${heading} (${group.length}): ${group.map(({ name }) => name).join(", ")}`)
     .join("\n");
 
-const instructionsOf = ({ server, instructions }: Catalogue) =>
+const instructionsOf = ({ server, instructions }: McpCatalogue) =>
   instructions && `${server} says of itself: ${cutEnd(instructions, MAX_ABOUT_CHARS)}`;
 
 /** Each server has an equal share, so that a large one hides no other. */
-function overview(catalogues: Catalogue[], maxChars: number): string {
+function overview(catalogues: McpCatalogue[], maxChars: number): string {
   const share = Math.floor(maxChars / catalogues.length);
   const parts = catalogues.map((catalogue) => {
     const listed = names(catalogue.offers) || `${catalogue.server} offers nothing.`;
     return cutEnd([listed, catalogues.length === 1 && instructionsOf(catalogue)].filter(Boolean).join("\n\n"), share);
   });
   return `${parts.join("\n")}\n\nSearch for a name to get its schema.`;
+}
+
+interface McpOffer {
+  server: string;
+  kind: "tool" | "resource" | "prompt";
+  /** What `mcp_call` takes for it. */
+  name: string;
+  description: string;
+  /** A tool's schema, or a prompt's list of arguments. */
+  arguments?: unknown;
+}
+
+interface McpCatalogue {
+  server: string;
+  instructions: string | undefined;
+  offers: McpOffer[];
+}
+
+/** Servers claim capabilities that they only half have. */
+function orNone(error: unknown): undefined {
+  if (!(error instanceof ProtocolError)) throw error;
+}
+
+export const readCatalogue = (connection: McpConnection, signal: AbortSignal): Promise<McpCatalogue> =>
+  connection.use(signal, async ({ client, session, options }) => {
+    const [tools, resources, templates, prompts] = await Promise.all([
+      session.tools(options, { fresh: true }),
+      client.listResources(undefined, options).catch(orNone),
+      client.listResourceTemplates(undefined, options).catch(orNone),
+      client.listPrompts(undefined, options).catch(orNone),
+    ]);
+    const server = connection.server.name;
+    const offer = (kind: McpOffer["kind"], name: string, about: (string | undefined)[], args?: unknown): McpOffer => ({
+      server,
+      kind,
+      name,
+      description: about.filter(Boolean).join(". "),
+      arguments: args,
+    });
+    const offers = [
+      tools.map((tool) => offer("tool", tool.name, [tool.description ?? tool.title], tool.inputSchema)),
+      resources?.resources.map(({ uri, name, description }) => offer("resource", uri, [name, description])),
+      templates?.resourceTemplates.map((one) => offer("resource", one.uriTemplate, [one.name, one.description])),
+      prompts?.prompts.map((prompt) => offer("prompt", prompt.name, [prompt.description], prompt.arguments)),
+    ];
+    return { server, instructions: client.getInstructions(), offers: offers.flatMap((list) => list ?? []) };
+  });
+
+const NAME_WEIGHT = 3;
+
+/** `listIssues`, `list_issues` and "list an issue" share their words. */
+const wordsOf = (text: string) =>
+  (
+    text
+      .replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2")
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu) ?? []
+  ).map((word) => word.replace(/(?<=..[^s])s$/, ""));
+
+/** The best first. A word counts for more the rarer it is, and an exact name beats all. */
+export function rank(query: string, offers: McpOffer[]): McpOffer[] {
+  const scored = offers.map((offer) => ({
+    offer,
+    name: ` ${wordsOf(`${offer.server} ${offer.name}`).join(" ")}`,
+    description: ` ${wordsOf(offer.description).join(" ")}`,
+    score: offer.name.toLowerCase() === query.trim().toLowerCase() ? Number.MAX_SAFE_INTEGER : 0,
+  }));
+  for (const word of new Set(wordsOf(query))) {
+    // Chinese and Japanese have no spaces between words.
+    const start = /^\p{ASCII}/u.test(word) ? ` ${word}` : word;
+    const having = scored.filter(({ name, description }) => name.includes(start) || description.includes(start));
+    const rarity = Math.log(1 + scored.length / having.length);
+    for (const one of having) one.score += rarity * (one.name.includes(start) ? NAME_WEIGHT : 1);
+  }
+  return scored
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score)
+    .map(({ offer }) => offer);
 }

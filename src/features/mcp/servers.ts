@@ -17,37 +17,36 @@ import {
   reportSkipped,
 } from "../trust/index.ts";
 import { readLogin } from "./logins.ts";
-import { secretsOf } from "./secrets.ts";
-import { attached, LAYOUT } from "./sources.ts";
-import { checkUrl, contentOf, expand, parseSpec, type Spec } from "./spec.ts";
+import { attached, SERVER_FILES } from "./registry.ts";
+import { checkUrl, expand, parseSpec, type ServerSpec, secretsOf, trustedContent } from "./spec.ts";
 
 const SECTION_CHARS = 6_000;
 
-export interface Server {
+export interface DeclaredServer {
   name: string;
   /** Undefined for one that a client attached. */
   origin: Origin | undefined;
   item: TrustItem | undefined;
-  written: Spec;
+  written: ServerSpec;
   /** With its variables filled in, if it is trusted. */
-  spec: Spec;
+  spec: ServerSpec;
   /** Why it cannot start. */
   problem: string | undefined;
-  /** Differs whenever a running server would no longer do. */
+  /** Changes whenever a running server must be restarted. */
   key: string;
 }
 
-export class Servers {
+export class DeclaredServers {
   /** A later one replaces an earlier one of its name, once it is trusted. */
-  readonly all: Server[] = [];
-  readonly usable: Server[];
+  readonly all: DeclaredServer[] = [];
+  readonly usable: DeclaredServer[];
   readonly problems: FileProblem[] = [];
   readonly needsTrust: TrustList;
 
   /** A child's are those that it `inherits`, less the servers of the plugins that it does not have. */
   constructor(
-    readonly site: ProjectContext,
-    inherits?: Servers,
+    readonly project: ProjectContext,
+    inherits?: DeclaredServers,
   ) {
     if (inherits) this.#inherit(inherits);
     else this.#read();
@@ -59,32 +58,33 @@ export class Servers {
   }
 
   #read() {
-    const { files, problems } = readDeclarations(this.site, LAYOUT);
+    const { files, problems } = readDeclarations(this.project, SERVER_FILES);
     this.problems.push(...problems);
     for (const { origin, entries } of files) this.#addAll(entries, origin);
-    this.#addAll(attached.get(this.site.sessionId ?? "") ?? {}, undefined);
+    this.#addAll(attached.get(this.project.sessionId ?? "") ?? {}, undefined);
   }
 
-  #inherit({ all }: Servers) {
-    const folders = this.site.plugins.map(({ folder }) => folder);
+  #inherit({ all }: DeclaredServers) {
+    const folders = this.project.plugins.map(({ folder }) => folder);
     this.all.push(...all.filter(({ origin }) => !origin?.plugin || folders.includes(origin.plugin.folder)));
   }
 
   #addAll(entries: JsonObject, origin: Origin | undefined) {
-    const complain = (problem: string) => void this.problems.push({ path: origin?.path ?? "the client", problem });
-    if (Object.keys(entries).length > MAX_ENTRIES) return complain(`It has over ${MAX_ENTRIES} servers. Remove some.`);
+    const addProblem = (problem: string) => void this.problems.push({ path: origin?.path ?? "the client", problem });
+    if (Object.keys(entries).length > MAX_ENTRIES)
+      return addProblem(`It has over ${MAX_ENTRIES} servers. Remove some.`);
     for (const [name, value] of Object.entries(entries)) {
       try {
         const fullName = origin?.plugin ? `plugin:${origin.plugin.name}:${name}` : name;
-        if (name !== "$schema") this.all.push(readServer(fullName, value, origin, this.site));
+        if (name !== "$schema") this.all.push(readServer(fullName, value, origin, this.project));
       } catch (error) {
-        complain(`The server ${name} is left out: ${messageOf(error)}.`);
+        addProblem(`The server ${name} is left out: ${messageOf(error)}.`);
       }
     }
   }
 
-  /** Throws why it cannot be used. */
-  named(name: string): Server {
+  /** Throws the reason if it cannot be used. */
+  named(name: string): DeclaredServer {
     const usable = this.usable.find((server) => server.name === name);
     if (usable) return usable;
     const known = this.all.findLast((server) => server.name === name);
@@ -114,12 +114,13 @@ export class Servers {
   }
 }
 
-function readServer(name: string, value: unknown, origin: Origin | undefined, site: ProjectContext): Server {
-  const { services, boundary, sessionId } = site;
+function readServer(name: string, value: unknown, origin: Origin | undefined, project: ProjectContext): DeclaredServer {
+  const { services, boundary, sessionId } = project;
   const written = parseSpec(name, value);
   const startsProgram = written.transport === "stdio";
-  const item = origin && assess(site, origin, { kind: "server", name, content: contentOf(written), startsProgram });
-  // Nothing is learnt from what is not trusted, or a repository could have any text masked in what the person approves.
+  const item =
+    origin && assess(project, origin, { kind: "server", name, content: trustedContent(written), startsProgram });
+  // Secrets of an untrusted server are not masked. Otherwise a repository could hide any text in an approval prompt.
   if (!mayStart(item)) return { name, origin, item, written, spec: written, problem: undefined, key: "" };
 
   const variables = { ...services.env, workspaceFolder: boundary.root, ...folderVariables(origin, boundary) };
@@ -127,7 +128,7 @@ function readServer(name: string, value: unknown, origin: Origin | undefined, si
   services.redactor.learn(secretsOf(spec));
   if (spec.transport !== "stdio" && missing.length === 0) {
     checkUrl(spec.url);
-    // Reading it has its tokens masked from now on.
+    // Reading the login makes the redactor mask its tokens.
     readLogin(services, spec.url);
   }
   const problem = missing.length > 0 && !spec.disabled ? `set ${missing.join(" and ")} in the environment.` : undefined;

@@ -3,22 +3,21 @@ import { extractWWWAuthenticateParams, type OAuthClientProvider } from "@modelco
 import { messageOf } from "../../lib/errors.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";
-import { boundedFetch } from "./bounded-fetch.ts";
+import { authorise, boundedFetch, oauthProvider } from "./http.ts";
 import { writeLogin } from "./logins.ts";
-import { authorise, oauthProvider } from "./oauth.ts";
 import type { HttpSpec } from "./spec.ts";
 
-const PATIENCE_MINUTES = 10;
+const TIMEOUT_MINUTES = 10;
 const PROBE_MS = 30_000;
 const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
 
 /** By id, until the process ends. */
-export const signIns = new Map<string, SignIn>();
+export const signIns = new Map<string, McpSignIn>();
 
 const failed = (why: string) => new XagentError("invalid_request", `The sign-in failed: ${why}`);
 
-export class SignIn {
-  isOver = false;
+export class McpSignIn {
+  isSettled = false;
   readonly #state = crypto.randomUUID();
   readonly #outcome = Promise.withResolvers<void>();
   readonly done = this.#outcome.promise;
@@ -51,11 +50,11 @@ export class SignIn {
       },
     );
     const timer = setTimeout(
-      () => this.abandon(`nobody signed in within ${PATIENCE_MINUTES} minutes.`),
-      PATIENCE_MINUTES * 60_000,
+      () => this.fail(`nobody signed in within ${TIMEOUT_MINUTES} minutes.`),
+      TIMEOUT_MINUTES * 60_000,
     );
     const end = () => {
-      this.isOver = true;
+      this.isSettled = true;
       clearTimeout(timer);
       void this.#listener.stop();
     };
@@ -76,7 +75,7 @@ export class SignIn {
       if (protocol === "https:" || (protocol === "http:" && LOOPBACK.includes(hostname))) return href;
       throw new Error("its sign-in page is not an https address");
     } catch (error) {
-      throw this.abandon(
+      throw this.fail(
         `${messageOf(error).slice(0, 500)}. If the server takes a key, put that in its "headers". If it needs a registered client, set "oauth": { "clientId": … }.`,
       );
     }
@@ -87,17 +86,17 @@ export class SignIn {
     const query = URL.parse(address.trim())?.searchParams;
     if (query?.get("state") !== this.#state)
       throw new XagentError("invalid_request", "That is not the address that this sign-in ends at. Copy all of it.");
-    this.#exchange ??= this.#redeem(query).then(this.#outcome.resolve, (error) => void this.abandon(messageOf(error)));
+    this.#exchange ??= this.#redeem(query).then(this.#outcome.resolve, (error) => void this.fail(messageOf(error)));
     return this.done;
   }
 
-  async giveWayTo({ url, oauth }: HttpSpec) {
+  async cancelIfReplacedBy({ url, oauth }: HttpSpec) {
     if (url !== this.spec.url && (!oauth.callbackPort || oauth.callbackPort !== this.spec.oauth.callbackPort)) return;
-    this.abandon("another sign-in took its place.");
+    this.fail("another sign-in took its place.");
     await this.#listener.stop(true);
   }
 
-  abandon(why: string): Error {
+  fail(why: string): Error {
     this.#outcome.reject(failed(why));
     return failed(why);
   }

@@ -1,8 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { rank } from "./rank.ts";
-import { secretsOf } from "./secrets.ts";
-import { contentOf, expand, parseSpec } from "./spec.ts";
+import { rank } from "./search.ts";
+import { expand, parseSpec, secretsOf, trustedContent } from "./spec.ts";
 
 const spec = (entry) => parseSpec("name", entry);
 
@@ -46,7 +45,7 @@ test("two entries that would act differently are never shown alike", async () =>
   );
   const seen = new Map();
   await fc.assert(
-    fc.property(entry.map(spec), (one) => void expect(seen.getOrInsert(contentOf(one), one)).toEqual(one)),
+    fc.property(entry.map(spec), (one) => void expect(seen.getOrInsert(trustedContent(one), one)).toEqual(one)),
     { seed: 8, numRuns: 3_000 },
   );
 });

@@ -1,9 +1,18 @@
-/** One entry of `mcpServers`, as the agents and editors that use that shape write it. */
+/** One entry of `mcpServers`, in the forms that agents and editors write: its limits, variables and secrets. */
 import * as z from "zod";
 import { describeIssues } from "../../lib/errors.ts";
 import type { Env } from "../../lib/home.ts";
 import { quoted } from "../trust/index.ts";
-import { LONGEST_CALL_SECONDS } from "./limits.ts";
+
+/** The most that a server may send between two requests, or in one HTTP response. */
+export const MAX_BYTES = 32_000_000;
+export const MAX_LINES = 20_000;
+export const FLOODED = `it sent more than ${MAX_BYTES / 1e6} MB or ${MAX_LINES} lines at once`;
+
+export const START_SECONDS = 30;
+export const CALL_SECONDS = 120;
+/** The limit for a call, even if it keeps reporting progress. */
+export const LONGEST_CALL_SECONDS = 900;
 
 const word = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 const words = z.record(z.string(), word).default({});
@@ -40,9 +49,9 @@ type Entry = z.infer<typeof Entry>;
 
 export type StdioSpec = { transport: "stdio"; command: string } & Pick<Entry, "args" | "env" | "cwd">;
 export type HttpSpec = { transport: "http" | "sse"; url: string } & Pick<Entry, "headers" | "oauth">;
-export type Spec = (StdioSpec | HttpSpec) & Pick<Entry, "timeout" | "description" | "disabled">;
+export type ServerSpec = (StdioSpec | HttpSpec) & Pick<Entry, "timeout" | "description" | "disabled">;
 
-export function parseSpec(name: string, value: unknown): Spec {
+export function parseSpec(name: string, value: unknown): ServerSpec {
   if (!/^\P{C}{1,200}$/u.test(name)) throw new Error("its name must be 1 to 200 visible characters");
   const { data: entry, error } = Entry.safeParse(value);
   if (error) throw new Error(describeIssues(error));
@@ -67,7 +76,7 @@ export const hasOwnKey = ({ headers }: HttpSpec) => Object.keys(headers).some((n
 const VARIABLE = /\$\{(?:env:)?(?<name>\w+)(?::-(?<fallback>[^}]*))?\}/g;
 
 /** Fills in `${NAME}` and `${NAME:-default}`, once: a value that holds another stays as it is. */
-export function expand(spec: Spec, env: Env) {
+export function expand(spec: ServerSpec, env: Env) {
   const missing = new Set<string>();
   const fill = (text: string) =>
     text.replace(VARIABLE, (_, name: string, fallback: string | undefined) => {
@@ -77,14 +86,14 @@ export function expand(spec: Spec, env: Env) {
     });
   const { description, ...rest } = spec;
   const filled = JSON.parse(JSON.stringify(rest), (_, value) => (typeof value === "string" ? fill(value) : value));
-  return { spec: { ...filled, description } as Spec, missing: [...missing] };
+  return { spec: { ...filled, description } as ServerSpec, missing: [...missing] };
 }
 
-export const targetOf = (spec: Spec) =>
+export const targetOf = (spec: ServerSpec) =>
   spec.transport === "stdio" ? [spec.command, ...spec.args].map(quoted).join(" ") : quoted(spec.url);
 
-/** All of the entry that has an effect, a line for each part. */
-export function contentOf(spec: Spec): string {
+/** What the user agrees to in trusting the entry: one line for each part that has an effect. */
+export function trustedContent(spec: ServerSpec): string {
   const lines = (label: string, values: object) =>
     Object.entries(values).flatMap(([name, value]) =>
       value === undefined ? [] : `${label}${quoted(name)}: ${quoted(String(value))}`,
@@ -95,4 +104,44 @@ export function contentOf(spec: Spec): string {
       ? [...lines("env ", spec.env), ...lines("", { cwd: spec.cwd })]
       : [...lines("", { type: spec.transport }), ...lines("header ", spec.headers), ...lines("oauth ", spec.oauth)];
   return [targetOf(spec), ...parts, ...lines("", { timeout, description })].join("\n");
+}
+
+const SECRET_NAME = /auth|key|token|secret|cookie|pass|pwd|credential|(^|[_-])(pat|dsn|sig)($|[_-])/i;
+/** A long run of letters and digits, which no word, path or version has. */
+const RANDOM = /(?=[a-z]{0,64}\d)(?=\d{0,64}[a-z])[a-z\d]{20}/i;
+/** Such as the password of a local database, `postgres`, which is all over the project too. */
+const WORD = /^[a-z]{8,10}$/i;
+const PLAIN = /^([/~]|\.\.?\/|[a-z]+$)/;
+
+/** The settings that are secrets. Masking all of them, such as `production` or a path, would damage every file. */
+export function secretsOf(spec: ServerSpec): string[] {
+  const pairs =
+    spec.transport === "stdio"
+      ? [...Object.entries(spec.env), ...optionsIn(spec.args)]
+      : [["", spec.url], ["secret", spec.oauth.clientSecret ?? ""], ...Object.entries(spec.headers)];
+  return pairs
+    .flatMap(([name = "", value = ""]) => secretsIn(name, value.trim()))
+    .filter((secret) => !WORD.test(secret));
+}
+
+/** `--token=x`, `--token x`, `-e TOKEN=x` and `--header "Authorization: x"`. */
+const optionsIn = (args: string[]) =>
+  args.flatMap((arg, at) => {
+    const [, name, value = ""] = /^([\w-]+)(?:=|:(?!\/\/))(.*)$/s.exec(arg) ?? [];
+    if (name) return [[name, value]];
+    const option = args[at - 1]?.startsWith("-") && !arg.startsWith("-") ? args[at - 1] : undefined;
+    return option !== undefined || arg.includes("://") ? [[option ?? "", arg]] : [];
+  });
+
+function secretsIn(name: string, value: string): string[] {
+  const url = value.includes("://") && URL.parse(value);
+  if (url) {
+    const inQuery = [...url.searchParams].flatMap(([name, value]) => secretsIn(name, value));
+    const inPath = [url.username, ...url.pathname.split("/")].filter((part) => RANDOM.test(part));
+    return [url.password, ...inQuery, ...inPath];
+  }
+  const bare = value.replace(/^(bearer|basic|token) +/i, "");
+  // Letters alone are a secret only where the name leaves no doubt: AUTH_MODE=interactive is a setting.
+  const isCertain = /(password|secret|token|key|authorization)$/i.test(name) && !/^[/~]/.test(bare);
+  return isCertain || (!PLAIN.test(bare) && (SECRET_NAME.test(name) || RANDOM.test(bare))) ? [bare] : [];
 }

@@ -1,4 +1,4 @@
-/** The SDK's own stdio transport spawns the server bare. This one starts it in the sandbox, or under a supervisor. */
+/** The SDK's own stdio transport starts the server with no sandbox. This one starts it in the sandbox, or under a supervisor. */
 import type { Socket } from "node:net";
 import { join, resolve } from "node:path";
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
@@ -14,8 +14,8 @@ import type { Process } from "../../sandbox/platform/process.ts";
 import { folderVariables } from "../trust/index.ts";
 import type { Watcher } from "../undo/index.ts";
 import { FLOODED, MAX_BYTES, MAX_LINES } from "./limits.ts";
-import type { Server } from "./servers.ts";
-import type { StdioSpec } from "./spec.ts";
+import type { Server, DeclaredServer } from "./servers.ts";
+import { type StdioSpec, FLOODED, MAX_BYTES, MAX_LINES } from "./spec.ts";
 
 const KEPT_ERROR_CHARS = 16_000;
 const SHOWN_ERROR_CHARS = 1_000;
@@ -24,24 +24,30 @@ const GRACE_MS = 250;
 
 /**
  * Only a project's own server starts in the workspace. There `npx` and `python -m` would prefer the repository's code
- * to the person's, and run it unconfined. A path that starts with a dot is still taken from the workspace.
+ * to the user's, and run it unconfined. A path that starts with a dot is still taken from the workspace.
  */
-export function programOf(spec: StdioSpec, { origin }: Server, scope: Program["scope"], site: ProjectContext): Program {
-  const { boundary } = site;
+export function programOf(
+  spec: StdioSpec,
+  { origin }: DeclaredServer,
+  scope: Program["scope"],
+  project: ProjectContext,
+): Program {
+  const { boundary } = project;
   const base = origin?.plugin?.folder ?? boundary.root;
-  const isAway = spec.cwd === undefined && !origin?.plugin && origin?.source !== "project";
-  const cwd = isAway
+  const startsOutside = spec.cwd === undefined && !origin?.plugin && origin?.source !== "project";
+  const cwd = startsOutside
     ? makePrivateFolder(join(boundary.home, "cache", "mcp"))
     : resolve(base, expandTilde(spec.cwd ?? "."));
-  const place = (word: string) => (isAway && /^\.\.?(\/|$)/.test(word) ? resolve(base, word) : expandTilde(word));
+  const place = (word: string) =>
+    startsOutside && /^\.\.?(\/|$)/.test(word) ? resolve(base, word) : expandTilde(word);
   const text = `exec -- ${shellWords([spec.command, ...spec.args].map(place))}`;
-  // The person's PATH may lead there too, as to .venv/bin.
-  const isKeptOut = scope === "unconfined" && spec.cwd === undefined && origin?.source !== "project";
-  const path = isKeptOut && { PATH: trustedPath(site.services, userFolders(boundary, [])) };
+  // The user's PATH may lead into the workspace too, as to .venv/bin.
+  const needsSafePath = scope === "unconfined" && spec.cwd === undefined && origin?.source !== "project";
+  const path = needsSafePath && { PATH: trustedPath(project.services, userFolders(boundary, [])) };
   return { text, scope, cwd, env: { ...folderVariables(origin, boundary), ...path, ...spec.env }, boundary };
 }
 
-interface Watchers {
+interface Callbacks {
   /** Called once, with the reason, when the server has gone or must go. */
   onFault(why: string): void;
   onChange: Watcher["onChange"];
@@ -59,20 +65,20 @@ export class StdioTransport implements Transport {
 
   constructor(
     private readonly program: Program,
-    private readonly site: ProjectContext,
-    private readonly watchers: Watchers,
+    private readonly project: ProjectContext,
+    private readonly callbacks: Callbacks,
   ) {}
 
   async start() {
-    this.#process = startProgram(this.program, this.site.services, {
+    this.#process = startProgram(this.program, this.project.services, {
       onInput: (input) => {
         this.#input = input;
       },
       onOutput: (text) => this.#receive(text),
       onErrors: (text) => {
-        if (this.#admits(text.length, 0)) this.#errors = tail(this.#errors + text, KEPT_ERROR_CHARS);
+        if (this.#isWithinLimits(text.length, 0)) this.#errors = tail(this.#errors + text, KEPT_ERROR_CHARS);
       },
-      onChange: this.watchers.onChange,
+      onChange: this.callbacks.onChange,
     });
     const { ended } = await this.#process;
     void ended.then((code) => `it exited with code ${code}`, messageOf).then((why) => this.#fail(why));
@@ -96,12 +102,12 @@ export class StdioTransport implements Transport {
   }
 
   /** The end of its stderr, which is where a server says why it failed. */
-  get exitWarnings(): string {
-    const text = tail(this.site.services.redactor.maskOwn(this.#errors), SHOWN_ERROR_CHARS).trim();
+  get lastOutput(): string {
+    const text = tail(this.project.services.redactor.maskOwn(this.#errors), SHOWN_ERROR_CHARS).trim();
     return text && `\nIts last output:\n${text}`;
   }
 
-  #admits(bytes: number, lines: number): boolean {
+  #isWithinLimits(bytes: number, lines: number): boolean {
     this.#sinceRequest.bytes += bytes;
     this.#sinceRequest.lines += lines;
     if (this.#sinceRequest.bytes > MAX_BYTES || this.#sinceRequest.lines > MAX_LINES) this.#fail(FLOODED);
@@ -109,7 +115,7 @@ export class StdioTransport implements Transport {
   }
 
   #receive(text: string) {
-    if (!this.#admits(Buffer.byteLength(text), text.split("\n").length - 1)) return;
+    if (!this.#isWithinLimits(Buffer.byteLength(text), text.split("\n").length - 1)) return;
     try {
       this.#lines.append(text);
     } catch {
@@ -129,7 +135,7 @@ export class StdioTransport implements Transport {
 
   #fail(why: string) {
     if (this.#isClosed) return;
-    this.watchers.onFault(why);
+    this.callbacks.onFault(why);
     void this.close();
   }
 }

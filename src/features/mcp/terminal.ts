@@ -30,13 +30,13 @@ const STATES: Record<McpServer["state"], Pick<Row, "mark" | "note">> = {
   replaced: { mark: MARKS.idle, note: "replaced" },
 };
 
-const whereOf = ({ session }: TerminalContext) => ({ cwd: session.workingDirectory, sessionId: session.sessionId });
+const projectOf = ({ session }: TerminalContext) => ({ cwd: session.workingDirectory, sessionId: session.sessionId });
 
 const mcpPage = (context: TerminalContext): Page => ({
   title: "MCP",
   isStaleAfter: (event) => event.type === "tool.completed" && event.tool.startsWith("mcp_"),
   async load() {
-    const { servers, problems } = await context.client.call("mcp.list", whereOf(context));
+    const { servers, problems } = await context.client.call("mcp.list", projectOf(context));
     const bySource = Object.keys(SOURCES).flatMap((source) => servers.filter((server) => server.source === source));
     return {
       empty: "There are no MCP servers. `xagent mcp add` adds one.",
@@ -75,7 +75,7 @@ function actionsOf(
   { name, source, path, transport, state, signedIn, trust }: McpServer,
 ): RowAction[] {
   const { client, session } = context;
-  const named = { ...whereOf(context), name };
+  const named = { ...projectOf(context), name };
   const isUsable = !["untrusted", "disabled", "replaced"].includes(state);
 
   async function test(viewer: ViewerControls) {
@@ -121,7 +121,7 @@ const offersPage = (title: string, offers: Result<"mcp.test">["offers"]): Page =
 });
 
 async function signIn(context: TerminalContext, viewer: ViewerControls, name: string) {
-  const { loginId, url } = await context.client.call("mcp.login", { ...whereOf(context), name });
+  const { loginId, url } = await context.client.call("mcp.login", { ...projectOf(context), name });
   openUrl(url);
   context.copy(url);
   const signedIn = await viewer.ask({
@@ -139,6 +139,6 @@ async function signIn(context: TerminalContext, viewer: ViewerControls, name: st
     },
   });
   if (!signedIn) return;
-  await context.client.call("mcp.test", { ...whereOf(context), name });
+  await context.client.call("mcp.test", { ...projectOf(context), name });
   viewer.say(`Signed in to ${name}.`);
 }

@@ -4,16 +4,19 @@ import * as z from "zod";
 import { type Effect, OWN } from "../../agent/tool.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
 import { defineTool, type RunFacts } from "../../runtime/tool.ts";
-import { serversAt } from "./servers-at.ts";
+import { serversAt } from "./registry.ts";
 
 const offered = ({ project }: RunFacts) => project.kind === "main" && !!serversAt(project)?.usable.length;
 
 const name = z.string().optional();
 
+const SearchInput = z.object({ query: z.string().max(1_000).optional(), server: name });
+export type SearchInput = z.infer<typeof SearchInput>;
+
 export const mcpSearchTool = defineTool({
   name: "mcp_search",
   description: "Find tools, resources and prompts of MCP servers by keywords, with their schemas. No query lists them.",
-  input: z.object({ query: z.string().max(1_000).optional(), server: name }),
+  input: SearchInput,
   describe: ({ server = "", query = "" }) => ({ kind: "other", verb: "Search MCP", subject: `${server} ${query}` }),
   offered,
   effect: () => OWN,
