@@ -1,5 +1,17 @@
 /** A server as runs use it: starting or reaching it, the handshake, and what happens when it fails. */
-import { Client, InsufficientScopeError, ProtocolError, type RequestOptions, SdkError, SdkErrorCode, SdkHttpError, StreamableHTTPClientTransport, type Tool, type Transport, UnauthorizedError } from "@modelcontextprotocol/client";
+import {
+  Client,
+  InsufficientScopeError,
+  ProtocolError,
+  type RequestOptions,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+  StreamableHTTPClientTransport,
+  type Tool,
+  type Transport,
+  UnauthorizedError,
+} from "@modelcontextprotocol/client";
 import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/client/validators/cf-worker";
 import { messageOf } from "../../lib/errors.ts";
 import { cutEnd } from "../../lib/text.ts";
@@ -11,13 +23,10 @@ import type { ProjectContext } from "../../runtime/project.ts";
 import { isSupervised } from "../../sandbox/supervision.ts";
 import { quoted } from "../trust/index.ts";
 import { type Watcher, watchWork } from "../undo/index.ts";
-import { CALL_SECONDS, LONGEST_CALL_SECONDS } from "./limits.ts";
-import { Link } from "./link.ts";
-import { running } from "./running.ts";
-import type { Server, DeclaredServer } from "./servers.ts";
-import { hasOwnKey, CALL_SECONDS, LONGEST_CALL_SECONDS, START_SECONDS } from "./spec.ts";
 import { httpTransport } from "./http.ts";
 import { connections } from "./registry.ts";
+import type { DeclaredServer } from "./servers.ts";
+import { CALL_SECONDS, hasOwnKey, LONGEST_CALL_SECONDS, START_SECONDS } from "./spec.ts";
 import { programOf, StdioTransport } from "./stdio.ts";
 
 const MAX_REASON_CHARS = 1_000;

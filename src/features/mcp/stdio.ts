@@ -13,9 +13,8 @@ import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
 import type { Process } from "../../sandbox/platform/process.ts";
 import { folderVariables } from "../trust/index.ts";
 import type { Watcher } from "../undo/index.ts";
-import { FLOODED, MAX_BYTES, MAX_LINES } from "./limits.ts";
-import type { Server, DeclaredServer } from "./servers.ts";
-import { type StdioSpec, FLOODED, MAX_BYTES, MAX_LINES } from "./spec.ts";
+import type { DeclaredServer } from "./servers.ts";
+import { FLOODED, MAX_BYTES, MAX_LINES, type StdioSpec } from "./spec.ts";
 
 const KEPT_ERROR_CHARS = 16_000;
 const SHOWN_ERROR_CHARS = 1_000;
