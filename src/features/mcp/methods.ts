@@ -7,18 +7,17 @@ import { JsonObject } from "../../protocol/run-config.ts";
 import { FileProblem } from "../../protocol/trust.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { boundaryAt, Cwd, projectContextAt } from "../../runtime/project.ts";
-import { mayStart } from "../trust/index.ts";
-import { readCatalogue } from "./catalogue.ts";
 import type { Services } from "../../runtime/services.ts";
 import { mayStart } from "../trust/trust.ts";
 import { connectionTo } from "./connection.ts";
 import { readLogin, removeLogin } from "./logins.ts";
-import { allServersAt, attached, connections } from "./registry.ts";
+import { allServersAt, connections } from "./registry.ts";
 import { McpServer } from "./schemas.ts";
 import { readCatalogue } from "./search.ts";
 import { FileScope, openServerFile, underLock } from "./server-file.ts";
 import type { DeclaredServer, DeclaredServers } from "./servers.ts";
 import { McpSignIn, signIns } from "./sign-in.ts";
+import { attached } from "./sources.ts";
 import { checkUrl, hasOwnKey, parseSpec, targetOf } from "./spec.ts";
 
 const ListParams = z.strictObject({

@@ -1,19 +1,8 @@
-/** What this process knows of MCP servers: where they are declared, and which are running. It loads at every launch. */
-import type { JsonObject } from "../../protocol/run-config.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
-import { type DeclarationPaths, mayDeclare } from "../trust/index.ts";
+import { mayDeclare } from "../trust/index.ts";
 import type { McpConnection } from "./connection.ts";
 import type { DeclaredServer, DeclaredServers } from "./servers.ts";
-
-export const SERVER_FILES: DeclarationPaths = {
-  home: "mcp.json",
-  project: ".mcp.json",
-  plugin: ["mcp.json", ".mcp.json"],
-  key: "mcpServers",
-};
-
-/** By session: the servers that its client brought. They are never stored, since they carry secrets. */
-export const attached = new Map<string, JsonObject>();
+import { attached, SERVER_FILES } from "./sources.ts";
 
 /** Undefined where no file or client declares a server. */
 export function serversAt(project: ProjectContext) {

@@ -8,7 +8,7 @@ import { realPath } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { type Boundary, JsonObject } from "../../protocol/run-config.ts";
 import type { Services } from "../../runtime/services.ts";
-import { SERVER_FILES } from "./registry.ts";
+import { SERVER_FILES } from "./sources.ts";
 
 export const FileScope = z.enum(["home", "project"]);
 type FileScope = z.infer<typeof FileScope>;

@@ -17,7 +17,7 @@ import {
   reportSkipped,
 } from "../trust/index.ts";
 import { readLogin } from "./logins.ts";
-import { attached, SERVER_FILES } from "./registry.ts";
+import { attached, SERVER_FILES } from "./sources.ts";
 import { checkUrl, expand, parseSpec, type ServerSpec, secretsOf, trustedContent } from "./spec.ts";
 
 const SECTION_CHARS = 6_000;
