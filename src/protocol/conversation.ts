@@ -80,7 +80,11 @@ export type Entry =
   /** Stands for everything before the entry `keptFrom`, or before itself when that is null. */
   | { kind: "compaction"; summary: string; keptFrom: number | null }
   | ({ kind: "prefix"; key: string } & Prefix)
-  | { kind: "settings"; settings: SessionSettings };
+  | {
+      kind: "settings";
+      settings: SessionSettings /** Those that a person chose. The rest are what the last run had. */;
+      chosen?: ("model" | "effort")[];
+    };
 
 export type StoredEntry<Kind extends Entry["kind"] = Entry["kind"]> = Entry & {
   kind: Kind;

@@ -107,6 +107,7 @@ export const SessionSettings = z.object({
   account: z.string().optional(),
   effort: Effort.optional(),
   permission: Permission.optional(),
+  plan: z.boolean().optional().describe("Plan mode, for the runs that `sessions.send` starts."),
   fastMode: z.boolean().optional(),
   variant: z.string().optional(),
   addDirs: z.array(z.string()).max(100).optional().describe("More folders that are treated as the workspace is."),

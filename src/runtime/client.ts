@@ -46,12 +46,7 @@ export function connect(services: Services, { onEvent = () => {}, callBack }: Cl
     followRun: (run) => feed.follow(run),
     unwatchSession: (sessionId) => feed.unwatch(sessionId),
     caughtUp: (sessionId) => feed.caughtUp(sessionId),
-    invite: (sessionId, sender) => async (name, params) => {
-      const { callAsGuest } = await import("./guest.ts");
-      closing.signal.throwIfAborted();
-      const client = clientOf({ ...connection, host: { ...connection.host, sender } });
-      return callAsGuest({ client, store: services.store, sessionId }, name, params);
-    },
+    clientFor: (sender) => clientOf({ ...connection, host: { ...connection.host, sender } }),
     callBack,
   };
 

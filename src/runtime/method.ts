@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import type { HostPolicy } from "../agent/gate.ts";
 import type { Sender } from "../protocol/records.ts";
+import type { Client } from "./client.ts";
 import type { Services } from "./services.ts";
 import type { Tool } from "./tool.ts";
 
@@ -20,9 +21,6 @@ export type CallBack = (
   signal: AbortSignal,
 ) => Promise<unknown>;
 
-/** Calls a method as a second person in one session, who can reach nothing else. */
-export type Guest = (name: string, params: unknown) => Promise<unknown>;
-
 /** The client that is calling, as a method sees it. */
 export interface Connection {
   host: HostExtras;
@@ -35,8 +33,8 @@ export interface Connection {
   followRun(run: { runId: string; sessionId: string }): void;
   /** Resolves when the client has been handed every event of the session stored so far. */
   caughtUp(sessionId: string): Promise<void>;
-  /** Makes a guest, whose runs have this client's policy, tools and product name. */
-  invite(sessionId: string, sender: Sender): Guest;
+  /** A client with this one's policy, tools and events, whose messages are marked as coming from `sender`. */
+  clientFor(sender: Sender): Client;
   /** Absent when the client cannot be called back. */
   callBack?: CallBack | undefined;
 }

@@ -1,4 +1,4 @@
-/** Fixes a run's configuration. An option beats the environment, then the session's setting, then config.json. */
+/** Fixes a run's configuration. docs/configuration.md says which source of a setting wins. */
 
 import { compilePrefix } from "../agent/prompt/prefix.ts";
 import { isFolder, realFolder, realPath } from "../lib/paths.ts";
@@ -29,6 +29,7 @@ import {
   chooseModel,
   continuedPermission,
   firstPermission,
+  keptSettings,
   settingsOf,
   standingEffort,
   whyFastIsOff,
@@ -43,7 +44,8 @@ export interface RunOptions extends SessionSettings {
   sessionId?: string | undefined;
   special?: Special | undefined;
   attended?: boolean | undefined;
-  plan?: boolean | undefined;
+  /** It works on what the session already holds, as a compaction does, so it stays on the session's model. */
+  isFollowUp?: boolean | undefined;
   questions?: boolean | undefined;
   subagents?: Partial<SubagentLimits> | undefined;
   requiredSkills?: string[] | undefined;
@@ -88,7 +90,8 @@ export async function resolveRunConfig(
   const session = settingsOf(services.store, sessionId);
   const userConfig = services.userConfig();
   services.learnCredentials(userConfig);
-  const choice = chooseModel(services, userConfig, options, session);
+  const kept = keptSettings(services.store, sessionId, options);
+  const choice = chooseModel(services, userConfig, { ...options, model: options.model ?? kept.model }, session);
   const { workingDirectory } = choice;
   const { sandbox, allow } = widenBoundary(
     createBoundary(workingDirectory, services.home, userConfig, keyVariables(userConfig)),
@@ -113,10 +116,10 @@ export async function resolveRunConfig(
     kind: special?.kind ?? "main",
     account: model.account,
     model: model.ref,
-    effort: options.effort ?? standingEffort(services, userConfig, session),
+    effort: options.effort ?? kept.effort ?? standingEffort(services, userConfig, session),
     fastMode: wantsFast && !model.whyNoFastMode,
     attended,
-    permission: firstPermission(options, [session.permission, userConfig.permission], notices),
+    permission: firstPermission(options, host, [session.permission, userConfig.permission], notices),
     allow,
     tools: [],
     features: enabledFeatures(services).flatMap(({ id, optional }) => (optional ? id : [])),
@@ -139,9 +142,12 @@ export async function resolveRunConfig(
   checkCostLimit(draft, model);
 
   const config = special ? narrow(draft, special) : draft;
+  // A script's environment holds for its own run, and does not replace the model that a person chose.
+  const { model: chosenModel } = keptSettings(services.store, sessionId, { attended: true });
+  const keepsModel = chosenModel !== undefined && options.model === undefined && chosenModel !== model.ref;
   const settings: SessionSettings = {
-    model: model.ref,
-    account: choice.account,
+    ...(!keepsModel && { model: model.ref, account: choice.account }),
+    plan: options.plan === false ? undefined : (attended && options.plan) || session.plan,
     effort: options.effort ?? session.effort,
     fastMode: (options.fastMode ?? session.fastMode ?? false) && !model.whyNoFastMode,
   };

@@ -21,6 +21,8 @@ export class Services {
   readonly liveExperiments = new Map<string, { stop(ending: Ending): void }>();
   /** Runs that ended while the store could not take their end. It is written as soon as it can be. */
   readonly unsavedEnds = new Map<string, UnsavedEnd>();
+  /** The message that the next one must wait for: see send.ts. */
+  readonly lastSends = new Map<string, Promise<unknown>>();
   /** Warnings that are printed as the process ends. */
   readonly exitWarnings = new Set<string>();
   isClosing = false;

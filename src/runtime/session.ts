@@ -1,31 +1,100 @@
-/** What a session keeps between runs: its choices of model, effort and permission, and whether it is busy. */
+/** What a session keeps between runs: its model, effort and mode, and whether it is busy. */
 
 import { realFolder } from "../lib/paths.ts";
 import { XagentError } from "../protocol/errors.ts";
 import type { Notice } from "../protocol/events.ts";
 import type { SessionSettings } from "../protocol/records.ts";
 import { Effort, type Permission, type RunConfig } from "../protocol/run-config.ts";
+import { defaultModel } from "../providers/default-model.ts";
 import type { Model } from "../providers/model.ts";
+import { openModel } from "../providers/open-model.ts";
+import { addedFolder } from "../sandbox/boundary/boundary.ts";
 import type { Store } from "../store/store.ts";
 import type { UserConfig } from "./config.ts";
+import type { HostExtras } from "./method.ts";
+import { boundaryAt, configureFeatures } from "./project.ts";
 import type { RunOptions } from "./run-config.ts";
 import type { Services } from "./services.ts";
 
 export const settingsOf = (store: Store, sessionId: string): SessionSettings =>
   store.entries.latest(sessionId, "settings")?.settings ?? {};
 
+/** The settings that the environment can also give. */
+const FROM_ENV = ["model", "effort"] as const;
+
 /** Settings are entries, so each branch has its own. A key given as undefined is cleared. */
-export function changeSettings(store: Store, sessionId: string, change: SessionSettings): SessionSettings {
+export function changeSettings(store: Store, sessionId: string, change: SessionSettings, choice: SessionSettings = {}) {
   return store.transaction(() => {
-    const before = settingsOf(store, sessionId);
-    const settings = { ...before, ...change };
-    if (!Bun.deepEquals(before, settings)) store.entries.append(sessionId, null, { kind: "settings", settings });
+    const { settings: before = {}, chosen: chosenBefore = [] } = store.entries.latest(sessionId, "settings") ?? {};
+    const settings: SessionSettings = { ...before, ...change };
+    const chosen = FROM_ENV.filter((key) => chosenBefore.includes(key) || choice[key] !== undefined);
+    if (!Bun.deepEquals([before, chosenBefore], [settings, chosen]))
+      store.entries.append(sessionId, null, { kind: "settings", settings, chosen });
     return settings;
   });
 }
 
+/**
+ * The session's settings that beat the environment. An attended request keeps those that a person chose. A run that
+ * follows up on earlier work keeps them all. A script's request keeps none.
+ */
+export function keptSettings(store: Store, sessionId: string, run: Pick<RunOptions, "attended" | "isFollowUp">) {
+  const { settings, chosen = [] } = store.entries.latest(sessionId, "settings") ?? {};
+  const keeps = (key: (typeof FROM_ENV)[number]) => run.isFollowUp || (run.attended && chosen.includes(key));
+  return {
+    model: keeps("model") ? settings?.model : undefined,
+    effort: keeps("effort") ? settings?.effort : undefined,
+  };
+}
+
+/** Stores a person's choices. They hold from the next run on, whichever client starts it. */
+export async function chooseSettings(services: Services, sessionId: string, choice: SessionSettings) {
+  const { store } = services;
+  const { workingDirectory: cwd } = store.sessions.get(sessionId);
+  const before = settingsOf(store, sessionId);
+  const change: SessionSettings = Object.fromEntries(Object.entries(choice).filter(([, value]) => value !== undefined));
+  const notices: Notice[] = [];
+
+  if (choice.plan === false) change.plan = undefined;
+  if (choice.addDirs) {
+    const boundary = boundaryAt(cwd, services);
+    const exact = (dir: string) => (before.addDirs?.includes(dir) ? dir : addedFolder(boundary, dir, cwd).root);
+    change.addDirs = [...new Set(choice.addDirs.map(exact))];
+  }
+  // It throws for a variant that a run could not use.
+  if (choice.variant !== undefined) await configureFeatures({ services, options: choice, plugins: [], notices: [] });
+  if (choice.model !== undefined || choice.account !== undefined || choice.fastMode) {
+    const userConfig = services.userConfig();
+    const named = choice.model ?? keptSettings(store, sessionId, { attended: true }).model;
+    const wanted = chooseModel(services, userConfig, { ...choice, model: named, cwd }, before);
+    const model = await openModel(wanted, userConfig, services);
+    Object.assign(change, { model: model.ref, account: wanted.account });
+    if ((choice.fastMode ?? before.fastMode) && model.whyNoFastMode) {
+      change.fastMode = false;
+      notices.push(whyFastIsOff(model));
+    }
+  }
+  return { ...changeSettings(store, sessionId, change, choice), notices };
+}
+
+/** What the session's next attended request would start from. */
+export function currentSettings(services: Services, sessionId: string) {
+  const session = settingsOf(services.store, sessionId);
+  const kept = keptSettings(services.store, sessionId, { attended: true });
+  const config = services.userConfig();
+  return {
+    model: kept.model ?? namedModel(services, config, session) ?? defaultModel(config, services) ?? null,
+    effort: kept.effort ?? standingEffort(services, config, session),
+    permission: session.permission ?? config.permission ?? "ask",
+    plan: session.plan ?? false,
+    fastMode: session.fastMode ?? false,
+    variant: session.variant ?? config.variant ?? null,
+    addDirs: session.addDirs ?? [],
+  };
+}
+
 /** What the environment, the session and config.json ask for, where a run is given no option. */
-export const namedModel = ({ env }: Services, config: UserConfig, session: SessionSettings) =>
+const namedModel = ({ env }: Services, config: UserConfig, session: SessionSettings) =>
   (env.XAGENT_MODEL || session.model) ?? config.model;
 
 export const standingEffort = (services: Services, config: UserConfig, session: SessionSettings) =>
@@ -58,31 +127,30 @@ function effortFromEnv({ env }: Services): Effort | undefined {
   return effort;
 }
 
-/** Full Permission from a setting holds only while a person is watching. */
-
-export function standingPermission(
-  sources: (Permission | undefined)[],
-  attended: boolean,
-  notices: Notice[],
-): Permission {
-  const given = sources.filter((permission) => permission !== undefined);
-  if (attended || given[0] !== "full") return given[0] ?? "ask";
-  const text =
-    "Full Permission from a setting does not apply to an unattended run. Pass --full-permission for this run.";
-  notices.push({ level: "info", code: "full_permission_ignored", text });
-  return given.find((permission) => permission !== "full") ?? "ask";
-}
-
-/** For a new run. A plan run or a special one never has Full Permission, and falls back on whatever else is set. */
+/** For a new run. Full Permission from a setting holds only while a person is watching at this computer. */
 export function firstPermission(
-  options: RunOptions,
-  standing: (Permission | undefined)[],
+  { permission, plan, special, attended }: RunOptions,
+  { sender }: HostExtras,
+  settings: (Permission | undefined)[],
   notices: Notice[],
 ): Permission {
-  const { permission, plan, special, attended = false } = options;
-  if (plan || special) return [permission, ...standing].find((given) => given && given !== "full") ?? "ask";
-  return permission ?? standingPermission(standing, attended, notices);
+  if (plan || special) return belowFull([permission, ...settings]);
+  const wanted = permission ?? settings.find(Boolean) ?? "ask";
+  if (permission || wanted !== "full" || (attended && !sender)) return wanted;
+  notices.push(fullPermissionIgnored(sender ? "a phone's run." : UNATTENDED));
+  return belowFull(settings);
 }
+
+const belowFull = (permissions: (Permission | undefined)[]) =>
+  permissions.find((permission) => permission && permission !== "full") ?? "ask";
+
+const UNATTENDED = "an unattended run. Pass --full-permission for this run.";
+
+const fullPermissionIgnored = (where: string): Notice => ({
+  level: "info",
+  code: "full_permission_ignored",
+  text: `Full Permission from a setting does not apply to ${where}`,
+});
 
 /** For a run that continues another. Full Permission that was on with a person watching is not left on without one. */
 export function continuedPermission(
@@ -91,8 +159,9 @@ export function continuedPermission(
   config: UserConfig,
   notices: Notice[],
 ): Permission {
-  const lostItsPerson = old.attended && !attended;
-  const kept = lostItsPerson ? standingPermission([old.permission, config.permission], false, notices) : old.permission;
+  const losesFull = old.permission === "full" && old.attended && !attended;
+  if (losesFull) notices.push(fullPermissionIgnored(UNATTENDED));
+  const kept = losesFull ? belowFull([config.permission]) : old.permission;
   const neverFull = old.plan || old.kind !== "main";
   return neverFull && permission === "full" ? kept : (permission ?? kept);
 }
@@ -119,7 +188,7 @@ const HELD_AT = "held-at";
 /** A hold is renewed while it lasts, so that of a killed process runs out. */
 const [RENEW_MS, LAPSE_MS] = [1_000, 5_000];
 
-const isHeld = (store: Store, sessionId: string) =>
+export const isHeld = (store: Store, sessionId: string) =>
   Math.abs(Date.now() - Number(store.sessions.value(sessionId, HELD_AT))) < LAPSE_MS;
 
 /** Keeps a session busy, for every process, during work that is not a run. */

@@ -51,7 +51,7 @@ export async function startRun(services: Services, request: RunRequest, host: Ho
   if (cwd === undefined) throw new XagentError("invalid_params", "cwd: a new session needs a working folder.");
   const sessionId = session?.sessionId ?? newId("ses");
 
-  const options = { ...request, cwd, sessionId, needsModel: !("call" in request) };
+  const options = { isFollowUp: !("prompt" in request), ...request, cwd, sessionId, needsModel: !("call" in request) };
   const { settings, ...setup } = await resolveRunConfig(services, options, host);
   const task = await taskOf(request, setup);
   const notices = [...(request.notices ?? []), ...setup.notices];

@@ -13,12 +13,16 @@ import type { Panel } from "./panel.ts";
 import { changeOf, Settings } from "./settings.ts";
 import { history, noticeOf, Updates } from "./updates.ts";
 
+const RUNS_ELSEWHERE = "This session is running in another process. Load it again to see the rest.";
+
 export class Session {
   readonly settings: Settings;
   readonly #approvals: Approvals;
   readonly #updates = new Updates();
-  /** More than one only for as long as it takes the runtime to refuse the second. */
+  /** A second prompt steers the first one's run, and ends with it. */
   readonly #turns = new Map<AbortController, Promise<StopReason>>();
+  /** Prompts that the editor already shows, and that may come back as steering messages. */
+  readonly #sent = new Set<{ prompt: string }>();
   #title = "";
   #commands: AvailableCommand[] = [];
 
@@ -35,7 +39,7 @@ export class Session {
     for await (const update of history(this.client, entries, this.#updates)) await this.panel.show(update);
     await this.#showTitle(title);
     if (liveRunId && this.#turns.size === 0) {
-      await this.panel.tell("info", "This session is running in another process. Load it again to see the rest.");
+      await this.panel.tell("info", RUNS_ELSEWHERE);
     }
   }
 
@@ -69,6 +73,8 @@ export class Session {
   }
 
   async show(event: RunEvent) {
+    const isSteering = event.type === "message.completed" && event.kind === "steering";
+    if (isSteering && this.#sent.values().some(({ prompt }) => prompt === event.text)) return;
     if (event.type === "decision.requested" && event.decision.kind === "approval") {
       void this.#approvals.ask(event.decision, this.#updates);
     }
@@ -93,9 +99,14 @@ export class Session {
     const { client, cwd } = this;
     const { sessionId } = this.panel;
     cancelled.throwIfAborted();
+    const message = readPrompt(blocks);
+    this.#sent.add(message);
+    using _ = { [Symbol.dispose]: () => this.#sent.delete(message) };
     // The protocol has no way to show a question with choices.
-    const terms = { attended: true, questions: false, plan: this.settings.plan };
-    const { runId } = await client.call("sessions.run", { sessionId, cwd, ...terms, ...readPrompt(blocks) });
+    const options = { sessionId, cwd, attended: true, questions: false };
+    const { runId, steered } = await client.call("sessions.send", { ...options, ...message });
+    if (!steered) this.#sent.delete(message);
+    else if (this.#turns.size === 1) await this.panel.tell("info", RUNS_ELSEWHERE);
 
     const interrupt = () => {
       // Withdrawn first, or the editor's "cancelled" would be a denial for the model to act on.

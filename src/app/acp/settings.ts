@@ -10,7 +10,6 @@ import type { Panel } from "./panel.ts";
 
 /** Keeps the editor's pickers up to date with the settings, which a run or another process can also change. */
 export class Settings {
-  plan = false;
   #models: Models = [];
   #shown: CurrentSettings | undefined;
 
@@ -30,9 +29,8 @@ export class Settings {
     };
   }
 
-  async change({ plan, ...change }: SettingsChange) {
+  async change(change: SessionSettings) {
     const { notices } = await this.client.call("sessions.configure", { sessionId: this.panel.sessionId, ...change });
-    this.plan = plan ?? this.plan;
     for (const { level, text } of notices) await this.panel.tell(level, text);
     return { configOptions: await this.refresh() };
   }
@@ -50,8 +48,8 @@ export class Settings {
     return configOptions;
   }
 
-  async #current(): Promise<CurrentSettings> {
-    return { ...(await this.client.call("sessions.settings", { sessionId: this.panel.sessionId })), plan: this.plan };
+  #current() {
+    return this.client.call("sessions.settings", { sessionId: this.panel.sessionId });
   }
 
   #options(current: CurrentSettings) {
@@ -59,12 +57,9 @@ export class Settings {
   }
 }
 
-/** Plan mode belongs to a request, not to a session, so the picker's choice of it is kept here and sent with each. */
-type SettingsChange = SessionSettings & { plan?: boolean };
-
 interface Mode extends SessionMode {
   /** What choosing it changes. The current mode is the first whose settings are all in force. */
-  settings: Pick<SettingsChange, "permission" | "plan">;
+  settings: Pick<SessionSettings, "permission" | "plan">;
 }
 
 const MODES: [Mode, ...Mode[]] = [
@@ -90,7 +85,6 @@ const MODES: [Mode, ...Mode[]] = [
     id: "plan",
     name: "Plan",
     description: "Researches and proposes a plan, and can change nothing.",
-    // Only the permission is stored, so a session that is loaded later comes back asking.
     settings: { permission: "ask", plan: true },
   },
 ];
@@ -100,7 +94,7 @@ const modeOf = (current: Mode["settings"]) =>
 
 // A session's settings as the editor's pickers, and a choice in one as a change of settings.
 
-type CurrentSettings = Result<"sessions.settings"> & { plan: boolean };
+type CurrentSettings = Result<"sessions.settings">;
 type Models = Result<"models.list">["models"];
 
 /** A picker must have a current value, so this one is offered for as long as there is no other. */
@@ -155,7 +149,7 @@ const ON_OR_OFF = [
   { value: "on", name: "Fast mode", description: "May cost more and promises no speed." },
 ];
 
-const CHANGES = new Map<string, z.ZodType<SettingsChange>>([
+const CHANGES = new Map<string, z.ZodType<SessionSettings>>([
   [
     "mode",
     z.enum(MODES.map(({ id }) => id)).transform((id) => ({ ...MODES.find((mode) => mode.id === id)?.settings })),
@@ -165,7 +159,7 @@ const CHANGES = new Map<string, z.ZodType<SettingsChange>>([
   ["fast", z.literal([true, false, "on", "off"]).transform((fast) => ({ fastMode: fast === true || fast === "on" }))],
 ]);
 
-export function changeOf(optionId: string, value: string | boolean): SettingsChange {
+export function changeOf(optionId: string, value: string | boolean): SessionSettings {
   const change = CHANGES.get(optionId)?.safeParse(value);
   if (change?.success) return change.data;
   const problem = change?.error.issues[0]?.message ?? `No such option. There are: ${[...CHANGES.keys()].join(", ")}`;

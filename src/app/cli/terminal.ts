@@ -21,7 +21,7 @@ export function add(program: Command, cli: Pick<Cli, "exitCode">, args: string[]
       const { openTerminal } = await import("../terminal/open.ts");
       await openTerminal({
         prompt: words.join(" ").trim(),
-        wishes: runOptionsOf(flags),
+        flags: runOptionsOf(flags),
         remoteControl: flags.remoteControl ?? false,
         accountState: flags.accountState,
         chooseSession: (client) => chooseSession(client, flags),

@@ -13,7 +13,6 @@ import type {
   NoteLevel,
   Overlay,
   TerminalContext,
-  Wishes,
 } from "../../ui/terminal/context.ts";
 import type { Page } from "../../ui/terminal/page.ts";
 import type { Component } from "../../ui/terminal/tui.ts";
@@ -24,13 +23,12 @@ import type { Composer } from "./composer.ts";
 import { mountDock } from "./dock/dock.ts";
 import { mountComposer, sendDraft } from "./drafts.ts";
 import { mountKeys } from "./keys.ts";
-import { loadSession } from "./load-session.ts";
 import { mountNotifications } from "./notifications.ts";
 import type { Launch } from "./open.ts";
 import { OverlayBox } from "./overlay.ts";
 import { PageViewer } from "./page-viewer/viewer.ts";
 import type { Screen } from "./screen.ts";
-import type { LiveSession } from "./session.ts";
+import { type Flags, type LiveSession, loadSession } from "./session.ts";
 import { mountStatusLine } from "./status-line.ts";
 import { TranscriptSearch } from "./transcript/search.ts";
 import { Transcript } from "./transcript/transcript.ts";
@@ -70,16 +68,14 @@ export class App implements TerminalContext {
     this.transcript = new Transcript(this, tty.tui);
   }
 
-  async run({ wishes: { fastMode, ...wishes }, prompt, remoteControl, chooseSession }: Launch) {
+  async run({ flags, prompt, remoteControl, chooseSession }: Launch) {
     const modules = await Promise.all(FEATURES.flatMap((feature: Feature) => feature.terminal?.() ?? []));
     const { sessionId, cwd, notices = [] } = await chooseSession(this.client);
-    await this.#show(sessionId ?? (await this.#create(cwd ?? ".")), wishes, sessionId && cwd);
+    await this.#show(sessionId ?? (await this.#create(cwd ?? ".")), flags, sessionId && cwd);
     this.screen.setTranscript(this.transcript.list);
     for (const mount of [...FRAME, ...modules.map(({ mount }) => mount)]) mount(this);
     for (const listener of this.#sessionListeners) listener();
     for (const { text, level } of notices) this.note(text, level);
-    if (fastMode)
-      this.attempt(() => this.session.configure({ model: wishes.model, account: wishes.account, fastMode }));
     this.attempt(async () => {
       if (prompt) await Promise.all(this.#beforeFirstPrompt);
       await sendDraft(this, { text: prompt, shown: prompt });
@@ -106,7 +102,9 @@ export class App implements TerminalContext {
     const session = this.#session;
     if (event.sessionId !== session?.sessionId) return;
     session.apply(event);
-    if (event.type === "fast_mode.disabled") this.attempt(() => session.configure());
+    // A run stores its own settings, and another client may have started it.
+    if (event.type === "fast_mode.disabled" || (event.type === "run.started" && !event.parentRunId))
+      this.attempt(() => session.refreshSettings());
     for (const listener of this.#eventListeners) listener(event);
     this.render();
   }
@@ -117,14 +115,15 @@ export class App implements TerminalContext {
     return sessionId;
   }
 
-  async #show(sessionId: string, wishes: Wishes, cwd?: string) {
+  async #show(sessionId: string, flags: Flags, cwd?: string) {
     const held: RunEvent[] = [];
     this.#held = held;
     try {
-      const session = await loadSession(this.client, { sessionId, wishes, cwd }, (notices) => {
-        for (const { text, level } of notices) this.note(text, level);
+      const session = await loadSession(this.client, { sessionId, flags, cwd }, (notices) => {
+        for (const { text, level } of notices) session.conversation.items.push(note(text, level));
         this.render();
       });
+      await session.storeFlags();
       this.closeOverlay();
       this.closeSearch();
       this.#session = session;
@@ -136,12 +135,9 @@ export class App implements TerminalContext {
     }
   }
 
-  /** A new session goes on with the model in use. A stored one has its own. */
   async #switchTo(storedId: string | undefined, cwd?: string) {
     const last = this.session;
-    const { model, account, effort, ...others } = last.wishes;
-    const wishes = storedId ? others : { ...last.wishes };
-    await this.#show(storedId ?? (await this.#create(cwd ?? last.workingDirectory)), wishes);
+    await this.#show(storedId ?? (await this.#create(cwd ?? last.workingDirectory)), last.flagsFor(storedId));
     if (last.sessionId === storedId) return;
     await this.client.call("sessions.unwatch", { sessionId: last.sessionId }).catch(() => {});
     if (last.run) this.note("The run in the session that you left goes on. /resume returns to it.");

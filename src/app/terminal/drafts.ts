@@ -67,12 +67,12 @@ export async function sendDraft(app: App, { text, shown }: Draft) {
     if (app.composer.isEmpty) app.draft = text;
   };
   try {
+    if (text.startsWith("!")) return await session.runCommand(text.slice(1).trim(), "workspace");
     if (!session.settings.model) await session.configure();
     if (!session.settings.model) {
       giveBack();
       await app.commands.run("/login");
-    } else if (text.startsWith("!")) await session.runCommand(text.slice(1).trim(), "workspace");
-    else await session.send(text, mentionedFiles(shown, session.workingDirectory));
+    } else await session.send(text, mentionedFiles(shown, session.workingDirectory));
   } catch (error) {
     giveBack();
     throw error;

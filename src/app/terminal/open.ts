@@ -3,16 +3,15 @@
 import type { Notice } from "../../protocol/events.ts";
 import type { Client } from "../../runtime/client.ts";
 import { plain } from "../../ui/plain.ts";
-import type { Wishes } from "../../ui/terminal/context.ts";
 import { theme } from "../../ui/terminal/theme.ts";
 import { Composer } from "./composer.ts";
 import { Screen } from "./screen.ts";
-import type { LiveSession } from "./session.ts";
+import type { Flags, LiveSession } from "./session.ts";
 import { Tty } from "./tty.ts";
 
 export interface Launch {
   prompt: string;
-  wishes: Wishes & { fastMode?: boolean | undefined };
+  flags: Flags;
   remoteControl: boolean;
   accountState: string | undefined;
   chooseSession(client: Client): Promise<{ cwd?: string; sessionId?: string; notices?: Notice[] }>;

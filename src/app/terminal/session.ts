@@ -1,5 +1,6 @@
-/** One conversation as the terminal knows it, kept true by its events. */
+/** The session on screen: its conversation, its settings as the runtime last gave them, and what the person does in it. */
 
+import { messageOf } from "../../lib/errors.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Notice, RunEvent } from "../../protocol/events.ts";
 import type { SessionRecord, SessionSettings } from "../../protocol/records.ts";
@@ -7,12 +8,48 @@ import type { Client } from "../../runtime/client.ts";
 import type { Result } from "../../runtime/method-table.ts";
 import { Conversation } from "../../ui/conversation.ts";
 import { withoutPlanTags } from "../../ui/conversation-words.ts";
-import type { Mode, SessionView, Wishes } from "../../ui/terminal/context.ts";
-import { type Facts, NO_FACTS } from "./status-line.ts";
+import type { Mode, SessionView } from "../../ui/terminal/context.ts";
+import { type Facts, NO_FACTS, readFacts } from "./status-line.ts";
+import { PAGE_ENTRIES } from "./transcript/transcript.ts";
+
+const hasValues = (settings: SessionSettings) => Object.values(settings).some((value) => value !== undefined);
 
 const NEXT_MODE: Record<Mode, Mode> = { ask: "auto", auto: "plan", plan: "ask", full: "ask" };
 
-const hasCode = (error: unknown, code: XagentError["code"]) => error instanceof XagentError && error.code === code;
+export type Flags = SessionSettings & { allow?: string[] | undefined };
+
+/** Reads as much of a session as one screen needs, and starts its events. With `cwd`, its next run moves it there. */
+export async function loadSession(
+  client: Client,
+  { sessionId, flags, cwd }: { sessionId: string; flags: Flags; cwd: string | undefined },
+  onChange: (notices: Notice[]) => void,
+) {
+  const moved = cwd && { workingDirectory: cwd, workspaceRoot: (await client.call("workspace.status", { cwd })).root };
+  const settings = await client.call("sessions.settings", { sessionId });
+  const page = await client.call("sessions.watch", { sessionId, limit: PAGE_ENTRIES });
+  const session = new LiveSession(client, { ...page, ...moved }, settings, flags, onChange);
+  const { conversation } = session;
+  conversation.addEarlier(page);
+  session.facts = await readFacts(client, session);
+
+  if (page.liveRunId) {
+    const { events } = await client.call("runs.events", { runId: page.liveRunId, limit: 1 });
+    for (const started of events) if (started.type === "run.started") conversation.join(started);
+  }
+  const asked = page.entries.findLast((entry) => entry.kind !== "compaction" && !("outcome" in entry && entry.outcome));
+  let runId = session.run?.kind === "request" ? page.liveRunId : asked?.runId;
+  while (runId) {
+    const run = await client.call("runs.find", { runId });
+    runId = run.continuedAsRunId;
+    if (runId) continue;
+    conversation.checklist = run.checklist;
+    if (conversation.run?.runId === run.runId) conversation.run.status = run.status;
+    if (run.status !== "interrupted" && run.status !== "failed") break;
+    conversation.stoppedRunId = run.runId;
+    if (!page.liveRunId) conversation.addStop(run);
+  }
+  return session;
+}
 
 export class LiveSession implements SessionView {
   readonly sessionId: string;
@@ -25,20 +62,30 @@ export class LiveSession implements SessionView {
   blockedCommand: string | undefined;
   facts: Facts = NO_FACTS;
   #typed: { runId: string; command: string } | undefined;
-  #standing: Result<"sessions.settings">;
+  #settings: Result<"sessions.settings">;
+  /** --allow and --full-permission. They go with each request from here, so that no other client has them. */
+  readonly #grants: Pick<Flags, "allow" | "permission">;
+  /** Flags that are not stored yet, as when the model has no key. Nothing is sent until they are. */
+  #unstored: SessionSettings;
+  /** What a new session starts with: the flags, and the model, effort and plan mode chosen since. */
+  readonly #defaults: SessionSettings;
   #turn: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly client: Client,
     record: SessionRecord,
-    standing: Result<"sessions.settings">,
-    readonly wishes: Wishes,
+    settings: Result<"sessions.settings">,
+    { allow, permission, fastMode, ...flags }: Flags,
     private readonly onChange: (notices: Notice[]) => void,
   ) {
     this.sessionId = record.sessionId;
     this.workingDirectory = record.workingDirectory;
     this.workspaceRoot = record.workspaceRoot;
-    this.#standing = standing;
+    this.#settings = settings;
+    const isFull = permission === "full";
+    this.#grants = { allow, permission: isFull ? permission : undefined };
+    this.#defaults = { ...flags, permission: isFull ? undefined : permission };
+    this.#unstored = { ...this.#defaults, fastMode, addDirs: flags.addDirs && [...settings.addDirs, ...flags.addDirs] };
   }
 
   get run() {
@@ -55,17 +102,22 @@ export class LiveSession implements SessionView {
   }
 
   get settings() {
-    const standing = this.#standing;
-    const { model = standing.model, effort = standing.effort, permission = standing.permission } = this.wishes;
-    return { ...standing, model, effort, permission, variant: this.wishes.variant ?? standing.variant };
+    return { ...this.#settings, permission: this.#grants.permission ?? this.#settings.permission };
   }
 
-  get terms() {
-    return { ...this.wishes, sessionId: this.sessionId, attended: true as const };
+  get runParams() {
+    return { ...this.#grants, sessionId: this.sessionId, attended: true as const };
   }
 
   get mode(): Mode {
-    return this.wishes.plan ? "plan" : this.settings.permission;
+    return this.settings.plan ? "plan" : this.settings.permission;
+  }
+
+  /** For the session that is opened next. A stored one has its own settings. */
+  flagsFor(storedId: string | undefined): Flags {
+    if (storedId) return this.#grants;
+    const { allow, permission = this.#defaults.permission } = this.#grants;
+    return { ...this.#defaults, allow, permission, plan: this.settings.plan || undefined };
   }
 
   apply(event: RunEvent) {
@@ -75,7 +127,6 @@ export class LiveSession implements SessionView {
     switch (event.type) {
       case "run.started":
         this.blockedCommand = undefined;
-        if (event.from) this.wishes.plan = event.pins.plan;
         return;
       case "message.completed":
         if (event.kind === "steering" && !event.from) this.waiting.shift();
@@ -96,7 +147,7 @@ export class LiveSession implements SessionView {
     }
   }
 
-  /** Keys come faster than the harness answers, and each must find what the one before it left. */
+  /** Keys come faster than the runtime answers, and each must find what the one before it left. */
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
     const done = this.#turn.then(work);
     this.#turn = done.catch(() => {});
@@ -107,80 +158,62 @@ export class LiveSession implements SessionView {
   setMode = (mode: Mode) => this.#inTurn(() => this.#setMode(mode));
   cycleMode = () => this.#inTurn(() => this.#setMode(NEXT_MODE[this.mode]));
 
+  refreshSettings = () => this.#inTurn(() => this.#refresh([]));
+
+  /** A failure is shown now, and again at each message until the person has put it right. */
+  storeFlags = () =>
+    this.#inTurn(() => this.#storeFlags()).catch((error) =>
+      this.onChange([{ level: "warning", code: "flags_not_stored", text: messageOf(error) }]),
+    );
+
+  async #storeFlags() {
+    if (hasValues(this.#unstored)) await this.#configure({});
+  }
+
   async #configure(change: SessionSettings) {
-    const { sessionId, client, wishes } = this;
-    let notices: Notice[] = [];
-    if (Object.values(change).some((value) => value !== undefined)) {
-      const stored = await client.call("sessions.configure", { sessionId, ...change });
-      notices = stored.notices;
-      if (change.model !== undefined) Object.assign(wishes, { model: stored.model, account: change.account });
-      wishes.effort = change.effort ?? wishes.effort;
-      if (change.permission) wishes.permission = undefined;
-      if (change.variant) wishes.variant = undefined;
-    }
-    this.#standing = await client.call("sessions.settings", { sessionId });
+    const { sessionId, client } = this;
+    const { model, account, effort, permission, variant } = change;
+    const all = { ...this.#unstored, ...(model !== undefined && { account }), ...change };
+    const stored = hasValues(all) ? await client.call("sessions.configure", { sessionId, ...all }) : undefined;
+    this.#unstored = {};
+    if (model !== undefined) Object.assign(this.#defaults, { model: stored?.model, account });
+    if (effort) this.#defaults.effort = effort;
+    if (permission) this.#grants.permission = this.#defaults.permission = undefined;
+    if (variant) this.#defaults.variant = undefined;
+    await this.#refresh(stored?.notices ?? []);
+  }
+
+  async #refresh(notices: Notice[]) {
+    this.#settings = await this.client.call("sessions.settings", { sessionId: this.sessionId });
     this.onChange(notices);
   }
 
-  async storeFlags() {
-    const { model, account, effort, variant, permission, addDirs } = this.wishes;
-    await this.configure({
-      model,
-      account,
-      effort,
-      variant,
-      permission: permission === "full" ? undefined : permission,
-      addDirs: addDirs && [...this.#standing.addDirs, ...addDirs],
-    });
+  #setMode = (mode: Mode) => this.#configure(mode === "plan" ? { plan: true } : { permission: mode, plan: false });
+
+  /** A message waits for the end of a command or a compaction, and other keys must not wait with it. */
+  get #holdsMessages() {
+    return this.run !== undefined && this.run.kind !== "request";
   }
 
-  async #setMode(mode: Mode) {
-    await this.#configure(mode === "plan" ? {} : { permission: mode });
-    this.wishes.plan = mode === "plan";
-  }
-
-  async send(text: string, files: string[] = []) {
-    this.waiting.push(text);
-    try {
-      // A command or a compaction cannot be steered, so the message waits for its end.
-      for (;;) {
-        const busyRunId = await this.#inTurn(() => this.#deliver(text, files));
-        if (!busyRunId) return;
-        await this.client.call("runs.wait", { runId: busyRunId });
-      }
-    } catch (error) {
-      this.#stopWaiting(text);
-      throw error;
-    }
-  }
-
-  /** Returns the run that is in the way, if one is. */
-  async #deliver(text: string, files: string[]): Promise<string | undefined> {
-    const { client, sessionId } = this;
+  async send(prompt: string, files: string[] = []) {
     const attachments = files.map((path) => ({ path }));
     const notices: Notice[] =
       files.length > 0 ? [{ level: "info", code: "attached", text: `Attached ${files.join(", ")}` }] : [];
-    // The store is asked, since the event of a run that has just begun may be on its way.
-    const { liveRunId } = await client.call("sessions.get", { sessionId, limit: 1 });
-    if (liveRunId) {
-      try {
-        await client.call("runs.steer", { runId: liveRunId, text, attachments });
-        this.onChange(notices);
-        return undefined;
-      } catch (error) {
-        if (hasCode(error, "session_busy")) return liveRunId;
-        if (!hasCode(error, "run_not_live")) throw error;
-      }
+    const message = { cwd: this.workingDirectory, prompt, attachments, notices };
+    this.waiting.push(prompt);
+    try {
+      const { sent } = await this.#inTurn(async () => {
+        await this.#storeFlags();
+        const sent = this.client.call("sessions.send", { ...this.runParams, ...message });
+        if (!this.#holdsMessages) await sent;
+        return { sent };
+      });
+      if ((await sent).steered) this.onChange(notices);
+      else this.#stopWaiting(prompt);
+    } catch (error) {
+      this.#stopWaiting(prompt);
+      throw error;
     }
-    await client.call("sessions.run", {
-      ...this.terms,
-      cwd: this.workingDirectory,
-      prompt: text,
-      attachments,
-      notices,
-    });
-    this.#stopWaiting(text);
-    return undefined;
   }
 
   #stopWaiting(text: string) {
@@ -189,19 +222,10 @@ export class LiveSession implements SessionView {
 
   runCommand = (command: string, scope: "workspace" | "outside") =>
     this.#inTurn(async () => {
-      const { client, sessionId } = this;
-      const { model, account, variant } = this.wishes;
+      const { client, sessionId, workingDirectory: cwd } = this;
       if (!command) throw new Error("Type a command after the !, as in: !git status");
       if (this.run) throw new Error("A command of yours cannot run during a run. Let it end, or press Esc.");
-      const { runId } = await client.call("sessions.shell", {
-        sessionId,
-        cwd: this.workingDirectory,
-        command,
-        scope,
-        model,
-        account,
-        variant,
-      });
+      const { runId } = await client.call("sessions.shell", { sessionId, cwd, command, scope });
       this.#typed = scope === "workspace" ? { runId, command } : undefined;
     });
 
@@ -218,13 +242,12 @@ export class LiveSession implements SessionView {
 
   implement = (runId: string) =>
     this.#inTurn(async () => {
-      const [{ permission }, { variant }] = [this.settings, this.wishes];
-      await this.client.call("plans.implement", { runId, attended: true, permission, variant });
-      this.wishes.plan = false;
+      await this.#storeFlags();
+      await this.client.call("plans.implement", { runId, attended: true, permission: this.settings.permission });
     });
 
   async interrupt() {
-    await this.#turn;
+    if (!this.#holdsMessages) await this.#turn;
     const { liveRunId } = await this.client.call("sessions.get", { sessionId: this.sessionId, limit: 1 });
     if (liveRunId) await this.client.call("runs.interrupt", { runId: liveRunId });
   }

@@ -71,12 +71,12 @@ export const methods = {
         // A fork has copies of another session's entries, but none of its runs.
         const leftRunIds = [...runsOn(tree, from).difference(kept)].filter((runId) => own.has(runId));
         if (!dryRun && leaf !== from) {
-          // Permission is the person's present choice. An old branch must not turn Full Permission back on.
-          const { permission } = settingsOf(store, sessionId);
+          // The mode is the person's present choice. An old branch must not turn Full Permission back on.
+          const { permission, plan } = settingsOf(store, sessionId);
           store.entries.setLeaf(sessionId, leaf);
           store.sessions.noteBranchMove(sessionId, store.events.endCursor(sessionId));
           notifiers.events.notify();
-          changeSettings(store, sessionId, { permission });
+          changeSettings(store, sessionId, { permission, plan });
           invalidateReadCache(store, sessionId);
         }
         return { sessionId, draft, leftRunIds };

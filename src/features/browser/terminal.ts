@@ -72,7 +72,11 @@ const sendAction = (
   label,
   async run(viewer) {
     if (session.liveRunId) throw new Error("Notes cannot be sent during a run. Let it end, or interrupt it.");
-    await client.call("annotations.send", { ...session.terms, annotationIds: note && [note.annotationId] });
+    await client.call("annotations.send", {
+      ...session.runParams,
+      plan: session.settings.plan,
+      annotationIds: note && [note.annotationId],
+    });
     viewer.close();
   },
 });

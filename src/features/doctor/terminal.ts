@@ -13,7 +13,7 @@ const doctorPage = ({ client, session }: TerminalContext): Page => ({
   title: "Doctor",
   async load() {
     const { settings } = await client.call("sessions.get", { sessionId: session.sessionId, limit: 1 });
-    const { model = settings.model, account = model === settings.model ? settings.account : undefined } = session.terms;
+    const { model, account } = settings;
     const { ok, checks } = await client.call("doctor.run", { model, account });
     const worst = checks.find(({ status }) => status === (ok ? "warning" : "failed"));
     const verdict = !ok ? "A check failed." : worst ? "It works, with warnings." : "Everything works.";

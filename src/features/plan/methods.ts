@@ -35,6 +35,8 @@ export const methods = {
       const request = {
         sessionId,
         cwd: config.workingDirectory,
+        isFollowUp: true,
+        plan: false,
         // The plan is restated, so that it is what a compaction keeps in view as the request.
         prompt: `Implement this plan.\n\n${plan.body}`,
         attended: attended ?? config.attended,

@@ -4,7 +4,7 @@ import { describeIssues, messageOf } from "../../lib/errors.ts";
 import { newId } from "../../lib/ids.ts";
 import { unlessAborted, withinTime } from "../../lib/wait.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import type { Guest } from "../../runtime/method.ts";
+import type { Guest } from "./guest.ts";
 import { open, type Reply, seal, TO_COMPUTER, TO_PHONE } from "./wire.ts";
 
 const MAX_WAIT_MS = 20_000;

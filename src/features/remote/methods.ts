@@ -38,7 +38,7 @@ export const methods = {
         return { url: other.url };
       }
       void other?.stop("Remote control moved to another address.");
-      return { url: new Remote(sessionId, place, listener, connection).url };
+      return { url: new Remote(sessionId, place, listener, { services, connection }).url };
     },
   }),
 

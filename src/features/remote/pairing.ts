@@ -2,8 +2,8 @@
 import nacl from "tweetnacl";
 import * as z from "zod";
 import { XagentError } from "../../protocol/errors.ts";
-import type { Guest } from "../../runtime/method.ts";
 import { Channel, Device, failure } from "./device.ts";
+import type { Guest } from "./guest.ts";
 import { agree, decodeKey, ENCODED_KEY, encodeKey, type PairRequest, type Reply } from "./wire.ts";
 
 const MINUTE_MS = 60_000;

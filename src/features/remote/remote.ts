@@ -1,5 +1,6 @@
-import type { Connection } from "../../runtime/method.ts";
+import type { MethodContext } from "../../runtime/method.ts";
 import type { BindAddress } from "./address.ts";
+import { createGuest } from "./guest.ts";
 import type { Listener } from "./http.ts";
 import { Pairing } from "./pairing.ts";
 import { remotes } from "./remotes.ts";
@@ -15,11 +16,13 @@ export class Remote {
     readonly sessionId: string,
     readonly place: BindAddress,
     private readonly listener: Listener,
-    starter: Connection,
+    starter: MethodContext,
   ) {
-    this.pairing = new Pairing(starter.invite(sessionId, "phone"), announceChange);
+    this.pairing = new Pairing(createGuest(starter, sessionId), announceChange);
     listener.serve(this.pairing);
-    starter.signal.addEventListener("abort", () => this.stop("The session has ended."), { signal: this.#off.signal });
+    starter.connection.signal.addEventListener("abort", () => this.stop("The session has ended."), {
+      signal: this.#off.signal,
+    });
     remotes.add(this);
     announceChange();
   }

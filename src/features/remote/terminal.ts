@@ -39,7 +39,8 @@ class RemoteControl {
   async open(where: Pick<Params<"remote.start">, "bind" | "network">) {
     const { client, session } = this.context;
     const { sessionId } = session;
-    await session.storeFlags();
+    // A flag that could not be stored would not hold for the phone, so this fails with the reason.
+    await session.configure();
     await client.call("remote.start", { sessionId, ...where });
     const on = this.#on ?? { sessionId, status: await client.call("remote.status", { sessionId }) };
     if (!this.#on) {

@@ -108,7 +108,7 @@ export type Reply<Result = unknown> =
   /** The key is void, and this is why. */
   | { ended: string };
 
-// The methods as a guest sees them: of one session, and without its settings. src/runtime/guest.ts enforces this.
+// The methods as a guest sees them: of one session, and without its settings. src/features/remote/guest.ts enforces this.
 
 type OfRun = { runId: string };
 
@@ -122,8 +122,7 @@ export interface GuestMethods {
     params: { after?: number; branchMoves?: number; wait: boolean; limit: number };
     result: { events: ConversationEvent[]; cursor: number; branchMoves: number };
   };
-  "sessions.run": { params: { prompt: string; plan?: boolean }; result: OfRun };
-  "runs.steer": { params: OfRun & { text: string }; result: OfRun };
+  "sessions.send": { params: { prompt: string; plan?: boolean }; result: OfRun & { steered: boolean } };
   "runs.interrupt": { params: OfRun; result: OfRun };
   "plans.implement": { params: OfRun; result: OfRun };
   "decisions.answer": { params: Answer & { decisionId: string }; result: { outcome: string } };

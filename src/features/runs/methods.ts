@@ -1,14 +1,13 @@
 import * as z from "zod";
 import { realFolder } from "../../lib/paths.ts";
 import { Attachment, Prompt } from "../../protocol/content.ts";
-import { XagentError } from "../../protocol/errors.ts";
 import { anyEvent, type RunEvent } from "../../protocol/events.ts";
 import { PageSize, RefusalCode, RunRecord, StartedRun, Status, TerminalCode } from "../../protocol/records.ts";
 import { LimitOverrides, Permission, RunKind } from "../../protocol/run-config.ts";
-import { findRun, interruptRun, liveEndOf, waitForRun } from "../../runtime/liveness.ts";
+import { findRun, interruptRun, waitForRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { projectContext } from "../../runtime/project.ts";
-import { attachedParts, startRun } from "../../runtime/start.ts";
+import { steerRun } from "../../runtime/send.ts";
+import { startRun } from "../../runtime/start.ts";
 import { describeCall } from "../../runtime/tool.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import type { Condition } from "../../store/runs.ts";
@@ -100,29 +99,12 @@ export const methods = {
     params: z.strictObject({ runId: z.string(), text: Prompt, attachments: z.array(Attachment).max(100).optional() }),
     result: z.object({ runId: z.string().describe("The run that took it, which may be a later slice.") }),
     async handle({ runId, text: typed, attachments }, { services, connection }) {
-      const { store } = services;
-      const { config } = store.runs.terms(runId);
+      const { config } = services.store.runs.terms(runId);
       const project = projectContext({ ...config, services, boundary: config.sandbox });
-      const text = typed.trimStart().startsWith("/")
+      const prompt = typed.trimStart().startsWith("/")
         ? (await import("../commands/index.ts")).expandCommand(typed, services, project)
         : typed;
-      const attached = await attachedParts(project, attachments, config);
-      return store.transaction(() => {
-        const liveId = liveEndOf(store, runId);
-        if (!liveId)
-          throw new XagentError(
-            "run_not_live",
-            `${runId} has settled. Send the message as a new request: \`xagent run --session <id>\`, or sessions.run.`,
-          );
-        if (store.runs.terms(liveId).request === "") {
-          throw new XagentError(
-            "session_busy",
-            `${liveId} makes no request of its own. Wait for it, then use sessions.run.`,
-          );
-        }
-        store.steering.add(liveId, text, connection.host.sender, attached);
-        return { runId: liveId };
-      });
+      return { runId: await steerRun(services, runId, { prompt, attachments }, connection.host) };
     },
   }),
 

@@ -7,7 +7,7 @@ import { realFolder } from "../../lib/paths.ts";
 import { withinTime } from "../../lib/wait.ts";
 import { Attachment, ProductName, Prompt, ShortName } from "../../protocol/content.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { anyEvent, EVENTS, type Notice } from "../../protocol/events.ts";
+import { anyEvent, EVENTS } from "../../protocol/events.ts";
 import { PageSize, SessionRecord, SessionSettings, StartedRun } from "../../protocol/records.ts";
 import {
   Effort,
@@ -17,25 +17,16 @@ import {
   RunConfig,
   SubagentLimits,
 } from "../../protocol/run-config.ts";
-import { defaultModel } from "../../providers/default-model.ts";
-import { openModel } from "../../providers/open-model.ts";
 import { checkOnOwner, waitForRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { boundaryAt, configureFeatures } from "../../runtime/project.ts";
+import { projectContextAt, withRunOptions } from "../../runtime/project.ts";
 import { PRODUCT_NAME, prefixOf, resolveRunConfig } from "../../runtime/run-config.ts";
-import {
-  assertIdle,
-  changeSettings,
-  chooseModel,
-  namedModel,
-  settingsOf,
-  standingEffort,
-  standingPermission,
-  whyFastIsOff,
-} from "../../runtime/session.ts";
+import { sendMessage } from "../../runtime/send.ts";
+import type { Services } from "../../runtime/services.ts";
+import { assertIdle, chooseSettings, currentSettings, settingsOf } from "../../runtime/session.ts";
 import { startRun } from "../../runtime/start.ts";
 import { entryLog } from "../../runtime/stored-log.ts";
-import { addedFolder } from "../../sandbox/boundary/boundary.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { eraseDeleted, eraseFromSalvaged } from "../../store/erase.ts";
 import { asStorageError, type Store } from "../../store/store.ts";
@@ -75,68 +66,101 @@ const FORMATS = {
   html: { extension: "html", render: toHtml },
 };
 
+const RunParams = z.strictObject({
+  prompt: Prompt.describe("One that starts with `/name` is a command: see `commands.list`."),
+  cwd: z.string().min(1).optional().describe("The working folder. Required for a new session."),
+  sessionId: z.string().optional().describe("The session to go on with. Without it, a new one."),
+  attachments: z.array(Attachment).max(100).optional(),
+  account: z.string().optional(),
+  model: z.string().optional().describe("provider/id"),
+  effort: Effort.optional(),
+  plan: z.boolean().optional().describe("Plan mode, for this request only: the run can change nothing."),
+  questions: z
+    .boolean()
+    .optional()
+    .describe("False if this client cannot show a question, so that `ask_user` is refused at once."),
+  subagents: SubagentLimits.partial()
+    .strict()
+    .optional()
+    .describe("Each count is clamped to 0 to 50, and `maxDepth` to 3."),
+  attended: z.boolean().optional().describe("Whether a person can be asked. The default is false."),
+  permission: Permission.optional().describe("For this run only."),
+  allow: z.array(z.string()).max(1000).optional().describe("Tools and grants allowed in advance."),
+  addDirs: z
+    .array(z.string())
+    .max(100)
+    .optional()
+    .describe("For this run, besides the session's own: more folders that are treated as the workspace is."),
+  fastMode: z.boolean().optional().describe("May cost more, and promises no speed."),
+  variant: z.string().optional().describe("For this run and its children: `scope`, `scope@version` or `none`."),
+  requiredSkills: z
+    .array(z.string().trim().min(1).max(200))
+    .max(50)
+    .optional()
+    .describe("Skills that the model must follow for this request, as if the prompt had `$name`."),
+  limits: LimitOverrides.optional().describe("Zero means no limit."),
+  outputSchema: JsonObject.optional().describe("A JSON Schema that the final reply must meet."),
+  notices: z
+    .array(EVENTS.notice)
+    .max(10)
+    .optional()
+    .describe("What the client has to say of the request, to be recorded with the run."),
+  productName: ProductName.optional(),
+});
+
+/** Checks what a schema cannot, and expands a slash command. Few requests need either module, so they load late. */
+async function readRequest<Params extends z.infer<typeof RunParams>>(params: Params, services: Services) {
+  const { prompt, plan, outputSchema, sessionId } = params;
+  if (plan && outputSchema)
+    throw new XagentError(
+      "invalid_params",
+      "A plan has its own form, so it cannot have an output schema too. Drop one.",
+    );
+  if (outputSchema) (await import("../../lib/json-schema.ts")).assertUsableSchema(outputSchema, "The output schema");
+  if (!prompt.trimStart().startsWith("/")) return params;
+
+  const { store } = services;
+  const session = sessionId === undefined ? undefined : store.sessions.get(sessionId);
+  const cwd = params.cwd ?? session?.workingDirectory;
+  // `startRun` refuses a request with no folder.
+  if (cwd === undefined) return params;
+  const variant = params.variant ?? (session && settingsOf(store, session.sessionId).variant);
+  const { expandCommand } = await import("../commands/index.ts");
+  const project = await withRunOptions(projectContextAt(cwd, services), { variant });
+  return { ...params, prompt: expandCommand(prompt, services, project) };
+}
+
 export const methods = {
   "sessions.run": defineMethod({
     description: "Starts a run and returns at once. Its events follow as `run.event` notifications.",
-    params: z.strictObject({
-      prompt: Prompt.describe("One that starts with `/name` is a command: see `commands.list`."),
-      cwd: z.string().min(1).optional().describe("The working folder. Required for a new session."),
-      sessionId: z.string().optional().describe("The session to go on with. Without it, a new one."),
-      attachments: z.array(Attachment).max(100).optional(),
-      account: z.string().optional(),
-      model: z.string().optional().describe("provider/id"),
-      effort: Effort.optional(),
-      plan: z.boolean().optional().describe("Plan mode, for this request only: the run can change nothing."),
-      questions: z
-        .boolean()
-        .optional()
-        .describe("False if this client cannot show a question, so that `ask_user` is refused at once."),
-      subagents: SubagentLimits.partial()
-        .strict()
-        .optional()
-        .describe("Each count is clamped to 0 to 50, and `maxDepth` to 3."),
-      attended: z.boolean().optional().describe("Whether a person can be asked. The default is false."),
-      permission: Permission.optional().describe("For this run only."),
-      allow: z.array(z.string()).max(1000).optional().describe("Tools and grants allowed in advance."),
-      addDirs: z
-        .array(z.string())
-        .max(100)
-        .optional()
-        .describe("For this run, besides the session's own: more folders that are treated as the workspace is."),
-      fastMode: z.boolean().optional().describe("May cost more, and promises no speed."),
-      variant: z.string().optional().describe("For this run and its children: `scope`, `scope@version` or `none`."),
-      requiredSkills: z
-        .array(z.string().trim().min(1).max(200))
-        .max(50)
-        .optional()
-        .describe("Skills that the model must follow for this request, as if the prompt had `$name`."),
-      limits: LimitOverrides.optional().describe("Zero means no limit."),
-      outputSchema: JsonObject.optional().describe("A JSON Schema that the final reply must meet."),
-      notices: z
-        .array(EVENTS.notice)
-        .max(10)
-        .optional()
-        .describe("What the client has to say of the request, to be recorded with the run."),
-      productName: ProductName.optional(),
-    }),
+    params: RunParams,
     result: StartedRun,
     // `startRun` does it for an old session, and a new one must not wait for it.
     skipRecovery: true,
     async handle(params, { services, connection }) {
-      if (params.plan && params.outputSchema) {
-        throw new XagentError(
-          "invalid_params",
-          "A plan has its own form, so it cannot have an output schema too. Drop one.",
-        );
-      }
-      if (params.outputSchema)
-        (await import("../../lib/json-schema.ts")).assertUsableSchema(params.outputSchema, "The output schema");
-      const prompt = params.prompt.trimStart().startsWith("/")
-        ? await (await import("./expand.ts")).expandPrompt(params, services)
-        : params.prompt;
-      const { runId, sessionId } = await startRun(services, { ...params, prompt }, connection.host);
+      const { runId, sessionId } = await startRun(services, await readRequest(params, services), connection.host);
       connection.followRun({ runId, sessionId });
       return { runId, sessionId };
+    },
+  }),
+
+  "sessions.send": defineMethod({
+    description:
+      "Steers a session's live run, or starts a run if none is live. The message arrives exactly once, even if a run ends at that moment. During a compaction or a person's command, the call waits for its end. A message that steers uses only `prompt` and `attachments`.",
+    params: RunParams.omit({ outputSchema: true }).extend({
+      sessionId: z.string(),
+      cwd: z.string().min(1).optional().describe("By default the session's working folder."),
+      plan: z.boolean().optional().describe("By default the session's setting."),
+      queue: z.boolean().optional().describe("Do not steer: wait until the session is idle, then start a run."),
+    }),
+    result: StartedRun.extend({ steered: z.boolean().describe("False if it started a run, whose events follow.") }),
+    async handle(params, { services, connection }) {
+      const { sessionId } = params;
+      const { runId, steered } = await sendMessage(services, params, connection, (request) =>
+        readRequest(request, services),
+      );
+      if (!steered) connection.followRun({ runId, sessionId });
+      return { runId, sessionId, steered };
     },
   }),
 
@@ -238,61 +262,30 @@ export const methods = {
 
   "sessions.configure": defineMethod({
     description:
-      "Changes a conversation's own settings, from its next run on. Fast mode may cost more, and promises no speed.",
+      "Stores a person's choices for a session. They hold from its next run on, whichever client starts it. Fast mode may cost more, and promises no speed.",
     params: z.strictObject({ sessionId: z.string(), ...SessionSettings.shape }),
     result: z.object({ sessionId: z.string(), ...SessionSettings.shape, notices: z.array(EVENTS.notice) }),
-    async handle({ sessionId, ...wishes }, { services }) {
-      const { store } = services;
-      const { workingDirectory } = store.sessions.get(sessionId);
-      const before = settingsOf(store, sessionId);
-      const change: SessionSettings = Object.fromEntries(
-        Object.entries(wishes).filter(([, value]) => value !== undefined),
-      );
-      const notices: Notice[] = [];
-
-      if (wishes.addDirs) {
-        const boundary = boundaryAt(workingDirectory, services);
-        const exact = (dir: string) =>
-          before.addDirs?.includes(dir) ? dir : addedFolder(boundary, dir, workingDirectory).root;
-        change.addDirs = [...new Set(wishes.addDirs.map(exact))];
-      }
-      if (wishes.variant !== undefined)
-        await configureFeatures({ services, options: wishes, plugins: [], notices: [] });
-      if (wishes.model !== undefined || wishes.account !== undefined || wishes.fastMode) {
-        const userConfig = services.userConfig();
-        const choice = chooseModel(services, userConfig, { ...wishes, cwd: workingDirectory }, before);
-        const model = await openModel(choice, userConfig, services);
-        Object.assign(change, { model: model.ref, account: choice.account });
-        if ((wishes.fastMode ?? before.fastMode) && model.whyNoFastMode) {
-          change.fastMode = false;
-          notices.push(whyFastIsOff(model));
-        }
-      }
-      return { sessionId, fastMode: false, ...changeSettings(store, sessionId, change), notices };
-    },
+    handle: async ({ sessionId, ...choice }, { services }) => ({
+      sessionId,
+      fastMode: false,
+      ...(await chooseSettings(services, sessionId, choice)),
+    }),
   }),
 
   "sessions.settings": defineMethod({
     description:
-      "Gives the settings that a session's next attended run would start from: the environment's, its own, or those of config.json.",
+      "Gives the settings that a session's next attended run would start from: a person's choices, the environment's, its last run's, or those of config.json.",
     params: z.strictObject({ sessionId: z.string() }),
-    result: RunConfig.pick({ effort: true, permission: true, fastMode: true, productName: true }).extend({
+    result: RunConfig.pick({ effort: true, permission: true, plan: true, fastMode: true, productName: true }).extend({
       model: z.string().nullable().describe("Null when no model is set up."),
       variant: z.string().nullable().describe("As it was named. A run resolves it to a version."),
       addDirs: z.array(z.string()),
     }),
     handle({ sessionId }, { services }) {
       services.store.sessions.get(sessionId);
-      const session = settingsOf(services.store, sessionId);
-      const userConfig = services.userConfig();
       return {
-        model: namedModel(services, userConfig, session) ?? defaultModel(userConfig, services) ?? null,
-        effort: standingEffort(services, userConfig, session),
-        permission: standingPermission([session.permission, userConfig.permission], true, []),
-        productName: userConfig.productName ?? PRODUCT_NAME,
-        fastMode: session.fastMode ?? false,
-        variant: session.variant ?? userConfig.variant ?? null,
-        addDirs: session.addDirs ?? [],
+        ...currentSettings(services, sessionId),
+        productName: services.userConfig().productName ?? PRODUCT_NAME,
       };
     },
   }),

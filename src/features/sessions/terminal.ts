@@ -140,8 +140,8 @@ const contextPage = ({ client, session }: TerminalContext): Page => ({
   title: "Context",
   isStaleAfter: ({ type, parentRunId }) => !parentRunId && (type === "usage.updated" || type === "compaction"),
   async load() {
-    const { sessionId, model, account, variant } = session.terms;
-    const context = await client.call("sessions.context", { sessionId, model, account, variant });
+    const { sessionId } = session;
+    const context = await client.call("sessions.context", { sessionId });
     const kinds = [...Map.groupBy(context.parts, ({ kind }) => kind)];
     return {
       summary: contextSummary(context),

@@ -4,6 +4,7 @@ import { startEditor } from "../acp-editor.ts";
 import { API_KEY, startApp } from "../app.ts";
 import { call, calls, say } from "../model-server/script.ts";
 import { eventually } from "../process.ts";
+import { startHost } from "../rpc-host.ts";
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 const auto = { permission: "auto" };
@@ -183,9 +184,10 @@ describe("the end of a turn", () => {
     const session = await (await startEditor(app)).open();
     const first = session.prompt();
     await eventually(() => session.text().startsWith("So"));
-    expect(await failureOf(session.prompt())).toMatchObject({ data: { code: "session_busy" } });
+    const steering = session.prompt("And that.");
     void session.cancel();
-    expect(await Promise.all([first, session.prompt("Do this.")])).toEqual(["cancelled", "end_turn"]);
+    const stopReasons = await Promise.all([first, steering, session.prompt("Do this.")]);
+    expect(stopReasons).toEqual(["cancelled", "cancelled", "end_turn"]);
     expect((await runsOf(app)).map(({ terminalCode }) => terminalCode)).toEqual(["finished", "aborted"]);
   });
 
@@ -260,7 +262,15 @@ describe("sessions", () => {
     const { sessionId } = await app.start(["Wait."]).until("run.started");
     const session = await (await startEditor(app)).load(sessionId);
     expect(session.notices()).toEqual([expect.stringContaining("another process")]);
-    expect(await failureOf(session.prompt())).toMatchObject({ data: { code: "session_busy" } });
+    const steering = session.prompt("Be brief.");
+    await eventually(() => session.notices().length === 2);
+    await session.cancel();
+    expect(await steering).toBe("cancelled");
+    const { entries } = await startHost(app).call("sessions.get", { sessionId });
+    expect(entries.map(({ kind, text }) => [kind, text])).toEqual([
+      ["request", "Wait."],
+      ["steering", "Be brief."],
+    ]);
   });
 
   test("a panel that was only opened is not listed, and --continue passes over it", async () => {

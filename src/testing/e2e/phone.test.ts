@@ -263,7 +263,7 @@ describe.skipIf(lacksChromium)("on a phone", () => {
     const { host, sessionId, remote, phone } = paired;
     const { page, proxy } = phone;
     const key = decodeKey(await page.evaluate(() => JSON.parse(localStorage.credentials).key));
-    const isSend = ({ request }) => open(key, TO_COMPUTER, request)?.body.method === "sessions.run";
+    const isSend = ({ request }) => open(key, TO_COMPUTER, request)?.body.method === "sessions.send";
     const conversation = (...words) => words.flatMap((word) => [word, `Re: ${word}`]);
 
     // The computer gets the message, and the phone never hears so, even after a reload.

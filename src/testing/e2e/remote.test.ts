@@ -173,10 +173,9 @@ test("a device reaches its own session and seven methods, and nothing else", asy
     "decisions.answer",
     "plans.implement",
     "runs.interrupt",
-    "runs.steer",
     "sessions.events",
     "sessions.get",
-    "sessions.run",
+    "sessions.send",
   ]);
 
   const elsewhere = await host.start({ attended: true });
@@ -193,9 +192,12 @@ test("a device reaches its own session and seven methods, and nothing else", asy
     attachments: [{ path: "a.txt" }],
   };
   for (const [field, value] of Object.entries(more))
-    expect([field, await codeOf("sessions.run", { prompt: "Go.", [field]: value })]).toEqual([field, "invalid_params"]);
+    expect([field, await codeOf("sessions.send", { prompt: "Go.", [field]: value })]).toEqual([
+      field,
+      "invalid_params",
+    ]);
 
-  const { runId } = (await device.call("sessions.run", { prompt: "Fix a/b, please!" })).result;
+  const { runId } = (await device.call("sessions.send", { prompt: "Fix a/b, please!" })).result;
   const own = await host.decision(1);
   for (const text of [
     "/model lab/qwen",
@@ -205,13 +207,11 @@ test("a device reaches its own session and seven methods, and nothing else", asy
     "!touch b",
     "\n!!touch b",
   ]) {
-    expect((await device.call("sessions.run", { prompt: text })).error.message).toContain("only at the computer");
-    expect((await device.call("runs.steer", { runId, text })).error.message).toContain("only at the computer");
+    expect((await device.call("sessions.send", { prompt: text })).error.message).toContain("only at the computer");
   }
   const outOfReach = [
     ["sessions.get", { sessionId: elsewhere.sessionId, limit: 1 }],
     ["sessions.events", { sessionId: elsewhere.sessionId, wait: false, limit: 1 }],
-    ["runs.steer", { runId: elsewhere.runId, text: "Hello." }],
     ["runs.interrupt", { runId: elsewhere.runId }],
     ["decisions.answer", { decisionId, allow: true }],
     ["decisions.answer", { decisionId: own.decisionId, allow: true, remember: "workspace" }],
@@ -227,19 +227,19 @@ test("a device reaches its own session and seven methods, and nothing else", asy
   expect((await host.call("runs.find", { runId: elsewhere.runId })).status).toBe("waiting_for_approval");
 });
 
-test("a device's run is attended, under the session's settings and the host's policy, and is marked", async () => {
+test("a device's run is attended, under the session's settings but never Full Permission, under the host's policy, and is marked", async () => {
   await using app = await startApp({ script: [call("write", { path: "a.txt", content: "a" }), say("Done.")] });
   const { host, sessionId, pair } = await share(app, { callbacks: { "host.scope": agree, "host.authorize": agree } });
   await host.call("host.register", { policy: true });
-  await host.call("sessions.configure", { sessionId, model: "lab/qwen" });
+  await host.call("sessions.configure", { sessionId, model: "lab/qwen", permission: "full" });
   const device = await pair();
 
-  const send = () => device.call("sessions.run", { prompt: "Write it." }, "once");
+  const send = () => device.call("sessions.send", { prompt: "Write it." }, "once");
   const [sent, resent] = await Promise.all([send(), send()]);
   expect(resent).toEqual(sent);
   const { runId } = sent.result;
   const { decisionId } = await host.decision();
-  await device.call("runs.steer", { runId, text: "Be brief." });
+  await device.call("sessions.send", { prompt: "Be brief." });
   await host.call("runs.steer", { runId, text: "From the desk." });
   await device.call("decisions.answer", { decisionId, allow: true });
   await expect(host.call("decisions.answer", { decisionId, allow: false })).rejects.toThrow("already_decided");

@@ -80,7 +80,7 @@ test("a phone is allowed at the terminal, drives the session in sight, and is un
   terminal.press("escape");
   await terminal.until("phone connected");
 
-  await phone.call("sessions.run", { prompt: "Tidy up." });
+  await phone.call("sessions.send", { prompt: "Tidy up." });
   await terminal.until("Run outside the sandbox?");
   const { events } = (await phone.call("sessions.events", { wait: false, limit: 100 })).result;
   const { decisionId } = events.find(({ type }) => type === "decision.requested").decision;

@@ -29,15 +29,13 @@ export interface SessionView extends Pick<SessionRecord, "sessionId" | "workingD
   /** What the next run will have, flags included. `model` is null when none is set up. */
   readonly settings: Result<"sessions.settings">;
   readonly mode: Mode;
-  /** What a method that starts a run here is to be given. */
-  readonly terms: Wishes & { sessionId: string; attended: true };
+  /** For a method that starts a run here. --allow and --full-permission are not stored, so that no other client has them. */
+  readonly runParams: Pick<Params<"sessions.run">, "permission" | "allow"> & { sessionId: string; attended: true };
   /** The top-level run that is live, whichever process drives it. */
   readonly liveRunId: string | null;
   readonly lastAnswer: string;
   /** Stores the change, shows the runtime's notices about it, and rereads `settings`. With none it only rereads. */
   configure(change?: SessionSettings): Promise<void>;
-  /** Makes the flags the session's own settings, so that another client's runs have them. Never Full Permission. */
-  storeFlags(): Promise<void>;
   setMode(mode: Mode): Promise<void>;
   /** Starts a run, or steers the live one. `files` are attached. */
   send(prompt: string, files?: string[]): Promise<void>;
@@ -133,12 +131,6 @@ export interface TerminalContext {
   copy(text: string): void;
   quit(): void;
 }
-
-/** What the flags asked for, or the person chose since. It goes with each request, and so beats the environment. */
-export type Wishes = Pick<
-  Params<"sessions.run">,
-  "model" | "account" | "effort" | "permission" | "allow" | "addDirs" | "plan" | "variant"
->;
 
 /** A run's configuration is fixed, so a change of settings cannot reach the live one. */
 export const fromNextRun = ({ session }: TerminalContext) => (session.liveRunId ? ", from the next run on" : "");

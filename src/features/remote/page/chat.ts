@@ -58,8 +58,8 @@ export async function showChat(client: RemoteClient) {
     working.hidden = conversation.run?.status !== "running";
   }
 
-  function stateOf({ isAccepted, call }: Outgoing) {
-    if (isAccepted && call?.runId) return "Queued for the next step";
+  function stateOf({ accepted }: Outgoing) {
+    if (accepted?.steered) return "Queued for the next step";
     return client.connectivity === "online" ? "Sending…" : "Will be sent when back online";
   }
 

@@ -9,9 +9,10 @@ export interface Outgoing {
   plan: boolean;
   /** When the latest known event happened, by the computer's clock. The message can only turn up after that. */
   after: string;
-  /** Fixed before it is first sent. With a `runId` it steers that run. */
-  call?: { id: string; runId?: string | undefined };
-  isAccepted?: boolean;
+  id: string;
+  wasSent?: boolean;
+  /** The computer's answer. */
+  accepted?: { runId: string; steered: boolean };
   /** It is in the conversation, which may be known before the reply to the call. */
   hasArrived?: boolean;
 }
@@ -35,7 +36,7 @@ export class Outbox {
   }
 
   add(text: string, plan: boolean) {
-    this.#messages.push({ text, plan, after: this.#latest });
+    this.#messages.push({ text, plan, after: this.#latest, id: newCallId() });
     this.#save();
     void this.#flush();
   }
@@ -44,16 +45,18 @@ export class Outbox {
     this.#latest = event.at;
     if ((event.type !== "run.started" && event.type !== "message.completed") || event.from !== "phone") return;
     const text = event.type === "run.started" ? event.request : event.text;
-    const message = this.waiting.find((message) => message.call && message.text === text && message.after < event.at);
+    const message = this.waiting.find(
+      (message) => message.wasSent && message.text === text && message.after < event.at,
+    );
     if (message) message.hasArrived = true;
   }
 
   /** Call it whenever the conversation has caught up. */
   settle() {
     // A secret in a message is masked, so it may arrive unrecognised. But a run takes in all its steering before it ends.
-    const isQueued = ({ hasArrived, call }: Outgoing) =>
-      !hasArrived && call?.runId !== undefined && call.runId === this.conversation.run?.runId;
-    const left = this.#messages.filter((message) => !message.isAccepted || isQueued(message));
+    const isWaiting = ({ hasArrived, accepted }: Outgoing) =>
+      !accepted || (!hasArrived && accepted.steered && accepted.runId === this.conversation.run?.runId);
+    const left = this.#messages.filter(isWaiting);
     if (left.length < this.#messages.length) {
       this.#messages = left;
       this.#save();
@@ -62,38 +65,25 @@ export class Outbox {
   }
 
   async #flush() {
-    const next = this.#messages.find(({ isAccepted }) => !isAccepted);
-    if (!next || this.#isSending) return;
-    this.#isSending = true;
-    const isSettled = await this.#send(next);
-    this.#isSending = false;
+    const message = this.#messages.find(({ accepted }) => !accepted);
+    // During a command or a compaction the call would get no reply for so long that the page would seem offline.
+    const isBusy = (this.conversation.run?.kind ?? "request") !== "request";
+    if (!message || this.#isSending || isBusy) return;
+    this.#isSending = message.wasSent = true;
     this.#save();
-    if (isSettled) await this.#flush();
-  }
-
-  /** False if a run began or ended meanwhile. Its event is on the way, and the next flush will know better. */
-  async #send(message: Outgoing): Promise<boolean> {
-    message.call ??= { id: newCallId(), runId: this.conversation.run?.runId };
-    this.#save();
-    const { text, plan, call } = message;
-    const { id, runId } = call;
+    const { id, text: prompt, plan } = message;
     try {
-      if (runId) await this.client.call({ id, method: "runs.steer", params: { runId, text } });
-      else {
-        const started = await this.client.call({ id, method: "sessions.run", params: { prompt: text, plan } });
-        message.hasArrived ||= this.conversation.follows(started.runId);
-      }
-      message.isAccepted = true;
+      const { runId, steered } = await this.client.call({ id, method: "sessions.send", params: { prompt, plan } });
+      message.accepted = { runId, steered };
+      message.hasArrived ||= !steered && this.conversation.follows(runId);
     } catch (error) {
       if (!(error instanceof CallError)) throw error;
-      if (error.code === "session_busy" || error.code === "run_not_live") {
-        message.call = undefined;
-        return runId !== this.conversation.run?.runId;
-      }
       this.#messages = this.#messages.filter((other) => other !== message);
-      this.onRejected(text, error.message);
+      this.onRejected(prompt, error.message);
     }
-    return true;
+    this.#isSending = false;
+    this.#save();
+    await this.#flush();
   }
 
   #save() {

@@ -1,19 +1,29 @@
-/** All that a guest can do. A method, parameter or field that is not named here is out of its reach. */
-import * as z from "zod";
-import type { GuestMethods } from "../features/remote/wire.ts";
-import { describeIssues } from "../lib/errors.ts";
-import { Prompt } from "../protocol/content.ts";
-import { Answer } from "../protocol/decisions.ts";
-import { XagentError } from "../protocol/errors.ts";
-import type { RunEvent } from "../protocol/events.ts";
-import type { Store } from "../store/store.ts";
-import type { ConversationEvent } from "../ui/conversation.ts";
-import type { Client } from "./client.ts";
+/** All that a paired device can do. A method, parameter or field that is not named here is out of its reach. */
 
-interface Visit {
-  client: Client;
-  store: Store;
-  sessionId: string;
+import * as z from "zod";
+import { describeIssues } from "../../lib/errors.ts";
+import { Prompt } from "../../protocol/content.ts";
+import { Answer } from "../../protocol/decisions.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import type { RunEvent } from "../../protocol/events.ts";
+import type { Client } from "../../runtime/client.ts";
+import type { MethodContext } from "../../runtime/method.ts";
+import type { Store } from "../../store/store.ts";
+import type { ConversationEvent } from "../../ui/conversation.ts";
+import type { GuestMethods } from "./wire.ts";
+
+/** Calls a method as a second person in one session, who can reach nothing else. */
+export type Guest = (name: string, params: unknown) => Promise<unknown>;
+
+export function createGuest({ services, connection }: MethodContext, sessionId: string): Guest {
+  return async (name, params) => {
+    connection.signal.throwIfAborted();
+    // Made for each call, since the host may register its policy later.
+    const methods = methodsOf(connection.clientFor("phone"), services.store, sessionId);
+    const method = new Map(Object.entries(methods)).get(name);
+    if (!method) throw new XagentError("method_not_found", "That can be done only at the computer.");
+    return method(params);
+  };
 }
 
 /** Judged by the first character alone, so that no new kind of command can slip past. */
@@ -23,12 +33,12 @@ function plainText(text: string) {
   throw new XagentError("invalid_request", `Commands with / or ! run only at the computer. ${advice}`);
 }
 
-function methodsOf({ client, store, sessionId }: Visit) {
+function methodsOf(client: Client, store: Store, sessionId: string) {
   // One that belongs to another session is refused just as one that does not exist.
   const runId = z
     .string()
     .refine((id) => store.runs.where([["id = ?", id]], 1)[0]?.sessionId === sessionId, "is not of this session");
-  // A plan passes its terms on, so an older one could bring back what was allowed then.
+  // A plan passes its permissions on, so an older one could bring back what was allowed then.
   const latestRunId = z.string().refine((id) => id === store.runs.latestAsked(sessionId), "is not the latest run");
   const decisionId = z
     .string()
@@ -46,11 +56,8 @@ function methodsOf({ client, store, sessionId }: Visit) {
         return { events: events.map(withoutSettings), cursor, branchMoves };
       },
     ),
-    "sessions.run": allow({ prompt: Prompt, plan: z.boolean().optional() }, ({ prompt, plan }) =>
-      client.call("sessions.run", { prompt: plainText(prompt), plan, sessionId, attended: true }),
-    ),
-    "runs.steer": allow({ runId, text: Prompt }, ({ runId, text }) =>
-      client.call("runs.steer", { runId, text: plainText(text) }),
+    "sessions.send": allow({ prompt: Prompt, plan: z.boolean().optional() }, ({ prompt, plan }) =>
+      client.call("sessions.send", { prompt: plainText(prompt), plan, sessionId, attended: true }),
     ),
     "runs.interrupt": allow({ runId }, async (params) => ({
       runId: (await client.call("runs.interrupt", params)).runId,
@@ -84,10 +91,4 @@ function withoutSettings(event: RunEvent): ConversationEvent {
   if (event.type !== "run.started") return event;
   const { plan, subagent } = event.pins;
   return { ...event, pins: { plan, subagent } };
-}
-
-export async function callAsGuest(visit: Visit, name: string, params: unknown): Promise<unknown> {
-  const method = new Map(Object.entries(methodsOf(visit))).get(name);
-  if (!method) throw new XagentError("method_not_found", "That can be done only at the computer.");
-  return method(params);
 }
