@@ -6,6 +6,7 @@ import { PageSize, RefusalCode, RunRecord, StartedRun, Status, TerminalCode } fr
 import { LimitOverrides, Permission, RunKind } from "../../protocol/run-config.ts";
 import { findRun, interruptRun, waitForRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
+import { projectContext } from "../../runtime/project.ts";
 import { steerRun } from "../../runtime/send.ts";
 import { startRun } from "../../runtime/start.ts";
 import { describeCall } from "../../runtime/tool.ts";

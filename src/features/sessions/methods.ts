@@ -19,7 +19,6 @@ import {
 } from "../../protocol/run-config.ts";
 import { checkOnOwner, waitForRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { boundaryAt, configureFeatures } from "../../runtime/project.ts";
 import { projectContextAt, withRunOptions } from "../../runtime/project.ts";
 import { PRODUCT_NAME, prefixOf, resolveRunConfig } from "../../runtime/run-config.ts";
 import { sendMessage } from "../../runtime/send.ts";
