@@ -40,7 +40,7 @@ export const add: AddSubcommand = (program, cli) => {
 
   addReports(command, cli);
   addList(command, () => cli.client().call("eval.list", {}));
-  addAdd(command, cli);
+  addAddTask(command, cli);
   addVerify(command, cli);
 };
 
@@ -101,7 +101,7 @@ const addReportFlags = (command: Command) =>
     .option("--json", "print the report as JSON")
     .option("--html <file>", "also write it as one page, with every trajectory");
 
-/** Asked before the runs are paid for. */
+/** Called before the runs are paid for. */
 function assertPageCanBeWritten({ html }: ReportFlags) {
   if (html === undefined) return;
   try {
@@ -114,14 +114,14 @@ function assertPageCanBeWritten({ html }: ReportFlags) {
   }
 }
 
-function inWords(report: EvalReport): string {
+function reportText(report: EvalReport): string {
   const paragraphs = [[headline(report)], report.differences.map(verdict), caveats(report)];
   const [first, ...rest] = paragraphs.filter((lines) => lines.length > 0).map((lines) => `${lines.join("\n")}\n`);
-  return plain([first, table(armRows(report)), ...rest].join("\n"));
+  return [first, table(armRows(report)), ...rest].join("\n");
 }
 
 async function present(cli: Cli, report: EvalReport, flags: ReportFlags) {
-  await (flags.json ? writeJson(report) : writeOut(inWords(report)));
+  await print(flags, report, reportText);
   const nothingMeasured = report.trials.length > 0 && report.arms.every(({ passRate }) => passRate === null);
   cli.exitCode ||= report.missing > 0 ? EXIT.workLeft : nothingMeasured ? EXIT.failed : EXIT.completed;
   if (flags.html === undefined) return;
@@ -130,7 +130,7 @@ async function present(cli: Cli, report: EvalReport, flags: ReportFlags) {
   printNote(`Wrote ${flags.html}`);
 }
 
-const addAdd: AddSubcommand = (parent, cli) => {
+const addAddTask: AddSubcommand = (parent, cli) => {
   parent
     .command("add <suite> <runId>")
     .addHelpText(...example("eval add ./suite run_8c1e5b7a9d0f2c34 --check 'npm test'"))
@@ -140,8 +140,7 @@ const addAdd: AddSubcommand = (parent, cli) => {
     .option("--json", "as JSON")
     .action(
       async (suite: string, runId: string, { json, ...flags }: { name?: string; check?: string; json?: true }) => {
-        const client = cli.client();
-        const added = await client.call("eval.add", { suite, runId, ...flags });
+        const added = await cli.client().call("eval.add", { suite, runId, ...flags });
         if (json) return writeJson(added);
         await writeOut(plain(`Added ${added.folder}\n`));
         for (const warning of added.warnings) printNote(warning);

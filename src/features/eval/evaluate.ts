@@ -82,6 +82,7 @@ async function armsOf(services: Services, params: EvalParams): Promise<Arm[]> {
     }),
   );
 }
+
 const BUDGETS = ["toolCalls", "minutes", "newTokens", "costUsd", "compactions", "slices"] as const;
 
 /** The settings that affect a probe, where they differ from the default. */
@@ -172,6 +173,7 @@ export const RunBehaviour = z.strictObject({
   questions: z.array(z.strictObject({ question: z.string(), choices: z.array(z.string()).default([]) })).default([]),
   children: z.array(z.strictObject({ profile: z.string().nullable().default(null), title: z.string() })).default([]),
 });
+
 export type RunBehaviour = z.infer<typeof RunBehaviour>;
 
 function behaviourOf(store: Store, { record, children }: EndedRun): RunBehaviour {
@@ -209,4 +211,5 @@ export function runCheck(dir: TrialDir, task: SuiteTask, behaviour: RunBehaviour
     seconds: task.checkSeconds,
   });
 }
+
 const lines = (items: string[]) => items.map((item) => `${item.replace(/[\r\n]+/g, " ")}\n`).join("");

@@ -8,7 +8,7 @@ import type { Result } from "../../runtime/method-table.ts";
 import { amount, upTo } from "../../ui/cli/flags.ts";
 import { confirmed } from "../../ui/cli/input.ts";
 import { ACCOUNT_STATE, type Cli, EXIT, example, onStopSignal } from "../../ui/cli/subcommand.ts";
-import { localTime, printNote, table, writeJson, writeOut } from "../../ui/output.ts";
+import { localTime, print, printNote, table } from "../../ui/output.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { dollars } from "../../ui/words.ts";
 import type { ExperimentRecord, Forecast } from "./trials/schemas.ts";
@@ -51,7 +51,6 @@ export const optionsOf = ({ jobs, maxCost, keepWorkspaces, fresh }: ExperimentFl
 /** Gives its id once it has ended, or undefined if the person declined. */
 export async function runExperiment(
   cli: Cli,
-
   { lines, runs, resumes }: Forecast & { lines: string[] },
   flags: ExperimentFlags,
   { start, progress }: ExperimentMethods,
@@ -97,12 +96,10 @@ export function addList(parent: Command, read: () => Promise<Result<"eval.list">
     .option("--json", "as JSON")
     .action(async (flags: { json?: boolean }) => {
       const list = await read();
-      if (flags.json) return writeJson(list);
       const rows = list.records.map(({ id, startedAt, status, done, total, title }) => [
         ...[id, localTime(startedAt), status, `${done}/${total}`, title],
       ]);
-      await writeOut(
-        rows.length > 0 ? table([["ID", "STARTED", "STATUS", "RUNS", "WHAT"], ...rows]) : "There are none.\n",
-      );
+      const heading = ["ID", "STARTED", "STATUS", "RUNS", "WHAT"];
+      await print(flags, list, () => (rows.length > 0 ? table([heading, ...rows]) : "There are none.\n"));
     });
 }

@@ -35,7 +35,7 @@ export const methods = {
       await using held = new AsyncDisposableStack();
       const suite = held.use(await openSuite(params.suite, params.cwd, services.home));
       const definition = await prepareEval(services, suite, params);
-      return await startExperiment(services, definition, params, held, (experiment) =>
+      return startExperiment(services, definition, params, held, (experiment) =>
         runTrials(experiment, suite, definition.spec, params.account),
       );
     },

@@ -60,14 +60,14 @@ function grid({ tasks, arms, trials }: EvalReport): string {
 
 function trialView({ task, arm, trial, outcome, terminalCode, runId, output, trajectory = [] }: Trial, place: number) {
   const wasChecked = outcome === "pass" || outcome === "fail";
-  const passages = [
+  const sections = [
     { heading: wasChecked ? "The check's output" : "Why there was no check", text: output },
     ...trajectory,
   ];
   return `<article id="trial-${place}"><a href="#tasks">← All tasks</a>
 <h2>${text(`${task} · ${arm} · trial ${trial}`)}: <span class="${outcome}">${outcome.replace("_", " ")}</span></h2>
 <p class="dim">${text([terminalCode, runId].filter(Boolean).join(" · "))}</p>
-${passages.map((passage) => (passage.text ? `<h3>${text(passage.heading)}</h3><pre>\n${text(passage.text)}</pre>` : "")).join("\n")}
+${sections.map((section) => (section.text ? `<h3>${text(section.heading)}</h3><pre>\n${text(section.text)}</pre>` : "")).join("\n")}
 </article>`;
 }
 

@@ -31,6 +31,7 @@ export const EvalParams = z.strictObject({
   shard: Shard.optional(),
   ...ExperimentOptions.shape,
 });
+
 export type EvalParams = z.infer<typeof EvalParams>;
 
 export const AddParams = z.strictObject({
@@ -53,6 +54,7 @@ export const Arm = z.object({
   pinned: VariantPin.nullable(),
   ...TrialModel.shape,
 });
+
 export type Arm = z.infer<typeof Arm>;
 
 /** What was measured. Results are merged only if all of this but the shard and the skipped tasks is the same. */
@@ -66,6 +68,7 @@ export const EvalSpec = z.object({
   arms: z.array(Arm).min(1).max(64),
   config: JsonObject.describe("What this machine's settings change about a probe, by their keys."),
 });
+
 export type EvalSpec = z.infer<typeof EvalSpec>;
 
 export const Trial = z.object({
@@ -84,6 +87,7 @@ export const Trial = z.object({
   sessionId: z.string().nullable(),
   trajectory: Trajectory.optional(),
 });
+
 export type Trial = z.infer<typeof Trial>;
 
 const Interval = z.array(z.number()).length(2).nullable().describe("95%: low and high.");
@@ -118,4 +122,5 @@ export const EvalReport = z.object({
   ),
   trials: z.array(Trial),
 });
+
 export type EvalReport = z.infer<typeof EvalReport>;

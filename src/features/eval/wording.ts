@@ -49,7 +49,7 @@ export function verdict({ from, to, tasks, difference, interval, better }: EvalR
   return `${to} against ${from}: ${figures}. ${better ? `"${better}" is better.` : "The data cannot tell them apart."}`;
 }
 
-/** Below this many tasks, not even all against none leaves zero out of the interval. */
+/** With fewer tasks, the interval includes zero even if one arm passes all and the other none. */
 const FEWEST_TASKS = 5;
 
 export function caveats({ arms, trials, skipped, missing, differences, record }: EvalReport): string[] {

@@ -29,6 +29,7 @@ export function pagesOf(store: Store, runId: string): string[] {
   if (store.runs.terms(runId).request === "" && store.events.latest(runId, "tool.started", 1).length === 0) return [];
   return paginate(runAsText(store, runId));
 }
+
 /** Nothing is lost, and a page ends at the largest break in its second half. */
 export function paginate(text: string): string[] {
   const pages: string[] = [];
@@ -55,6 +56,7 @@ export function runAsText({ sql }: Store, runId: string): string {
   });
   return texts.join("\n\n");
 }
+
 function eventText(event: RunEvent): string | undefined {
   const prose = (label: string, text: string) => text && `[${label}] ${cutMiddle(text, PROSE_CHARS)}`;
   const work = (label: string, text: string) => `[${label}] ${cutMiddle(text, TOOL_CHARS)}`;

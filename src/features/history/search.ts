@@ -65,6 +65,7 @@ export function searchRuns({ store, redactor }: Services, query: string, project
     return { runId, sessionId, request, status, startedAt, workspaceRoot, page, excerpt: found };
   });
 }
+
 function bestPages({ sql }: Store, match: string) {
   const newest = sql.all<{ id: number }>(`${PAGES} rowid DESC LIMIT ${MAX_RANKED}`, match);
   if (newest.length === MAX_RANKED) return newest;

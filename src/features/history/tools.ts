@@ -6,6 +6,7 @@ const HistoryInput = z.object({
   runId: z.string().optional(),
   page: z.int().min(1).optional(),
 });
+
 export type HistoryInput = z.infer<typeof HistoryInput>;
 
 export const historyTool = defineTool({

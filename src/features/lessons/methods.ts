@@ -136,6 +136,7 @@ const evidenceOf = (store: Store, runId: string) =>
   slicesOf(store, runId)
     .flatMap((id) => runAsText(store, id) || [])
     .join("\n\n");
+
 /** The run and the slices that it continues, the oldest first. */
 function slicesOf(store: Store, runId: string): string[] {
   const slices: string[] = [];

@@ -20,6 +20,7 @@ export const Lesson = z.object({
   evidence: words(CHARS.evidence),
   confidence: z.enum(["low", "medium", "high"]),
 });
+
 export type Lesson = z.infer<typeof Lesson>;
 
 export const listLessons = (services: Services) =>

@@ -8,8 +8,8 @@ import type { Params, Result } from "../../runtime/method-table.ts";
 import { upTo } from "../../ui/cli/flags.ts";
 import { confirmed } from "../../ui/cli/input.ts";
 import { type AddSubcommand, type Cli, EXIT, example, usageError } from "../../ui/cli/subcommand.ts";
-import { patchText, print, printNote, table, writeJson, writeOut } from "../../ui/output.ts";
-import { plain, visible } from "../../ui/plain.ts";
+import { patchText, print, printNote, table, writeOut } from "../../ui/output.ts";
+import { visible } from "../../ui/plain.ts";
 import { dollars } from "../../ui/words.ts";
 import { addExperimentFlags, addList, type ExperimentFlags, JOBS, optionsOf, runExperiment } from "../eval/index.ts";
 import type { LedgerEntry, Refinement } from "./schemas.ts";
@@ -49,7 +49,7 @@ export const add: AddSubcommand = (program, cli) => {
     .description("an earlier refinement's ledger and result")
     .option("--json", "as JSON")
     .action(async (id: string, flags: { json?: boolean }) =>
-      present(await cli.client().call("refine.get", { id }), flags),
+      print(flags, await cli.client().call("refine.get", { id }), refinementText),
     );
   addList(command, () => cli.client().call("refine.list", {}));
 };
@@ -65,7 +65,7 @@ async function refine(cli: Cli, task: string, flags: Flags) {
     start: () => client.call("refine.start", params),
     progress: (cursor) => client.call("refine.progress", cursor),
   });
-  if (id) await present(await client.call("refine.get", { id }), flags);
+  if (id) await print(flags, await client.call("refine.get", { id }), refinementText);
 }
 
 const describe = ({ scope, base, task, k, mode, executor, improver, warnings }: Result<"refine.plan">) => [
@@ -85,10 +85,8 @@ const addAdopt: AddSubcommand = (parent, cli) => {
     .option("--json", "as JSON")
     .action(async (id: string, { candidate, ...flags }: { candidate?: number; yes?: boolean; json?: boolean }) => {
       const client = cli.client();
-      const { scope, version, head, headHasMoved, files, lessons } = await client.call("refine.adopt", {
-        id,
-        candidate,
-      });
+      const preview = await client.call("refine.adopt", { id, candidate });
+      const { scope, version, head, headHasMoved, files, lessons } = preview;
       await (flags.json ? printNote : writeOut)(
         `${diffText(files)}\nLessons for the library:\n${visible(lessons)}\n\n`,
       );
@@ -137,8 +135,7 @@ function outcomeText({ record, scope, selected, candidates, evalCommand }: Refin
   ];
 }
 
-function present(refinement: Refinement, { json }: { json?: boolean }) {
-  if (json) return writeJson(refinement);
+function refinementText(refinement: Refinement): string {
   const lessons = refinement.lessons ? [`Lessons:\n${refinement.lessons}`] : [];
-  return writeOut(plain(`${[ledgerText(refinement.ledger), ...lessons, ...outcomeText(refinement)].join("\n\n")}\n`));
+  return `${[ledgerText(refinement.ledger), ...lessons, ...outcomeText(refinement)].join("\n\n")}\n`;
 }

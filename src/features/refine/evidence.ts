@@ -23,9 +23,9 @@ export const filesOf = (home: string, scope: string, version: VariantVersion): V
 export interface StepResult extends LedgerEntry {
   /** The run's final reply, or the selector's reason. */
   text: string;
-  /** Of an execution: what it did to the workspace, as a diff. */
+  /** For an execution: what it did to the workspace, as a diff. */
   changes?: string;
-  /** Of the selection: the name of the execution chosen. */
+  /** For the selection: the name of the execution chosen. */
   choice?: string | undefined;
 }
 

@@ -45,9 +45,7 @@ export const methods = {
     async handle(params, { services }) {
       await using held = new AsyncDisposableStack();
       const { definition, context } = await prepareRefinement(services, params, held);
-      return await startExperiment(services, definition, params, held, (experiment) =>
-        refine({ ...context, experiment }),
-      );
+      return startExperiment(services, definition, params, held, (experiment) => refine({ ...context, experiment }));
     },
   }),
 

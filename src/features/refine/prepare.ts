@@ -58,6 +58,7 @@ export async function prepareRefinement(
   // No step gets the check.
   return { definition, warnings, context: { spec, task: { ...task, check: undefined }, hide, executor, improver } };
 }
+
 const providerOf = (model: string) => model.split("/", 1)[0];
 
 interface TaskSource {

@@ -39,6 +39,8 @@ import {
 import instructions from "./improver.md" with { type: "text" };
 import type { RefineSpec } from "./schemas.ts";
 
+const MAX_DIFF_CHARS = 200_000;
+
 /** What every step is given. */
 interface StepContext {
   experiment: Experiment;
@@ -94,7 +96,6 @@ function execute({ experiment, spec, task, hide, executor }: StepContext, label:
     return { result: { ...entry, text, changes }, note: entry.terminalCode ?? "" };
   });
 }
-const MAX_DIFF_CHARS = 200_000;
 
 /** With an index of its own, so that the agent's repository stays as it is. */
 const git = (dir: TrialDir, hide: string[], command: string) =>
@@ -194,6 +195,7 @@ function problemsOf(folder: string, before: VariantFiles): string[] {
     return [messageOf(error)];
   }
 }
+
 /** No file tool removes a file, so an improver empties it instead. */
 function removeEmptied(top: string, before: VariantFiles, folder = "") {
   for (const entry of readdirSync(join(top, folder), { withFileTypes: true })) {

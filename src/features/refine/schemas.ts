@@ -40,6 +40,7 @@ export const RefineSpec = z.object({
   executor: TrialModel,
   improver: TrialModel.describe("Also of the selection and the reflection."),
 });
+
 export type RefineSpec = z.infer<typeof RefineSpec>;
 
 export const LedgerEntry = z.object({
@@ -54,6 +55,7 @@ export const LedgerEntry = z.object({
   retried: z.boolean().describe("Its first proposal was invalid."),
   problem: z.string().nullable().describe("Why its second was too, so that the current variant stands for it."),
 });
+
 export type LedgerEntry = z.infer<typeof LedgerEntry>;
 
 export const Refinement = z.object({
@@ -68,4 +70,5 @@ export const Refinement = z.object({
   lessons: z.string().nullable(),
   evalCommand: z.string().nullable().describe("Would test the selected version on other tasks."),
 });
+
 export type Refinement = z.infer<typeof Refinement>;

@@ -79,8 +79,6 @@ const newNoteRow = (context: TerminalContext, folder: string, project: string): 
   ],
 });
 
-// One note of the Wiki: its text, where it leads, what leads to it, and what it said before.
-
 const openNote = (context: TerminalContext, path: string): RowAction => ({
   key: "enter",
   label: "open",
@@ -108,6 +106,7 @@ async function createNote({ client }: TerminalContext, name: string): Promise<st
   return `Made ${path}. Ctrl+E on it opens your editor.`;
 }
 
+/** One note: its text, its links and backlinks, and its earlier versions. */
 const notePage = (context: TerminalContext, path: string): Page => ({
   title: path,
   async load() {

@@ -8,6 +8,7 @@ const WikiInput = z.object({
   text: z.string().optional(),
   base: z.string().optional(),
 });
+
 export type WikiInput = z.infer<typeof WikiInput>;
 
 const load = () => import("./tool-actions.ts");

@@ -164,7 +164,7 @@ test("an invalid proposal gets one retry, and adopt refuses plugin code and a he
   });
   expect(entry("propose domain 1")).toMatchObject({
     retried: true,
-    problem: expect.stringContaining("notes: It is no part"),
+    problem: expect.stringContaining("notes: It is not part"),
     version: base,
   });
   expect(entry("propose domain 2")).toMatchObject({ retried: true, problem: null, version: base });

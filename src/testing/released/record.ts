@@ -28,10 +28,16 @@ await using app = await startApp({
 });
 await app.cli(["login", "anthropic", "--account", "work"], { stdin: "a-key-of-no-service" });
 const host = startHost(app);
+/** Untyped, so that this still compiles without a feature that can be removed, such as the Wiki. */
+async function ask(method: string, params: object) {
+  const { result, error } = await host.request(method, params);
+  if (error) throw new Error(`${method}: ${error.message}`);
+  return result;
+}
 await host.call("variants.commit", { scope: "team", folder: "team" });
-await host.call("wiki.write", { path: "library/counting.md", text: "# Counting\nOne, then two.\n" });
+await ask("wiki.write", { path: "library/counting.md", text: "# Counting\nOne, then two.\n" });
 await host.call("plugins.enable", { name: "browser" });
-await host.call("annotations.add", { cwd: app.repo, url: "http://localhost:3000/", text: "Make it bold" });
+await ask("annotations.add", { cwd: app.repo, url: "http://localhost:3000/", text: "Make it bold" });
 const { runId, sessionId } = await host.start({ prompt: "Count to two.", attended: true, variant: "team" });
 await host.call("decisions.answer", {
   decisionId: (await host.decision()).decisionId,
@@ -55,11 +61,7 @@ const QUESTIONS: [method: string, params: object][] = [
   ["wiki.versions", { path: "library/counting.md" }],
 ];
 const answers = [];
-for (const [method, params] of QUESTIONS) {
-  const { result, error } = await host.request(method, params);
-  if (error) throw new Error(`${method}: ${error.message}`);
-  answers.push({ method, params, result });
-}
+for (const [method, params] of QUESTIONS) answers.push({ method, params, result: await ask(method, params) });
 await host.close();
 
 const contract = await contractOf(JSON.parse((await app.cli(["rpc", "schema"])).stdout));

@@ -6,7 +6,6 @@ import { type Ending, FINISHED, type SharedCost } from "../../../agent/budget.ts
 import { messageOf } from "../../../lib/errors.ts";
 import { makePrivateFolder } from "../../../lib/home.ts";
 import { XagentError } from "../../../protocol/errors.ts";
-import { settleAbandoned } from "../../../runtime/liveness.ts";
 import type { Services } from "../../../runtime/services.ts";
 import { endingOf } from "../../../runtime/settle.ts";
 import { trialsFolder } from "./hidden.ts";
@@ -15,14 +14,13 @@ import type { ExperimentOptions, ExperimentRecord } from "./schemas.ts";
 import { type TrialDir, WorkerPool } from "./trial-dir.ts";
 
 /** Returns at once. `held` is disposed of when the work has ended. */
-export async function startExperiment(
+export function startExperiment(
   services: Services,
   definition: ExperimentDefinition,
   options: ExperimentOptions,
   held: AsyncDisposableStack,
   work: (experiment: Experiment) => Promise<unknown>,
-): Promise<ExperimentRecord> {
-  await settleAbandoned(services);
+): ExperimentRecord {
   const record = experimentRecords(services).claim(definition, options.fresh);
   const experiment = new Experiment(services, record, options);
   const owned = held.move();

@@ -31,6 +31,7 @@ export function pathsToHide(services: Services, folders: string[], task: { folde
   const distinct = [...new Set(paths.map((path) => realPath(path)))].filter((path) => !isWithin(trials, path));
   return distinct.filter((path) => !distinct.some((other) => other !== path && isWithin(path, other)));
 }
+
 /** A path, the history of each repository around it, and the same path in their other worktrees. */
 function withHistory(path: string): string[] {
   const copies = upFrom(path).flatMap((root) => {

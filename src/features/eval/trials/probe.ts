@@ -33,7 +33,7 @@ interface ProbeRequest {
   hide: string[];
 }
 
-interface TrialRunRequest extends RunOptions {
+interface TrialRun extends RunOptions {
   prompt: string;
   trialModel: TrialModel;
   special: Special;
@@ -41,9 +41,9 @@ interface TrialRunRequest extends RunOptions {
 }
 
 export interface EndedRun {
-  /** Of the last slice. */
+  /** The record of its last slice. */
   record: RunRecord;
-  /** Of every slice and child. */
+  /** The total of every slice and child. */
   usage: Usage;
   seconds: number;
   children: RunRecord[];
@@ -67,11 +67,7 @@ export function runProbe(experiment: Experiment, dir: TrialDir, { task, trialMod
   });
 }
 
-export async function runInTrialDir(
-  experiment: Experiment,
-  dir: TrialDir,
-  request: TrialRunRequest,
-): Promise<EndedRun> {
+export async function runInTrialDir(experiment: Experiment, dir: TrialDir, request: TrialRun): Promise<EndedRun> {
   const { services } = dir;
   experiment.throwIfStopped();
   const { trialModel, answers, ...options } = request;
@@ -137,6 +133,7 @@ function answerQuestions(experiment: Experiment, sessionId: string, script: Task
     }
   });
 }
+
 const NO_PREFERENCE = "No preference. Decide, and state the assumption.";
 
 function scriptedAnswer({ label, question, choices }: Question, script: Task["answers"]) {
@@ -196,6 +193,7 @@ export const trajectoryOf = (store: Store, sessionId: string): Trajectory =>
     const [heading, text] = trajectoryEntry(event);
     return { heading: event.parentRunId ? `Subagent: ${heading}` : heading, text: cutMiddle(text, MAX_ENTRY_CHARS) };
   });
+
 function trajectoryEntry(event: RunEvent<(typeof TRAJECTORY_EVENTS)[number]>): [heading: string, text: string] {
   switch (event.type) {
     case "run.started":

@@ -18,6 +18,7 @@ export const ExperimentRecord = z.object({
   workspaces: z.string().nullable().describe("The folder of those that were kept."),
   startedAt: z.string(),
 });
+
 export type ExperimentRecord = z.infer<typeof ExperimentRecord>;
 
 /** How an experiment is carried out. These may differ when it is resumed. */
@@ -27,12 +28,14 @@ export const ExperimentOptions = z.object({
   keepWorkspaces: z.boolean().default(false),
   fresh: z.boolean().default(false).describe("Start anew, though an unfinished one could be resumed."),
 });
+
 export type ExperimentOptions = z.infer<typeof ExperimentOptions>;
 
 export const Forecast = z.object({
   runs: z.int().describe("How many runs a start would make."),
   resumes: ExperimentRecord.nullable().describe("The unfinished one that a start would go on with."),
 });
+
 export type Forecast = z.infer<typeof Forecast>;
 
 export const TrialModel = z.object({ model: z.string(), effort: Effort.nullable() });

@@ -180,6 +180,7 @@ export async function hashTree(root: string): Promise<string> {
   }
   return hash.digest("hex");
 }
+
 function* filesIn(root: string, folder = ""): Generator<string> {
   const entries = sortedEntries(join(root, folder)).filter(({ name }) => !isExcludedFromTask(name));
   for (const entry of entries) {

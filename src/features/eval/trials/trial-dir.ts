@@ -152,6 +152,7 @@ export async function runScript({ services, signal, folder, workspace }: TrialDi
   if (deadline.aborted) output += `\nStopped after ${script.seconds} s.`;
   return { succeeded: exitCode === 0 && !deadline.aborted, output: services.redactor.redact(output.trim()) };
 }
+
 /** Call it before any run is paid for. */
 export async function assertSandbox({ env }: Services) {
   const { level, reason } = await findSandbox(env);
