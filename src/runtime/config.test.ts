@@ -1,17 +1,18 @@
-import { afterAll, expect, test } from "bun:test";
+import { afterAll, expect, mock, test } from "bun:test";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as fc from "fast-check";
+import * as z from "zod";
 import { parseJson } from "../lib/json.ts";
-import { readConfig } from "./config.ts";
+import { configKey, readConfig } from "./config.ts";
 
 const dir = mkdtempSync(join(tmpdir(), "xagent-config-"));
 afterAll(() => rmSync(dir, { recursive: true }));
 
-function read(content) {
+function read(content, features = []) {
   writeFileSync(join(dir, "config.json"), content);
-  return readConfig({ dir });
+  return readConfig({ dir }, features);
 }
 
 test("a BOM, CRLF, comments and trailing commas change nothing", () => {
@@ -19,6 +20,17 @@ test("a BOM, CRLF, comments and trailing commas change nothing", () => {
     read('{"model":"openai/o3"}'),
   );
   expect(read("// nothing yet")).toEqual(read("{}"));
+});
+
+test("a key is known only while a feature declares it, and its schema is made only if the file has it", () => {
+  const makeSchema = mock(() => z.int());
+  const size = configKey("size", makeSchema);
+  const features = [{ configKeys: [size] }];
+  expect(size.read(read("{}", features))).toBeUndefined();
+  expect(makeSchema).not.toHaveBeenCalled();
+  expect(size.read(read('{"size": 3}', features))).toBe(3);
+  expect(() => read('{"size": "big"}', features)).toThrow("size: Invalid input");
+  expect(() => read('{"size": 3}')).toThrow('unknown key "size"');
 });
 
 test.each([

@@ -1,10 +1,12 @@
+/** The user's config.json: the keys that every run needs, and how a feature adds its own. */
+
 import { join } from "node:path";
 import * as z from "zod";
 import { coversAny, whyUnenforceable } from "../lib/globs.ts";
 import type { Home } from "../lib/home.ts";
-import { readJsonFile, section } from "../lib/json.ts";
+import { checkJson, parseJson, readTextFile, section } from "../lib/json.ts";
 import { ProductName } from "../protocol/content.ts";
-import { Effort, Grant, LimitOverrides, Permission, SearchBackend } from "../protocol/run-config.ts";
+import { Effort, Grant, LimitOverrides, Permission } from "../protocol/run-config.ts";
 import { checkProviderNames, ModelRef, ModelSettings, ProviderSettings } from "../providers/config.ts";
 import { exactRule, RULE_FORMS } from "../sandbox/network/rules.ts";
 
@@ -15,59 +17,12 @@ const patterns = z.array(
     if (problem) context.addIssue({ code: "custom", message: `${JSON.stringify(pattern)} ${problem}` });
   }),
 );
-const isHost = (text: string) =>
-  /^(\[[\da-f:.]+\]|[^\s/\\:@?#*]+)(:\d+)?$/i.test(text) && URL.canParse(`http://${text}`);
-
 const hostRules = z.array(z.string().trim().refine(exactRule, `must be ${RULE_FORMS}`));
 
-const webConfig = () =>
-  section({
-    fetch: z.boolean().optional(),
-    allowHosts: z
-      .array(
-        z
-          .string()
-          .trim()
-          .refine(isHost, "must be a host, such as wiki.corp, localhost:3000 or [::1], with no scheme, path or *"),
-      )
-      .optional(),
-    search: SearchBackend.optional(),
-    searchUrl: z
-      .url({ protocol: /^https?$/, error: "must be a URL such as http://127.0.0.1:8888" })
-      .refine((url) => !/[@?#]|\/search\/?$/.test(url), "must stop before /search, and hold no password or query")
-      .optional(),
-  }).refine(({ search, searchUrl }) => search !== "searxng" || searchUrl, {
-    path: ["searchUrl"],
-    error: "is needed for SearXNG, such as http://127.0.0.1:8888",
-  });
-
-const browserConfig = () =>
-  section({
-    path: z.string().trim().min(1).optional(),
-    args: z
-      .array(
-        z
-          .string()
-          .regex(
-            /^--(?!remote-debugging|user-data-dir)/,
-            "must be a --flag, and not one that opens a port or names a profile",
-          ),
-      )
-      .optional(),
-    timeoutSeconds: z.number().min(1).max(600).optional(),
-  });
-
-const undoConfig = () =>
-  section({
-    enabled: z.boolean().optional(),
-    maxFileMegabytes: z.number().positive().max(32).optional(),
-    keepMegabytes: z.number().positive().optional(),
-    keepDays: z.number().positive().optional(),
-  });
-
-export const UserConfig = section({
+const CORE_KEYS = {
   model: ModelRef.optional(),
   effort: Effort.optional(),
+  // Like the two above, it is the default of a setting that every session has.
   variant: z.string().optional(),
   productName: ProductName.optional(),
   providers: ProviderSettings,
@@ -84,19 +39,52 @@ export const UserConfig = section({
       .default([]),
     grants: z.record(z.string(), Grant.extend({ hosts: hostRules.optional() })).default({}),
   }).prefault({}),
-  plan: section({ shell: z.boolean().default(false) }).prefault({}),
-  web: z.lazy(webConfig).optional(),
-  remote: z.lazy(() => section({ bind: z.string().optional() })).optional(),
-  browser: z.lazy(browserConfig).optional(),
-  undo: z.lazy(undoConfig).optional(),
   limits: section(LimitOverrides.shape).default({}),
+};
+
+/** The features' keys are in it too. Each is read through its `ConfigKey`. */
+export type UserConfig = z.infer<z.ZodObject<typeof CORE_KEYS>>;
+
+/** A top-level key of config.json that belongs to a feature, which lists it in `configKeys`. */
+export interface ConfigKey<Value = unknown> {
+  name: string;
+  /** Called only if the file has the key, so a key costs next to nothing at launch. */
+  schema(): z.ZodType<Value>;
+  read(config: UserConfig): Value | undefined;
+}
+
+export const configKey = <Value>(name: string, schema: () => z.ZodType<Value>): ConfigKey<Value> => ({
+  name,
+  schema,
+  read: (config) => Reflect.get(config, name),
 });
-export type UserConfig = z.infer<typeof UserConfig>;
+
+/** Give it the features that are off too, so that turning one off does not make the file invalid. */
+export function readConfig(home: Home, features: Features): UserConfig {
+  const path = configPath(home);
+  const value = parseJson(readTextFile(path), path);
+  return checkJson(
+    value,
+    configSchema(features, (name) => name in Object(value)),
+    path,
+  );
+}
+
+type Features = readonly { id: string; configKeys?: readonly ConfigKey[] }[];
+
+/** Stands for a key that the file does not have. `z.lazy` would not do: an object builds its lazy fields at once. */
+const ABSENT = z.never().optional();
+
+export function configSchema(features: Features, isInFile = (_name: string) => true) {
+  const keys = features.flatMap(({ configKeys = [] }) => configKeys);
+  const added = keys.map(({ name, schema }) => [name, isInFile(name) ? schema().optional() : ABSENT]);
+  const shape: typeof CORE_KEYS = { ...CORE_KEYS, ...Object.fromEntries(added) };
+  return section(shape).superRefine(checkAcrossKeys);
+}
 
 export const configPath = (home: Home) => join(home.dir, "config.json");
 
-/** What no single key shows. An override under a misspelt name would otherwise never apply, and nobody be told. */
-function checkNames(config: UserConfig, context: z.RefinementCtx) {
+function checkAcrossKeys(config: UserConfig, context: z.RefinementCtx) {
   const complain = (message: string, ...path: string[]) => context.addIssue({ code: "custom", message, path });
   const { sandbox } = config;
   checkProviderNames(config, complain);
@@ -106,6 +94,3 @@ function checkNames(config: UserConfig, context: z.RefinementCtx) {
       complain(`${pattern} would hide nothing, since sandbox.reveal has ${wider}. Reveal less`, "sandbox", "hide");
   }
 }
-
-export const readConfig = (home: Home): UserConfig =>
-  readJsonFile(configPath(home), UserConfig.superRefine(checkNames));

@@ -13,6 +13,7 @@ import type { Plan } from "../protocol/records.ts";
 import type { RunConfig } from "../protocol/run-config.ts";
 import type { TrustList } from "../protocol/trust.ts";
 import type { Model } from "../providers/model.ts";
+import type { ConfigKey } from "./config.ts";
 import type { Method } from "./method.ts";
 import type { ConfigRequest, ProjectContext } from "./project.ts";
 import type { Services } from "./services.ts";
@@ -30,6 +31,8 @@ export interface Feature {
   offByDefault?: boolean;
   /** For an optional feature: its line in `xagent plugins`. */
   description?: string;
+  /** Its keys in config.json, made with `configKey`. */
+  configKeys?: ConfigKey[];
   tools?: Tool[];
   /** For each group of methods, such as `wiki`, the module that has them. It is loaded when one is first called. */
   methods?: Record<string, () => Promise<{ methods: Record<string, Method> }>>;

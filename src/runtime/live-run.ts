@@ -290,7 +290,7 @@ export class LiveRun implements Run {
       const transcriptId = continues ? store.runs.get(continues).transcriptId : newId("ses");
       if (!continues) store.sessions.create(transcriptId, config.workspaceRoot, config.workingDirectory, sessionId);
       const task: Task = continues
-        ? { kind: "continue", from: continues, request: store.runs.terms(continues).request, parts }
+        ? { kind: "continue", from: continues, request: store.runs.inputs(continues).request, parts }
         : { kind: "request", request: brief, parts };
       const tools = this.#setup.tools.filter(({ name }) => config.tools.includes(name));
       const project = { ...this.project, plugins: config.plugins, variant: config.variant };

@@ -3,7 +3,7 @@
 import { withinTime } from "../lib/wait.ts";
 import type { RunRecord } from "../protocol/records.ts";
 import { DamagedSession } from "../store/damage.ts";
-import type { LiveRun as StoredRun } from "../store/runs.ts";
+import type { LiveRunRow } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { Connection } from "./method.ts";
 import type { Services } from "./services.ts";
@@ -18,7 +18,7 @@ export async function settleAbandoned(services: Services) {
   const { store, owner, notifiers } = services;
   saveUnsavedEnds(services);
   const others = () => store.runs.live().filter((run) => !owner.isSelf(run.owner));
-  const isSilent = (run: StoredRun) => Date.now() - run.beatAt > SILENT_OWNER_MS;
+  const isSilent = (run: LiveRunRow) => Date.now() - run.beatAt > SILENT_OWNER_MS;
 
   for (const [id, runs] of Map.groupBy(others(), (run) => run.owner)) {
     if (owner.isAlive(id)) continue;
@@ -40,7 +40,7 @@ export async function settleAbandoned(services: Services) {
   }
 }
 
-function settleOwnerless(services: Services, run: StoredRun) {
+function settleOwnerless(services: Services, run: LiveRunRow) {
   const ending = { code: "owner_gone", reason: "The process that ran it is gone." } as const;
   try {
     settle(services, run, ending);

@@ -61,7 +61,7 @@ async function deliver(services: Services, request: SendRequest, { host, signal 
 /** Returns the run that took the message, which may be a later slice. */
 export async function steerRun(services: Services, runId: string, message: Message, { sender }: HostExtras) {
   const { store } = services;
-  const { config } = store.runs.terms(runId);
+  const { config } = store.runs.inputs(runId);
   const project = projectContext({ ...config, services, boundary: config.sandbox });
   const attached = await attachedParts(project, message.attachments, config);
   return store.transaction(() => {
@@ -81,4 +81,4 @@ export async function steerRun(services: Services, runId: string, message: Messa
 }
 
 /** A compaction or a person's command has no request. */
-const takesMessages = ({ store }: Services, runId: string) => store.runs.terms(runId).request !== "";
+const takesMessages = ({ store }: Services, runId: string) => store.runs.inputs(runId).request !== "";

@@ -65,7 +65,7 @@ export class Services {
 
   /** Read anew each time, so that a long-lived process sees edits from its next run on. */
   userConfig(): UserConfig {
-    return readConfig(this.home);
+    return readConfig(this.home, this.features);
   }
 
   close() {

@@ -92,7 +92,7 @@ export async function attachedParts(project: ProjectContext, attachments: Attach
 function continuable(store: Store, runId: string, host: HostExtras) {
   const refuse = (why: string) => new XagentError("invalid_request", `${runId} ${why}`);
   const { sessionId, transcriptId, status, endedAt, continuedAsRunId } = store.runs.get(runId);
-  const { config, request } = store.runs.terms(runId);
+  const { config, request } = store.runs.inputs(runId);
   if (endedAt === null) throw new XagentError("session_busy", `${runId} is still live. Wait for it, or steer it.`);
   if (continuedAsRunId) throw refuse(`was already continued as ${continuedAsRunId}. Continue that one.`);
   if (status === "completed" || !request) throw refuse(`has no work left. Send session ${sessionId} a new request.`);

@@ -22,7 +22,7 @@ export interface RunIds {
   parentRunId: string | null;
 }
 
-export interface LiveRun extends RunIds {
+export interface LiveRunRow extends RunIds {
   owner: string;
   beatAt: number;
 }
@@ -119,7 +119,8 @@ export function runTable(sql: Sql) {
       return fromRow(row);
     },
 
-    terms(id: string): { config: RunConfig; request: string } {
+    /** What the run was started with. */
+    inputs(id: string): { config: RunConfig; request: string } {
       const row = sql.get<{ pins: string; request: string; session_id: string }>(
         "SELECT pins, request, session_id FROM run_terms JOIN runs ON id = run_id WHERE run_id = ?",
         id,
@@ -179,7 +180,7 @@ export function runTable(sql: Sql) {
 
     /** Children come before their parents. */
     live: () =>
-      sql.all<LiveRun>(
+      sql.all<LiveRunRow>(
         `SELECT id AS runId, session_id AS sessionId, transcript_id AS transcriptId, parent_run_id AS parentRunId,
            owner, beat_at AS beatAt
          FROM runs INDEXED BY live_runs WHERE ended_at IS NULL ORDER BY rowid DESC`,

@@ -11,8 +11,6 @@ import { runTable } from "./runs.ts";
 import { sessionTable } from "./sessions.ts";
 import { settingTable } from "./settings.ts";
 import { steeringTable } from "./steering.ts";
-import { trustTable } from "./trust.ts";
-import { variantTable } from "./variants.ts";
 
 export const storePath = (stateDir: string) => join(stateDir, "xagent.db");
 
@@ -27,9 +25,7 @@ export function openStore(stateDir: string, maskOwn: (text: string) => string) {
     events: eventTable(sql),
     steering: steeringTable(sql),
     decisions: decisionTable(sql),
-    variants: variantTable(sql),
     approvals: approvalTable(sql),
-    trust: trustTable(sql),
     settings: settingTable(sql),
     transaction: <T>(work: () => T) => sql.transaction(work),
     close: () => sql.close(),

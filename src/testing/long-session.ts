@@ -20,7 +20,7 @@ for (let at = 0; at < fields.length; at++) row.push(decode(fields[at], "utf-8"))
 export async function seedLongSession(app: App, turns: number): Promise<string> {
   const { sessionId, runId: firstRunId } = (await app.run(["The very first request."])).result;
   const store = openStore(join(app.xagentHome, "state"), (text) => text);
-  const { config } = store.runs.terms(firstRunId);
+  const { config } = store.runs.inputs(firstRunId);
   const ids = { sessionId, transcriptId: sessionId, parentRunId: null, resumedFromRunId: null };
   store.transaction(() => {
     for (let turn = 1; turn <= turns; turn++) {

@@ -1,4 +1,5 @@
 /** One call of the browser tool: start the browser if need be, act, wait for the page, and say what it shows. */
+
 import { refusalText } from "../../agent/prompt/notes.ts";
 import type { ToolOutput } from "../../agent/tool.ts";
 import { messageOf } from "../../lib/errors.ts";
@@ -6,6 +7,7 @@ import { cutEnd } from "../../lib/text.ts";
 import type { Tool, ToolContext } from "../../runtime/tool.ts";
 import { ACTIONS, need } from "./actions.ts";
 import { agentBrowsers } from "./browsers.ts";
+import { browserConfig } from "./config.ts";
 import { outlineOf } from "./outline.ts";
 import { Passage } from "./passage.ts";
 import { CRASHED, Patience } from "./patience.ts";
@@ -67,7 +69,7 @@ async function perform(
   context: ToolContext,
 ): Promise<ToolOutput> {
   const { run } = context;
-  const seconds = run.services.userConfig().browser?.timeoutSeconds ?? TIMEOUT_SECONDS;
+  const seconds = browserConfig.read(run.services.userConfig())?.timeoutSeconds ?? TIMEOUT_SECONDS;
   const patience = new Patience(browser, passage, seconds, run.signal);
   const mayShow = async () => {
     const address = browser.address();

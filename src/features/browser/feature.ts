@@ -1,5 +1,6 @@
 import type { StopVerdict } from "../../agent/agent.ts";
 import type { Feature } from "../../runtime/feature.ts";
+import { browserConfig } from "./config.ts";
 
 type Live = typeof import("./live.ts");
 /** Set once the feature has been used, so that while it is off none of its code is loaded. */
@@ -14,6 +15,7 @@ export const browser = {
   get tools() {
     return load().TOOLS;
   },
+  configKeys: [browserConfig],
   methods: { annotations: () => import("./methods.ts") },
   slashCommands: {
     "annotate:": { order: 290, args: "[url]", description: "Point at a page in a browser, and leave notes" },

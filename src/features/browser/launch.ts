@@ -1,4 +1,5 @@
 /** Starts the installed browser on a throwaway profile, with the DevTools protocol on a pipe. */
+
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import puppeteer, { type Browser, type Page } from "puppeteer-core";
@@ -9,6 +10,7 @@ import { XagentError } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";
 import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
 import { makeTempFolder } from "../../sandbox/platform/temp-folder.ts";
+import { browserConfig } from "./config.ts";
 import type { BrowserHosts } from "./hosts.ts";
 
 const PROGRAMS = [
@@ -75,7 +77,7 @@ export async function launchBrowser(
   services: Services,
   { visible, writable, hosts }: { visible: boolean; writable?: string[]; hosts?: BrowserHosts },
 ): Promise<Launched> {
-  const { path, args: own = [] } = services.userConfig().browser ?? {};
+  const { path, args: own = [] } = browserConfig.read(services.userConfig()) ?? {};
   const PATH = trustedPath(services, writable);
   const executablePath = findBrowser(path, PATH);
   const temp = makeTempFolder();

@@ -51,7 +51,7 @@ export async function writeTaskFromRun(services: Services, runId: string, folder
   if (run.parentRunId || run.kind !== "main")
     throw new XagentError("invalid_request", `${runId} was started by xagent itself. Name a run that you asked for.`);
   while (run.resumedFromRunId) run = store.runs.get(run.resumedFromRunId);
-  const { config, request } = store.runs.terms(run.runId);
+  const { config, request } = store.runs.inputs(run.runId);
   const { plan, workspaceRoot, workingDirectory } = config;
   if (!request) throw new XagentError("invalid_request", `${runId} asked the model nothing. Name a run that did.`);
 

@@ -13,7 +13,9 @@ import { NO_USAGE } from "../../protocol/usage.ts";
 import type { Services } from "../../runtime/services.ts";
 import { isSwitchedOn } from "../../runtime/switches.ts";
 import type { Store } from "../../store/store.ts";
+import { planConfig } from "../plan/index.ts";
 import { assertPluginsTrusted, resolveVariant } from "../variants/index.ts";
+import { webConfig } from "../web/index.ts";
 import type { Arm, EvalParams, EvalSpec, Trial } from "./schemas.ts";
 import type { Experiment } from "./trials/experiment.ts";
 import { pathsToHide } from "./trials/hidden.ts";
@@ -87,13 +89,14 @@ const BUDGETS = ["toolCalls", "minutes", "newTokens", "costUsd", "compactions", 
 
 /** The settings that affect a probe, where they differ from the default. */
 function configOf(services: Services): EvalSpec["config"] {
-  const { limits, sandbox, plan, web } = services.userConfig();
+  const config = services.userConfig();
+  const { limits, sandbox } = config;
   const settings = [
     ...BUDGETS.map((key) => [`limits.${key}`, limits[key]]),
     ["sandbox.network", Array.isArray(sandbox.network) && sandbox.network.length === 0 ? undefined : sandbox.network],
-    ["plan.shell", plan.shell || undefined],
+    ["plan.shell", planConfig.read(config)?.shell || undefined],
     ["web", isSwitchedOn(services, "web") ? undefined : false],
-    ["web.search", web?.search],
+    ["web.search", webConfig.read(config)?.search],
   ];
   return Object.fromEntries(settings.filter(([, value]) => value !== undefined));
 }

@@ -26,7 +26,7 @@ export function readPage({ store, redactor }: Services, runId: string, page: num
 
 export function pagesOf(store: Store, runId: string): string[] {
   // A request that a hook refused is forgotten, and must not reach a model this way either. A person's command has a call.
-  if (store.runs.terms(runId).request === "" && store.events.latest(runId, "tool.started", 1).length === 0) return [];
+  if (store.runs.inputs(runId).request === "" && store.events.latest(runId, "tool.started", 1).length === 0) return [];
   return paginate(runAsText(store, runId));
 }
 

@@ -20,7 +20,7 @@ export function recall({ services, config }: Run, { query, runId, page = 1 }: Hi
   const project = projectOf(config.sandbox).id;
   if (runId) {
     const exists = services.store.runs.where([["id = ?", runId]], 1).length > 0;
-    const theirs = exists ? services.store.runs.terms(runId).config : undefined;
+    const theirs = exists ? services.store.runs.inputs(runId).config : undefined;
     if (theirs?.kind !== "main" || projectOf(theirs.sandbox).id !== project) {
       throw new Error(`This project has no run ${runId}. Search for it with a query.`);
     }
@@ -81,7 +81,7 @@ export function indexRun(store: Store, runId: string) {
   const { sql } = store;
   store.transaction(() => {
     if (sql.run(`UPDATE runs SET is_indexed = 1 WHERE id = ? AND ${UNINDEXED}`, runId).changes === 0) return;
-    const { config } = store.runs.terms(runId);
+    const { config } = store.runs.inputs(runId);
     if (config.kind !== "main") return;
     const project = projectOf(config.sandbox).id;
     for (const [at, text] of pagesOf(store, runId).entries()) {

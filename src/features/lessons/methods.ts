@@ -103,7 +103,7 @@ function whyNotReflect(store: Store, runId: string): string | undefined {
 
 function launchReflection(services: Services, runId: string, known: { name: string; cue: string }[]) {
   const { store } = services;
-  const { config } = store.runs.terms(runId);
+  const { config } = store.runs.inputs(runId);
   const outputSchema = verdictSchema(known.map(({ name }) => name));
   const list = known.map(({ name, cue }) => `${name}: ${cue}`).join("\n") || "None yet.";
   const briefing = {

@@ -1,5 +1,6 @@
 import type { Feature } from "../../runtime/feature.ts";
 import { askUserTool } from "./ask-user.ts";
+import { planConfig } from "./config.ts";
 import instructions from "./instructions.md" with { type: "text" };
 import { planJudge } from "./outcome.ts";
 
@@ -7,12 +8,14 @@ import { planJudge } from "./outcome.ts";
 export const plan = {
   id: "plan",
   tools: [askUserTool],
+  configKeys: [planConfig],
   methods: { plans: () => import("./methods.ts") },
   slashCommands: {
     plan: { order: 90, args: "[request]", description: "Switch plan mode, or plan a request" },
   },
   terminal: () => import("./terminal.ts"),
-  configure: ({ services, previous }) => (previous ? undefined : { planShell: services.userConfig().plan.shell }),
+  configure: ({ services, previous }) =>
+    previous ? undefined : { planShell: planConfig.read(services.userConfig())?.shell ?? false },
   attach(run) {
     const { plan, subagent, planShell, questions } = run.config;
     // A child in plan mode only researches, so its reply is not a plan.

@@ -28,7 +28,7 @@ export const methods = {
           `${planRunId} has nothing to implement: ${state}. Ask for a plan first.`,
         );
       }
-      const { config } = store.runs.terms(planRunId);
+      const { config } = store.runs.inputs(planRunId);
       assertKeepsPolicy(planRunId, config, connection.host);
       const session = settingsOf(store, sessionId);
       const keepsAuto = config.permission === "auto" && session.permission === undefined;

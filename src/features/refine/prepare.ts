@@ -22,7 +22,7 @@ import {
   whyTaskCannotRun,
   writeTaskFromRun,
 } from "../eval/index.ts";
-import { resolveVariant } from "../variants/index.ts";
+import { resolveVariant, variantTable } from "../variants/index.ts";
 import type { RefineParams, RefineSpec } from "./schemas.ts";
 
 export async function prepareRefinement(
@@ -43,7 +43,9 @@ export async function prepareRefinement(
     params.improver.account ?? (providerOf(model) === providerOf(executor.model) ? params.account : undefined);
   const improver = await resolveTrialModel(services, { cwd, model, effort, account }, maxCostUsd);
 
-  const hasHead = services.store.variants.heads().some((head) => head.scope === scope);
+  const hasHead = variantTable(services.store)
+    .heads()
+    .some((head) => head.scope === scope);
   const spec: RefineSpec = {
     xagentVersion: version,
     task: { name: task.name, hash: await hashTree(task.folder), suite },

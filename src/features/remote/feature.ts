@@ -1,8 +1,10 @@
 import type { Feature } from "../../runtime/feature.ts";
+import { remoteConfig } from "./config.ts";
 import { remotes } from "./remotes.ts";
 
 export const remote = {
   id: "remote",
+  configKeys: [remoteConfig],
   methods: { remote: () => import("./methods.ts") },
   slashCommands: {
     "remote-control": {

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { unlessAborted, withinTime } from "../../lib/wait.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { checkAddress, chooseAddress } from "./address.ts";
+import { remoteConfig } from "./config.ts";
 import { listen } from "./http.ts";
 import { Remote } from "./remote.ts";
 import { AddressKind, RemoteStatus } from "./schemas.ts";
@@ -27,7 +28,7 @@ export const methods = {
       const running = findRemote(sessionId);
       if (running && bind === undefined && !network) return { url: running.url };
 
-      const named = bind ?? (network ? undefined : services.userConfig().remote?.bind);
+      const named = bind ?? (network ? undefined : remoteConfig.read(services.userConfig())?.bind);
       const place =
         named === undefined ? chooseAddress(networkInterfaces(), network) : checkAddress(networkInterfaces(), named);
       const listener = await listen(place.address);

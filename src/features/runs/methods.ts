@@ -100,7 +100,7 @@ export const methods = {
     params: z.strictObject({ runId: z.string(), text: Prompt, attachments: z.array(Attachment).max(100).optional() }),
     result: z.object({ runId: z.string().describe("The run that took it, which may be a later slice.") }),
     async handle({ runId, text: typed, attachments }, { services, connection }) {
-      const { config } = services.store.runs.terms(runId);
+      const { config } = services.store.runs.inputs(runId);
       const project = projectContext({ ...config, services, boundary: config.sandbox });
       const prompt = typed.trimStart().startsWith("/")
         ? (await import("../commands/index.ts")).expandCommand(typed, services, project)

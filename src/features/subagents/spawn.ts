@@ -29,7 +29,7 @@ export async function spawnChild(parent: Run, request: SpawnRequest) {
   }
   const { stopped, profile } = check();
 
-  const earlier = stopped && services.store.runs.terms(stopped.runId);
+  const earlier = stopped && services.store.runs.inputs(stopped.runId);
   const tools = earlier?.config.tools.filter((tool) => request.tools?.includes(tool) ?? true) ?? request.tools;
   const optional = services.features.flatMap(({ id, tools = [] }) =>
     parent.config.features.includes(id) ? [[id, tools.map(({ name }) => name)]] : [],

@@ -8,4 +8,4 @@ export {
   readDeclarations,
 } from "./declarations.ts";
 export { forgetDigest } from "./plugin-digest.ts";
-export { assess, MAX_ENTRIES, mayStart, reportSkipped, runCanEdit } from "./trust.ts";
+export { assess, MAX_ENTRIES, mayStart, reportSkipped, runCanEdit, trustOf } from "./trust.ts";

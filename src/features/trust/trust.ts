@@ -4,10 +4,11 @@ import { variantsFolder } from "../../lib/home.ts";
 import { isWithinAny } from "../../lib/paths.ts";
 import { cutEnd } from "../../lib/text.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
-import type { FileProblem, TrustItem } from "../../protocol/trust.ts";
+import type { FileProblem, Trust, TrustItem } from "../../protocol/trust.ts";
 import type { Run } from "../../runtime/feature.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 import { repositoryOf } from "../../sandbox/git/workspace.ts";
+import type { Store } from "../../store/store.ts";
 import type { Origin } from "./declarations.ts";
 import { pluginDigest } from "./plugin-digest.ts";
 
@@ -22,6 +23,13 @@ interface DeclaredEntry extends Pick<TrustItem, "kind" | "name" | "content"> {
 export const MAX_ENTRIES = 200;
 
 const MAX_NOTICE_CHARS = 1_000;
+
+/** The person's answers are stored by a hash of what they were shown. */
+export const trustOf = ({ sql }: Store, id: string) =>
+  sql.get<{ trust: Trust }>("SELECT trust FROM trust WHERE id = ?", id)?.trust ?? "undecided";
+
+export const setTrust = ({ sql }: Store, id: string, trust: Trust) =>
+  void sql.run("INSERT OR REPLACE INTO trust VALUES (?, ?)", id, trust);
 
 const pluginDigests = () => new Map<string, string>();
 
@@ -39,7 +47,7 @@ export function assess(project: ProjectContext, origin: Origin, entry: DeclaredE
         .getOrInsertComputed(plugin.folder, () => pluginDigest(plugin, services.store.settings))
     : repositoryOf(boundary);
   const id = Bun.SHA256.hash(JSON.stringify([source, owner, kind, name, content]), "hex").slice(0, 32);
-  const trust = services.store.trust.get(id);
+  const trust = trustOf(services.store, id);
   const sandboxed = startsProgram && (runsInProject || runCanEdit(origin, boundary)) && trust !== "unconfined";
   return { id, kind, name, source, path, content, trust, sandboxed };
 }

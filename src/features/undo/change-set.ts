@@ -44,7 +44,7 @@ export async function readChangeSet(services: Services, snapshots: SnapshotStore
     unrecorded.push(marked || "Undo was off during this run, so nothing was recorded.");
   if (recorded?.openCalls && run.endedAt && unrecorded.length === 0)
     unrecorded.push("A call was cut off, and the last of what it changed may not be on record.");
-  const isTracked = trackedPaths(store.runs.terms(runId).config.sandbox.git);
+  const isTracked = trackedPaths(store.runs.inputs(runId).config.sandbox.git);
   const gaps = [
     ...unrecorded.map((subject): Gap => ({ reason: "unrecorded", subject })),
     ...snapshots.gaps.of(runId).map((gap) => classifyRebuilt(gap, isTracked)),

@@ -1,9 +1,11 @@
 import type { Feature } from "../../runtime/feature.ts";
+import { undoConfig } from "./store/settings.ts";
 
 let recording: typeof import("./recording.ts") | undefined;
 
 export const undo = {
   id: "undo",
+  configKeys: [undoConfig],
   methods: { runs: () => import("./methods.ts") },
   subcommands: { runs: () => import("./cli.ts") },
   slashCommands: {

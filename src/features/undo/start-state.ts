@@ -101,7 +101,7 @@ function* reconstructed(
   runId: string,
   runs: RecordedRun[],
 ): Generator<Item> {
-  const { sandbox } = services.store.runs.terms(runId).config;
+  const { sandbox } = services.store.runs.inputs(runId).config;
   const coverage = coverageOf(sandbox, undoSettings(services.userConfig()), services.env);
   const { root, git, globalPatterns, maxFileBytes } = coverage;
   const { startedAt = Infinity, head } = runs[0] ?? {};

@@ -57,7 +57,7 @@ export async function undoOrRedo(services: Services, direction: Direction, param
   const uncertainMoves = [...pending.keys()].filter((move) => isChosen(move) && isLeftAsUncertain(move));
 
   const userConfig = services.userConfig();
-  const { added } = store.runs.terms(runId).config.sandbox;
+  const { added } = store.runs.inputs(runId).config.sandbox;
   const boundary = {
     ...createBoundary(root, home, userConfig, keyVariables(userConfig)),
     root,

@@ -9,6 +9,7 @@ import { XagentError } from "../../protocol/errors.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { PROMPT_PARTS, versionFiles, writeVariantFiles } from "./files.ts";
 import { Scope, VariantRef, VariantVersion } from "./schemas.ts";
+import { variantTable } from "./table.ts";
 import { commitVariant, diffVariants, findVersion, moveHead, scopeLog } from "./versions.ts";
 
 const File = z.object({
@@ -30,7 +31,7 @@ export const methods = {
     description: "Lists each scope's head.",
     params: z.strictObject({}),
     result: z.object({ variants: z.array(VariantVersion) }),
-    handle: (_params, { services }) => ({ variants: services.store.variants.heads() }),
+    handle: (_params, { services }) => ({ variants: variantTable(services.store).heads() }),
   }),
 
   "variants.log": defineMethod({

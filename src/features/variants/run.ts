@@ -15,8 +15,9 @@ import { readManifest } from "../../runtime/plugins.ts";
 import type { Services } from "../../runtime/services.ts";
 import { isSwitchedOn } from "../../runtime/switches.ts";
 import type { Profile } from "../agents/index.ts";
-import { mayStart } from "../trust/index.ts";
+import { mayStart, trustOf } from "../trust/index.ts";
 import { digestOf, namesIn, PROMPT_PARTS, textOf, type VariantFiles, versionFiles } from "./files.ts";
+import { variantTable } from "./table.ts";
 import { readProfile } from "./validate.ts";
 import { resolveVariant } from "./versions.ts";
 
@@ -76,7 +77,7 @@ export function assertPluginsTrusted(services: Services, variant: VariantPin) {
 
 /** Those of every version, since a run can name any. */
 export function pluginsToTrust(services: Services): TrustList {
-  const { variants } = services.store;
+  const variants = variantTable(services.store);
   const list: TrustList = { items: [], problems: [] };
   for (const version of variants.all()) {
     const path = join(variantFolder(services.home.dir, version), "plugins");
@@ -105,7 +106,7 @@ function pluginItems({ home, store }: Services, variant: VariantPin): TrustItem[
       )
       .join("\n\n");
     const path = join(variantFolder(home.dir, variant), "plugins", name);
-    return { id, kind: "plugin", name, source: "variant", path, content, trust: store.trust.get(id), sandboxed: false };
+    return { id, kind: "plugin", name, source: "variant", path, content, trust: trustOf(store, id), sandboxed: false };
   });
 }
 

@@ -7,15 +7,18 @@ import type { VariantPin } from "../../protocol/run-config.ts";
 import type { Services } from "../../runtime/services.ts";
 import { storeVersionFiles, type VariantFile, type VariantFiles, versionFiles, versionOf } from "./files.ts";
 import type { VariantVersion } from "./schemas.ts";
+import { variantTable } from "./table.ts";
 import { validateVariant } from "./validate.ts";
 
 const MIN_VERSION_CHARS = 4;
 const MAX_DIFFED_BYTES = 200_000;
 
 export function scopeLog({ store }: Services, scope: string): VariantVersion[] {
-  const log = store.variants.log(scope);
+  const log = variantTable(store).log(scope);
   if (log.length > 0) return log;
-  const scopes = store.variants.heads().map(({ scope }) => scope);
+  const scopes = variantTable(store)
+    .heads()
+    .map(({ scope }) => scope);
   const advice = scopes.length > 0 ? `There are: ${scopes.join(", ")}.` : "`xagent variant commit` makes one.";
   throw new XagentError("not_found", `There is no variant named ${scope}. ${advice}`);
 }
@@ -55,8 +58,8 @@ export function commitVariant(
   const version = versionOf(files);
   return store.transaction(() => {
     storeVersionFiles(home.dir, { scope, version }, files);
-    store.variants.add(scope, version, message);
-    if (moveHead) store.variants.setHead(scope, version);
+    variantTable(store).add(scope, version, message);
+    if (moveHead) variantTable(store).setHead(scope, version);
     return findVersion(services, `${scope}@${version}`);
   });
 }
@@ -64,7 +67,7 @@ export function commitVariant(
 export function moveHead(services: Services, ref: string): VariantVersion {
   const found = findVersion(services, ref);
   versionFiles(services.home.dir, found);
-  services.store.variants.setHead(found.scope, found.version);
+  variantTable(services.store).setHead(found.scope, found.version);
   return { ...found, isHead: true };
 }
 

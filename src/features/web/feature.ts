@@ -1,4 +1,5 @@
 import type { Feature } from "../../runtime/feature.ts";
+import { webConfig } from "./config.ts";
 import { webFetchTool } from "./web-fetch.ts";
 import { missingKey, webSearchTool } from "./web-search.ts";
 
@@ -6,9 +7,10 @@ export const web = {
   id: "web",
   optional: true,
   description: "Fetch pages and search the web",
+  configKeys: [webConfig],
   tools: [webFetchTool, webSearchTool],
   configure({ services, previous }) {
-    const { allowHosts = [], search, searchUrl } = services.userConfig().web ?? {};
+    const { allowHosts = [], search, searchUrl } = webConfig.read(services.userConfig()) ?? {};
     return previous ? undefined : { web: { allowHosts, search, searchUrl } };
   },
   attach: (run) => ({

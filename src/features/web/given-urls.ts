@@ -29,7 +29,7 @@ export function personGave(store: Store, sessionId: string, url: URL): boolean {
   return store.events.ofTypes(sessionId, ["run.started", "run.settled"]).some((event) => {
     if (event.type === "run.settled" && event.plan?.body) plans.push(event.plan.body);
     if (event.type !== "run.started" || event.parentRunId) return false;
-    const said = [store.runs.terms(event.runId).request, ...store.steering.delivered(event.runId)].join("\n");
+    const said = [store.runs.inputs(event.runId).request, ...store.steering.delivered(event.runId)].join("\n");
     return standsIn(
       plans.reduce((text, plan) => text.replaceAll(plan, ""), said),
       url,

@@ -3,6 +3,7 @@ import type { Env } from "../../lib/home.ts";
 import type { RunConfig } from "../../protocol/run-config.ts";
 import { SEARCH_KEYS } from "../../providers/keys.ts";
 import { defineTool } from "../../runtime/tool.ts";
+import { webConfig } from "./config.ts";
 import { requestTo } from "./url.ts";
 
 /** The variable to set, if the backend needs a key and has none. */
@@ -16,7 +17,10 @@ export const webSearchTool = defineTool({
   description: "Search the web for titles, URLs and excerpts.",
   input: z.object({ query: z.string().trim().min(1).max(400) }),
   describe: ({ query }) => ({ kind: "fetch", verb: "Search the web", subject: query }),
-  offered: ({ config: { web }, env }) => web?.search !== undefined && !missingKey(web.search, env),
+  offered: ({ config, env }) => {
+    const search = webConfig.read(config)?.search;
+    return search !== undefined && !missingKey(search, env);
+  },
   effect: async (_, { run }) => requestTo((await import("./search.ts")).chooseBackend(run).endpoint),
   run: async ({ query }, context) => (await import("./search.ts")).search(query, context),
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { locateHome } from "../../lib/home.ts";
-import { readConfig } from "../../runtime/config.ts";
+import { configSchema } from "../../runtime/config.ts";
 import { startApp } from "../../testing/app.ts";
 import { startShell } from "../../testing/shell.ts";
 import { createBoundary, whyOutside } from "../boundary/boundary.ts";
@@ -91,7 +91,7 @@ test("what makes a program run is outside, also behind a link; a workspace insid
   app.sh("rm -rf .git/hooks; ln -s ../scripts/hooks .git/hooks; ln -s settings .xingular");
   const home = locateHome(app.env);
   const isOutside = (root) => (name) =>
-    !!whyOutside(createBoundary(root, home, readConfig(home), []), join(root, name));
+    !!whyOutside(createBoundary(root, home, configSchema([]).parse({}), []), join(root, name));
   const outside = [
     "../x",
     ".git/config",

@@ -42,7 +42,7 @@ const JOBS: Record<string, [usual: number, cost: (size: number) => Promise<numbe
     async (size) => {
       await using app = await startApp({ script: () => say("Done."), server });
       const store = openStore(join(app.xagentHome, "state"), (text) => text);
-      const { config } = store.runs.terms((await app.run(["go"])).result.runId);
+      const { config } = store.runs.inputs((await app.run(["go"])).result.runId);
       store.transaction(() => {
         for (let count = 0; count < size; count++) {
           const [sessionId, runId] = [`ses_${count}`, `run_${count}`];

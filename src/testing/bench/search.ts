@@ -32,7 +32,7 @@ function reworded(event: RunEvent): RunEvent {
 async function fill(app: App) {
   const { result, events } = await app.run(["go"]);
   const store = openStore(join(app.xagentHome, "state"), (text) => text);
-  const { config } = store.runs.terms(result.runId);
+  const { config } = store.runs.inputs(result.runId);
   store.transaction(() => {
     for (let count = 0; count < SESSIONS; count++) {
       const [sessionId, runId] = [`ses_${count}`, `run_${count}`];

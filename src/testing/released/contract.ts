@@ -1,7 +1,9 @@
 /** What programs are written against, as one flat list of promises. A later release may add to it and take nothing away. */
+
 import * as z from "zod";
+import { FEATURES } from "../../app/features.ts";
 import type { describeProtocol, JsonSchema } from "../../app/rpc/openrpc.ts";
-import { UserConfig } from "../../runtime/config.ts";
+import { configSchema } from "../../runtime/config.ts";
 import { EXIT } from "../../ui/cli/subcommand.ts";
 import { commandTree } from "../command-tree.ts";
 
@@ -70,7 +72,7 @@ export async function contractOf(protocol: Protocol): Promise<string[]> {
   const promises = [
     ...Object.entries(EXIT).map(([name, code]) => `exit code ${code} is ${name}`),
     ...(await ofCommands()),
-    ...promisesOf("config", z.toJSONSchema(UserConfig, { io: "input" }), "sent"),
+    ...promisesOf("config", z.toJSONSchema(configSchema(FEATURES), { io: "input" }), "sent"),
     ...ofMethods(protocol.methods, "sent"),
     ...ofMethods(protocol["x-callbacks"], "got"),
     ...Object.entries(schemas).flatMap(([name, schema]) => promisesOf(name, schema, "got")),

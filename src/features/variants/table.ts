@@ -1,10 +1,10 @@
-import type { VariantVersion } from "../features/variants/schemas.ts";
-import type { Sql } from "./database.ts";
+import type { Store } from "../../store/store.ts";
+import type { VariantVersion } from "./schemas.ts";
 
 const SELECT = `SELECT scope, version, parent, message, created_at AS createdAt, is_head AS isHead FROM variant_versions`;
 
 /** Which versions each scope has, and its head. Their files are in the home's `variants/`. */
-export function variantTable(sql: Sql) {
+export function variantTable({ sql }: Store) {
   const select = (rest: string, ...values: string[]) =>
     sql.all<VariantVersion>(`${SELECT} ${rest}`, ...values).map((row) => ({ ...row, isHead: !!row.isHead }));
   return {

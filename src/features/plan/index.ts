@@ -1,0 +1,1 @@
+export { planConfig } from "./config.ts";
