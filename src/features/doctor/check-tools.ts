@@ -1,7 +1,7 @@
 import { messageOf } from "../../lib/errors.ts";
 import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
 import { findBash, MINIMAL_PATH } from "../../sandbox/platform/sandbox.ts";
-import { ripgrepPath } from "../files/ripgrep.ts";
+import { ripgrepPath } from "../files/index.ts";
 import type { Check } from "./check.ts";
 
 /** It runs in `/`, away from any repository's configuration. */

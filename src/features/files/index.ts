@@ -1,1 +1,2 @@
-export { invalidateReadCache } from "./stamps.ts";
+export { invalidateReadCache } from "./read-cache.ts";
+export { ripgrepPath } from "./ripgrep.ts";

@@ -1,17 +1,16 @@
 /** The way back from a notebook's edited view to its JSON. Every byte outside the changed sources is copied. */
-import { membersOf, type Span } from "./json-spans.ts";
-import type { Mask } from "./nearest.ts";
-import { CellType, hasNotebookName, type Notebook, openNotebook, parseJson } from "./notebook.ts";
+import type { Mask } from "./mismatch.ts";
+import { CellType, hasNotebookName, type Notebook, openNotebook, tryParseJson } from "./notebook.ts";
 
 interface Edited {
   bytes: Buffer;
 }
 
 /** Where `change` is given a view, it is also told whether a place in that lies in an output. */
-type Change<Result> = (text: Buffer, isOutput?: (view: string, at: number) => boolean) => Result;
+type TextEdit<Result> = (text: Buffer, isOutput?: (view: string, at: number) => boolean) => Result;
 
 /** Changes the text that read shows. For a notebook that is its view, or else its JSON, which grep shows. */
-export function changeAsRead<Result extends Edited>(path: string, bytes: Buffer, mask: Mask, change: Change<Result>) {
+export function editAsShown<Result extends Edited>(path: string, bytes: Buffer, mask: Mask, change: TextEdit<Result>) {
   const notebook = openNotebook(path, bytes, mask);
   if (!notebook) return change(bytes);
   const isOutput = (view: string, at: number) => view.startsWith(`${notebook.mark}>`, view.lastIndexOf("\n", at) + 1);
@@ -35,8 +34,8 @@ export function changeAsRead<Result extends Edited>(path: string, bytes: Buffer,
 
 /** A model that has read the view may write it back as it saw it. */
 export function assertStaysNotebook(path: string, old: Buffer | undefined, bytes: Buffer) {
-  if (!hasNotebookName(path) || parseJson(bytes.toString()) !== undefined) return;
-  if (/^#+ %%/.test(bytes.toString()) || (old && parseJson(old.toString()) !== undefined)) {
+  if (!hasNotebookName(path) || tryParseJson(bytes.toString()) !== undefined) return;
+  if (/^#+ %%/.test(bytes.toString()) || (old && tryParseJson(old.toString()) !== undefined)) {
     throw new Error(
       `A notebook is stored as JSON, and this would leave ${path} invalid. Nothing was changed. Edit its cells as read shows them, or write all of its JSON.`,
     );
@@ -125,8 +124,46 @@ function withCells(notebook: Notebook, cells: Cell[]): string {
   return json.slice(0, list.from) + array + json.slice(list.to);
 }
 
-function fieldOf(json: string, object: number, name: string): Span {
+function fieldOf(json: string, object: number, name: string): JsonSpan {
   const span = membersOf(json, object).findLast(({ key }) => key === name);
   if (!span) throw new Error(`The notebook has no "${name}".`);
   return span;
+}
+
+/** Where a value lies in a JSON text. Parsing and writing all of it would change its numbers, escapes and layout. */
+interface JsonSpan {
+  /** Undefined in an array. */
+  key: string | undefined;
+  from: number;
+  to: number;
+}
+
+/** The members of the object or array that opens at `start`. The text must be valid JSON. */
+export function membersOf(json: string, start: number): JsonSpan[] {
+  const members: JsonSpan[] = [];
+  const token = /["{}[\],:]/g;
+  token.lastIndex = start + 1;
+  let [depth, from] = [0, start + 1];
+  let key: string | undefined;
+  for (let match = token.exec(json); match; match = token.exec(json)) {
+    const [char] = match;
+    if (char === '"') token.lastIndex = endOfString(json, match.index);
+    else if ("{[".includes(char)) depth++;
+    else if (depth > 0) depth -= Number("}]".includes(char));
+    else {
+      const text = json.slice(from, match.index);
+      const blank = text.length - text.trimStart().length;
+      if (char === ":") key = JSON.parse(text);
+      else if (blank < text.length) members.push({ key, from: from + blank, to: from + text.trimEnd().length });
+      if ("}]".includes(char)) break;
+      from = token.lastIndex;
+    }
+  }
+  return members;
+}
+
+function endOfString(json: string, start: number): number {
+  let at = start + 1;
+  while (at < json.length && json[at] !== '"') at += json[at] === "\\" ? 2 : 1;
+  return at + 1;
 }

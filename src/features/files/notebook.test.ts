@@ -1,8 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { membersOf } from "./json-spans.ts";
 import { openNotebook } from "./notebook.ts";
-import { changeAsRead } from "./notebook-edit.ts";
+import { editAsShown, membersOf } from "./notebook-edit.ts";
 
 const unmasked = (text) => text;
 const layout = fc.constantFrom("", " ", "  ", "\t");
@@ -57,7 +56,7 @@ test("a line added to one cell's view changes that source, and no other byte", a
         );
       const bytes = Buffer.from(fileOf(sources));
       const header = `${openNotebook("a.ipynb", bytes, unmasked).mark} %% cell ${target + 1} [code]\n`;
-      const edited = changeAsRead("a.ipynb", bytes, unmasked, (view) => ({
+      const edited = editAsShown("a.ipynb", bytes, unmasked, (view) => ({
         bytes: Buffer.from(view.toString().replace(new RegExp(`^${RegExp.escape(header)}`, "m"), "$&added\n")),
       }));
       const added = sources[target] ? `added\n${sources[target]}` : "added";

@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import * as z from "zod";
 import { cutMiddle } from "../../lib/text.ts";
-import type { Mask } from "./nearest.ts";
+import type { Mask } from "./mismatch.ts";
 
 const MAX_OUTPUT_CHARS = 3_000;
 const TEXT_TYPES = ["text/markdown", "text/plain", "text/html", "text/latex"];
@@ -41,7 +41,7 @@ export const hasNotebookName = (path: string) => /\.ipynb$/i.test(path);
 export function openNotebook(path: string, bytes: Buffer, mask: Mask): Notebook | undefined {
   if (!hasNotebookName(path) || !isUtf8(bytes)) return undefined;
   const json = bytes.toString();
-  const content = Content.safeParse(parseJson(json)).data;
+  const content = Content.safeParse(tryParseJson(json)).data;
   if (!content) return undefined;
 
   const taken = new Set(
@@ -64,7 +64,7 @@ export function openNotebook(path: string, bytes: Buffer, mask: Mask): Notebook 
   return { ...content, json, view: view.join(""), mark, omitted, shown };
 }
 
-export function parseJson(text: string): unknown {
+export function tryParseJson(text: string): unknown {
   try {
     return JSON.parse(text.replace(/^\uFEFF/, ""));
   } catch {

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { readPage } from "./page.ts";
+import { readTextPage } from "./page.ts";
 
 const fileOf = (bytes) => ({
   stats: { size: BigInt(bytes.length) },
@@ -8,7 +8,7 @@ const fileOf = (bytes) => ({
   readInto: (buffer, position) => bytes.subarray(position, position + buffer.length),
 });
 const page = (text, request, signal = new AbortController().signal) =>
-  readPage(fileOf(Buffer.from(text)), { offset: 1, column: 1, limit: Infinity, maxChars: 600, ...request }, signal);
+  readTextPage(fileOf(Buffer.from(text)), { offset: 1, column: 1, limit: Infinity, maxChars: 600, ...request }, signal);
 
 test("following each page's footer gives every character once, within the budget", async () => {
   const line = fc
@@ -52,5 +52,5 @@ test("a place that does not exist says what does", async () => {
 test("a scan that would never end lets a timer stop it", async () => {
   const endless = { ...fileOf(Buffer.from("x")), readInto: (buffer) => buffer.fill("x") };
   const request = { offset: 2, column: 1, limit: 1, maxChars: 600 };
-  await expect(readPage(endless, request, AbortSignal.timeout(1))).rejects.toThrow("timed out");
+  await expect(readTextPage(endless, request, AbortSignal.timeout(1))).rejects.toThrow("timed out");
 });

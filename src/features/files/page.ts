@@ -3,11 +3,12 @@ import type { OpenFile } from "../../lib/files/read.ts";
 import { bomLength } from "../../lib/media/content.ts";
 import { counted } from "../../lib/text.ts";
 import { pacer } from "../../lib/wait.ts";
-import { FOOTER_CHARS } from "./fit.ts";
 
 const LF = 0x0a;
 const CR = 0x0d;
 const SCAN_BYTES = 256 * 1024;
+/** Every result keeps this much of its budget for the line that says how to go on. */
+export const FOOTER_CHARS = 200;
 
 /** `offset` counts lines and `column` bytes within that line, both from 1. */
 export interface PageRequest {
@@ -25,7 +26,7 @@ export const inMemory = (bytes: Buffer): Readable => ({
   readInto: (buffer, position) => bytes.subarray(position, position + buffer.length),
 });
 
-export async function readPage(file: Readable, request: PageRequest, signal: AbortSignal): Promise<string> {
+export async function readTextPage(file: Readable, request: PageRequest, signal: AbortSignal): Promise<string> {
   const { offset, column, limit } = request;
   const start = await seek(file, request, signal);
   let room = request.maxChars - FOOTER_CHARS;
@@ -92,4 +93,44 @@ async function seek(file: Readable, { offset, column }: PageRequest, signal: Abo
     if (lines < offset) throw new Error(`offset=${offset} is past the end: the file has ${counted(lines, "line")}.`);
     throw new Error(`column=${column} is past the end of line ${offset}. Go on with offset=${offset + 1}.`);
   }
+}
+
+/** The first of `lines` that fit in `chars`. */
+export function linesThatFit(lines: Iterable<string>, chars: number): string[] {
+  const kept: string[] = [];
+  let room = chars;
+  for (const line of lines) {
+    room -= line.length + 1;
+    if (room < 0) break;
+    kept.push(line);
+  }
+  return kept;
+}
+
+/** More than a caller drops from the end of what it has read. */
+const MARGIN_BYTES = 32;
+
+/** Half a secret would not be recognised and masked. So one that a read cuts through is read as asterisks. */
+export function withoutCutSecrets<File extends Pick<OpenFile, "readAt">>(file: File, secrets: string[]): File {
+  const reach = Buffer.byteLength(secrets[0] ?? "");
+  if (reach === 0) return file;
+
+  function readAt(position: number, length: number): Buffer {
+    const start = Math.min(reach, position);
+    const end = start + length;
+    const wide = file.readAt(position - start, end + reach);
+    const cuts: [from: number, to: number][] = [];
+    const isCutShort = wide.length >= end && length > MARGIN_BYTES;
+    for (const secret of secrets) {
+      const size = Buffer.byteLength(secret);
+      for (let at = wide.indexOf(secret); at >= 0 && at < end; at = wide.indexOf(secret, at + 1)) {
+        if ((at < start && at + size > start) || (isCutShort && at + size > end - MARGIN_BYTES))
+          cuts.push([at, at + size]);
+      }
+    }
+    const bytes = cuts.length > 0 ? Buffer.from(wide) : wide;
+    for (const [from, to] of cuts) bytes.fill("*", from, to);
+    return bytes.subarray(start, end);
+  }
+  return { ...file, readAt };
 }

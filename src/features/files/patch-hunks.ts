@@ -1,6 +1,7 @@
 /** Applies one file's hunks. Only the lines marked - and + change: context keeps the file's own bytes. */
-import { type LineIndex, lineIndexes } from "./line-index.ts";
-import { explainMiss, type Mask } from "./nearest.ts";
+
+import { plainPunctuation } from "./confusables.ts";
+import { explainMismatch, type Mask } from "./mismatch.ts";
 import type { Hunk } from "./patch-parser.ts";
 import { type Splice, splicesBetween, TextFile } from "./text-file.ts";
 
@@ -10,7 +11,7 @@ interface Placement {
   hunk: Hunk;
   start: number;
   /** Another place that fits as well, if nothing in the hunk tells the two apart. */
-  rival?: number | undefined;
+  alternative?: number | undefined;
 }
 
 const oldLinesOf = ({ lines }: Hunk) => lines.filter(({ sign }) => sign !== "+").map(({ text }) => text);
@@ -24,9 +25,9 @@ function endOfChanges({ hunk: { lines }, start }: Placement): number {
 export function applyHunks(bytes: Buffer, hunks: Hunk[], name: string, mask: Mask): Buffer {
   const original = new TextFile(bytes);
   if (original.view === "" || original.view.endsWith("\n")) return applyToWholeLines(original, hunks, name, mask);
-  // A last line that has no ending is lent one.
-  const lent = original.view.endsWith("\r") ? "\r\n" : original.lastEnding;
-  const result = applyToWholeLines(new TextFile(Buffer.concat([bytes, Buffer.from(lent)])), hunks, name, mask);
+  // A last line that has no ending gets one for the time of the patch.
+  const addedEnding = original.view.endsWith("\r") ? "\r\n" : original.lastEnding;
+  const result = applyToWholeLines(new TextFile(Buffer.concat([bytes, Buffer.from(addedEnding)])), hunks, name, mask);
   const ending = /\r?\n$/.exec(result.subarray(-2).toString("latin1"))?.[0] ?? "";
   return result.subarray(0, result.length - ending.length);
 }
@@ -43,19 +44,23 @@ function applyToWholeLines(file: TextFile, hunks: Hunk[], name: string, mask: Ma
     const placement = place(hunk, indexes, lines.length, placements);
     if (!placement) {
       throw new Error(
-        `${about(hunk)} does not match. ${explainMiss(file, (old.length > 0 ? old : hunk.anchors).join("\n"), mask)}`,
+        `${about(hunk)} does not match. ${explainMismatch(file, (old.length > 0 ? old : hunk.anchors).join("\n"), mask)}`,
       );
     }
     placements.push(placement);
   }
 
-  // A hunk comes before the next one, so a rival beyond that is no rival.
-  for (const [index, { hunk, start, rival }] of placements.entries()) {
+  // A hunk comes before the next one, so a match after that one does not count.
+  for (const [index, { hunk, start, alternative }] of placements.entries()) {
     const next = placements[index + 1]?.start ?? -1;
-    if (rival === undefined || (next > start && rival >= next) || hunk.lines.every(({ sign }) => sign === " "))
+    if (
+      alternative === undefined ||
+      (next > start && alternative >= next) ||
+      hunk.lines.every(({ sign }) => sign === " ")
+    )
       continue;
     throw new Error(
-      `${about(hunk)} matches in more than one place (lines ${start + 1} and ${rival + 1}). Add context lines, or "@@ " and the enclosing line.`,
+      `${about(hunk)} matches in more than one place (lines ${start + 1} and ${alternative + 1}). Add context lines, or "@@ " and the enclosing line.`,
     );
   }
   return file.apply(splicesOf(placements, lines, about));
@@ -93,7 +98,7 @@ function place(
   for (const index of indexes) {
     // Hunks should come in the file's order, and do not always.
     const start = index.find(old, cursor) ?? index.find(old, 0);
-    if (start !== undefined) return { hunk, start, rival: index.find(old, start + 1) };
+    if (start !== undefined) return { hunk, start, alternative: index.find(old, start + 1) };
   }
   return undefined;
 }
@@ -140,4 +145,87 @@ function splicesOf(placements: Placement[], lines: string[], about: (hunk: Hunk)
       [line, position] = [to, position + old.length];
       return splices;
     });
+}
+
+/** From the strictest to the loosest. */
+const TOLERANCES = [
+  (line: string) => line,
+  (line: string) => line.trimEnd(),
+  (line: string) => line.trim(),
+  (line: string) => plainPunctuation(line.trim()),
+];
+
+/** In a file of lines that are all alike, each hunk could otherwise be compared with all of it, at every line. */
+const MAX_COMPARED_CHARS = 1e9;
+/** What looking at a line costs, beside its text. */
+const LINE_CHARS = 32;
+
+/** Finds consecutive lines in a file, after `normalise` has removed small errors that models make in copying. */
+class LineIndex {
+  readonly #lines: string[];
+  readonly #places = new Map<string, number[]>();
+  #comparedChars = 0;
+
+  constructor(
+    lines: string[],
+    private readonly normalise: (line: string) => string,
+  ) {
+    this.#lines = lines.map(normalise);
+    for (const [place, line] of this.#lines.entries()) this.#places.getOrInsertComputed(line, () => []).push(place);
+  }
+
+  /** The first line, from `from` on, at which `run` starts. Only the places of its rarest line are tried. */
+  find(run: string[], from: number): number | undefined {
+    const wanted = run.map(this.normalise);
+    const rarest = wanted
+      .map((line, offset) => ({ offset, places: this.#places.get(line) ?? [] }))
+      .reduce((a, b) => (b.places.length < a.places.length ? b : a));
+    const { places, offset } = rarest;
+    for (let next = countBelow(places, from + offset); next < places.length; next++) {
+      const start = (places[next] ?? 0) - offset;
+      if (wanted.every((line, at) => this.#compared(start + at) === line)) return start;
+    }
+    return undefined;
+  }
+
+  /** The first line, from `from` on, that holds `text`. */
+  findWithin(text: string, from: number): number | undefined {
+    for (let place = from; place < this.#lines.length; place++) {
+      if (this.#compared(place)?.includes(text)) return place;
+    }
+    return undefined;
+  }
+
+  #compared(place: number): string | undefined {
+    const line = this.#lines[place];
+    this.#comparedChars += LINE_CHARS + (line?.length ?? 0);
+    if (this.#comparedChars > MAX_COMPARED_CHARS)
+      throw new Error(
+        "The patch takes too long to place. Send fewer hunks, each with a line that is rare in the file.",
+      );
+    return line;
+  }
+}
+
+function countBelow(sorted: number[], limit: number): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((sorted[middle] ?? limit) < limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** One for each tolerance, each built when it is first needed. */
+function lineIndexes(lines: string[]): Iterable<LineIndex> {
+  const built: LineIndex[] = [];
+  return {
+    *[Symbol.iterator]() {
+      for (const [level, normalise] of TOLERANCES.entries()) {
+        built[level] ??= new LineIndex(lines, normalise);
+        yield built[level];
+      }
+    },
+  };
 }

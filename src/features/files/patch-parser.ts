@@ -1,4 +1,4 @@
-/** The "*** Begin Patch" format. Slips that leave only one meaning are accepted; any other is an error with its line. */
+/** The "*** Begin Patch" format. A mistake that leaves only one meaning is accepted. Any other is an error with its line. */
 
 import { describeIssues } from "../../lib/errors.ts";
 import { cutEnd } from "../../lib/text.ts";
@@ -40,7 +40,7 @@ const UNIFIED_RANGE = /^-(\d+)(?:,\d+)? \+\d+(?:,\d+)? ?(?:@@|$)/;
 const NO_NEWLINE = "\\ No newline at end of file";
 
 /** In the order that the effect lists them. */
-export function pathsOf(operation: Operation): { path: string; isRemoved: boolean }[] {
+export function operationPaths(operation: Operation): { path: string; isRemoved: boolean }[] {
   const moveTo = operation.kind === "update" ? operation.moveTo : undefined;
   const source = { path: operation.path, isRemoved: operation.kind === "delete" || moveTo !== undefined };
   return moveTo === undefined ? [source] : [source, { path: moveTo, isRemoved: false }];

@@ -1,10 +1,10 @@
+/** From the path that the model typed to a real path and the call's effect, and back to a path to show. */
 import { basename, dirname, join, relative } from "node:path";
 import * as z from "zod";
 import type { Effect } from "../../agent/tool.ts";
 import { isWithin, realPath } from "../../lib/paths.ts";
-import { cutMiddle } from "../../lib/text.ts";
 import type { Run } from "../../runtime/feature.ts";
-import type { Tool, ToolContext } from "../../runtime/tool.ts";
+import type { ToolContext } from "../../runtime/tool.ts";
 import { readEffect, writeEffect } from "../../sandbox/boundary/boundary.ts";
 import {
   asCommandsSee,
@@ -13,7 +13,7 @@ import {
   whereCommandsWrite,
   writableScratch,
 } from "../../sandbox/scratch.ts";
-import { describeRealName, withRealNames } from "./lookalike.ts";
+import { describeRealName, withRealNames } from "./confusables.ts";
 
 /** Text that reaches the operating system, which would take a NUL for its end. */
 export const systemText = (maxChars: number) =>
@@ -22,40 +22,28 @@ export const systemText = (maxChars: number) =>
     .max(maxChars)
     .refine((text) => !text.includes("\0"), "must not hold a NUL character");
 
-export const Path = systemText(4_096);
-export const FilePath = Path.min(1);
-export const Glob = systemText(1_000);
+export const PathText = systemText(4_096);
+export const FilePath = PathText.min(1);
+export const GlobText = systemText(1_000);
 
 /** Where a path leads if each name in it is taken as typed. */
 export const asTyped = (path: string, run: Run) => asCommandsSee(path.toWellFormed(), run);
 
-export const resolved = (path: string, run: Run) => realPath(withRealNames(asTyped(path, run), run.config.sandbox));
+export const resolvePath = (path: string, run: Run) => realPath(withRealNames(asTyped(path, run), run.config.sandbox));
 
 /** The entry itself, even if it is a symlink. */
-export const resolvedEntry = (path: string, run: Run) =>
-  withRealNames(join(resolved(dirname(path), run), basename(path)), run.config.sandbox);
+export const resolveEntry = (path: string, run: Run) =>
+  withRealNames(join(resolvePath(dirname(path), run), basename(path)), run.config.sandbox);
 
 /** Empty unless `path` only looks like an existing one. */
 export function realNameNote(path: string, run: Run): string {
   const typed = asTyped(path, run);
   const real = withRealNames(typed, run.config.sandbox);
-  return real === typed ? "" : describeRealName(oneLine(shown(real, run)), typed);
+  return real === typed ? "" : describeRealName(escapeName(displayPath(real, run)), typed);
 }
 
-/** Starts the tool's result with the real name, where its `path` only looked like that. */
-export const tellingRealName = <Input extends { path?: string | undefined }>(tool: Tool<Input>): Tool<Input> => ({
-  ...tool,
-  async run(input, context) {
-    const note = realNameNote(input.path ?? ".", context.run);
-    if (!note) return tool.run(input, context);
-    const line = `[${cutMiddle(note, Math.floor(context.maxChars / 3))}]\n`;
-    const output = await tool.run(input, { ...context, maxChars: context.maxChars - line.length });
-    return { ...output, text: line + output.text };
-  },
-});
-
 export const readsPath = (path: string | undefined, run: Run) =>
-  readEffect(run.config.sandbox, [orInReadTemp(resolved(path ?? ".", run), run)]);
+  readEffect(run.config.sandbox, [orInReadTemp(resolvePath(path ?? ".", run), run)]);
 
 /** No approval opens a hidden path to a search, so none is asked for. */
 export function searchesPath(path: string | undefined, run: Run): Effect {
@@ -80,7 +68,7 @@ export async function writesPaths(paths: string[], run: Run): Promise<Effect> {
 
 export function writesPath(path: string, run: Run) {
   if (path.endsWith("/")) throw new Error(`${path} names a folder. Give a file's path.`);
-  return writesPaths([resolved(path, run)], run);
+  return writesPaths([resolvePath(path, run)], run);
 }
 
 /** The real path that the gate allowed, by its place in the effect. */
@@ -91,10 +79,10 @@ export function allowedPath({ effect }: ToolContext, index = 0): string {
 }
 
 /** A path as the model would write it. */
-export const shown = (path: string, run: Run) =>
+export const displayPath = (path: string, run: Run) =>
   isWithin(path, run.config.workspaceRoot)
     ? relative(run.config.workingDirectory, path) || "."
     : asModelSees(path, run);
 
 /** A file's name may hold a line break, and must not pass for two lines of a result. */
-export const oneLine = (name: string) => (/\p{Cc}/u.test(name) ? JSON.stringify(name) : name);
+export const escapeName = (name: string) => (/\p{Cc}/u.test(name) ? JSON.stringify(name) : name);

@@ -3,8 +3,8 @@ import type { PDFDocumentProxy } from "unpdf/pdfjs";
 import { messageOf } from "../../lib/errors.ts";
 import { Redactor } from "../../lib/redaction/redactor.ts";
 import { counted, cutEnd, head } from "../../lib/text.ts";
-import { FOOTER_CHARS } from "./fit.ts";
-import type { PdfAnswer, PdfJob } from "./pdf.ts";
+import { FOOTER_CHARS } from "./page.ts";
+import type { PdfAnswer, PdfJob } from "./read.ts";
 
 declare const self: Worker;
 

@@ -1,8 +1,7 @@
 import { MAX_SNAPSHOT_BYTES } from "../../lib/files/read.ts";
 import { counted } from "../../lib/text.ts";
-import { finder, holds } from "./finder.ts";
-import { explainMiss, linesAt, type Mask } from "./nearest.ts";
-import { splicesBetween, TextFile, withLineFeeds } from "./text-file.ts";
+import { explainMismatch, type Mask } from "./mismatch.ts";
+import { includesText, linesAt, splicesBetween, TextFile, textSearcher, withLineFeeds } from "./text-file.ts";
 
 const MAX_REPLACEMENTS = 100_000;
 /** Telling an output from a source costs the length of a line, for each place. */
@@ -31,9 +30,9 @@ export function replaceText(
   const inSource = isOutput && all.length <= MAX_SORTED_PLACES ? all.filter((at) => !isOutput(view, at)) : all;
   const places = inSource.length > 0 ? inSource : all;
   if (places.length === 0) {
-    const at = text.trim() && !holds(old, text) ? finder(view)(text) : -1;
+    const at = text.trim() && !includesText(old, text) ? textSearcher(view)(text) : -1;
     const done = at === -1 ? "" : `new_string is already at ${linesAt(view, [at])}. `;
-    throw new Error(`old_string was not found in ${name}. ${done}${explainMiss(file, old, mask)}`);
+    throw new Error(`old_string was not found in ${name}. ${done}${explainMismatch(file, old, mask)}`);
   }
   if (places.length > MAX_REPLACEMENTS || places.length * (text.length - old.length) > MAX_SNAPSHOT_BYTES) {
     throw new Error(`old_string matches too often in ${name} for one edit. Include more text, or use a command.`);
@@ -52,21 +51,21 @@ export function replaceText(
   };
 }
 
-/** Line endings are taken literally where the model spells them out, and the file bears it out. */
+/** Line endings are taken literally where the model spells them out, and the file has them. */
 function interpret(bytes: Buffer, { old_string, new_string }: Replacement) {
   const hasBom = old_string.length > 1 && old_string.startsWith("\uFEFF") && bytes.indexOf("\uFEFF") === 0;
   const clean = (text: string) => (hasBom ? text.replace(/^\uFEFF/, "") : text).toWellFormed();
   const [old, text] = [clean(old_string), clean(new_string)];
   if (old.includes("\r") || (text.includes("\r") && !old.includes("\n"))) {
     const file = new TextFile(bytes, true);
-    if (holds(file.view, old)) return { file, old, text };
+    if (includesText(file.view, old)) return { file, old, text };
   }
   return { file: new TextFile(bytes), old: withLineFeeds(old), text: withLineFeeds(text) };
 }
 
 /** Stops one past the limit. */
 function placesOf(text: string, view: string, step: number): number[] {
-  const find = finder(view);
+  const find = textSearcher(view);
   const places: number[] = [];
   // Each overlapping match costs its whole length again, so after the first few they are not counted.
   const next = (at: number) => find(text, at + (places.length < 10 ? step : text.length));

@@ -4,12 +4,13 @@
  */
 import { isUtf8 } from "node:buffer";
 import { differ } from "../../lib/diff.ts";
-import { bomLength } from "../../lib/media/content.ts";
+import { bomLength, isBinary } from "../../lib/media/content.ts";
 import { head, tail } from "../../lib/text.ts";
 
 export const UNDECODED = "\uFFFD";
 const LF = 0x0a;
 const CR = 0x0d;
+const MAX_LISTED_LINES = 8;
 
 /** Replaces `view.slice(from, to)`. */
 export interface Splice {
@@ -131,4 +132,72 @@ function sharedEnds(a: string, b: string): [start: number, end: number] {
   let end = 0;
   while (start + end < most && a[a.length - 1 - end] === b[b.length - 1 - end]) end++;
   return [head(a, start).length, tail(a, end).length];
+}
+
+/** Such as "lines 3, 10, 42", for ascending positions in `view`. */
+export function linesAt(view: string, positions: number[]): string {
+  let line = 1;
+  let lineFeed = view.indexOf("\n");
+  const numbers = new Set<number>();
+  for (const position of positions.slice(0, MAX_LISTED_LINES)) {
+    for (; lineFeed !== -1 && lineFeed < position; lineFeed = view.indexOf("\n", lineFeed + 1)) line++;
+    numbers.add(line);
+  }
+  const more = positions.length > MAX_LISTED_LINES ? ", …" : "";
+  return `${numbers.size === 1 ? "line" : "lines"} ${[...numbers].join(", ")}${more}`;
+}
+
+/** Like `text.indexOf`, but in linear time: on repetitive data, a string search takes quadratic time. */
+export function textSearcher(text: string): (needle: string, from?: number) => number {
+  const units = Buffer.from(text, "utf16le");
+  return (needle, from = 0) => {
+    const at = units.indexOf(needle, from * 2, "utf16le");
+    return at === -1 ? -1 : at / 2;
+  };
+}
+
+export const includesText = (text: string, needle: string) => textSearcher(text)(needle) !== -1;
+
+/** ISO-2022-JP has only 7-bit bytes, so it passes for UTF-8. This sequence starts its kanji. */
+const ISO_2022_JP = "\x1b$B";
+
+export const hasOtherEncoding = (bytes: Buffer) => !isBinary(bytes) && (!isUtf8(bytes) || bytes.includes(ISO_2022_JP));
+
+/**
+ * Throws if replacing `old` by `bytes` would mix two encodings, or lose the characters that read could not show.
+ * New text is always UTF-8. A file's own encoding cannot be told from its bytes, so nothing is converted to it.
+ */
+export function assertOneEncoding(old: Buffer, bytes: Buffer, name: string) {
+  if (!hasOtherEncoding(old)) return;
+  if (occurrences(bytes, UNDECODED) > occurrences(old, UNDECODED)) {
+    throw new Error(
+      `${name} is not UTF-8, and this would replace its characters with ${UNDECODED}. Nothing was changed. Read it, and change only the lines that need it.`,
+    );
+  }
+  const added = hasOtherEncoding(bytes) && firstAdded(old.toString(), bytes.toString());
+  if (!added) return;
+  const text = old.toString();
+  const where = linesAt(text, [text.indexOf(isUtf8(old) ? ISO_2022_JP : UNDECODED)]);
+  throw new Error(
+    `${name} is not UTF-8 (see ${where}), so adding "${added}" as UTF-8 would leave it in two encodings. Nothing was changed. Add only ASCII, or use a command that writes the file's own encoding, such as iconv.`,
+  );
+}
+
+function occurrences(bytes: Buffer, text: string): number {
+  let count = 0;
+  for (let at = bytes.indexOf(text); at !== -1; at = bytes.indexOf(text, at + 1)) count++;
+  return count;
+}
+
+/** Some bytes of another encoding happen to be valid UTF-8, so only what `before` did not hold counts. */
+function firstAdded(before: string, after: string): string | undefined {
+  const beyondAscii = /[^\p{ASCII}\uFFFD]/gu;
+  const counts = new Map<string, number>();
+  for (const [char] of before.matchAll(beyondAscii)) counts.set(char, (counts.get(char) ?? 0) + 1);
+  for (const [char] of after.matchAll(beyondAscii)) {
+    const left = counts.get(char);
+    if (!left) return char;
+    counts.set(char, left - 1);
+  }
+  return undefined;
 }

@@ -12,28 +12,28 @@ import type { Run } from "../../runtime/feature.ts";
 import type { ToolContext } from "../../runtime/tool.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { asModelSees, foldersSeenAs, isSeenByCommands } from "../../sandbox/scratch.ts";
-import { FOOTER_CHARS, linesThatFit } from "./fit.ts";
-import { plainName } from "./lookalike.ts";
-import { oneLine, shown } from "./paths.ts";
-import { ripgrep } from "./ripgrep-process.ts";
+import { plainName } from "./confusables.ts";
+import { FOOTER_CHARS, linesThatFit } from "./page.ts";
+import { displayPath, escapeName } from "./paths.ts";
+import { ripgrep } from "./ripgrep.ts";
 
 const MAX_FILES = 2_000;
 const MAX_SECONDS = 60;
 /** Not files, and /proc holds the environment of every process. */
 const KERNEL_FOLDERS = ["/proc", "/sys", "/dev"];
 
-interface Search {
+interface FileSearch {
   root: string;
   glob: string | undefined;
   includeIgnored: boolean | undefined;
   deadline: AbortSignal;
 }
 
-export interface Found {
+export interface FoundFiles {
   /** Sorted. */
   paths: string[];
   /** What the model should know about what is missing. */
-  gap?: string | undefined;
+  omission?: string | undefined;
 }
 
 export const searchDeadline = () => AbortSignal.timeout(MAX_SECONDS * 1000);
@@ -52,14 +52,17 @@ export function isFolderToSearch(root: string): boolean {
 }
 
 /** `selection` holds ripgrep's arguments for which files to name. */
-export async function walk(run: Run, search: Search, selection: string[]): Promise<Found> {
+export async function walkFiles(run: Run, search: FileSearch, selection: string[]): Promise<FoundFiles> {
   const roots = foldersSeenAs(search.root, run);
   const found = await Promise.all(roots.map((root) => walkFolder(run, { ...search, root }, selection)));
   // The session's /tmp may itself lie in the person's.
-  return { paths: [...new Set(found.flatMap(({ paths }) => paths))].sort(), gap: found.find(({ gap }) => gap)?.gap };
+  return {
+    paths: [...new Set(found.flatMap(({ paths }) => paths))].sort(),
+    omission: found.find(({ omission }) => omission)?.omission,
+  };
 }
 
-async function walkFolder(run: Run, search: Search, selection: string[]): Promise<Found> {
+async function walkFolder(run: Run, search: FileSearch, selection: string[]): Promise<FoundFiles> {
   const { root, glob, includeIgnored, deadline } = search;
   const { sandbox } = run.config;
   if (isWithin(root, "/proc")) throw new Error("Folders under /proc are not searched. Use ls and read.");
@@ -72,20 +75,20 @@ async function walkFolder(run: Run, search: Search, selection: string[]): Promis
   const args = ["--hidden", "--null", "--glob=!.git", ...skipped, ...(includeIgnored ? ["--no-ignore"] : [])];
 
   const paths: string[] = [];
-  const gaps = new Set<string>();
-  const onSkipped = () => gaps.add("Some files were unreadable, or too costly for the pattern.");
+  const omissions = new Set<string>();
+  const onSkipped = () => omissions.add("Some files were unreadable, or too costly for the pattern.");
   const call = { args: [...args, ...selection, "."], cwd: root, separator: "\0", deadline, onSkipped };
   for await (const name of ripgrep(run, call)) {
     const path = join(root, name);
     if (!isWanted(path) || isHidden(sandbox, path) || !isSeenByCommands(path, run)) continue;
     if (paths.length === MAX_FILES) {
-      gaps.add(`The search was stopped at ${MAX_FILES} files. Narrow the pattern or the path.`);
+      omissions.add(`The search was stopped at ${MAX_FILES} files. Narrow the pattern or the path.`);
       break;
     }
     if (isReallyThere(path)) paths.push(path);
-    else if (name.includes("\uFFFD")) gaps.add("Files whose names are not UTF-8 were left out.");
+    else if (name.includes("\uFFFD")) omissions.add("Files whose names are not UTF-8 were left out.");
   }
-  return { paths, gap: deadline.aborted ? OUT_OF_TIME : [...gaps].join(" ") };
+  return { paths, omission: deadline.aborted ? OUT_OF_TIME : [...omissions].join(" ") };
 }
 
 function isReallyThere(path: string): boolean {
@@ -103,36 +106,36 @@ function globMatcher(pattern: string, root: string, run: Run): (path: string) =>
   const positive = expandTilde(pattern.slice(isNegated ? 1 : 0));
   const glob = positive.replace(/^\.\//, "").replace(/\/$/, "/**");
   const asWritten = new Bun.Glob(glob);
-  const readings = readingsOf(plainName(glob)).map((reading) => new Bun.Glob(reading));
-  const matches = (form: string) => asWritten.match(form) || readings.some((reading) => reading.match(plainName(form)));
+  const variants = variantsOf(plainName(glob)).map((variant) => new Bun.Glob(variant));
+  const matches = (form: string) => asWritten.match(form) || variants.some((variant) => variant.match(plainName(form)));
   const forms = (path: string) =>
     !positive.includes("/")
       ? [basename(path)]
       : positive.startsWith("/")
         ? [path, asModelSees(path, run)]
-        : [relative(root, path), shown(path, run)];
+        : [relative(root, path), displayPath(path, run)];
   return (path) => forms(path).some(matches) !== isNegated;
 }
 
 /** Routers and templates put brackets and braces in names, as in app/[id]/page.tsx, so each may stand for itself. */
-function readingsOf(glob: string): string[] {
+function variantsOf(glob: string): string[] {
   const escaping = (special: RegExp) =>
     glob.replace(special, (text) => (text.startsWith("\\") ? text : text.replace(/[[\]{}]/g, "\\$&")));
-  // Braces around a comma are still a choice in the second reading, as in app/[id]/*.{ts,tsx}.
+  // Braces around a comma are still a choice in the second variant, as in app/[id]/*.{ts,tsx}.
   return [...new Set([glob, escaping(/\\.|[[\]]|\{\{[^{},]*\}\}|\{[^{},]*\}/g), escaping(/\\.|[[\]{}]/g)])];
 }
 
-export function listPaths({ paths, gap }: Found, none: string, { run, maxChars }: ToolContext): string {
+export function listPaths({ paths, omission }: FoundFiles, none: string, { run, maxChars }: ToolContext): string {
   const lines = linesThatFit(
-    paths.map((path) => oneLine(shown(path, run))),
+    paths.map((path) => escapeName(displayPath(path, run))),
     maxChars - FOOTER_CHARS,
   );
   const left = paths.length - lines.length;
   if (paths.length === 0) lines.push(none);
-  if (left > 0) lines.push(`[${left} more. ${gap || "Narrow the pattern or the path."}]`);
-  else if (gap) lines.push(`[${gap}]`);
+  if (left > 0) lines.push(`[${left} more. ${omission || "Narrow the pattern or the path."}]`);
+  else if (omission) lines.push(`[${omission}]`);
   return lines.join("\n");
 }
 
-export const nothingFound = (what: string, { includeIgnored }: Search) =>
+export const nothingFound = (what: string, { includeIgnored }: FileSearch) =>
   `No ${what}. Symlinks ${includeIgnored ? "" : "and files that git ignores "}were skipped.`;

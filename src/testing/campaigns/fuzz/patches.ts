@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { applyHunks } from "../../../features/files/patch-hunks.ts";
-import { parsePatch, pathsOf } from "../../../features/files/patch-parser.ts";
+import { operationPaths, parsePatch } from "../../../features/files/patch-parser.ts";
 import { attempt, fuzzText } from "./mutate.ts";
 
 const FILE = "class A:\n    def f(self):\n        return 1\n\n    def g(self):\n        return 1\nend\n";
@@ -39,7 +39,7 @@ export const fuzzPatch = fuzzText(EXAMPLES, WORDS, 300_000, (patch) => {
   );
   if (!operations) return "refused";
   assert.match(patch, /End Patch/i, "a patch that may have been cut short was taken");
-  for (const { path } of operations.flatMap(pathsOf)) assert.match(path, /^[^\0\n]{0,4095}[^\0\n/]$/);
+  for (const { path } of operations.flatMap(operationPaths)) assert.match(path, /^[^\0\n]{0,4095}[^\0\n/]$/);
   if (!patch.includes("\r")) assert.deepEqual(parsePatch(patch.replaceAll("\n", "\r\n")), operations);
 
   const update = operations.find((operation) => operation.kind === "update");

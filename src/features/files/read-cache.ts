@@ -1,4 +1,4 @@
-/** Which version of each file the model has seen. Kept with the session, so that it holds across runs. */
+/** Which version of each file the model has seen. It is stored with the session, so it lasts across runs. */
 import type { BigIntStats } from "node:fs";
 import type { Run } from "../../runtime/feature.ts";
 import type { Store } from "../../store/store.ts";
@@ -6,11 +6,11 @@ import type { Store } from "../../store/store.ts";
 /** Up to here a file is known by its content, so `touch` or a checkout of the same text is no change. */
 export const MAX_HASHED_BYTES = 1_000_000;
 
-export const stampOf = (stats: BigIntStats, bytes: Uint8Array | undefined) =>
+export const fingerprintOf = (stats: BigIntStats, bytes: Uint8Array | undefined) =>
   bytes && stats.size <= MAX_HASHED_BYTES ? Bun.hash(bytes).toString(16) : `${stats.size}-${stats.mtimeNs}`;
 
-export interface Seen {
-  stamp: string;
+export interface SeenFile {
+  fingerprint: string;
   /** The model's own command made this version, and the model has not read it. */
   unread?: boolean | undefined;
 }
@@ -18,21 +18,24 @@ export interface Seen {
 const KEY = "file:";
 const UNREAD = "unread ";
 
-const parse = (value: string): Seen => ({ stamp: value.replace(UNREAD, ""), unread: value.startsWith(UNREAD) });
+const parse = (value: string): SeenFile => ({
+  fingerprint: value.replace(UNREAD, ""),
+  unread: value.startsWith(UNREAD),
+});
 
-export function lastSeen(run: Run, path: string): Seen | undefined {
+export function lastSeen(run: Run, path: string): SeenFile | undefined {
   const value = run.services.store.sessions.value(run.transcriptId, KEY + path);
   return value === undefined ? undefined : parse(value);
 }
 
-export function allSeen(run: Run): Map<string, Seen> {
+export function allSeen(run: Run): Map<string, SeenFile> {
   const values = run.services.store.sessions.values(run.transcriptId, KEY);
   return new Map(values.map(({ key, value }) => [key.slice(KEY.length), parse(value)]));
 }
 
-export function noteSeen(run: Run, path: string, { stamp, unread }: Seen) {
+export function markSeen(run: Run, path: string, { fingerprint, unread }: SeenFile) {
   const { sessions } = run.services.store;
-  const value = unread ? UNREAD + stamp : stamp;
+  const value = unread ? UNREAD + fingerprint : fingerprint;
   if (sessions.value(run.transcriptId, KEY + path) === value) return;
   run.transaction(() => sessions.setValue(run.transcriptId, KEY + path, value));
 }

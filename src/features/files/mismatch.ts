@@ -1,24 +1,22 @@
 /** Says why some text is not in a file, and shows the place that is most like it. */
 import { MASK } from "../../lib/redaction/redactor.ts";
 import { cutEnd } from "../../lib/text.ts";
-import { holds } from "./finder.ts";
-import { type TextFile, UNDECODED } from "./text-file.ts";
+import { includesText, type TextFile, UNDECODED } from "./text-file.ts";
 
 const MAX_EXPLAINED_CHARS = 4_000_000;
 const MAX_SHOWN_LINES = 8;
 const MAX_SHOWN_CHARS = 200;
 const MAX_COMPARED_CHARS = 400;
-const MAX_LISTED_LINES = 8;
 /** Below this share of common letter pairs, two lines have nothing to do with each other. */
-const MIN_LIKENESS = 0.4;
+const MIN_SIMILARITY = 0.4;
 
 export type Mask = (text: string) => string;
 
-export function explainMiss(file: TextFile, wanted: string, mask: Mask): string {
+export function explainMismatch(file: TextFile, wanted: string, mask: Mask): string {
   if (file.view.length > MAX_EXPLAINED_CHARS) return "Find the place with grep, and read it.";
   // Masked before anything is cut, since half a credential would no longer be recognised.
   const view = mask(file.view);
-  const cause = causeOfMiss(file, view, wanted);
+  const cause = causeOfMismatch(file, view, wanted);
   const [lines, wantedLines] = [view.split("\n"), wanted.replace(/\n$/, "").split("\n")];
   const start = byEqualLines(lines, wantedLines) ?? bySimilarLine(lines, wantedLines);
   if (start === undefined) return `${cause}Nothing in the file is like it. Read the file again.`;
@@ -35,16 +33,16 @@ export function explainMiss(file: TextFile, wanted: string, mask: Mask): string 
   return `${cause}The nearest place is below. At line ${Math.max(0, start + differing) + 1} you have ${yours}.\n${excerpt.join("\n")}`;
 }
 
-function causeOfMiss(file: TextFile, view: string, wanted: string): string {
+function causeOfMismatch(file: TextFile, view: string, wanted: string): string {
   const squeezed = (text: string) => text.replace(/\s+/g, "");
   const unnumbered = wanted.replace(/^ *\d+\t/gm, "");
   if (wanted.includes(MASK) && view !== file.view) {
     return `${MASK} stands for a credential that you cannot see. Match the text beside it. `;
   }
-  if (unnumbered !== wanted && holds(view, unnumbered)) return "Leave out the line numbers that read adds. ";
+  if (unnumbered !== wanted && includesText(view, unnumbered)) return "Leave out the line numbers that read adds. ";
   if (view.includes("\r") && !view.includes("\n")) return "The file ends its lines with \\r alone. ";
-  if (holds(squeezed(view), squeezed(wanted))) return "It differs only in whitespace. ";
-  if (holds(view.toLowerCase(), wanted.toLowerCase())) return "It differs only in case. ";
+  if (includesText(squeezed(view), squeezed(wanted))) return "It differs only in whitespace. ";
+  if (includesText(view.toLowerCase(), wanted.toLowerCase())) return "It differs only in case. ";
   return file.isUtf8 ? "" : `The file is not UTF-8: write ${UNDECODED} wherever read shows it. `;
 }
 
@@ -77,7 +75,7 @@ function bySimilarLine(lines: string[], wanted: string[]): number | undefined {
     for (let at = 0; at < text.length - 1; at++) if (pairs.has(pairAt(text, at))) shared.add(pairAt(text, at));
     // Of two lines with as much in common, the shorter is the nearer.
     const score = shared.size + 1 / (text.length + 2);
-    if (shared.size >= pairs.size * MIN_LIKENESS && shared.size > 0 && score > best.score) best = { index, score };
+    if (shared.size >= pairs.size * MIN_SIMILARITY && shared.size > 0 && score > best.score) best = { index, score };
   }
   return best.index === -1 ? undefined : best.index - wanted.indexOf(longest);
 }
@@ -90,17 +88,4 @@ function around(line: string, wanted: string): string {
   const at = Math.max(line.indexOf(wanted.trim().slice(0, 12)), line.indexOf(wanted.trim().slice(-12)));
   const from = Math.max(0, at - MAX_SHOWN_CHARS / 2);
   return (from > 0 ? "…" : "") + cutEnd(line.slice(from), MAX_SHOWN_CHARS);
-}
-
-/** Such as "lines 3, 10, 42", for ascending positions in `view`. */
-export function linesAt(view: string, positions: number[]): string {
-  let line = 1;
-  let lineFeed = view.indexOf("\n");
-  const numbers = new Set<number>();
-  for (const position of positions.slice(0, MAX_LISTED_LINES)) {
-    for (; lineFeed !== -1 && lineFeed < position; lineFeed = view.indexOf("\n", lineFeed + 1)) line++;
-    numbers.add(line);
-  }
-  const more = positions.length > MAX_LISTED_LINES ? ", …" : "";
-  return `${numbers.size === 1 ? "line" : "lines"} ${[...numbers].join(", ")}${more}`;
 }

@@ -1,7 +1,7 @@
-/** A model cannot see that a name holds U+202F, a curly quote or a combining accent, and types the plain one. */
-import { lstatSync, readdirSync } from "node:fs";
+/** Names that look alike. A model cannot see U+202F, a curly quote or a combining accent, and types the plain form. */
+import { lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { realPath } from "../../lib/paths.ts";
+import { entriesIn, realPath } from "../../lib/paths.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 
@@ -30,7 +30,8 @@ export function withRealNames(path: string, boundary: Boundary): string {
   const here = join(folder, basename(path));
   if (exists(here) || isHidden(boundary, folder)) return here;
   const wanted = plainName(basename(path));
-  const [alike, another] = namesIn(folder)
+  const [alike, another] = entriesIn(folder)
+    .map(({ name }) => name)
     .filter((name) => plainName(name) === wanted)
     .map((name) => join(folder, name))
     .filter((entry) => !isHidden(boundary, entry));
@@ -45,14 +46,6 @@ function exists(path: string): boolean {
     return true;
   }
 }
-
-const namesIn = (folder: string) => {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
-};
 
 /** Says what a command would need, since a shell takes only the real name. */
 export function describeRealName(real: string, typed: string): string {
