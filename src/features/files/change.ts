@@ -91,8 +91,7 @@ async function asWrite(change: FileChange, all: FileChange[], notes: string[], r
   const found = await findHardLinks(source, run.config.sandbox, run.signal);
   const changeOf = ({ path }: Snapshot) => all.find(({ before }) => before.path === path);
   const clash = found.find((other) => changeOf(other)?.bytes);
-  if (clash)
-    throw new Error(`${source.path} and ${clash.path} are hard links to one file. Change only one of them.`);
+  if (clash) throw new Error(`${source.path} and ${clash.path} are hard links to one file. Change only one of them.`);
   const kept = found.filter((other) => !changeOf(other));
 
   const name = displayPath(target.path, run);
