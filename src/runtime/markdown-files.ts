@@ -1,4 +1,4 @@
-/** Finds and reads profiles, skills and templates. A repository's may be links to secrets, pipes, or without number. */
+/** Finds and reads profiles, skills and templates. In a repository they may be pipes, links to secrets, or far too many. */
 
 import { isUtf8 } from "node:buffer";
 import { basename, join } from "node:path";
@@ -54,3 +54,12 @@ export function readMarkdownFile(path: string, boundary: Boundary): string {
   if (!isUtf8(bytes) || bytes.includes(0)) throw new Error("It is not UTF-8 text. Save it as UTF-8.");
   return new TextDecoder().decode(bytes);
 }
+
+type PathVariables = { PLUGIN_ROOT?: string | undefined; SKILL_DIR?: string };
+
+/** Skills, templates and profiles name the files beside them with a variable, under our name or Claude Code's. */
+export const expandPathVariables = (text: string, variables: PathVariables) =>
+  text.replace(
+    /\$\{(?:XAGENT|CLAUDE)_(PLUGIN_ROOT|SKILL_DIR)\}/g,
+    (written, name: keyof PathVariables) => variables[name] ?? written,
+  );

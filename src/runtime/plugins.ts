@@ -1,3 +1,5 @@
+/** Finds the installed plugins, and reads their manifests. */
+
 import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import * as z from "zod";
@@ -10,17 +12,11 @@ import type { Plugin } from "../protocol/run-config.ts";
 import type { Services } from "./services.ts";
 import { isSwitchedOn } from "./switches.ts";
 
-/**
- * The plugins that a run starting now would have, by name. A live run has its own in `config.plugins`.
- * Every launch calls this, so the code that reads manifests is loaded only where there is one to read.
- */
-export function enabledPlugins(services: Services): Plugin[] {
-  if (!existsSync(pluginsFolder(services.home))) return [];
-  const { installedPlugins }: typeof import("./plugins.ts") = require("./plugins.ts");
-  return installedPlugins(services).flatMap(({ name, folder, manifest }) =>
+/** The plugins that a run starting now would have, by name. A live run has its own in `config.plugins`. */
+export const enabledPlugins = (services: Services): Plugin[] =>
+  installedPlugins(services).flatMap(({ name, folder, manifest }) =>
     manifest && isSwitchedOn(services, name) ? { name, prefix: manifest.prefix, folder } : [],
   );
-}
 
 export interface Installed {
   name: string;
@@ -46,28 +42,21 @@ export function installedPlugins(services: Services): Installed[] {
   });
 }
 
-// What a plugin says of itself, in package.json or in Claude Code's .claude-plugin/plugin.json.
+/** A plugin describes itself in package.json, or in Claude Code's .claude-plugin/plugin.json. */
+function manifestSchemas() {
+  const About = z.object({ name: z.string(), description: z.string(), version: z.string() }).partial();
+  const Harness = z.object({ commandPrefix: z.string(), defaultPrompt: z.string() }).partial();
+  // Anything but a path, such as a command written inline, is ignored.
+  const Paths = z.union([z.array(z.string()), z.string().transform((path) => [path])]).catch([]);
+  const Any = z.unknown().optional();
+  return {
+    PackageJson: About.extend({ harness: Harness.optional() }),
+    ClaudePlugin: About.extend({ commands: Paths, skills: Paths, agents: Paths, hooks: Any, mcpServers: Any }),
+  };
+}
 
-const About = z.object({
-  name: z.string().optional(),
-  description: z.string().optional(),
-  version: z.string().optional(),
-});
-
-const PackageJson = About.extend({
-  harness: z.object({ commandPrefix: z.string().optional(), defaultPrompt: z.string().optional() }).optional(),
-});
-
-/** Only these can be followed. Anything else there, such as a command written inline, is ignored. */
-const Paths = z.union([z.array(z.string()), z.string().transform((path) => [path])]).catch([]);
-
-const ClaudePlugin = About.extend({
-  commands: Paths,
-  skills: Paths,
-  agents: Paths,
-  hooks: z.unknown().optional(),
-  mcpServers: z.unknown().optional(),
-});
+/** Built on first use, since most launches have no plugin. */
+let schemas: ReturnType<typeof manifestSchemas> | undefined;
 
 const MAX_NAME_CHARS = 64;
 
@@ -84,9 +73,10 @@ export function readManifest(folder: string) {
   const files = [join(folder, "package.json"), join(folder, ".claude-plugin", "plugin.json")] as const;
   if (!files.some((file) => existsSync(file)))
     throw new XagentError("invalid_config", `${folder} is not a plugin. Give it a package.json with a "name".`);
+  schemas ??= manifestSchemas();
   const { harness, commands, skills, agents, hooks, mcpServers, ...about } = {
-    ...readJsonFile(files[0], PackageJson),
-    ...readJsonFile(files[1], ClaudePlugin),
+    ...readJsonFile(files[0], schemas.PackageJson),
+    ...readJsonFile(files[1], schemas.ClaudePlugin),
   };
   const packageName = about.name ?? basename(folder);
   const prefix = normaliseName(harness?.commandPrefix ?? packageName);
@@ -106,8 +96,8 @@ export function readManifest(folder: string) {
 }
 export type Manifest = ReturnType<typeof readManifest>;
 
-/** For a run's plugin, which was whole at its launch and may have been removed or edited since. */
-export function manifestNow(folder: string): Manifest | undefined {
+/** For a run's plugin, which was valid when the run started but may have been removed or edited since. */
+export function tryReadManifest(folder: string): Manifest | undefined {
   try {
     return readManifest(folder);
   } catch {
@@ -119,24 +109,15 @@ const USUAL = { commands: ["prompts", "commands"], skills: ["skills"], agents: [
 
 /** Where a plugin keeps one kind of Markdown: the usual folders, and any file or folder of its own that its manifest adds. */
 export function partPaths(folder: string, part: keyof typeof USUAL): string[] {
-  const paths = [...USUAL[part], ...(manifestNow(folder)?.paths[part] ?? [])].map((path) => resolve(folder, path));
+  const paths = [...USUAL[part], ...(tryReadManifest(folder)?.paths[part] ?? [])].map((path) => resolve(folder, path));
   return [...new Set(paths)].filter((path) => isWithin(path, folder) && existsSync(path));
 }
-
-type Places = { PLUGIN_ROOT?: string | undefined; SKILL_DIR?: string };
-
-/** Skills, templates and profiles name the files beside them with a variable, under our name or Claude Code's. */
-export const fillPlaces = (text: string, places: Places) =>
-  text.replace(
-    /\$\{(?:XAGENT|CLAUDE)_(PLUGIN_ROOT|SKILL_DIR)\}/g,
-    (written, place: keyof Places) => places[place] ?? written,
-  );
 
 const MAX_FILES = 100_000;
 const MAX_BYTES = 1e9;
 
 /** Gives a function to call with each path in a plugin, which throws once they are too many or too large. */
-export function pluginMeter(folder: string) {
+export function pluginSizeCheck(folder: string) {
   let [files, bytes] = [0, 0];
   return (path: string) => {
     const stats = lstatSync(path);

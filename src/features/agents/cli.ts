@@ -3,7 +3,7 @@ import { Option } from "commander";
 import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
 import { print, printNotes, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
-import type { Profile, ProfileList } from "./profiles/schemas.ts";
+import type { Profile, ProfileList } from "./schemas.ts";
 
 type Scope = "home" | "project";
 

@@ -1,8 +1,3 @@
-export { READING_TOOLS } from "./profiles/built-in.ts";
-export { loadProfiles } from "./profiles/load.ts";
-export type { Profile } from "./profiles/schemas.ts";
-
-export function parseVariantProfile(text: string, name: string, path: string) {
-  const parser: typeof import("./profiles/parse.ts") = require("./profiles/parse.ts");
-  return parser.parseVariantProfile(text, name, path);
-}
+export { READING_TOOLS } from "./built-in.ts";
+export { loadProfiles, parseVariantProfile } from "./profiles.ts";
+export type { Profile } from "./schemas.ts";

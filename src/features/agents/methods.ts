@@ -1,51 +1,37 @@
-import { closeSync, fchmodSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, fchmodSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as z from "zod";
-import { codeOf } from "../../lib/errors.ts";
-import type { Folder } from "../../lib/files/folder.ts";
+import { codeOf, messageOf } from "../../lib/errors.ts";
+import { fileError } from "../../lib/files/errors.ts";
+import { type Folder, Folders } from "../../lib/files/folder.ts";
 import { makePrivateFolder } from "../../lib/home.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import type { Boundary } from "../../protocol/run-config.ts";
+import { listMarkdownFiles, markdownNameOf } from "../../runtime/markdown-files.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { enabledPlugins } from "../../runtime/plugins.ts";
-import { boundaryAt, Cwd } from "../../runtime/project.ts";
-import { findProfile } from "./find.ts";
-import { changeOwnFolder, ownFile, Scope } from "./own-folder.ts";
-import { profileFolders } from "./profiles/folders.ts";
-import { loadProfiles } from "./profiles/load.ts";
-import { parseProfile } from "./profiles/parse.ts";
-import { Profile, ProfileList, ProfileName } from "./profiles/schemas.ts";
-import { renderProfile, TEMPLATE } from "./render.ts";
+import { Cwd, projectContextAt } from "../../runtime/project.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
+import { parseProfile, renderProfile, TEMPLATE } from "./files.ts";
+import { loadProfiles, profileFolders } from "./profiles.ts";
+import { Profile, ProfileList, ProfileName } from "./schemas.ts";
 
-const alreadyThere = (path: string) =>
-  new XagentError("invalid_request", `${path} already exists. Edit it, or choose another name.`);
-
-function writeNew(folder: Folder, name: string, text: string) {
-  const fd = folder.createFile(name);
-  try {
-    fchmodSync(fd, 0o666 & ~process.umask());
-    writeFileSync(fd, text);
-  } catch (error) {
-    folder.removeFile(name);
-    throw error;
-  } finally {
-    closeSync(fd);
-  }
-}
+/** The two folders in which xagent may create and remove profiles. */
+const Scope = z.enum(["home", "project"]);
+type Scope = z.infer<typeof Scope>;
 
 export const methods = {
   "agents.list": defineMethod({
     description: "Lists the subagent profiles that the next run would have, and the files that gave none.",
     params: z.strictObject({ cwd: Cwd }),
     result: ProfileList,
-    handle: ({ cwd }, { services }) => loadProfiles(boundaryAt(cwd, services), enabledPlugins(services)),
+    handle: ({ cwd }, { services }) => loadProfiles(projectContextAt(cwd, services)),
   }),
 
   "agents.get": defineMethod({
     description: "Gives the profile in force under a name.",
     params: z.strictObject({ name: ProfileName, cwd: Cwd }),
     result: Profile,
-    handle: ({ name, cwd }, { services }) =>
-      findProfile(loadProfiles(boundaryAt(cwd, services), enabledPlugins(services)), name),
+    handle: ({ name, cwd }, { services }) => findProfile(loadProfiles(projectContextAt(cwd, services)), name),
   }),
 
   "agents.create": defineMethod({
@@ -58,11 +44,12 @@ export const methods = {
     }),
     result: Profile,
     handle({ name, scope, from, cwd }, { services }) {
-      const boundary = boundaryAt(cwd, services);
+      const project = projectContextAt(cwd, services);
+      const { boundary } = project;
       const existing = ownFile(boundary, scope, name);
       if (existing) throw alreadyThere(existing);
 
-      const list = loadProfiles(boundary, enabledPlugins(services));
+      const list = loadProfiles(project);
       const original = from ? findProfile(list, from) : list.profiles.find((profile) => profile.name === name);
       const text = original ? renderProfile(original) : TEMPLATE;
       const path = join(profileFolders(boundary)[scope], `${name}.md`);
@@ -89,7 +76,8 @@ export const methods = {
     }),
     result: z.object({ path: z.string() }),
     handle({ name, scope: only, cwd }, { services }) {
-      const boundary = boundaryAt(cwd, services);
+      const project = projectContextAt(cwd, services);
+      const { boundary } = project;
       for (const scope of only ? [only] : (["project", "home"] as const)) {
         const path = ownFile(boundary, scope, name);
         if (!path) continue;
@@ -97,7 +85,7 @@ export const methods = {
         return { path };
       }
 
-      const { source, path } = findProfile(loadProfiles(boundary, enabledPlugins(services)), name);
+      const { source, path } = findProfile(loadProfiles(project), name);
       if (source === "home" || source === "project") {
         throw new XagentError("not_found", `The ${only} has no profile "${name}". The ${source} has one: ${path}.`);
       }
@@ -111,3 +99,51 @@ export const methods = {
     },
   }),
 };
+
+function findProfile({ profiles, problems }: ProfileList, name: string): Profile {
+  const profile = profiles.find((profile) => profile.name === name);
+  if (profile) return profile;
+  const broken = problems.findLast(({ path }) => markdownNameOf(path) === name);
+  if (broken) throw new XagentError("invalid_config", `${broken.path}: ${broken.problem}`);
+  throw new XagentError("not_found", `There is no profile "${name}". \`xagent agents\` lists them.`);
+}
+
+/** The file of that name, whether or not it gives a profile. */
+function ownFile(boundary: Boundary, scope: Scope, name: string): string | undefined {
+  const path = profileFolders(boundary)[scope];
+  if (!existsSync(path)) return undefined;
+  try {
+    return listMarkdownFiles(path, boundary).find((file) => file.name === name)?.path;
+  } catch (error) {
+    throw new XagentError("invalid_request", `${path}: ${messageOf(error)}`);
+  }
+}
+
+/** The folder is reached through no link, since a repository could point one anywhere. */
+function changeOwnFolder(boundary: Boundary, scope: Scope, change: (folder: Folder) => void) {
+  const path = profileFolders(boundary)[scope];
+  if (isHidden(boundary, path)) throw new XagentError("invalid_request", `${path} is hidden by sandbox.hide.`);
+  using folders = new Folders();
+  try {
+    change(folders.reach(path, { create: true }));
+  } catch (error) {
+    const viaLink = `${path} leads through a symlink, so nothing was changed. Change the file yourself, where it really is.`;
+    throw new XagentError("invalid_request", codeOf(error) === "ELOOP" ? viaLink : messageOf(fileError(error, path)));
+  }
+}
+
+const alreadyThere = (path: string) =>
+  new XagentError("invalid_request", `${path} already exists. Edit it, or choose another name.`);
+
+function writeNew(folder: Folder, name: string, text: string) {
+  const fd = folder.createFile(name);
+  try {
+    fchmodSync(fd, 0o666 & ~process.umask());
+    writeFileSync(fd, text);
+  } catch (error) {
+    folder.removeFile(name);
+    throw error;
+  } finally {
+    closeSync(fd);
+  }
+}

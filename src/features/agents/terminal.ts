@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import { confirm, type Page, type Row, type RowAction, type ViewerControls } from "../../ui/terminal/page.ts";
 import { facts, MARKS, titled } from "../../ui/terminal/page-words.ts";
-import type { Profile, ProfileProblem } from "./profiles/schemas.ts";
+import type { Profile, ProfileProblem } from "./schemas.ts";
 
 export const mount: Mount = (context) => {
   context.addTab("agents", agentsPage);

@@ -1,7 +1,6 @@
 /** Turns a slash command into the request that it stands for. */
 import { XagentError } from "../../protocol/errors.ts";
-import { readMarkdownFile } from "../../runtime/markdown-files.ts";
-import { fillPlaces } from "../../runtime/plugins.ts";
+import { expandPathVariables, readMarkdownFile } from "../../runtime/markdown-files.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { builtInCommands, resolveCommand } from "../../ui/slash-commands.ts";
@@ -22,7 +21,7 @@ export function expandCommand(message: string, services: Services, project: Proj
 
   const { body } = parseTemplate(readMarkdownFile(path, project.boundary));
   const plugin = name.includes(":") ? project.plugins.find((plugin) => plugin.name === source) : undefined;
-  const request = fillTemplate(fillPlaces(body, { PLUGIN_ROOT: plugin?.folder }), resolved.args);
+  const request = fillTemplate(expandPathVariables(body, { PLUGIN_ROOT: plugin?.folder }), resolved.args);
   if (!request) throw refused(`/${name} is empty without its arguments. Give them after it.`);
   return request;
 }

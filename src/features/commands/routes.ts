@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { typedName } from "../../lib/text.ts";
 import { describeProblem, type Route, type RouteProblem, type Routes } from "../../protocol/routes.ts";
 import type { Boundary, Plugin } from "../../protocol/run-config.ts";
-import { installedPlugins, manifestNow, partPaths } from "../../runtime/plugins.ts";
+import { installedPlugins, partPaths, tryReadManifest } from "../../runtime/plugins.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { enabledFeatures, isFeatureOn, turnedOff } from "../../runtime/switches.ts";
@@ -62,7 +62,7 @@ function pluginClaim({ name, prefix, folder }: Plugin, boundary: Boundary, probl
     prefix,
     // A manifest may list a file that its folder gives anyway.
     candidates: [...new Map(candidates.map((candidate) => [candidate.path, candidate])).values()],
-    defaultPrompt: manifestNow(folder)?.defaultPrompt,
+    defaultPrompt: tryReadManifest(folder)?.defaultPrompt,
   };
 }
 

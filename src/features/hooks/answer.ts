@@ -13,11 +13,11 @@ export interface Exit {
 export interface Answer {
   /** Why it gave no usable answer. */
   failure?: string | undefined;
-  /** It objects, for this reason. */
+  /** Why it blocks the call, the message or the stop. */
   block?: string | undefined;
-  /** It wants the person asked. */
+  /** Why it requires the person's approval. */
   ask?: string | undefined;
-  /** It ends the run. */
+  /** Why it ends the run. */
   halt?: string | undefined;
   /** For the model. */
   context?: string | undefined;

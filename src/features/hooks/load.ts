@@ -1,14 +1,23 @@
 /** Reads hooks in Claude Code's shape: an event holds matcher groups, and a group holds commands. */
+
+import { join } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../../lib/errors.ts";
 import { foldKey } from "../../lib/frontmatter.ts";
 import { checkJson } from "../../lib/json.ts";
-import type { JsonObject } from "../../protocol/run-config.ts";
+import type { JsonObject, Plugin } from "../../protocol/run-config.ts";
 import type { FileProblem, TrustItem } from "../../protocol/trust.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
-import { assess, MAX_ENTRIES, type Origin, quoted, readDeclarations } from "../trust/index.ts";
-import { LAYOUT } from "./layout.ts";
-import { compileMatcher } from "./match.ts";
+import {
+  assess,
+  type DeclarationPaths,
+  MAX_ENTRIES,
+  mayStart,
+  type Origin,
+  quoted,
+  readDeclarations,
+} from "../trust/index.ts";
+import { compileMatcher, namesOf } from "./match.ts";
 
 const EVENTS = [
   "SessionStart",
@@ -41,7 +50,7 @@ const Handler = z.object({
   args: z.array(z.string()).optional(),
   if: z.string().optional(),
   async: z.boolean().default(false),
-  /** It counts only in the person's own file. */
+  /** It has an effect only in the person's own file. */
   unconfined: z.boolean().default(false),
   timeout: z.coerce
     .number()
@@ -50,34 +59,49 @@ const Handler = z.object({
     .default(DEFAULT_SECONDS),
 });
 
-interface Declared extends z.infer<typeof Handler> {
+interface DeclaredHook extends z.infer<typeof Handler> {
   event: HookEvent;
   matcher: string;
   matches(name: string): boolean;
 }
 
-export interface Hook extends Declared {
+export interface Hook extends DeclaredHook {
   origin: Origin;
   item: TrustItem | undefined;
 }
 
-export function loadHooks(site: ProjectContext) {
-  const { files, problems: broken } = readDeclarations(site, LAYOUT);
-  const hooks: Hook[] = [];
+export type LoadedHooks = ReturnType<typeof loadHooks>;
+
+/** `runPlugins` are the run's own, when `project` has more. */
+export function loadHooks(project: ProjectContext, paths: DeclarationPaths, runPlugins: Plugin[] = project.plugins) {
+  const { kind, boundary } = project;
+  const { files, problems: broken } = readDeclarations(project, paths);
+  const all: Hook[] = [];
   const unsupported: FileProblem[] = [];
   for (const { origin, entries } of files) {
     const { path } = origin;
     try {
       const declared = parseHooks(entries, (what) => unsupported.push({ path, problem: `${what} is not supported.` }));
-      hooks.push(...declared.map((hook) => ({ ...hook, origin, item: assess(site, origin, proposalOf(hook)) })));
+      all.push(...declared.map((hook) => ({ ...hook, origin, item: assess(project, origin, describeForTrust(hook)) })));
     } catch (error) {
       broken.push({ path, problem: messageOf(error) });
     }
   }
-  return { hooks, broken, unsupported };
+  // xagent's own runs have only the guards. A probe also has its variant's hooks, since it measures them.
+  const applies = ({ event, origin }: Hook) =>
+    kind === "main" || event === "PreToolUse" || (kind === "probe" && runPlugins.some((own) => own === origin.plugin));
+  const hooks = all.filter((hook) => mayStart(hook.item) && applies(hook));
+  return {
+    hooks,
+    needsTrust: { items: all.flatMap(({ item }) => item ?? []), problems: [...broken, ...unsupported] },
+    /** Set when the person's own file is broken. */
+    homeProblem: broken.find(({ path }) => path === join(boundary.home, paths.home)),
+    isGuarded: (tool: string) =>
+      hooks.some(({ event, matches }) => event === "PreToolUse" && namesOf(tool).some(matches)),
+  };
 }
 
-function parseHooks(entries: JsonObject, skip: (what: string) => void): Declared[] {
+function parseHooks(entries: JsonObject, skip: (what: string) => void): DeclaredHook[] {
   const hooks = Object.entries(entries).flatMap(([key, groups]) => {
     const event = EVENTS.find((name) => foldKey(name) === foldKey(key));
     if (!event && Array.isArray(groups)) skip(`The event ${key}`);
@@ -96,9 +120,10 @@ function parseHooks(entries: JsonObject, skip: (what: string) => void): Declared
   return hooks;
 }
 
-export const commandOf = ({ command, args }: Declared) => (args ? [command, ...args].map(quoted).join(" ") : command);
+export const commandOf = ({ command, args }: DeclaredHook) =>
+  args ? [command, ...args].map(quoted).join(" ") : command;
 
-function proposalOf(hook: Declared) {
+function describeForTrust(hook: DeclaredHook) {
   const notes = [
     hook.if !== undefined && `if ${JSON.stringify(hook.if)}`,
     hook.args && "no shell",

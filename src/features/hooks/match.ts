@@ -1,7 +1,48 @@
-/** Which events a hook is for. */
+/** Chooses the hooks for an event or a tool call, by their matchers and `if` rules. */
+
 import { join, relative } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { realPath } from "../../lib/paths.ts";
+import { JsonObject } from "../../protocol/run-config.ts";
+import type { ToolCall } from "../../runtime/tool.ts";
+
+import type { Hook, HookEvent } from "./load.ts";
+
+/** A hook to run, and the fields that its event adds to its input. */
+export interface Invocation {
+  hook: Hook;
+  fields: JsonObject;
+}
+
+/** An event with no `subject` has nothing to match, and runs all its hooks. */
+export function matchEvent(hooks: Hook[], event: HookEvent, fields: JsonObject, subject?: string): Invocation[] {
+  const matching = hooks.filter((hook) => hook.event === event && (subject === undefined || hook.matches(subject)));
+  return withoutRepeats(matching.map((hook) => ({ hook, fields })));
+}
+
+export function matchCall(
+  hooks: Hook[],
+  event: HookEvent,
+  call: Pick<ToolCall, "tool" | "callId">,
+  { names, input }: CallView,
+  root: string,
+  more = {},
+): Invocation[] {
+  const fields = { tool_input: input, tool_use_id: call.callId, xagent_tool: call.tool, ...more };
+  const invocations = hooks.flatMap((hook) => {
+    const name = hook.event === event && names.find(hook.matches);
+    const applies = name && (hook.if === undefined || ruleHolds(hook.if, names, input, root));
+    return applies ? { hook, fields: { tool_name: name, ...fields } } : [];
+  });
+  return withoutRepeats(invocations);
+}
+
+/** A command that a file gives under two matchers runs once. */
+function withoutRepeats(invocations: Invocation[]): Invocation[] {
+  const keyOf = ({ origin, command, args, async, unconfined }: Hook) =>
+    JSON.stringify([origin.path, command, args, async, unconfined]);
+  return [...new Map(invocations.map((invocation) => [keyOf(invocation.hook), invocation])).values()];
+}
 
 /** Plain names, with `|` or `,` between them, match exactly. Anything else is a regular expression. */
 export function compileMatcher(matcher: string): (name: string) => boolean {
@@ -18,7 +59,7 @@ export function compileMatcher(matcher: string): (name: string) => boolean {
 
 const RULE = /^(?<tool>[^()]+)(?:\((?<pattern>.*)\))?$/s;
 
-/** A hook's `if`, such as `Bash(git push *)` or `Edit(*.ts)`. What cannot be judged holds, so that a guard runs. */
+/** A hook's `if`, such as `Bash(git push *)` or `Edit(*.ts)`. A rule that cannot be checked is true, so that a guard runs. */
 export function ruleHolds(rule: string, names: string[], input: Record<string, unknown>, root: string): boolean {
   const { tool, pattern } = RULE.exec(rule.trim())?.groups ?? {};
   if (tool !== undefined && !names.some((name) => namesTool(tool.trim(), name))) return false;
@@ -48,4 +89,45 @@ function hasInOrder(text: string, parts: string[]): boolean {
     from = at + part.length;
     return at >= 0;
   });
+}
+
+const CLAUDE_NAMES = new Map([
+  ["bash", ["Bash"]],
+  ["read", ["Read"]],
+  ["write", ["Write"]],
+  ["edit", ["Edit"]],
+  ["apply_patch", ["Edit", "Write"]],
+  ["ls", ["LS"]],
+  ["grep", ["Grep"]],
+  ["find", ["Glob"]],
+  ["web_fetch", ["WebFetch"]],
+  ["web_search", ["WebSearch"]],
+  ["spawn_subagent", ["Task", "Agent"]],
+  ["checklist_write", ["TodoWrite"]],
+  ["ask_user", ["AskUserQuestion"]],
+  ["skill", ["Skill"]],
+]);
+
+export const namesOf = (tool: string) => [...(CLAUDE_NAMES.get(tool) ?? []), tool];
+
+/** A call with the names and fields that hooks written for Claude Code look for, beside xagent's own. */
+export interface CallView {
+  /** A hook is given the first of these that it matches. */
+  names: string[];
+  input: JsonObject;
+}
+
+/** One for each file that the call writes, since a guard looks at one `file_path`. */
+export function viewsOf({ tool, input, effect }: Pick<ToolCall, "tool" | "input" | "effect">): CallView[] {
+  const args = JsonObject.safeParse(input).data ?? {};
+  if (tool === "mcp_call" && typeof args.tool === "string") {
+    const name = `mcp__${args.server}__${args.tool}`.replace(/[^\w-]/g, "_");
+    return [{ names: [name, tool], input: JsonObject.safeParse(args.arguments).data ?? {} }];
+  }
+  const aliases = {
+    ...(tool === "apply_patch" && { old_string: "", new_string: args.patch, content: args.patch }),
+    ...(tool === "spawn_subagent" && { description: args.title, prompt: args.brief, subagent_type: args.agent }),
+  };
+  const view = (path?: string) => ({ names: namesOf(tool), input: { ...args, ...aliases, file_path: path } });
+  return effect.writes?.length ? [...new Set(effect.writes)].map(view) : [view(effect.reads?.[0])];
 }

@@ -3,35 +3,19 @@ import { join } from "node:path";
 import * as z from "zod";
 import { pluginsFolder } from "../../lib/home.ts";
 import { realPath } from "../../lib/paths.ts";
+import { nearest } from "../../lib/text.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { RouteProblem } from "../../protocol/routes.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { installedPlugins, normaliseName } from "../../runtime/plugins.ts";
+import { type Installed, installedPlugins, normaliseName } from "../../runtime/plugins.ts";
 import type { Services } from "../../runtime/services.ts";
-import { forgetSwitch } from "../../runtime/switches.ts";
+import { forgetSwitch, setSwitch } from "../../runtime/switches.ts";
 import { forgetDigest } from "../trust/index.ts";
-import { isGitUrl } from "./clone.ts";
-import { fetchPlugin } from "./fetch.ts";
-import { findInstalled, Named } from "./find.ts";
-import { forgetOrigin, type Origin, originOf, setOrigin } from "./origin.ts";
-import { listPlugins, recordOf } from "./records.ts";
+import { fetchPlugin, isGitUrl } from "./fetch.ts";
+import { forgetOrigin, listPlugins, originOf, type PluginOrigin, recordOf, setOrigin } from "./records.ts";
 import { PluginRecord } from "./schemas.ts";
-import { turn } from "./turn.ts";
 
-/** Another package, or a built-in feature, may have the name. Both can then be told apart and switched. */
-function freeName(services: Services, packageName: string): string {
-  const installed = installedPlugins(services);
-  const same = installed.find(({ manifest }) => manifest?.packageName === packageName)?.name;
-  if (same) {
-    const advice = `Use \`xagent plugins update ${same}\`, or remove it first.`;
-    throw new XagentError("invalid_request", `${packageName} is already installed. ${advice}`);
-  }
-  const taken = new Set([...installed.map(({ name }) => name), ...services.features.map(({ id }) => id)]);
-  const wanted = normaliseName(packageName) || "plugin";
-  let name = wanted;
-  for (let count = 2; taken.has(name); count++) name = `${wanted}-${count}`;
-  return name;
-}
+const Named = z.strictObject({ name: z.string().max(300).describe("As it is listed, or its package's name.") });
 
 export const methods = {
   "plugins.list": defineMethod({
@@ -51,7 +35,7 @@ export const methods = {
     result: PluginRecord,
     async handle({ source, cwd }, context) {
       const { services } = context;
-      const origin: Origin = isGitUrl(source)
+      const origin: PluginOrigin = isGitUrl(source)
         ? { source: "git", location: source }
         : { source: "folder", location: realPath(source, realPath(cwd)) };
       using fetched = await fetchPlugin(origin, context);
@@ -81,7 +65,7 @@ export const methods = {
       using fetched = await fetchPlugin(origin, context);
       services.store.transaction(() => {
         findInstalled(services, name);
-        renameSync(folder, fetched.aside);
+        renameSync(folder, fetched.backup);
         renameSync(fetched.folder, folder);
       });
       return recordOf(services, name);
@@ -98,17 +82,17 @@ export const methods = {
     handle(params, { services }) {
       const { name } = findInstalled(services, params.name);
       const folder = join(pluginsFolder(services.home), name);
-      const aside = join(pluginsFolder(services.home), `.removed-${name}-${Date.now()}`);
+      const backup = join(pluginsFolder(services.home), `.removed-${name}-${Date.now()}`);
       const mayBeOnlyCopy = !originOf(services, name) && !lstatSync(folder).isSymbolicLink();
       services.store.transaction(() => {
         forgetOrigin(services, name);
         forgetSwitch(services, name);
         forgetDigest(name, services.store.settings);
         // Moved first, so that no run starts with half of it.
-        renameSync(folder, aside);
+        renameSync(folder, backup);
       });
-      if (!mayBeOnlyCopy) rmSync(aside, { recursive: true, force: true });
-      return { name, keptAt: mayBeOnlyCopy ? aside : null };
+      if (!mayBeOnlyCopy) rmSync(backup, { recursive: true, force: true });
+      return { name, keptAt: mayBeOnlyCopy ? backup : null };
     },
   }),
 
@@ -116,13 +100,56 @@ export const methods = {
     description: "Turns a plugin or an optional built-in feature on, from the next run.",
     params: Named,
     result: PluginRecord,
-    handle: ({ name }, { services }) => turn(services, name, true),
+    handle: ({ name }, { services }) => setEnabled(services, name, true),
   }),
 
   "plugins.disable": defineMethod({
     description: "Turns a plugin or an optional built-in feature off, from the next run.",
     params: Named,
     result: PluginRecord,
-    handle: ({ name }, { services }) => turn(services, name, false),
+    handle: ({ name }, { services }) => setEnabled(services, name, false),
   }),
 };
+
+/** Another package, or a built-in feature, may have the name. Both can then be told apart and switched. */
+function freeName(services: Services, packageName: string): string {
+  const installed = installedPlugins(services);
+  const same = installed.find(({ manifest }) => manifest?.packageName === packageName)?.name;
+  if (same) {
+    const advice = `Use \`xagent plugins update ${same}\`, or remove it first.`;
+    throw new XagentError("invalid_request", `${packageName} is already installed. ${advice}`);
+  }
+  const taken = new Set([...installed.map(({ name }) => name), ...services.features.map(({ id }) => id)]);
+  const wanted = normaliseName(packageName) || "plugin";
+  let name = wanted;
+  for (let count = 2; taken.has(name); count++) name = `${wanted}-${count}`;
+  return name;
+}
+
+function setEnabled(services: Services, typed: string, on: boolean) {
+  const feature = services.features.find(({ id }) => id === typed);
+  if (feature && !feature.optional)
+    throw new XagentError(
+      "invalid_request",
+      `${typed} is a required feature: it is always on, and cannot be turned off.`,
+    );
+  const { name, problem } = feature ? { name: typed, problem: undefined } : findInstalled(services, typed);
+  if (on && problem) throw new XagentError("invalid_config", problem);
+  setSwitch(services, name, on);
+  return recordOf(services, name);
+}
+
+function findInstalled(services: Services, name: string): Installed {
+  const installed = installedPlugins(services);
+  const isBuiltIn = services.features.some(({ id }) => id === name);
+  const found =
+    installed.find((plugin) => plugin.name === name) ??
+    installed.find(({ manifest }) => !isBuiltIn && manifest?.packageName === name);
+  if (found) return found;
+  if (isBuiltIn)
+    throw new XagentError("invalid_request", `${name} is built in, and comes and goes with xagent itself.`);
+  const optional = services.features.flatMap(({ id, optional }) => (optional ? id : []));
+  const near = nearest(name.toLowerCase(), [...installed.map((plugin) => plugin.name), ...optional]);
+  const advice = near ? `Did you mean ${near}?` : "`xagent plugins` lists them.";
+  throw new XagentError("not_found", `There is no plugin "${name}". ${advice}`);
+}

@@ -1,3 +1,5 @@
+/** Describes the installed plugins and the optional features, and remembers where each plugin came from. */
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder } from "../../lib/home.ts";
@@ -8,7 +10,6 @@ import { boundaryAt } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { isFeatureOn, isSwitchedOn } from "../../runtime/switches.ts";
 import { prefixedRoutes } from "../commands/index.ts";
-import { originOf } from "./origin.ts";
 import { PluginRecord } from "./schemas.ts";
 
 type Facts = Omit<PluginRecord, "commands" | "problems">;
@@ -75,3 +76,21 @@ function installedFacts(services: Services, { name, folder, manifest }: Installe
     parts: PluginRecord.shape.parts.element.options.filter((part) => has[part]),
   };
 }
+
+/** Where a plugin was added from, and is updated from. */
+export interface PluginOrigin {
+  source: "folder" | "git";
+  location: string;
+}
+
+const keyOf = (name: string) => `plugin-origin:${name}`;
+
+export function originOf({ store }: Services, name: string): PluginOrigin | undefined {
+  const stored = store.settings.get(keyOf(name));
+  return stored === undefined ? undefined : JSON.parse(stored);
+}
+
+export const setOrigin = ({ store }: Services, name: string, origin: PluginOrigin) =>
+  store.settings.set(keyOf(name), JSON.stringify(origin));
+
+export const forgetOrigin = ({ store }: Services, name: string) => store.settings.remove(keyOf(name));

@@ -1,6 +1,6 @@
 import type { Feature } from "../../runtime/feature.ts";
-import { skillSections } from "./sections.ts";
-import { skillTool } from "./skill.ts";
+import { attachSkills } from "./prompt.ts";
+import { skillTool } from "./tools.ts";
 
 export const skills = {
   id: "skills",
@@ -11,5 +11,5 @@ export const skills = {
     skills: { order: 230, description: "Skills, and where each comes from" },
   },
   terminal: () => import("./terminal.ts"),
-  attach: (run) => ({ sections: () => skillSections(run) }),
+  attach: attachSkills,
 } satisfies Feature;

@@ -1,14 +1,14 @@
-/** Skills on disk. Finding them reads only the folders above them, so a launch opens no more than it will list. */
+/** Reads skills from disk. Listing them reads only their parent folders, so a launch opens no more files than it needs. */
+
 import { existsSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
-import { assertTypable, typedName } from "../../lib/text.ts";
+import { foldKey, readFrontmatter, textField } from "../../lib/frontmatter.ts";
+import { assertTypable, head, typedName } from "../../lib/text.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
-import { entriesOf, readMarkdownFile } from "../../runtime/markdown-files.ts";
-import { fillPlaces } from "../../runtime/plugins.ts";
-import { parseSkill } from "./parse.ts";
+import { entriesOf, expandPathVariables, readMarkdownFile } from "../../runtime/markdown-files.ts";
+import type { SkillFolder } from "./library.ts";
 import type { Skill, SkillList } from "./schemas.ts";
-import type { SkillFolder } from "./sources.ts";
 
 const MAX_SKILLS = 5_000;
 
@@ -22,7 +22,7 @@ export interface LoadedSkill extends Skill {
 export interface Candidate {
   name: string;
   folder: string;
-  /** Throws, in words for its author, if it is none. */
+  /** Throws a message for its author if it is not a valid skill. */
   read(): Omit<LoadedSkill, "overrides">;
 }
 
@@ -54,8 +54,8 @@ function readSkill(name: string, folder: string, { source, plugin, pluginFolder 
   assertTypable(name);
   const path = skillFile(folder, boundary);
   const { text, ...about } = parseSkill(readMarkdownFile(path, boundary));
-  const places = { SKILL_DIR: folder, PLUGIN_ROOT: pluginFolder };
-  return { name, ...about, source, plugin, path, text: fillPlaces(text, places) };
+  const variables = { SKILL_DIR: folder, PLUGIN_ROOT: pluginFolder };
+  return { name, ...about, source, plugin, path, text: expandPathVariables(text, variables) };
 }
 
 function skillFile(folder: string, boundary: Boundary): string {
@@ -64,4 +64,31 @@ function skillFile(folder: string, boundary: Boundary): string {
   const other = entriesOf(folder, boundary).find(({ name }) => name.toLowerCase() === "skill.md");
   if (!other) throw new Error("It has no SKILL.md. Add one.");
   return join(folder, other.name);
+}
+
+const KEYS = ["name", "description", "whentouse", "disablemodelinvocation"];
+
+/** Throws a message for the file's author if the text is not a skill. Keys that name tools or models are ignored. */
+export function parseSkill(text: string) {
+  const { fields, body } = readFrontmatter(text, (key) => KEYS.includes(foldKey(key)));
+  const description = textField(fields, "description");
+  if (!description) throw new Error('It has no description. Add "description:", saying when to use it.');
+  return {
+    description: `${description} ${textField(fields, "whentouse")}`.replace(/\s+/g, " ").trim(),
+    manual: /^(true|yes|on|1)$/i.test(textField(fields, "disablemodelinvocation")),
+    text: body,
+  };
+}
+
+/** As the model gets it, in at most `chars` characters. */
+export function skillText({ name, path, text }: LoadedSkill, chars: number): string {
+  const lines = [
+    `Skill ${name}.`,
+    path && `Its files are in ${dirname(path)}, where its relative paths start.`,
+    text.includes("$ARGUMENTS") && path && "$ARGUMENTS stands for what the person asked.",
+  ];
+  const whole = `${lines.filter(Boolean).join(" ")}\n\n${text}`;
+  if (whole.length <= chars) return whole;
+  const mark = `\n[Cut to fit.${path ? ` Read the rest in ${path}.` : ""}]`;
+  return head(whole, Math.max(0, chars - mark.length)) + mark;
 }

@@ -1,2 +1,2 @@
+export { parseSkill } from "./files.ts";
 export { SkillLibrary } from "./library.ts";
-export { parseSkill } from "./parse.ts";

@@ -1,16 +1,21 @@
-import { existsSync } from "node:fs";
-import { messageOf } from "../../lib/errors.ts";
-import type { ProjectContext } from "../../runtime/project.ts";
-import { BUILT_IN_SKILLS } from "./built-in.ts";
-import type { Candidate, LoadedSkill } from "./files.ts";
-import type { SkillList } from "./schemas.ts";
-import { skillFolders } from "./sources.ts";
+/** Finds the skills of a project, and chooses between those that have the same name. */
 
-/** The skills of one set-up. Each is read when it is first asked for, and once. */
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { messageOf } from "../../lib/errors.ts";
+import { variantFolder } from "../../lib/home.ts";
+import { partPaths } from "../../runtime/plugins.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
+import type { Candidate, LoadedSkill } from "./files.ts";
+import pluginAuthoring from "./plugin-authoring.md" with { type: "text" };
+import type { Skill, SkillList } from "./schemas.ts";
+
+/** The skills of a project. Each is read once, when it is first asked for. */
 export class SkillLibrary {
-  /** Of what has been read so far. */
+  /** Only those of the skills that have been read so far. */
   readonly problems: SkillList["problems"] = [];
-  /** By name, the strongest first. */
+  /** By name. Of those with one name, the first that loads wins. */
   readonly #candidates: Map<string, Candidate[]>;
   readonly #read = new Map<string, LoadedSkill | undefined>();
 
@@ -21,13 +26,14 @@ export class SkillLibrary {
       .filter(({ path }) => existsSync(path))
       .reverse()
       .flatMap((folder) => {
+        // Most launches have no folder of skills, and a prompt section cannot wait for an `import()`.
         const { candidatesIn }: typeof import("./files.ts") = require("./files.ts");
         return candidatesIn(folder, project.boundary, this.problems);
       });
-    this.#candidates = Map.groupBy([...onDisk, ...BUILT_IN_SKILLS], ({ name }) => name);
+    this.#candidates = Map.groupBy([...onDisk, BUILT_IN_SKILL], ({ name }) => name);
   }
 
-  /** Those of the strongest source first. A name may turn out to give no skill. */
+  /** Those of the source with the highest priority first. A name may turn out to give no skill. */
   get names(): string[] {
     return [...this.#candidates.keys()];
   }
@@ -52,9 +58,9 @@ export class SkillLibrary {
   }
 
   #firstThatLoads(candidates: Candidate[]): LoadedSkill | undefined {
-    for (const [place, { folder, read }] of candidates.entries()) {
+    for (const [index, { folder, read }] of candidates.entries()) {
       try {
-        return { ...read(), overrides: candidates.slice(place + 1).map(({ folder }) => folder) };
+        return { ...read(), overrides: candidates.slice(index + 1).map(({ folder }) => folder) };
       } catch (error) {
         this.problems.push({ path: folder, problem: messageOf(error) });
       }
@@ -62,3 +68,42 @@ export class SkillLibrary {
     return undefined;
   }
 }
+
+export interface SkillFolder extends Pick<Skill, "source" | "plugin"> {
+  path: string;
+  pluginFolder?: string;
+}
+
+/** The folders that may hold skills. A later one wins. */
+function skillFolders({ boundary: { home, root, enclosure }, plugins, variant }: ProjectContext): SkillFolder[] {
+  const within = (source: Skill["source"], ...folders: string[]) =>
+    folders.map((folder) => ({ source, plugin: null, path: join(folder, "skills") }));
+  return [
+    ...plugins.flatMap(({ name, folder }) =>
+      partPaths(folder, "skills").map((path) => ({
+        source: "plugin" as const,
+        plugin: name,
+        pluginFolder: folder,
+        path,
+      })),
+    ),
+    ...(enclosure ? [] : within("home", join(homedir(), ".claude"), join(homedir(), ".agents"), home)),
+    ...within("project", join(root, ".claude"), join(root, ".agents"), join(root, ".xingular")),
+    ...(variant ? within("variant", variantFolder(home, variant)) : []),
+  ];
+}
+
+/** Its description is in every session's first request. */
+const BUILT_IN_SKILL: Candidate = {
+  name: "plugin-authoring",
+  folder: "built-in",
+  read: () => ({
+    name: "plugin-authoring",
+    description: "Write a skill, prompt template, profile or plugin for this agent.",
+    text: pluginAuthoring,
+    source: "built-in",
+    plugin: null,
+    path: null,
+    manual: false,
+  }),
+};

@@ -1,17 +1,21 @@
 import * as z from "zod";
 import { defineMethod } from "../../runtime/method.ts";
 import { ProjectParams, projectContextAt, withRunOptions } from "../../runtime/project.ts";
-import { findSkill } from "./find.ts";
+import type { Services } from "../../runtime/services.ts";
 import { SkillLibrary } from "./library.ts";
 import { Skill, SkillList } from "./schemas.ts";
+import { findSkill } from "./use.ts";
+
+const libraryAt = async ({ cwd, ...options }: z.output<typeof ProjectParams>, services: Services) =>
+  new SkillLibrary(await withRunOptions(projectContextAt(cwd, services), options));
 
 export const methods = {
   "skills.list": defineMethod({
     description: "Lists the skills that the next run would have, and the folders that gave none.",
     params: ProjectParams,
     result: SkillList,
-    async handle({ cwd, ...options }, { services }) {
-      const library = new SkillLibrary(await withRunOptions(projectContextAt(cwd, services), options));
+    async handle(params, { services }) {
+      const library = await libraryAt(params, services);
       return { skills: library.all().map(({ text, ...skill }) => skill), problems: library.problems };
     },
   }),
@@ -20,9 +24,7 @@ export const methods = {
     description: "Gives one skill with its text, as the model would get it.",
     params: ProjectParams.extend({ name: z.string().max(200) }),
     result: Skill.extend({ text: z.string() }),
-    handle: async ({ name, cwd, ...options }, { services }) =>
-      services.redactor.redactDeep(
-        findSkill(new SkillLibrary(await withRunOptions(projectContextAt(cwd, services), options)), name),
-      ),
+    handle: async ({ name, ...params }, { services }) =>
+      services.redactor.redactDeep(findSkill(await libraryAt(params, services), name)),
   }),
 };

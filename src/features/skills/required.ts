@@ -1,14 +1,20 @@
-import type { Section } from "../../agent/prompt/sections.ts";
-import { typedName } from "../../lib/text.ts";
-import type { Run } from "../../runtime/feature.ts";
-import type { SkillLibrary } from "./library.ts";
-import { mentionsIn } from "./mentions.ts";
-import { skillText } from "./words.ts";
+/** Puts the skills that a request requires, by `$name` or by option, into the prompt. */
 
-const ORDER =
+import type { Section } from "../../agent/prompt/sections.ts";
+import { NAME, typedName } from "../../lib/text.ts";
+import type { Run } from "../../runtime/feature.ts";
+import { skillText } from "./files.ts";
+import type { SkillLibrary } from "./library.ts";
+
+const HEADING =
   "The person requires these skills for this request. Follow each of them. They change no tool and no permission.";
 
-export function requiredSection(run: Run, asked: string, library: SkillLibrary): Section[] {
+export function requiredSection(
+  run: Run,
+  asked: string,
+  library: SkillLibrary,
+  warn: (code: string, text: string) => void,
+): Section[] {
   const mentioned = mentionsIn(asked).filter((name) => library.has(name) && mayName(run, name, library));
   const names = [...new Set([...run.config.requiredSkills.map(typedName), ...mentioned])];
   if (names.length === 0) return [];
@@ -21,21 +27,21 @@ export function requiredSection(run: Run, asked: string, library: SkillLibrary):
     return { name, skill, text };
   });
   // The shortest are served first, and leave what they do not need to the longer ones.
-  let left = budget - ORDER.length;
-  for (const [place, block] of blocks.toSorted((a, b) => a.text.length - b.text.length).entries()) {
-    const share = Math.floor(left / (blocks.length - place)) - 2;
-    if (!block.skill) warnOnce(run, "skill_missing", missing(block.name));
+  let left = budget - HEADING.length;
+  for (const [index, block] of blocks.toSorted((a, b) => a.text.length - b.text.length).entries()) {
+    const share = Math.floor(left / (blocks.length - index)) - 2;
+    if (!block.skill) warn("skill_missing", missing(block.name));
     else if (block.text.length > share) {
       block.text = skillText(block.skill, share);
-      warnOnce(run, "section_cut", `Too long for this model's window: the end was cut from the skill ${block.name}.`);
+      warn("section_cut", `Too long for this model's window: the end was cut from the skill ${block.name}.`);
     }
     left -= block.text.length + 2;
   }
-  const text = [ORDER, ...blocks.map(({ text }) => text)].join("\n\n");
+  const text = [HEADING, ...blocks.map(({ text }) => text)].join("\n\n");
   return [{ id: "required-skills", order: 750, budget, text, occasion: `${run.runId} ${mentioned.length}` }];
 }
 
-/** A brief is a model's words, so it cannot call up a skill that only the person may, unless the person did. */
+/** A model writes a subagent's brief. So the brief can require a manual skill only if the person did. */
 function mayName(run: Run, name: string, library: SkillLibrary): boolean {
   const parent = run.parent;
   if (!parent || !library.get(name)?.manual) return true;
@@ -43,10 +49,16 @@ function mayName(run: Run, name: string, library: SkillLibrary): boolean {
   return named.includes(name) && mayName(parent, name, library);
 }
 
-const warnings = () => new Set<string>();
+/** A word starts after anything that could not be part of one. A backslash keeps it text. */
+const MENTION = new RegExp(
+  String.raw`(?:(?<![\p{L}\p{N}_$\\])\$|^[^\S\r\n]*/[Ss][Kk][Ii][Ll][Ll]:(?<isCommand>))(?<word>${NAME.source})(?![\p{L}\p{N}_])`,
+  "gmu",
+);
 
-function warnOnce(run: Run, code: string, text: string) {
-  const said = run.once(warnings);
-  if (!said.has(text)) run.notice("warning", code, text);
-  said.add(text);
+/** The words of a message that would require a skill of that name, in order. `$HOME` is a variable, whatever is installed. */
+export function mentionsIn(message: string): string[] {
+  return [...message.matchAll(MENTION)].flatMap(({ groups: { word = "", isCommand } = {} }) => {
+    const isVariable = isCommand === undefined && /^[A-Z_][A-Z\d_]*$/.test(word);
+    return isVariable ? [] : word.toLowerCase();
+  });
 }

@@ -1,11 +1,10 @@
 /** /skills, and completion of `$name` in the draft. */
 
-import { basename } from "node:path";
 import { completeName } from "../../ui/slash-commands.ts";
 import { type Mount, projectParams, type TerminalContext } from "../../ui/terminal/context.ts";
 import type { Page, Row, RowAction } from "../../ui/terminal/page.ts";
-import { facts, MARKS } from "../../ui/terminal/page-words.ts";
-import type { Skill, SkillList } from "./schemas.ts";
+import { facts, problemRow } from "../../ui/terminal/page-words.ts";
+import type { Skill } from "./schemas.ts";
 
 export const mount: Mount = (context) => {
   context.addTab("skills", skillsPage);
@@ -63,15 +62,6 @@ function skillRow(
     ],
   };
 }
-
-const problemRow = ({ path, problem }: SkillList["problems"][number]): Row => ({
-  id: path,
-  group: "Not loaded",
-  mark: MARKS.bad,
-  label: basename(path),
-  about: problem,
-  detail: () => facts({ Problem: problem, Path: path }),
-});
 
 /** Enter chooses from an open menu, so it stays closed for a price, a variable and a shell command. */
 async function completeSkill(context: TerminalContext, typed: string) {

@@ -1,8 +1,7 @@
-import type { SubagentLimits } from "../../protocol/run-config.ts";
 import type { Feature } from "../../runtime/feature.ts";
-import { subagentSections } from "./sections.ts";
-import { spawnSubagentTool } from "./spawn-subagent.ts";
-import { deliverUncollected, waitSubagentsTool } from "./wait-subagents.ts";
+import { resolveSubagentLimits } from "./children.ts";
+import { subagentSections } from "./profiles.ts";
+import { deliverUncollected, spawnSubagentTool, waitSubagentsTool } from "./tools.ts";
 
 export const subagents = {
   id: "subagents",
@@ -16,15 +15,3 @@ export const subagents = {
     previous ? undefined : { subagents: resolveSubagentLimits(options.subagents) },
   attach: (run) => ({ sections: () => subagentSections(run), beforeStop: () => deliverUncollected(run) }),
 } satisfies Feature;
-
-export function resolveSubagentLimits(given: Partial<SubagentLimits> = {}): SubagentLimits {
-  const clamp = (count: number, most = 50) => Math.max(0, Math.min(most, Math.floor(count)));
-  const byProfile = Object.entries({ worker: 2, explorer: 3, ...given.maxByProfile });
-  return {
-    maxChildren: clamp(given.maxChildren ?? 4),
-    maxByProfile: Object.fromEntries(byProfile.map(([name, count]) => [name, clamp(count)])),
-    maxOther: clamp(given.maxOther ?? 1),
-    maxUnprofiled: clamp(given.maxUnprofiled ?? 1),
-    maxDepth: clamp(given.maxDepth ?? 1, 3),
-  };
-}

@@ -5,7 +5,7 @@ import { XagentError } from "../../protocol/errors.ts";
 import { RunRecord } from "../../protocol/records.ts";
 import { waitForRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { pickChildren } from "./family.ts";
+import { pickChildren } from "./children.ts";
 import { spawnChild } from "./spawn.ts";
 
 const results = defineMethod({

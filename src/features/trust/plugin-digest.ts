@@ -1,6 +1,6 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import type { Plugin } from "../../protocol/run-config.ts";
-import { pluginMeter } from "../../runtime/plugins.ts";
+import { pluginSizeCheck } from "../../runtime/plugins.ts";
 import type { Store } from "../../store/store.ts";
 
 /** What git, installers, interpreters and Finder fill by themselves. The lock files beside them do count. */
@@ -32,7 +32,7 @@ export function pluginDigest(
     return last.digest;
 
   const paths: string[] = [];
-  const measure = pluginMeter(folder);
+  const measure = pluginSizeCheck(folder);
   const digest = folderDigest(folder, (path) => {
     measure(path);
     paths.push(path.slice(folder.length));

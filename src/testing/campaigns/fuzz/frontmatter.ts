@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { isProfileKey } from "../../../features/agents/profiles/keys.ts";
-import { parseProfile } from "../../../features/agents/profiles/parse.ts";
-import { Profile } from "../../../features/agents/profiles/schemas.ts";
-import { parseSkill } from "../../../features/skills/parse.ts";
+import { parseProfile } from "../../../features/agents/files.ts";
+import { isProfileKey } from "../../../features/agents/restrictions.ts";
+import { Profile } from "../../../features/agents/schemas.ts";
+import { parseSkill } from "../../../features/skills/files.ts";
 import { readFrontmatter } from "../../../lib/frontmatter.ts";
 import { attempt, fuzzText } from "./mutate.ts";
 

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
 import { resolveLimits } from "../../runtime/run-config.ts";
-import { childPins } from "./child-pins.ts";
-import { resolveSubagentLimits } from "./feature.ts";
+import { resolveSubagentLimits } from "./children.ts";
+import { childConfig } from "./spawn.ts";
 
 const TOOLS = ["read", "write", "edit", "bash", "web_fetch", "ask_user", "spawn_subagent", "ticket"];
 const OPTIONAL = { web: ["web_fetch"] };
@@ -44,7 +44,7 @@ test("a child never has more than its parent, at any depth", async () => {
   const property = fc.property(parents, fc.array(children, { minLength: 1, maxLength: 3 }), (top, line) => {
     let parent = top;
     for (const child of line) {
-      const { config, unavailableTools } = childPins(parent, child, OPTIONAL);
+      const { config, unavailableTools } = childConfig(parent, child, OPTIONAL);
       for (const list of [parent.tools, child.tools, child.profile?.tools]) {
         expect(config.tools.filter((tool) => list && !list.includes(tool))).toEqual([]);
       }
@@ -87,9 +87,9 @@ test("a list that names edit covers apply_patch", () => {
     limits: {},
     subagents: resolveSubagentLimits(),
   };
-  expect(childPins(parent, { tools: ["edit"] }, {})).toMatchObject({
+  expect(childConfig(parent, { tools: ["edit"] }, {})).toMatchObject({
     config: { tools: ["apply_patch"] },
     unavailableTools: [],
   });
-  expect(childPins(parent, { profile: { disallowedTools: ["edit"] } }, {}).config.tools).toEqual(["read"]);
+  expect(childConfig(parent, { profile: { disallowedTools: ["edit"] } }, {}).config.tools).toEqual(["read"]);
 });

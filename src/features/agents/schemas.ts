@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Effort } from "../../../protocol/run-config.ts";
+import { Effort } from "../../protocol/run-config.ts";
 
 export const ProfileColor = z.enum(["blue", "green", "yellow", "red", "magenta", "cyan", "orange", "purple"]);
 export type ProfileColor = z.infer<typeof ProfileColor>;

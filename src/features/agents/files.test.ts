@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { parseProfile } from "./parse.ts";
+import { parseProfile, renderProfile } from "./files.ts";
 
 const FILE = { name: "reviewer", source: "project", path: "/reviewer.md" } as const;
 const parse = (...lines) => parseProfile(`---\ndescription: Reviews: code\n${lines.join("\n")}\n---\nReview.`, FILE);
@@ -180,4 +180,29 @@ test("whatever a tools line holds, it allows only tools that it names", () =>
     fc.property(fc.string(), fc.constantFrom("Read, ", "[Read, ", "\n  - Read\n  - "), (noise, lead) => {
       expect(["read"]).toEqual(expect.arrayContaining(usableOrNone(`tools: ${lead}${noise}`)));
     }),
+  ));
+
+const restrictionLines = fc.subarray([
+  "tools: Read, Bash, Bash(git diff:*), WebFetch, deploy, all except Edit, Write",
+  "disallowedTools: Edit, KillShell, mcp__db__*",
+  "permission: { webfetch: deny }",
+  "readonly: true",
+  "plugins: []",
+  "model: sonnet",
+  "effort: low",
+  "variant: web@2",
+  "color: red",
+]);
+
+test("a copy reads back as the same profile", () =>
+  fc.assert(
+    fc.property(fc.string({ unit: "grapheme" }), restrictionLines, (words, lines) => {
+      const description = JSON.stringify(`Does: ${words}\n---\ntools: *`);
+      const original = parseProfile(
+        `---\ndescription: ${description}\n${lines.join("\n")}\n---\nRole\n\n---\nMore`,
+        FILE,
+      );
+      expect({ ...parseProfile(renderProfile(original), FILE), warnings: [] }).toEqual({ ...original, warnings: [] });
+    }),
+    { seed: 5 },
   ));

@@ -1,3 +1,5 @@
+/** The profiles that come with xagent. */
+
 import type { Profile } from "./schemas.ts";
 
 export const READING_TOOLS = ["read", "ls", "grep", "find"];

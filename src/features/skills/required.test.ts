@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { mentionsIn } from "./mentions.ts";
+import { mentionsIn } from "./required.ts";
 
 test.each([
   ["$review this, then $pdf-tools.", ["review", "pdf-tools"]],

@@ -1,0 +1,196 @@
+/** Reads, parses and writes profile files. */
+
+import { messageOf } from "../../lib/errors.ts";
+import { type Field, foldKey, isFence, readFrontmatter, splitKey } from "../../lib/frontmatter.ts";
+import { firstLine } from "../../lib/text.ts";
+import { type Boundary, Effort } from "../../protocol/run-config.ts";
+import { expandPathVariables, listMarkdownFiles, readMarkdownFile } from "../../runtime/markdown-files.ts";
+import { BUILT_IN_PROFILES } from "./built-in.ts";
+import type { ProfileFolder } from "./profiles.ts";
+import { isProfileKey, RESTRICT, restrictionOf, type Setting, settingOf } from "./restrictions.ts";
+import {
+  NAME_RULE,
+  type Profile,
+  ProfileColor,
+  type ProfileList,
+  ProfileName,
+  type ProfileProblem,
+} from "./schemas.ts";
+import { ToolAccess } from "./tool-access.ts";
+
+const MAX_FILES = 500;
+
+/** Null marks a name whose file is broken and may hold a restriction. No other profile may take that name. */
+type Names = Map<string, Profile | null>;
+
+type ProfileFile = Pick<Profile, "name" | "source" | "path">;
+
+export function readProfiles(folders: ProfileFolder[], boundary: Boundary): ProfileList {
+  const names: Names = new Map(BUILT_IN_PROFILES.map((profile) => [profile.name, profile]));
+  const problems: ProfileProblem[] = [];
+  for (const folder of folders) {
+    for (const [name, profile] of readFolder(folder, boundary, names, problems)) names.set(name, profile);
+  }
+  return { profiles: [...names.values()].filter((profile) => profile !== null), problems };
+}
+
+function readFolder(folder: ProfileFolder, boundary: Boundary, earlier: Names, problems: ProfileProblem[]): Names {
+  const { source } = folder;
+  const isThirdParty = source === "claude" || source === "plugin";
+  const found: Names = new Map();
+  let files: ReturnType<typeof listMarkdownFiles> = [];
+  try {
+    files = listMarkdownFiles(folder.path, boundary, { nested: isThirdParty });
+  } catch (error) {
+    problems.push({ path: folder.path, source, problem: messageOf(error) });
+  }
+  // Another agent's files, and a plugin's, only fill the names that nobody took.
+  if (isThirdParty) files = files.filter(({ name }) => !earlier.has(name));
+
+  for (const { name, path } of files.slice(0, MAX_FILES)) {
+    let text: string | undefined;
+    try {
+      text = readMarkdownFile(path, boundary);
+      if (!ProfileName.safeParse(name).success) throw new Error(`Rename it: a profile's name ${NAME_RULE}.`);
+      if (found.has(name)) throw new Error(`Another file in ${folder.path} has the same name. Rename one.`);
+      found.set(
+        name,
+        parseProfile(expandPathVariables(text, { PLUGIN_ROOT: folder.pluginFolder }), { name, source, path }),
+      );
+    } catch (error) {
+      const withholds = text === undefined || mayRestrict(text);
+      const note = withholds && (found.get(name) ?? earlier.get(name)) ? ` Meanwhile, no "${name}" is offered.` : "";
+      const ownsName = ProfileName.safeParse(name).success && files.find((file) => file.name === name)?.path === path;
+      problems.push({ path, source, problem: messageOf(error) + note, ...(ownsName && { name }) });
+      if (withholds) found.set(name, null);
+    }
+  }
+  if (files.length > MAX_FILES) {
+    problems.push({
+      path: folder.path,
+      source,
+      problem: `Only its first ${MAX_FILES} profiles were read. Remove some.`,
+    });
+    for (const { name } of files.slice(MAX_FILES)) found.set(name, null);
+  }
+  return found;
+}
+
+const MAX_WARNINGS = 20;
+
+const restrictionIn = (line: string) => restrictionOf(splitKey(line)?.key ?? "");
+
+/** Whether a file that could not be understood may have been meant to take something away. */
+const mayRestrict = (text: string) =>
+  text.split(/[\r\n,{]/).some((line) => restrictionIn(line) ?? restrictionOf(line.trim().split(/\s/, 1)[0] ?? ""));
+
+/** Throws a message for the file's author if the text is not a profile. */
+export function parseProfile(text: string, file: ProfileFile): Profile {
+  const { fields, body } = readFrontmatter(text, isProfileKey);
+  refuseRestrictionInBody(body);
+  const access = new ToolAccess();
+  for (const field of fields) {
+    const restriction = restrictionOf(field.key);
+    if (restriction) RESTRICT[restriction](field, access);
+  }
+  const settings = readSettings(fields, file.name, access.warnings);
+  return {
+    ...file,
+    ...settings,
+    role: body,
+    ...access.result(),
+    warnings: [...access.warnings].slice(0, MAX_WARNINGS),
+  };
+}
+
+/** A --- inside a description, or one line too early, leaves the keys after it in the role, where they do nothing. */
+function refuseRestrictionInBody(body: string) {
+  const lines = (body.split(/```|~~~/, 1)[0] ?? "").split("\n");
+  const suspects = lines.slice(0, 1);
+  let isAboveFence = false;
+  for (const line of lines.toReversed()) {
+    if (isFence(line) || line.trim() === "") isAboveFence = isFence(line);
+    else if (isAboveFence) suspects.push(line);
+  }
+  const lost = suspects.find((line) => /^[a-z]/.test(line) && restrictionIn(line));
+  if (lost) throw new Error(`"${splitKey(lost)?.key}" comes after the --- that ends the frontmatter. Move it above.`);
+}
+
+/** None of these restricts, so one that cannot be used is a warning. */
+function readSettings(fields: Field[], name: string, warnings: Set<string>) {
+  const text = (setting: Setting) => {
+    const [field, repeat] = fields.filter(({ key }) => settingOf(key) === setting);
+    if (repeat) warnings.add(`"${repeat.key}" is given again on line ${repeat.line}. The first is used.`);
+    if (!field || field.value === null) return null;
+    if (typeof field.value === "string") return field.value.trim() || null;
+    warnings.add(`"${field.key}" is not text, and is ignored.`);
+    return null;
+  };
+  const own = (setting: Setting) => {
+    const value = text(setting);
+    return value === null || /^(inherit|default|null|~)$/i.test(value) ? null : value;
+  };
+  const oneOf = <Option extends string>(setting: Setting, options: Option[]) => {
+    const value = own(setting);
+    const option = options.find((option) => option === value?.toLowerCase()) ?? null;
+    if (value && !option) warnings.add(`The ${setting} "${value}" is ignored. Choose from: ${options.join(", ")}.`);
+    return option;
+  };
+
+  const description = text("description");
+  if (!description) throw new Error('It has no description. Add "description:", saying when to use it.');
+  const declared = text("name") ?? name;
+  if (declared !== name) warnings.add(`Its name is "${name}", after its file, and not "${declared}".`);
+  const variant = own("variant");
+  if (variant && !/^[\w.-]+(@[\w.-]+)?$/.test(variant)) {
+    throw new Error(`The variant "${variant}" cannot be understood. Write <scope>, <scope>@<version> or none.`);
+  }
+  const color = oneOf("color", ProfileColor.options) ?? "blue";
+  return { description, color, variant, model: own("model"), effort: oneOf("effort", Effort.options) };
+}
+
+const VARIANT_KEYS = ["name", "description", "color"];
+
+/** A variant's profile holds only instructions, so it cannot change a child's tools, model or variant. */
+export function parseInstructionsOnly(written: string, file: ProfileFile): Profile {
+  const { name } = file;
+  if (!ProfileName.safeParse(name).success) throw new Error(`Rename it: a profile's name ${NAME_RULE}.`);
+  if (BUILT_IN_PROFILES.some((profile) => profile.name === name))
+    throw new Error("Rename it: a built-in profile has that name.");
+
+  const text = withFrontmatter(written);
+  const refused = readFrontmatter(text, isProfileKey).fields.filter(({ key }) => !VARIANT_KEYS.includes(foldKey(key)));
+  if (refused.length > 0) {
+    throw new Error(`A variant's subagent has instructions only. Remove: ${refused.map(({ key }) => key).join(", ")}.`);
+  }
+  const profile = parseProfile(text, file);
+  if (!profile.role) throw new Error("Its AGENT.md has no instructions. Write some.");
+  return { ...profile, variant: "none" };
+}
+
+/** Without frontmatter, the first line says what the subagent is for. */
+function withFrontmatter(text: string): string {
+  const opening = firstLine(text, 200);
+  if (isFence(opening)) return text;
+  return `---\ndescription: ${JSON.stringify(opening.replace(/^#+\s*/, "") || "None")}\n---\n${text}`;
+}
+
+export const TEMPLATE = `---
+description: Say here, in one line, what this profile is for.
+# Allowlists. Without one, the subagent has all that its parent has.
+tools: read, ls, grep, find
+plugins: []
+---
+
+Describe the role here: what to do, how to go about it, and what to report.
+`;
+
+/** A file that reads back as the same profile. It has no `name`, so renaming the file is enough. */
+export function renderProfile(profile: Profile): string {
+  const { description, color, tools, plugins, variant, model, effort, role } = profile;
+  const disallowedTools = profile.disallowedTools.length > 0 ? profile.disallowedTools : null;
+  const lines = Object.entries({ description, color, tools, disallowedTools, plugins, variant, model, effort })
+    .filter(([, value]) => value !== null)
+    .map(([key, value]) => `${key}: ${JSON.stringify(value)}\n`);
+  return `---\n${lines.join("")}---\n\n${role}\n`;
+}

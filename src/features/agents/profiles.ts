@@ -1,0 +1,39 @@
+/** Finds a project's subagent profiles. Every launch loads this. */
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Boundary } from "../../protocol/run-config.ts";
+import { partPaths } from "../../runtime/plugins.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
+import { BUILT_IN_PROFILES } from "./built-in.ts";
+import type { Profile, ProfileList } from "./schemas.ts";
+
+export function loadProfiles({ boundary, plugins }: ProjectContext): ProfileList {
+  const folders = Object.entries(profileFolders(boundary))
+    .map(([source, path]) => ({ source, path }) as ProfileFolder)
+    .filter(({ source, path }) => !(boundary.enclosure && source === "home") && existsSync(path));
+  for (const { folder } of plugins)
+    for (const path of partPaths(folder, "agents")) folders.push({ source: "plugin", path, pluginFolder: folder });
+  if (folders.length === 0) return { profiles: [...BUILT_IN_PROFILES], problems: [] };
+  return files().readProfiles(folders, boundary);
+}
+
+/** Throws a message for the file's author. */
+export const parseVariantProfile = (text: string, name: string, path: string) =>
+  files().parseInstructionsOnly(text, { name, source: "variant", path });
+
+// Most launches have no profile files, and a prompt section cannot wait for an `import()`.
+const files = (): typeof import("./files.ts") => require("./files.ts");
+
+export interface ProfileFolder {
+  source: Exclude<Profile["source"], "built-in" | "variant">;
+  path: string;
+  pluginFolder?: string;
+}
+
+/** In the order in which they are read. */
+export const profileFolders = ({ home, root }: Boundary): Record<"home" | "project" | "claude", string> => ({
+  home: join(home, "agents"),
+  project: join(root, ".xingular", "agents"),
+  claude: join(root, ".claude", "agents"),
+});

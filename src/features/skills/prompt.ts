@@ -1,0 +1,56 @@
+/** The prompt's sections on skills: the list of them, and those that a request requires. */
+
+import type { Section } from "../../agent/prompt/sections.ts";
+import { cutEnd } from "../../lib/text.ts";
+import type { Run, RunHooks } from "../../runtime/feature.ts";
+import type { LoadedSkill } from "./files.ts";
+import { SkillLibrary } from "./library.ts";
+
+const MAX_LIST_CHARS = 12_000;
+/** Keeps a launch quick when most skills are manual or broken, and so never fill the list. */
+const MAX_READ = 200;
+
+const HEADING = "When a task fits one of these skills, load it with the skill tool first.";
+const moreThan = (count: number) => `About ${count} more are installed. Search them with the tool's query.`;
+
+export function attachSkills(run: Run): RunHooks {
+  const { tools, requiredSkills } = run.config;
+  // Read once a run, so that the sections stay the same while the model edits a skill.
+  let loaded: SkillLibrary | undefined;
+  const library = () => (loaded ??= new SkillLibrary(run.project));
+  const warned = new Set<string>();
+  function warnOnce(code: string, text: string) {
+    if (!warned.has(text)) run.notice("warning", code, text);
+    warned.add(text);
+  }
+  return {
+    sections() {
+      const sections = tools.includes("skill") ? listSection(library(), run.window.instructionChars) : [];
+      const asked = run.asked();
+      if (requiredSkills.length === 0 && !/\$|\/skill:/i.test(asked)) return sections;
+      // Few requests name a skill, and a section cannot wait for an `import()`.
+      const { requiredSection }: typeof import("./required.ts") = require("./required.ts");
+      return [...sections, ...requiredSection(run, asked, library(), warnOnce)];
+    },
+  };
+}
+
+function listSection(library: SkillLibrary, instructionChars: number): Section[] {
+  const budget = Math.min(MAX_LIST_CHARS, Math.floor(instructionChars / 3));
+  const { names } = library;
+  let left = budget - HEADING.length - moreThan(names.length).length - 1;
+  const lines: string[] = [];
+  for (const [index, name] of names.entries()) {
+    const skill = library.get(name);
+    const line = skill && !skill.manual ? skillLine(skill) : "";
+    left -= line.length + 1;
+    if (left < 0 || index === MAX_READ) {
+      lines.push(moreThan(names.length - index));
+      break;
+    }
+    if (line) lines.push(line);
+  }
+  return lines.length > 0 ? [{ id: "skills", order: 500, budget, text: [HEADING, ...lines].join("\n") }] : [];
+}
+
+export const skillLine = ({ name, description }: LoadedSkill) => `- ${name}: ${cutEnd(description, 400)}`;
