@@ -2,7 +2,6 @@ import { accounts } from "../features/accounts/feature.ts";
 import { agents } from "../features/agents/feature.ts";
 import { branches } from "../features/branches/feature.ts";
 import { browser } from "../features/browser/feature.ts";
-import { changes } from "../features/changes/feature.ts";
 import { checklist } from "../features/checklist/feature.ts";
 import { commands } from "../features/commands/feature.ts";
 import { decisions } from "../features/decisions/feature.ts";
@@ -61,7 +60,6 @@ export const FEATURES = [
   wiki,
   lessons,
   runs,
-  changes,
   worktrees,
   workspace,
   decisions,

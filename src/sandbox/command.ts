@@ -166,7 +166,7 @@ export async function confinementOf(command: Command, { env }: Pick<SandboxConte
 }
 
 /** What is the same for all commands with one boundary. Create one for each run, and pass it with each command. */
-export interface CommandCache {
+interface CommandCache {
   refusals: Map<CommandScope, Refusal | undefined>;
   environments: Map<string, Env>;
   proxyVariables: Map<string, Env>;

@@ -1,106 +1,122 @@
-import * as z from "zod";
+/** A call of `bash`: the effect that the gate decides on, and then the command itself. */
+
+import { hostOf } from "../../agent/permissions.ts";
+import type { Effect, ToolOutput } from "../../agent/tool.ts";
 import { isFolder, isWithinAny } from "../../lib/paths.ts";
 import type { Run } from "../../runtime/feature.ts";
-import { defineTool } from "../../runtime/tool.ts";
+import type { RunningContext } from "../../runtime/tool.ts";
 import { exactGrant, grantedPath } from "../../sandbox/boundary/grants.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { userFolders } from "../../sandbox/boundary/policy.ts";
-import { grantedRule } from "../../sandbox/network/rules.ts";
+import { type Command, confinementOf, newCommandCache } from "../../sandbox/command.ts";
+import { ANY_HOST, grantedRule, isRestricted, netGrant, parseDestination } from "../../sandbox/network/rules.ts";
+import { findSandbox } from "../../sandbox/platform/find.ts";
 import { asCommandsSee } from "../../sandbox/scratch.ts";
+import { startJob } from "./jobs.ts";
+import { resultOf } from "./result.ts";
+import { Shell, waitAtMost } from "./shell.ts";
 import { shells } from "./shells.ts";
+import type { BashInput } from "./tools.ts";
 
-/** Linux passes no argument longer than 128 KB. */
-const MAX_COMMAND_BYTES = 128_000;
-export const MAX_TIMEOUT_SECONDS = 900;
+const SHORTEST_WAIT_MS = 50;
 
-const Input = z
-  .object({
-    command: z
-      .string()
-      .refine((text) => text.trim() !== "", "is empty")
-      .refine((text) => !text.includes("\0"), "cannot hold a NUL character")
-      .refine(
-        (text) => Buffer.byteLength(text) <= MAX_COMMAND_BYTES,
-        "is over 128 KB: write it to a file and run that",
-      ),
-    cwd: z
-      .string()
-      .max(4_096)
-      .refine((text) => !text.includes("\0"), "cannot hold a NUL character")
-      .optional(),
-    scope: z.enum(["read", "workspace", "outside"]).default("workspace"),
-    grants: z.array(z.string()).default([]),
-    timeout: z
-      .number()
-      .positive()
-      .max(MAX_TIMEOUT_SECONDS, "is in seconds, and at most 900: for longer work use background")
-      .default(120),
-    background: z.boolean().default(false),
-    tty: z.boolean().default(false),
-  })
-  .refine(
-    ({ scope, grants }) => scope !== "read" || grants.length === 0,
-    'scope "read" takes no grants: leave scope out',
-  );
+export async function effectOfBash(input: BashInput, run: Run): Promise<Effect> {
+  const { scope, command: text } = input;
+  const { workingDirectory, sandbox: boundary } = run.config;
+  const cwd = input.cwd ? asCommandsSee(input.cwd, run) : workingDirectory;
+  if (input.cwd && (isHidden(boundary, cwd) || !isFolder(cwd))) {
+    throw new Error(`cwd: there is no folder ${input.cwd} to run in. A path is from ${workingDirectory}.`);
+  }
+  const command = {
+    text,
+    scope,
+    grants: await grantsOf(input.grants, text, run),
+    cwd,
+    boundary,
+    cache: run.once(newCommandCache),
+  };
+  const { grants, refusal } = await confinementOf(command, run.services);
+  const isElsewhere = cwd !== workingDirectory;
+  const why = [
+    scope === "outside" && "The command asks to run outside the sandbox",
+    isElsewhere && `It runs in ${cwd}`,
+  ];
+  return {
+    kind: scope,
+    command: text,
+    subject: `command:${text}${isElsewhere ? ` (in ${cwd})` : ""}`,
+    ...(isElsewhere && { reads: [cwd] }),
+    grants,
+    why: why.filter(Boolean).join(". ") || undefined,
+    instead: shells.get(run.sessionId)?.wantedGrants,
+    refusal,
+  };
+}
 
 /** What the run may already do needs no grant. */
 async function grantsOf(names: string[], text: string, run: Run): Promise<string[]> {
   const { sandbox, workingDirectory } = run.config;
   let exact = names.map((name) => exactGrant(name, workingDirectory, sandbox));
-  if (exact.some(grantedRule)) exact = await (await import("./net-grants.ts")).withoutAllowedHosts(exact, text, run);
+  if (exact.some(grantedRule)) exact = await withoutAllowedHosts(exact, text, run);
   const open = userFolders(sandbox, []);
   return exact.filter((name) => !isWithinAny(grantedPath(name) ?? "", open));
 }
 
-export const bashTool = defineTool({
-  name: "bash",
-  description: [
-    "Run a command in a sandbox: a new shell in cwd or the working folder, with no stdin. All it starts ends with it, daemons too.",
-    'scope: "read" needs no approval, but has no network and writes only $TMPDIR; "workspace" also writes the workspace; "outside" lifts the sandbox and needs approval each time.',
-    "grants: more access for this command; prefer them to outside.",
-    "timeout: seconds. background: start a server or long work as a job. tty: a job with a terminal to type into.",
-  ].join("\n"),
-  input: Input,
+/** A call that asks for what it has anyway is not held up. One that asks for what cannot work is told so. */
+async function withoutAllowedHosts(grants: string[], command: string, run: Run): Promise<string[]> {
+  const { services, config } = run;
+  const others = grants.filter((name) => grantedRule(name) === undefined);
+  if (!config.sandbox.network)
+    throw new Error("sandbox.network is off, and no grant opens it. Go on without the network.");
+  if (!isRestricted(config.sandbox)) return others;
+  if (grants.includes(netGrant(ANY_HOST))) return [...others, netGrant(ANY_HOST)];
+  if (!(await findSandbox(services.env)).holdsNetwork) {
+    throw new Error(`The sandbox cannot tell hosts apart on this machine. Use the grant ${netGrant(ANY_HOST)}.`);
+  }
+  // Its imports, such as node:net, would slow the first command of every run.
+  const { Registries } = await import("../../sandbox/registries/hosts.ts");
+  const registries = new Registries(services, config.sandbox, command);
+  const needed: string[] = [];
+  for (const name of grants.filter(hostOf)) {
+    const destination = parseDestination(hostOf(name) ?? "", 443);
+    if (!run.approvals.isRemembered(name) && !(destination && (await registries.include(destination))))
+      needed.push(name);
+  }
+  return [...others, ...needed];
+}
 
-  describe: ({ command, background, scope }) => ({
-    kind: "execute",
-    verb: background ? "Start" : "Run",
-    subject: command,
-    warning: scope === "outside" ? "outside the sandbox" : undefined,
-  }),
-  async effect(input, { run }) {
-    const { scope, command: text } = input;
-    const { workingDirectory, sandbox: boundary } = run.config;
-    const cwd = input.cwd ? asCommandsSee(input.cwd, run) : workingDirectory;
-    if (input.cwd && (isHidden(boundary, cwd) || !isFolder(cwd))) {
-      throw new Error(`cwd: there is no folder ${input.cwd} to run in. A path is from ${workingDirectory}.`);
-    }
-    const { confinementOf } = await import("../../sandbox/command.ts");
-    const command = { text, scope, grants: await grantsOf(input.grants, text, run), cwd, boundary };
-    const { grants, refusal } = await confinementOf(command, run.services);
-    const isElsewhere = cwd !== workingDirectory;
-    const why = [
-      scope === "outside" && "The command asks to run outside the sandbox",
-      isElsewhere && `It runs in ${cwd}`,
-    ];
-    return {
-      kind: scope,
-      command: text,
-      subject: `command:${text}${isElsewhere ? ` (in ${cwd})` : ""}`,
-      ...(isElsewhere && { reads: [cwd] }),
-      grants,
-      why: why.filter(Boolean).join(". ") || undefined,
-      instead: shells.get(run.sessionId)?.wantedGrants,
-      refusal,
-    };
-  },
+export function runBash({ command: text, scope, timeout, background, tty }: BashInput, context: RunningContext) {
+  const { effect, run } = context;
+  const [cwd = run.config.workingDirectory] = effect.reads ?? [];
+  const grants = effect.grants?.map(({ name }) => name) ?? [];
+  const command = { text, scope, grants, cwd, boundary: run.config.sandbox, tty, cache: run.once(newCommandCache) };
+  return background || tty ? startJob(command, context) : runInForeground(command, timeout, context);
+}
 
-  async run({ command: text, scope, timeout, background, tty }, context) {
-    const { effect, run } = context;
-    const [cwd = run.config.workingDirectory] = effect.reads ?? [];
-    const grants = effect.grants?.map(({ name }) => name) ?? [];
-    const command = { text, scope, grants, cwd, boundary: run.config.sandbox, tty };
-    if (background || tty) return (await import("./jobs.ts")).startJob(command, context);
-    return (await import("./run.ts")).runInForeground(command, timeout, context);
-  },
-});
+async function runInForeground(command: Command, seconds: number, context: RunningContext): Promise<ToolOutput> {
+  const { run } = context;
+  const started = await Shell.of(run).start(command, context, "command", context.output);
+  const deadline = performance.now() + seconds * 1000;
+  const msLeft = () => deadline + started.connections.waitedMs - performance.now();
+  while (started.exitCode === undefined && !run.signal.aborted && msLeft() > 0) {
+    await waitAtMost(started.ended, Math.max(msLeft(), SHORTEST_WAIT_MS), run.signal);
+  }
+  if (started.exitCode !== undefined) {
+    const outcome = `exit ${started.exitCode}`;
+    const failed = started.exitCode !== 0;
+    return { ...(await resultOf(started, failed ? outcome : undefined, failed, context)), outcome };
+  }
+
+  const timedOut = !run.signal.aborted;
+  started.stop();
+  await started.ended;
+  const state = timedOut
+    ? `timed out after ${seconds} s, and was stopped. Give a longer timeout, or use background for what never ends.`
+    : "interrupted, and stopped part-way";
+  const { details, ...output } = await resultOf(started, state, true, context);
+  return {
+    ...output,
+    details: { ...details, exitCode: null, timedOut },
+    outcome: timedOut ? "timed out" : "interrupted",
+  };
+}

@@ -1,4 +1,4 @@
-/** A command's connections to hosts that nothing allows yet: each passes the gate while it waits, and the result says what became of it. */
+/** Asks the gate about each connection to a host that nothing allows yet, and collects the refusals for the result. */
 import type { ConnectionVerdict } from "../../agent/gate.ts";
 import { flagFor } from "../../agent/permissions.ts";
 import type { Waiting } from "../../protocol/decisions.ts";
@@ -16,7 +16,7 @@ export class Connections implements HostGate {
   #waiting: { rule: string; since: number } | undefined;
   #waitedMs = 0;
 
-  /** `advised` is what the person has been told already. */
+  /** `advised` is what the user has been told already. */
   constructor(
     private readonly command: Command,
     private readonly call: CallContext,
@@ -27,7 +27,7 @@ export class Connections implements HostGate {
     this.session = config.attended ? sessionId : undefined;
   }
 
-  /** Time spent waiting for the person does not count against a command's timeout. */
+  /** Time spent waiting for the user does not count against a command's timeout. */
   get waitedMs() {
     return this.#waitedMs + (this.#waiting ? performance.now() - this.#waiting.since : 0);
   }

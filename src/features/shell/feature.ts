@@ -1,20 +1,25 @@
 import type { Feature } from "../../runtime/feature.ts";
-import { bashTool } from "./bash.ts";
-import { jobTool } from "./job.ts";
-import { newsOfPrivateTmp } from "./private-tmp.ts";
-import { sandboxSection } from "./section.ts";
+import { privateTmpNotes, sandboxSection } from "./prompt.ts";
 import { closeShells, shells } from "./shells.ts";
+import { bashTool, jobTool } from "./tools.ts";
 
 export const shell = {
   id: "shell",
   tools: [bashTool, jobTool],
   methods: { sessions: () => import("./methods.ts") },
-  attach: (run) => ({
-    sections: () => (run.config.tools.includes(bashTool.name) ? [sandboxSection(run.config, run.services.env)] : []),
-    beforeRequest() {
-      const news = [shells.get(run.sessionId)?.takeEndedJobs(run), newsOfPrivateTmp(run)].filter(Boolean);
-      if (news.length > 0) run.addNote(news.join("\n"));
-    },
-  }),
+  attach(run) {
+    const tmpNotes = privateTmpNotes(run);
+    return {
+      sections() {
+        // Sections are asked for again after each message.
+        tmpNotes.onMessage();
+        return run.config.tools.includes(bashTool.name) ? [sandboxSection(run.config, run.services.env)] : [];
+      },
+      beforeRequest() {
+        const notes = [shells.get(run.sessionId)?.takeEndedJobs(run), tmpNotes.take()].filter(Boolean);
+        if (notes.length > 0) run.addNote(notes.join("\n"));
+      },
+    };
+  },
   release: closeShells,
 } satisfies Feature;

@@ -4,9 +4,9 @@ import { firstLine, tail } from "../../lib/text.ts";
 import type { Run } from "../../runtime/feature.ts";
 import type { RunningContext } from "../../runtime/tool.ts";
 import { type Command, confinementOf } from "../../sandbox/command.ts";
-import type { JobInput } from "./job.ts";
-import { report, waitAtMost } from "./run.ts";
-import { type Job, Shell } from "./shell.ts";
+import { resultOf } from "./result.ts";
+import { type Job, Shell, waitAtMost } from "./shell.ts";
+import type { JobInput } from "./tools.ts";
 
 const MAX_JOBS = 16;
 /** Long enough for a job that cannot start to say so in the result that announces it. */
@@ -20,13 +20,13 @@ const RECENT_CHARS = 100_000;
 
 const hasEnded = ({ started }: Job) => started.exitCode !== undefined;
 
-async function reportJob(id: string, job: Job, context: RunningContext, remark = ""): Promise<ToolOutput> {
+async function jobResult(id: string, job: Job, context: RunningContext, remark = ""): Promise<ToolOutput> {
   const { exitCode, wasStopped } = job.started;
   const running = !hasEnded(job);
-  if (!running && job.tellEndTo === context.run.transcriptId) job.tellEndTo = undefined;
+  if (!running && job.notifyTranscript === context.run.transcriptId) job.notifyTranscript = undefined;
   const outcome = running ? "running" : wasStopped ? "stopped" : `exit ${exitCode}`;
   const failed = !running && !wasStopped && exitCode !== 0;
-  const { details, ...output } = await report(job.started, `${id}: ${outcome}${remark}`, failed, context);
+  const { details, ...output } = await resultOf(job.started, `${id}: ${outcome}${remark}`, failed, context);
   return { ...output, details: { ...details, jobId: id, running }, outcome };
 }
 
@@ -59,7 +59,7 @@ export async function startJob(command: Command, context: RunningContext): Promi
   if (shell.jobs.size >= MAX_JOBS) throw new Error(`Too many jobs are running. Stop one first: ${listJobs(shell)}.`);
 
   const id = `job-${++shell.jobsStarted}`;
-  const state = { tellEndTo: run.transcriptId, recent: "", listeners: new Set<() => void>() };
+  const state = { notifyTranscript: run.transcriptId, recent: "", listeners: new Set<() => void>() };
   const started = await shell.start(command, context, "job", (_, text) => {
     state.recent += text;
     for (const listener of state.listeners) listener();
@@ -68,7 +68,7 @@ export async function startJob(command: Command, context: RunningContext): Promi
   const job: Job = Object.assign(state, { started });
   shell.jobs.set(id, job);
   await waitAtMost(started.ended, JOB_START_MS, run.signal);
-  return reportJob(id, job, context);
+  return jobResult(id, job, context);
 }
 
 /** Typing into a shell or a REPL runs anything, so it needs what the job itself needed. */
@@ -84,12 +84,12 @@ export async function effectOfTyping({ id, text }: JobInput, run: Run): Promise<
 /** A start's output counts too, since the model may ask for the start and the wait in one reply. */
 async function waitFor(job: Job, { text, timeout = WAIT_SECONDS }: JobInput, signal: AbortSignal): Promise<string> {
   let isPrinted = false;
-  function look() {
+  function findText() {
     const at = text && !isPrinted ? job.recent.indexOf(text) : -1;
     if (text && at >= 0) [isPrinted, job.recent] = [true, job.recent.slice(at + text.length)];
     return isPrinted;
   }
-  await waitUntil(job, look, timeout * 1000, signal);
+  await waitUntil(job, findText, timeout * 1000, signal);
   const quoted = JSON.stringify(firstLine(text ?? "", 100));
   if (isPrinted) return `, and has printed ${quoted}`;
   if (signal.aborted) return "";
@@ -104,24 +104,24 @@ async function type(job: Job, { text = "", timeout }: JobInput, signal: AbortSig
   const deadline = Date.now() + (timeout ? timeout * 1000 : QUIET_JOB_MS);
   // The terminal's echo is no answer.
   await waitUntil(job, () => !text.replaceAll("\r", "").startsWith(job.recent), deadline - Date.now(), signal);
-  for (let heard = ""; heard !== job.recent && !hasEnded(job) && Date.now() < deadline; ) {
-    heard = job.recent;
+  for (let seen = ""; seen !== job.recent && !hasEnded(job) && Date.now() < deadline; ) {
+    seen = job.recent;
     await waitAtMost(job.started.ended, PAUSE_MS, signal);
   }
   return "";
 }
 
-export async function visitJob(input: JobInput, context: RunningContext): Promise<ToolOutput> {
+export async function runJobAction(input: JobInput, context: RunningContext): Promise<ToolOutput> {
   const { id, action } = input;
   const { signal } = context.run;
   const job = findJob(id, context.run);
-  if (action === "wait") return reportJob(id, job, context, await waitFor(job, input, signal));
-  if (action === "input") return reportJob(id, job, context, await type(job, input, signal));
+  if (action === "wait") return jobResult(id, job, context, await waitFor(job, input, signal));
+  if (action === "input") return jobResult(id, job, context, await type(job, input, signal));
   if (action === "stop" && !hasEnded(job)) {
     job.started.stop();
     await job.started.ended;
   }
   await waitUntil(job, () => !job.started.output.isEmpty, QUIET_JOB_MS, signal);
   job.recent = "";
-  return reportJob(id, job, context);
+  return jobResult(id, job, context);
 }

@@ -1,4 +1,4 @@
-/** A command that the person typed. It is a run of its own, with one call and no model request. */
+/** A command that the user typed. It is a run of its own, with one call and no model request. */
 
 import * as z from "zod";
 import { describeIssues } from "../../lib/errors.ts";
@@ -7,7 +7,7 @@ import { StartedRun } from "../../protocol/records.ts";
 import { commandParts } from "../../runtime/attachments.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { startRun } from "../../runtime/start.ts";
-import { bashTool, MAX_TIMEOUT_SECONDS } from "./bash.ts";
+import { bashTool, MAX_TIMEOUT_SECONDS } from "./tools.ts";
 
 export const methods = {
   "sessions.shell": defineMethod({

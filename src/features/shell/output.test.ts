@@ -12,7 +12,7 @@ function capture() {
   const append = (text) => {
     saved.text += text;
   };
-  const output = new Output(redactor, { open: () => ({ path: "saved", append, wayToIt: () => "", close() {} }) });
+  const output = new Output(redactor, { open: () => ({ path: "saved", append, howToRead: () => "", close() {} }) });
   return { output, saved, redactor };
 }
 

@@ -1,7 +1,11 @@
 /** A command's output on its way to the model: both ends in memory, and the whole in a file once it is too long. */
+
+import { closeSync, fchmodSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../../lib/errors.ts";
+import { Folders } from "../../lib/files/folder.ts";
 import type { Redactor } from "../../lib/redaction/redactor.ts";
 import { head, tail } from "../../lib/text.ts";
-import type { SavedOutput, SavedOutputs } from "./saved-outputs.ts";
 
 /** More than any result shows of one end. */
 const END_CHARS = 100_000;
@@ -33,7 +37,7 @@ export class Output {
     return this.#chars === 0;
   }
 
-  /** Gives what it took in: the text without colour codes. */
+  /** Returns what it took in: the text without colour codes. */
   push(raw: string): string {
     const whole = this.#unfinished + raw;
     this.#unfinished = UNFINISHED.exec(whole)?.[0] ?? "";
@@ -98,8 +102,70 @@ export class Output {
     const file = this.#save();
     const room = Math.min(maxChars, END_CHARS);
     const [start, end] = [head(this.#start, Math.floor(room / 3)), tail(this.#end, Math.floor((room * 2) / 3))];
-    const way = file.wayToIt(start.split("\n").length);
-    const text = `${start}\n[… ${this.#chars - start.length - end.length} characters cut. ${way} …]\n${end}`;
+    const hint = file.howToRead(start.split("\n").length);
+    const text = `${start}\n[… ${this.#chars - start.length - end.length} characters cut. ${hint} …]\n${end}`;
     return { text, savedTo: file.path };
+  }
+}
+
+const MAX_MEGABYTES = 16;
+const MAX_FILES = 16;
+
+const nameOf = (count: number) => `${count}.txt`;
+
+interface SavedOutput {
+  path: string;
+  /** Never throws: on a full disk only the saved copy is lost. */
+  append(text: string): void;
+  /** For the model, which has seen the output up to `line`. */
+  howToRead(line: number): string;
+  close(): void;
+}
+
+/** Files for output that is too long for a result. The model can read and grep them, and no command can write them. */
+export class SavedOutputs {
+  #count = 0;
+
+  constructor(private readonly folder: string) {}
+
+  /** No link is followed: with /tmp in sandbox.writable, a command could have swapped the folder for one. */
+  #create(count: number): number {
+    using folders = new Folders();
+    const folder = folders.reach(this.folder);
+    if (folder.entry(nameOf(count - MAX_FILES))) folder.removeFile(nameOf(count - MAX_FILES));
+    const fd = folder.createFile(nameOf(count));
+    fchmodSync(fd, 0o600);
+    return fd;
+  }
+
+  open(): SavedOutput {
+    const count = ++this.#count;
+    const path = join(this.folder, nameOf(count));
+    let room = MAX_MEGABYTES << 20;
+    let fd: number | undefined;
+    let failure: string | undefined;
+    const create = () => this.#create(count);
+    return {
+      path,
+      append(text) {
+        if (room < 0 || failure) return;
+        const bytes = Buffer.from(text);
+        try {
+          fd ??= create();
+          writeFileSync(fd, bytes.subarray(0, room));
+        } catch (error) {
+          failure = messageOf(error);
+        }
+        room -= bytes.length;
+      },
+      howToRead(line) {
+        if (failure) return `It could not be saved (${failure}), so run a command that prints less.`;
+        const part = room < 0 ? `The first ${MAX_MEGABYTES} MB of the output are` : "The whole output is";
+        return `${part} in ${path}: grep it, or read it from offset ${line}.`;
+      },
+      close() {
+        if (fd !== undefined) closeSync(fd);
+      },
+    };
   }
 }

@@ -1,6 +1,8 @@
 /** A session's commands: those that are running, its jobs, and their saved output. */
+
 import type { Socket } from "node:net";
 import { messageOf } from "../../lib/errors.ts";
+import { unlessAborted } from "../../lib/wait.ts";
 import type { Waiting } from "../../protocol/decisions.ts";
 import type { Run } from "../../runtime/feature.ts";
 import type { CallContext } from "../../runtime/tool.ts";
@@ -10,18 +12,17 @@ import { linkIntoReadTemp, scratchOf } from "../../sandbox/scratch.ts";
 import { isSupervised, watchFor } from "../../sandbox/supervision.ts";
 import { watchWork } from "../undo/index.ts";
 import { Connections } from "./connections.ts";
-import { Output } from "./output.ts";
-import { SavedOutputs } from "./saved-outputs.ts";
+import { Output, SavedOutputs } from "./output.ts";
 import { shells } from "./shells.ts";
 
 const MAX_REPAIR_NOTES = 8;
 
-/** Nobody pages, a plain terminal keeps programs from redrawing their screen, and the person's history is hidden. */
+/** No pager is used, a plain terminal keeps programs from redrawing their screen, and the user's history is hidden. */
 const IN_TERMINAL = { TERM: "dumb", PAGER: "cat", GIT_PAGER: "cat", NODE_REPL_HISTORY: "", PSQL_HISTORY: "/dev/null" };
 /** Python holds back what it prints to a pipe, so a wait for a server's first line would never end. */
 const IN_BACKGROUND = { PYTHONUNBUFFERED: "1" };
 
-export interface Started extends Confined {
+export interface StartedCommand extends Confined {
   command: Command;
   output: Output;
   connections: Connections;
@@ -33,9 +34,9 @@ export interface Started extends Confined {
 }
 
 export interface Job {
-  started: Started;
-  /** The conversation that is to hear of its end, until it has. */
-  tellEndTo: string | undefined;
+  started: StartedCommand;
+  /** The conversation to notify when it ends. Cleared once that is done. */
+  notifyTranscript: string | undefined;
   /** The end of what it has printed since the model last looked for something in it or typed. */
   recent: string;
   /** One for each call that waits for it to print. */
@@ -47,9 +48,9 @@ export class Shell {
   jobsStarted = 0;
   /** The grants that the latest refused command lacked. */
   wantedGrants: string[] = [];
-  /** What the person has been advised to do about refusals. */
+  /** What the user has been advised to do about refusals. */
   readonly advised = new Set<string>();
-  readonly #running = new Set<Started>();
+  readonly #running = new Set<StartedCommand>();
   readonly #repairs = new Set<string>();
 
   constructor(private readonly saved: SavedOutputs) {}
@@ -64,7 +65,7 @@ export class Shell {
     call: CallContext,
     kind: Waiting,
     onOutput: (raw: string, plain: string) => void,
-  ): Promise<Started> {
+  ): Promise<StartedCommand> {
     const { run } = call;
     const { services } = run;
     const connections = new Connections(command, call, kind, this.advised);
@@ -101,7 +102,7 @@ export class Shell {
     });
     starting.catch(stopWatching);
     const { ended, ...confined } = await starting;
-    const started: Started = {
+    const started: StartedCommand = {
       ...confined,
       command,
       output,
@@ -127,12 +128,12 @@ export class Shell {
     return started;
   }
 
-  /** A job's output is not quoted: it is data, and this is said in the harness's voice. */
+  /** A job's output is not quoted: it is untrusted data, and this note comes from the harness. */
   takeEndedJobs({ transcriptId }: Run): string | undefined {
     const lines = [...this.jobs].flatMap(([id, job]) => {
       const { exitCode, output } = job.started;
-      if (exitCode === undefined || job.tellEndTo !== transcriptId) return [];
-      job.tellEndTo = undefined;
+      if (exitCode === undefined || job.notifyTranscript !== transcriptId) return [];
+      job.notifyTranscript = undefined;
       return `${id} has ended: exit ${exitCode}.${output.isEmpty ? "" : " It has output that you have not read."}`;
     });
     return lines.join("\n") || undefined;
@@ -149,4 +150,12 @@ export class Shell {
     for (const { stop } of this.#running) stop();
     await Promise.all([...this.#running].map(({ ended }) => ended));
   }
+}
+
+/** Waits at most `ms`, and no longer than the run lasts. */
+export async function waitAtMost(event: Promise<unknown>, ms: number, signal: AbortSignal) {
+  const { promise: timeUp, resolve } = Promise.withResolvers<void>();
+  const timer = setTimeout(resolve, ms);
+  await unlessAborted(Promise.race([event, timeUp]), signal).catch(() => {});
+  clearTimeout(timer);
 }

@@ -26,9 +26,9 @@ export type Git = (args: string[], options?: Options) => Promise<{ code: number;
 
 /** With `writes`, it may write the checkout, the repository's common folder and those folders. */
 export function gitIn(checkout: string, services: Services, writes?: string[]): Git {
-  const drawn = boundaryAt(checkout, services);
-  if (!drawn.git || drawn.root !== checkout) throw cannot(`${checkout} is not a git checkout any more.`);
-  const boundary = { ...drawn, network: false, writable: writes ? [drawn.git.commonDir, ...writes] : [] };
+  const usual = boundaryAt(checkout, services);
+  if (!usual.git || usual.root !== checkout) throw cannot(`${checkout} is not a git checkout any more.`);
+  const boundary = { ...usual, network: false, writable: writes ? [usual.git.commonDir, ...writes] : [] };
   const wanted = writes ? "workspace" : "read";
   const PATH = trustedPath(services, [checkout, ...writableHere(services)]);
 

@@ -1,4 +1,4 @@
-/** The worktrees that xagent made. One that a person made is never listed, merged or removed. */
+/** The worktrees that xagent made. One that a user made is never listed, merged or removed. */
 
 import { realFolder } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
@@ -7,7 +7,7 @@ import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { cannot } from "./git.ts";
 import type { Worktree } from "./schemas.ts";
 
-export interface Managed extends Worktree {
+export interface ManagedWorktree extends Worktree {
   /** The repository's common folder, which all its checkouts share. */
   repository: string;
   gitDir: string;
@@ -25,14 +25,14 @@ export function repositoryAt(cwd: string) {
 
 /** The oldest first. Without a repository, those of all. */
 export const managedIn = ({ store }: Services, repository?: string) =>
-  store.sql.all<Managed>(`${RECORD} WHERE ?1 IS NULL OR repository = ?1 ORDER BY rowid`, repository ?? null);
+  store.sql.all<ManagedWorktree>(`${RECORD} WHERE ?1 IS NULL OR repository = ?1 ORDER BY rowid`, repository ?? null);
 
 /** Case does not count, as it does not in a folder's name on a Mac. */
 export const findManaged = (services: Services, repository: string, name: string) =>
   managedIn(services, repository).find((worktree) => worktree.name.toLowerCase() === name.toLowerCase());
 
 /** A path also names one, which serves when its repository is gone. */
-export function getManaged(services: Services, cwd: string, name: string): Managed {
+export function getManaged(services: Services, cwd: string, name: string): ManagedWorktree {
   const found = name.startsWith("/")
     ? managedIn(services).find(({ path }) => path === name)
     : findManaged(services, repositoryAt(cwd).repository, name.trim());
@@ -42,13 +42,13 @@ export function getManaged(services: Services, cwd: string, name: string): Manag
 
 export function addManaged(
   { store }: Services,
-  { name, path, branch, origin, base, createdAt, repository, gitDir }: Managed,
+  { name, path, branch, origin, base, createdAt, repository, gitDir }: ManagedWorktree,
 ) {
   const values = [path, repository, gitDir, name, branch, origin, base, createdAt];
   store.sql.run("INSERT OR REPLACE INTO worktrees VALUES (?, ?, ?, ?, ?, ?, ?, ?)", ...values);
 }
 
-export const forgetManaged = ({ store }: Services, { path }: Managed) =>
+export const forgetManaged = ({ store }: Services, { path }: ManagedWorktree) =>
   void store.sql.run("DELETE FROM worktrees WHERE path = ?", path);
 
-export const shown = ({ repository, gitDir, ...worktree }: Managed): Worktree => worktree;
+export const withoutInternals = ({ repository, gitDir, ...worktree }: ManagedWorktree): Worktree => worktree;

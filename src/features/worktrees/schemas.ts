@@ -38,8 +38,8 @@ export const namePaths = (paths: string[]) =>
     .map((path) => visible(path).replaceAll("\n", " "))
     .join(", ") + (paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more` : "");
 
-/** What would be lost with it. */
-export const heldBy = ({ liveRunIds, uncommitted, unmerged, unversioned, problem }: WorktreeState): string[] =>
+/** What would be lost if the worktree were removed. */
+export const workAtRisk = ({ liveRunIds, uncommitted, unmerged, unversioned, problem }: WorktreeState): string[] =>
   [
     some(liveRunIds.length, "live run"),
     some(uncommitted, "uncommitted file"),

@@ -8,7 +8,7 @@ import type { Services } from "../../runtime/services.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { rebuiltPart } from "../../sandbox/rebuilt.ts";
 import { cannot, commitOf, fieldsOf, type Git, gitIn, lineOf } from "./git.ts";
-import { type Managed, shown } from "./records.ts";
+import { type ManagedWorktree, withoutInternals } from "./records.ts";
 import type { WorktreeState } from "./schemas.ts";
 
 const SUBMODULE_MODE = "160000";
@@ -25,7 +25,7 @@ export async function uncommittedIn(git: Git): Promise<number> {
 }
 
 /** Git counts a repository inside another as one commit, though its files and history may be nowhere else. */
-async function holdsRepositories(git: Git, { path }: Managed): Promise<boolean> {
+async function holdsRepositories(git: Git, { path }: ManagedWorktree): Promise<boolean> {
   const entries = fieldsOf((await git(["ls-files", "--stage", "-z"])).output);
   return entries.some(
     (entry) =>
@@ -34,7 +34,7 @@ async function holdsRepositories(git: Git, { path }: Managed): Promise<boolean> 
 }
 
 /** `git status` shows neither ignored files, nor changes to those marked skip-worktree or assume-unchanged. */
-async function unseenByStatus(git: Git, { path: root }: Managed) {
+async function unseenByStatus(git: Git, { path: root }: ManagedWorktree) {
   const [ignored, tracked] = await Promise.all([
     git([
       "status",
@@ -70,15 +70,15 @@ function differsFromBlob(path: string, id: string): boolean {
 }
 
 /** Never the repository of a folder above it, or one that took its place. */
-export function gitInWorktree({ path, gitDir }: Managed, services: Services, writes?: string[]): Git {
+export function gitInWorktree({ path, gitDir }: ManagedWorktree, services: Services, writes?: string[]): Git {
   if (findWorkspace(path).git?.dir !== gitDir) throw cannot(`${path} is not a worktree of its repository any more.`);
   return gitIn(path, services, writes);
 }
 
-export async function stateOf(worktree: Managed, services: Services): Promise<WorktreeState> {
+export async function stateOf(worktree: ManagedWorktree, services: Services): Promise<WorktreeState> {
   const { path, branch, origin, base, gitDir } = worktree;
   const state = {
-    ...shown(worktree),
+    ...withoutInternals(worktree),
     uncommitted: 0,
     unmerged: 0,
     unversioned: [],
@@ -86,19 +86,19 @@ export async function stateOf(worktree: Managed, services: Services): Promise<Wo
     liveRunIds: liveRunsIn(services, path),
   };
   try {
-    const there = gitIn(origin, services);
-    const here = existsSync(path) ? gitInWorktree(worktree, services) : undefined;
+    const inOrigin = gitIn(origin, services);
+    const inWorktree = existsSync(path) ? gitInWorktree(worktree, services) : undefined;
     const [target, tip, head, uncommitted, isNested, unseen] = await Promise.all([
-      commitOf(there, base ? `refs/heads/${base}` : "HEAD"),
-      commitOf(there, `refs/heads/${branch}`),
-      here && commitOf(here, "HEAD"),
-      here ? uncommittedIn(here) : 0,
-      here && holdsRepositories(here, worktree),
-      here && unseenByStatus(here, worktree),
+      commitOf(inOrigin, base ? `refs/heads/${base}` : "HEAD"),
+      commitOf(inOrigin, `refs/heads/${branch}`),
+      inWorktree && commitOf(inWorktree, "HEAD"),
+      inWorktree ? uncommittedIn(inWorktree) : 0,
+      inWorktree && holdsRepositories(inWorktree, worktree),
+      inWorktree && unseenByStatus(inWorktree, worktree),
     ]);
     const tips = [tip, head].filter((commit) => commit !== undefined);
     const unmerged =
-      tips.length > 0 ? await lineOf(there, ["rev-list", "--count", ...tips, "--not", target ?? "HEAD"]) : 0;
+      tips.length > 0 ? await lineOf(inOrigin, ["rev-list", "--count", ...tips, "--not", target ?? "HEAD"]) : 0;
     const problem = existsSync(join(gitDir, "locked"))
       ? "a lock from `git worktree lock`"
       : isNested || existsSync(join(gitDir, "modules"))

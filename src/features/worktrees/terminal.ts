@@ -2,7 +2,7 @@
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import { confirm, type Page, type Row, type RowAction, type ViewerControls } from "../../ui/terminal/page.ts";
 import { ago, counted, facts, MARKS } from "../../ui/terminal/page-words.ts";
-import { heldBy, type WorktreeState } from "./schemas.ts";
+import { type WorktreeState, workAtRisk } from "./schemas.ts";
 import { afterMerging, afterOpening, afterRemoving, describeWork } from "./wording.ts";
 
 export const mount: Mount = (context) => {
@@ -107,7 +107,7 @@ function worktreeRow(context: TerminalContext, worktree: WorktreeState): Row {
     viewer.say(afterMerging(merged));
   }
   async function remove(viewer: ViewerControls) {
-    const force = heldBy(worktree).length > 0;
+    const force = workAtRisk(worktree).length > 0;
     const loss = force ? `It has ${describeWork(worktree)}, which will be lost.` : "It has no work of its own.";
     if (!(await confirm(viewer, [{ text: `Remove ${name}? ${loss}`, tone: "warning" }]))) return;
     viewer.say(afterRemoving(await removeWorktree(context, name, force)));

@@ -3,9 +3,9 @@
 import { counted } from "../../lib/text.ts";
 import type { Result } from "../../runtime/method-table.ts";
 import { plainLine } from "../../ui/plain.ts";
-import { heldBy, namePaths, type Worktree, type WorktreeState } from "./schemas.ts";
+import { namePaths, type Worktree, type WorktreeState, workAtRisk } from "./schemas.ts";
 
-export const describeWork = (worktree: WorktreeState) => heldBy(worktree).join(", ") || "no work of its own";
+export const describeWork = (worktree: WorktreeState) => workAtRisk(worktree).join(", ") || "no work of its own";
 
 export const afterOpening = ({ name, branch, path, base }: Worktree, created: boolean) =>
   created

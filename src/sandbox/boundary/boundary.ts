@@ -5,7 +5,7 @@
 
 import { dirname, join, relative } from "node:path";
 import type { Home } from "../../lib/home.ts";
-import { isFolder, isWithin, realPath } from "../../lib/paths.ts";
+import { isFolder, isWithin, isWithinAny, realPath } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Refusal } from "../../protocol/records.ts";
 import type { Boundary, Grant, Workspace } from "../../protocol/run-config.ts";
@@ -16,7 +16,7 @@ import { exactGrant, GIT_CONFIG, grantedPath, pathToGrant, writeGrant } from "./
 import { type HideSettings, isHidden, isSecret, resolveHidden } from "./hidden.ts";
 
 /** The `sandbox` section of config.json. */
-export interface SandboxSettings extends HideSettings {
+interface SandboxSettings extends HideSettings {
   network: boolean | string[];
   unixSockets: boolean;
   writable: string[];
@@ -73,9 +73,7 @@ export function widenBoundary(
   const exact = allow.map((name) => exactGrant(name, from, boundary));
   const added = new Map(addDirs.map((dir) => addedFolder(boundary, dir, from)).map((folder) => [folder.root, folder]));
   const roots = [boundary.root, ...added.keys()];
-  const more = [...added.values()].filter(
-    ({ root }) => root !== boundary.root && !roots.some((at) => isWithin(dirname(root), at)),
-  );
+  const more = [...added.values()].filter(({ root }) => root !== boundary.root && !isWithinAny(dirname(root), roots));
   const sandbox: Boundary = {
     ...boundary,
     ...(more.length > 0 && { added: more, ...resolveHidden(config.sandbox, [boundary, ...more]) }),
@@ -158,7 +156,7 @@ export function readEffect(boundary: Boundary, reads: string[]): PathEffect {
 
 /** `scratch` are the session's temp folders. */
 export function writeEffect(boundary: Boundary, writes: string[], scratch: string[] = []): PathEffect {
-  const userPaths = writes.filter((path) => !scratch.some((folder) => isWithin(path, folder)));
+  const userPaths = writes.filter((path) => !isWithinAny(path, scratch));
   const obstacles = userPaths.flatMap((path) => obstacleTo(boundary, path) ?? []);
   const [first] = obstacles;
   if (!first) return { kind: "workspace", writes, subject: "edits" };

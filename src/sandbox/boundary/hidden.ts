@@ -1,10 +1,11 @@
 /** Which paths are hidden from a run: credential files by default, plus `sandbox.hide`, minus `sandbox.reveal`. */
+
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { coversAny, hasWildcard, spellOut } from "../../lib/globs.ts";
 import type { Env } from "../../lib/home.ts";
-import { isWithin, realPath } from "../../lib/paths.ts";
+import { isWithin, isWithinAny, realPath } from "../../lib/paths.ts";
 import type { Boundary, Workspace } from "../../protocol/run-config.ts";
 import { filesWithCredentials } from "./registry-files.ts";
 
@@ -17,14 +18,14 @@ type HiddenPaths = Pick<Boundary, "hidden" | "hiddenGlobs" | "revealed" | "regis
 
 /** Whether the defaults or `sandbox.hide` cover `path`, which must be real, here and below. */
 export const hides = ({ hidden, hiddenGlobs, revealed }: HiddenPaths, path: string) =>
-  (hidden.some((at) => isWithin(path, at)) || coversAny(hiddenGlobs, path)) && !coversAny(revealed, path);
+  (isWithinAny(path, hidden) || coversAny(hiddenGlobs, path)) && !coversAny(revealed, path);
 
 const isInOtherTrial = ({ enclosure }: Boundary, path: string) =>
   !!enclosure && isWithin(path, enclosure.all) && !isWithin(path, enclosure.own);
 
 /** xagent's own secrets, and other trials. No approval uncovers them. */
 export const isSecret = (boundary: Boundary, path: string) =>
-  isInOtherTrial(boundary, path) || boundary.secrets.some((secret) => isWithin(path, secret));
+  isInOtherTrial(boundary, path) || isWithinAny(path, boundary.secrets);
 
 export const isHidden = (boundary: Boundary, path: string) => isSecret(boundary, path) || hides(boundary, path);
 

@@ -5,7 +5,7 @@
 
 import { dirname, isAbsolute } from "node:path";
 import type { Env } from "../../lib/home.ts";
-import { isWithin, realPath } from "../../lib/paths.ts";
+import { isWithinAny, realPath } from "../../lib/paths.ts";
 import { findWorkspace } from "../git/workspace.ts";
 import { MINIMAL_PATH } from "../platform/sandbox.ts";
 
@@ -21,7 +21,7 @@ export const trustedPath = (context: PathContext, writable = writableHere(contex
 export function pathWithout(writable: string[], env: Env): string {
   // Every step counts: a link in the workspace that leads out of it can be aimed elsewhere.
   const isWritable = (path: string): boolean =>
-    path !== dirname(path) && (writable.some((top) => isWithin(realPath(path), top)) || isWritable(dirname(path)));
+    path !== dirname(path) && (isWithinAny(realPath(path), writable) || isWritable(dirname(path)));
   const kept = (env.PATH ?? "").split(":").filter((folder) => isAbsolute(folder) && !isWritable(folder));
   // To a shell, an empty PATH means the working folder.
   return kept.join(":") || MINIMAL_PATH;

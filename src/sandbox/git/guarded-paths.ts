@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { entriesIn, entryAt, expandTilde, isFolder, isWithin, realPath } from "../../lib/paths.ts";
+import { entriesIn, entryAt, expandTilde, isFolder, isWithin, isWithinAny, realPath } from "../../lib/paths.ts";
 import type { Boundary, Workspace } from "../../protocol/run-config.ts";
 import { configValues, findWorkspace, isGitDir, readGitFile, workspacesOf } from "./workspace.ts";
 
@@ -183,7 +183,7 @@ export class GitLayout {
 
   /** The rest of a path that lies in a git folder, in lower case. */
   #inGitDir(path: string): string | undefined {
-    if (this.objectFolders.some((folder) => isWithin(dirname(path), folder))) return undefined;
+    if (isWithinAny(dirname(path), this.objectFolders)) return undefined;
     const around = (folders: string[]) => folders.filter((folder) => isWithin(lower(dirname(path)), lower(folder)));
     // The outermost git folder counts, since a submodule's or a worktree's lies inside it.
     const own = around(this.gitDirs).sort((a, b) => a.length - b.length)[0];
@@ -223,7 +223,5 @@ export class GitLayout {
 
   /** A submodule's git folder names its checkout. No other may send git to work elsewhere. */
   isCheckoutOf = (gitDir: string, checkout: string) =>
-    this.holdsNestedFolders(gitDir) &&
-    !this.gitDirs.includes(gitDir) &&
-    this.roots.some((root) => isWithin(checkout, root));
+    this.holdsNestedFolders(gitDir) && !this.gitDirs.includes(gitDir) && isWithinAny(checkout, this.roots);
 }

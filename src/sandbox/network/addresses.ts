@@ -5,7 +5,7 @@ import { ANY_HOST, allows, type Destination, parseDestination } from "./rules.ts
 export type Resolver = (hostname: string) => Promise<string[]>;
 
 /** `reserved` is all the rest: link-local, multicast, a cloud's metadata service, and what wraps another address. */
-export type AddressRange = "public" | "private" | "loopback" | "reserved";
+type AddressRange = "public" | "private" | "loopback" | "reserved";
 
 const GLOBAL_UNICAST = ipaddr.IPv6.parseCIDR("2000::/3");
 /** On a network with only IPv6, every IPv4 host resolves to an address in here that ends with its own. */

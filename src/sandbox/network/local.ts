@@ -25,7 +25,7 @@ export function loopbackAddresses(host: string, { name, hostsFile } = thisMachin
 }
 
 /** Whether a server at `host` may be listening on loopback too. */
-export function isThisMachine(host: string): boolean {
+function isThisMachine(host: string): boolean {
   const machine = thisMachine();
   if (host === machine.name || loopbackAddresses(host, machine).length > 0) return true;
   const own = Object.values(networkInterfaces()).flatMap((card = []) => card.map(({ address }) => address));

@@ -24,7 +24,7 @@ import { authorityOf, bareHost, type Destination, isAddress, parseDestination } 
 const LOOKUP_BESIDE_PROXY_MS = 1_000;
 const BACKLOG = 4_096;
 
-export interface ProxyRules {
+interface ProxyRules {
   /** The user's variables, which name their own proxy. */
   env: Env;
   /** Why the connection may not be made, if it may not. It may wait for the user. */

@@ -68,7 +68,7 @@ const RECORD_HEADER = 5;
 const MAX_HELLO_BYTES = 65_536;
 
 /** The names in a ClientHello's body (RFC 8446, 4.1.2, and RFC 6066, 3). Throws if it is cut short. */
-export function serverNames(hello: Buffer): string[] {
+function serverNames(hello: Buffer): string[] {
   // After the version and the random bytes: the session id, the cipher suites and the compression methods.
   let at = 34;
   for (const width of [1, 2, 1]) at += width + hello.readUIntBE(at, width);

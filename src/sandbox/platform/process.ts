@@ -136,7 +136,7 @@ export const PROCEED = "";
  */
 export type SupervisorAnswer = typeof PROCEED | "done" | "refuse" | `/${string}` | `${number}`;
 
-export type ReportHandler = (report: Report) => SupervisorAnswer | Promise<SupervisorAnswer>;
+type ReportHandler = (report: Report) => SupervisorAnswer | Promise<SupervisorAnswer>;
 
 const FIELDS = 4;
 

@@ -20,7 +20,7 @@ import {
 import { makeTempFolder } from "../platform/temp-folder.ts";
 import { projectsOf, runsScripts, type ToolUse, writableFolders } from "../toolchains/environment.ts";
 
-export interface RegistryAccess {
+interface RegistryAccess {
   programs: string[];
   /** Hidden files that it may read. */
   files: string[];

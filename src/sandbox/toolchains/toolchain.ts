@@ -44,7 +44,7 @@ export interface ToolFolder {
 
 export type NewFile = { linkTo: string } | { bytes: string | Uint8Array; mode?: number; replaces?: boolean };
 
-export interface ToolchainContext {
+interface ToolchainContext {
   env: Env;
   /** Those that move the folders. */
   variables: Env;

@@ -1,7 +1,8 @@
 /** Records one changing call. A file tool names its paths, so only those are read, before the call and after it. */
+
 import { dirname, join } from "node:path";
 import { MAX_SNAPSHOT_BYTES, openReal } from "../../../lib/files/read.ts";
-import { entryAt, isWithin } from "../../../lib/paths.ts";
+import { entryAt, isWithinAny } from "../../../lib/paths.ts";
 import { cutEnd, firstLine } from "../../../lib/text.ts";
 import type { Boundary } from "../../../protocol/run-config.ts";
 import type { ToolCall } from "../../../runtime/tool.ts";
@@ -39,7 +40,7 @@ export class CallRecorder {
     for (const written of effect.writes ?? []) {
       const gap = log.whyNotRecorded(written);
       if (gap?.reason === "outside") {
-        const isScratch = writableScratch(run).some((folder) => isWithin(written, folder));
+        const isScratch = isWithinAny(written, writableScratch(run));
         if (!isScratch) log.gap(log.isOlderFile(written) ? "lost_outside" : "outside", written);
         continue;
       }

@@ -8,7 +8,7 @@ import { join, relative } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { coversAny } from "../../../lib/globs.ts";
 import type { Env } from "../../../lib/home.ts";
-import { isFolder, isWithin, realPath } from "../../../lib/paths.ts";
+import { isFolder, isWithin, isWithinAny, realPath } from "../../../lib/paths.ts";
 import type { Boundary } from "../../../protocol/run-config.ts";
 import { configValues, findWorkspace, readGitFile } from "../../../sandbox/git/workspace.ts";
 import { rebuiltPart } from "../../../sandbox/rebuilt.ts";
@@ -96,7 +96,7 @@ export const isLeftOut = ({ root, hidden, hiddenGlobs, revealed }: Coverage, pat
 
 export function coverageOf(boundary: Boundary, settings: UndoSettings, env: Env): Coverage {
   const { root, git, home, secrets, hidden, hiddenGlobs, revealed } = boundary;
-  if ([...secrets, ...hidden].some((path) => isWithin(root, path))) throw new Error("The workspace is a hidden path.");
+  if (isWithinAny(root, [...secrets, ...hidden])) throw new Error("The workspace is a hidden path.");
   return {
     root,
     git,

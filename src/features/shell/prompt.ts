@@ -1,10 +1,13 @@
+/** What the model is told about the sandbox without asking. */
 import type { Section } from "../../agent/prompt/sections.ts";
 import type { Env } from "../../lib/home.ts";
 import { cutEnd } from "../../lib/text.ts";
 import type { RunConfig } from "../../protocol/run-config.ts";
+import type { Run } from "../../runtime/feature.ts";
 import { GIT_CONFIG, grantNames, withheldVariables } from "../../sandbox/boundary/grants.ts";
 import { workspacesOf } from "../../sandbox/git/workspace.ts";
 import { isRestricted } from "../../sandbox/network/rules.ts";
+import { hasScratch, isInPrivateTmp } from "../../sandbox/scratch.ts";
 
 const MAX_HOSTS = 10;
 
@@ -37,4 +40,33 @@ export function sandboxSection({ sandbox, attended, permission, allow }: RunConf
     grants.length > 0 && `Grants: ${grants.join(", ")}.`,
   ];
   return { id: "sandbox", order: 5, budget: 4_000, text: lines.filter(Boolean).join(" ") };
+}
+
+/**
+ * A file that the user asked for in /tmp would seem delivered, but is removed with the session. This warns of each
+ * once.
+ */
+export function privateTmpNotes(run: Run) {
+  const warned = new Set<string>();
+  /**
+   * The paths in /tmp that the user has named. Finding them reads the store, so they are kept until a message arrives.
+   */
+  let named: string[] | undefined;
+  return {
+    onMessage() {
+      named = undefined;
+    },
+    take(): string | undefined {
+      if (!hasScratch(run)) return undefined;
+      named ??= run.asked().match(/(?<![\w.~/-])\/tmp\/[\w.-]*\w/g) ?? [];
+      const path = named.find((at) => !warned.has(at) && isInPrivateTmp(at, run));
+      if (!path) return undefined;
+      warned.add(path);
+      const fact = `${path} was written in the session's private /tmp, which is removed when xagent exits.`;
+      if (run.config.attended || run.config.permission === "full")
+        return `${fact} If the person is to get it, write it with a command that has grants: ["write:${path}"].`;
+      run.notice("warning", "sandbox_refused", `${fact} To get it, pass --allow write:${path}.`);
+      return `${fact} If the person is to get it, put it in the workspace, and say so.`;
+    },
+  };
 }

@@ -5,7 +5,7 @@ export GIT_WORK_TREE=$PWD
 
 override core.splitIndex false
 override core.safecrlf false
-# One huge file must not use up the room of all the patches. parse.ts names this size.
+# One huge file must not use up the room of all the patches. diff.ts names this size.
 override core.bigFileThreshold 5m
 override diff.autoRefreshIndex true
 override diff.suppressBlankEmpty false
