@@ -15,12 +15,12 @@ export type Account = z.infer<typeof Account>;
 
 /** The origin is kept beside its key, so that no crash between two writes can pair a key with another host. */
 const Secret = z.object({ key: z.string(), origin: z.string() });
-export type Secret = z.infer<typeof Secret>;
+type Secret = z.infer<typeof Secret>;
 
 const Accounts = z.object({ accounts: z.array(Account).default([]) });
 const Secrets = z.record(z.string(), Secret);
 
-export const accountsPath = (home: Home) => join(home.accountDir, "accounts.json");
+const accountsPath = (home: Home) => join(home.accountDir, "accounts.json");
 export const secretsPath = (home: Home) => join(home.accountDir, "secrets.json");
 
 /** An account's key in secrets.json. */
