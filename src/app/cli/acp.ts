@@ -1,10 +1,12 @@
-import { ACCOUNT_STATE, type AddSubcommand, example, whenStopped } from "../../ui/cli/subcommand.ts";
+import { ACCOUNT_STATE, type AddSubcommand, subcommand, whenStopped } from "../../ui/cli/subcommand.ts";
 
 export const add: AddSubcommand = (program, cli) => {
-  program
-    .command("acp")
-    .addHelpText(...example("acp    # as the agent's command, in the editor's settings"))
-    .description("serve an editor over the Agent Client Protocol, on stdio")
+  subcommand(
+    program,
+    "acp",
+    "serve an editor over the Agent Client Protocol, on stdio",
+    "   # as the agent's command, in the editor's settings",
+  )
     .option(...ACCOUNT_STATE)
     .action(async (flags: { accountState?: string }) => {
       const stopped = whenStopped(cli);

@@ -1,4 +1,5 @@
 /** `xagent run`: one unattended request. */
+
 import { isUtf8 } from "node:buffer";
 import { resolve } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
@@ -8,7 +9,7 @@ import { JsonObject } from "../../protocol/run-config.ts";
 import { addLimitFlags, collect, type LimitFlags, limitsOf } from "../../ui/cli/flags.ts";
 import { followRun } from "../../ui/cli/follow-run.ts";
 import { readStdin, stdinIsPiped } from "../../ui/cli/input.ts";
-import { type AddSubcommand, example, usageError } from "../../ui/cli/subcommand.ts";
+import { type AddSubcommand, subcommand, usageError } from "../../ui/cli/subcommand.ts";
 import { addSessionFlags, chooseSession, runOptionsOf, type SessionFlags } from "./session-flags.ts";
 
 interface Flags extends SessionFlags, LimitFlags {
@@ -27,14 +28,16 @@ const STDIN_LEFT_OUT: Notice = {
 };
 
 export const add: AddSubcommand = (program, cli) => {
-  const command = program
-    .command("run")
-    .description("do one request unattended: the answer on stdout, progress on stderr")
+  const command = subcommand(
+    program,
+    "run",
+    "do one request unattended: the answer on stdout, progress on stderr",
+    '--auto "make the failing test pass"',
+  )
     .argument("[prompt...]", "the request; with - or none, it is read from stdin")
     .option("--json", "print one event a line, then one result line")
     .option("--attach <file>", "add a file or an image; - is all of stdin (repeatable)", collect)
-    .option("--output-schema <file>", "a JSON Schema that the answer must fit")
-    .addHelpText(...example('run --auto "make the failing test pass"'));
+    .option("--output-schema <file>", "a JSON Schema that the answer must fit");
 
   addLimitFlags(addSessionFlags(command)).action(async (words: string[], flags: Flags) => {
     cli.exitCode = await followRun(cli.runtime(flags), !!flags.json, async (client) => {

@@ -1,4 +1,5 @@
 /** `xagent login` and `xagent logout`. */
+
 import { isatty } from "node:tty";
 import * as clack from "@clack/prompts";
 import { Option } from "commander";
@@ -6,7 +7,7 @@ import { XagentError } from "../../protocol/errors.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Result } from "../../runtime/method-table.ts";
 import { readStdin } from "../../ui/cli/input.ts";
-import { ACCOUNT_STATE, type AddSubcommand, EXIT, example, usageError } from "../../ui/cli/subcommand.ts";
+import { ACCOUNT_STATE, type AddSubcommand, EXIT, subcommand, usageError } from "../../ui/cli/subcommand.ts";
 import { table, writeOut } from "../../ui/output.ts";
 import { plain, plainLine } from "../../ui/plain.ts";
 
@@ -172,14 +173,11 @@ interface LogoutFlags {
 }
 
 const addLogout: AddSubcommand = (program, cli) => {
-  program
-    .command("logout")
-    .description("delete a stored key")
+  subcommand(program, "logout", "delete a stored key", "anthropic --account work")
     .argument("[provider]", "whose key")
     .option("--account <name>", "which of its accounts")
     .option("--all", "every account that matches")
     .option(...ACCOUNT_STATE)
-    .addHelpText(...example("logout anthropic --account work"))
     .action(async (only: string | undefined, flags: LogoutFlags) => {
       const client = cli.client(flags);
       const { accounts } = await client.call("accounts.list", {});

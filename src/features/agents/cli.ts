@@ -1,6 +1,7 @@
 /** `xagent agents`. */
+
 import { Option } from "commander";
-import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
+import { type AddSubcommand, subcommand } from "../../ui/cli/subcommand.ts";
 import { print, printNotes, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
 import type { Profile, ProfileList } from "./schemas.ts";
@@ -10,15 +11,14 @@ type Scope = "home" | "project";
 const scopeOption = (help: string) => new Option("--scope <scope>", help).choices(["home", "project"]);
 
 export const add: AddSubcommand = (program, cli) => {
-  const agents = program
-    .command("agents")
-    .description("list, show, create and remove subagent profiles")
-    .addHelpText(...example("agents create reviewer --from explorer"));
+  const agents = subcommand(
+    program,
+    "agents",
+    "list, show, create and remove subagent profiles",
+    "create reviewer --from explorer",
+  );
 
-  agents
-    .command("list", { isDefault: true })
-    .addHelpText(...example("agents list --json"))
-    .description("the profiles that the next run here would have")
+  subcommand(agents, "list", "the profiles that the next run here would have", "--json")
     .option("--json", "as JSON")
     .action(async (flags: { json?: boolean }) => {
       const list = await cli.client().call("agents.list", {});
@@ -28,20 +28,14 @@ export const add: AddSubcommand = (program, cli) => {
       printNotes(notes(list));
     });
 
-  agents
-    .command("show <name>")
-    .addHelpText(...example("agents show explorer"))
-    .description("a profile as it was understood")
+  subcommand(agents, "show <name>", "a profile as it was understood", "explorer")
     .option("--json", "as JSON")
     .action(async (name: string, flags: { json?: boolean }) => {
       const profile = await cli.client().call("agents.get", { name });
       await print(flags, profile, describe);
     });
 
-  agents
-    .command("create <name>")
-    .addHelpText(...example("agents create reviewer --from explorer"))
-    .description("write a new profile file, to be edited")
+  subcommand(agents, "create <name>", "write a new profile file, to be edited", "reviewer --from explorer")
     .addOption(scopeOption("where").default("project"))
     .option("--from <profile>", "as a copy of that one")
     .action(async (name: string, flags: { scope: Scope; from?: string }) => {
@@ -49,10 +43,7 @@ export const add: AddSubcommand = (program, cli) => {
       await writeOut(plain(`Created ${path}\n`));
     });
 
-  agents
-    .command("remove <name>")
-    .addHelpText(...example("agents remove reviewer"))
-    .description("delete a profile's file")
+  subcommand(agents, "remove <name>", "delete a profile's file", "reviewer")
     .addOption(scopeOption("which; by default the project's, or else the home's"))
     .action(async (name: string, flags: { scope?: Scope }) => {
       const { path } = await cli.client().call("agents.remove", { name, ...flags });

@@ -1,16 +1,18 @@
 /** `xagent sessions tree`, `branch` and `fork`. */
 
 import { count } from "../../ui/cli/flags.ts";
-import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
+import { type AddSubcommand, subcommand } from "../../ui/cli/subcommand.ts";
 import { writeJson, writeOut } from "../../ui/output.ts";
 import { plain, plainLine } from "../../ui/plain.ts";
 import { layOutTree } from "./tree-lines.ts";
 
 export const extend: AddSubcommand = (sessions, cli) => {
-  sessions
-    .command("tree <id>")
-    .addHelpText(...example("sessions tree ses_3f9a0c1d2e4b5a67"))
-    .description("every branch of a session, with the number of each message")
+  subcommand(
+    sessions,
+    "tree <id>",
+    "every branch of a session, with the number of each message",
+    "ses_3f9a0c1d2e4b5a67",
+  )
     .option("--json", "as JSON")
     .action(async (sessionId: string, flags: { json?: boolean }) => {
       const { messages } = await cli.client().call("sessions.tree", { sessionId });
@@ -22,10 +24,12 @@ export const extend: AddSubcommand = (sessions, cli) => {
       return writeOut(lines.join("") || "Nothing has been said in it yet.\n");
     });
 
-  sessions
-    .command("branch")
-    .addHelpText(...example("sessions branch ses_3f9a0c1d2e4b5a67 12 --edit"))
-    .description("move a session to a message, so that its next request goes on from there")
+  subcommand(
+    sessions,
+    "branch",
+    "move a session to a message, so that its next request goes on from there",
+    "ses_3f9a0c1d2e4b5a67 12 --edit",
+  )
     .argument("<id>")
     .argument("<message>", "its number in the tree", count)
     .option("--edit", "stop just before that message of yours, and print it")
@@ -34,10 +38,7 @@ export const extend: AddSubcommand = (sessions, cli) => {
       if (draft) await writeOut(`${plain(draft.text)}\n`);
     });
 
-  sessions
-    .command("fork")
-    .addHelpText(...example("sessions fork ses_3f9a0c1d2e4b5a67"))
-    .description("copy a branch into a new session, and print its id")
+  subcommand(sessions, "fork", "copy a branch into a new session, and print its id", "ses_3f9a0c1d2e4b5a67")
     .argument("<id>")
     .argument("[message]", "the last one to copy, by its number in the tree", count)
     .action(async (sessionId: string, entryId: number | undefined) => {

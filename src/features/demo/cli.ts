@@ -1,4 +1,5 @@
 /** `xagent demo`. */
+
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -9,16 +10,13 @@ import { XagentError } from "../../protocol/errors.ts";
 import type { RunEvent } from "../../protocol/events.ts";
 import type { Result } from "../../runtime/method-table.ts";
 import { followRun } from "../../ui/cli/follow-run.ts";
-import { type AddSubcommand, type Cli, EXIT, example } from "../../ui/cli/subcommand.ts";
+import { type AddSubcommand, type Cli, EXIT, subcommand } from "../../ui/cli/subcommand.ts";
 import { callSummary, subjectOf } from "../../ui/conversation-words.ts";
 import { plain } from "../../ui/plain.ts";
 
 export const add: AddSubcommand = (program, cli) => {
-  program
-    .command("demo")
-    .description("watch a recorded model fix a failing test, with no key and no network")
+  subcommand(program, "demo", "watch a recorded model fix a failing test, with no key and no network")
     .option("--keep", "keep the scratch project afterwards")
-    .addHelpText(...example("demo"))
     .action(async (flags: { keep?: boolean }) => {
       cli.exitCode = await demo(cli, !!flags.keep);
     });

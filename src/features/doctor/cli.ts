@@ -1,8 +1,9 @@
 /** `xagent doctor`. */
+
 import { basename, dirname } from "node:path";
 import chalk from "chalk";
 import type { Result } from "../../runtime/method-table.ts";
-import { ACCOUNT_STATE, type AddSubcommand, EXIT, example } from "../../ui/cli/subcommand.ts";
+import { ACCOUNT_STATE, type AddSubcommand, EXIT, subcommand } from "../../ui/cli/subcommand.ts";
 import { print, writeJson, writeOut } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
 
@@ -18,16 +19,13 @@ interface Flags {
 const COLOURS = { ok: chalk.green, warning: chalk.yellow, failed: chalk.red, skipped: chalk.dim };
 
 export const add: AddSubcommand = (program, cli) => {
-  program
-    .command("doctor")
-    .description("check the config, accounts, store and tools, and prove the sandbox")
+  subcommand(program, "doctor", "check the config, accounts, store and tools, and prove the sandbox", "--live")
     .option("--json", "as JSON")
     .option("--live", "also send the model one short request")
     .option("--salvage", "copy what can be read of a damaged store into a new file beside it")
     .option("--model <provider/id>", "the model to check")
     .option("--account <name>", "the account to check it with")
     .option(...ACCOUNT_STATE)
-    .addHelpText(...example("doctor --live"))
     .action(async (flags: Flags) => {
       if (flags.salvage) {
         const salvaged = await cli.client(flags).call("doctor.salvage", {});

@@ -7,7 +7,7 @@ import { messageOf } from "../../lib/errors.ts";
 import { counted } from "../../lib/text.ts";
 import type { Params, Result } from "../../runtime/method-table.ts";
 import { collect, upTo } from "../../ui/cli/flags.ts";
-import { type AddSubcommand, type Cli, EXIT, example, usageError } from "../../ui/cli/subcommand.ts";
+import { type AddSubcommand, type Cli, EXIT, example, subcommand, usageError } from "../../ui/cli/subcommand.ts";
 import { print, printNote, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
 import { addExperimentFlags, addList, type ExperimentFlags, JOBS, optionsOf, runExperiment } from "./experiment-cli.ts";
@@ -78,17 +78,20 @@ function describe({ suite, tasks, skipped, arms, trialsPerTask, shard }: Result<
 
 function addReports(parent: Command, cli: Cli) {
   addReportFlags(
-    parent.command("show <id>").addHelpText(...example("eval show eval_5d2c0b7e91a4f368 --html report.html")),
-  )
-    .description("an earlier evaluation's report")
-    .action(async (id: string, flags: ReportFlags) =>
-      present(cli, await cli.client().call("eval.get", { id, trajectories: !!flags.html }), flags),
-    );
-  addReportFlags(parent.command("merge <files...>").addHelpText(...example("eval merge shard-1.json shard-2.json")))
-    .description("one report from the --json output of each shard")
-    .action(async (files: string[], flags: ReportFlags) =>
-      present(cli, await cli.client().call("eval.merge", { files }), flags),
-    );
+    subcommand(parent, "show <id>", "an earlier evaluation's report", "eval_5d2c0b7e91a4f368 --html report.html"),
+  ).action(async (id: string, flags: ReportFlags) =>
+    present(cli, await cli.client().call("eval.get", { id, trajectories: !!flags.html }), flags),
+  );
+  addReportFlags(
+    subcommand(
+      parent,
+      "merge <files...>",
+      "one report from the --json output of each shard",
+      "shard-1.json shard-2.json",
+    ),
+  ).action(async (files: string[], flags: ReportFlags) =>
+    present(cli, await cli.client().call("eval.merge", { files }), flags),
+  );
 }
 
 interface ReportFlags {
@@ -131,10 +134,12 @@ async function present(cli: Cli, report: EvalReport, flags: ReportFlags) {
 }
 
 const addAddTask: AddSubcommand = (parent, cli) => {
-  parent
-    .command("add <suite> <runId>")
-    .addHelpText(...example("eval add ./suite run_8c1e5b7a9d0f2c34 --check 'npm test'"))
-    .description("turn a run into a task, from its request and its starting workspace")
+  subcommand(
+    parent,
+    "add <suite> <runId>",
+    "turn a run into a task, from its request and its starting workspace",
+    "./suite run_8c1e5b7a9d0f2c34 --check 'npm test'",
+  )
     .option("--name <name>", "the task's folder (default: the request's first words)")
     .option("--check <command>", "what check.sh runs, such as 'npm test'")
     .option("--json", "as JSON")
@@ -150,8 +155,14 @@ const addAddTask: AddSubcommand = (parent, cli) => {
 };
 
 const addVerify: AddSubcommand = (parent, cli) => {
-  addSuiteFlags(parent.command("verify").addHelpText(...example("eval verify ./suite")))
-    .description("with no model, prove that each check fails the untouched task and passes its solution")
+  addSuiteFlags(
+    subcommand(
+      parent,
+      "verify",
+      "with no model, prove that each check fails the untouched task and passes its solution",
+      "./suite",
+    ),
+  )
     .option("--json", "as JSON")
     .action(async (suite: string, flags: SuiteFlags & { json?: boolean }) => {
       const result = await cli.client().call("eval.verify", suiteOf(suite, flags));

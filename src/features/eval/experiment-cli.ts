@@ -7,8 +7,8 @@ import type { Effort } from "../../protocol/run-config.ts";
 import type { Result } from "../../runtime/method-table.ts";
 import { amount, upTo } from "../../ui/cli/flags.ts";
 import { confirmed } from "../../ui/cli/input.ts";
-import { ACCOUNT_STATE, type Cli, EXIT, example, onStopSignal } from "../../ui/cli/subcommand.ts";
-import { localTime, print, printNote, table } from "../../ui/output.ts";
+import { ACCOUNT_STATE, type Cli, EXIT, example, onStopSignal, subcommand } from "../../ui/cli/subcommand.ts";
+import { localTime, print, printNote, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { dollars } from "../../ui/words.ts";
 import type { ExperimentRecord, Forecast } from "./trials/schemas.ts";
@@ -89,10 +89,7 @@ const whyItStopped = ({ id, done, total, terminalReason }: ExperimentRecord) =>
   `${id} stopped after ${done} of ${total} runs. ${terminalReason}`;
 
 export function addList(parent: Command, read: () => Promise<Result<"eval.list">>) {
-  parent
-    .command("list")
-    .addHelpText(...example(`${parent.name()} list --json`))
-    .description("the earlier ones, the newest first")
+  subcommand(parent, "list", "the earlier ones, the newest first", "--json")
     .option("--json", "as JSON")
     .action(async (flags: { json?: boolean }) => {
       const list = await read();

@@ -1,15 +1,12 @@
 /** `xagent sessions search`. */
 
 import { count } from "../../ui/cli/flags.ts";
-import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
+import { type AddSubcommand, subcommand } from "../../ui/cli/subcommand.ts";
 import { localTime, writeJson, writeOut } from "../../ui/output.ts";
 import { plainLine } from "../../ui/plain.ts";
 
 export const extend: AddSubcommand = (sessions, cli) => {
-  sessions
-    .command("search <words...>")
-    .addHelpText(...example("sessions search flaky login test"))
-    .description("find what was said and done in this project's runs")
+  subcommand(sessions, "search <words...>", "find what was said and done in this project's runs", "flaky login test")
     .option("--all", "in every project's")
     .option("--limit <n>", "how many runs", count, 20)
     .option("--json", "as JSON")

@@ -7,7 +7,7 @@ import { Option } from "commander";
 import { messageOf } from "../../lib/errors.ts";
 import type { Client } from "../../runtime/client.ts";
 import { collect } from "../../ui/cli/flags.ts";
-import { type AddSubcommand, EXIT, example, usageError } from "../../ui/cli/subcommand.ts";
+import { type AddSubcommand, EXIT, subcommand, usageError } from "../../ui/cli/subcommand.ts";
 import { openUrl } from "../../ui/desktop.ts";
 import { printNote, printNotes, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
@@ -25,10 +25,7 @@ export const add: AddSubcommand = (program, cli) => {
     .description("add, list, test, remove and sign in to MCP servers")
     .addHelpText("after", EXAMPLES);
 
-  mcp
-    .command("list", { isDefault: true })
-    .addHelpText(...example("mcp list --json"))
-    .description("the servers that are declared here; it starts none")
+  subcommand(mcp, "list", "the servers that are declared here; it starts none", "--json")
     .option("--json", "as JSON")
     .action((flags: { json?: boolean }) => list(cli.client(), flags));
 
@@ -48,39 +45,27 @@ export const add: AddSubcommand = (program, cli) => {
       await writeOut(plain(`Added ${name} to ${path}. ${next}.\n`));
     });
 
-  mcp
-    .command("remove <name>")
-    .addHelpText(...example("mcp remove docs"))
-    .description("remove a server from its file")
+  subcommand(mcp, "remove <name>", "remove a server from its file", "docs")
     .addOption(scopeOption("which file, if both have it"))
     .action(async (name: string, { scope }: { scope?: Scope }) => {
       const { path } = await cli.client().call("mcp.remove", { name, scope });
       await writeOut(plain(`Removed ${name} from ${path}.\n`));
     });
 
-  mcp
-    .command("test [name]")
-    .addHelpText(...example("mcp test docs"))
-    .description("start a server and list what it offers; with no name, try them all")
+  subcommand(mcp, "test [name]", "start a server and list what it offers; with no name, try them all", "docs")
     .option("--json", "as JSON")
     .action(async (name: string | undefined, flags: { json?: boolean }) => {
       if (!(await test(cli.client(), name, flags))) cli.exitCode = EXIT.failed;
     });
 
-  mcp
-    .command("login <name>")
-    .addHelpText(...example("mcp login tracker"))
-    .description("sign in to a server with OAuth, in a browser")
-    .action((name: string) => login(cli.client(), name));
+  subcommand(mcp, "login <name>", "sign in to a server with OAuth, in a browser", "tracker").action((name: string) =>
+    login(cli.client(), name),
+  );
 
-  mcp
-    .command("logout <name>")
-    .addHelpText(...example("mcp logout tracker"))
-    .description("delete a server's stored tokens")
-    .action(async (name: string) => {
-      const { wasSignedIn } = await cli.client().call("mcp.logout", { name });
-      await writeOut(plain(wasSignedIn ? `Deleted the tokens of ${name}.\n` : `You were not signed in to ${name}.\n`));
-    });
+  subcommand(mcp, "logout <name>", "delete a server's stored tokens", "tracker").action(async (name: string) => {
+    const { wasSignedIn } = await cli.client().call("mcp.logout", { name });
+    await writeOut(plain(wasSignedIn ? `Deleted the tokens of ${name}.\n` : `You were not signed in to ${name}.\n`));
+  });
 };
 
 async function list(client: Client, { json }: { json?: boolean }) {

@@ -1,7 +1,8 @@
 /** `xagent models`. */
+
 import { Option } from "commander";
 import type { Result } from "../../runtime/method-table.ts";
-import { ACCOUNT_STATE, type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
+import { ACCOUNT_STATE, type AddSubcommand, subcommand } from "../../ui/cli/subcommand.ts";
 import { printNote, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
 
@@ -12,14 +13,11 @@ interface Flags {
 }
 
 export const add: AddSubcommand = (program, cli) => {
-  program
-    .command("models")
-    .description("list the models, with their windows and prices")
+  subcommand(program, "models", "list the models, with their windows and prices", "ollama")
     .argument("[provider]", "only this provider's; ollama and openrouter are asked what they serve")
     .option("--json", "as JSON")
     .addOption(new Option("--use <provider/id>", "make that the default model").conflicts("json"))
     .option(...ACCOUNT_STATE)
-    .addHelpText(...example("models ollama"))
     .action(async (provider: string | undefined, flags: Flags) => {
       const client = cli.client(flags);
       if (flags.use !== undefined) {

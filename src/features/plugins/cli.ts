@@ -2,7 +2,7 @@
 
 import { messageOf } from "../../lib/errors.ts";
 import { describeProblem } from "../../protocol/routes.ts";
-import { type AddSubcommand, EXIT, example, onStopSignal } from "../../ui/cli/subcommand.ts";
+import { type AddSubcommand, EXIT, onStopSignal, subcommand } from "../../ui/cli/subcommand.ts";
 import { printNotes, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plainLine } from "../../ui/plain.ts";
 import type { PluginRecord } from "./schemas.ts";
@@ -21,10 +21,7 @@ export const add: AddSubcommand = (program, cli) => {
     .hook("preAction", stopFetchingOnSignal)
     .addHelpText("after", "\nExamples:\n  xagent plugins add ./release-kit\n  xagent plugins disable web");
 
-  plugins
-    .command("list", { isDefault: true })
-    .addHelpText(...example("plugins list --json"))
-    .description("the installed plugins and the optional built-in features")
+  subcommand(plugins, "list", "the installed plugins and the optional built-in features", "--json")
     .option("--json", "as JSON")
     .action(async (flags: { json?: boolean }) => {
       const list = await cli.client().call("plugins.list", {});
@@ -33,54 +30,52 @@ export const add: AddSubcommand = (program, cli) => {
       warn(list.problems.map(describeProblem));
     });
 
-  plugins
-    .command("add <source>")
-    .addHelpText(...example("plugins add ./my-plugin"))
-    .description("copy one from a folder or a git URL[#branch], running none of its code")
-    .action(async (source: string) => {
-      const plugin = await cli.client().call("plugins.add", { source });
-      await report(afterInstall("Added", plugin), plugin.problems);
-    });
+  subcommand(
+    plugins,
+    "add <source>",
+    "copy one from a folder or a git URL[#branch], running none of its code",
+    "./my-plugin",
+  ).action(async (source: string) => {
+    const plugin = await cli.client().call("plugins.add", { source });
+    await report(afterInstall("Added", plugin), plugin.problems);
+  });
 
   for (const [verb, state] of [
     ["enable", "on"],
     ["disable", "off"],
   ] as const) {
-    plugins
-      .command(`${verb} <name>`)
-      .addHelpText(...example(`plugins ${verb} browser`))
-      .description(`turn a plugin or an optional feature ${state}`)
-      .action(async (name: string) => {
+    subcommand(plugins, `${verb} <name>`, `turn a plugin or an optional feature ${state}`, "web").action(
+      async (name: string) => {
         const plugin = await cli.client().call(`plugins.${verb}`, { name });
         await report(`${plugin.name} is ${state}, from the next run.`, plugin.problems);
-      });
+      },
+    );
   }
 
   async function update(name: string) {
     const plugin = await cli.client().call("plugins.update", { name });
     await report(afterInstall("Updated", plugin), plugin.problems);
   }
-  plugins
-    .command("update [name]")
-    .addHelpText(...example("plugins update my-plugin"))
-    .description("fetch one again from where it was added; with no name, all")
-    .action(async (only: string | undefined) => {
-      if (only !== undefined) return update(only);
-      const added = (await cli.client().call("plugins.list", {})).plugins.filter(({ origin }) => origin);
-      if (added.length === 0) await report("No plugin has been added from a folder or URL.");
-      for (const { name } of added) {
-        await update(name).catch((error) => {
-          warn([`${name} was not updated. ${messageOf(error)}`]);
-          cli.exitCode = EXIT.failed;
-        });
-      }
-    });
+  subcommand(
+    plugins,
+    "update [name]",
+    "fetch one again from where it was added; with no name, all",
+    "my-plugin",
+  ).action(async (only: string | undefined) => {
+    if (only !== undefined) return update(only);
+    const added = (await cli.client().call("plugins.list", {})).plugins.filter(({ origin }) => origin);
+    if (added.length === 0) await report("No plugin has been added from a folder or URL.");
+    for (const { name } of added) {
+      await update(name).catch((error) => {
+        warn([`${name} was not updated. ${messageOf(error)}`]);
+        cli.exitCode = EXIT.failed;
+      });
+    }
+  });
 
-  plugins
-    .command("remove <name>")
-    .addHelpText(...example("plugins remove my-plugin"))
-    .description("delete the installed copy")
-    .action(async (name: string) => report(afterRemoval(await cli.client().call("plugins.remove", { name }))));
+  subcommand(plugins, "remove <name>", "delete the installed copy", "my-plugin").action(async (name: string) =>
+    report(afterRemoval(await cli.client().call("plugins.remove", { name }))),
+  );
 };
 
 const rowOf = ({ name, enabled, source, origin, prefix, description }: PluginRecord) => [

@@ -1,4 +1,5 @@
 /** `xagent refine`. */
+
 import { Option } from "commander";
 import { counted } from "../../lib/text.ts";
 import type { FileChange } from "../../protocol/changes.ts";
@@ -7,9 +8,9 @@ import type { Effort } from "../../protocol/run-config.ts";
 import type { Params, Result } from "../../runtime/method-table.ts";
 import { upTo } from "../../ui/cli/flags.ts";
 import { confirmed } from "../../ui/cli/input.ts";
-import { type AddSubcommand, type Cli, EXIT, example, usageError } from "../../ui/cli/subcommand.ts";
-import { patchText, print, printNote, table, writeOut } from "../../ui/output.ts";
-import { visible } from "../../ui/plain.ts";
+import { type AddSubcommand, type Cli, EXIT, example, usageError, subcommand } from "../../ui/cli/subcommand.ts";
+import { patchText, print, printNote, table, writeOut, writeJson } from "../../ui/output.ts";
+import { visible, plain } from "../../ui/plain.ts";
 import { dollars } from "../../ui/words.ts";
 import { addExperimentFlags, addList, type ExperimentFlags, JOBS, optionsOf, runExperiment } from "../eval/index.ts";
 import type { LedgerEntry, Refinement } from "./schemas.ts";
@@ -26,9 +27,12 @@ interface Flags extends ExperimentFlags {
 }
 
 export const add: AddSubcommand = (program, cli) => {
-  const command = program
-    .command("refine")
-    .description("propose a better variant from the agent's own runs on one task")
+  const command = subcommand(
+    program,
+    "refine",
+    "propose a better variant from the agent's own runs on one task",
+    "evals/fix-rounding --scope team --k 2",
+  )
     .argument("<task|runId>", "a task's folder, a shipped task as coding/<name>, or a run's id")
     .option("--scope <scope>", "the variant to refine (required); its head moves only with `refine adopt`")
     .option("--k <n>", "proposals of each kind; it makes 7k + 2 runs (default: 3)", upTo(16))
@@ -38,15 +42,11 @@ export const add: AddSubcommand = (program, cli) => {
     .addOption(new Option("--improver-effort <level>", "their effort").choices(EFFORTS))
     .option("--improver-account <name>", "their account")
     .option(...JOBS)
-    .option("--json", "print the result as JSON")
-    .addHelpText(...example("refine evals/fix-rounding --scope team --k 2"));
+    .option("--json", "print the result as JSON");
   addExperimentFlags(command).action((task: string, flags: Flags) => refine(cli, task, flags));
 
   addAdopt(command, cli);
-  command
-    .command("show <id>")
-    .addHelpText(...example("refine show refine_5d2c0b7e91a4f368"))
-    .description("an earlier refinement's ledger and result")
+  subcommand(command, "show <id>", "an earlier refinement's ledger and result", "refine_5d2c0b7e91a4f368")
     .option("--json", "as JSON")
     .action(async (id: string, flags: { json?: boolean }) =>
       print(flags, await cli.client().call("refine.get", { id }), refinementText),
@@ -76,10 +76,7 @@ const describe = ({ scope, base, task, k, mode, executor, improver, warnings }: 
 ];
 
 const addAdopt: AddSubcommand = (parent, cli) => {
-  parent
-    .command("adopt <id>")
-    .addHelpText(...example("refine adopt refine_5d2c0b7e91a4f368"))
-    .description("show a refinement's diff, then make its result the head")
+  subcommand(parent, "adopt <id>", "show a refinement's diff, then make its result the head", "refine_5d2c0b7e91a4f368")
     .option("--candidate <n>", "another composed variant than the selected one", upTo(16))
     .option("-y, --yes", "do not ask")
     .option("--json", "as JSON")

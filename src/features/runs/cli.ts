@@ -1,4 +1,5 @@
 /** `xagent runs`. */
+
 import type { RunRecord } from "../../protocol/records.ts";
 import type { Client } from "../../runtime/client.ts";
 import {
@@ -11,7 +12,7 @@ import {
   permissionsOf,
 } from "../../ui/cli/flags.ts";
 import { followRun } from "../../ui/cli/follow-run.ts";
-import { ACCOUNT_STATE, type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
+import { ACCOUNT_STATE, type AddSubcommand, subcommand } from "../../ui/cli/subcommand.ts";
 import { localTime, print, table, writeJson, writeOut } from "../../ui/output.ts";
 import { usageSummary } from "../../ui/words.ts";
 
@@ -22,15 +23,14 @@ interface ContinueFlags extends LimitFlags, PermissionFlags {
 }
 
 export const add: AddSubcommand = (program, cli) => {
-  const runs = program
-    .command("runs")
-    .description("list, show, continue, steer, interrupt and undo runs")
-    .addHelpText(...example("runs continue run_0123456789abcdef --slices 3"));
+  const runs = subcommand(
+    program,
+    "runs",
+    "list, show, continue, steer, interrupt and undo runs",
+    "continue run_0123456789abcdef --slices 3",
+  );
 
-  runs
-    .command("list", { isDefault: true })
-    .addHelpText(...example("runs list --limit 5"))
-    .description("runs, the newest first")
+  subcommand(runs, "list", "runs, the newest first", "--limit 5")
     .option("--session <id>", "only that session's")
     .option("--limit <n>", "how many", count, 50)
     .option("--json", "as JSON")
@@ -46,27 +46,25 @@ export const add: AddSubcommand = (program, cli) => {
       return writeOut(table(rows) || "There are no runs yet.\n");
     });
 
-  runs
-    .command("show <id>")
-    .addHelpText(...example("runs show run_8c1e5b7a9d0f2c34"))
-    .description("a run's record")
+  subcommand(runs, "show <id>", "a run's record", "run_8c1e5b7a9d0f2c34")
     .option("--json", "as JSON")
     .action(async (runId: string, flags: { json?: boolean }) => {
       const record = await cli.client().call("runs.find", { runId });
       await print(flags, record, recordText);
     });
 
-  runs
-    .command("events <id>")
-    .addHelpText(...example("runs events run_8c1e5b7a9d0f2c34"))
-    .description("a run's events, one JSON object a line")
-    .action((runId: string) => printEvents(cli.client(), runId));
+  subcommand(runs, "events <id>", "a run's events, one JSON object a line", "run_8c1e5b7a9d0f2c34").action(
+    (runId: string) => printEvents(cli.client(), runId),
+  );
 
   const continuing = addLimitFlags(
-    runs.command("continue <id>").addHelpText(...example("runs continue run_8c1e5b7a9d0f2c34 --slices 3")),
-  )
-    .description("go on from a stopped run, unattended, with its terms and a new budget")
-    .option("--json", "print one event a line, then one result line");
+    subcommand(
+      runs,
+      "continue <id>",
+      "go on from a stopped run, unattended, with its terms and a new budget",
+      "run_8c1e5b7a9d0f2c34 --slices 3",
+    ),
+  ).option("--json", "print one event a line, then one result line");
   addPermissionFlags(continuing)
     .option(...ACCOUNT_STATE)
     .action(async (runId: string, flags: ContinueFlags) => {
@@ -77,24 +75,21 @@ export const add: AddSubcommand = (program, cli) => {
       );
     });
 
-  runs
-    .command("steer <id> <text...>")
-    .addHelpText(...example("runs steer run_8c1e5b7a9d0f2c34 leave the tests alone"))
-    .description("send a message to a live run")
-    .action(async (runId: string, words: string[]) => {
-      await cli.client().call("runs.steer", { runId, text: words.join(" ") });
-    });
+  subcommand(
+    runs,
+    "steer <id> <text...>",
+    "send a message to a live run",
+    "run_8c1e5b7a9d0f2c34 leave the tests alone",
+  ).action(async (runId: string, words: string[]) => {
+    await cli.client().call("runs.steer", { runId, text: words.join(" ") });
+  });
 
-  runs
-    .command("interrupt <id>")
-    .addHelpText(...example("runs interrupt run_8c1e5b7a9d0f2c34"))
-    .description("stop a live run")
-    .action(async (runId: string) => {
-      const record = await cli.client().call("runs.interrupt", { runId });
-      await writeOut(
-        `${record.runId}: ${record.terminalCode ?? "asked to stop, but its process has not answered yet"}\n`,
-      );
-    });
+  subcommand(runs, "interrupt <id>", "stop a live run", "run_8c1e5b7a9d0f2c34").action(async (runId: string) => {
+    const record = await cli.client().call("runs.interrupt", { runId });
+    await writeOut(
+      `${record.runId}: ${record.terminalCode ?? "asked to stop, but its process has not answered yet"}\n`,
+    );
+  });
 };
 
 function recordText(run: RunRecord): string {

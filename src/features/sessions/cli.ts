@@ -1,33 +1,30 @@
 /** `xagent sessions`. */
+
 import { Option } from "commander";
 import type { SessionEntry } from "../../protocol/records.ts";
 import type { Client } from "../../runtime/client.ts";
 import { count } from "../../ui/cli/flags.ts";
-import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
+import { type AddSubcommand, subcommand } from "../../ui/cli/subcommand.ts";
 import { callSummary } from "../../ui/conversation-words.ts";
 import { localTime, table, writeJson, writeOut } from "../../ui/output.ts";
 import { readWholeBranch } from "../../ui/paging.ts";
 import { plain, plainLine } from "../../ui/plain.ts";
 
 export const add: AddSubcommand = (program, cli) => {
-  const sessions = program
-    .command("sessions")
-    .description("list, search, show, branch, export and remove sessions")
-    .addHelpText(...example("sessions list --all"));
+  const sessions = subcommand(
+    program,
+    "sessions",
+    "list, search, show, branch, export and remove sessions",
+    "list --all",
+  );
 
-  sessions
-    .command("list", { isDefault: true })
-    .addHelpText(...example("sessions list --all"))
-    .description("this workspace's sessions, the latest first")
+  subcommand(sessions, "list", "this workspace's sessions, the latest first", "--all")
     .option("--all", "those of every workspace")
     .option("--limit <n>", "how many", count, 50)
     .option("--json", "as JSON")
     .action((flags) => list(cli.client(), flags));
 
-  sessions
-    .command("show <id>")
-    .addHelpText(...example("sessions show ses_3f9a0c1d2e4b5a67"))
-    .description("a session's conversation")
+  subcommand(sessions, "show <id>", "a session's conversation", "ses_3f9a0c1d2e4b5a67")
     .option("--json", "as JSON")
     .action(async (sessionId: string, flags: { json?: boolean }) => {
       const session = await readWholeBranch(cli.client(), sessionId);
@@ -36,44 +33,46 @@ export const add: AddSubcommand = (program, cli) => {
       for (const entry of session.entries) await writeOut(plain(entryText(entry)));
     });
 
-  sessions
-    .command("export <id>")
-    .addHelpText(...example("sessions export ses_3f9a0c1d2e4b5a67 --format html > session.html"))
-    .description("print a session's current branch, redacted")
+  subcommand(
+    sessions,
+    "export <id>",
+    "print a session's current branch, redacted",
+    "ses_3f9a0c1d2e4b5a67 --format html > session.html",
+  )
     .addOption(new Option("--format <format>").choices(["markdown", "jsonl", "html"]).default("markdown"))
     .action(async (sessionId: string, { format }: { format: "markdown" | "jsonl" | "html" }) => {
       await writeOut((await cli.client().call("sessions.export", { sessionId, format })).text);
     });
 
-  sessions
-    .command("rename <id> <name...>")
-    .addHelpText(...example("sessions rename ses_3f9a0c1d2e4b5a67 Login fix"))
-    .description("name a session, in at most six words")
-    .action(async (sessionId: string, words: string[]) => {
-      await cli.client().call("sessions.rename", { sessionId, name: words.join(" ") });
-    });
+  subcommand(
+    sessions,
+    "rename <id> <name...>",
+    "name a session, in at most six words",
+    "ses_3f9a0c1d2e4b5a67 Login fix",
+  ).action(async (sessionId: string, words: string[]) => {
+    await cli.client().call("sessions.rename", { sessionId, name: words.join(" ") });
+  });
 
-  sessions
-    .command("compact <id> [focus...]")
-    .addHelpText(...example("sessions compact ses_3f9a0c1d2e4b5a67 keep the failing commands"))
-    .description("replace a session's older history with a summary")
-    .action(async (sessionId: string, focus: string[]) => {
-      const { compaction } = await cli.client().call("sessions.compact", {
-        sessionId,
-        focus: focus.join(" ") || undefined,
-      });
-      await writeOut(
-        compaction ? `Summarised ${compaction.entriesSummarised} entries.\n` : "There is nothing to summarise.\n",
-      );
+  subcommand(
+    sessions,
+    "compact <id> [focus...]",
+    "replace a session's older history with a summary",
+    "ses_3f9a0c1d2e4b5a67 keep the failing commands",
+  ).action(async (sessionId: string, focus: string[]) => {
+    const { compaction } = await cli.client().call("sessions.compact", {
+      sessionId,
+      focus: focus.join(" ") || undefined,
     });
+    await writeOut(
+      compaction ? `Summarised ${compaction.entriesSummarised} entries.\n` : "There is nothing to summarise.\n",
+    );
+  });
 
-  sessions
-    .command("remove <id>")
-    .addHelpText(...example("sessions remove ses_3f9a0c1d2e4b5a67"))
-    .description("delete a session with its runs")
-    .action(async (sessionId: string) => {
+  subcommand(sessions, "remove <id>", "delete a session with its runs", "ses_3f9a0c1d2e4b5a67").action(
+    async (sessionId: string) => {
       await cli.client().call("sessions.remove", { sessionId });
-    });
+    },
+  );
 };
 
 async function list(client: Client, flags: { all?: boolean; limit: number; json?: boolean }) {

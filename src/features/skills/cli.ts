@@ -1,6 +1,7 @@
 /** `xagent skills`. */
+
 import { describeProblem } from "../../protocol/routes.ts";
-import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
+import { type AddSubcommand, subcommand } from "../../ui/cli/subcommand.ts";
 import { printNotes, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
 
@@ -10,19 +11,13 @@ interface Flags {
 }
 
 export const add: AddSubcommand = (program, cli) => {
-  const skills = program
-    .command("skills")
-    .description("list and show skills")
-    .addHelpText(...example("skills show plugin-authoring"));
-  const subcommand = (usage: string, description: string) =>
-    skills
-      .command(usage, { isDefault: usage === "list" })
-      .addHelpText(...example(`skills ${usage.replace("<name>", "plugin-authoring")}`))
-      .description(description)
+  const skills = subcommand(program, "skills", "list and show skills", "show plugin-authoring");
+  const command = (usage: string, description: string, sample?: string) =>
+    subcommand(skills, usage, description, sample)
       .option("--variant <scope[@version]>", "with that variant")
       .option("--json", "as JSON");
 
-  subcommand("list", "the skills that the next run here would have").action(async ({ json, variant }: Flags) => {
+  command("list", "the skills that the next run here would have").action(async ({ json, variant }: Flags) => {
     const list = await cli.client().call("skills.list", { variant });
     if (json) return writeJson(list);
     const rows = list.skills.map(({ name, source, plugin, manual, description }) => [
@@ -34,9 +29,11 @@ export const add: AddSubcommand = (program, cli) => {
     printNotes(list.problems.map((problem) => `Not loaded: ${describeProblem(problem)}`));
   });
 
-  subcommand("show <name>", "a skill as the model gets it").action(async (name: string, { json, variant }: Flags) => {
-    const skill = await cli.client().call("skills.get", { name, variant });
-    if (json) return writeJson(skill);
-    await writeOut(plain(`${skill.name} (${skill.path ?? skill.source})\n${skill.description}\n\n${skill.text}\n`));
-  });
+  command("show <name>", "a skill as the model gets it", "plugin-authoring").action(
+    async (name: string, { json, variant }: Flags) => {
+      const skill = await cli.client().call("skills.get", { name, variant });
+      if (json) return writeJson(skill);
+      await writeOut(plain(`${skill.name} (${skill.path ?? skill.source})\n${skill.description}\n\n${skill.text}\n`));
+    },
+  );
 };

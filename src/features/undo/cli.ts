@@ -2,7 +2,7 @@
 
 import { fstatSync } from "node:fs";
 import type { Client } from "../../runtime/client.ts";
-import { type AddSubcommand, EXIT, example, usageError } from "../../ui/cli/subcommand.ts";
+import { type AddSubcommand, EXIT, subcommand, usageError } from "../../ui/cli/subcommand.ts";
 import { writeJson, writeOut } from "../../ui/output.ts";
 import { plainLine, visible } from "../../ui/plain.ts";
 import { type Direction, gapLines, idAndPaths, nextRunTo, restorationLines } from "./wording.ts";
@@ -18,10 +18,7 @@ const DESCRIPTIONS = {
 type UndoFlags = { json?: boolean; dryRun?: boolean; uncertain?: boolean };
 
 export const extend: AddSubcommand = (runs, cli) => {
-  runs
-    .command("diff [id]")
-    .addHelpText(...example("runs diff"))
-    .description("what a run changed, as a patch; by default the one that undo would put back")
+  subcommand(runs, "diff [id]", "what a run changed, as a patch; by default the one that undo would put back")
     .option("--json", "as JSON")
     .action(async (id: string | undefined, flags: { json?: boolean }) => {
       const client = cli.client();
@@ -39,10 +36,7 @@ export const extend: AddSubcommand = (runs, cli) => {
     });
 
   for (const direction of ["undo", "redo"] as const) {
-    const command = runs
-      .command(`${direction} [id] [paths...]`)
-      .addHelpText(...example(`runs ${direction} --dry-run src/main.ts`))
-      .description(DESCRIPTIONS[direction])
+    const command = subcommand(runs, `${direction} [id] [paths...]`, DESCRIPTIONS[direction], "--dry-run src/main.ts")
       .option("--dry-run", "show what it would do, and change nothing")
       .option("--json", "as JSON");
     if (direction === "undo") command.option("--uncertain", "also the changes that may be someone else's");

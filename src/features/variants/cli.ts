@@ -1,6 +1,6 @@
 /** `xagent variant`. */
 
-import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
+import { type AddSubcommand, subcommand } from "../../ui/cli/subcommand.ts";
 import { localTime, patchText, print, table } from "../../ui/output.ts";
 import type { VariantVersion } from "./schemas.ts";
 
@@ -25,32 +25,27 @@ export const add: AddSubcommand = (program, cli) => {
     "after",
     "\nExample:\n  xagent variant commit team ./team-variant\n  xagent run --variant team 'fix the build'",
   );
-  const command = (usage: string, description: string, sample: string) =>
-    variant
-      .command(usage, { isDefault: usage === "list" })
-      .description(description)
-      .option("--json", "as JSON")
-      .addHelpText(...example(`variant ${sample}`));
+  const command = (usage: string, description: string, sample?: string) =>
+    subcommand(variant, usage, description, sample).option("--json", "as JSON");
 
-  command("commit <scope> <folder>", "store a folder as a version, and make it the head", "commit team ./team-variant")
+  command("commit <scope> <folder>", "store a folder as a version, and make it the head", "team ./team-variant")
     .option("-m, --message <text>", "what changed")
     .action(async (scope: string, folder: string, flags: Flags) => {
       const made = await cli.client().call("variants.commit", { scope, folder, message: flags.message });
       await print(flags, made, () => `${nameOf(made)}\n`);
     });
 
-  command("list", "each scope's head", "list").action(async (flags: Flags) =>
+  command("list", "each scope's head").action(async (flags: Flags) =>
     print(flags, await cli.client().call("variants.list", {}), ({ variants }) =>
       variants.length > 0 ? versionTable(variants) : "There are no variants. `xagent variant commit` makes one.\n",
     ),
   );
 
-  command("log <scope>", "a scope's versions, the latest first", "log team").action(
-    async (scope: string, flags: Flags) =>
-      print(flags, await cli.client().call("variants.log", { scope }), ({ versions }) => versionTable(versions)),
+  command("log <scope>", "a scope's versions, the latest first", "team").action(async (scope: string, flags: Flags) =>
+    print(flags, await cli.client().call("variants.log", { scope }), ({ versions }) => versionTable(versions)),
   );
 
-  command("show <scope[@version]>", "a version's files", "show team").action(async (ref: string, flags: Flags) =>
+  command("show <scope[@version]>", "a version's files", "team").action(async (ref: string, flags: Flags) =>
     print(flags, await cli.client().call("variants.show", { variant: ref }), (shown) => {
       const list = table(shown.files.map(({ path, bytes }) => [path, `${bytes} bytes`]));
       const texts = shown.files.flatMap(({ path, text }) => (text === null ? [] : `${path}:\n${text.trimEnd()}\n`));
@@ -58,7 +53,7 @@ export const add: AddSubcommand = (program, cli) => {
     }),
   );
 
-  command("diff <from> [to]", "what changed between two versions, or in one", "diff team@3f9a team").action(
+  command("diff <from> [to]", "what changed between two versions, or in one", "team@3f9a team").action(
     async (first: string, second: string | undefined, flags: Flags) =>
       print(
         flags,
@@ -67,19 +62,16 @@ export const add: AddSubcommand = (program, cli) => {
       ),
   );
 
-  command(
-    "export <scope[@version]> <folder>",
-    "write a version's files into a new folder",
-    "export team ./draft",
-  ).action(async (ref: string, folder: string, flags: Flags) =>
-    print(
-      flags,
-      await cli.client().call("variants.export", { variant: ref, folder }),
-      (done) => `Wrote ${nameOf(done)} to ${done.folder}\n`,
-    ),
+  command("export <scope[@version]> <folder>", "write a version's files into a new folder", "team ./draft").action(
+    async (ref: string, folder: string, flags: Flags) =>
+      print(
+        flags,
+        await cli.client().call("variants.export", { variant: ref, folder }),
+        (done) => `Wrote ${nameOf(done)} to ${done.folder}\n`,
+      ),
   );
 
-  command("restore <scope@version> [version]", "make an earlier version the head", "restore team@3f9a").action(
+  command("restore <scope@version> [version]", "make an earlier version the head", "team@3f9a").action(
     async (ref: string, version: string | undefined, flags: Flags) => {
       const head = await cli.client().call("variants.restore", { variant: version ? `${ref}@${version}` : ref });
       await print(flags, head, () => `The head is now ${nameOf(head)}\n`);

@@ -1,5 +1,5 @@
 /** `xagent wiki`. */
-import { type AddSubcommand, example } from "../../ui/cli/subcommand.ts";
+import { type AddSubcommand, subcommand } from "../../ui/cli/subcommand.ts";
 import { localTime, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plain, plainLine } from "../../ui/plain.ts";
 
@@ -10,15 +10,9 @@ interface Flags {
 }
 
 export const add: AddSubcommand = (program, cli) => {
-  const wiki = program
-    .command("wiki")
-    .description("list, search and show the Wiki's notes")
-    .addHelpText(...example("wiki search release steps"));
+  const wiki = subcommand(program, "wiki", "list, search and show the Wiki's notes", "search release steps");
 
-  wiki
-    .command("list", { isDefault: true })
-    .addHelpText(...example("wiki list --rebuild"))
-    .description("every note")
+  subcommand(wiki, "list", "every note", "--rebuild")
     .option("--rebuild", "first make the index anew from the files")
     .option("--json", "as JSON")
     .action(async ({ rebuild, json }: Flags) => {
@@ -28,10 +22,7 @@ export const add: AddSubcommand = (program, cli) => {
       return writeOut(table(rows) || plain(`There are no notes yet. They are Markdown files in ${folder}.\n`));
     });
 
-  wiki
-    .command("search <words...>")
-    .addHelpText(...example("wiki search release checklist"))
-    .description("the notes that have all of these words")
+  subcommand(wiki, "search <words...>", "the notes that have all of these words", "release checklist")
     .option("--json", "as JSON")
     .action(async (words: string[], { json }: Flags) => {
       const { hits } = await cli.client().call("wiki.search", { query: words.join(" ") });
@@ -40,10 +31,7 @@ export const add: AddSubcommand = (program, cli) => {
       return writeOut(found.join("") || "No note has all of those words.\n");
     });
 
-  wiki
-    .command("show <path>")
-    .addHelpText(...example("wiki show home.md"))
-    .description("a note's text")
+  subcommand(wiki, "show <path>", "a note's text", "home.md")
     .option("--at <version>", "as it was before")
     .option("--json", "as JSON, with its links and backlinks")
     .action(async (path: string, { at, json }: Flags) => {
@@ -51,11 +39,8 @@ export const add: AddSubcommand = (program, cli) => {
       return json ? writeJson(note) : writeOut(`${plain(note.text).trimEnd()}\n`);
     });
 
-  wiki
-    .command("versions <path>")
-    .addHelpText(...example("wiki versions home.md"))
-    .description("the texts that a note had before, also one that was removed")
-    .action(async (path: string) => {
+  subcommand(wiki, "versions <path>", "the texts that a note had before, also one that was removed", "home.md").action(
+    async (path: string) => {
       const { versions } = await cli.client().call("wiki.versions", { path });
       const rows = versions.map(({ version, replacedAt, bytes }) => [
         version,
@@ -63,5 +48,6 @@ export const add: AddSubcommand = (program, cli) => {
         `${bytes} bytes`,
       ]);
       return writeOut(table(rows) || "It has no earlier versions.\n");
-    });
+    },
+  );
 };

@@ -1,5 +1,5 @@
 /** `xagent worktree`. */
-import { type AddSubcommand, EXIT, example } from "../../ui/cli/subcommand.ts";
+import { type AddSubcommand, EXIT, subcommand } from "../../ui/cli/subcommand.ts";
 import { print, printNote, table } from "../../ui/output.ts";
 import { afterMerging, afterOpening, afterRemoving, describeWork } from "./wording.ts";
 
@@ -23,11 +23,7 @@ export const add: AddSubcommand = (program, cli) => {
     .description("create, list, open, merge and remove worktrees")
     .addHelpText("after", EXAMPLE);
   const verb = (usage: string, description: string) =>
-    worktree
-      .command(usage, { isDefault: usage === "list" })
-      .addHelpText(...example(`worktree ${usage.replace(/[<[]name[>\]]/, "fix-login")}`))
-      .description(description)
-      .option("--json", "as JSON");
+    subcommand(worktree, usage, description, usage === "list" ? "" : "fix-login").option("--json", "as JSON");
   const show = (flags: Flags, result: unknown, text: string) => print(flags, result, () => `${text}\n`);
 
   verb("list", "this repository's worktrees, and the work that each holds")

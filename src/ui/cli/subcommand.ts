@@ -32,6 +32,15 @@ declare module "../../runtime/feature.ts" {
 
 export const ACCOUNT_STATE = ["--account-state <dir>", "take accounts and secrets from another state folder"] as const;
 
+/** Adds a subcommand whose help ends with an example. `sample` is what follows its name there. */
+export function subcommand(parent: Command, usage: string, description: string, sample = "") {
+  // A group that takes no arguments of its own lists its items when it is named alone.
+  const isDefault = usage === "list" && parent.registeredArguments.length === 0;
+  const command = parent.command(usage, { isDefault }).description(description);
+  const words = [parent.parent && parent.name(), command.name(), sample].filter(Boolean);
+  return command.addHelpText(...example(words.join(" ")));
+}
+
 /** The arguments of `addHelpText` that end a command's help with a way to use it. */
 export const example = (words: string) => ["after", `\nExample:\n  xagent ${words}`] as const;
 
