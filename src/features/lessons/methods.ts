@@ -46,19 +46,15 @@ export const methods = {
     async handle({ runId }, { services, connection }): Promise<z.infer<typeof Result>> {
       claim(services, runId);
       const known = listLessons(services);
-      const reflection = await launchReflection(services, runId, known);
-      const { status, terminalCode, terminalReason, output } = await waitForRun(
-        services,
-        reflection.runId,
-        connection.signal,
-      );
+      const ids = { runId: (await launchReflection(services, runId, known)).runId };
+      const { status, terminalCode, terminalReason, output } = await waitForRun(services, ids.runId, connection.signal);
       if (status !== "completed") {
         throw new XagentError("provider_failed", `No lesson was kept (${terminalCode}). ${terminalReason}`);
       }
 
       // The run could not complete until its reply met the schema.
       const verdict = output as Verdict;
-      const ids = { runId: reflection.runId };
+
       if (verdict.outcome === "new") {
         const path = addLesson(services, verdict, runId) ?? null;
         return { ...ids, outcome: path ? "new" : "full", path };

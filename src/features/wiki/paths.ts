@@ -8,18 +8,11 @@ import { XagentError } from "../../protocol/errors.ts";
 /** The folder itself may be a link, such as to a folder of notes that is kept in step between machines. */
 export const wikiFolder = (home: Home) => realPath(join(home.dir, "wiki"));
 
-export const slugOf = (text: string, chars: number) =>
-  [
-    ...(
-      text
-        .normalize("NFKC")
-        .toLowerCase()
-        .match(/[\p{L}\p{M}\p{N}]+/gu) ?? []
-    ).join("-"),
-  ]
-    .slice(0, chars)
-    .join("")
-    .replace(/-$/, "");
+export function slugOf(text: string, chars: number): string {
+  const lower = text.normalize("NFKC").toLowerCase();
+  const words = lower.match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  return [...words.join("-")].slice(0, chars).join("").replace(/-$/, "");
+}
 
 /** The id keeps apart two projects whose folders have one name. */
 export const projectNotes = ({ folder, id }: { folder: string; id: string }) =>

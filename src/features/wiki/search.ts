@@ -3,8 +3,9 @@
  * so an edit by any program is seen at once.
  */
 
-import { type BigIntStats, lstatSync, readdirSync } from "node:fs";
+import { type BigIntStats, lstatSync } from "node:fs";
 import { join } from "node:path";
+import { entriesIn } from "../../lib/paths.ts";
 import { cutEnd } from "../../lib/text.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";
@@ -78,14 +79,8 @@ function refreshIndex(services: Services) {
     const { title, links } = outline(path, text);
     sql.transaction(() => {
       forget(path);
-      const note = [
-        path,
-        stampOf(stats),
-        title,
-        cutEnd(text, OPENING_CHARS),
-        JSON.stringify(links),
-        stats.mtime.toISOString(),
-      ];
+      const opening = cutEnd(text, OPENING_CHARS);
+      const note = [path, stampOf(stats), title, opening, JSON.stringify(links), stats.mtime.toISOString()];
       const { lastInsertRowid } = sql.run("INSERT INTO wiki_notes VALUES (NULL, ?, ?, ?, ?, ?, ?)", ...note);
       const words = [lastInsertRowid, searchable(`${title}\n${path}`), searchable(text)];
       sql.run("INSERT INTO wiki_words (rowid, title, words) VALUES (?, ?, ?)", ...words);
@@ -106,7 +101,7 @@ function scan(root: string): Map<string, BigIntStats> {
   const folders = [""];
   let entries = 0;
   for (const folder of folders) {
-    for (const entry of entriesOf(join(root, folder))) {
+    for (const entry of entriesIn(join(root, folder))) {
       if (++entries > MAX_ENTRIES) {
         throw new XagentError("invalid_config", `${root} holds over ${MAX_ENTRIES} files. Move some out of it.`);
       }
@@ -119,15 +114,6 @@ function scan(root: string): Map<string, BigIntStats> {
     }
   }
   return found;
-}
-
-function entriesOf(folder: string) {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    // There is no Wiki yet, or this folder is closed to its own user.
-    return [];
-  }
 }
 
 const stampOf = ({ ino, size, mtimeNs, ctimeNs }: BigIntStats) => [ino, size, mtimeNs, ctimeNs].join(" ");

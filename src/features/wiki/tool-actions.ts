@@ -60,7 +60,7 @@ export function runAction(input: WikiInput, context: ToolContext): ToolOutput {
   const location = allowedLocation(context);
   const isShown = ({ path }: { path: string }) =>
     context.effect.kind === "outside" || !isHidden(config.sandbox, `${location.file}/${path}`);
-  const found = (lines: string[], none: string) => ({
+  const found = (none: string, lines: string[]) => ({
     text: lines.length > 0 ? `${CAUTION}\n${asRecord(lines.join("\n"))}` : none,
   });
 
@@ -68,17 +68,13 @@ export function runAction(input: WikiInput, context: ToolContext): ToolOutput {
     case "list": {
       const under = input.path?.replace(/^\.?\/|^\.$/, "") ?? "";
       const notes = listNotes(services).filter((note) => note.path.startsWith(under) && isShown(note));
-      return found(
-        notes.map(({ path, title }) => `${path}: ${title}`),
-        "There are no notes there yet.",
-      );
+      const lines = notes.map(({ path, title }) => `${path}: ${title}`);
+      return found("There are no notes there yet.", lines);
     }
     case "search": {
       const hits = findNotes(services, head(required(input, "query"), MAX_QUERY_CHARS), MAX_HITS).filter(isShown);
-      return found(
-        hits.map(({ path, title, excerpt }) => `${path}: ${title}\n  ${excerpt}`),
-        "No note has all of those words. Try fewer, or list the notes.",
-      );
+      const lines = hits.map(({ path, title, excerpt }) => `${path}: ${title}\n  ${excerpt}`);
+      return found("No note has all of those words. Try fewer, or list the notes.", lines);
     }
     case "read":
       return { text: read(location, context) };

@@ -10,7 +10,7 @@ import { defineMethod } from "../../../runtime/method.ts";
 import type { Services } from "../../../runtime/services.ts";
 import { ExperimentId, ExperimentRecord, type Forecast } from "./schemas.ts";
 
-export type ExperimentKind = "eval" | "refine";
+type ExperimentKind = "eval" | "refine";
 
 /** An experiment as it is asked for. Two with the same `spec` are the same experiment. */
 export interface ExperimentDefinition {
