@@ -1,6 +1,5 @@
 import { accounts } from "../features/accounts/feature.ts";
 import { agents } from "../features/agents/feature.ts";
-import { branches } from "../features/branches/feature.ts";
 import { browser } from "../features/browser/feature.ts";
 import { checklist } from "../features/checklist/feature.ts";
 import { commands } from "../features/commands/feature.ts";
@@ -54,7 +53,6 @@ export const FEATURES = [
   structuredOutput,
   hooks,
   sessions,
-  branches,
   sideQuestions,
   history,
   wiki,

@@ -28,10 +28,10 @@ import type { Services } from "./services.ts";
 import {
   chooseModel,
   continuedPermission,
+  defaultEffort,
   firstPermission,
   keptSettings,
   settingsOf,
-  standingEffort,
   whyFastIsOff,
 } from "./session.ts";
 import { enabledFeatures, isSwitchedOn } from "./switches.ts";
@@ -116,7 +116,7 @@ export async function resolveRunConfig(
     kind: special?.kind ?? "main",
     account: model.account,
     model: model.ref,
-    effort: options.effort ?? kept.effort ?? standingEffort(services, userConfig, session),
+    effort: options.effort ?? kept.effort ?? defaultEffort(services, userConfig, session),
     fastMode: wantsFast && !model.whyNoFastMode,
     attended,
     permission: firstPermission(options, host, [session.permission, userConfig.permission], notices),

@@ -84,7 +84,7 @@ export function currentSettings(services: Services, sessionId: string) {
   const config = services.userConfig();
   return {
     model: kept.model ?? namedModel(services, config, session) ?? defaultModel(config, services) ?? null,
-    effort: kept.effort ?? standingEffort(services, config, session),
+    effort: kept.effort ?? defaultEffort(services, config, session),
     permission: session.permission ?? config.permission ?? "ask",
     plan: session.plan ?? false,
     fastMode: session.fastMode ?? false,
@@ -97,7 +97,7 @@ export function currentSettings(services: Services, sessionId: string) {
 const namedModel = ({ env }: Services, config: UserConfig, session: SessionSettings) =>
   (env.XAGENT_MODEL || session.model) ?? config.model;
 
-export const standingEffort = (services: Services, config: UserConfig, session: SessionSettings) =>
+export const defaultEffort = (services: Services, config: UserConfig, session: SessionSettings) =>
   effortFromEnv(services) ?? session.effort ?? config.effort ?? null;
 
 const providerOf = (model: string | undefined) => model?.split("/", 1)[0];

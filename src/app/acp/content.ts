@@ -8,8 +8,6 @@ import type { Attachment } from "../../protocol/content.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { plain, visible } from "../../ui/plain.ts";
 
-// An editor's prompt as a request with attachments.
-
 export function readPrompt(blocks: ContentBlock[]): { prompt: string; attachments: Attachment[] } {
   const pieces = blocks.map(readBlock);
   const spoken = pieces.map(({ text }) => text).filter((text) => text !== "");
@@ -62,8 +60,6 @@ export function codeBlock(text: string, language = ""): ToolCallContent {
   const fence = "`".repeat(longestRun + 1);
   return { type: "content", content: textBlock(`${fence}${language}\n${visible(text).replace(/\n$/, "")}\n${fence}`) };
 }
-
-// ACP takes a change as a text before and a text after, so a unified diff becomes one such pair for each hunk.
 
 interface FilePatch {
   oldFileName?: string;

@@ -45,8 +45,6 @@ export async function serve(runtime: Runtime, version: string, stopped: Promise<
   }
 }
 
-// What each of the editor's requests becomes in the method table.
-
 const SESSIONS_PER_PAGE = 200;
 
 function buildAgent(runtime: Runtime, version: string): AgentApp {

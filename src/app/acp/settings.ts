@@ -92,8 +92,6 @@ const MODES: [Mode, ...Mode[]] = [
 const modeOf = (current: Mode["settings"]) =>
   MODES.find(({ settings }) => Bun.deepMatch(settings, current)) ?? MODES[0];
 
-// A session's settings as the editor's pickers, and a choice in one as a change of settings.
-
 type CurrentSettings = Result<"sessions.settings">;
 type Models = Result<"models.list">["models"];
 

@@ -113,8 +113,6 @@ export class Updates {
   }
 }
 
-// How an editor shows a call: first from its description, then from its result.
-
 const TITLE_COLUMNS = 160;
 
 const Change = z.object({ diff: z.string().min(1), changes: z.array(z.object({ path: z.string() })) });
@@ -167,8 +165,6 @@ export function noticeOf(event: RunEvent): Pick<Notice, "level" | "text"> | unde
       return undefined;
   }
 }
-
-// A stored conversation, told again. The branch says which runs belong to it; their events have the diffs.
 
 /** Pieces of what a later event gives whole. */
 const ONLY_LIVE: RunEvent["type"][] = ["message.delta", "tool.output"];

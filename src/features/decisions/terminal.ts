@@ -39,7 +39,7 @@ function fullPermissionRow({ session }: TerminalContext): Row {
     const question = { text: "Switch Full Permission on for this session?", tone: "warning" } as const;
     if (!isOn && !(await confirm(viewer, [question, "", FULL_PERMISSION]))) return;
     await session.configure({ permission: isOn ? "ask" : "full" });
-    const live = session.liveRunId ? " The live run keeps its own terms until it ends or you interrupt it." : "";
+    const live = session.liveRunId ? " The live run keeps its own settings until it ends or you interrupt it." : "";
     const planning = !isOn && session.mode === "plan" ? " It does not apply in plan mode." : "";
     viewer.say(`Full Permission is ${isOn ? "off" : "on"}.${live}${planning}`);
   }

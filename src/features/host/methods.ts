@@ -1,11 +1,12 @@
 import * as z from "zod";
+import type { HostPolicy } from "../../agent/gate.ts";
+import { withinTime } from "../../lib/wait.ts";
 import { ProductName } from "../../protocol/content.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { defineMethod } from "../../runtime/method.ts";
+import { PolicyVerdict } from "../../protocol/host.ts";
+import { type CallBack, defineMethod } from "../../runtime/method.ts";
 import { featureTools } from "../../runtime/run-config.ts";
-import { hostPolicy } from "./policy.ts";
-import { SCREENSHOT, screenshotTool } from "./screenshot.ts";
-import { HostToolSpec, hostTool } from "./tool.ts";
+import { HostToolSpec, hostTool, SCREENSHOT, screenshotTool } from "./tools.ts";
 
 export const methods = {
   "host.register": defineMethod({
@@ -25,7 +26,7 @@ export const methods = {
 
       const names = tools.map(({ name }) => name);
       const builtIn = featureTools(services).map(({ name }) => name);
-      const taken = names.find((name, place) => builtIn.includes(name) || names.indexOf(name) < place);
+      const taken = names.find((name, index) => builtIn.includes(name) || names.indexOf(name) < index);
       if (taken)
         throw new XagentError("invalid_params", `There is already a tool named ${taken}. Choose another name.`);
 
@@ -38,3 +39,16 @@ export const methods = {
     },
   }),
 };
+
+/** Whatever this throws, the gate takes as a denial. */
+const hostPolicy =
+  (callBack: CallBack, timeoutSeconds: number): HostPolicy =>
+  async (step, question, runSignal) => {
+    const answer = await withinTime(timeoutSeconds * 1000, runSignal, (signal) =>
+      callBack(`host.${step}`, question, signal),
+    );
+    if (answer === undefined) throw new Error(`host.${step} was not answered within ${timeoutSeconds} s.`);
+    const verdict = PolicyVerdict.safeParse(answer).data;
+    if (!verdict) throw new Error(`host.${step} must answer { "allow": true or false }.`);
+    return verdict;
+  };

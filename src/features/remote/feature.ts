@@ -1,11 +1,13 @@
 import type { Feature } from "../../runtime/feature.ts";
 import { remoteConfig } from "./config.ts";
-import { remotes } from "./remotes.ts";
+
+/** Until the methods are loaded, there is no server to stop. */
+let loaded: typeof import("./methods.ts") | undefined;
 
 export const remote = {
   id: "remote",
   configKeys: [remoteConfig],
-  methods: { remote: () => import("./methods.ts") },
+  methods: { remote: async () => (loaded = await import("./methods.ts")) },
   slashCommands: {
     "remote-control": {
       order: 330,
@@ -15,8 +17,5 @@ export const remote = {
     },
   },
   terminal: () => import("./terminal.ts"),
-  async release(sessionId) {
-    const ending = [...remotes].filter((remote) => sessionId === undefined || remote.sessionId === sessionId);
-    await Promise.all(ending.map((remote) => remote.stop("The session has ended.")));
-  },
+  release: (sessionId) => loaded?.stopServers(sessionId),
 } satisfies Feature;

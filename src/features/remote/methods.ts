@@ -1,13 +1,15 @@
+/** Starts and stops remote control, and keeps one server for each session that has it on. */
 import { networkInterfaces } from "node:os";
 import * as z from "zod";
 import { unlessAborted, withinTime } from "../../lib/wait.ts";
-import { defineMethod } from "../../runtime/method.ts";
-import { checkAddress, chooseAddress } from "./address.ts";
 import { remoteConfig } from "./config.ts";
-import { listen } from "./http.ts";
-import { Remote } from "./remote.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import { defineMethod, type MethodContext } from "../../runtime/method.ts";
+import { type BindAddress, checkAddress, chooseAddress } from "./address.ts";
+import { createGuest } from "./guest.ts";
+import { type Listener, listen } from "./http.ts";
+import { Pairing } from "./pairing.ts";
 import { AddressKind, RemoteStatus } from "./schemas.ts";
-import { changeSince, findRemote, remoteOf, statusOf } from "./state.ts";
 
 const MAX_WAIT_MS = 20_000;
 
@@ -29,17 +31,17 @@ export const methods = {
       if (running && bind === undefined && !network) return { url: running.url };
 
       const named = bind ?? (network ? undefined : remoteConfig.read(services.userConfig())?.bind);
-      const place =
+      const binding =
         named === undefined ? chooseAddress(networkInterfaces(), network) : checkAddress(networkInterfaces(), named);
-      const listener = await listen(place.address);
+      const listener = await listen(binding.address);
       // Looked for again, since another call may have started one meanwhile.
       const other = findRemote(sessionId);
-      if (other?.place.address === place.address) {
+      if (other?.binding.address === binding.address) {
         listener.close();
         return { url: other.url };
       }
       void other?.stop("Remote control moved to another address.");
-      return { url: new Remote(sessionId, place, listener, { services, connection }).url };
+      return { url: new Remote(sessionId, binding, listener, { services, connection }).url };
     },
   }),
 
@@ -96,3 +98,85 @@ export const methods = {
     },
   }),
 };
+
+/** This process's servers, with those that are still closing. */
+const remotes = new Set<Remote>();
+
+/** Of one session, or of all. */
+export async function stopServers(sessionId: string | undefined) {
+  const ending = [...remotes].filter((remote) => sessionId === undefined || remote.sessionId === sessionId);
+  await Promise.all(ending.map((remote) => remote.stop("The session has ended.")));
+}
+
+let revision = 0;
+let change = Promise.withResolvers<void>();
+
+function announceChange() {
+  revision++;
+  change.resolve();
+  change = Promise.withResolvers();
+}
+
+const changeSince = (seen: number | undefined) => (seen === revision ? change.promise : undefined);
+
+const findRemote = (sessionId: string) =>
+  remotes.values().find((remote) => remote.sessionId === sessionId && remote.isOn);
+
+function remoteOf(sessionId: string) {
+  const remote = findRemote(sessionId);
+  if (remote) return remote;
+  throw new XagentError("invalid_request", `Remote control is off for ${sessionId}. Start it with remote.start.`);
+}
+
+function statusOf(sessionId: string): RemoteStatus {
+  const off = { url: null, kind: null, devices: [], request: null, warning: null };
+  return { ...(findRemote(sessionId)?.status() ?? off), revision };
+}
+
+/** Remote control of one session, from start to stop. It holds the only references to its keys. */
+class Remote {
+  readonly pairing: Pairing;
+  readonly #off = new AbortController();
+  #stopping: Promise<void> | undefined;
+
+  constructor(
+    readonly sessionId: string,
+    readonly binding: BindAddress,
+    private readonly listener: Listener,
+    starter: MethodContext,
+  ) {
+    this.pairing = new Pairing(createGuest(starter, sessionId), announceChange);
+    listener.serve(this.pairing);
+    starter.connection.signal.addEventListener("abort", () => this.stop("The session has ended."), {
+      signal: this.#off.signal,
+    });
+    remotes.add(this);
+    announceChange();
+  }
+
+  get isOn() {
+    return !this.#off.signal.aborted;
+  }
+
+  /** A browser never sends the fragment. */
+  get url() {
+    return `${this.listener.origin}/#${this.pairing.linkKey}`;
+  }
+
+  status() {
+    return { url: this.url, kind: this.binding.kind, ...this.pairing.status() };
+  }
+
+  stop(reason: string): Promise<void> {
+    this.#stopping ??= this.#stop(reason);
+    return this.#stopping;
+  }
+
+  async #stop(reason: string) {
+    this.#off.abort();
+    announceChange();
+    await this.pairing.close(reason);
+    this.listener.close();
+    remotes.delete(this);
+  }
+}

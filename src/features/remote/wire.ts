@@ -11,12 +11,6 @@ import type { Answer } from "../../protocol/decisions.ts";
 import type { SessionEntry, Stop } from "../../protocol/records.ts";
 import type { ConversationEvent } from "../../ui/conversation.ts";
 
-// Every body on the wire, for the server and the page alike:
-//
-//     nonce (24) | secretbox( direction (1) | counter (8) | JSON )
-//
-// It uses tweetnacl because a page served over plain HTTP has no WebCrypto.
-
 export const TO_COMPUTER = 1;
 export const TO_PHONE = 2;
 type Direction = typeof TO_COMPUTER | typeof TO_PHONE;
@@ -107,8 +101,6 @@ export type Reply<Result = unknown> =
   | { error: { code: string; message: string } }
   /** The key is void, and this is why. */
   | { ended: string };
-
-// The methods as a guest sees them: of one session, and without its settings. src/features/remote/guest.ts enforces this.
 
 type OfRun = { runId: string };
 

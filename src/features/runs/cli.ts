@@ -61,7 +61,7 @@ export const add: AddSubcommand = (program, cli) => {
     subcommand(
       runs,
       "continue <id>",
-      "go on from a stopped run, unattended, with its terms and a new budget",
+      "go on from a stopped run, unattended, with its settings and a new budget",
       "run_8c1e5b7a9d0f2c34 --slices 3",
     ),
   ).option("--json", "print one event a line, then one result line");

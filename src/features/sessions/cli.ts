@@ -9,6 +9,7 @@ import { callSummary } from "../../ui/conversation-words.ts";
 import { localTime, table, writeJson, writeOut } from "../../ui/output.ts";
 import { readWholeBranch } from "../../ui/paging.ts";
 import { plain, plainLine } from "../../ui/plain.ts";
+import { layOutTree } from "./tree-lines.ts";
 
 export const add: AddSubcommand = (program, cli) => {
   const sessions = subcommand(
@@ -73,6 +74,8 @@ export const add: AddSubcommand = (program, cli) => {
       await cli.client().call("sessions.remove", { sessionId });
     },
   );
+
+  addBranchCommands(sessions, cli);
 };
 
 async function list(client: Client, flags: { all?: boolean; limit: number; json?: boolean }) {
@@ -107,3 +110,43 @@ function entryText(entry: SessionEntry): string {
       return "\n(The model has only a summary of the older part of what is above.)\n\n";
   }
 }
+
+const addBranchCommands: AddSubcommand = (sessions, cli) => {
+  subcommand(
+    sessions,
+    "tree <id>",
+    "every branch of a session, with the number of each message",
+    "ses_3f9a0c1d2e4b5a67",
+  )
+    .option("--json", "as JSON")
+    .action(async (sessionId: string, flags: { json?: boolean }) => {
+      const { messages } = await cli.client().call("sessions.tree", { sessionId });
+      if (flags.json) return writeJson({ messages });
+      const digits = String(messages.at(-1)?.entryId).length;
+      const lines = layOutTree(messages).map(
+        ({ message, lead }) => `${String(message.entryId).padStart(digits)}  ${lead} ${plainLine(message.text, 100)}\n`,
+      );
+      return writeOut(lines.join("") || "Nothing has been said in it yet.\n");
+    });
+
+  subcommand(
+    sessions,
+    "branch",
+    "move a session to a message, so that its next request goes on from there",
+    "ses_3f9a0c1d2e4b5a67 12 --edit",
+  )
+    .argument("<id>")
+    .argument("<message>", "its number in the tree", count)
+    .option("--edit", "stop just before that message of yours, and print it")
+    .action(async (sessionId: string, entryId: number, { edit }: { edit?: boolean }) => {
+      const { draft } = await cli.client().call("sessions.branch", { sessionId, entryId, edit });
+      if (draft) await writeOut(`${plain(draft.text)}\n`);
+    });
+
+  subcommand(sessions, "fork", "copy a branch into a new session, and print its id", "ses_3f9a0c1d2e4b5a67")
+    .argument("<id>")
+    .argument("[message]", "the last one to copy, by its number in the tree", count)
+    .action(async (sessionId: string, entryId: number | undefined) => {
+      await writeOut(`${(await cli.client().call("sessions.fork", { sessionId, entryId })).sessionId}\n`);
+    });
+};

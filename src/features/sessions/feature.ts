@@ -1,5 +1,5 @@
 import type { Feature } from "../../runtime/feature.ts";
-import { sessionNameTool } from "./session-name.ts";
+import { sessionNameTool } from "./tools.ts";
 
 export const sessions = {
   id: "sessions",
@@ -12,6 +12,7 @@ export const sessions = {
     rename: { order: 40, args: "<name>", description: "Name this session" },
     "add-dir": { order: 50, args: "<dir>", description: "Make another folder part of the work" },
     compact: { order: 110, args: "[focus]", description: "Summarise older history to make room" },
+    history: { order: 130, aliases: ["tree"], description: "Go back, branch or fork" },
     context: { order: 140, description: "What fills the model's window" },
     usage: { order: 150, description: "Tokens and cost of this session" },
     copy: { order: 350, description: "Copy the last answer" },

@@ -1,13 +1,12 @@
+/** The methods that start a session's runs, change its settings and remove it. */
+
 import * as z from "zod";
-import { shareWindow } from "../../agent/prompt/window.ts";
-import { Transcript } from "../../agent/transcript.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { newId } from "../../lib/ids.ts";
 import { realFolder } from "../../lib/paths.ts";
-import { withinTime } from "../../lib/wait.ts";
 import { Attachment, ProductName, Prompt, ShortName } from "../../protocol/content.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { anyEvent, EVENTS } from "../../protocol/events.ts";
+import { EVENTS } from "../../protocol/events.ts";
 import { PageSize, SessionRecord, SessionSettings, StartedRun } from "../../protocol/records.ts";
 import {
   Effort,
@@ -17,53 +16,22 @@ import {
   RunConfig,
   SubagentLimits,
 } from "../../protocol/run-config.ts";
-import { checkOnOwner, waitForRun } from "../../runtime/liveness.ts";
+import { waitForRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { projectContextAt, withRunOptions } from "../../runtime/project.ts";
-import { PRODUCT_NAME, prefixOf, resolveRunConfig } from "../../runtime/run-config.ts";
+import { PRODUCT_NAME } from "../../runtime/run-config.ts";
 import { sendMessage } from "../../runtime/send.ts";
 import type { Services } from "../../runtime/services.ts";
 import { assertIdle, chooseSettings, currentSettings, settingsOf } from "../../runtime/session.ts";
 import { startRun } from "../../runtime/start.ts";
-import { entryLog } from "../../runtime/stored-log.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { eraseDeleted, eraseFromSalvaged } from "../../store/erase.ts";
-import { asStorageError, type Store } from "../../store/store.ts";
+import { asStorageError } from "../../store/store.ts";
 import { forgetRemovedRuns } from "../undo/index.ts";
-import { BranchPage, BranchParams, publicEntry, readBranch } from "./branch.ts";
-import { ContextPart, contextParts } from "./context-parts.ts";
-import { toHtml } from "./export-html.ts";
-import { toMarkdown } from "./export-markdown.ts";
-import { type Exported, escapeControls } from "./export-passages.ts";
-
-const MAX_WAIT_MS = 20_000;
-
-function startOfLatest({ runs, events, sessions }: Store, sessionId: string) {
-  const runId = runs.latestAsked(sessionId);
-  return Math.max(runId ? events.cursorBefore(runId) : 0, sessions.branchMoves(sessionId).cursor);
-}
-
-function lastCount({ entries, events }: Store, sessionId: string) {
-  for (const entry of entries.walkBack(sessionId)) {
-    if (!entry.runId || (entry.kind !== "reply" && entry.kind !== "compaction")) continue;
-    const [usage] = events.latest(entry.runId, "usage.updated", 1);
-    const tokens =
-      entry.kind === "reply" ? entry.contextTokens : events.latest(entry.runId, "compaction", 1)[0]?.tokensAfter;
-    return { contextTokens: tokens ?? null, contextWindow: usage?.contextWindow ?? null };
-  }
-  return { contextTokens: null, contextWindow: null };
-}
-
-const toJsonLines = ({ session, entries }: Exported) =>
-  [{ kind: "session", version: 1, ...session }, ...entries]
-    .map((line) => `${escapeControls(JSON.stringify(line))}\n`)
-    .join("");
-
-const FORMATS = {
-  markdown: { extension: "md", render: toMarkdown },
-  jsonl: { extension: "jsonl", render: toJsonLines },
-  html: { extension: "html", render: toHtml },
-};
+import { branchMethods } from "./branches.ts";
+import { exportMethods } from "./export.ts";
+import { readMethods } from "./read.ts";
+import { usageMethods } from "./usage.ts";
 
 const RunParams = z.strictObject({
   prompt: Prompt.describe("One that starts with `/name` is a command: see `commands.list`."),
@@ -130,6 +98,11 @@ async function readRequest<Params extends z.infer<typeof RunParams>>(params: Par
 }
 
 export const methods = {
+  ...readMethods,
+  ...branchMethods,
+  ...usageMethods,
+  ...exportMethods,
+
   "sessions.run": defineMethod({
     description: "Starts a run and returns at once. Its events follow as `run.event` notifications.",
     params: RunParams,
@@ -172,76 +145,6 @@ export const methods = {
       const workingDirectory = realFolder(cwd);
       services.store.sessions.create(sessionId, findWorkspace(workingDirectory).root, workingDirectory);
       return services.store.sessions.get(sessionId);
-    },
-  }),
-
-  "sessions.get": defineMethod({
-    description: "Gives a session with its settings and its current branch, redacted and paged.",
-    params: BranchParams,
-    result: BranchPage,
-    async handle(params, { services }) {
-      return readBranch(services, params);
-    },
-  }),
-
-  "sessions.watch": defineMethod({
-    description: "Like `sessions.get`, and from then on sends the session's events, whichever process runs it.",
-    params: BranchParams,
-    result: BranchPage,
-    async handle(params, { services, connection }) {
-      // One transaction, so that no event falls between the page and the watch.
-      return services.store.transaction(() => {
-        const page = readBranch(services, params);
-        connection.watchSession(params.sessionId);
-        return page;
-      });
-    },
-  }),
-
-  "sessions.unwatch": defineMethod({
-    description: "Ends a watch. The events of runs that this client started still come.",
-    params: z.strictObject({ sessionId: z.string() }),
-    result: z.object({ sessionId: z.string() }),
-    handle({ sessionId }, { connection }) {
-      connection.unwatchSession(sessionId);
-      return { sessionId };
-    },
-  }),
-
-  "sessions.events": defineMethod({
-    description:
-      "Gives a session's events after a cursor, its children's too. It is for a client whose connection may drop: asking again misses and repeats nothing.",
-    params: z.strictObject({
-      sessionId: z.string(),
-      after: z
-        .int()
-        .min(0)
-        .optional()
-        .describe(
-          "The last `cursor`. Without it, from the start of the latest request, unless the branch was moved since.",
-        ),
-      branchMoves: z.int().optional().describe("The last `branchMoves`, so that a move ends the wait."),
-      wait: z.boolean().default(false).describe("If there is no event yet, wait up to 20 s for one."),
-      limit: PageSize,
-    }),
-    result: z.object({
-      events: z.array(anyEvent()),
-      cursor: z.int(),
-      branchMoves: z.int().describe("When it changes, what was read before may be off the branch: start again."),
-    }),
-    async handle({ sessionId, after, branchMoves, wait, limit }, { services, connection }) {
-      const { store, notifiers } = services;
-      store.sessions.get(sessionId);
-      const start = after ?? startOfLatest(store, sessionId);
-      const moves = () => store.sessions.branchMoves(sessionId).count;
-      const known = branchMoves ?? moves();
-      const hasMore = () => store.events.endCursor(sessionId) > start || moves() !== known || undefined;
-      if (wait && !hasMore()) {
-        using _checking = checkOnOwner(services, sessionId);
-        await withinTime(MAX_WAIT_MS, connection.signal, (signal) => notifiers.events.until(hasMore, signal));
-      }
-      const page = store.events.afterCursor(sessionId, start, limit);
-      return { events: page.map(({ event }) => event), cursor: page.at(-1)?.cursor ?? start, branchMoves: moves() };
     },
   }),
 
@@ -316,80 +219,6 @@ export const methods = {
       }
       const [event] = store.events.latest(runId, "compaction", 1);
       return { runId, sessionId, compaction: event ? EVENTS.compaction.parse(event) : null };
-    },
-  }),
-
-  "sessions.context": defineMethod({
-    description:
-      "Says what fills a session's window, part by part. A provider counts only the whole: parts are estimates.",
-    params: z.strictObject({
-      sessionId: z.string(),
-      model: z.string().optional().describe("As for the session's next run."),
-      account: z.string().optional(),
-      variant: z.string().optional(),
-    }),
-    result: z.object({
-      model: z.string(),
-      contextWindow: z.number(),
-      compactAt: z.number().describe("The size at which older history is summarised."),
-      reportedTokens: z.number().nullable().describe("The provider's count at its last reply, if that still stands."),
-      tokens: z.number().describe("That count plus an estimate of what came since, or else the sum of the parts."),
-      parts: z.array(ContextPart).describe("Before the first request, only the system prompt and the tools."),
-    }),
-    async handle({ sessionId, ...chosen }, { services, connection }) {
-      const { store } = services;
-      const { workingDirectory, liveRunId } = store.sessions.get(sessionId);
-      const options = {
-        ...chosen,
-        sessionId,
-        cwd: workingDirectory,
-        attended: true,
-        limits: { costUsd: 0 },
-        needsModel: true,
-      };
-      const { config, model, tools } = await resolveRunConfig(services, options, connection.host);
-      const { contextWindow, compactAt } = shareWindow(model.contextWindow, model.maxOutput);
-
-      const transcript = new Transcript(entryLog(store, sessionId, liveRunId ?? "")).load();
-      if (!transcript.prefix.system) transcript.prefix = prefixOf(services, config, tools);
-      const parts = services.redactor.redactDeep(contextParts(transcript));
-      const { reportedTokens } = transcript;
-      const tokens =
-        reportedTokens === null ? parts.reduce((sum, part) => sum + part.estimatedTokens, 0) : transcript.tokens;
-      return { model: model.ref, contextWindow, compactAt, reportedTokens, tokens, parts };
-    },
-  }),
-
-  "sessions.usage": defineMethod({
-    description: "Gives what a session has cost, subagents included, and how full its window was at the last count.",
-    params: z.strictObject({ sessionId: z.string() }),
-    result: z.object({
-      costUsd: z.number().nullable().describe("Of the runs whose price is known. Null when there is none."),
-      contextTokens: z.number().nullable(),
-      contextWindow: z.number().nullable(),
-    }),
-    handle({ sessionId }, { services: { store } }) {
-      store.sessions.get(sessionId);
-      return { costUsd: store.runs.costOfSession(sessionId), ...lastCount(store, sessionId) };
-    },
-  }),
-
-  "sessions.export": defineMethod({
-    description:
-      "Gives a session's whole current branch as Markdown, JSON Lines or one self-contained HTML page, redacted and escaped.",
-    params: z.strictObject({
-      sessionId: z.string(),
-      format: z.enum(["markdown", "jsonl", "html"]).default("markdown"),
-    }),
-    result: z.object({ fileName: z.string().describe("A suggestion. Nothing is written."), text: z.string() }),
-    handle({ sessionId, format }, { services }) {
-      const { store, redactor } = services;
-      const session = store.sessions.get(sessionId);
-      const entries = [...store.entries.walkBack(sessionId)]
-        .reverse()
-        .flatMap((entry) => publicEntry(services, entry) ?? []);
-      const { extension, render } = FORMATS[format];
-      return { fileName: `${sessionId}.${extension}`, text: render(redactor.redactDeep({ session, entries })) };
     },
   }),
 

@@ -13,6 +13,7 @@ import { plain } from "../../ui/plain.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import type { Page, Paragraph, Row, ViewerControls } from "../../ui/terminal/page.ts";
 import { ago, cost, counted, facts, figure, MARKS, nestedName, tokens } from "../../ui/terminal/page-words.ts";
+import { historyPage } from "./history-page.ts";
 
 export const mount: Mount = (context) => {
   context.addCommand("new", () => context.openSession());
@@ -22,6 +23,7 @@ export const mount: Mount = (context) => {
   context.addCommand("compact", compact);
   context.addCommand("copy", copyAnswer);
   context.addCommand("export", exportSession);
+  context.addTab("history", historyPage);
   context.addTab("context", contextPage);
   context.addTab("usage", usagePage);
 };

@@ -30,6 +30,11 @@ describe.each(RELEASES)("release %s", (version) => {
     for (const { method, params, result } of answers) {
       expect({ method, ...(await host.request(method, params)) }).toMatchObject({ method, result });
     }
+    const { entries } = await host.call("sessions.get", { sessionId });
+    const { runId, calls } = entries.find((entry) => entry.calls?.length);
+    const { events } = await host.call("runs.events", { runId });
+    expect(calls[0].display).toMatchObject({ verb: expect.any(String) });
+    expect(events.find(({ type }) => type === "tool.started").display).toEqual(calls[0].display);
     expect((await host.call("accounts.list", {})).accounts.map(({ name }) => name)).toContain("work");
     expect((await host.run({ sessionId, prompt: "Go on.", variant: "team" })).text).toBe("Three.");
     expect(app.model.requests[0].raw).toMatch(/Be brief.*A summary/s);

@@ -16,7 +16,7 @@ import { openModel } from "../../../providers/open-model.ts";
 import { waitForRun } from "../../../runtime/liveness.ts";
 import type { RunOptions, Special } from "../../../runtime/run-config.ts";
 import type { Services } from "../../../runtime/services.ts";
-import { chooseModel, standingEffort } from "../../../runtime/session.ts";
+import { chooseModel, defaultEffort } from "../../../runtime/session.ts";
 import { endingOf, recordEvent } from "../../../runtime/settle.ts";
 import { startRun } from "../../../runtime/start.ts";
 import type { Store } from "../../../store/store.ts";
@@ -173,7 +173,7 @@ export async function resolveTrialModel(
       `--max-cost cannot be kept, because the price of ${ref} is unknown. Set models["${ref}"].price in config.json.`,
     );
   }
-  const effort = options.effort ?? standingEffort(services, config, {});
+  const effort = options.effort ?? defaultEffort(services, config, {});
   return { model: ref, effort, account: options.account, contextWindow };
 }
 

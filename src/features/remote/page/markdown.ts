@@ -21,12 +21,13 @@ class BoundedLexer extends Lexer {
   }
 }
 
-const drawn = new WeakMap<Element, { raw: string; node: Node }[]>();
+/** `raw` is the Markdown that it was made from. */
+type Block = Element & { raw?: string };
 
 /** Draws into `target`. While text streams in, only the blocks that changed are made again. */
 export function drawMarkdown<Target extends Element>(target: Target, text: string): Target {
-  const before = drawn.get(target) ?? [];
-  let blocks: typeof before = [{ raw: "", node: h("p", "verbatim", text) }];
+  const before: Block[] = [...target.children];
+  let blocks: Block[] = [h("p", "verbatim", text)];
   try {
     if (text.length <= MAX_CHARS)
       blocks = new BoundedLexer({ gfm: true, breaks: true })
@@ -34,16 +35,12 @@ export function drawMarkdown<Target extends Element>(target: Target, text: strin
         .filter(({ type }) => type !== "space" && type !== "def")
         .map((token, position) => {
           const old = before[position];
-          return old?.raw === token.raw ? old : { raw: token.raw, node: h("div", {}, ...draw([token])) };
+          return old?.raw === token.raw ? old : Object.assign(h("div", {}, ...draw([token])), { raw: token.raw });
         });
   } catch {
     // Nested too deeply to parse.
   }
-  drawn.set(target, blocks);
-  arrange(
-    target,
-    blocks.map(({ node }) => node),
-  );
+  arrange(target, blocks);
   return target;
 }
 

@@ -33,8 +33,6 @@ export function createHeader(unpair: () => void) {
   };
 }
 
-// The checklist and the roster: a line each above the composer, which opens to the whole list.
-
 const STATUS_WORDS: Record<Status, string> = {
   running: "Working",
   waiting_for_approval: "Needs your approval",

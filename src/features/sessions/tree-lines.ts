@@ -1,5 +1,5 @@
 /** A session's tree in lines: the current branch runs down the margin, and each other one is bracketed where it left. */
-import type { TreeMessage } from "./schemas.ts";
+import type { TreeMessage } from "./branches.ts";
 
 export interface TreeLine {
   message: TreeMessage;

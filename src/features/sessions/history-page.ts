@@ -3,20 +3,16 @@
 import type { Result } from "../../runtime/method-table.ts";
 import { withoutPlanTags } from "../../ui/conversation-words.ts";
 import { plainLine } from "../../ui/plain.ts";
-import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
+import type { TerminalContext } from "../../ui/terminal/context.ts";
 import type { Page, Row, RowAction, ViewerControls } from "../../ui/terminal/page.ts";
 import { counted, facts, MARKS } from "../../ui/terminal/page-words.ts";
 import { type ChangedRun, restorationLines } from "../undo/index.ts";
-import type { TreeMessage } from "./schemas.ts";
+import type { TreeMessage } from "./branches.ts";
 import { layOutTree, type TreeLine } from "./tree-lines.ts";
-
-export const mount: Mount = (context) => {
-  context.addTab("history", historyPage);
-};
 
 const MAX_PATHS_SHOWN = 10;
 
-const historyPage = (context: TerminalContext): Page => ({
+export const historyPage = (context: TerminalContext): Page => ({
   title: "History",
   isStaleAfter: ({ type }) => type === "run.started" || type === "message.completed" || type === "run.settled",
   async load() {
@@ -61,8 +57,8 @@ function messageRow(context: TerminalContext, { message, lead, isEnd }: TreeLine
 
 async function move(context: TerminalContext, viewer: ViewerControls, { entryId }: TreeMessage, edit: boolean) {
   const { client, session } = context;
-  const place = { sessionId: session.sessionId, entryId, edit };
-  const { leftRunIds } = await client.call("sessions.branch", { ...place, dryRun: true });
+  const target = { sessionId: session.sessionId, entryId, edit };
+  const { leftRunIds } = await client.call("sessions.branch", { ...target, dryRun: true });
   const changed =
     leftRunIds.length > 0 ? (await client.call("runs.changed", { sessionId: session.sessionId })).runs : [];
   const undoable = changed.filter(({ runId, undoneAt }) => !undoneAt && leftRunIds.includes(runId));
@@ -72,7 +68,7 @@ async function move(context: TerminalContext, viewer: ViewerControls, { entryId 
   // Before the move, so that the branch whose work it was is the one that is told.
   const undone: Result<"runs.undo">[] = [];
   for (const { runId } of undoes ? undoable : []) undone.push(await client.call("runs.undo", { runId }));
-  const { draft } = await client.call("sessions.branch", place);
+  const { draft } = await client.call("sessions.branch", target);
   await arrive(context, viewer, session.sessionId, draft);
   for (const result of undone)
     context.note(restorationLines("undo", result, { prefix: "/", most: MAX_PATHS_SHOWN }).join("\n"));

@@ -1,14 +1,37 @@
+/** The methods that show a session's branches, move between them, and fork one into a new session. */
 import * as z from "zod";
 import { newId } from "../../lib/ids.ts";
 import { cutMiddle } from "../../lib/text.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { SessionRecord } from "../../protocol/records.ts";
+import { SessionRecord, SessionSettings } from "../../protocol/records.ts";
 import { defineMethod } from "../../runtime/method.ts";
+import type { Services } from "../../runtime/services.ts";
 import { assertIdle, changeSettings, settingsOf } from "../../runtime/session.ts";
 import { invalidateReadCache } from "../files/index.ts";
-import { Draft, Edit, EntryId, findPlace } from "./place.ts";
-import { TreeMessage } from "./schemas.ts";
-import { Tree } from "./tree.ts";
+import { messageIn, Tree } from "./tree.ts";
+
+export const TreeMessage = z.object({
+  entryId: z.int(),
+  parentId: z.int().nullable().describe("The message that it follows."),
+  runId: z.string().nullable(),
+  kind: z.enum(["request", "steering", "reply", "compaction"]),
+  text: z.string(),
+  isOnBranch: z.boolean().describe("Whether it is part of the current branch."),
+  settings: SessionSettings,
+});
+export type TreeMessage = z.infer<typeof TreeMessage>;
+
+const EntryId = z.int().describe("From `sessions.tree`.");
+
+const Edit = z
+  .boolean()
+  .default(false)
+  .describe("Stop just before this message of the person's, so that another can take its place.");
+
+const Draft = z
+  .object({ text: z.string(), attachments: z.int() })
+  .nullable()
+  .describe("With `edit`: the message, redacted, and how many attachments it had.");
 
 const MAX_TEXT_CHARS = 2_000;
 
@@ -16,7 +39,7 @@ const MAX_TEXT_CHARS = 2_000;
 const runsOn = (tree: Tree, leaf: number | null) =>
   new Set(tree.branch(leaf).flatMap(({ runId, kind }) => (runId && kind !== "prefix" ? [runId] : [])));
 
-export const methods = {
+export const branchMethods = {
   "sessions.tree": defineMethod({
     description: "Gives the messages of all of a session's branches, the oldest first, redacted and shortened.",
     params: z.strictObject({ sessionId: z.string() }),
@@ -27,13 +50,13 @@ export const methods = {
       const current = new Set(tree.branch(store.entries.leafOf(sessionId)).map(({ id }) => id));
       const messages: TreeMessage[] = [];
       /** What holds at each entry, and so for its children. */
-      const standing = new Map<number | null, Pick<TreeMessage, "parentId" | "settings">>();
+      const inherited = new Map<number | null, Pick<TreeMessage, "parentId" | "settings">>();
       for (const link of tree.links.values()) {
         const { id: entryId, runId } = link;
-        const above = standing.get(link.parentId) ?? { parentId: null, settings: {} };
+        const above = inherited.get(link.parentId) ?? { parentId: null, settings: {} };
         const entry = link.kind === "settings" ? tree.entry(entryId) : undefined;
         const message = tree.message(link);
-        standing.set(entryId, {
+        inherited.set(entryId, {
           parentId: message ? entryId : above.parentId,
           settings: entry?.kind === "settings" ? entry.settings : above.settings,
         });
@@ -64,7 +87,7 @@ export const methods = {
       return store.transaction(() => {
         assertIdle(store, sessionId);
         const tree = new Tree(store, sessionId);
-        const { leaf, draft } = findPlace(tree, entryId, edit, services);
+        const { leaf, draft } = findBranchPoint(tree, entryId, edit, services);
         const from = store.entries.leafOf(sessionId);
         const kept = runsOn(tree, leaf);
         const own = new Set(store.runs.where([["session_id = ?", sessionId]], -1).map(({ runId }) => runId));
@@ -102,7 +125,7 @@ export const methods = {
         const { leaf, draft } =
           entryId === undefined
             ? { leaf: tree.settled(store.entries.leafOf(sessionId)), draft: null }
-            : findPlace(tree, entryId, edit, services);
+            : findBranchPoint(tree, entryId, edit, services);
 
         const forkId = newId("ses");
         store.sessions.create(forkId, source.workspaceRoot, source.workingDirectory);
@@ -121,3 +144,20 @@ export const methods = {
     },
   }),
 };
+
+function findBranchPoint(tree: Tree, entryId: number, edit: boolean, { store, redactor }: Services) {
+  const entry = tree.entry(entryId);
+  if (!edit) {
+    const isPrompt = entry.kind === "request" && !entry.outcome;
+    if (isPrompt && store.runs.where([["id = ? AND request = ''", entry.runId ?? ""]], 1).length > 0) {
+      throw new XagentError("invalid_request", "That message did not pass a hook. Edit it, and send it again.");
+    }
+    return { leaf: tree.after(entryId), draft: null };
+  }
+  const message = messageIn(entry);
+  if (message?.kind !== "request" && message?.kind !== "steering") {
+    throw new XagentError("invalid_request", `Entry ${entryId} is not a person's message, so it cannot be edited.`);
+  }
+  const draft = { text: redactor.redact(message.text), attachments: message.attachments };
+  return { leaf: tree.before(entryId), draft };
+}

@@ -1,4 +1,4 @@
-/** A session's entries as a tree of messages, and the places in it from which a conversation can go on. */
+/** A session's entries as a tree of messages, and the points in it from which a conversation can go on. */
 import { callsOf, type Entry, type StoredEntry, textOf } from "../../protocol/conversation.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { EntryLink } from "../../store/entries.ts";
