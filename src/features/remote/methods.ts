@@ -2,10 +2,10 @@
 import { networkInterfaces } from "node:os";
 import * as z from "zod";
 import { unlessAborted, withinTime } from "../../lib/wait.ts";
-import { remoteConfig } from "./config.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { defineMethod, type MethodContext } from "../../runtime/method.ts";
 import { type BindAddress, checkAddress, chooseAddress } from "./address.ts";
+import { remoteConfig } from "./config.ts";
 import { createGuest } from "./guest.ts";
 import { type Listener, listen } from "./http.ts";
 import { Pairing } from "./pairing.ts";
