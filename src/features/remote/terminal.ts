@@ -3,7 +3,7 @@
 import type { Params } from "../../runtime/method-table.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import { theme } from "../../ui/terminal/theme.ts";
-import { PairingPage } from "./pairing-page.ts";
+import type { PairingPage } from "./pairing-page.ts";
 import type { RemoteStatus } from "./schemas.ts";
 
 export const mount: Mount = (context) => {
@@ -37,6 +37,8 @@ class RemoteControl {
   }
 
   async open(where: Pick<Params<"remote.start">, "bind" | "network">) {
+    // Every terminal loads this file, and few need the QR library.
+    const { PairingPage } = await import("./pairing-page.ts");
     const { client, session } = this.context;
     const { sessionId } = session;
     // A flag that could not be stored would not hold for the phone, so this fails with the reason.

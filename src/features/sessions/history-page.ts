@@ -6,7 +6,7 @@ import { plainLine } from "../../ui/plain.ts";
 import type { TerminalContext } from "../../ui/terminal/context.ts";
 import type { Page, Row, RowAction, ViewerControls } from "../../ui/terminal/page.ts";
 import { counted, facts, MARKS } from "../../ui/terminal/page-words.ts";
-import { type ChangedRun, restorationLines } from "../undo/index.ts";
+import { type ChangedRun, loadUndoWording } from "../undo/index.ts";
 import type { TreeMessage } from "./branches.ts";
 import { layOutTree, type TreeLine } from "./tree-lines.ts";
 
@@ -68,6 +68,7 @@ async function move(context: TerminalContext, viewer: ViewerControls, { entryId 
   // Before the move, so that the branch whose work it was is the one that is told.
   const undone: Result<"runs.undo">[] = [];
   for (const { runId } of undoes ? undoable : []) undone.push(await client.call("runs.undo", { runId }));
+  const { restorationLines } = await loadUndoWording();
   const { draft } = await client.call("sessions.branch", target);
   await arrive(context, viewer, session.sessionId, draft);
   for (const result of undone)

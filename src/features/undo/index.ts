@@ -3,10 +3,12 @@ import type { Services } from "../../runtime/services.ts";
 
 export type { Watcher } from "./record/recorder.ts";
 export { watchWork } from "./watch.ts";
-export { type ChangedRun, restorationLines } from "./wording.ts";
+export type { ChangedRun } from "./wording.ts";
 
 export const forgetRemovedRuns = async (services: Services) =>
   (await import("./recording.ts")).forgetRemovedRuns(services);
 
 export const writeOutStart = async (services: Services, runId: string, destination: string) =>
   (await import("./start-state.ts")).writeOutStart(services, runId, destination);
+
+export const loadUndoWording = () => import("./wording.ts");
