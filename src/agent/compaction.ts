@@ -81,7 +81,7 @@ export async function compactIfNearlyFull(agent: Agent) {
 
 /** The provider has said that the request does not fit. Throws if that cannot be helped. */
 export async function compactAfterOverflow(agent: Agent, overflow: ProviderError) {
-  const named = overflow.facts.contextWindow;
+  const named = overflow.details.contextWindow;
   if (named && named < agent.window.contextWindow) agent.window = shareWindow(named, agent.model.maxOutput);
   try {
     if (await compact(agent, "overflow")) return;

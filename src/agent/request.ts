@@ -32,7 +32,7 @@ function nextRequest(agent: Agent) {
 }
 
 async function repair(agent: Agent, error: ProviderError) {
-  if (error.facts.staleReasoning && hasReasoning(agent)) {
+  if (error.details.staleReasoning && hasReasoning(agent)) {
     agent.log.transaction(() => agent.transcript.dropReasoning());
     agent.notice(
       "info",

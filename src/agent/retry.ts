@@ -25,7 +25,7 @@ export async function requestWithRetries(agent: Agent, request: () => Request, s
       const discardedMessageIds = shown?.discard() ?? [];
       agent.signal.throwIfAborted();
       if (!(error instanceof ProviderError)) throw error;
-      const { retryable, retryAfterMs, usage } = error.facts;
+      const { retryable, retryAfterMs, usage } = error.details;
       agent.charge(usage, null);
       if (!retryable) throw error;
 

@@ -1,3 +1,4 @@
+/** Parameters that several methods take. */
 import * as z from "zod";
 
 export const MAX_PROMPT_CHARS = 8_000_000;

@@ -82,7 +82,8 @@ export type Entry =
   | ({ kind: "prefix"; key: string } & Prefix)
   | {
       kind: "settings";
-      settings: SessionSettings /** Those that a person chose. The rest are what the last run had. */;
+      settings: SessionSettings;
+      /** Those that a person chose. The rest are what the last run had. */
       chosen?: ("model" | "effort")[];
     };
 

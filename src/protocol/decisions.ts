@@ -68,9 +68,9 @@ export const Answer = z.object({
     .describe("For questions: one for each, in order, with choices by label, a note, or both."),
   dismiss: z.literal(true).optional().describe("Leaves questions unanswered. A dismissed approval is denied."),
 });
+export type Answer = z.infer<typeof Answer>;
 
 export const DecisionOutcome = z.enum(["allowed", "denied", "answered", "dismissed", "withdrawn"]);
-export type Answer = z.infer<typeof Answer>;
 
 export const Approval = z.object({
   approvalId: z.string(),

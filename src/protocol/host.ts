@@ -27,7 +27,7 @@ export const HostToolResult = z.strictObject({
 });
 
 /** Strict, so that a reply that says it holds anything more is not taken. */
-export const Screenshot = z.strictObject({
+export const HostScreenshot = z.strictObject({
   windowId: z.string(),
   scope: z.literal("window").describe("The window alone: no desktop, other window or overlay."),
   width: z.int().min(1).max(2000),
@@ -51,6 +51,6 @@ export const CALLBACKS = {
   "host.call": {
     description: "Runs a registered tool. `computer_screenshot` answers with a screenshot or a refusal.",
     params: z.object(call),
-    result: z.union([HostToolResult, Screenshot, ScreenshotRefusal]),
+    result: z.union([HostToolResult, HostScreenshot, ScreenshotRefusal]),
   },
 };

@@ -1,9 +1,9 @@
 import * as z from "zod";
 
-export const SKETCH_ROWS = 24;
-export const SKETCH_COLUMNS = 80;
+const SKETCH_ROWS = 24;
+const SKETCH_COLUMNS = 80;
 
-/** What is wrong with a sketch, in words that say how to mend it. Only plain ASCII keeps its columns on every screen. */
+/** What is wrong with a sketch, in words that say how to fix it. Only plain ASCII keeps its columns on every screen. */
 export function sketchProblem(sketch: string): string | undefined {
   const lines = sketch.split("\n", SKETCH_ROWS + 1);
   if (lines.length > SKETCH_ROWS) return `has more than ${SKETCH_ROWS} lines; draw less`;

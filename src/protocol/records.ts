@@ -1,3 +1,4 @@
+/** Runs, sessions and their entries, as clients get them. */
 import * as z from "zod";
 import { Effort, JsonObject, Permission, RunKind } from "./run-config.ts";
 import { Usage } from "./usage.ts";

@@ -1,4 +1,4 @@
-/** A run's terms. They are fixed at launch, stored with the run, and passed on whole to a run that continues it. */
+/** A run's configuration. It is fixed at the start, stored with the run, and passed on to a run that continues it. */
 import * as z from "zod";
 import { EFFORTS } from "./efforts.ts";
 

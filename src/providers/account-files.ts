@@ -14,11 +14,11 @@ const Account = z.object({ provider: z.string(), name: z.string(), isDefault: z.
 export type Account = z.infer<typeof Account>;
 
 /** The origin is kept beside its key, so that no crash between two writes can pair a key with another host. */
-const Secret = z.object({ key: z.string(), origin: z.string() });
-type Secret = z.infer<typeof Secret>;
+const StoredKey = z.object({ key: z.string(), origin: z.string() });
+type StoredKey = z.infer<typeof StoredKey>;
 
 const Accounts = z.object({ accounts: z.array(Account).default([]) });
-const Secrets = z.record(z.string(), Secret);
+const Secrets = z.record(z.string(), StoredKey);
 
 const accountsPath = (home: Home) => join(home.accountDir, "accounts.json");
 export const secretsPath = (home: Home) => join(home.accountDir, "secrets.json");
@@ -33,7 +33,7 @@ const LOCK_TIMEOUT_MS = 30_000;
 
 interface AccountState {
   accounts: Account[];
-  secrets: Record<string, Secret>;
+  secrets: Record<string, StoredKey>;
 }
 
 /** Reads both files, lets `change` edit what they hold, and writes both, all under one lock. */

@@ -22,7 +22,7 @@ interface ChosenAccount {
 export const keyVariableOf = (provider: Provider, { env }: ProviderContext) =>
   provider.keyVariables.find((name) => bareKey(env[name] ?? "") !== "");
 
-/** The provider's accounts, the one that a run gets unasked first. */
+/** The provider's accounts. A run that names none gets the first. */
 export function accountsOf(provider: Provider, context: ProviderContext): string[] {
   const { home } = context;
   const borrowed = home.accountDir !== home.stateDir;

@@ -26,7 +26,7 @@ import { brokenReply, modelRefusal } from "./failures.ts";
 import { type Adapter, type Endpoint, type ModelRequest, ProviderError, type Reply } from "./model.ts";
 import { argumentsObject } from "./request-body.ts";
 
-type Settings = Omit<MessageCreateParamsStreaming, "messages">;
+type RequestSettings = Omit<MessageCreateParamsStreaming, "messages">;
 
 const CACHE_MARK = { type: "ephemeral" } as const;
 /** A cache mark finds an earlier entry only about 20 blocks back. */
@@ -43,7 +43,7 @@ const THINKING_BUDGETS: Record<Effort, number> = {
   max: 32_768,
 };
 
-class Client extends BaseAnthropic {
+class SdkClient extends BaseAnthropic {
   declare private readonly _options: ClientOptions;
 
   constructor({ baseUrl, apiKey, isMaker }: Endpoint) {
@@ -60,7 +60,7 @@ class Client extends BaseAnthropic {
 }
 
 export const adapter: Adapter = (endpoint) => {
-  const client = new Client(endpoint);
+  const client = new SdkClient(endpoint);
   // The SDK sends the key as a bearer token. Older gateways look for it in x-api-key.
   const isGateway = URL.parse(endpoint.baseUrl)?.hostname !== "api.anthropic.com";
   const headers = { ...requestHeaders(endpoint.apiKey), "x-api-key": isGateway ? endpoint.apiKey : undefined };
@@ -98,7 +98,7 @@ export const adapter: Adapter = (endpoint) => {
   return (request) => stream({ ...request, messages: keepCacheInReach(request.messages) });
 };
 
-function settings(endpoint: Endpoint, { effort, fastMode, maxOutput, cacheKey }: ModelRequest): Settings {
+function settings(endpoint: Endpoint, { effort, fastMode, maxOutput, cacheKey }: ModelRequest): RequestSettings {
   return {
     model: endpoint.id,
     max_tokens: maxOutput,
@@ -109,13 +109,13 @@ function settings(endpoint: Endpoint, { effort, fastMode, maxOutput, cacheKey }:
   };
 }
 
-function budgetThinking(effort: Effort | null, maxOutput: number): Partial<Settings> {
+function budgetThinking(effort: Effort | null, maxOutput: number): Partial<RequestSettings> {
   // Thinking spends max_tokens, so half is kept for the answer.
   const budget_tokens = Math.min(THINKING_BUDGETS[effort ?? "none"], maxOutput >> 1);
   return budget_tokens < MIN_THINKING_BUDGET ? {} : { thinking: { type: "enabled", budget_tokens } };
 }
 
-function adaptiveThinking(endpoint: Endpoint, asked: Effort | null): Partial<Settings> {
+function adaptiveThinking(endpoint: Endpoint, asked: Effort | null): Partial<RequestSettings> {
   const effort = effortFor(endpoint, asked);
   if (effort === "none") return { thinking: { type: "disabled" } };
   // Without `display` the newer models send no thinking text, nor their remarks between calls.
@@ -201,15 +201,15 @@ const BlockDelta = z.object({
   delta: z.object({ text: maybeText, thinking: maybeText, signature: maybeText, partial_json: maybeText }),
 });
 const BlockStop = z.object({ index: z.number() });
-const Ending = z.object({
+const StopReason = z.object({
   stop_reason: maybeText,
   stop_details: z.object({ category: maybeText, explanation: maybeText }).nullish(),
 });
-const MessageDelta = z.object({ delta: Ending, usage: Counts });
+const MessageDelta = z.object({ delta: StopReason, usage: Counts });
 
 async function readReply({ events, onDelta, bill, endpoint }: Incoming): Promise<ReadResult> {
   const blocks = new Map<number, Block>();
-  let ending: z.infer<typeof Ending> = {};
+  let ending: z.infer<typeof StopReason> = {};
   let inputAtStart: unknown;
   for await (const event of events) {
     switch (Event.parse(event).type) {
@@ -276,7 +276,7 @@ function charge(bill: Bill, counts: z.infer<typeof Counts>) {
   if (counts.speed) bill.servedFast = counts.speed === "fast";
 }
 
-function stopOf({ stop_reason, stop_details }: z.infer<typeof Ending>, endpoint: Endpoint): Reply["stop"] {
+function stopOf({ stop_reason, stop_details }: z.infer<typeof StopReason>, endpoint: Endpoint): Reply["stop"] {
   switch (stop_reason) {
     case "end_turn":
     case "tool_use":

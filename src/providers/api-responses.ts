@@ -113,7 +113,7 @@ const Item = z.object({
 });
 type Item = z.infer<typeof Item>;
 
-const Outcome = z.object({
+const ResponseBody = z.object({
   output: z.array(Item).nullish(),
   error: z.unknown().optional(),
   incomplete_details: z.object({ reason: maybeText }).nullish(),
@@ -126,13 +126,13 @@ const Outcome = z.object({
     })
     .nullish(),
 });
-type Outcome = z.infer<typeof Outcome>;
+type ResponseBody = z.infer<typeof ResponseBody>;
 
 const Event = z.object({ type: z.string() });
 const Delta = z.object({ delta: z.string() });
 const SummaryPart = z.object({ summary_index: z.number().optional() });
 const ItemDone = z.object({ item: Item });
-const Ended = z.object({ response: Outcome });
+const Ended = z.object({ response: ResponseBody });
 
 async function readReply({ events, onDelta, bill, endpoint, request }: Incoming): Promise<ReadResult> {
   const { fastMode, maxOutput } = request;
@@ -181,7 +181,7 @@ async function readReply({ events, onDelta, bill, endpoint, request }: Incoming)
   return undefined;
 }
 
-function charge(bill: Bill, { usage, service_tier }: Outcome) {
+function charge(bill: Bill, { usage, service_tier }: ResponseBody) {
   bill.servedFast = isFastTier(service_tier);
   if (!usage) return;
   bill.tokens = {

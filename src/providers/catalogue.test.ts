@@ -5,7 +5,7 @@ import { openModel } from "./open-model.ts";
 import { findProvider } from "./providers.ts";
 
 const provider = (name, providers = {}, env = {}) => findProvider(name, { providers }, env);
-const facts = (name, id, models = {}) => modelInfo(provider(name), id, { models });
+const info = (name, id, models = {}) => modelInfo(provider(name), id, { models });
 const tokens = (inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens) => ({
   inputTokens,
   cacheReadTokens,
@@ -14,28 +14,28 @@ const tokens = (inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens) =>
 });
 
 test("each kind of token has its rate, and a long prompt raises them all", () => {
-  const sol = facts("openai", "gpt-6.2-sol").price;
+  const sol = info("openai", "gpt-6.2-sol").price;
   expect(costOf(sol, tokens(100_000, 100_000, 72_000, 10_000))).toBeCloseTo(0.2 + 0.01 + 0.18 + 0.1, 9);
   expect(costOf(sol, tokens(100_000, 100_000, 100_000, 10_000))).toBeCloseTo(2 * (0.2 + 0.01 + 0.25) + 1.5 * 0.1, 9);
-  expect(costOf(facts("anthropic", "claude-haiku-5-5").price, tokens(200_000, 0, 0, 10_000))).toBeCloseTo(0.125, 9);
+  expect(costOf(info("anthropic", "claude-haiku-5-5").price, tokens(200_000, 0, 0, 10_000))).toBeCloseTo(0.125, 9);
 });
 
 test("a dated id is its model, but a newer id borrows nothing from an older one", () => {
-  expect(facts("openai", "gpt-6-luna-2026-09-01")).toEqual(facts("openai", "gpt-6-luna"));
-  expect(facts("anthropic", "claude-opus-5-7")).toEqual({});
-  expect(facts("anthropic", "constructor")).toEqual({});
+  expect(info("openai", "gpt-6-luna-2026-09-01")).toEqual(info("openai", "gpt-6-luna"));
+  expect(info("anthropic", "claude-opus-5-7")).toEqual({});
+  expect(info("anthropic", "constructor")).toEqual({});
 });
 
 test("a resold model keeps its sizes and loses its price", () => {
-  expect(facts("openrouter", "anthropic/claude-opus-5.5")).toMatchObject({
+  expect(info("openrouter", "anthropic/claude-opus-5.5")).toMatchObject({
     contextWindow: 1_000_000,
     price: undefined,
   });
 });
 
 test("an override changes only what it names", () => {
-  const overridden = facts("openai", "gpt-6-luna", { "openai/gpt-6-luna": { contextWindow: 9_000 } });
-  expect(overridden).toEqual({ ...facts("openai", "gpt-6-luna"), contextWindow: 9_000 });
+  const overridden = info("openai", "gpt-6-luna", { "openai/gpt-6-luna": { contextWindow: 9_000 } });
+  expect(overridden).toEqual({ ...info("openai", "gpt-6-luna"), contextWindow: 9_000 });
 });
 
 test("only OpenAI's models get apply_patch, whoever serves them", () => {

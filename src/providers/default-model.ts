@@ -15,7 +15,7 @@ function isUsable(ref: string, config: ProviderConfig, context: ProviderContext)
   return providerNames(config).includes(provider) && isReady(findProvider(provider, config, context.env), context);
 }
 
-/** Passed over while its provider has no key, so that a logout leaves nothing to clean up. */
+/** Ignored while its provider has no key, so that a logout leaves nothing to clean up. */
 function storedModel(config: ProviderConfig, context: ProviderContext): string | undefined {
   const ref = context.store.settings.get(SETTING);
   return ref && isUsable(ref, config, context) ? ref : undefined;
@@ -23,7 +23,7 @@ function storedModel(config: ProviderConfig, context: ProviderContext): string |
 
 export const storeDefaultModel = (ref: string, { store }: ProviderContext) => store.settings.set(SETTING, ref);
 
-/** The first login decides the default. A later one, for another provider, does not move it unasked. */
+/** The first login decides the default. A later one, for another provider, does not change it. */
 export function offerDefaultModel(provider: Provider, config: ProviderConfig, context: ProviderContext) {
   const [ref] = defaultOf(provider);
   if (ref && !storedModel(config, context)) storeDefaultModel(ref, context);

@@ -9,7 +9,7 @@ import { type Layout, RequestBody } from "./request-body.ts";
 
 /** Several times what 128,000 tokens come to. */
 const MAX_REPLY_CHARS = 4_000_000;
-const HANG_UP_AFTER_MS = 1000;
+const DISCONNECT_AFTER_MS = 1000;
 
 export type Send = (body: Uint8Array, request: ModelRequest) => Promise<AsyncIterable<unknown>>;
 
@@ -67,13 +67,13 @@ export function exchange(endpoint: Endpoint, wire: Wire): Model["stream"] {
     try {
       return await attempt(request);
     } catch (error) {
-      if (!(error instanceof ProviderError && error.facts.aboutImage)) throw error;
+      if (!(error instanceof ProviderError && error.details.aboutImage)) throw error;
       // An image stays in the history, so if it were sent again every later request would fail as well.
       const images = request.messages.flatMap(imagesOf).filter(maySend);
       if (images.length === 0) throw error;
       for (const image of images) refusedImages.add(Bun.hash(image.data));
       bodies.delete(request.prefix);
-      request.onImagesRefused(error.facts.aboutImage);
+      request.onImagesRefused(error.details.aboutImage);
       return attempt(request);
     }
   };
@@ -105,32 +105,32 @@ async function sendAndRead(endpoint: Endpoint, wire: Wire, body: Uint8Array, req
   } catch (thrown) {
     request.signal.throwIfAborted();
     const error = thrown instanceof z.ZodError ? brokenReply(endpoint, "held a malformed event") : thrown;
-    if (error instanceof ProviderError) error.facts.usage = usage();
+    if (error instanceof ProviderError) error.details.usage = usage();
     throw error;
   }
 }
 
 /** Only what the SDK throws is taken for the provider's failure, not what a reader of the events does. */
 async function* eventsOf(endpoint: Endpoint, wire: Wire, body: Uint8Array, request: ModelRequest) {
-  const hangUp = new AbortController();
+  const disconnect = new AbortController();
   let source: AsyncIterator<unknown> | undefined;
   try {
-    const stream = await wire.send(body, { ...request, signal: AbortSignal.any([request.signal, hangUp.signal]) });
+    const stream = await wire.send(body, { ...request, signal: AbortSignal.any([request.signal, disconnect.signal]) });
     source = stream[Symbol.asyncIterator]();
     for (let next = await source.next(); !next.done; next = await source.next()) yield next.value;
   } catch (error) {
     throw asProviderError(error, endpoint, request.fastMode);
   } finally {
-    if (source) void drain(source, hangUp);
+    if (source) void drain(source, disconnect);
   }
 }
 
 /** A connection can be used again only if its response was read to the end, but no reply should wait for that. */
-async function drain(source: AsyncIterator<unknown>, hangUp: AbortController) {
-  const timer = setTimeout(() => hangUp.abort(), HANG_UP_AFTER_MS).unref();
+async function drain(source: AsyncIterator<unknown>, disconnect: AbortController) {
+  const timer = setTimeout(() => disconnect.abort(), DISCONNECT_AFTER_MS).unref();
   const rest = await source.next().catch(() => undefined);
   clearTimeout(timer);
-  if (!rest?.done) hangUp.abort();
+  if (!rest?.done) disconnect.abort();
 }
 
 const IMAGE_LEFT_OUT = "[An image was left out here: this model could not take it.]";

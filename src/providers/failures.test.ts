@@ -26,8 +26,8 @@ test.each([
   ],
   [500, { code: 500, type: "exceed_context_size_error", message: "too long", n_ctx: 4096 }, 4096],
 ])("%p %j is an overflow", (status, error, contextWindow) => {
-  const { code, facts } = fail(status, error);
-  expect({ code, facts }).toEqual({ code: "context_overflow", facts: { contextWindow } });
+  const { code, details } = fail(status, error);
+  expect({ code, details }).toEqual({ code: "context_overflow", details: { contextWindow } });
 });
 
 test.each([
@@ -55,7 +55,7 @@ test.each([
   [inStream, "the runner crashed", "provider_unreachable", true],
 ])("%p %j is %s, retryable: %p", (status, error, code, retryable) => {
   const failure = fail(status, error);
-  expect([failure.code, failure.facts.retryable ?? false]).toEqual([code, retryable]);
+  expect([failure.code, failure.details.retryable ?? false]).toEqual([code, retryable]);
 });
 
 test("in fast mode, a failure that is not about it keeps its own cause", () => {
@@ -65,7 +65,7 @@ test("in fast mode, a failure that is not about it keeps its own cause", () => {
 
 test("a gateway's error page is not taken for a refused image", () => {
   const page = serviceFailure({ status: 502, message: '502 <link type="image/png">' }, endpoint, false);
-  expect(page.facts.aboutImage).toBeUndefined();
+  expect(page.details.aboutImage).toBeUndefined();
 });
 
 test("the message has the words of the provider behind a router, bounded, and no secret from the address", () => {

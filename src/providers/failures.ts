@@ -1,4 +1,4 @@
-/** Gives each way that a request can fail its true cause, the service's own words, and the next step. */
+/** Turns each failure of a request into an error with its cause, the service's own message, and the next step. */
 import * as z from "zod";
 import { messageOf } from "../lib/errors.ts";
 import { connectionAdvice, needsSetting, proxyAdvice } from "../lib/network.ts";
@@ -60,8 +60,8 @@ export function serviceFailure(failure: ServiceError, endpoint: Endpoint, fastMo
     MAX_WORDS_CHARS,
   );
   const said = `${endpoint.provider} ${failure.status ? `answered ${status}` : "reported"}: ${quoted.replace(/(?<![.!?…])$/, ".")}`;
-  const fail = (code: TerminalCode, next: string, facts?: ProviderError["facts"]) =>
-    new ProviderError(code, `${said} ${next}`, facts);
+  const fail = (code: TerminalCode, next: string, details?: ProviderError["details"]) =>
+    new ProviderError(code, `${said} ${next}`, details);
   const later = { retryable: true, retryAfterMs: retryAfterMs(failure.headers) };
 
   if (status === 401) return fail("provider_auth", endpoint.advice.auth);

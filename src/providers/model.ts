@@ -47,7 +47,7 @@ export interface Model {
   stream(request: ModelRequest): Promise<Reply>;
 }
 
-interface FailureFacts {
+interface ErrorDetails {
   /** The same request may succeed later. */
   retryable?: boolean;
   retryAfterMs?: number | undefined;
@@ -66,7 +66,7 @@ export class ProviderError extends Error {
   constructor(
     readonly code: TerminalCode,
     message: string,
-    readonly facts: FailureFacts = {},
+    readonly details: ErrorDetails = {},
   ) {
     super(message);
   }

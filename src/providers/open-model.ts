@@ -12,7 +12,7 @@ import type { ModelInfo, Provider } from "./provider.ts";
 import { allProviders, checkedRef, findProvider, isOfficial } from "./providers.ts";
 
 interface ModelChoice {
-  /** From a flag, the environment, the session or config.json. Without one, the stored or natural default is taken. */
+  /** From a flag, the environment, the session or config.json. Without one, the default model is used. */
   model: string | undefined;
   account: string | undefined;
   workingDirectory: string;

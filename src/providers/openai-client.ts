@@ -5,7 +5,7 @@ import type { ImagePart } from "../protocol/conversation.ts";
 import { CLIENT_OPTIONS, NO_KEY, requestHeaders, type Send } from "./exchange.ts";
 import type { Endpoint } from "./model.ts";
 
-class Client extends OpenAI {
+class SdkClient extends OpenAI {
   /** The SDK makes its user agent of this. */
   static override readonly name = "OpenAI";
 
@@ -18,7 +18,7 @@ class Client extends OpenAI {
 }
 
 export function openAiSender(endpoint: Endpoint, path: string): Send {
-  const client = new Client(endpoint);
+  const client = new SdkClient(endpoint);
   const headers = requestHeaders(endpoint.apiKey);
   return (body, { signal }) => client.post(path, { body, headers, signal, stream: true });
 }

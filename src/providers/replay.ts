@@ -14,8 +14,8 @@ const Turn = section({
   calls: z.array(section({ name: z.string().min(1), args: JsonObject.default({}) })).default([]),
 }).refine(({ text, calls }) => text?.trim() || calls.length > 0, "a turn needs text or calls");
 
-const Recording = z.object({ turns: z.array(Turn).min(1, "there must be at least one") });
-export type Recording = z.input<typeof Recording>;
+const ReplayFile = z.object({ turns: z.array(Turn).min(1, "there must be at least one") });
+export type ReplayFile = z.input<typeof ReplayFile>;
 
 /** A whole object on the first line, and another opening the next. */
 const JSON_LINES = /^\s*\{[^\n]*\}[ \t\r]*\n\s*\{/;
@@ -32,7 +32,7 @@ function readTurns(path: string) {
     ? text.split("\n").flatMap((line, index) => (line.trim() ? [parseJson(line, `${path}:${index + 1}`)] : []))
     : parseJson(text, path);
   const isWhole = typeof value === "object" && value !== null && "turns" in value;
-  return checkJson(isWhole ? value : { turns: [value].flat() }, Recording, path).turns;
+  return checkJson(isWhole ? value : { turns: [value].flat() }, ReplayFile, path).turns;
 }
 
 /** Plays a file's turns in order, whatever it is asked. The tools, the gate and the sandbox really run. */

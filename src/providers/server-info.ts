@@ -1,4 +1,4 @@
-/** Asks a model server what it serves. A server that does not answer, or answers otherwise, has simply said nothing. */
+/** Asks a model server what it serves. No answer, or one in another format, gives undefined. */
 
 import * as z from "zod";
 import { readAtMost } from "../lib/network.ts";

@@ -17,7 +17,7 @@ import { XagentError } from "../protocol/errors.ts";
 import type { Notice } from "../protocol/events.ts";
 import type { RunConfig } from "../protocol/run-config.ts";
 import type { Model } from "../providers/model.ts";
-import { keepReserve } from "../store/reserve.ts";
+import { reserveDiskSpace } from "../store/store.ts";
 import { storedApprovals } from "./approvals.ts";
 import type { ChildRequest, Run, RunHooks, RunResult } from "./feature.ts";
 import { agentHooks, bindTool } from "./hooks.ts";
@@ -145,7 +145,7 @@ export class LiveRun implements Run {
     const goal = cutEnd(redactor.redact(command ? `!${command}` : request), MAX_GOAL_CHARS);
 
     if (!this.parent) assertIdle(store, sessionId);
-    keepReserve(home.stateDir);
+    reserveDiskSpace(home.stateDir);
     const ids = { runId, sessionId, transcriptId, parentRunId, resumedFromRunId };
     store.runs.create({ ...ids, owner: owner.claim(), config, checklist: [], goal, request });
     store.sessions.noteRequest(transcriptId, firstLine(goal, 100));

@@ -18,7 +18,7 @@ export async function settleAbandoned(services: Services) {
   const { store, owner, notifiers } = services;
   saveUnsavedEnds(services);
   const others = () => store.runs.live().filter((run) => !owner.isSelf(run.owner));
-  const isSilent = (run: LiveRunRow) => Date.now() - run.beatAt > SILENT_OWNER_MS;
+  const isSilent = (run: LiveRunRow) => Date.now() - run.heartbeatAt > SILENT_OWNER_MS;
 
   for (const [id, runs] of Map.groupBy(others(), (run) => run.owner)) {
     if (owner.isAlive(id)) continue;

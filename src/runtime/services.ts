@@ -3,7 +3,7 @@ import { type Env, type Home, locateHome } from "../lib/home.ts";
 import { Redactor } from "../lib/redaction/redactor.ts";
 import { ownCredentials } from "../providers/keys.ts";
 import { ChangeNotifier } from "../store/notifier.ts";
-import { Owner } from "../store/owner.ts";
+import { OwnerLock } from "../store/owner.ts";
 import { openStore, type Store } from "../store/store.ts";
 import { readConfig, type UserConfig } from "./config.ts";
 import type { Feature, Run } from "./feature.ts";
@@ -12,7 +12,7 @@ import type { UnsavedEnd } from "./settle.ts";
 /** What one process shares between its runs and methods. Nothing touches the disk until it is used. */
 export class Services {
   readonly home: Home;
-  readonly owner: Owner;
+  readonly owner: OwnerLock;
   /** `events` fires when an event is stored, and `control` when a run is told something: stop, a message, an answer. */
   readonly notifiers: { events: ChangeNotifier; control: ChangeNotifier };
   /** The runs that this process is driving. */
@@ -36,7 +36,7 @@ export class Services {
     accountState?: string,
   ) {
     this.home = locateHome(env, accountState);
-    this.owner = new Owner(this.home.stateDir);
+    this.owner = new OwnerLock(this.home.stateDir);
     this.notifiers = {
       events: new ChangeNotifier(this.home.stateDir, "events"),
       control: new ChangeNotifier(this.home.stateDir, "control"),

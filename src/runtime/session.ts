@@ -167,7 +167,7 @@ export function continuedPermission(
 }
 
 export function assertIdle(store: Store, sessionId: string) {
-  if (store.sessions.isSubagents(sessionId)) {
+  if (store.sessions.belongsToSubagent(sessionId)) {
     throw new XagentError(
       "invalid_request",
       `${sessionId} is a subagent's conversation, and can only be read. Use its parent's.`,

@@ -10,9 +10,8 @@ import { type Decision, isForJob } from "../protocol/decisions.ts";
 import { EVENTS, type EventBody, type RunEvent } from "../protocol/events.ts";
 import { type Plan, STATUS_OF } from "../protocol/records.ts";
 import { ProviderError } from "../providers/model.ts";
-import { spendReserve } from "../store/reserve.ts";
 import type { RunIds } from "../store/runs.ts";
-import { asStorageError, type Store } from "../store/store.ts";
+import { asStorageError, releaseDiskSpace, type Store } from "../store/store.ts";
 import type { Services } from "./services.ts";
 import { changeSettings } from "./session.ts";
 
@@ -73,7 +72,7 @@ export function settle(services: Services, ids: RunIds, outcome: Outcome) {
 /** For when the store has just failed: frees the disk space that was kept for this, or else keeps the end in memory. */
 export function settleWithoutRoom(services: Services, ids: RunIds, outcome: Outcome) {
   try {
-    spendReserve(services.home.stateDir);
+    releaseDiskSpace(services.home.stateDir);
     settle(services, ids, outcome);
   } catch {
     const event = makeEvent(services, ids, settledEvent(services, outcome)) as RunEvent<"run.settled">;

@@ -10,8 +10,8 @@ export function watchOver(run: LiveRun): Disposable {
   let heartbeatAt = 0;
 
   const beatIfDue = () => {
-    if (Math.abs(Date.now() - store.runs.beatAt(run.runId)) >= BEAT_MS)
-      run.transaction(() => store.runs.beat(run.runId));
+    if (Math.abs(Date.now() - store.runs.heartbeatAt(run.runId)) >= BEAT_MS)
+      run.transaction(() => store.runs.heartbeat(run.runId));
   };
 
   const timer = setInterval(() => {

@@ -35,7 +35,7 @@ const isTagged = (key: string) => `iif(json_valid(json), json ->> '${key}' IS ${
 const isMissing = (entryId: string) =>
   `${entryId} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM entries AS other WHERE other.id = ${entryId})`;
 
-const FAULTS = [
+const DAMAGE_QUERIES = [
   `sessions WHERE id = ? AND ${isMissing("leaf_id")}`,
   `entries WHERE session_id = ? AND (NOT ${isTagged("kind")} OR ${isMissing("entries.parent_id")})`,
   `events WHERE session_id = ? AND NOT ${isTagged("type")}`,
@@ -47,7 +47,7 @@ const FAULTS = [
 export function damagedSessions(sql: Sql): string[] {
   function isDamaged(id: string): boolean {
     try {
-      return FAULTS.some((fault) => sql.get(`SELECT 1 FROM ${fault}`, id));
+      return DAMAGE_QUERIES.some((fault) => sql.get(`SELECT 1 FROM ${fault}`, id));
     } catch (error) {
       if (error instanceof SQLiteError && error.code?.includes("CORRUPT")) return true;
       throw error;

@@ -11,16 +11,16 @@ export class Sql {
   readonly #db: Database;
   readonly #statements = new Map<string, Statement>();
 
-  /** `firstOfAll` is for a pragma that must come before anything is written to a new file. */
+  /** `firstPragma` is for a pragma that must come before anything is written to a new file. */
   constructor(
     private readonly path: string,
     private readonly migrations = MIGRATIONS,
-    firstOfAll?: string,
+    firstPragma?: string,
   ) {
-    this.#db = this.#naming(() => new Database(path));
-    this.#naming(() => {
+    this.#db = this.#withPath(() => new Database(path));
+    this.#withPath(() => {
       this.#db.run(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
-      this.#enterWalMode(firstOfAll);
+      this.#enterWalMode(firstPragma);
       // NORMAL survives any crash of the process. A power cut can lose the last commits but cannot corrupt the file.
       this.#db.run("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
       if (this.#version() !== this.migrations.length) this.transaction(() => this.#migrate(path));
@@ -28,15 +28,15 @@ export class Sql {
   }
 
   get<Row>(sql: string, ...values: SQLQueryBindings[]): Row | undefined {
-    return (this.#naming(() => this.#prepare(sql).get(...values)) as Row | null) ?? undefined;
+    return (this.#withPath(() => this.#prepare(sql).get(...values)) as Row | null) ?? undefined;
   }
 
   all<Row>(sql: string, ...values: SQLQueryBindings[]): Row[] {
-    return this.#naming(() => this.#prepare(sql).all(...values)) as Row[];
+    return this.#withPath(() => this.#prepare(sql).all(...values)) as Row[];
   }
 
   run(sql: string, ...values: SQLQueryBindings[]) {
-    return this.#naming(() => this.#prepare(sql).run(...values));
+    return this.#withPath(() => this.#prepare(sql).run(...values));
   }
 
   get inTransaction(): boolean {
@@ -58,7 +58,7 @@ export class Sql {
 
   /** Gives free space back, and leaves no deleted byte in the file or its log. */
   vacuum() {
-    this.#naming(() => this.#db.run("VACUUM"));
+    this.#withPath(() => this.#db.run("VACUUM"));
     if (this.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")?.busy)
       throw new XagentError("storage", `Another process is reading ${this.path}, so its log could not be emptied.`);
   }
@@ -69,7 +69,7 @@ export class Sql {
   }
 
   /** SQLite's errors do not say which file they are about. */
-  #naming<T>(work: () => T): T {
+  #withPath<T>(work: () => T): T {
     try {
       return work();
     } catch (error) {
@@ -82,10 +82,10 @@ export class Sql {
   }
 
   /** When processes race to switch a new file to WAL, SQLite fails the losers without waiting. */
-  #enterWalMode(firstOfAll: string | undefined) {
+  #enterWalMode(firstPragma: string | undefined) {
     for (let tries = 1; ; tries++) {
       try {
-        if (firstOfAll && this.#version() === 0) this.#db.run(firstOfAll);
+        if (firstPragma && this.#version() === 0) this.#db.run(firstPragma);
         this.#db.run("PRAGMA journal_mode = WAL");
         return;
       } catch (error) {

@@ -1,4 +1,7 @@
-import type { Answer, Decision } from "../protocol/decisions.ts";
+/** Approvals and questions that wait for the user, and the approvals that the user asked to have remembered. */
+
+import { newId } from "../lib/ids.ts";
+import type { Answer, Approval, Decision, RememberFor } from "../protocol/decisions.ts";
 import { parseStored } from "./damage.ts";
 import type { Sql } from "./database.ts";
 
@@ -56,5 +59,46 @@ export function decisionTable(sql: Sql) {
     revision: (sessionId: string) =>
       sql.get<{ revision: number }>("SELECT decision_revision AS revision FROM sessions WHERE id = ?", sessionId)
         ?.revision ?? 0,
+  };
+}
+
+/** The session and the workspace that a call is made in. */
+type CallScopes = Record<"session" | "workspace", string>;
+
+export function approvalTable(sql: Sql) {
+  return {
+    add(scope: RememberFor, place: string, subjects: string[]) {
+      const now = new Date().toISOString();
+      for (const subject of subjects) {
+        sql.run("INSERT OR IGNORE INTO approvals VALUES (?, ?, ?, ?, ?)", newId("apr"), scope, place, subject, now);
+      }
+    },
+
+    has: (place: CallScopes, subject: string) =>
+      sql.get(
+        `SELECT 1 FROM approvals
+         WHERE (scope = 'session' AND place = ?1 AND subject = ?3) OR (scope = 'workspace' AND place = ?2 AND subject = ?3)`,
+        place.session,
+        place.workspace,
+        subject,
+      ) !== undefined,
+
+    /** The `net:` subjects that are approved there. */
+    hosts: ({ session, workspace }: CallScopes) =>
+      sql
+        .all<{ subject: string }>(
+          `SELECT subject FROM approvals WHERE subject GLOB 'net:*'
+           AND (scope = 'always' OR (scope = 'session' AND place = ?) OR (scope = 'workspace' AND place = ?))`,
+          session,
+          workspace,
+        )
+        .map(({ subject }) => subject),
+
+    list: () =>
+      sql.all<Approval>(
+        "SELECT id AS approvalId, scope, place, subject, created_at AS createdAt FROM approvals ORDER BY rowid",
+      ),
+
+    remove: (id: string) => sql.run("DELETE FROM approvals WHERE id = ?", id).changes > 0,
   };
 }

@@ -27,9 +27,9 @@ const fromRow = (row: Row): StoredEntry => ({
 });
 
 /** Each entry points at the prefix and the settings in force before it, so finding them needs no walk up the branch. */
-type Standing = "prefix" | "settings";
+type InheritedKind = "prefix" | "settings";
 
-const latestId = (kind: Standing, entryId: string) =>
+const latestId = (kind: InheritedKind, entryId: string) =>
   `(SELECT iif(kind = '${kind}', id, ${kind}_id) FROM entries WHERE id = ${entryId})`;
 
 export function entryTable(sql: Sql, maskOwn: (text: string) => string) {
@@ -91,7 +91,7 @@ export function entryTable(sql: Sql, maskOwn: (text: string) => string) {
       }
     },
 
-    latest<Kind extends Standing>(sessionId: string, kind: Kind): StoredEntry<Kind> | undefined {
+    latest<Kind extends InheritedKind>(sessionId: string, kind: Kind): StoredEntry<Kind> | undefined {
       const row = sql.get<Row>(`SELECT * FROM entries WHERE id = ${latestId(kind, "?")}`, leafOf(sessionId));
       return row && (fromRow(row) as StoredEntry<Kind>);
     },

@@ -1,4 +1,4 @@
-/** Text on its way into FTS5, a person's words on their way into a query, and the place where the two met. */
+/** Full-text search with FTS5: prepares text for the index, turns words into a query, and excerpts a match. */
 import { head, tail } from "../lib/text.ts";
 
 /** FTS5 takes a whole run of these for one word. Set apart, each is a word, and any stretch of them a phrase. */

@@ -1,6 +1,9 @@
 const FULL_TEXT = "content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'";
 
-/** The store's format. A released migration never changes; a change is one more item, and `user_version` counts them. */
+/**
+ * The store's format, the features' tables included. A released migration never changes; a change is one more item.
+ * `user_version` counts them, and that one number is how every older xagent knows to refuse a newer store.
+ */
 export const MIGRATIONS = [
   `
   CREATE TABLE sessions (

@@ -2,25 +2,25 @@ import { closeSync, constants, type FSWatcher, openSync, watch, writeSync } from
 import { join } from "node:path";
 
 /** Used only where the system has no file watch to spare. */
-const FALLBACK_LOOK_MS = 250;
+const FALLBACK_POLL_MS = 250;
 
 /**
  * How processes wake each other with no daemon and no polling: one writes a byte to a file that the others watch.
- * A ring carries no data. It means "look in the store", so a spurious or merged ring does no harm.
+ * A notification carries no data. It means "check the store", so an extra or merged one does no harm.
  */
 export class ChangeNotifier {
   readonly #path: string;
   readonly #listeners = new Set<() => void>();
   #watcher: Pick<FSWatcher, "close"> | undefined;
-  #ringing: NodeJS.Immediate | undefined;
+  #pending: NodeJS.Immediate | undefined;
 
   constructor(stateDir: string, name: string) {
     this.#path = join(stateDir, `${name}.bell`);
   }
 
-  /** Sounds after the current turn of the event loop, by when the caller's transaction has committed. */
+  /** It is sent after the current turn of the event loop, by when the caller's transaction has committed. */
   notify() {
-    this.#ringing ??= setImmediate(() => this.#sound());
+    this.#pending ??= setImmediate(() => this.#send());
   }
 
   listen(listener: () => void): Disposable {
@@ -29,15 +29,15 @@ export class ChangeNotifier {
     return { [Symbol.dispose]: () => this.#listeners.delete(listener) };
   }
 
-  /** Resolves with the first thing that `look` finds, now or after a ring. */
-  async until<T>(look: () => T | undefined, signal = new AbortController().signal): Promise<T> {
+  /** Resolves with the first value that `check` returns, now or after a notification. */
+  async until<T>(check: () => T | undefined, signal = new AbortController().signal): Promise<T> {
     let wake = () => {};
     const onWake = () => wake();
     using _listening = this.listen(onWake);
     signal.addEventListener("abort", onWake);
     try {
       for (;;) {
-        const found = look();
+        const found = check();
         if (found !== undefined) return found;
         signal.throwIfAborted();
         await new Promise<void>((resolve) => {
@@ -51,7 +51,7 @@ export class ChangeNotifier {
 
   close() {
     this.#listeners.clear();
-    if (this.#ringing) this.#sound();
+    if (this.#pending) this.#send();
     this.#watcher?.close();
   }
 
@@ -61,28 +61,28 @@ export class ChangeNotifier {
     return { fd, [Symbol.dispose]: () => closeSync(fd) };
   }
 
-  #sound() {
-    clearImmediate(this.#ringing);
-    this.#ringing = undefined;
+  #send() {
+    clearImmediate(this.#pending);
+    this.#pending = undefined;
     try {
       using file = this.#open();
       writeSync(file.fd, "!", 0);
     } catch {
       // A full disk. The store reports that, and this process's own listeners must still hear of it.
     }
-    this.#tell();
+    this.#callListeners();
   }
 
-  #tell() {
+  #callListeners() {
     for (const listener of [...this.#listeners]) listener();
   }
 
   #watch(): Pick<FSWatcher, "close"> {
     try {
       using _created = this.#open();
-      return watch(this.#path, () => this.#tell());
+      return watch(this.#path, () => this.#callListeners());
     } catch {
-      const timer = setInterval(() => this.#tell(), FALLBACK_LOOK_MS);
+      const timer = setInterval(() => this.#callListeners(), FALLBACK_POLL_MS);
       return { close: () => clearInterval(timer) };
     }
   }

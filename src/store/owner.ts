@@ -9,7 +9,7 @@ import { isBusy } from "./database.ts";
  * Proof that the process driving a run is alive: it holds a lock on an empty file, and the kernel lets go however the
  * process ends. A pid could be recycled, or belong to another container. SQLite is only the portable way to lock.
  */
-export class Owner {
+export class OwnerLock {
   readonly #folder: string;
   #held: { id: string; lock: Database } | undefined;
 
@@ -17,7 +17,7 @@ export class Owner {
     this.#folder = join(stateDir, "owners");
   }
 
-  /** This process's name in the store. */
+  /** Takes the lock if need be, and returns this process's id in the store. */
   claim(): string {
     if (!this.#held) {
       const id = newId(`pid${process.pid}`);
@@ -38,7 +38,7 @@ export class Owner {
       using probe = new Database(path, { readonly: true });
       probe.run("SELECT 1 FROM sqlite_master");
     } catch (error) {
-      // Any other failure to look proves nothing, and a cause that is not known is never recorded.
+      // Any other error proves nothing, so the process counts as alive while its file exists.
       return isBusy(error) || existsSync(path);
     }
     rmSync(path, { force: true });

@@ -24,7 +24,7 @@ export interface RunIds {
 
 export interface LiveRunRow extends RunIds {
   owner: string;
-  beatAt: number;
+  heartbeatAt: number;
 }
 
 interface NewRun extends RunIds {
@@ -38,7 +38,7 @@ interface NewRun extends RunIds {
   request: string;
 }
 
-interface Outcome {
+interface RunEnd {
   code: TerminalCode;
   reason: string | null;
   text: string;
@@ -182,7 +182,7 @@ export function runTable(sql: Sql) {
     live: () =>
       sql.all<LiveRunRow>(
         `SELECT id AS runId, session_id AS sessionId, transcript_id AS transcriptId, parent_run_id AS parentRunId,
-           owner, beat_at AS beatAt
+           owner, beat_at AS heartbeatAt
          FROM runs INDEXED BY live_runs WHERE ended_at IS NULL ORDER BY rowid DESC`,
       ),
 
@@ -193,10 +193,10 @@ export function runTable(sql: Sql) {
 
     isInterruptAsked: (id: string) => sql.get("SELECT 1 FROM runs WHERE id = ? AND interrupt_asked", id) !== undefined,
 
-    beatAt: (id: string) => sql.get<{ at: number }>("SELECT beat_at AS at FROM runs WHERE id = ?", id)?.at ?? 0,
+    heartbeatAt: (id: string) => sql.get<{ at: number }>("SELECT beat_at AS at FROM runs WHERE id = ?", id)?.at ?? 0,
 
     askInterrupt: (id: string) => set(id, "interrupt_asked", 1),
-    beat: (id: string) => set(id, "beat_at", Date.now()),
+    heartbeat: (id: string) => set(id, "beat_at", Date.now()),
     /** With no request, a run has nothing to be continued for. */
     forgetRequest: (id: string) => void sql.run("UPDATE run_terms SET request = '' WHERE run_id = ?", id),
 
@@ -204,7 +204,7 @@ export function runTable(sql: Sql) {
     setUsage: (id: string, usage: Usage) => set(id, "usage", JSON.stringify(usage)),
     setChecklist: (id: string, items: ChecklistItem[]) => set(id, "checklist", JSON.stringify(items)),
 
-    end(id: string, { code, reason, text, output, plan }: Outcome) {
+    end(id: string, { code, reason, text, output, plan }: RunEnd) {
       sql.run(
         `UPDATE runs SET status = ?, terminal_code = ?, terminal_reason = ?, text = ?, output = ?, plan = ?, ended_at = ?
          WHERE id = ?`,

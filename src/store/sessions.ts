@@ -1,7 +1,11 @@
+/** The sessions table, and the removal of a session so that none of its text stays on disk. */
+
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { XagentError } from "../protocol/errors.ts";
 import type { SessionRecord } from "../protocol/records.ts";
 import type { RunKind } from "../protocol/run-config.ts";
-import type { Sql } from "./database.ts";
+import { Sql } from "./database.ts";
 
 const RECORD = `
   SELECT id AS sessionId, kind AS runKind, name, coalesce(name, first_line) AS title, workspace_root AS workspaceRoot,
@@ -34,7 +38,7 @@ export function sessionTable(sql: Sql) {
       );
     },
 
-    isSubagents: (id: string) =>
+    belongsToSubagent: (id: string) =>
       sql.get("SELECT 1 FROM sessions WHERE id = ? AND parent_id IS NOT NULL AND kind = 'main'", id) !== undefined,
 
     get(id: string): SessionRecord {
@@ -91,7 +95,7 @@ export function sessionTable(sql: Sql) {
       sql.run("DELETE FROM sessions WHERE id = ?", id);
     },
 
-    /** Small facts that a feature keeps for a session, such as which version of a file the model has read. */
+    /** Small values that a feature keeps for a session, such as which version of a file the model has read. */
     value: (id: string, key: string) =>
       sql.get<{ value: string }>("SELECT value FROM session_values WHERE session_id = ? AND key = ?", id, key)?.value,
 
@@ -115,4 +119,23 @@ export function sessionTable(sql: Sql) {
     setValue: (id: string, key: string, value: string) =>
       void sql.run("INSERT OR REPLACE INTO session_values VALUES (?, ?, ?)", id, key, value),
   };
+}
+
+// Removes a session so that none of its text stays on disk.
+
+/** A deleted row stays in the search index, in free pages and in the log, until each is written anew. */
+export function eraseDeleted(sql: Sql) {
+  sql.run("INSERT INTO history_words (history_words) VALUES ('optimize')");
+  sql.vacuum();
+}
+
+/** `xagent doctor --salvage` leaves copies of the store beside it. */
+export function eraseFromSalvaged(stateDir: string, sessionId: string) {
+  for (const name of readdirSync(stateDir).filter((name) => /^xagent\.salvaged-\d+\.db$/.test(name))) {
+    const sql = new Sql(join(stateDir, name));
+    using _open = { [Symbol.dispose]: () => sql.close() };
+    if (!sql.get("SELECT 1 FROM sessions WHERE id = ?", sessionId)) continue;
+    sessionTable(sql).remove(sessionId);
+    eraseDeleted(sql);
+  }
 }

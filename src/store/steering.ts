@@ -35,7 +35,7 @@ export function steeringTable(sql: Sql) {
       void sql.run("UPDATE steering SET is_held = 0 WHERE run_id = ? AND text = ?", runId, text),
     drop: (runId: string, text: string) =>
       void sql.run("DELETE FROM steering WHERE run_id = ? AND is_held AND text = ?", runId, text),
-    /** Gives the messages that are ready, and marks them delivered. */
+    /** Returns the messages that are ready, and marks them delivered. */
     take(runId: string) {
       const taken = messages(runId, READY);
       sql.run(`UPDATE steering SET delivered = 1, attached = '[]' WHERE run_id = ? AND ${READY}`, runId);

@@ -1,20 +1,22 @@
 import { SQLiteError } from "bun:sqlite";
+import { rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder } from "../lib/home.ts";
 import { XagentError } from "../protocol/errors.ts";
-import { approvalTable } from "./approvals.ts";
 import { isBusy, Sql } from "./database.ts";
-import { decisionTable } from "./decisions.ts";
+import { approvalTable, decisionTable } from "./decisions.ts";
 import { entryTable } from "./entries.ts";
 import { eventTable } from "./events.ts";
 import { runTable } from "./runs.ts";
 import { sessionTable } from "./sessions.ts";
-import { settingTable } from "./settings.ts";
 import { steeringTable } from "./steering.ts";
 
 export const storePath = (stateDir: string) => join(stateDir, "xagent.db");
 
-/** The one home of sessions, runs, events and decisions, shared by every xagent process. */
+/**
+ * Sessions, runs, events and decisions, shared by every xagent process. A feature queries the tables that only it uses
+ * through `sql`.
+ */
 export function openStore(stateDir: string, maskOwn: (text: string) => string) {
   const sql = new Sql(storePath(makePrivateFolder(stateDir)));
   return {
@@ -33,7 +35,7 @@ export function openStore(stateDir: string, maskOwn: (text: string) => string) {
 }
 export type Store = ReturnType<typeof openStore>;
 
-/** The error in a person's words, if it came from the store. */
+/** The error as a message for the user, if it came from the store. */
 export function asStorageError(error: unknown, stateDir: string): XagentError | undefined {
   if (error instanceof XagentError) return error.code === "storage" ? error : undefined;
   if (!(error instanceof SQLiteError)) return undefined;
@@ -52,4 +54,35 @@ function nextStep(error: SQLiteError, isMain: boolean): string {
     return `It is damaged, and was left as it is. ${way} a new one.`;
   }
   return "Check that its disk has free space and that the folder is writable.";
+}
+
+/** Defaults that xagent itself changes. config.json is the person's, and wins over these. */
+function settingTable(sql: Sql) {
+  return {
+    get: (key: string) => sql.get<{ value: string }>("SELECT value FROM settings WHERE key = ?", key)?.value,
+    set: (key: string, value: string) => void sql.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, value),
+    remove: (key: string) => void sql.run("DELETE FROM settings WHERE key = ?", key),
+  };
+}
+
+// A little disk space set aside, so that a run that fills the disk can still record how it ended.
+
+/** A little disk space is set aside, so that a run that fills the disk can still record how it ended. */
+const RESERVE_BYTES = 256 * 1024;
+
+const reservePath = (stateDir: string) => join(stateDir, "reserve");
+
+export function reserveDiskSpace(stateDir: string) {
+  const path = reservePath(stateDir);
+  if (statSync(path, { throwIfNoEntry: false })?.size === RESERVE_BYTES) return;
+  try {
+    // Random, or a compressing file system would set nothing aside.
+    writeFileSync(path, crypto.getRandomValues(Buffer.alloc(RESERVE_BYTES)));
+  } catch {
+    releaseDiskSpace(stateDir);
+  }
+}
+
+export function releaseDiskSpace(stateDir: string) {
+  rmSync(reservePath(stateDir), { force: true });
 }

@@ -78,7 +78,7 @@ async function list(client: Client, only: string | undefined) {
 
 // `xagent login` in a terminal: which provider, under what name, the key, and the default model.
 
-type Provider = Result<"accounts.list">["providers"][number];
+type ListedProvider = Result<"accounts.list">["providers"][number];
 
 class Cancelled extends Error {}
 
@@ -115,7 +115,7 @@ async function loginDialogue(client: Client, named: string | undefined, name: st
   clack.intro("xagent login");
   try {
     const options = providers.map((value) => ({ value, label: value.label, hint: value.origin }));
-    const provider = given ?? (await answer(clack.select<Provider>({ message: "Which provider?", options })));
+    const provider = given ?? (await answer(clack.select<ListedProvider>({ message: "Which provider?", options })));
     const taken = accounts.filter((account) => account.provider === provider.name && !account.variable);
     await askForKey(
       client,
@@ -133,7 +133,7 @@ async function loginDialogue(client: Client, named: string | undefined, name: st
   }
 }
 
-async function askForKey(client: Client, provider: Provider, givenName: string | undefined, taken: string[]) {
+async function askForKey(client: Client, provider: ListedProvider, givenName: string | undefined, taken: string[]) {
   const question = `A name for this account. One of ${taken.join(", ")} has its key replaced.`;
   const askForName = () =>
     answer(clack.text({ message: plain(question), validate: (text) => (text?.trim() ? undefined : "Give a name.") }));
@@ -154,7 +154,7 @@ async function askForKey(client: Client, provider: Provider, givenName: string |
   }
 }
 
-async function askForModel(client: Client, provider: Provider) {
+async function askForModel(client: Client, provider: ListedProvider) {
   const { models, defaultModel, problems } = await client.call("models.list", { provider: provider.name });
   for (const problem of problems) clack.log.warn(plain(problem));
   if (models.length === 0) return;

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { accountId, changeAccounts, readAccounts, readSecrets } from "../../providers/account-files.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import { type Account, accountId, changeAccounts, readAccounts, readSecrets } from "../../providers/account-files.ts";
 import { accountsOf, ENV_ACCOUNT, keyVariableOf } from "../../providers/accounts.ts";
 import { configuredModel, offerDefaultModel } from "../../providers/default-model.ts";
 import { usableKey } from "../../providers/keys.ts";
 import { allProviders, findProvider, originOf } from "../../providers/providers.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { AccountRef, findStored } from "./stored.ts";
 
 const AccountRecord = z.object({
   provider: z.string(),
@@ -14,6 +14,9 @@ const AccountRecord = z.object({
   origin: z.string().nullable().describe("The only host that the key is sent to. Null if the key is missing."),
   isDefault: z.boolean().describe("Whether a run that names no account of this provider gets it."),
 });
+
+const AccountRef = z.strictObject({ provider: z.string().min(1), name: z.string().min(1) });
+type AccountRef = z.infer<typeof AccountRef>;
 
 const ProviderRecord = z.object({
   name: z.string(),
@@ -132,3 +135,14 @@ export const methods = {
     },
   }),
 };
+
+function findStored(accounts: Account[], { provider, name }: AccountRef): Account {
+  const siblings = accounts.filter((account) => account.provider === provider);
+  const found = siblings.find((account) => account.name === name);
+  if (found) return found;
+  const known =
+    siblings.length > 0
+      ? `Choose from: ${siblings.map((account) => account.name).join(", ")}.`
+      : "`xagent login` stores one.";
+  throw new XagentError("not_found", `${provider} has no stored account "${name}". ${known}`);
+}

@@ -12,9 +12,9 @@ export const mount: Mount = (context) => {
   context.addCommand("logout", () => context.showPage(signOutPage(context)));
 };
 
-type Accounts = Result<"accounts.list">;
-type Provider = Accounts["providers"][number];
-type Account = Accounts["accounts"][number];
+type AccountList = Result<"accounts.list">;
+type ListedProvider = AccountList["providers"][number];
+type ListedAccount = AccountList["accounts"][number];
 
 const DEFAULT_NAME = "default";
 
@@ -24,7 +24,7 @@ const signInPage = (context: TerminalContext, start?: string): Page => ({
   filter: "none",
   async load() {
     const { providers, accounts } = await context.client.call("accounts.list", {});
-    const accountsOf = ({ name }: Provider) => accounts.filter(({ provider }) => provider === name);
+    const accountsOf = ({ name }: ListedProvider) => accounts.filter(({ provider }) => provider === name);
     return {
       summary: ["Choose a provider. Its key is stored on this machine, and sent only to the address beside it."],
       rows: providers.map((provider) => providerRow(context, provider, accountsOf(provider))),
@@ -33,7 +33,7 @@ const signInPage = (context: TerminalContext, start?: string): Page => ({
   },
 });
 
-function providerRow(context: TerminalContext, provider: Provider, accounts: Account[]): Row {
+function providerRow(context: TerminalContext, provider: ListedProvider, accounts: ListedAccount[]): Row {
   async function addNamed(viewer: ViewerControls) {
     let name = "";
     const text: Paragraph[] = [{ text: "A name for the account, such as work", tone: "strong" }, "The key comes next."];
@@ -57,8 +57,8 @@ function providerRow(context: TerminalContext, provider: Provider, accounts: Acc
 async function signIn(
   context: TerminalContext,
   viewer: ViewerControls,
-  provider: Provider,
-  accounts: Account[],
+  provider: ListedProvider,
+  accounts: ListedAccount[],
   name: string,
 ) {
   const { client, session } = context;
@@ -87,7 +87,11 @@ async function signIn(
   viewer.open(modelsPage(context, { provider: provider.name }));
 }
 
-async function whichIsUsed({ client }: TerminalContext, { name: provider }: Provider, name: string): Promise<string> {
+async function whichIsUsed(
+  { client }: TerminalContext,
+  { name: provider }: ListedProvider,
+  name: string,
+): Promise<string> {
   const { accounts } = await client.call("accounts.list", {});
   const used = accounts.find((account) => account.provider === provider && account.isDefault);
   if (used?.variable) return ` ${used.variable} is set, and is used until you unset it.`;

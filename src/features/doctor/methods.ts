@@ -3,27 +3,9 @@ import { messageOf } from "../../lib/errors.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import type { Services } from "../../runtime/services.ts";
 import { isFeatureOn, turnedOff } from "../../runtime/switches.ts";
-import { salvageStore } from "../../store/salvage/salvage.ts";
+import { salvageStore } from "../../store/salvage.ts";
 import { asStorageError, storePath } from "../../store/store.ts";
-import { type Check, Finding, type Wanted } from "./check.ts";
-import { checkAccounts } from "./check-accounts.ts";
-import { checkConfig } from "./check-config.ts";
-import { checkLive, checkModel } from "./check-model.ts";
-import { checkSandbox } from "./check-sandbox.ts";
-import { checkStore } from "./check-store.ts";
-import { checkGit, checkRipgrep, checkShell } from "./check-tools.ts";
-
-/** A check comes after those that it depends on. */
-const CHECKS: Record<string, Check> = {
-  config: checkConfig,
-  store: checkStore,
-  accounts: checkAccounts,
-  model: checkModel,
-  ripgrep: checkRipgrep,
-  git: checkGit,
-  shell: checkShell,
-  sandbox: checkSandbox,
-};
+import { CHECKS, type Check, type CheckOptions, checkLive, Finding } from "./checks.ts";
 
 const NamedFinding = z.object({ name: z.string(), ...Finding.shape });
 type NamedFinding = z.infer<typeof NamedFinding>;
@@ -41,9 +23,14 @@ function featureChecks(services: Services): Record<string, Check> {
   return Object.fromEntries(checks);
 }
 
-async function attempt(check: Check, services: Services, wanted: Wanted, earlier: NamedFinding[]): Promise<Finding> {
+async function attempt(
+  check: Check,
+  services: Services,
+  options: CheckOptions,
+  earlier: NamedFinding[],
+): Promise<Finding> {
   try {
-    return await check(services, wanted);
+    return await check(services, options);
   } catch (error) {
     const summary = messageOf(asStorageError(error, services.home.stateDir) ?? error);
     const cause = earlier.find((finding) => finding.summary === summary);
@@ -60,14 +47,14 @@ export const methods = {
       account: z.string().optional(),
     }),
     result: z.object({ ok: z.boolean().describe("No check failed."), checks: z.array(NamedFinding) }),
-    async handle({ live, ...wanted }, { services }) {
+    async handle({ live, ...options }, { services }) {
       const checks: NamedFinding[] = [];
       for (const [name, check] of Object.entries({
         ...CHECKS,
         ...featureChecks(services),
         ...(live && { live: checkLive }),
       })) {
-        checks.push({ name, ...(await attempt(check, services, wanted, checks)) });
+        checks.push({ name, ...(await attempt(check, services, options, checks)) });
       }
       return { ok: checks.every(({ status }) => status !== "failed"), checks: services.redactor.redactDeep(checks) };
     },

@@ -4,7 +4,7 @@ import { describeIssues } from "../../lib/errors.ts";
 import { assertUsableSchema, schemaChecker } from "../../lib/json-schema.ts";
 import { prepareImage } from "../../lib/media/image.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { HostToolResult, Screenshot, ScreenshotRefusal } from "../../protocol/host.ts";
+import { HostToolResult, HostScreenshot, ScreenshotRefusal } from "../../protocol/host.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
 import type { CallBack } from "../../runtime/method.ts";
 import { defineTool, type Tool, type ToolContext } from "../../runtime/tool.ts";
@@ -73,7 +73,7 @@ export const screenshotTool = (callBack: CallBack): Tool =>
       if (refusal) throw new Error(`The host cannot capture that window alone: ${refusal.refused}`);
 
       const dropped = (why: string) => new Error(`The screenshot was dropped: ${why}. Go on without it.`);
-      const parsed = Screenshot.safeParse(answer);
+      const parsed = HostScreenshot.safeParse(answer);
       if (!parsed.success) throw dropped(`the host's reply breaks the contract (${describeIssues(parsed.error)})`);
       const { width, height, image } = parsed.data;
       if (parsed.data.windowId !== windowId) throw dropped("it is of another window");

@@ -14,7 +14,7 @@ export const mount: Mount = (context) => {
   context.addCommand("fast", switchFastMode);
 };
 
-type Model = Result<"models.list">["models"][number];
+type ListedModel = Result<"models.list">["models"][number];
 
 async function useModel(context: TerminalContext, model: string) {
   await context.session.configure({ model });
@@ -41,7 +41,7 @@ export const modelsPage = (
   },
 });
 
-function modelRow(context: TerminalContext, record: Model, defaultModel: string | null): Row {
+function modelRow(context: TerminalContext, record: ListedModel, defaultModel: string | null): Row {
   const { model, ready, contextWindow, price } = record;
   async function choose(viewer: ViewerControls, asDefault: boolean) {
     await useModel(context, model);

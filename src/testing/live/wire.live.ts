@@ -86,7 +86,7 @@ test("a request over the window is known as an overflow", async () => {
     (error: unknown) => error,
   );
   if (!(failure instanceof ProviderError)) throw new Error("The server took it. It may cut long prompts silently.");
-  report("overflow", { window: model.contextWindow, named: failure.facts.contextWindow, message: failure.message });
+  report("overflow", { window: model.contextWindow, named: failure.details.contextWindow, message: failure.message });
   expect(failure.code).toBe("context_overflow");
 });
 
