@@ -4,7 +4,7 @@ import { describeIssues } from "../../lib/errors.ts";
 import { assertUsableSchema, schemaChecker } from "../../lib/json-schema.ts";
 import { prepareImage } from "../../lib/media/image.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import { HostToolResult, HostScreenshot, ScreenshotRefusal } from "../../protocol/host.ts";
+import { HostScreenshot, HostToolResult, ScreenshotRefusal } from "../../protocol/host.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
 import type { CallBack } from "../../runtime/method.ts";
 import { defineTool, type Tool, type ToolContext } from "../../runtime/tool.ts";

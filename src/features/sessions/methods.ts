@@ -8,7 +8,14 @@ import { Attachment, ProductName, Prompt, ShortName } from "../../protocol/conte
 import { XagentError } from "../../protocol/errors.ts";
 import { EVENTS } from "../../protocol/events.ts";
 import { PageSize, SessionRecord, SessionSettings, StartedRun } from "../../protocol/records.ts";
-import { Effort, JsonObject, LimitOverrides, Permission, RunConfig, SubagentLimits } from "../../protocol/run-config.ts";
+import {
+  Effort,
+  JsonObject,
+  LimitOverrides,
+  Permission,
+  RunConfig,
+  SubagentLimits,
+} from "../../protocol/run-config.ts";
 import { waitForRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { projectContextAt, withRunOptions } from "../../runtime/project.ts";
@@ -18,9 +25,8 @@ import type { Services } from "../../runtime/services.ts";
 import { assertIdle, chooseSettings, currentSettings, settingsOf } from "../../runtime/session.ts";
 import { startRun } from "../../runtime/start.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
-import { eraseDeleted, eraseFromSalvaged } from "../../store/erase.ts";
-import { asStorageError, type Store } from "../../store/store.ts";
 import { eraseDeleted, eraseFromSalvaged } from "../../store/sessions.ts";
+import { asStorageError } from "../../store/store.ts";
 import { forgetRemovedRuns } from "../undo/index.ts";
 import { branchMethods } from "./branches.ts";
 import { exportMethods } from "./export.ts";
