@@ -5,12 +5,17 @@ import { XagentError } from "../../protocol/errors.ts";
 import { variantRefOf } from "../../protocol/run-config.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import type { Services } from "../../runtime/services.ts";
-import { cancelMethod, listMethod, progressMethod } from "../eval/index.ts";
-import { startExperiment } from "../eval/trials/experiment.ts";
-import { experimentRecords } from "../eval/trials/records.ts";
-import { ExperimentId, ExperimentRecord, Forecast } from "../eval/trials/schemas.ts";
-import { assertPluginsTrusted, diffVariants, variantTable } from "../variants/index.ts";
-import { moveHead } from "../variants/versions.ts";
+import {
+  cancelMethod,
+  ExperimentId,
+  ExperimentRecord,
+  experimentRecords,
+  Forecast,
+  listMethod,
+  progressMethod,
+  startExperiment,
+} from "../eval/index.ts";
+import { assertPluginsTrusted, diffVariants, moveHead, variantTable } from "../variants/index.ts";
 import { addToLibrary, filesOf, pinOf, type StepResult, type VariantVersion } from "./evidence.ts";
 import { prepareRefinement } from "./prepare.ts";
 import { refine } from "./refine.ts";
@@ -91,10 +96,8 @@ export const methods = {
       const lessons = refinement.lessons ?? "";
 
       return store.transaction(() => {
-        const head =
-          variantTable(store)
-            .log(scope)
-            .find(({ isHead }) => isHead)?.version ?? null;
+        const versions = variantTable(store).log(scope);
+        const head = versions.find(({ isHead }) => isHead)?.version ?? null;
         if (head === version) throw refused(`${scope}@${version} is the head already.`);
         const files = diffVariants(filesOf(home.dir, scope, head), filesOf(home.dir, scope, version));
 
