@@ -110,11 +110,11 @@ const Subagent = z.object({
   depth: z.number(),
 });
 
-export const VariantPin = z.object({ scope: z.string(), version: z.string() });
-export type VariantPin = z.infer<typeof VariantPin>;
+export const VariantId = z.object({ scope: z.string(), version: z.string() });
+export type VariantId = z.infer<typeof VariantId>;
 
 /** As the `variant` option names it. */
-export const variantRefOf = (id: VariantPin | null) => (id ? `${id.scope}@${id.version}` : "none");
+export const variantRefOf = (id: VariantId | null) => (id ? `${id.scope}@${id.version}` : "none");
 
 export const SearchBackend = z.enum(["searxng", "brave", "tavily"]);
 
@@ -127,7 +127,7 @@ export const RunConfig = z.object({
   model: z.string(),
   effort: Effort.nullable().describe("Null leaves it to the model."),
   fastMode: z.boolean(),
-  variant: VariantPin.nullable(),
+  variant: VariantId.nullable(),
   attended: z.boolean(),
   permission: Permission,
   allow: strings.describe("Tools and grants allowed in advance."),

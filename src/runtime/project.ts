@@ -59,7 +59,7 @@ export interface ConfigRequest {
   options: RunOptions;
   /** The installed plugins that are on. */
   plugins: Plugin[];
-  /** For a run that continues another. What a feature does not give anew stays as it is here. */
+  /** For a run that continues another. What a feature does not set again stays as it is here. */
   previous?: RunConfig;
   notices: Notice[];
 }

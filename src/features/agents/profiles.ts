@@ -15,15 +15,16 @@ export function loadProfiles({ boundary, plugins }: ProjectContext): ProfileList
   for (const { folder } of plugins)
     for (const path of partPaths(folder, "agents")) folders.push({ source: "plugin", path, pluginFolder: folder });
   if (folders.length === 0) return { profiles: [...BUILT_IN_PROFILES], problems: [] };
-  return files().readProfiles(folders, boundary);
+  // Most launches have no profile files, and a prompt section cannot wait for an `import()`.
+  const { readProfiles }: typeof import("./files.ts") = require("./files.ts");
+  return readProfiles(folders, boundary);
 }
 
 /** Throws a message for the file's author. */
-export const parseVariantProfile = (text: string, name: string, path: string) =>
-  files().parseInstructionsOnly(text, { name, source: "variant", path });
-
-// Most launches have no profile files, and a prompt section cannot wait for an `import()`.
-const files = (): typeof import("./files.ts") => require("./files.ts");
+export function parseVariantProfile(text: string, name: string, path: string): Profile {
+  const { parseInstructionsOnly }: typeof import("./files.ts") = require("./files.ts");
+  return parseInstructionsOnly(text, { name, source: "variant", path });
+}
 
 export interface ProfileFolder {
   source: Exclude<Profile["source"], "built-in" | "variant">;

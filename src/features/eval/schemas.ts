@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { TerminalCode } from "../../protocol/records.ts";
-import { Effort, JsonObject, VariantPin } from "../../protocol/run-config.ts";
+import { Effort, JsonObject, VariantId } from "../../protocol/run-config.ts";
 import { Usage } from "../../protocol/usage.ts";
 import { ExperimentId, ExperimentOptions, ExperimentRecord, Trajectory, TrialModel } from "./trials/schemas.ts";
 
@@ -51,7 +51,7 @@ export const ReportParams = ExperimentId.extend({ trajectories: z.boolean().defa
 export const Arm = z.object({
   label: z.string().describe("Unique in its report."),
   variant: z.string().describe("As it was named, or `none`."),
-  pinned: VariantPin.nullable(),
+  pinned: VariantId.nullable(),
   ...TrialModel.shape,
 });
 

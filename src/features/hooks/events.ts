@@ -12,7 +12,9 @@ import { runHooks, startInBackground } from "./execute.ts";
 import type { Hook, HookEvent, LoadedHooks } from "./load.ts";
 import { type CallView, matchCall, matchEvent, viewsOf } from "./match.ts";
 
+/** @public */
 export { finishBackgroundHooks } from "./execute.ts";
+/** @public */
 export { loadHooks } from "./load.ts";
 
 const MAX_TEXT_CHARS = 10_000;
@@ -22,6 +24,7 @@ const START_CONTEXT = "hooks.start";
 /** The sessions whose SessionStart hooks have run in this process. */
 const startedSessions = new Set<string>();
 
+/** @public */
 export function attachHooks(run: Run, { hooks, needsTrust, homeProblem }: LoadedHooks): RunHooks {
   const has = (event: HookEvent) => hooks.some((hook) => hook.event === event);
   const hasSessionStart = !run.parentRunId && has("SessionStart");

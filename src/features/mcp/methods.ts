@@ -8,7 +8,7 @@ import { FileProblem } from "../../protocol/trust.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { boundaryAt, Cwd, projectContextAt } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
-import { mayStart } from "../trust/trust.ts";
+import { mayStart } from "../trust/index.ts";
 import { connectionTo } from "./connection.ts";
 import { readLogin, removeLogin } from "./logins.ts";
 import { allServersAt, connections } from "./registry.ts";

@@ -5,7 +5,7 @@
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { VariantPin } from "../../protocol/run-config.ts";
+import type { VariantId } from "../../protocol/run-config.ts";
 import type { Services } from "../../runtime/services.ts";
 import { type TrialDir, trajectoryOf } from "../eval/index.ts";
 import { diffVariants, intactFiles, type VariantFiles, versionFiles, writeVariantFiles } from "../variants/index.ts";
@@ -83,13 +83,13 @@ export function writeEvidence(
 const MAX_LIBRARY_ENTRIES = 20;
 
 /** The library holds the variants that a person adopted, with their lessons. */
-export const addToLibrary = ({ store }: Services, { scope, version }: VariantPin, lessons: string) =>
+export const addToLibrary = ({ store }: Services, { scope, version }: VariantId, lessons: string) =>
   void store.sql.run("INSERT OR REPLACE INTO library VALUES (?, ?, ?)", scope, version, lessons);
 
 /** Writes library/: the scope's own variants first, then the latest of any other. Gives a sentence that says what is there. */
 export function writeLibrary({ services, workspace }: TrialDir, scope: string): string {
   const { store, home } = services;
-  const entries = store.sql.all<VariantPin & { lessons: string }>(
+  const entries = store.sql.all<VariantId & { lessons: string }>(
     "SELECT * FROM library ORDER BY scope = ? DESC, rowid DESC LIMIT ?",
     scope,
     MAX_LIBRARY_ENTRIES,

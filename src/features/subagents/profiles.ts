@@ -16,14 +16,14 @@ export const profilesOf = (run: Run) => run.once(readProfiles);
 function readProfiles({ parent, config, project }: Run): Profile[] {
   const own = parent ? profilesOf(parent).filter(({ source }) => source !== "variant") : loadProfiles(project).profiles;
   // A variant only fills free names. Replacing a profile would lift that profile's restrictions.
-  return [...own, ...variantProfiles(config).filter(({ name }) => own.every((profile) => profile.name !== name))];
+  return [...own, ...profilesOfVariant(config).filter(({ name }) => own.every((profile) => profile.name !== name))];
 }
 
-function variantProfiles({ variant, sandbox }: RunConfig): Profile[] {
+function profilesOfVariant({ variant, sandbox }: RunConfig): Profile[] {
   if (!variant) return [];
   // Few runs have a variant, and a prompt section cannot wait for an `import()`.
-  const variants: typeof import("../variants/index.ts") = require("../variants/index.ts");
-  return variants.variantProfiles(sandbox.home, variant);
+  const { variantProfiles }: typeof import("../variants/index.ts") = require("../variants/index.ts");
+  return variantProfiles(sandbox.home, variant);
 }
 
 /** Judged by what the profile allows. Its name proves nothing. */

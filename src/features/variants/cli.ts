@@ -1,5 +1,6 @@
 /** `xagent variant`. */
 
+import { variantRefOf } from "../../protocol/run-config.ts";
 import { type AddSubcommand, subcommand } from "../../ui/cli/subcommand.ts";
 import { localTime, patchText, print, table } from "../../ui/output.ts";
 import type { VariantVersion } from "./schemas.ts";
@@ -9,12 +10,15 @@ interface Flags {
   message?: string;
 }
 
-const nameOf = ({ scope, version }: VariantVersion) => `${scope}@${version}`;
-
 const versionTable = (versions: VariantVersion[]) =>
   table([
     ["VARIANT", "HEAD", "COMMITTED", "MESSAGE"],
-    ...versions.map((found) => [nameOf(found), found.isHead ? "yes" : "", localTime(found.createdAt), found.message]),
+    ...versions.map((found) => [
+      variantRefOf(found),
+      found.isHead ? "yes" : "",
+      localTime(found.createdAt),
+      found.message,
+    ]),
   ]);
 
 export const add: AddSubcommand = (program, cli) => {
@@ -32,7 +36,7 @@ export const add: AddSubcommand = (program, cli) => {
     .option("-m, --message <text>", "what changed")
     .action(async (scope: string, folder: string, flags: Flags) => {
       const made = await cli.client().call("variants.commit", { scope, folder, message: flags.message });
-      await print(flags, made, () => `${nameOf(made)}\n`);
+      await print(flags, made, () => `${variantRefOf(made)}\n`);
     });
 
   command("list", "each scope's head").action(async (flags: Flags) =>
@@ -67,14 +71,14 @@ export const add: AddSubcommand = (program, cli) => {
       print(
         flags,
         await cli.client().call("variants.export", { variant: ref, folder }),
-        (done) => `Wrote ${nameOf(done)} to ${done.folder}\n`,
+        (done) => `Wrote ${variantRefOf(done)} to ${done.folder}\n`,
       ),
   );
 
   command("restore <scope@version> [version]", "make an earlier version the head", "team@3f9a").action(
     async (ref: string, version: string | undefined, flags: Flags) => {
       const head = await cli.client().call("variants.restore", { variant: version ? `${ref}@${version}` : ref });
-      await print(flags, head, () => `The head is now ${nameOf(head)}\n`);
+      await print(flags, head, () => `The head is now ${variantRefOf(head)}\n`);
     },
   );
 };

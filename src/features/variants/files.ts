@@ -9,7 +9,7 @@ import { openReal } from "../../lib/files/read.ts";
 import { makePrivateFolder, variantFolder } from "../../lib/home.ts";
 import { realPath, sortedEntries } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import type { VariantPin } from "../../protocol/run-config.ts";
+import type { VariantId } from "../../protocol/run-config.ts";
 
 /** Always in the prompt, in this order, each under its heading. */
 export const PROMPT_PARTS = {
@@ -136,14 +136,14 @@ export function writeVariantFiles(folder: string, files: VariantFiles, modeMask 
 }
 
 /** Undefined if the stored files were changed or removed. */
-export function intactFiles(home: string, id: VariantPin): VariantFiles | undefined {
+export function intactFiles(home: string, id: VariantId): VariantFiles | undefined {
   const folder = variantFolder(home, id);
   if (!existsSync(folder)) return undefined;
   const { files, problems } = readVariantFolder(folder);
   return problems.length === 0 && versionOf(files) === id.version ? files : undefined;
 }
 
-export function versionFiles(home: string, id: VariantPin): VariantFiles {
+export function versionFiles(home: string, id: VariantId): VariantFiles {
   const files = intactFiles(home, id);
   if (files) return files;
   throw new XagentError(
@@ -153,7 +153,7 @@ export function versionFiles(home: string, id: VariantPin): VariantFiles {
 }
 
 /** Call it under the store's write lock. The folder appears whole or not at all. */
-export function storeVersionFiles(home: string, id: VariantPin, files: VariantFiles) {
+export function storeVersionFiles(home: string, id: VariantId, files: VariantFiles) {
   if (intactFiles(home, id)) return;
   const folder = variantFolder(home, id);
   const draft = mkdtempSync(join(makePrivateFolder(dirname(folder)), ".draft-"));

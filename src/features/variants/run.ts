@@ -9,7 +9,7 @@ import { isWithin } from "../../lib/paths.ts";
 import { cutEnd } from "../../lib/text.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Notice } from "../../protocol/events.ts";
-import { type Plugin, type RunConfig, type VariantPin, variantRefOf } from "../../protocol/run-config.ts";
+import { type Plugin, type RunConfig, type VariantId, variantRefOf } from "../../protocol/run-config.ts";
 import type { TrustItem, TrustList } from "../../protocol/trust.ts";
 import { readManifest } from "../../runtime/plugins.ts";
 import type { Services } from "../../runtime/services.ts";
@@ -50,7 +50,7 @@ export function childVariant(services: Services, inherited: VariantConfig, profi
 const isFromVariant = ({ home }: Services, { folder }: Plugin) => isWithin(folder, variantsFolder(home.dir));
 
 /** None replaces one of `installed`, since that one may hold a guard. */
-function trustedPlugins(services: Services, variant: VariantPin, installed: Plugin[], notices: Notice[]): Plugin[] {
+function trustedPlugins(services: Services, variant: VariantId, installed: Plugin[], notices: Notice[]): Plugin[] {
   return pluginItems(services, variant).flatMap((item) => {
     const { name, path: folder } = item;
     try {
@@ -66,7 +66,7 @@ function trustedPlugins(services: Services, variant: VariantPin, installed: Plug
   });
 }
 
-export function assertPluginsTrusted(services: Services, variant: VariantPin) {
+export function assertPluginsTrusted(services: Services, variant: VariantId) {
   const names = pluginItems(services, variant).flatMap((item) => (mayStart(item) ? [] : `plugins/${item.name}`));
   if (names.length === 0) return;
   throw new XagentError(
@@ -93,7 +93,7 @@ export function pluginsToTrust(services: Services): TrustList {
 const MAX_SHOWN_BYTES = 20_000;
 
 /** A model may have written a variant's plugin, so no part of it loads until the person has trusted all of it. */
-function pluginItems({ home, store }: Services, variant: VariantPin): TrustItem[] {
+function pluginItems({ home, store }: Services, variant: VariantId): TrustItem[] {
   const all = versionFiles(home.dir, variant);
   return namesIn(all, "plugins").map((name) => {
     const files = [...all].filter(([path]) => path.startsWith(`plugins/${name}/`));
@@ -113,7 +113,7 @@ function pluginItems({ home, store }: Services, variant: VariantPin): TrustItem[
 const PREFACE = "The person added what follows. It refines how you work, and changes no tool, permission or boundary.";
 
 /** It comes after xagent's own system prompt, and replaces none of it. */
-export function variantPrompt(variant: VariantPin, { sandbox, tools }: Pick<RunConfig, "sandbox" | "tools">): string {
+export function variantPrompt(variant: VariantId, { sandbox, tools }: Pick<RunConfig, "sandbox" | "tools">): string {
   const files = versionFiles(sandbox.home, variant);
   const parts = Object.entries(PROMPT_PARTS).map(([part, heading]) => ({ heading, text: textOf(files, part).trim() }));
   if (tools.includes("bash"))
@@ -133,7 +133,7 @@ function scriptList(files: VariantFiles, folder: string): string {
   return lines.length > 0 ? ["Run these with bash.", ...lines].join("\n") : "";
 }
 
-export function variantProfiles(home: string, variant: VariantPin): Profile[] {
+export function variantProfiles(home: string, variant: VariantId): Profile[] {
   const files = versionFiles(home, variant);
   return namesIn(files, "sub_agents").map((name) => readProfile(files, name, variantFolder(home, variant)));
 }

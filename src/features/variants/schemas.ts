@@ -1,7 +1,6 @@
 import * as z from "zod";
 
-export const SCOPE_RULE =
-  'has up to 64 of a-z, 0-9, ".", "-" and "_", starts with a letter or digit, and is not "none"';
+const SCOPE_RULE = 'has up to 64 of a-z, 0-9, ".", "-" and "_", starts with a letter or digit, and is not "none"';
 export const Scope = z.string().regex(/^(?!none$)[a-z0-9][a-z0-9._-]{0,63}$/, SCOPE_RULE);
 
 export const VariantRef = z

@@ -1,5 +1,6 @@
 /** /variant: the pages of variants, their versions, and what each version changed. */
 
+import { variantRefOf } from "../../protocol/run-config.ts";
 import { changeRows } from "../../ui/terminal/change-rows.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import { confirm, type Page, type Row, type RowAction } from "../../ui/terminal/page.ts";
@@ -9,8 +10,6 @@ import type { VariantVersion } from "./schemas.ts";
 export const mount: Mount = (context) => {
   context.addTab("variant:", variantsPage);
 };
-
-const refOf = ({ scope, version }: VariantVersion) => `${scope}@${version}`;
 
 /** As it was typed, so a version may be shortened. Without one, the session follows the head. */
 function variantInUse({ session }: TerminalContext) {
@@ -58,7 +57,7 @@ const versionsPage = (context: TerminalContext, scope: string): Page => ({
         note: `${version.isHead ? "head · " : ""}${ago(version.createdAt)}`,
         actions: [
           { key: "enter", label: "changes", run: (viewer) => viewer.open(changesPage(context, version)) },
-          useAction(context, inUse.is(version) && !inUse.followsHead ? "none" : refOf(version)),
+          useAction(context, inUse.is(version) && !inUse.followsHead ? "none" : variantRefOf(version)),
           ...(version.isHead ? [] : [restoreAction(context, version)]),
         ],
       }),
@@ -70,7 +69,7 @@ const versionsPage = (context: TerminalContext, scope: string): Page => ({
 const changesPage = ({ client }: TerminalContext, version: VariantVersion): Page => ({
   title: version.version,
   load: async () => ({
-    rows: changeRows((await client.call("variants.diff", { to: refOf(version) })).files),
+    rows: changeRows((await client.call("variants.diff", { to: variantRefOf(version) })).files),
     empty: "This version has no files.",
   }),
 });
@@ -81,7 +80,12 @@ const versionRow = (version: VariantVersion): Row => ({
   about: version.message,
   note: ago(version.createdAt),
   detail: () =>
-    facts({ Version: refOf(version), Head: version.isHead && "yes", Parent: version.parent, Message: version.message }),
+    facts({
+      Version: variantRefOf(version),
+      Head: version.isHead && "yes",
+      Parent: version.parent,
+      Message: version.message,
+    }),
 });
 
 const useAction = ({ session }: TerminalContext, variant: string): RowAction => ({
@@ -99,7 +103,7 @@ const restoreAction = ({ client }: TerminalContext, version: VariantVersion): Ro
   async run(viewer) {
     if (!(await confirm(viewer, [{ text: `Make ${version.version} the head of ${version.scope}?`, tone: "strong" }])))
       return;
-    await client.call("variants.restore", { variant: refOf(version) });
-    viewer.say(`The head is now ${refOf(version)}.`);
+    await client.call("variants.restore", { variant: variantRefOf(version) });
+    viewer.say(`The head is now ${variantRefOf(version)}.`);
   },
 });

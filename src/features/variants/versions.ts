@@ -3,7 +3,7 @@ import { countChanges, differ } from "../../lib/diff.ts";
 import { isBinary } from "../../lib/media/content.ts";
 import type { FileChange } from "../../protocol/changes.ts";
 import { XagentError } from "../../protocol/errors.ts";
-import type { VariantPin } from "../../protocol/run-config.ts";
+import type { VariantId } from "../../protocol/run-config.ts";
 import type { Services } from "../../runtime/services.ts";
 import { storeVersionFiles, type VariantFile, type VariantFiles, versionFiles, versionOf } from "./files.ts";
 import type { VariantVersion } from "./schemas.ts";
@@ -35,7 +35,7 @@ export function findVersion(services: Services, ref: string): VariantVersion {
 }
 
 /** The exact version for a run, with its files checked against their hash. */
-export function resolveVariant(services: Services, ref: string): VariantPin | null {
+export function resolveVariant(services: Services, ref: string): VariantId | null {
   if (ref.trim().toLowerCase() === "none") return null;
   const { scope, version } = findVersion(services, ref);
   versionFiles(services.home.dir, { scope, version });

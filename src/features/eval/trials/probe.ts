@@ -10,7 +10,7 @@ import { XagentError } from "../../../protocol/errors.ts";
 import type { RunEvent } from "../../../protocol/events.ts";
 import type { Question } from "../../../protocol/questions.ts";
 import type { RunRecord } from "../../../protocol/records.ts";
-import { type Effort, type VariantPin, variantRefOf } from "../../../protocol/run-config.ts";
+import { type Effort, type VariantId, variantRefOf } from "../../../protocol/run-config.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../../protocol/usage.ts";
 import { openModel } from "../../../providers/open-model.ts";
 import { waitForRun } from "../../../runtime/liveness.ts";
@@ -29,7 +29,7 @@ import type { TrialDir } from "./trial-dir.ts";
 interface ProbeRequest {
   task: Task;
   trialModel: TrialModel;
-  variant: VariantPin | null;
+  variant: VariantId | null;
   hide: string[];
 }
 
