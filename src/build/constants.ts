@@ -1,4 +1,6 @@
 /** What the source declares, and the build works out and fills in. */
+import { globSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import type { Feature } from "../runtime/feature.ts";
 
 /** Deriving these from zod at every launch would cost a tenth of it. */
@@ -9,26 +11,39 @@ async function toolSchemas() {
   return Object.fromEntries(tools.map((tool) => [tool.name, schemaOf(tool.input)]));
 }
 
-const forBrowser = (entry: string, format: "esm" | "iife") =>
-  Bun.build({ entrypoints: [`src/features/${entry}`], target: "browser", format, minify: true, metafile: true });
-
 /** `inputs` are the files that went into the pages. */
 export async function constants() {
-  const phone = await forBrowser("remote/page/index.html", "esm");
-  const main = await forBrowser("browser/page/main.ts", "iife");
-  const source = await forBrowser("browser/page/source.ts", "iife");
-  const byServedPath = phone.outputs.map(async (file) => [
-    file.path.replace(/^\.(\/index\.html)?\/?/, "/"),
-    { type: file.type, text: await file.text() },
-  ]);
+  const pages = await Promise.all(globSync("src/features/*/page").sort().map(bundlePage));
   const values = {
     TOOL_SCHEMAS: await toolSchemas(),
     SUBCOMMAND_NAMES: (await import("../app/cli/subcommands.ts")).subcommandNames(),
-    PHONE_PAGE: Object.fromEntries(await Promise.all(byServedPath)),
-    INSPECTOR_SCRIPTS: { main: await main.outputs[0]?.text(), source: await source.outputs[0]?.text() },
+    ...Object.fromEntries(pages.map(({ constant, files }) => [constant, files])),
   };
   return {
     define: Object.fromEntries(Object.entries(values).map(([name, value]) => [name, JSON.stringify(value)])),
-    inputs: [phone, main, source].flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {})),
+    inputs: pages.flatMap(({ inputs }) => inputs),
+  };
+}
+
+/**
+ * A feature's page/ folder runs in a browser. Its entry points are index.html, and each *-script.ts, which is for
+ * injecting into other pages. The feature `remote` gets the bundled files as `REMOTE_PAGE`, by their URL paths.
+ */
+async function bundlePage(folder: string) {
+  const bundle = (entry: string) => {
+    const format = entry.endsWith(".html") ? "esm" : "iife";
+    return Bun.build({ entrypoints: [entry], target: "browser", format, minify: true, metafile: true });
+  };
+  const bundles = await Promise.all(globSync(`${folder}/{index.html,*-script.ts}`).sort().map(bundle));
+  const files = bundles
+    .flatMap(({ outputs }) => outputs)
+    .map(async (file) => [
+      file.path.replace(/^\.(\/index\.html)?\/?/, "/"),
+      { type: file.type, text: await file.text() },
+    ]);
+  return {
+    constant: `${basename(dirname(folder)).toUpperCase().replaceAll("-", "_")}_PAGE`,
+    files: Object.fromEntries(await Promise.all(files)),
+    inputs: bundles.flatMap(({ metafile }) => Object.keys(metafile?.inputs ?? {})),
   };
 }

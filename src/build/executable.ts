@@ -1,14 +1,11 @@
+import { globSync } from "node:fs";
 import { resolve } from "node:path";
 import { constants } from "./constants.ts";
 import { lightenCommander } from "./lighten-commander.ts";
 import { run } from "./run.ts";
 
-const ENTRY_POINTS = [
-  "bin/xagent.ts",
-  "src/features/web/convert-worker.ts",
-  "src/features/files/pdf-worker.ts",
-  "src/features/undo/scan/stats-worker.ts",
-];
+/** A feature's worker is found by its name. */
+const WORKERS = "src/features/**/*-worker.ts";
 const SUITES = "dist/suites.bin";
 
 /** Large parts of Bun that xagent never calls. Libraries look globals up by name, so the compiler cannot prove that. */
@@ -73,7 +70,7 @@ export async function buildExecutable(
     ...(aot ? { aot } : { jitPolicy: 8 }),
   };
   const { metafile } = await Bun.build({
-    entrypoints: ENTRY_POINTS,
+    entrypoints: ["bin/xagent.ts", ...globSync(WORKERS).sort()],
     compile,
     minify: true,
     bytecode: !aot,

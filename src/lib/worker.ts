@@ -7,7 +7,7 @@ const MEMORY_CHECK_MS = 50;
 let queue: Promise<unknown> = Promise.resolve();
 
 /**
- * Posts `job` to a new worker, and gives its answer. `entry` is an entry point of the build, by its path from the
+ * Posts `job` to a new worker, and gives its answer. `entry` is a feature's *-worker.ts file, by its path from the
  * project's root. One runs at a time, so that the limit on memory is one for the process.
  */
 export function inWorker<Answer>(entry: string, job: unknown, seconds: number, signal: AbortSignal): Promise<Answer> {

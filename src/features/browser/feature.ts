@@ -1,11 +1,10 @@
 import type { StopVerdict } from "../../agent/agent.ts";
 import type { Feature } from "../../runtime/feature.ts";
 import { browserConfig } from "./config.ts";
+import { closeBrowsers } from "./registry.ts";
 
-type Live = typeof import("./live.ts");
-/** Set once the feature has been used, so that while it is off none of its code is loaded. */
-let live: Live | undefined;
-const load = (): Live => (live ??= require("./live.ts") as Live);
+/** The feature is off by default. So its tools load on first use, and cost other launches nothing. */
+const loadTools = (): typeof import("./tools.ts") => require("./tools.ts");
 
 export const browser = {
   id: "browser",
@@ -13,7 +12,8 @@ export const browser = {
   offByDefault: true,
   description: "A browser for the agent, and page annotations for you",
   get tools() {
-    return load().TOOLS;
+    const { browserTool, markTool } = loadTools();
+    return [browserTool, markTool];
   },
   configKeys: [browserConfig],
   methods: { annotations: () => import("./methods.ts") },
@@ -22,16 +22,16 @@ export const browser = {
     "annotate:list": { order: 300, description: "Edit, drop and send page notes" },
   },
   terminal: () => import("./terminal.ts"),
-  check: async (services) => (await import("./check.ts")).checkBrowser(services),
+  check: async (services) => (await import("./launch.ts")).checkBrowser(services),
   attach(run) {
     let reminder: StopVerdict | undefined;
     return {
       beforeStop() {
         if (reminder) return undefined;
-        reminder = load().remindToMark(run);
+        reminder = loadTools().remindToMark(run);
         return reminder;
       },
     };
   },
-  release: (sessionId) => live?.closeBrowsers(sessionId),
+  release: closeBrowsers,
 } satisfies Feature;

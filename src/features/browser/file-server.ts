@@ -5,7 +5,7 @@ import { messageOf } from "../../lib/errors.ts";
 import { openReal } from "../../lib/files/read.ts";
 import { isFolder, realPath } from "../../lib/paths.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
-import { refuseFile } from "./effects.ts";
+import { refuseFile } from "./addresses.ts";
 
 export const MAX_FILE_BYTES = 100_000_000;
 

@@ -1,14 +1,14 @@
-/** Which hosts the agent's browser loads from. All of its traffic goes through a proxy, so frames, workers and sockets are held too. */
+/** Which hosts the agent's browser loads from. All of its traffic goes through a proxy, so frames, workers and sockets are limited too. */
 import { rulesOfRun } from "../../runtime/approvals.ts";
 import type { Run } from "../../runtime/feature.ts";
 import { BROWSER_PROXY_HOST, loopbackAddresses } from "../../sandbox/network/local.ts";
-import type { RunningProxy } from "../../sandbox/network/proxy.ts";
+import { type RunningProxy, startProxy } from "../../sandbox/network/proxy.ts";
 import { ANY_HOST, allows, type Destination, destinationOf, ruleFor } from "../../sandbox/network/rules.ts";
 
 const PROXY_FLAG = /^--(proxy-server|proxy-bypass-list|proxy-pac-url|proxy-auto-detect|no-proxy-server)\b/;
 
 export class BrowserHosts {
-  /** Those that a call was allowed to open. They hold while this browser lives. */
+  /** Those that a call was allowed to open. They stay allowed until this browser closes. */
   readonly #opened = new Set<string>();
   #proxy: RunningProxy | undefined;
 
@@ -20,7 +20,7 @@ export class BrowserHosts {
   #allows = (destination: Destination) => this.run.config.permission === "full" || allows(this.#rules(), destination);
 
   /** The rule that loading `address` would need, if it needs one. */
-  lacks(address: URL): string | undefined {
+  missingRule(address: URL): string | undefined {
     const destination = /^https?:$/.test(address.protocol) ? destinationOf(address) : undefined;
     if (!destination || this.#allows(destination)) return undefined;
     return loopbackAddresses(destination.host).length > 0 ? undefined : ruleFor(destination);
@@ -28,17 +28,16 @@ export class BrowserHosts {
 
   /** Call it once the gate has allowed that address. */
   open(address: URL) {
-    const rule = this.lacks(address);
+    const rule = this.missingRule(address);
     if (rule) this.#opened.add(rule);
   }
 
-  /** A browser that was started with every host allowed has no proxy, and cannot be held to fewer. */
-  canHold = (run: Run) => !!this.#proxy || rulesOfRun(run).includes(ANY_HOST);
+  /** A browser that was started with every host allowed has no proxy, and cannot be limited to fewer. */
+  canEnforce = (run: Run) => !!this.#proxy || rulesOfRun(run).includes(ANY_HOST);
 
   /** Gives the browser's flags: the person's own, with this proxy in front of any that they name. */
   async start(args: string[]): Promise<string[]> {
     if (rulesOfRun(this.run).includes(ANY_HOST)) return args;
-    const { startProxy } = await import("../../sandbox/network/proxy.ts");
     const own = args.findLast((arg) => arg.startsWith("--proxy-server="))?.replace(/^[^=]*=/, "");
     const env = { ...this.run.services.env, ...(own && { http_proxy: own, https_proxy: own }) };
     const whyRefused = async (destination: Destination) =>

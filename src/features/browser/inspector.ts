@@ -5,22 +5,23 @@ import { messageOf } from "../../lib/errors.ts";
 import { prepareImage } from "../../lib/media/image.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import type { Services } from "../../runtime/services.ts";
-import { inspectors } from "./browsers.ts";
 import { FileServer, findServed } from "./file-server.ts";
-import { type Launched, launchBrowser, onNewPage } from "./launch.ts";
+import { type ChromeProcess, launchChrome, onNewPage } from "./launch.ts";
 import { type Pin, SHOW_PINS, TELL_XAGENT } from "./page/messages.ts";
-import { queueOf, reworded } from "./queue.ts";
-import { PageData, Words } from "./schemas.ts";
+import { annotationQueue, reworded } from "./queue.ts";
+import { inspectors } from "./registry.ts";
+import { NoteText, PageData } from "./schemas.ts";
 
-/** The scripts of page/, which build.ts bundles. */
-declare const INSPECTOR_SCRIPTS: { main: string; source: string };
+/** The files of page/, which the build bundles. */
+declare const BROWSER_PAGE: Record<"/inspector-script.js" | "/source-script.js", { text: string }>;
+const SCRIPTS = BROWSER_PAGE;
 
 const WORLD = "xagent-inspector";
 
 const Message = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ready") }),
-  z.object({ type: z.literal("add"), text: Words, page: PageData, crop: PageData.shape.region }),
-  z.object({ type: z.literal("edit"), annotationId: z.string(), text: Words }),
+  z.object({ type: z.literal("add"), text: NoteText, page: PageData, crop: PageData.shape.region }),
+  z.object({ type: z.literal("edit"), annotationId: z.string(), text: NoteText }),
   z.object({ type: z.literal("remove"), annotationId: z.string() }),
 ]);
 type Message = z.infer<typeof Message>;
@@ -28,51 +29,51 @@ type Message = z.infer<typeof Message>;
 export class Inspector {
   readonly #files: FileServer;
   readonly #tabs = new Map<Page, Promise<void>>();
-  readonly #listening = new DisposableStack();
+  readonly #listeners = new DisposableStack();
 
   private constructor(
     private readonly services: Services,
     private readonly sessionId: string,
     private readonly boundary: Boundary,
-    private readonly launched: Launched,
+    private readonly chrome: ChromeProcess,
   ) {
     this.#files = new FileServer(boundary);
-    launched.browser.on("disconnected", () => void this.close());
-    onNewPage(launched.browser, (page) => this.#equip(page));
+    chrome.browser.on("disconnected", () => void this.close());
+    onNewPage(chrome.browser, (page) => this.#inject(page));
   }
 
   /** Shows the address in the session's inspector. No window opens for a file that cannot be shown. */
   static async open(services: Services, sessionId: string, boundary: Boundary, address: URL) {
     if (address.protocol === "file:") findServed(boundary, address);
     if (!inspectors.has(sessionId)) {
-      const launched = await launchBrowser(services, {
+      const chrome = await launchChrome(services, {
         visible: true,
         writable: [boundary.root, ...boundary.writable],
       });
       // Another call may have been quicker.
-      if (inspectors.has(sessionId)) await launched.close();
-      else inspectors.set(sessionId, new Inspector(services, sessionId, boundary, launched));
+      if (inspectors.has(sessionId)) await chrome.close();
+      else inspectors.set(sessionId, new Inspector(services, sessionId, boundary, chrome));
     }
     const inspector = inspectors.get(sessionId);
     if (inspector) await inspector.#show(address);
   }
 
   async #show(address: URL) {
-    const { browser } = this.launched;
+    const { browser } = this.chrome;
     const page = (await browser.pages()).at(-1) ?? (await browser.newPage());
-    await this.#equip(page);
+    await this.#inject(page);
     await page.bringToFront();
     await page.goto(this.#files.serve(address), { waitUntil: "domcontentloaded" });
   }
 
   close(): Promise<void> {
     if (inspectors.get(this.sessionId) === this) inspectors.delete(this.sessionId);
-    this.#listening.dispose();
+    this.#listeners.dispose();
     this.#files.close();
-    return this.launched.close();
+    return this.chrome.close();
   }
 
-  #equip(page: Page): Promise<void> {
+  #inject(page: Page): Promise<void> {
     return this.#tabs.getOrInsertComputed(page, async () => {
       const cdp = await page.createCDPSession();
       let contextId: number | undefined;
@@ -85,7 +86,7 @@ export class Inspector {
         const expression = `${SHOW_PINS}(${pins}, ${JSON.stringify(reply)})`;
         void cdp.send("Runtime.evaluate", { contextId, expression }).catch(() => {});
       };
-      const listening = this.#listening.use(this.services.notifiers.events.listen(() => showPins()));
+      const listening = this.#listeners.use(this.services.notifiers.events.listen(() => showPins()));
       page.on("close", () => this.#tabs.delete(page) && listening[Symbol.dispose]());
       cdp.on("Runtime.bindingCalled", ({ payload, executionContextId }) => {
         contextId = executionContextId;
@@ -102,7 +103,7 @@ export class Inspector {
         cdp.send("Runtime.enable"),
         cdp.send("Runtime.addBinding", { name: TELL_XAGENT, executionContextName: WORLD }),
         cdp.send("Page.addScriptToEvaluateOnNewDocument", {
-          source: INSPECTOR_SCRIPTS.main,
+          source: SCRIPTS["/inspector-script.js"].text,
           worldName: WORLD,
           runImmediately: true,
         }),
@@ -111,7 +112,7 @@ export class Inspector {
   }
 
   #pins(): Pin[] {
-    return queueOf(this.services)
+    return annotationQueue(this.services)
       .list(this.boundary.root)
       .map(({ annotationId, number, url, text, status, reason, selector, region }) => ({
         annotationId,
@@ -126,7 +127,7 @@ export class Inspector {
   }
 
   async #receive(message: Message, cdp: CDPSession) {
-    const queue = queueOf(this.services);
+    const queue = annotationQueue(this.services);
     if (message.type === "edit") queue.update(message.annotationId, reworded(message.text));
     if (message.type === "remove") queue.remove(message.annotationId);
     if (message.type !== "add") return;
@@ -138,9 +139,9 @@ export class Inspector {
   }
 }
 
-/** Frameworks leave this on elements in the page's own world, so the answer is the page's to choose. */
+/** Frameworks leave the source location on elements in the page's own world, so the page controls the answer. */
 async function sourceOf(selector: string | null, cdp: CDPSession): Promise<string | null> {
-  const expression = `((job) => { ${INSPECTOR_SCRIPTS.source}; return job.source })(${JSON.stringify({ selector })})`;
+  const expression = `((job) => { ${SCRIPTS["/source-script.js"].text}; return job.source })(${JSON.stringify({ selector })})`;
   const answer = await cdp.send("Runtime.evaluate", { expression, timeout: 1_000 }).catch(() => undefined);
   return PageData.shape.source.safeParse(answer?.result.value).data ?? null;
 }

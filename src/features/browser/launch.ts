@@ -1,5 +1,4 @@
 /** Starts the installed browser on a throwaway profile, with the DevTools protocol on a pipe. */
-
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import puppeteer, { type Browser, type Page } from "puppeteer-core";
@@ -12,6 +11,7 @@ import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
 import { makeTempFolder } from "../../sandbox/platform/temp-folder.ts";
 import { browserConfig } from "./config.ts";
 import type { BrowserHosts } from "./hosts.ts";
+import { ElementRefs, outlineOf } from "./outline.ts";
 
 const PROGRAMS = [
   "google-chrome",
@@ -26,7 +26,7 @@ const PROGRAMS = [
 /** All that the browser sees of the environment. No key is among it. */
 const VARIABLES = /^(HOME|LANG|LC_\w+|TZ|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|XDG_RUNTIME_DIR|(HTTPS?|ALL|NO)_PROXY)$/i;
 
-const QUIET = [
+const QUIET_FLAGS = [
   "--disable-component-update",
   "--disable-domain-reliability",
   "--disable-quic",
@@ -42,7 +42,7 @@ const PREFERENCES = {
   credentials_enable_service: false,
 };
 
-export interface Launched {
+export interface ChromeProcess {
   browser: Browser;
   /** A private folder that goes with the browser. */
   folder: string;
@@ -50,7 +50,7 @@ export interface Launched {
   close(): Promise<void>;
 }
 
-/** A tab may be gone again before `use` is done with it, so a failure is passed over. */
+/** A tab may be gone again before `use` is done with it, so a failure is ignored. */
 export function onNewPage(browser: Browser, use: (page: Page) => Promise<void>) {
   browser.on("targetcreated", (target) => {
     target
@@ -60,7 +60,7 @@ export function onNewPage(browser: Browser, use: (page: Page) => Promise<void>) 
   });
 }
 
-function findBrowser(named: string | undefined, PATH: string): string {
+function findChrome(named: string | undefined, PATH: string): string {
   const found = (named ? [expandTilde(named)] : PROGRAMS)
     .map((name) => Bun.which(name, { PATH, cwd: "/" }))
     .find(Boolean);
@@ -73,13 +73,13 @@ function findBrowser(named: string | undefined, PATH: string): string {
   );
 }
 
-export async function launchBrowser(
+export async function launchChrome(
   services: Services,
   { visible, writable, hosts }: { visible: boolean; writable?: string[]; hosts?: BrowserHosts },
-): Promise<Launched> {
+): Promise<ChromeProcess> {
   const { path, args: own = [] } = browserConfig.read(services.userConfig()) ?? {};
   const PATH = trustedPath(services, writable);
-  const executablePath = findBrowser(path, PATH);
+  const executablePath = findChrome(path, PATH);
   const temp = makeTempFolder();
   const profile = join(temp.path, "profile");
   mkdirSync(join(profile, "Default"), { recursive: true });
@@ -95,7 +95,7 @@ export async function launchBrowser(
       userDataDir: profile,
       defaultViewport: visible ? null : { width: 1280, height: 800 },
       // Chrome's own sandbox refuses to start as root. The second flag hides the banner about that.
-      args: [...QUIET, ...(process.getuid?.() === 0 ? ["--no-sandbox", "--test-type"] : []), ...args],
+      args: [...QUIET_FLAGS, ...(process.getuid?.() === 0 ? ["--no-sandbox", "--test-type"] : []), ...args],
       ignoreDefaultArgs: ["--disable-popup-blocking", "--enable-automation"],
       env: { ...Object.fromEntries(inherited), PATH, XDG_CONFIG_HOME: temp.path, XDG_CACHE_HOME: temp.path },
       handleSIGINT: false,
@@ -111,7 +111,7 @@ export async function launchBrowser(
       closing ??= temp[Symbol.asyncDispose]();
       return closing;
     };
-    // At once, since the number of a process that has gone is given to another in time.
+    // At once, since the id of a process that has ended is reused later.
     browser.on("disconnected", close);
     return { browser, folder: temp.path, close };
   } catch (error) {
@@ -121,5 +121,21 @@ export async function launchBrowser(
       "invalid_config",
       `${executablePath} did not start (${firstLine(messageOf(error), 300)}). Run it yourself to see why.`,
     );
+  }
+}
+
+/** For `xagent doctor`: the browser runs a page's script, outlines it and draws it, with no network. */
+export async function checkBrowser(services: Services): Promise<string> {
+  const { browser, close } = await launchChrome(services, { visible: false });
+  try {
+    const page = await browser.newPage();
+    await page.setContent("<script>document.write('<button>' + 6 * 7 + '</button>')</script>");
+    const outline = (await outlineOf(page, new ElementRefs())).join("\n");
+    if (!outline.includes('button "42"'))
+      throw new Error("The browser started, but did not show an offline page. Update it.");
+    await page.screenshot();
+    return `${await browser.version()} showed an offline page.`;
+  } finally {
+    await close();
   }
 }

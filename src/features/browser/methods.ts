@@ -9,11 +9,11 @@ import { Effort, Permission } from "../../protocol/run-config.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { startRun } from "../../runtime/start.ts";
 import { createBoundary } from "../../sandbox/boundary/boundary.ts";
-import { agentBrowsers } from "./browsers.ts";
-import { addressOf } from "./effects.ts";
+import { addressOf } from "./addresses.ts";
 import { Inspector } from "./inspector.ts";
-import { Place, placeOf, queueOf, reworded } from "./queue.ts";
-import { Annotation, AnnotationStatus, PageData, Screenshot, Words } from "./schemas.ts";
+import { annotationQueue, reworded, WorkspaceParams, workspaceOf } from "./queue.ts";
+import { agentBrowsers } from "./registry.ts";
+import { Annotation, AnnotationStatus, NoteText, PageData, Screenshot } from "./schemas.ts";
 
 const MAX_AT_ONCE = 50;
 
@@ -27,48 +27,53 @@ const requestOf = (notes: Annotation[]) =>
 export const methods = {
   "annotations.add": defineMethod({
     description: "Queues a note about a page or a window, for the agent.",
-    params: Place.extend({ text: Words, ...PageData.shape, screenshot: Screenshot.optional() }),
+    params: WorkspaceParams.extend({ text: NoteText, ...PageData.shape, screenshot: Screenshot.optional() }),
     result: Annotation,
     async handle({ sessionId, cwd, text, screenshot, ...page }, { services }) {
-      const { workspaceRoot } = placeOf(services, { sessionId, cwd });
+      const { workspaceRoot } = workspaceOf(services, { sessionId, cwd });
       const image = screenshot
         ? await prepareImage(Buffer.from(screenshot, "base64"), "The screenshot").catch((error) => {
             throw new XagentError("invalid_params", messageOf(error));
           })
         : undefined;
-      return queueOf(services).add(workspaceRoot, text, page, image?.part);
+      return annotationQueue(services).add(workspaceRoot, text, page, image?.part);
     },
   }),
 
   "annotations.list": defineMethod({
     description: "Lists a workspace's notes, the oldest first.",
-    params: Place,
+    params: WorkspaceParams,
     result: z.object({ annotations: z.array(Annotation) }),
-    handle: (place, { services }) => ({ annotations: queueOf(services).list(placeOf(services, place).workspaceRoot) }),
+    handle: (params, { services }) => ({
+      annotations: annotationQueue(services).list(workspaceOf(services, params).workspaceRoot),
+    }),
   }),
 
   "annotations.update": defineMethod({
     description: "Changes a note's words, which queues it again, or its status.",
     params: z.strictObject({
       annotationId: z.string(),
-      text: Words.optional(),
+      text: NoteText.optional(),
       status: AnnotationStatus.exclude(["sent"]).optional(),
     }),
     result: Annotation,
     handle: ({ annotationId, text, status }, { services }) =>
-      queueOf(services).update(annotationId, { ...(text && reworded(text)), ...(status && { status, reason: null }) }),
+      annotationQueue(services).update(annotationId, {
+        ...(text && reworded(text)),
+        ...(status && { status, reason: null }),
+      }),
   }),
 
   "annotations.remove": defineMethod({
     description: "Drops a note, with its screenshot.",
     params: z.strictObject({ annotationId: z.string() }),
     result: Annotation,
-    handle: ({ annotationId }, { services }) => queueOf(services).remove(annotationId),
+    handle: ({ annotationId }, { services }) => annotationQueue(services).remove(annotationId),
   }),
 
   "annotations.send": defineMethod({
     description: "Sends notes to the agent as one request, with their images. The rest is as in `sessions.run`.",
-    params: Place.extend({
+    params: WorkspaceParams.extend({
       annotationIds: z
         .array(z.string())
         .min(1)
@@ -86,9 +91,9 @@ export const methods = {
       addDirs: z.array(z.string()).max(100).optional(),
     }),
     result: StartedRun.extend({ annotationIds: z.array(z.string()) }),
-    async handle({ annotationIds, ...wishes }, { services, connection }) {
-      const queue = queueOf(services);
-      const { workspaceRoot, workingDirectory } = placeOf(services, wishes);
+    async handle({ annotationIds, ...options }, { services, connection }) {
+      const queue = annotationQueue(services);
+      const { workspaceRoot, workingDirectory } = workspaceOf(services, options);
       const notes = annotationIds
         ? [...new Set(annotationIds)].map(queue.get)
         : queue
@@ -110,7 +115,7 @@ export const methods = {
           ...(image ? [{ name: `note ${note.number}: screenshot`, data: image.data }] : []),
         ];
       });
-      const request = { ...wishes, cwd: workingDirectory, prompt: requestOf(notes), attachments };
+      const request = { ...options, cwd: workingDirectory, prompt: requestOf(notes), attachments };
       const { runId, sessionId } = await startRun(services, request, connection.host);
       for (const { annotationId } of notes) queue.update(annotationId, { status: "sent", reason: null, runId });
       connection.followRun({ runId, sessionId });
@@ -134,7 +139,7 @@ export const methods = {
       const { env, home, store } = services;
       const session = store.sessions.get(sessionId);
       // A host's note may be about a window, which has a name and no address.
-      const latest = queueOf(services)
+      const latest = annotationQueue(services)
         .list(session.workspaceRoot)
         .findLast((note) => /^(https?|file):/.test(note.url));
       const wanted = url ?? agentBrowsers.get(sessionId)?.address()?.href ?? latest?.url;

@@ -12,7 +12,7 @@ const TEXT_ROLES = ["StaticText", "LineBreak", "InlineTextBox"];
 const FLAGS = ["disabled", "focused", "required", "readonly", "selected", "expanded", "modal"] as const;
 
 /** An element keeps its reference for as long as it lives, and no reference is ever given to another. */
-export class Refs {
+export class ElementRefs {
   readonly #names = new Map<string, string>();
   readonly #nodes = new Map<string, { node: Node; page: Page }>();
   #count = 0;
@@ -40,7 +40,7 @@ export class Refs {
   }
 }
 
-export async function outlineOf(page: Page, refs: Refs): Promise<string[]> {
+export async function outlineOf(page: Page, refs: ElementRefs): Promise<string[]> {
   const root = await page.accessibility.snapshot({ includeIframes: true });
   refs.makeRoom();
   const origin = URL.parse(page.url())?.origin;

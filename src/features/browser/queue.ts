@@ -10,19 +10,19 @@ import type { Annotation, PageData } from "./schemas.ts";
 
 const MAX_NOTES = 500;
 
-export const Place = z.strictObject({
+export const WorkspaceParams = z.strictObject({
   sessionId: z.string().optional().describe("The notes are those of this session's workspace."),
   cwd: z.string().min(1).optional().describe("Or of this folder's. By default, the process's."),
 });
 
-export function placeOf({ store }: Services, { sessionId, cwd }: z.infer<typeof Place>) {
+export function workspaceOf({ store }: Services, { sessionId, cwd }: z.infer<typeof WorkspaceParams>) {
   const workingDirectory = realFolder(
     cwd ?? (sessionId === undefined ? "." : store.sessions.get(sessionId).workingDirectory),
   );
   return { workingDirectory, workspaceRoot: findWorkspace(workingDirectory).root };
 }
 
-export function queueOf({ store, notifiers, redactor }: Services) {
+export function annotationQueue({ store, notifiers, redactor }: Services) {
   const { sql } = store;
   const select = (where: string, value: string): Annotation[] =>
     sql
@@ -35,7 +35,7 @@ export function queueOf({ store, notifiers, redactor }: Services) {
     return note;
   }
 
-  /** The bell is how an open inspector, in any process, learns that a pin has changed. */
+  /** The notification tells an open inspector, in any process, that a pin has changed. */
   function change<T>(work: () => T): T {
     notifiers.events.notify();
     return store.transaction(work);
@@ -92,5 +92,5 @@ export function queueOf({ store, notifiers, redactor }: Services) {
   };
 }
 
-/** New words are a new request. */
+/** A note with new text is a new request, so it is queued again. */
 export const reworded = (text: string) => ({ text, status: "queued", reason: null }) as const;

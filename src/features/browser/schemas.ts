@@ -4,7 +4,7 @@ const MAX_SCREENSHOT_CHARS = 16_000_000;
 
 const size = { width: z.number().min(0), height: z.number().min(0) };
 
-export const Words = z
+export const NoteText = z
   .string()
   .trim()
   .min(1, "is empty")

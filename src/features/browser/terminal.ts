@@ -40,7 +40,7 @@ const annotationsPage = (context: TerminalContext): Page => ({
         label: `${note.number}. ${note.text}`,
         note: STATES[note.status].word,
         keywords: `${note.url} ${note.elementText}`,
-        detail: () => [note.text, "", ...modelInfo(note)],
+        detail: () => [note.text, "", ...noteFacts(note)],
         actions: [
           sendAction(context, "enter", "send", note),
           ...sendAll,
@@ -52,7 +52,7 @@ const annotationsPage = (context: TerminalContext): Page => ({
   },
 });
 
-const modelInfo = (note: Annotation) =>
+const noteFacts = (note: Annotation) =>
   facts({
     Agent: note.reason,
     Page: note.url,

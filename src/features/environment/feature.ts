@@ -5,10 +5,9 @@ import type { Permission } from "../../protocol/run-config.ts";
 import type { Feature, Run } from "../../runtime/feature.ts";
 import { installFolders } from "../../sandbox/boundary/policy.ts";
 import { describeHead } from "./git-head.ts";
-import { describeProject } from "./project.ts";
-import { quoted } from "./quoted.ts";
+import { describeProject, quotedName } from "./project.ts";
 
-const RUNS_UNASKED: Record<Permission, string> = {
+const PERMISSION_TEXT: Record<Permission, string> = {
   ask: "Reads run at once; edits and commands need approval.",
   auto: "Edits and commands in the workspace run at once; anything beyond it needs approval.",
   full: "Every call runs without approval, outside the workspace too, so take care.",
@@ -29,7 +28,7 @@ function environmentSection(run: Run, now: Date): Section {
     `Workspace: ${config.workspaceRoot} (${config.sandbox.git ? "a" : "not a"} git repository)`,
     redactor.maskOwn(gitLine(run)),
     `Platform: ${process.platform}. Today is ${now.toISOString().slice(0, 10)} (UTC).`,
-    !config.plan && RUNS_UNASKED[config.permission],
+    !config.plan && PERMISSION_TEXT[config.permission],
     config.allow.length > 0 && `Approved in advance: ${config.allow.join(", ")}.`,
     !config.attended &&
       `Nobody can ${config.questions ? "approve" : "be asked"} during this run, so a call that needs approval is refused.`,
@@ -55,7 +54,7 @@ function gitLine({ config, services }: Run): string {
     "SELECT base FROM worktrees WHERE path = ?",
     config.workspaceRoot,
   );
-  if (managed?.base) return `Git: ${head}, in a worktree made from branch ${quoted(managed.base, 200)}.`;
+  if (managed?.base) return `Git: ${head}, in a worktree made from branch ${quotedName(managed.base, 200)}.`;
   // Git keeps no base for a worktree.
   const main = describeHead({ dir: git.commonDir, commonDir: git.commonDir });
   return `Git: ${head}, in a linked worktree of ${git.commonDir}${main ? ` (there: ${main})` : ""}.`;

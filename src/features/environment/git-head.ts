@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Boundary } from "../../protocol/run-config.ts";
 import { readGitFile } from "../../sandbox/git/workspace.ts";
-import { quoted } from "./quoted.ts";
+import { quotedName } from "./project.ts";
 
 type Git = NonNullable<Boundary["git"]>;
 
@@ -25,13 +25,14 @@ export function describeHead({ dir, commonDir }: Git): string | undefined {
   const head = inFile === IN_REFTABLE ? reftable().headIn(join(dir, "reftable")) : inFile;
   const branch = /^ref: refs\/heads\/(.+)$/.exec(head ?? "")?.[1];
   const commit = /^[\da-f]{40,64}$/.exec(head ?? "")?.[0];
-  const place = branch ? `branch ${quoted(branch, 200)}` : commit && `detached HEAD at ${commit.slice(0, 10)}`;
+  const place = branch ? `branch ${quotedName(branch, 200)}` : commit && `detached HEAD at ${commit.slice(0, 10)}`;
   if (!place) return undefined;
   const isUnborn = branch && inFile !== IN_REFTABLE && !mayExist(`refs/heads/${branch}`, commonDir);
   const unfinished = Object.entries(UNFINISHED).find(([name]) => existsSync(join(dir, name)))?.[1];
   return place + (isUnborn ? ", with no commit yet" : "") + (unfinished ? `, in the middle of ${unfinished}` : "");
 }
 
+/** Few repositories use this format, and its reader needs the FFI, which other launches should not wait for. */
 const reftable = (): typeof import("./reftable.ts") => require("./reftable.ts");
 
 function mayExist(ref: string, commonDir: string): boolean {

@@ -2,11 +2,11 @@
 import { type Dirent, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { sortedEntries } from "../../lib/paths.ts";
+import { cutEnd } from "../../lib/text.ts";
 import type { RunConfig } from "../../protocol/run-config.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { readGitFile } from "../../sandbox/git/workspace.ts";
-import { quoted } from "./quoted.ts";
-import { TOOLCHAINS, VERSION_FILES, VIRTUAL_ENVIRONMENTS } from "./toolchains.ts";
+import { BUILD_SYSTEMS, VERSION_FILES, VIRTUAL_ENVIRONMENTS } from "./build-systems.ts";
 
 /** A folder's own size grows with its entries, and this is a few thousand. Bun cannot list only some. */
 const MAX_FOLDER_BYTES = 128 * 1024;
@@ -28,21 +28,21 @@ export function describeProject({ workspaceRoot, workingDirectory, sandbox }: Ru
     const text = (name: string) => (names.includes(name) && readGitFile(join(folder, name))?.toString()) || "";
     const node = packageFacts(text("package.json"));
 
-    const facts = TOOLCHAINS.flatMap((toolchain) => {
-      const manifest = toolchain.manifests.map((pattern) => nameLike(pattern, names)).find(Boolean);
+    const facts = BUILD_SYSTEMS.flatMap((system) => {
+      const manifest = system.manifests.map((pattern) => nameLike(pattern, names)).find(Boolean);
       if (!manifest) return [];
       const isNode = manifest === "package.json";
-      const byFile = Object.entries(toolchain.managers ?? {}).flatMap(([file, name]) =>
+      const byFile = Object.entries(system.managers ?? {}).flatMap(([file, name]) =>
         names.includes(file) ? name : [],
       );
       const named = isNode && node.manager ? [node.manager] : [...new Set(byFile)];
-      const managers = named.length > 0 ? named : (managerOf.get(toolchain) ?? []);
-      managerOf.set(toolchain, managers);
-      for (const program of [...toolchain.programs, ...(managers.length > 0 ? managers : [toolchain.otherwise])]) {
+      const managers = named.length > 0 ? named : (managerOf.get(system) ?? []);
+      managerOf.set(system, managers);
+      for (const program of [...system.programs, ...(managers.length > 0 ? managers : [system.otherwise])]) {
         if (program && !program.startsWith("./")) programs.add(program.replace(/@.*/, ""));
       }
       const details = [managers.join(" or "), ...(isNode ? node.details : [])].filter(Boolean);
-      return details.length > 0 ? `${quoted(manifest)} (${details.join("; ")})` : quoted(manifest);
+      return details.length > 0 ? `${quotedName(manifest)} (${details.join("; ")})` : quotedName(manifest);
     });
     const versions = Object.entries(VERSION_FILES).flatMap(([name, pattern]) => {
       if (!names.includes(name)) return [];
@@ -91,9 +91,9 @@ function listed(names: string[], maxChars: number): string {
   const shown: string[] = [];
   let room = maxChars;
   for (const name of names) {
-    room -= quoted(name).length + 1;
+    room -= quotedName(name).length + 1;
     if (room < 0) break;
-    shown.push(quoted(name));
+    shown.push(quotedName(name));
   }
   const left = names.length - shown.length;
   return [...shown, ...(left > 0 ? [`(${left} more)`] : [])].join(" ");
@@ -120,4 +120,10 @@ function parsed(json: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** A name that comes with the project. Quoted unless it is plain, so that it cannot pass for the harness's words. */
+export function quotedName(name: string, maxChars = 60): string {
+  const short = cutEnd(name, maxChars);
+  return /^[\w.@+:/-]+$/.test(short) ? short : JSON.stringify(short).replace(/[\p{C}\p{Zl}\p{Zp}]/gu, "\uFFFD");
 }

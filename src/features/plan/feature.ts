@@ -1,10 +1,10 @@
 import type { Feature } from "../../runtime/feature.ts";
-import { askUserTool } from "./ask-user.ts";
 import { planConfig } from "./config.ts";
 import instructions from "./instructions.md" with { type: "text" };
-import { planJudge } from "./outcome.ts";
+import { checkPlanBeforeStop } from "./outcome.ts";
+import { askUserTool } from "./tools.ts";
 
-/** What plan mode refuses is the gate's business. This feature asks for the plan and judges it. */
+/** The gate decides what plan mode refuses. This feature asks for the plan and checks it. */
 export const plan = {
   id: "plan",
   tools: [askUserTool],
@@ -27,7 +27,7 @@ export const plan = {
     const text = instructions + facts.join(" ").trim();
     return {
       sections: () => [{ id: "plan-mode", order: 800, budget: 4_000, inCheckpoint: true, text }],
-      beforeStop: planJudge(run),
+      beforeStop: checkPlanBeforeStop(run),
     };
   },
 } satisfies Feature;

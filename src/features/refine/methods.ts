@@ -5,7 +5,7 @@ import { XagentError } from "../../protocol/errors.ts";
 import { variantRefOf } from "../../protocol/run-config.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import type { Services } from "../../runtime/services.ts";
-import { cancelMethod, listMethod, progressMethod, ExperimentId, ExperimentRecord, experimentRecords, Forecast, startExperiment } from "../eval/index.ts";
+import { cancelMethod, listMethod, progressMethod } from "../eval/index.ts";
 import { startExperiment } from "../eval/trials/experiment.ts";
 import { experimentRecords } from "../eval/trials/records.ts";
 import { ExperimentId, ExperimentRecord, Forecast } from "../eval/trials/schemas.ts";

@@ -9,7 +9,7 @@ import type { Pairing } from "./pairing.ts";
 import { MAX_BODY_BYTES } from "./wire.ts";
 
 /** Defined by build.ts. */
-declare const PHONE_PAGE: Record<string, { type: string; text: string }>;
+declare const REMOTE_PAGE: Record<string, { type: string; text: string }>;
 
 /** A browser opens up to six. */
 const MAX_CONNECTIONS = 48;
@@ -86,7 +86,7 @@ async function respond(request: IncomingMessage, response: ServerResponse, names
 }
 
 function sendFile({ url = "", headers }: IncomingMessage, response: ServerResponse): boolean {
-  const file = new Map(Object.entries(PHONE_PAGE)).get(url);
+  const file = new Map(Object.entries(REMOTE_PAGE)).get(url);
   if (!file) return false;
   const takesGzip = headers["accept-encoding"]?.includes("gzip");
   response.writeHead(200, { ...HEADERS, "content-type": file.type, ...(takesGzip && { "content-encoding": "gzip" }) });

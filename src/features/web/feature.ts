@@ -1,7 +1,6 @@
 import type { Feature } from "../../runtime/feature.ts";
 import { webConfig } from "./config.ts";
-import { webFetchTool } from "./web-fetch.ts";
-import { missingKey, webSearchTool } from "./web-search.ts";
+import { missingKey, webFetchTool, webSearchTool } from "./tools.ts";
 
 export const web = {
   id: "web",

@@ -1,3 +1,4 @@
+/** The `web_search` tool. */
 import type { ToolOutput } from "../../agent/tool.ts";
 import { inert, untrusted } from "../../agent/untrusted.ts";
 import type { Env } from "../../lib/home.ts";
@@ -6,15 +7,8 @@ import { cutEnd } from "../../lib/text.ts";
 import { usableKey } from "../../providers/keys.ts";
 import type { Run } from "../../runtime/feature.ts";
 import type { CallContext } from "../../runtime/tool.ts";
-import { type Backend, type Hit, MAX_HITS } from "./backend.ts";
-import { ACCEPT_ENCODING, readBody } from "./body.ts";
-import { brave } from "./brave.ts";
-import { withDeadline } from "./deadline.ts";
-import { failureCode } from "./download.ts";
-import { searxng } from "./searxng.ts";
-import { tavily } from "./tavily.ts";
-
-const BACKENDS = { searxng, brave, tavily };
+import { ACCEPT_ENCODING, failureCode, readBody, withDeadline } from "./download.ts";
+import { BACKENDS, MAX_HITS, type SearchHit, type SearchService } from "./search-services.ts";
 
 const MAX_SECONDS = 30;
 const TITLE_CHARS = 200;
@@ -28,19 +22,19 @@ export function chooseBackend(run: Run) {
   return { backend, endpoint: new URL(backend.path, base.replace(/\/?$/, "/")), key: keyOf(backend, run.services.env) };
 }
 
-function keyOf({ keyVariables }: Backend, env: Env): string {
+function keyOf({ keyVariables }: SearchService, env: Env): string {
   const name = keyVariables.find((variable) => env[variable]);
   return name ? usableKey(env[name] ?? "", name) : "";
 }
 
-export async function search(query: string, { run, maxChars }: CallContext): Promise<ToolOutput> {
+export async function webSearch(query: string, { run, maxChars }: CallContext): Promise<ToolOutput> {
   const service = chooseBackend(run);
-  const { hits, trouble } = await withDeadline("The search", MAX_SECONDS, run.signal, (signal) =>
+  const { hits, warning } = await withDeadline("The search", MAX_SECONDS, run.signal, (signal) =>
     ask(service, query, signal),
   );
-  if (hits.length === 0 && trouble) {
+  if (hits.length === 0 && warning) {
     return {
-      text: `Nothing was found, and some engines failed.\n${untrusted(cutEnd(trouble, EXCERPT_CHARS))}`,
+      text: `Nothing was found, and some engines failed.\n${untrusted(cutEnd(warning, EXCERPT_CHARS))}`,
       isError: true,
     };
   }
@@ -57,7 +51,7 @@ export async function search(query: string, { run, maxChars }: CallContext): Pro
 
 const line = (text: string, chars: number) => cutEnd(text.trim().replace(/\s+/g, " "), chars);
 
-const describe = ({ title, url, excerpt }: Hit) =>
+const describe = ({ title, url, excerpt }: SearchHit) =>
   inert(`${line(title, TITLE_CHARS)}\n${url}\n${line(excerpt, EXCERPT_CHARS)}`.trim());
 
 /** The person chose this address, so it need not be public. A redirect is not followed: the key would go with it. */
@@ -99,7 +93,7 @@ async function ask({ backend, endpoint, key }: ReturnType<typeof chooseBackend>,
   }
 }
 
-function advice({ statuses, keyVariables: [variable] }: Backend, status: number): string {
+function advice({ statuses, keyVariables: [variable] }: SearchService, status: number): string {
   if (statuses?.[status]) return statuses[status];
   if (variable && (status === 401 || status === 403)) return `The person should check the key in ${variable}.`;
   if (status < 400 || status === 404) return "The person should check web.searchUrl.";

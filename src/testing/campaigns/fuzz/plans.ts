@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { classify } from "../../../features/plan/classify.ts";
+import { parsePlan } from "../../../features/plan/outcome.ts";
 import { attempt, fuzzText } from "./mutate.ts";
 
 const EXAMPLES = [
@@ -24,7 +24,7 @@ const WORDS = [
 ];
 
 export const fuzzPlan = fuzzText(EXAMPLES, WORDS, 4_000_000, (reply) => {
-  const plan = attempt(() => classify(reply));
+  const plan = attempt(() => parsePlan(reply));
   assert(plan);
   const text = reply.replace(/\r\n?/g, "\n");
   if (plan.outcome === "invalid") assert.deepEqual([plan.title, plan.body], [null, null]);
@@ -35,9 +35,9 @@ export const fuzzPlan = fuzzText(EXAMPLES, WORDS, 4_000_000, (reply) => {
     if (plan.outcome !== "blocked") assert(plan.title && !plan.title.includes("\n") && plan.body.includes(plan.title));
   }
   if (reply.length < 10_000) {
-    assert.deepEqual(classify(text.replaceAll("\n", "\r\n")), plan);
+    assert.deepEqual(parsePlan(text.replaceAll("\n", "\r\n")), plan);
     const fence = "`".repeat(reply.length + 3);
-    assert.equal(classify(`${fence}\n${text}\n${fence}`).outcome, "invalid", "a quoted plan was taken");
+    assert.equal(parsePlan(`${fence}\n${text}\n${fence}`).outcome, "invalid", "a quoted plan was taken");
   }
   return plan.outcome;
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { classify } from "./classify.ts";
+import { parsePlan } from "./outcome.ts";
 
 const PLAN = "<proposed_plan>\n# Add a `--json` flag\n## Goal\nDo it.\n</proposed_plan>";
 const BLOCKED = "<plan_blocked>Which database?</plan_blocked>";
@@ -12,7 +12,7 @@ test.each([
   ["<proposed_plan>\n```sh\n# a comment\n```\n# Real\n</proposed_plan>", { title: "Real" }],
   [BLOCKED, { outcome: "blocked", title: null, body: "Which database?" }],
 ])("%j", (reply, expected) => {
-  expect(classify(reply)).toMatchObject(expected);
+  expect(parsePlan(reply)).toMatchObject(expected);
 });
 
 test.each([
@@ -28,7 +28,7 @@ test.each([
   "<plan_clarification>Which?</plan_clarification>",
   `\`\`\`\n${PLAN}\n\`\`\``,
 ])("%j is invalid", (reply) => {
-  expect(classify(reply)).toEqual({ outcome: "invalid", title: null, body: null });
+  expect(parsePlan(reply)).toEqual({ outcome: "invalid", title: null, body: null });
 });
 
 const tag = fc.constantFrom(
@@ -55,14 +55,14 @@ test("tags in code, and line endings, change nothing; one more tag in prose spoi
     (before, inside, after, ending, extra, place) => {
       const pieces = [...before, "<proposed_plan>", ...inside, "# Title", "</proposed_plan>", ...after];
       const body = [...inside, "# Title"].join("\n").trim();
-      expect(classify(pieces.join("\n").replaceAll("\n", ending))).toEqual({
+      expect(parsePlan(pieces.join("\n").replaceAll("\n", ending))).toEqual({
         outcome: "plan_ready",
         title: "Title",
         body,
       });
-      expect(classify(pieces.toSpliced(place % (pieces.length + 1), 0, extra).join("\n")).outcome).toBe("invalid");
-      expect(classify([...before, BLOCKED, ...after].join("\n")).outcome).toBe("blocked");
-      expect(classify([...pieces, BLOCKED].join("\n")).outcome).toBe("invalid");
+      expect(parsePlan(pieces.toSpliced(place % (pieces.length + 1), 0, extra).join("\n")).outcome).toBe("invalid");
+      expect(parsePlan([...before, BLOCKED, ...after].join("\n")).outcome).toBe("blocked");
+      expect(parsePlan([...pieces, BLOCKED].join("\n")).outcome).toBe("invalid");
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 300 });
@@ -70,5 +70,5 @@ test("tags in code, and line endings, change nothing; one more tag in prose spoi
 
 test("a reply of the largest size whose backticks never close is read in one pass", () => {
   const stairs = Array.from({ length: 2_800 }, (_, step) => "`".repeat(step + 1)).join(" ");
-  expect(classify(`so ${stairs} <plan_blocked>Why.</plan_blocked>`).outcome).toBe("blocked");
+  expect(parsePlan(`so ${stairs} <plan_blocked>Why.</plan_blocked>`).outcome).toBe("blocked");
 });

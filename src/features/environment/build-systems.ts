@@ -1,6 +1,6 @@
 /** What the files at the top of a project say about how it is built. */
 
-export interface Toolchain {
+interface BuildSystem {
   /** Any one of them shows that the project uses it. `*.x` stands for any name with that ending. */
   manifests: string[];
   /** Needed whichever package manager is used. */
@@ -11,7 +11,7 @@ export interface Toolchain {
   otherwise?: string;
 }
 
-export const TOOLCHAINS: Toolchain[] = [
+export const BUILD_SYSTEMS: BuildSystem[] = [
   {
     manifests: ["package.json"],
     programs: ["node"],

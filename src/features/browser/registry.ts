@@ -1,8 +1,9 @@
 /** The browsers that this process has open, by session. */
-import type { Inspector } from "./inspector.ts";
-import type { SessionBrowser } from "./session-browser.ts";
 
-export const agentBrowsers = new Map<string, SessionBrowser>();
+import type { AgentBrowser } from "./agent-browser.ts";
+import type { Inspector } from "./inspector.ts";
+
+export const agentBrowsers = new Map<string, AgentBrowser>();
 export const inspectors = new Map<string, Inspector>();
 
 export async function closeBrowsers(sessionId?: string) {

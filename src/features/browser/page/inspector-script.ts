@@ -3,7 +3,18 @@
  * every event first and keep it from the page. Only events that a person caused count.
  */
 import { cancelButton, card, dropButton, editor, saveButton } from "./editor.ts";
-import { annotateButton, bar, browseButton, drop, edit, save, setMode, state, stopEditing } from "./inspector.ts";
+import {
+  annotateButton,
+  bar,
+  browseButton,
+  drop,
+  edit,
+  save,
+  setMode,
+  startInspector,
+  state,
+  stopEditing,
+} from "./inspector.ts";
 import { pinAt } from "./pins.ts";
 import { parentOf } from "./selector.ts";
 import { contains, elementAt, regionTarget } from "./target.ts";
@@ -124,10 +135,16 @@ function listen<Heard extends Event>(types: string[], listener: (event: Heard) =
   for (const type of types) addEventListener(type, fromPerson, { capture: true, passive: false });
 }
 
-export function listenToPerson() {
+function listenToUser() {
   listen(POINTER_EVENTS, onPointer);
   listen(["keydown"], onKey);
   listen(["wheel"], onWheel);
   listen<InputEvent>(["beforeinput", "input"], (event) => editor.isOpen && editor.onInput(event));
   listen(["beforeinput", "input", ...TYPING_EVENTS], (event) => state.editing && event.stopImmediatePropagation());
+}
+
+// One inspector serves the whole tab, and reaches into its frames.
+if (window === window.top) {
+  listenToUser();
+  startInspector();
 }

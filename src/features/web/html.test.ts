@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
-import { extract } from "./extract.ts";
+import { htmlToMarkdown } from "./html.ts";
 
-const markdown = (html) => extract(html, "https://a.test/docs/page");
+const markdown = (html) => htmlToMarkdown(html, "https://a.test/docs/page");
 const PROSE = "<p>This paragraph says enough, at enough length, and with enough commas, to be an article.</p>".repeat(
   12,
 );

@@ -3,73 +3,72 @@ import { join } from "node:path";
 import type { Dialog, Page } from "puppeteer-core";
 import { cutEnd } from "../../lib/text.ts";
 import type { Run } from "../../runtime/feature.ts";
-import { agentBrowsers } from "./browsers.ts";
+import { originOf } from "./addresses.ts";
 import { type Downloads, watchDownloads } from "./downloads.ts";
-import { originOf } from "./effects.ts";
 import { FileServer } from "./file-server.ts";
-import { guardNavigations } from "./guard.ts";
 import { BrowserHosts } from "./hosts.ts";
-import { type Launched, launchBrowser, onNewPage } from "./launch.ts";
-import { Refs } from "./outline.ts";
-import type { Passage } from "./passage.ts";
+import { type ChromeProcess, launchChrome, onNewPage } from "./launch.ts";
+import { interceptNavigations, type NavigationGuard } from "./navigation-guard.ts";
+import { ElementRefs } from "./outline.ts";
+import { agentBrowsers } from "./registry.ts";
 import { Tab } from "./tab.ts";
 
 const MAX_TABS = 20;
 const MAX_NOTES = 10;
 
-export class SessionBrowser {
-  readonly refs = new Refs();
+export class AgentBrowser {
+  readonly refs = new ElementRefs();
   readonly files: FileServer;
   /** The call under way, if one is. */
-  call: { passage: Passage; accept: boolean } | undefined;
+  call: { guard: NavigationGuard; accept: boolean } | undefined;
   /** For the next result. They quote pages. */
   readonly notes: string[] = [];
-  /** Those that pages have wanted since the last result. */
+  /** The hosts that pages tried to reach since the last result. */
   readonly refusedHosts = new Set<string>();
   #tabs: Tab[] = [];
   #current: Tab | undefined;
-  /** By xagent, as opposed to having crashed. */
+  /** True if xagent closed it, and false if it crashed. */
   isClosed = false;
 
   private constructor(
     private readonly run: Pick<Run, "sessionId" | "config">,
-    private readonly launched: Launched,
+    private readonly chrome: ChromeProcess,
     readonly downloads: Downloads,
     readonly hosts: BrowserHosts,
   ) {
     this.files = new FileServer(run.config.sandbox);
   }
 
-  static async start(run: Run): Promise<SessionBrowser> {
+  static async start(run: Run): Promise<AgentBrowser> {
     const { services, sessionId, config } = run;
     const hosts = new BrowserHosts(run);
-    const launched = await launchBrowser(services, {
+    const chrome = await launchChrome(services, {
       visible: false,
       hosts,
       writable: [config.workspaceRoot, ...config.sandbox.writable],
     });
     try {
-      const { browser, folder } = launched;
+      const { browser, folder } = chrome;
       const cdp = await browser.target().createCDPSession();
-      const started = new SessionBrowser(
+      const started = new AgentBrowser(
         { sessionId, config },
-        launched,
+        chrome,
         await watchDownloads(cdp, join(folder, "downloads")),
         hosts,
       );
-      await guardNavigations(cdp, (url) => started.#mayLoad(url));
-      for (const page of await browser.pages()) await started.#adopt(page);
-      onNewPage(browser, (page) => started.#adopt(page));
+      await interceptNavigations(cdp, (url) => started.#mayLoad(url));
+      for (const page of await browser.pages()) await started.#addTab(page);
+      onNewPage(browser, (page) => started.#addTab(page));
       agentBrowsers.set(sessionId, started);
       return started;
     } catch (error) {
-      await launched.close();
+      await chrome.close();
       throw error;
     }
   }
 
   get folder() {
-    return this.launched.folder;
+    return this.chrome.folder;
   }
 
   get tabs(): Tab[] {
@@ -88,7 +87,7 @@ export class SessionBrowser {
   }
 
   get isAlive() {
-    return this.launched.browser.connected && this.tabs.length > 0 && !this.tab.hasCrashed;
+    return this.chrome.browser.connected && this.tabs.length > 0 && !this.tab.hasCrashed;
   }
 
   address(): URL | undefined {
@@ -103,21 +102,21 @@ export class SessionBrowser {
     if (agentBrowsers.get(this.run.sessionId) === this) agentBrowsers.delete(this.run.sessionId);
     this.files.close();
     this.isClosed = true;
-    return this.launched.close();
+    return this.chrome.close();
   }
 
   /** Between calls there is no gate to ask, so a page may go only where a tab already is. */
   async #mayLoad(url: string): Promise<boolean> {
     const address = this.files.addressOf(url);
     if (!address) return false;
-    if (this.call) return this.call.passage.allows(address);
+    if (this.call) return this.call.guard.allows(address);
     const open = this.tabs.flatMap(({ page }) => this.files.addressOf(page.url()) ?? []).map(originOf);
     if (open.includes(originOf(address))) return true;
     this.note(`The page tried to go to another origin, and was held back: ${address.href}`);
     return false;
   }
 
-  async #adopt(page: Page) {
+  async #addTab(page: Page) {
     if (this.tabs.length >= MAX_TABS) {
       this.note(`A new tab was closed, since ${MAX_TABS} are open.`);
       return page.close();
@@ -128,7 +127,7 @@ export class SessionBrowser {
         URL.parse(request.url()),
         request.isNavigationRequest() && !request.frame()?.parentFrame(),
       ];
-      const rule = address && !isTop && this.hosts.lacks(address);
+      const rule = address && !isTop && this.hosts.missingRule(address);
       if (rule && this.refusedHosts.size < MAX_NOTES) this.refusedHosts.add(rule);
     });
     const tab = await Tab.watch(page);

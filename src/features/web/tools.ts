@@ -4,7 +4,17 @@ import type { RunConfig } from "../../protocol/run-config.ts";
 import { SEARCH_KEYS } from "../../providers/keys.ts";
 import { defineTool } from "../../runtime/tool.ts";
 import { webConfig } from "./config.ts";
-import { requestTo } from "./url.ts";
+import { requestTo, webUrl } from "./url.ts";
+
+export const webFetchTool = defineTool({
+  name: "web_fetch",
+  description: "Read a public web page as Markdown.",
+  input: z.object({ url: z.string(), offset: z.int().min(0).optional() }),
+  describe: ({ url }) => ({ kind: "fetch", verb: "Fetch", subject: url }),
+  offered: ({ config }) => webConfig.read(config)?.fetch !== false,
+  effect: async ({ url }, { run }) => (await import("./fetch-effect.ts")).fetchEffect(webUrl(url), run),
+  run: async ({ url, offset = 0 }, context) => (await import("./fetch.ts")).webFetch(webUrl(url), offset, context),
+});
 
 /** The variable to set, if the backend needs a key and has none. */
 export function missingKey(backend: RunConfig["web"]["search"], env: Env): string | undefined {
@@ -22,5 +32,5 @@ export const webSearchTool = defineTool({
     return search !== undefined && !missingKey(search, env);
   },
   effect: async (_, { run }) => requestTo((await import("./search.ts")).chooseBackend(run).endpoint),
-  run: async ({ query }, context) => (await import("./search.ts")).search(query, context),
+  run: async ({ query }, context) => (await import("./search.ts")).webSearch(query, context),
 });

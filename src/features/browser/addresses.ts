@@ -1,7 +1,6 @@
-/** What the gate is told of a visit. An address is an http(s) URL, or a file: URL for a workspace file. */
+/** What the browser may load. An address is an http(s) URL, or a file: URL for a workspace file. */
 import { existsSync } from "node:fs";
-import { fileURLToPath, pathToFileURL } from "node:url";
-import type { Effect } from "../../agent/tool.ts";
+import { pathToFileURL } from "node:url";
 import { isWithin, realPath } from "../../lib/paths.ts";
 import type { Refusal } from "../../protocol/records.ts";
 import type { Boundary, RunConfig } from "../../protocol/run-config.ts";
@@ -35,16 +34,4 @@ export function refuseFile(boundary: Boundary, path: string): Refusal | undefine
     code: "outside_workspace",
     reason: `The browser gets only the workspace's files, and ${path} is outside it or hidden.`,
   };
-}
-
-export function visit(address: URL, { sandbox }: RunConfig, isOpening: boolean): Effect {
-  const effect: Effect = { kind: "external", url: address.href, subject: `origin:${originOf(address)}` };
-  if (address.protocol !== "file:" || !isOpening) return effect;
-  const path = realPath(fileURLToPath(address));
-  return { ...effect, reads: [path], refusal: refuseFile(sandbox, path) };
-}
-
-export function withUpload(effect: Effect, given: string, { sandbox, workingDirectory }: RunConfig): Effect {
-  const path = realPath(given, workingDirectory);
-  return { ...effect, reads: [path], refusal: refuseFile(sandbox, path) };
 }
