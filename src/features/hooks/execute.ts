@@ -48,6 +48,7 @@ export function startInBackground(run: Run, invocations: Invocation[]) {
   }
 }
 
+/** @public */
 export async function finishBackgroundHooks() {
   const timer = setTimeout(() => exiting.abort(), EXIT_TIMEOUT_MS);
   await Promise.all(background);

@@ -72,7 +72,7 @@ export interface Hook extends DeclaredHook {
 
 export type LoadedHooks = ReturnType<typeof loadHooks>;
 
-/** `runPlugins` are the run's own, when `project` has more. */
+/** `runPlugins` are the run's own, when `project` has more. @public */
 export function loadHooks(project: ProjectContext, paths: DeclarationPaths, runPlugins: Plugin[] = project.plugins) {
   const { kind, boundary } = project;
   const { files, problems: broken } = readDeclarations(project, paths);
