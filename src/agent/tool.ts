@@ -5,14 +5,11 @@ import type { ImagePart } from "../protocol/conversation.ts";
 import type { Action } from "../protocol/decisions.ts";
 import type { CallDisplay, Refusal } from "../protocol/records.ts";
 import type { JsonObject } from "../protocol/run-config.ts";
+import type { ToolSchema } from "./prompt/prefix.ts";
 
 /** `Extra` is what the tool's owner adds to the context of each call. */
-export interface AgentTool<Input = unknown, Extra = unknown> {
-  name: string;
-  description: string;
+export interface AgentTool<Input = unknown, Extra = unknown> extends ToolSchema {
   input: z.ZodType<Input>;
-  /** Shown to the model in place of the schema derived from `input`. */
-  jsonSchema?: JsonObject;
   /** How screens show a call. Arguments that are invalid are left out. The model never sees the description. */
   describe?(input: Partial<Input>): CallDisplay;
   /** Must reveal nothing and change nothing: it runs before the gate has decided. */

@@ -119,7 +119,7 @@ export async function resolveRunConfig(
     effort: options.effort ?? kept.effort ?? defaultEffort(services, userConfig, session),
     fastMode: wantsFast && !model.whyNoFastMode,
     attended,
-    permission: firstPermission(options, host, [session.permission, userConfig.permission], notices),
+    permission: firstPermission(options, [session.permission, userConfig.permission], notices),
     allow,
     tools: [],
     features: enabledFeatures(services).flatMap(({ id, optional }) => (optional ? id : [])),

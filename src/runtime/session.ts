@@ -11,7 +11,6 @@ import { openModel } from "../providers/open-model.ts";
 import { addedFolder } from "../sandbox/boundary/boundary.ts";
 import type { Store } from "../store/store.ts";
 import type { UserConfig } from "./config.ts";
-import type { HostExtras } from "./method.ts";
 import { boundaryAt, configureFeatures } from "./project.ts";
 import type { RunOptions } from "./run-config.ts";
 import type { Services } from "./services.ts";
@@ -127,30 +126,27 @@ function effortFromEnv({ env }: Services): Effort | undefined {
   return effort;
 }
 
-/** For a new run. Full Permission from a setting holds only while a person is watching at this computer. */
+/** For a new run. Full Permission from a setting holds only while a person is watching. */
 export function firstPermission(
   { permission, plan, special, attended }: RunOptions,
-  { sender }: HostExtras,
   settings: (Permission | undefined)[],
   notices: Notice[],
 ): Permission {
   if (plan || special) return belowFull([permission, ...settings]);
   const wanted = permission ?? settings.find(Boolean) ?? "ask";
-  if (permission || wanted !== "full" || (attended && !sender)) return wanted;
-  notices.push(fullPermissionIgnored(sender ? "a phone's run." : UNATTENDED));
+  if (permission || wanted !== "full" || attended) return wanted;
+  notices.push(FULL_PERMISSION_IGNORED);
   return belowFull(settings);
 }
 
 const belowFull = (permissions: (Permission | undefined)[]) =>
   permissions.find((permission) => permission && permission !== "full") ?? "ask";
 
-const UNATTENDED = "an unattended run. Pass --full-permission for this run.";
-
-const fullPermissionIgnored = (where: string): Notice => ({
+const FULL_PERMISSION_IGNORED: Notice = {
   level: "info",
   code: "full_permission_ignored",
-  text: `Full Permission from a setting does not apply to ${where}`,
-});
+  text: "Full Permission from a setting does not apply to an unattended run. Pass --full-permission for this run.",
+};
 
 /** For a run that continues another. Full Permission that was on with a person watching is not left on without one. */
 export function continuedPermission(
@@ -160,7 +156,7 @@ export function continuedPermission(
   notices: Notice[],
 ): Permission {
   const losesFull = old.permission === "full" && old.attended && !attended;
-  if (losesFull) notices.push(fullPermissionIgnored(UNATTENDED));
+  if (losesFull) notices.push(FULL_PERMISSION_IGNORED);
   const kept = losesFull ? belowFull([config.permission]) : old.permission;
   const neverFull = old.plan || old.kind !== "main";
   return neverFull && permission === "full" ? kept : (permission ?? kept);

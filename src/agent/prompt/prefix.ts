@@ -3,13 +3,19 @@
 import * as z from "zod";
 import type { Prefix } from "../../protocol/conversation.ts";
 import type { JsonObject, RunConfig } from "../../protocol/run-config.ts";
-import type { AgentTool } from "../tool.ts";
 import system from "./system.md" with { type: "text" };
 
 /** The JSON Schema of each built-in tool, which build.ts derives and fills in. Source run as it is has none. */
 declare const TOOL_SCHEMAS: Record<string, JsonObject> | undefined;
 
-type ToolSchema = Pick<AgentTool, "name" | "description" | "input" | "jsonSchema">;
+/** What the model is told of a tool. */
+export interface ToolSchema {
+  name: string;
+  description: string;
+  input: z.ZodType;
+  /** Shown to the model in place of the schema derived from `input`. */
+  jsonSchema?: JsonObject;
+}
 
 export function compilePrefix(config: RunConfig, tools: ToolSchema[], addition: string): Prefix {
   const built = typeof TOOL_SCHEMAS === "undefined" ? {} : TOOL_SCHEMAS;

@@ -63,8 +63,8 @@ export class LiveSession implements SessionView {
   facts: Facts = NO_FACTS;
   #typed: { runId: string; command: string } | undefined;
   #settings: Result<"sessions.settings">;
-  /** --allow and --full-permission. They go with each request from here, so that no other client has them. */
-  readonly #grants: Pick<Flags, "allow" | "permission">;
+  /** The flags that widen a run. They go with each request from here, so that no script on this session has them. */
+  readonly #grants: Pick<Flags, "allow" | "permission" | "addDirs">;
   /** Flags that are not stored yet, as when the model has no key. Nothing is sent until they are. */
   #unstored: SessionSettings;
   /** What a new session starts with: the flags, and the model, effort and plan mode chosen since. */
@@ -75,17 +75,16 @@ export class LiveSession implements SessionView {
     private readonly client: Client,
     record: SessionRecord,
     settings: Result<"sessions.settings">,
-    { allow, permission, fastMode, ...flags }: Flags,
+    { allow, permission, addDirs, fastMode, ...flags }: Flags,
     private readonly onChange: (notices: Notice[]) => void,
   ) {
     this.sessionId = record.sessionId;
     this.workingDirectory = record.workingDirectory;
     this.workspaceRoot = record.workspaceRoot;
     this.#settings = settings;
-    const isFull = permission === "full";
-    this.#grants = { allow, permission: isFull ? permission : undefined };
-    this.#defaults = { ...flags, permission: isFull ? undefined : permission };
-    this.#unstored = { ...this.#defaults, fastMode, addDirs: flags.addDirs && [...settings.addDirs, ...flags.addDirs] };
+    this.#grants = { allow, permission, addDirs };
+    this.#defaults = flags;
+    this.#unstored = { ...flags, fastMode };
   }
 
   get run() {
@@ -116,8 +115,7 @@ export class LiveSession implements SessionView {
   /** For the session that is opened next. A stored one has its own settings. */
   flagsFor(storedId: string | undefined): Flags {
     if (storedId) return this.#grants;
-    const { allow, permission = this.#defaults.permission } = this.#grants;
-    return { ...this.#defaults, allow, permission, plan: this.settings.plan || undefined };
+    return { ...this.#defaults, ...this.#grants, plan: this.settings.plan || undefined };
   }
 
   apply(event: RunEvent) {
@@ -158,6 +156,14 @@ export class LiveSession implements SessionView {
   setMode = (mode: Mode) => this.#inTurn(() => this.#setMode(mode));
   cycleMode = () => this.#inTurn(() => this.#setMode(NEXT_MODE[this.mode]));
 
+  shareFlags() {
+    const { permission, addDirs } = this.#grants;
+    return this.configure({
+      permission: permission === "full" ? undefined : permission,
+      addDirs: addDirs && [...this.#settings.addDirs, ...addDirs],
+    });
+  }
+
   refreshSettings = () => this.#inTurn(() => this.#refresh([]));
 
   /** A failure is shown now, and again at each message until the person has put it right. */
@@ -178,7 +184,7 @@ export class LiveSession implements SessionView {
     this.#unstored = {};
     if (model !== undefined) Object.assign(this.#defaults, { model: stored?.model, account });
     if (effort) this.#defaults.effort = effort;
-    if (permission) this.#grants.permission = this.#defaults.permission = undefined;
+    if (permission) this.#grants.permission = undefined;
     if (variant) this.#defaults.variant = undefined;
     await this.#refresh(stored?.notices ?? []);
   }

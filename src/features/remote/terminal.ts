@@ -42,7 +42,7 @@ class RemoteControl {
     const { client, session } = this.context;
     const { sessionId } = session;
     // A flag that could not be stored would not hold for the phone, so this fails with the reason.
-    await session.configure();
+    await session.shareFlags();
     await client.call("remote.start", { sessionId, ...where });
     const on = this.#on ?? { sessionId, status: await client.call("remote.status", { sessionId }) };
     if (!this.#on) {

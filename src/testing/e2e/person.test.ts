@@ -66,3 +66,19 @@ test("sessions.shell meets the host's policy, keeps keys from the model, and lea
     "first",
   ]);
 });
+
+test.each([undefined, "anthropic/claude-opus-5-6"])("sessions.shell needs no key, with the model %p", async (model) => {
+  const env = {
+    ANTHROPIC_API_KEY: undefined,
+    ANTHROPIC_BASE_URL: undefined,
+    OPENAI_API_KEY: undefined,
+    OPENAI_BASE_URL: undefined,
+  };
+  await using app = await startApp({ env, config: { model, providers: {}, models: {} } });
+  const host = startHost(app);
+  const { sessionId } = await host.call("sessions.create", { cwd: app.repo });
+  await expect(host.call("sessions.run", { sessionId, prompt: "Hi." })).rejects.toThrow("invalid_config");
+  const { runId } = await host.call("sessions.shell", { sessionId, command: "echo hello" });
+  expect((await host.call("runs.wait", { runId })).status).toBe("completed");
+  expect(host.of("tool.completed")).toMatchObject([{ text: "hello\n" }]);
+});

@@ -227,11 +227,11 @@ test("a device reaches its own session and seven methods, and nothing else", asy
   expect((await host.call("runs.find", { runId: elsewhere.runId })).status).toBe("waiting_for_approval");
 });
 
-test("a device's run is attended, under the session's settings but never Full Permission, under the host's policy, and is marked", async () => {
+test("a device's run is attended, under the session's settings and the host's policy, and is marked", async () => {
   await using app = await startApp({ script: [call("write", { path: "a.txt", content: "a" }), say("Done.")] });
   const { host, sessionId, pair } = await share(app, { callbacks: { "host.scope": agree, "host.authorize": agree } });
   await host.call("host.register", { policy: true });
-  await host.call("sessions.configure", { sessionId, model: "lab/qwen", permission: "full" });
+  await host.call("sessions.configure", { sessionId, model: "lab/qwen" });
   const device = await pair();
 
   const send = () => device.call("sessions.send", { prompt: "Write it." }, "once");

@@ -140,3 +140,13 @@ describe("with XAGENT_MODEL=lab/A", () => {
     expect(modelsOf(app)).toEqual(["B"]);
   });
 });
+
+test("the terminal's --auto and --add-dir do not widen a script that goes on with its session", async () => {
+  await using app = await startApp({ files: { "../more/a": "" }, script: [say("Answered."), say("Again.")] });
+  {
+    await using terminal = await openTerminal(app, { args: ["--auto", "--add-dir", "../more", "Hello."] });
+    await untilSettled(terminal, "Answered.");
+  }
+  const [{ pins }] = (await app.run(["--continue", "More."])).of("run.started");
+  expect([pins.permission, pins.sandbox.added ?? []]).toEqual(["ask", []]);
+});

@@ -29,13 +29,18 @@ export interface SessionView extends Pick<SessionRecord, "sessionId" | "workingD
   /** What the next run will have, flags included. `model` is null when none is set up. */
   readonly settings: Result<"sessions.settings">;
   readonly mode: Mode;
-  /** For a method that starts a run here. --allow and --full-permission are not stored, so that no other client has them. */
-  readonly runParams: Pick<Params<"sessions.run">, "permission" | "allow"> & { sessionId: string; attended: true };
+  /** For a method that starts a run here. The flags that widen a run are not stored with the session. */
+  readonly runParams: Pick<Params<"sessions.run">, "permission" | "allow" | "addDirs"> & {
+    sessionId: string;
+    attended: true;
+  };
   /** The top-level run that is live, whichever process drives it. */
   readonly liveRunId: string | null;
   readonly lastAnswer: string;
   /** Stores the change, shows the runtime's notices about it, and rereads `settings`. With none it only rereads. */
   configure(change?: SessionSettings): Promise<void>;
+  /** Stores --auto and --add-dir too, so that another client's runs have them. Never --allow or --full-permission. */
+  shareFlags(): Promise<void>;
   setMode(mode: Mode): Promise<void>;
   /** Starts a run, or steers the live one. `files` are attached. */
   send(prompt: string, files?: string[]): Promise<void>;
