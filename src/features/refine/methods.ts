@@ -5,10 +5,16 @@ import { XagentError } from "../../protocol/errors.ts";
 import { variantRefOf } from "../../protocol/run-config.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import type { Services } from "../../runtime/services.ts";
-import { cancelMethod, listMethod, progressMethod } from "../eval/index.ts";
-import { startExperiment } from "../eval/trials/experiment.ts";
-import { experimentRecords } from "../eval/trials/records.ts";
-import { ExperimentId, ExperimentRecord, Forecast } from "../eval/trials/schemas.ts";
+import {
+  cancelMethod,
+  ExperimentId,
+  ExperimentRecord,
+  experimentRecords,
+  Forecast,
+  listMethod,
+  progressMethod,
+  startExperiment,
+} from "../eval/index.ts";
 import { assertPluginsTrusted, diffVariants, moveHead, variantTable } from "../variants/index.ts";
 import { addToLibrary, filesOf, pinOf, type StepResult, type VariantVersion } from "./evidence.ts";
 import { prepareRefinement } from "./prepare.ts";
