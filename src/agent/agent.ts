@@ -60,6 +60,8 @@ export interface AgentHooks {
 export interface AgentOptions {
   config: RunConfig;
   model: Model;
+  /** Opens the next model to try when this one is overloaded or limited, if there is one. */
+  openFallback(): Promise<Model | undefined>;
   tools: AgentTool[];
   /** Whether a tool of that name exists, although this run was not given it. */
   isWithheld(tool: string): boolean;
@@ -78,7 +80,7 @@ export interface AgentOptions {
 
 export class Agent {
   readonly config: RunConfig;
-  readonly model: Model;
+  readonly openFallback: AgentOptions["openFallback"];
   readonly tools: AgentTool[];
   readonly isWithheld: AgentOptions["isWithheld"];
   readonly request: string;
@@ -98,6 +100,8 @@ export class Agent {
   /** The calls that have started and have no result yet. */
   readonly runningCalls = new Set<string>();
 
+  /** A fallback may take its place. */
+  model: Model;
   window: WindowShares;
   /** The text of the latest reply. */
   text = "";
@@ -107,6 +111,7 @@ export class Agent {
   /** After a summary has failed, the step at which to try again. */
   compactAgainAt = 0;
   cutRepliesInARow = 0;
+  unusableRepliesInARow = 0;
   /** Why `signal` aborted. */
   stoppedBy: Ending | undefined;
 
@@ -116,6 +121,7 @@ export class Agent {
   constructor(options: AgentOptions) {
     this.config = options.config;
     this.model = options.model;
+    this.openFallback = options.openFallback;
     this.tools = options.tools;
     this.isWithheld = options.isWithheld;
     this.request = options.request;

@@ -9,7 +9,9 @@ import type { AgentTool } from "./tool.ts";
 /** A call's arguments as a value, or as the text that they came in when that is not a JSON object. */
 export function readArguments(json: string): { args: unknown; problem?: string } {
   try {
-    const args: unknown = json.trim() ? JSON.parse(json) : {};
+    const value: unknown = json.trim() ? JSON.parse(json) : {};
+    // Some servers encode the arguments twice.
+    const args: unknown = typeof value === "string" && /^\s*\{/.test(value) ? JSON.parse(value) : value;
     if (typeof args !== "object" || args === null || Array.isArray(args)) throw new Error("not an object");
     const tooLarge = whyTooLarge(args);
     if (tooLarge) throw new Error(tooLarge);
@@ -24,18 +26,37 @@ export function readArguments(json: string): { args: unknown; problem?: string }
 
 /** Throws a message that tells the model what to correct. */
 export function checkArguments(tool: AgentTool, args: unknown): unknown {
-  const unknown = unknownArguments(tool.input, args, []).take(MAX_NAMED).toArray();
-  const parsed = parseLeniently(tool, args);
+  const { given, parsed } = parseLeniently(tool, args);
+  const unknown = unknownArguments(tool.input, given, []).take(MAX_NAMED).toArray();
   if (parsed.success && unknown.length === 0) return parsed.data;
   const problems = [...(parsed.error ? [describeIssues(parsed.error)] : []), ...unknown];
   throw new Error(`Invalid arguments for ${tool.name}: ${problems.join("; ")}. Correct them and call again.`);
 }
 
+/** Takes what has one clear meaning. Models write null for an argument that they leave out, and quote numbers and lists. */
 function parseLeniently({ input }: AgentTool, args: unknown) {
-  const parsed = input.safeParse(args);
-  if (parsed.success) return parsed;
-  // Models write null for an optional argument that they mean to leave out.
-  return input.safeParse(Object.fromEntries(Object.entries(args ?? {}).filter(([, value]) => value !== null)));
+  const given = structuredClone(args);
+  let parsed = input.safeParse(given);
+  // A list that was quoted may hold a number that is.
+  for (let round = 0; round < 3 && parsed.error; round++) {
+    if (!parsed.error.issues.map((issue) => correct(given, issue)).includes(true)) break;
+    parsed = input.safeParse(given);
+  }
+  return { given, parsed };
+}
+
+function correct(args: unknown, issue: z.core.$ZodIssue): boolean {
+  const key = issue.path.at(-1);
+  const holder = Object(issue.path.slice(0, -1).reduce((value, step) => Reflect.get(Object(value), step), args));
+  const value: unknown = key === undefined ? undefined : Reflect.get(holder, key);
+  if (typeof key === "string" && value === null) return Reflect.deleteProperty(holder, key);
+  if (key === undefined || typeof value !== "string" || issue.code !== "invalid_type") return false;
+  try {
+    const meant: unknown = JSON.parse(/^(True|False)$/.test(value) ? value.toLowerCase() : value);
+    return meant !== null && !whyTooLarge(meant) && Reflect.set(holder, key, meant);
+  } catch {
+    return false;
+  }
 }
 
 const MAX_NAMED = 5;

@@ -104,7 +104,7 @@ async function execute(agent: Agent, tool: AgentTool, call: ValidCall, store: (o
     if (agent.signal.aborted) return live.end();
     output = { text: messageOf(error), isError: true };
   }
-  agent.workLog.noteCall(call.effect, output);
+  agent.workLog.noteCall(call, output);
   agent.log.transaction(() => {
     live.end();
     store(output);

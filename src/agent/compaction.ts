@@ -12,6 +12,12 @@ import { charsFor, entryTokens, prefixTokens, shareWindow, tokensIn, type Window
 import { requestWithRetries } from "./retry.ts";
 
 const STEPS_BETWEEN_TRIES = 3;
+/** In a row, with only repeated calls between them. */
+const MAX_IDLE_COMPACTIONS = 3;
+const MAX_IMAGES = 10;
+/** Of base64. Anthropic refuses a request of over 32 MB. */
+const MAX_IMAGE_CHARS = 12_000_000;
+const KEPT_IMAGES = 2;
 
 type Trigger = EventBody<"compaction">["trigger"];
 
@@ -49,6 +55,10 @@ export async function compact(agent: Agent, trigger: Trigger, focus?: string): P
   agent.signal.throwIfAborted();
   agent.budget.compactions++;
   agent.sectionsAreStale = true;
+  if (agent.workLog.noteCompaction() >= MAX_IDLE_COMPACTIONS) {
+    const reason = `The model only repeats earlier calls between compactions: what it needs does not fit its window of ${window.contextWindow} tokens. Use a larger window, or split the task.`;
+    agent.stop({ code: "unfinished", reason });
+  }
   return true;
 }
 
@@ -79,6 +89,25 @@ export async function compactIfNearlyFull(agent: Agent) {
   }
 }
 
+/** Every request uploads every image again. Old ones go in batches, since each change of the history misses the cache. */
+export function dropOldImages({ transcript, log }: Agent) {
+  const { entries } = transcript;
+  const request = entries.findLast(({ kind }) => kind === "request");
+  const images = entries.flatMap((entry) =>
+    entry === request ? [] : imagesIn(entry).map(({ data }) => ({ id: entry.id, data })),
+  );
+  const chars = images.reduce((sum, { data }) => sum + data.length, 0);
+  if (images.length <= MAX_IMAGES && chars <= MAX_IMAGE_CHARS) return;
+  // Never one that the model has not seen yet.
+  const lastReply = entries.findLast(({ kind }) => kind === "reply")?.id ?? 0;
+  const imagesFrom = Math.min(lastReply, images.at(-KEPT_IMAGES)?.id ?? 0);
+  const dropped = images.filter(({ id }) => id < imagesFrom);
+  if (dropped.length >= KEPT_IMAGES) log.transaction(() => transcript.restatePrefix({ imagesFrom }));
+}
+
+const imagesIn = (entry: Entry) =>
+  entry.kind === "result" ? entry.images : "parts" in entry ? entry.parts.filter((part) => part.type === "image") : [];
+
 /** The provider has said that the request does not fit. Throws if that cannot be helped. */
 export async function compactAfterOverflow(agent: Agent, overflow: ProviderError) {
   const named = overflow.details.contextWindow;
@@ -97,7 +126,7 @@ const MIN_PIECE_TOKENS = 300;
 
 /** Summarises a record of any length, in as many pieces as it takes. Each summary is handed on to the next piece. */
 async function summarise(agent: Agent, earlier: string | undefined, record: string[], focus?: string) {
-  const { compactAt, summaryTokens, maxOutput } = agent.window;
+  const { compactAt, summaryTokens } = agent.window;
   const fixed = prefixTokens(SUMMARY_PREFIX) + tokensIn(focus ?? "") + 200;
   const summaryChars = 2 * charsFor(summaryTokens);
   let pieceTokens = Math.max(MIN_PIECE_TOKENS, compactAt - fixed - 2 * summaryTokens);
@@ -114,7 +143,7 @@ async function summarise(agent: Agent, earlier: string | undefined, record: stri
       const reply = await requestWithRetries(agent, () => ({
         prefix: SUMMARY_PREFIX,
         messages,
-        maxOutput,
+        maxOutput: agent.window.maxOutput,
         cacheKey: null,
       }));
       agent.charge(reply.usage, null);

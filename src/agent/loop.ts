@@ -1,15 +1,18 @@
 /** The agent's loop. Read this first. */
+
 import { callsOf } from "../protocol/conversation.ts";
 import type { Refusal } from "../protocol/records.ts";
 import { ProviderError, type Reply } from "../providers/model.ts";
 import type { Agent, StopVerdict } from "./agent.ts";
 import { type Ending, FINISHED } from "./budget.ts";
 import { refuseCall, runCalls } from "./calls.ts";
-import { compactIfNearlyFull } from "./compaction.ts";
+import { compactIfNearlyFull, dropOldImages } from "./compaction.ts";
 import { REPLY_CUT, REPLY_PAUSED } from "./prompt/notes.ts";
 import { askModel } from "./request.ts";
+import { faultOfReply } from "./unusable-reply.ts";
 
 const MAX_CUT_REPLIES = 3;
+const MAX_REMINDERS = 2;
 
 /** Returns when the run has ended. If it throws, or `agent.signal` aborts, the caller ends the run with that cause. */
 export async function loop(agent: Agent) {
@@ -23,21 +26,21 @@ export async function loop(agent: Agent) {
 
 /** One request, and whatever its reply calls for. Returns an ending if the model is done. */
 async function step(agent: Agent): Promise<Ending | undefined> {
+  dropOldImages(agent);
   await compactIfNearlyFull(agent);
   agent.hooks.beforeRequest();
   const reply = await askModel(agent);
   const calls = callsOf(reply.blocks);
   if (calls.length === 0) return checkStop(agent, reply);
+  agent.unusableRepliesInARow = 0;
   await runCalls(agent, calls);
   return undefined;
 }
 
-/** The model has stopped calling tools. A waiting message, a cut reply or a hook may send it back to work. */
+/** The model has stopped calling tools. A waiting message, a faulty reply or a hook may send it back to work. */
 async function checkStop(agent: Agent, reply: Reply): Promise<Ending | undefined> {
   if (!agent.inbox.isEmpty()) return undefined;
-  const isOutOfBudget = !!agent.budget.spent(agent.clock.workedMs);
-  const verdict =
-    reply.stop === "end" ? await agent.hooks.beforeStop({ text: agent.text, isOutOfBudget }) : afterCut(agent, reply);
+  const verdict = reply.stop === "end" ? await judgeAnswer(agent) : afterCut(agent, reply);
   if (!verdict) return FINISHED;
   if ("end" in verdict) return verdict.end;
   agent.log.transaction(() => {
@@ -47,9 +50,19 @@ async function checkStop(agent: Agent, reply: Reply): Promise<Ending | undefined
   return undefined;
 }
 
+async function judgeAnswer(agent: Agent): Promise<StopVerdict | undefined> {
+  const { text, config } = agent;
+  const fault = faultOfReply(text, config.tools, !!config.outputSchema);
+  agent.unusableRepliesInARow = fault ? agent.unusableRepliesInARow + 1 : 0;
+  if (!fault) return agent.hooks.beforeStop({ text, isOutOfBudget: !!agent.budget.spent(agent.clock.workedMs) });
+  if (agent.unusableRepliesInARow > MAX_REMINDERS) return { end: { code: "invalid_output", reason: fault.reason } };
+  agent.notice("warning", "reply_unusable", fault.notice);
+  return { remind: fault.reminder };
+}
+
 function afterCut(agent: Agent, { stop }: Reply): StopVerdict {
   if (agent.cutRepliesInARow <= MAX_CUT_REPLIES) return { remind: stop === "cut" ? REPLY_CUT : REPLY_PAUSED };
-  const setting = `models["${agent.config.model}"].maxOutput`;
+  const setting = `models["${agent.model.ref}"].maxOutput`;
   const reason = `The model's replies keep being cut short. Lower the effort, or raise ${setting}.`;
   return { end: { code: "unfinished", reason } };
 }

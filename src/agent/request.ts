@@ -33,7 +33,7 @@ function nextRequest(agent: Agent) {
 
 async function repair(agent: Agent, error: ProviderError) {
   if (error.details.staleReasoning && hasReasoning(agent)) {
-    agent.log.transaction(() => agent.transcript.dropReasoning());
+    agent.log.transaction(() => agent.transcript.restatePrefix());
     agent.notice(
       "info",
       "reasoning_dropped",

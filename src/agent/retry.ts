@@ -3,12 +3,15 @@
 import { sleep } from "../lib/wait.ts";
 import { type ModelRequest, ProviderError, type Reply } from "../providers/model.ts";
 import type { Agent } from "./agent.ts";
+import { prefixKey } from "./prompt/prefix.ts";
+import { shareWindow } from "./prompt/window.ts";
 import type { ReplyStream } from "./stream.ts";
 
 type Request = Pick<ModelRequest, "prefix" | "messages" | "maxOutput" | "cacheKey">;
 
 const MAX_BACKOFF_MS = 30_000;
 const MAX_RETRY_AFTER_MS = 600_000;
+const MAX_WAIT_BEFORE_FALLBACK_MS = 10_000;
 
 /** A wrong address should fail in seconds, while a run with work behind it should outlast a two-minute outage. */
 function maxAttempts(agent: Agent, error: ProviderError): number {
@@ -27,6 +30,12 @@ export async function requestWithRetries(agent: Agent, request: () => Request, s
       if (!(error instanceof ProviderError)) throw error;
       const { retryable, retryAfterMs, usage } = error.details;
       agent.charge(usage, null);
+      // One quick retry first, since a switch loses the prompt cache and the model's reasoning.
+      const isWorthWaiting = retryable && attempt === 1 && (retryAfterMs ?? 0) <= MAX_WAIT_BEFORE_FALLBACK_MS;
+      if (isBusy(error) && !isWorthWaiting && (await fallBack(agent, error, discardedMessageIds))) {
+        attempt = 0;
+        continue;
+      }
       if (!retryable) throw error;
 
       const attempts = maxAttempts(agent, error);
@@ -42,6 +51,25 @@ export async function requestWithRetries(agent: Agent, request: () => Request, s
       await sleep(waitMs, agent.signal);
     }
   }
+}
+
+const isBusy = ({ code, details }: ProviderError) => code === "provider_rate_limit" || !!details.isOverloaded;
+
+/** The rest of the run goes to the next model. As at any change of model, the earlier reasoning is left behind. */
+async function fallBack(agent: Agent, { message }: ProviderError, discardedMessageIds: string[]): Promise<boolean> {
+  const from = agent.model.ref;
+  const model = await agent.openFallback();
+  if (!model) return false;
+  agent.model = model;
+  agent.window = shareWindow(model.contextWindow, model.maxOutput);
+  agent.log.transaction(() => {
+    const key = prefixKey({ ...agent.config, model: model.ref, account: model.account }, agent.tools);
+    agent.transcript.restatePrefix({ key });
+    agent.emit({ type: "model.changed", from, to: model.ref, reason: message });
+    const text = `Going on with ${model.ref} in place of ${from}. ${message}`;
+    agent.emit({ type: "notice", level: "warning", code: "model_fallback", text, discardedMessageIds });
+  });
+  return true;
 }
 
 async function attemptOnce(agent: Agent, request: Request, shown: ReplyStream | undefined): Promise<Reply> {
@@ -68,7 +96,7 @@ async function attemptOnce(agent: Agent, request: Request, shown: ReplyStream | 
     return await agent.model.stream({
       ...request,
       effort: agent.config.effort,
-      fastMode: agent.config.fastMode,
+      fastMode: agent.config.fastMode && !agent.model.whyNoFastMode,
       signal: abort.signal,
       onDelta(kind, text) {
         beforeFirstToken[Symbol.dispose]();

@@ -12,7 +12,7 @@ import {
   type ToolResult,
   textPart,
 } from "../protocol/conversation.ts";
-import { fromHarness, summaryNote } from "./prompt/notes.ts";
+import { fromHarness, OLD_IMAGE, summaryNote } from "./prompt/notes.ts";
 import { entryTokens, prefixTokens, tokensIn } from "./prompt/window.ts";
 
 /** What every provider accepts as a call's id or a tool's name. */
@@ -42,7 +42,6 @@ export class Transcript {
   /** That count, plus an estimate of what has been added since. */
   tokens = 0;
 
-  #prefixKey = "";
   /** Held here alone, so it is never stored and is gone with the run. */
   #checkpoint: string | undefined;
   #callIds = new Set<string>();
@@ -51,8 +50,8 @@ export class Transcript {
 
   /** Reads the branch. Its stored prefix stays in use for as long as `key` is the same. */
   open(key: string, compile: () => Prefix) {
-    this.#prefixKey = key;
-    if (this.log.latestPrefix()?.key !== key) this.log.append({ kind: "prefix", key, ...compile() });
+    const stored = this.log.latestPrefix();
+    if (stored?.key !== key) this.log.append({ kind: "prefix", key, imagesFrom: stored?.imagesFrom, ...compile() });
     this.load();
   }
 
@@ -91,9 +90,10 @@ export class Transcript {
     return this.#checkpoint !== undefined;
   }
 
-  /** Stops replaying all reasoning so far, for good, by stating the prefix anew. */
-  dropReasoning() {
-    this.log.append({ kind: "prefix", key: this.#prefixKey, ...this.prefix });
+  /** Stores the prefix again. No reasoning so far is replayed after that, and what came before may be sent differently. */
+  restatePrefix(change: { key?: string; imagesFrom?: number } = {}) {
+    const { key = "", imagesFrom } = this.log.latestPrefix() ?? {};
+    this.log.append({ kind: "prefix", key, imagesFrom, ...this.prefix, ...change });
     this.load();
   }
 
@@ -118,7 +118,10 @@ export class Transcript {
     const rewrittenAt = Math.max(prefix?.id ?? 0, compaction?.id ?? 0);
     // What that run went on to produce came after its context checkpoint, which ended with it.
     const compactedRun = compaction?.runId === this.log.runId ? undefined : compaction?.runId;
-    for (const entry of entries) {
+    const lastRequest = entries.findLast(({ kind, id }) => kind === "request" && id < (prefix?.id ?? 0));
+    for (const stored of entries) {
+      // What the person attached to their request may be the very thing to build, and no tool can fetch it again.
+      const entry = stored.id < (prefix?.imagesFrom ?? 0) && stored !== lastRequest ? withoutImages(stored) : stored;
       if (entry.kind === "sections" && compaction && entry.id < compaction.id) continue;
       this.#add(entry, entry.id > rewrittenAt && entry.runId !== compactedRun);
     }
@@ -171,6 +174,13 @@ function sinceCompaction(newestFirst: Iterable<StoredEntry>) {
     if (compaction && (compaction.keptFrom ?? compaction.id) === entry.id) break;
   }
   return { compaction, entries: entries.reverse() };
+}
+
+function withoutImages(entry: StoredEntry): StoredEntry {
+  if (entry.kind === "result" && entry.images.length > 0)
+    return { ...entry, text: `${entry.text}\n${OLD_IMAGE}`, images: [] };
+  if (entry.kind !== "request" && entry.kind !== "steering") return entry;
+  return { ...entry, parts: entry.parts.map((part) => (part.type === "image" ? textPart(OLD_IMAGE) : part)) };
 }
 
 const withoutReasoning = (blocks: Block[]): Block[] =>

@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import { isWithin } from "../lib/paths.ts";
 import { cutEnd, cutMiddle } from "../lib/text.ts";
 import type { EventBody } from "../protocol/events.ts";
-import type { Effect, ToolOutput } from "./tool.ts";
+import { isChange, type ToolOutput, type ValidCall } from "./tool.ts";
 
 const MAX_FILES = 100;
 const MAX_COMMANDS = 10;
@@ -10,6 +10,9 @@ const MAX_COMMANDS = 10;
 /** What a run was seen to do, so that its checkpoint does not rest on the model's word. */
 export class WorkLog {
   lastTool: string | null = null;
+  /** Of each call, with its result if it only read: a file that has changed is news. */
+  readonly #calls = new Set<number | bigint>();
+  #idleCompactions = -1;
   readonly #files = new Set<string>();
   #commands: EventBody<"checkpoint">["commands"] = [];
 
@@ -19,7 +22,10 @@ export class WorkLog {
     private readonly redact: (text: string) => string,
   ) {}
 
-  noteCall(effect: Effect, output: ToolOutput) {
+  noteCall({ tool, input, effect }: ValidCall, output: ToolOutput) {
+    const hash = Bun.hash(JSON.stringify([tool, input, isChange(effect) || output.text]));
+    if ((effect.kind !== "own" || output.isWork) && !this.#calls.has(hash)) this.#idleCompactions = -1;
+    this.#calls.add(hash);
     if (effect.command !== undefined) {
       const outcome = output.outcome ?? (output.isError ? "failed" : "succeeded");
       const command = cutEnd(this.redact(effect.command), 300);
@@ -28,6 +34,11 @@ export class WorkLog {
     for (const path of output.isError ? [] : (effect.writes ?? [])) {
       this.noteFile(isWithin(path, this.root) ? relative(this.root, path) : path);
     }
+  }
+
+  /** Returns how many compactions in a row have had no new call before them. */
+  noteCompaction(): number {
+    return ++this.#idleCompactions;
   }
 
   /** `path` is from the root, if it is in the workspace. */

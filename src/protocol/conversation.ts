@@ -79,7 +79,8 @@ export type Entry =
   | { kind: "sections"; text: string; told: Record<string, string> }
   /** Stands for everything before the entry `keptFrom`, or before itself when that is null. */
   | { kind: "compaction"; summary: string; keptFrom: number | null }
-  | ({ kind: "prefix"; key: string } & Prefix)
+  /** The images of entries before `imagesFrom` are no longer sent. */
+  | ({ kind: "prefix"; key: string; imagesFrom?: number | undefined } & Prefix)
   | {
       kind: "settings";
       settings: SessionSettings;

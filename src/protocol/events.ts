@@ -69,6 +69,7 @@ export const EVENTS = {
     toolCalls: number,
     toolCallLimit: number,
   }),
+  "model.changed": z.object({ from: text, to: text, reason: text }),
   "fast_mode.disabled": z.object({ reason: text }),
   notice: z.object({
     level: z.enum(["info", "warning"]),

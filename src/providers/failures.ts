@@ -93,6 +93,7 @@ export function serviceFailure(failure: ServiceError, endpoint: Endpoint, fastMo
     return fail("provider_unreachable", aboutProxy || "Try again later, or use another model.", {
       ...later,
       retryable,
+      isOverloaded: true,
       aboutImage,
     });
   }

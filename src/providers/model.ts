@@ -51,6 +51,8 @@ interface ErrorDetails {
   /** The same request may succeed later. */
   retryable?: boolean;
   retryAfterMs?: number | undefined;
+  /** The service answered, but cannot serve this model now. */
+  isOverloaded?: boolean;
   /** The service would not take the replayed reasoning, and may take the request without it. */
   staleReasoning?: boolean;
   /** The service's words, if they speak of an image: it may take the request without any. */

@@ -21,6 +21,7 @@ const hostRules = z.array(z.string().trim().refine(exactRule, `must be ${RULE_FO
 
 const CORE_KEYS = {
   model: ModelRef.optional(),
+  fallbackModels: z.array(ModelRef).max(10).default([]),
   effort: Effort.optional(),
   // Like the two above, it is the default of a setting that every session has.
   variant: z.string().optional(),

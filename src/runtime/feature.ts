@@ -106,6 +106,8 @@ export interface Run {
 
   /** All that the person has asked of this run. */
   asked(): string;
+  /** Whether a summary has taken the place of that call's result. */
+  wasSummarised(callId: string): boolean;
   emit(event: EventBody): void;
   /** Tells the person. */
   notice(level: Notice["level"], code: string, text: string): void;

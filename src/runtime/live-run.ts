@@ -19,6 +19,7 @@ import type { RunConfig } from "../protocol/run-config.ts";
 import type { Model } from "../providers/model.ts";
 import { reserveDiskSpace } from "../store/store.ts";
 import { storedApprovals } from "./approvals.ts";
+import { fallbacksOf } from "./fallback.ts";
 import type { ChildRequest, Run, RunHooks, RunResult } from "./feature.ts";
 import { agentHooks, bindTool } from "./hooks.ts";
 import type { HostExtras } from "./method.ts";
@@ -57,7 +58,7 @@ interface RunSetup {
   transcriptId?: string;
   slice?: number;
   sharedCost?: SharedCost;
-  window?: WindowShares;
+  window?: WindowShares | undefined;
 }
 
 export class LiveRun implements Run {
@@ -118,6 +119,7 @@ export class LiveRun implements Run {
     this.agent = new Agent({
       config,
       model,
+      openFallback: fallbacksOf(this),
       tools: setup.tools.map((tool) => bindTool(tool, this)),
       isWithheld: (name) => otherTools().some((tool) => tool.name === name),
       request: "request" in task ? task.request : "",
@@ -260,7 +262,8 @@ export class LiveRun implements Run {
       notices: [],
       slice: this.slice + 1,
       sharedCost: this.sharedCost,
-      window: this.window,
+      // The next slice tries the first model again.
+      window: agent.model === this.model ? this.window : undefined,
     });
   }
 
@@ -325,6 +328,10 @@ export class LiveRun implements Run {
     return this.agent.gate;
   }
 
+  readonly wasSummarised: Run["wasSummarised"] = (callId) => {
+    const { summary, entries } = this.agent.transcript;
+    return summary !== undefined && !entries.some((entry) => entry.kind === "result" && entry.callId === callId);
+  };
   readonly asked: Run["asked"] = () => this.agent.asked();
   readonly emit: Run["emit"] = (event) => this.agent.emit(event);
   readonly notice: Run["notice"] = (level, code, text) => this.agent.notice(level, code, text);

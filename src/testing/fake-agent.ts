@@ -68,6 +68,7 @@ export function fakeAgent({ turns, tools = [], contextWindow = 200_000, ...optio
         return typeof turn === "function" ? turn(request) : turn;
       },
     },
+    openFallback: async () => undefined,
     tools,
     isWithheld: () => false,
     request: "Go.",

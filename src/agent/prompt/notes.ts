@@ -38,6 +38,8 @@ export const REPLY_CUT =
 
 export const MESSAGE_WITHHELD = "The person sent a message that a hook refused. Go on without it.";
 
+export const OLD_IMAGE = "[An older image was left out here to save room.]";
+
 export const REPLY_PAUSED = "Go on.";
 
 export const joinRequests = (request: string, added: string[]) => [request, ...added].join("\n\nThen they added:\n");

@@ -1,9 +1,9 @@
-/** The prompt's sections on skills: the list of them, and those that a request requires. */
+/** The prompt's sections on skills: the list of them, those that a summary replaced, and those that a request requires. */
 
 import type { Section } from "../../agent/prompt/sections.ts";
 import { cutEnd } from "../../lib/text.ts";
 import type { Run, RunHooks } from "../../runtime/feature.ts";
-import type { LoadedSkill } from "./files.ts";
+import { type LoadedSkill, skillText } from "./files.ts";
 import { SkillLibrary } from "./library.ts";
 
 const MAX_LIST_CHARS = 12_000;
@@ -25,7 +25,9 @@ export function attachSkills(run: Run): RunHooks {
   }
   return {
     sections() {
-      const sections = tools.includes("skill") ? listSection(library(), run.window.instructionChars) : [];
+      const sections = tools.includes("skill")
+        ? [...listSection(library(), run.window.instructionChars), ...summarisedSections(run, library())]
+        : [];
       const asked = run.asked();
       if (requiredSkills.length === 0 && !/\$|\/skill:/i.test(asked)) return sections;
       // Few requests name a skill, and a section cannot wait for an `import()`.
@@ -33,6 +35,24 @@ export function attachSkills(run: Run): RunHooks {
       return [...sections, ...requiredSection(run, asked, library(), warnOnce)];
     },
   };
+}
+
+/** Before a skill's name, among a conversation's values. The value is the call that last loaded it. */
+export const LOADED_BY = "skill:";
+
+/** A summary would keep only the gist of a skill, so the skills that it replaced are sent again. */
+function summarisedSections(run: Run, library: SkillLibrary): Section[] {
+  const skills = run.services.store.sessions
+    .values(run.transcriptId, LOADED_BY)
+    .flatMap(({ key, value }) => (run.wasSummarised(value) && library.get(key.slice(LOADED_BY.length))) || []);
+  const budget = Math.floor(run.window.instructionChars / skills.length);
+  const lead = "You loaded this earlier. ";
+  return skills.map((skill) => ({
+    id: LOADED_BY + skill.name,
+    order: 740,
+    budget,
+    text: lead + skillText(skill, budget - lead.length),
+  }));
 }
 
 function listSection(library: SkillLibrary, instructionChars: number): Section[] {

@@ -1,0 +1,33 @@
+/** `fallbackModels`: the models that take over, in order, when a run's own is overloaded or limited. */
+
+import { messageOf } from "../lib/errors.ts";
+import { splitRef } from "../providers/built-in.ts";
+import type { Model } from "../providers/model.ts";
+import { openModel } from "../providers/open-model.ts";
+import type { Run } from "./feature.ts";
+import { checkCostLimit } from "./run-config.ts";
+
+/** Each call gives the next one that can be used. */
+export function fallbacksOf(run: Run): () => Promise<Model | undefined> {
+  const { services, config } = run;
+  const tried = new Set([config.model]);
+  return async () => {
+    // An evaluation measures one model, and xagent's other runs of its own can wait.
+    if (config.kind !== "main") return undefined;
+    const userConfig = services.userConfig();
+    for (const ref of userConfig.fallbackModels.filter((ref) => !tried.has(ref))) {
+      tried.add(ref);
+      const isSameProvider = splitRef(ref).provider === splitRef(config.model).provider;
+      const account = (isSameProvider && config.account) || undefined;
+      try {
+        const choice = { model: ref, account, workingDirectory: config.workingDirectory };
+        const model = await openModel(choice, userConfig, services);
+        checkCostLimit({ ...config, fastMode: config.fastMode && !model.whyNoFastMode }, model);
+        return model;
+      } catch (error) {
+        run.notice("warning", "fallback_skipped", `${ref} cannot take over. ${messageOf(error)}`);
+      }
+    }
+    return undefined;
+  };
+}
