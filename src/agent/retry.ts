@@ -104,7 +104,7 @@ async function attemptOnce(agent: Agent, request: Request, shown: ReplyStream | 
         giveUpAfter("streamIdleSeconds");
         if (kind !== "progress") shown?.push(kind, text);
       },
-      onImagesRefused: (reason) => agent.notice("warning", "images_dropped", `Going on without the images. ${reason}`),
+      onNotice: (code, text) => agent.notice("warning", code, text),
     });
   } catch (error) {
     throw silence ?? error;

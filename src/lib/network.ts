@@ -24,6 +24,14 @@ export function isExempt({ hostname, port, protocol }: URL, env: Env = process.e
   );
 }
 
+/** As `URL` spells them. A connection to the unspecified address, which OLLAMA_HOST often holds, is local too. */
+const LOOPBACK = /^((.+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[::(1|ffff:7f\w\w:\w+)?\])$/;
+
+export const isLoopback = (url: string | URL) => LOOPBACK.test(URL.parse(String(url))?.hostname ?? "");
+
+/** Options for `fetch`. A proxy would be sent the request, and would then look for the server on its own machine. */
+export const directIfLoopback = (url: string | URL) => (isLoopback(url) ? ({ proxy: false } as const) : {});
+
 /** Empty if no proxy is on the way. The variable's value is never quoted, since it may hold a password. */
 export function proxyAdvice(address: string | URL): string {
   const url = new URL(address);
@@ -47,10 +55,10 @@ export const needsSetting = (error: unknown) =>
   );
 
 /** The next step after a request got no response. Empty if no variable has a bearing. */
-export const connectionAdvice = (error: unknown, url: string | URL): string =>
+export const connectionAdvice = (error: unknown, url: string | URL, aboutProxy = proxyAdvice(url)): string =>
   withCauses(error).some(isUntrusted)
     ? "Its certificate is not trusted. If your organisation signed it, set NODE_EXTRA_CA_CERTS to a PEM file that holds the authority's certificate."
-    : proxyAdvice(url);
+    : aboutProxy;
 
 /** All of a stream, or undefined as soon as it has given more than `maxBytes`. */
 export async function readAtMost(

@@ -10,21 +10,24 @@ import type {
 import * as z from "zod";
 import { type Block, type Message, type Part, type ToolResult, textPart } from "../protocol/conversation.ts";
 import type { Effort } from "../protocol/run-config.ts";
+import { isAdjusted } from "./adjustments.ts";
 import {
   type Bill,
   CLIENT_OPTIONS,
   count,
-  effortFor,
   exchange,
   type Incoming,
+  imagesAsParts,
   maybeText,
   NO_KEY,
   type ReadResult,
   requestHeaders,
+  unknownFields,
 } from "./exchange.ts";
 import { brokenReply, modelRefusal } from "./failures.ts";
-import { type Adapter, type Endpoint, type ModelRequest, ProviderError, type Reply } from "./model.ts";
+import type { Adapter, Endpoint, ModelRequest } from "./model.ts";
 import { argumentsObject } from "./request-body.ts";
+import { stopOf } from "./stop-reason.ts";
 
 type RequestSettings = Omit<MessageCreateParamsStreaming, "messages">;
 
@@ -65,7 +68,9 @@ export const adapter: Adapter = (endpoint) => {
   const isGateway = URL.parse(endpoint.baseUrl)?.hostname !== "api.anthropic.com";
   const headers = { ...requestHeaders(endpoint.apiKey), "x-api-key": isGateway ? endpoint.apiKey : undefined };
 
-  const stream = exchange(endpoint, {
+  const cacheMark = () => (isAdjusted(endpoint, "cacheMarks") ? undefined : CACHE_MARK);
+
+  return exchange(endpoint, {
     layout: ({ system, tools }) => ({
       list: "messages",
       fields: {
@@ -79,10 +84,11 @@ export const adapter: Adapter = (endpoint) => {
             }))
           : undefined,
         // Its own mark lets other sessions, and this one after a compaction, reuse the prefix.
-        system: system ? [{ type: "text", text: system, cache_control: CACHE_MARK }] : undefined,
+        system: system ? [{ type: "text", text: system, cache_control: cacheMark() }] : undefined,
       },
     }),
-    encode: (message) => [encodeMessage(message)],
+    arrange: (request) => (cacheMark() ? withCacheMarks(endpoint, request) : request.messages),
+    encode: (message) => [encodeMessage(endpoint, message)],
     settings: (request) => settings(endpoint, request),
     send: (body, { signal, fastMode }) => {
       const beta = (fastMode && endpoint.fastModeBeta) || undefined;
@@ -95,7 +101,6 @@ export const adapter: Adapter = (endpoint) => {
     },
     read: readReply,
   });
-  return (request) => stream({ ...request, messages: keepCacheInReach(request.messages) });
 };
 
 function settings(endpoint: Endpoint, { effort, fastMode, maxOutput, cacheKey }: ModelRequest): RequestSettings {
@@ -115,8 +120,7 @@ function budgetThinking(effort: Effort | null, maxOutput: number): Partial<Reque
   return budget_tokens < MIN_THINKING_BUDGET ? {} : { thinking: { type: "enabled", budget_tokens } };
 }
 
-function adaptiveThinking(endpoint: Endpoint, asked: Effort | null): Partial<RequestSettings> {
-  const effort = effortFor(endpoint, asked);
+function adaptiveThinking(endpoint: Endpoint, effort: Effort | null): Partial<RequestSettings> {
   if (effort === "none") return { thinking: { type: "disabled" } };
   // Without `display` the newer models send no thinking text, nor their remarks between calls.
   const thinking = { type: "adaptive", display: "summarized" } as const;
@@ -124,20 +128,30 @@ function adaptiveThinking(endpoint: Endpoint, asked: Effort | null): Partial<Req
   return { thinking, output_config: { effort: effort === "minimal" ? "low" : effort } };
 }
 
-/** After a step with many calls, the place where the last request ended needs a mark of its own to be found. */
-function keepCacheInReach(messages: readonly Message[]): readonly Message[] {
-  const [lastEnd, ...step] = messages.slice(-3);
-  const sizes = step.map((turn) =>
-    turn.role === "user" ? turn.results.length + turn.parts.length : turn.blocks.length,
-  );
-  if (!lastEnd || sizes.length < 2 || sizes.reduce((a, b) => a + b) <= CACHE_REACH_BLOCKS) return messages;
-  const marked = { ...lastEnd, hasCacheMark: true };
-  return messages.with(-3, marked);
+function withCacheMarks(endpoint: Endpoint, { messages, cacheKey }: ModelRequest): readonly Message[] {
+  const places: number[] = [];
+  const blocks = messages
+    .slice(-2)
+    .reduce(
+      (sum, turn) => sum + (turn.role === "user" ? turn.results.length + turn.parts.length : turn.blocks.length),
+      0,
+    );
+  // After a step with many calls, the place where the last request ended needs a mark of its own to be found.
+  if (blocks > CACHE_REACH_BLOCKS) places.push(messages.length - 3);
+  if (cacheKey !== null && isAdjusted(endpoint, "topLevelCacheMark")) places.push(messages.length - 1);
+  return messages.map((message, place) => (places.includes(place) ? { ...message, hasCacheMark: true } : message));
 }
 
-function encodeMessage(message: Message): MessageParam {
-  if (message.role === "assistant") return { role: "assistant", content: message.blocks.flatMap(encodeBlock) };
-  const content = [...message.results.map(encodeResult), ...message.parts.map(encodePart)];
+function encodeMessage(endpoint: Endpoint, message: Message): MessageParam {
+  if (message.role === "assistant") {
+    const extraOf = ({ native }: Block): object => (isAdjusted(endpoint, "unknownFields") ? {} : Object(native?.extra));
+    const content = message.blocks.flatMap((block) => encodeBlock(block).map((own) => ({ ...extraOf(block), ...own })));
+    return { role: "assistant", content };
+  }
+  // A failed result may hold only text, so its images follow the results.
+  const results = message.results.map((result) => (result.isError ? { ...result, images: [] } : result));
+  const parts = [...imagesAsParts(message.results.filter((result) => result.isError)), ...message.parts];
+  const content = [...results.map(encodeResult), ...parts.map(encodePart)];
   const last = content.at(-1);
   if (last && "hasCacheMark" in message) last.cache_control = CACHE_MARK;
   return { role: "user", content };
@@ -185,7 +199,7 @@ const Event = z.object({ type: z.string() });
 const MessageStart = z.object({ message: z.object({ usage: Counts }) });
 const BlockStart = z.object({
   index: z.number(),
-  content_block: z.object({
+  content_block: z.looseObject({
     type: z.string(),
     text: maybeText,
     thinking: maybeText,
@@ -219,8 +233,11 @@ async function readReply({ events, onDelta, bill, endpoint }: Incoming): Promise
       case "content_block_start": {
         const { index, content_block } = BlockStart.parse(event);
         const block = openBlock(content_block);
+        const { type, text, thinking, signature, data, id, name, input, ...rest } = content_block;
+        const extra = unknownFields(rest);
+        if (block && Object.keys(extra).length > 0) block.native = { ...block.native, extra };
         if (block) blocks.set(index, block);
-        inputAtStart = content_block.input;
+        inputAtStart = input;
         extend(block, content_block, onDelta);
         break;
       }
@@ -242,7 +259,7 @@ async function readReply({ events, onDelta, bill, endpoint }: Incoming): Promise
         break;
       }
       case "message_stop":
-        return { blocks: [...blocks.values()], stop: stopOf(ending, endpoint) };
+        return finish([...blocks.values()], ending, endpoint);
     }
   }
   return undefined;
@@ -260,7 +277,8 @@ function extend(block: Block | undefined, delta: z.infer<typeof BlockDelta>["del
   const piece = delta.text ?? delta.thinking ?? delta.partial_json ?? "";
   if (block.type === "call") block.json += piece;
   else block.text += piece;
-  if (delta.signature) block.native = { signature: `${block.native?.signature ?? ""}${delta.signature}` };
+  if (delta.signature)
+    block.native = { ...block.native, signature: `${block.native?.signature ?? ""}${delta.signature}` };
   onDelta(block.type === "call" ? "progress" : block.type, piece);
 }
 
@@ -276,25 +294,12 @@ function charge(bill: Bill, counts: z.infer<typeof Counts>) {
   if (counts.speed) bill.servedFast = counts.speed === "fast";
 }
 
-function stopOf({ stop_reason, stop_details }: z.infer<typeof StopReason>, endpoint: Endpoint): Reply["stop"] {
-  switch (stop_reason) {
-    case "end_turn":
-    case "tool_use":
-    case "stop_sequence":
-      return "end";
-    case "pause_turn":
-      return "paused";
-    case "refusal":
-      throw modelRefusal(stop_details?.explanation ?? stop_details?.category);
-    case "model_context_window_exceeded":
-      throw new ProviderError("context_overflow", `The reply filled the model's window. ${endpoint.advice.overflow}`);
-    case "schema_enforcement_failed":
-      throw brokenReply(endpoint, "was withdrawn for not fitting its schema");
-    case null:
-    case undefined:
-      throw brokenReply(endpoint, "did not say why it stopped");
-    default:
-      // max_tokens, or a reason that is new: either way its calls cannot be trusted to be whole.
-      return "cut";
-  }
+function finish(
+  blocks: Block[],
+  { stop_reason, stop_details }: z.infer<typeof StopReason>,
+  endpoint: Endpoint,
+): ReadResult {
+  if (!stop_reason) throw brokenReply(endpoint, "did not say why it stopped");
+  if (stop_reason === "refusal") throw modelRefusal(stop_details?.explanation ?? stop_details?.category);
+  return { blocks, stop: stopOf([stop_reason], blocks, endpoint) };
 }

@@ -7,11 +7,14 @@ import type {
 } from "openai/resources/responses/responses";
 import * as z from "zod";
 import { type Block, type Message, type Part, textPart } from "../protocol/conversation.ts";
-import { type Bill, count, effortFor, exchange, type Incoming, maybeText, type ReadResult } from "./exchange.ts";
+import type { JsonObject } from "../protocol/run-config.ts";
+import { isAdjusted } from "./adjustments.ts";
+import { type Bill, count, exchange, type Incoming, maybeText, type ReadResult, unknownFields } from "./exchange.ts";
 import { modelRefusal, serviceFailure } from "./failures.ts";
 import type { Adapter, Endpoint, ModelRequest } from "./model.ts";
 import { dataUrl, isFastTier, openAiSender, splitPrompt } from "./openai-client.ts";
 import { argumentsText } from "./request-body.ts";
+import { stopOf } from "./stop-reason.ts";
 
 export const adapter: Adapter = (endpoint) =>
   exchange(endpoint, {
@@ -33,28 +36,29 @@ export const adapter: Adapter = (endpoint) =>
         instructions: system,
       },
     }),
-    encode: encodeMessage,
+    encode: (message) => encodeMessage(endpoint, message),
     settings: (request) => settings(endpoint, request),
     send: openAiSender(endpoint, "/responses"),
     read: readReply,
   });
 
 function settings(endpoint: Endpoint, request: ModelRequest): ResponseCreateParamsStreaming & { model: string } {
-  const effort = effortFor(endpoint, request.effort) ?? undefined;
+  const effort = request.effort ?? undefined;
   const reasons = effort !== undefined || (endpoint.thinking !== "none" && endpoint.thinking !== "unknown");
   return {
     model: endpoint.id,
     max_output_tokens: request.maxOutput,
     stream: true,
     store: false,
+    ...endpoint.sampling,
     prompt_cache_key: request.cacheKey ?? undefined,
     ...(reasons && { reasoning: { effort, summary: "auto" }, include: ["reasoning.encrypted_content"] }),
     ...(request.fastMode && { service_tier: "priority" }),
   };
 }
 
-function encodeMessage(message: Message): ResponseInputItem[] {
-  if (message.role === "assistant") return message.blocks.flatMap(encodeBlock);
+function encodeMessage(endpoint: Endpoint, message: Message): ResponseInputItem[] {
+  if (message.role === "assistant") return message.blocks.flatMap((block) => encodeBlock(endpoint, block));
   const outputs = message.results.map(
     ({ callId, text, images }): ResponseInputItem => ({
       type: "function_call_output",
@@ -67,11 +71,12 @@ function encodeMessage(message: Message): ResponseInputItem[] {
 }
 
 /** `native` holds the fields of the item as it came, less those that the block itself has. */
-function encodeBlock(block: Block): ResponseInputItem[] {
-  const { native } = block;
+function encodeBlock(endpoint: Endpoint, block: Block): ResponseInputItem[] {
+  const { extra, ...known } = block.native ?? {};
+  const native: JsonObject = { ...(!isAdjusted(endpoint, "unknownFields") && Object(extra)), ...known };
   switch (block.type) {
     case "reasoning":
-      return typeof native?.id === "string" ? [{ type: "reasoning", id: native.id, summary: [], ...native }] : [];
+      return typeof native.id === "string" ? [{ type: "reasoning", id: native.id, summary: [], ...native }] : [];
     case "call":
       return [
         {
@@ -84,7 +89,7 @@ function encodeBlock(block: Block): ResponseInputItem[] {
       ];
     case "text": {
       const message = { type: "message", role: "assistant", ...native } as const;
-      if (typeof native?.id !== "string") return [{ ...message, content: block.text }];
+      if (typeof native.id !== "string") return [{ ...message, content: block.text }];
       const part = { type: "output_text" as const, text: block.text, annotations: [] };
       return [{ ...message, id: native.id, status: "completed", content: [part] }];
     }
@@ -100,7 +105,7 @@ const encodePart = (part: Part): ResponseInputContent =>
 
 const Parts = z.array(z.object({ type: z.string(), text: maybeText, refusal: maybeText })).nullish();
 
-const Item = z.object({
+const Item = z.looseObject({
   type: z.string(),
   id: maybeText,
   phase: maybeText,
@@ -114,6 +119,7 @@ const Item = z.object({
 type Item = z.infer<typeof Item>;
 
 const ResponseBody = z.object({
+  status: maybeText,
   output: z.array(Item).nullish(),
   error: z.unknown().optional(),
   incomplete_details: z.object({ reason: maybeText }).nullish(),
@@ -167,14 +173,15 @@ async function readReply({ events, onDelta, bill, endpoint, request }: Incoming)
       case "response.failed": {
         const { response } = Ended.parse(event);
         charge(bill, response);
-        if (type === "response.failed")
+        if (type === "response.failed" || response.error)
           throw serviceFailure({ error: response.error ?? "It failed." }, endpoint, fastMode);
-        if (response.incomplete_details?.reason === "content_filter") throw modelRefusal("a content filter stopped it");
         // An item that was cut short may be found only in the last event.
         const output = response.output && response.output.length > items.length ? response.output : items;
+        const blocks = blocksOf(output);
+        const status = type === "response.completed" ? response.status || "completed" : "incomplete";
+        const stop = stopOf([response.incomplete_details?.reason || status], blocks, endpoint);
         // llama.cpp calls a reply completed even when it ran into the limit.
-        const isWhole = type === "response.completed" && response.usage?.output_tokens !== maxOutput;
-        return { blocks: blocksOf(output), stop: isWhole ? "end" : "cut" };
+        return { blocks, stop: response.usage?.output_tokens === maxOutput ? "cut" : stop };
       }
     }
   }
@@ -196,11 +203,30 @@ function blocksOf(items: Item[]): Block[] {
   // Reasoning without its ciphertext cannot be replayed, and the ids of the items after it would refer to it.
   const keepIds = items.every((item) => item.type !== "reasoning" || item.encrypted_content);
 
-  return items.flatMap(({ type, id, phase, content, summary, encrypted_content, ...call }): Block[] => {
-    const native = { ...(keepIds && id && { id }), ...(phase && { phase }) };
+  return items.flatMap((item): Block[] => {
+    const {
+      type,
+      id,
+      phase,
+      content,
+      summary,
+      encrypted_content,
+      call_id,
+      name,
+      arguments: json,
+      role,
+      status,
+      ...rest
+    } = item;
+    const extra = unknownFields(rest);
+    const native = {
+      ...(keepIds && id && { id }),
+      ...(phase && { phase }),
+      ...(Object.keys(extra).length > 0 && { extra }),
+    };
     if (type === "message") return [{ type: "text", text: textsOf(content).join(""), native }];
     if (type === "function_call") {
-      return [{ type: "call", callId: call.call_id ?? "", tool: call.name ?? "", json: call.arguments ?? "", native }];
+      return [{ type: "call", callId: call_id ?? "", tool: name ?? "", json: json ?? "", native }];
     }
     if (type !== "reasoning") return [];
     const text = [...textsOf(summary), ...textsOf(content)].join("\n\n");

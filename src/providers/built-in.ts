@@ -128,7 +128,7 @@ const openrouter: Provider = {
   models: {},
 };
 
-const DEEPSEEK_V4: ModelInfo = { contextWindow: 1_000_000, maxOutput: 32_000, efforts: ["none", ...LOW_TO_MAX] };
+const DEEPSEEK_V4: ModelInfo = { contextWindow: 1_000_000, maxOutput: 384_000, efforts: ["none", ...LOW_TO_MAX] };
 
 const deepseek: Provider = {
   name: "deepseek",

@@ -63,7 +63,7 @@ test.each([
 
 test("a cost limit is refused in fast mode where that tier's price is unknown", async () => {
   const home = { accountDir: "/nonexistent", stateDir: "/nonexistent" };
-  const services = { home, env: { OPENAI_API_KEY: "never-sent" } };
+  const services = { home, env: { OPENAI_API_KEY: "never-sent" }, store: { settings: new Map() } };
   const open = (model) => openModel({ model }, { providers: {}, models: {} }, services);
   const [astra, sol] = [await open("openai/gpt-6.3-astra"), await open("openai/gpt-6.2-sol")];
   const limits = { costUsd: 1 };

@@ -25,12 +25,20 @@ test.each([
     8192,
   ],
   [500, { code: 500, type: "exceed_context_size_error", message: "too long", n_ctx: 4096 }, 4096],
+  [inStream, "However, the model is loaded with context length of only 32768 tokens, which is not enough.", 32_768],
+  [inStream, "Cannot truncate prompt with n_keep (15028) >= n_ctx (7424)", 7424],
+  [400, { message: "prompt too long; exceeded max context length by 1024 tokens" }, undefined],
+  [400, { message: "max_tokens=32000 cannot be greater than max_model_len=max_total_tokens=8192." }, 8192],
+  [413, { message: "The body is too large: 40000000 > 33554432 bytes" }, undefined],
+  [429, { message: "Request too large on tokens per min (TPM): Limit 30000, Requested 31538." }, 30_000],
 ])("%p %j is an overflow", (status, error, contextWindow) => {
   const { code, details } = fail(status, error);
-  expect({ code, details }).toEqual({ code: "context_overflow", details: { contextWindow } });
+  expect([code, details.contextWindow]).toEqual(["context_overflow", contextWindow]);
 });
 
 test.each([
+  [400, [{ error: { code: 400, message: "API key not valid. Please pass a valid API key." } }], "provider_auth", false],
+  [400, { detail: [{ msg: "Wrong type.", input: "the prompt is too long" }] }, "provider_rejected", false],
   [403, { message: "Not allowed." }, "provider_auth", false],
   [402, { message: "No credit." }, "provider_rate_limit", false],
   [429, { code: "insufficient_quota", message: "No." }, "provider_rate_limit", false],
@@ -58,6 +66,17 @@ test.each([
   expect([failure.code, failure.details.retryable ?? false]).toEqual([code, retryable]);
 });
 
+test.each([
+  ["Please try again in 4.77s. Need more tokens?", 4770],
+  ["Please try again in 1m2.5s.", 62_500],
+  ["Please try again in 250ms.", 250],
+  ["Please retry after 6 seconds.", 6000],
+  ["Try again in 2 minutes.", 120_000],
+  ["Try again in a while.", undefined],
+])("%p asks for a wait of %p ms", (message, wait) => {
+  expect(fail(429, { message }).details.retryAfterMs).toBe(wait);
+});
+
 test("in fast mode, a failure that is not about it keeps its own cause", () => {
   expect(fail(429, { message: "Slow down." }, true).code).toBe("provider_rate_limit");
   expect(fail(400, { message: "prompt is too long" }, true).code).toBe("context_overflow");
@@ -65,7 +84,7 @@ test("in fast mode, a failure that is not about it keeps its own cause", () => {
 
 test("a gateway's error page is not taken for a refused image", () => {
   const page = serviceFailure({ status: 502, message: '502 <link type="image/png">' }, endpoint, false);
-  expect(page.details.aboutImage).toBeUndefined();
+  expect(page.details.rejection.isAboutImage).toBe(false);
 });
 
 test("the message has the words of the provider behind a router, bounded, and no secret from the address", () => {

@@ -3,6 +3,7 @@ import type { Block, Message, Prefix } from "../protocol/conversation.ts";
 import type { TerminalCode } from "../protocol/records.ts";
 import type { Effort } from "../protocol/run-config.ts";
 import type { Usage } from "../protocol/usage.ts";
+import type { KnownWindow, ModelMemory, OnNotice } from "./memory.ts";
 
 export interface ModelRequest {
   prefix: Prefix;
@@ -15,8 +16,7 @@ export interface ModelRequest {
   signal: AbortSignal;
   /** Called for everything that the model produces, and never for a keep-alive. `progress` has nothing to show. */
   onDelta(kind: "text" | "reasoning" | "progress", text: string): void;
-  /** The service refused an image, so the request is sent again with a note in place of each. */
-  onImagesRefused(reason: string): void;
+  onNotice: OnNotice;
 }
 
 export interface Reply {
@@ -47,6 +47,20 @@ export interface Model {
   stream(request: ModelRequest): Promise<Reply>;
 }
 
+/** An error that a changed request might not get. */
+export interface RequestRejection {
+  /** The whole of it, as JSON if it came as that. */
+  body: string;
+  /** A sentence with the service's words. */
+  said: string;
+  /** The most tokens that it allows in a request. */
+  contextWindow?: number | undefined;
+  /** That figure is the account's limit of tokens a minute, not the model's window. */
+  isPerMinute?: boolean;
+  /** The service may take the request without its images. */
+  isAboutImage?: boolean;
+}
+
 interface ErrorDetails {
   /** The same request may succeed later. */
   retryable?: boolean;
@@ -55,8 +69,7 @@ interface ErrorDetails {
   isOverloaded?: boolean;
   /** The service would not take the replayed reasoning, and may take the request without it. */
   staleReasoning?: boolean;
-  /** The service's words, if they speak of an image: it may take the request without any. */
-  aboutImage?: string | undefined;
+  rejection?: RequestRejection;
   /** The window that an overflow error named. */
   contextWindow?: number | undefined;
   /** What the failed attempt was billed, if that is known. */
@@ -96,6 +109,10 @@ export interface Endpoint {
   takesImages: boolean | null;
   /** Anthropic's beta flag for fast mode, on a model that needs one. */
   fastModeBeta: string | null;
+  /** The model's own settings, for a server that would replace them when a request has none. */
+  sampling?: { temperature: number; top_p: number } | undefined;
+  memory: ModelMemory;
+  window: KnownWindow;
   /** What a reply cost, at the speed that it was really served. */
   cost(tokens: Omit<Usage, "costUsd">, servedFast: boolean): number | null;
   /** The next step to name when the service refuses the key, or says that the request is too long. */

@@ -2,11 +2,12 @@
 
 import { realPath } from "../lib/paths.ts";
 import { XagentError } from "../protocol/errors.ts";
-import { chooseAccount } from "./accounts.ts";
+import { chooseAccount, ENV_ACCOUNT } from "./accounts.ts";
 import { REPLAY, splitRef } from "./built-in.ts";
 import { costOf, editToolOf, fastModeOf, modelInfo, whyNoFastMode } from "./catalogue.ts";
 import type { ProviderConfig, ProviderContext } from "./config.ts";
 import { defaultModel, noModelError } from "./default-model.ts";
+import { KnownWindow, MIN_WINDOW, ModelMemory } from "./memory.ts";
 import type { Adapter, Api, Endpoint, Model } from "./model.ts";
 import type { ModelInfo, Provider } from "./provider.ts";
 import { allProviders, checkedRef, findProvider, isOfficial } from "./providers.ts";
@@ -35,7 +36,15 @@ export async function openModel(choice: ModelChoice, config: ProviderConfig, con
   const provider = findProvider(name, config, context.env);
   const { account, apiKey, advice } = chooseAccount(provider, choice.account, context);
   const info = modelInfo(provider, id, config);
-  const { contextWindow, maxOutput, overflowAdvice } = await limitsOf(provider, id, info, apiKey);
+  const [{ contextWindow, isGuess, maxOutput, overflowAdvice }, sampling] = await Promise.all([
+    limitsOf(provider, id, info, apiKey),
+    samplingOf(provider, id, apiKey),
+  ]);
+  // Another key in the same variable is another account.
+  const identity = [ref, provider.api, provider.baseUrl, account, account === ENV_ACCOUNT && apiKey];
+  const memory = new ModelMemory(context.store.settings, identity);
+  const source = config.models[ref]?.contextWindow ? "config" : isGuess ? "guess" : "known";
+  const window = new KnownWindow(memory, ref, { tokens: contextWindow, source });
   const fastMode = fastModeOf(provider, id);
 
   const endpoint: Endpoint = {
@@ -49,6 +58,9 @@ export async function openModel(choice: ModelChoice, config: ProviderConfig, con
     thinking: info.thinking ?? "unknown",
     takesImages: info.takesImages ?? null,
     fastModeBeta: fastMode?.beta ?? null,
+    sampling,
+    memory,
+    window,
     cost(tokens, servedFast) {
       const factor = servedFast ? fastMode?.priceFactor : 1;
       return info.price && factor ? costOf(info.price, tokens) * factor : null;
@@ -58,7 +70,7 @@ export async function openModel(choice: ModelChoice, config: ProviderConfig, con
   return {
     ref,
     account,
-    contextWindow,
+    contextWindow: window.tokens,
     maxOutput,
     priced: info.price !== undefined,
     costOf: endpoint.cost,
@@ -87,9 +99,6 @@ export function describeModel(choice: ModelChoice, config: ProviderConfig, conte
   };
 }
 
-/** Below this, the system prompt and the tools leave no room to work. */
-const MIN_WINDOW = 6_000;
-
 /** For a server that does not say. If it holds less, its first overflow error corrects this. */
 const ASSUMED = { contextWindow: 32_768, maxOutput: 16_384 };
 
@@ -113,5 +122,16 @@ async function limitsOf(provider: Provider, id: string, info: ModelInfo, apiKey:
       `${ref} has a window of ${contextWindow} tokens, which is too small to work in: it takes at least ${MIN_WINDOW}, and 32768 is better. ${raise}`,
     );
   }
-  return { contextWindow, maxOutput, overflowAdvice: served?.raise ?? `Set ${setting} to what the service holds.` };
+  const isGuess = !info.contextWindow && !served;
+  return {
+    contextWindow,
+    isGuess,
+    maxOutput,
+    overflowAdvice: served?.raise ?? `Set ${setting} to what the service holds.`,
+  };
+}
+
+async function samplingOf(provider: Provider, id: string, apiKey: string | null) {
+  const isOllama = provider.name === "ollama" || URL.parse(provider.baseUrl)?.port === "11434";
+  return isOllama ? (await import("./server-info.ts")).ollamaSampling({ ...provider, apiKey }, id) : undefined;
 }

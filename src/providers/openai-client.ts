@@ -1,6 +1,8 @@
 /** What the Responses and Chat Completions APIs share: OpenAI's SDK, and its way of counting tokens. */
 
 import { OpenAI } from "openai/client";
+import { APIError } from "openai/core/error";
+import { _iterSSEMessages } from "openai/core/streaming";
 import type { ImagePart } from "../protocol/conversation.ts";
 import { CLIENT_OPTIONS, NO_KEY, requestHeaders, type Send } from "./exchange.ts";
 import type { Endpoint } from "./model.ts";
@@ -20,7 +22,22 @@ class SdkClient extends OpenAI {
 export function openAiSender(endpoint: Endpoint, path: string): Send {
   const client = new SdkClient(endpoint);
   const headers = requestHeaders(endpoint.apiKey);
-  return (body, { signal }) => client.post(path, { body, headers, signal, stream: true });
+  return async (body, { signal }) =>
+    eventsIn(await client.post(path, { body, headers, signal, stream: true }).asResponse());
+}
+
+/** Stands for `[DONE]`, the server's word that it has sent everything. */
+export const DONE = { type: "done" };
+
+/** The SDK's own stream hides `[DONE]`, and does not see an error that is wrapped in an array. */
+async function* eventsIn(response: Response) {
+  for await (const { event, data } of _iterSSEMessages(response, new AbortController())) {
+    if (data === "[DONE]") return void (yield DONE);
+    const [value] = [JSON.parse(data)].flat();
+    if (event === "error" || value?.error)
+      throw new APIError(undefined, value?.error ?? value, undefined, response.headers);
+    yield value;
+  }
 }
 
 /** OpenAI answers `priority` to a request for `fast`. */

@@ -79,13 +79,24 @@ export function toJson(value: unknown): string {
 
 /** A call must be replayed with an object, so arguments that were not one are wrapped. */
 export function argumentsObject(json: string): unknown {
-  return objectIn(json) ?? { invalid_json: json };
+  return objectIn(decodedOnce(json)) ?? { invalid_json: json };
 }
 
 /** As the model wrote them where possible, since a local server's cache holds those very tokens. */
 export function argumentsText(json: string): string {
-  const isSound = json.trim() && !/\\ud[89a-f]/i.test(json) && objectIn(json);
-  return isSound ? json : toJson(argumentsObject(json));
+  const text = decodedOnce(json);
+  const isSound = text.trim() && !/\\ud[89a-f]/i.test(text) && objectIn(text);
+  return isSound ? text : toJson(argumentsObject(json));
+}
+
+/** Some models encode the arguments twice. Replayed that way, they would teach the model to go on doing so. */
+function decodedOnce(json: string): string {
+  if (!/^\s*"\s*\{/.test(json)) return json;
+  try {
+    return JSON.parse(json);
+  } catch {
+    return json;
+  }
 }
 
 function objectIn(json: string): object | undefined {

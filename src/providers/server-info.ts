@@ -1,7 +1,7 @@
 /** Asks a model server what it serves. No answer, or one in another format, gives undefined. */
 
 import * as z from "zod";
-import { readAtMost } from "../lib/network.ts";
+import { directIfLoopback, readAtMost } from "../lib/network.ts";
 import type { Api } from "./model.ts";
 
 const TIMEOUT_MS = 3_000;
@@ -43,6 +43,7 @@ async function ask<T>(server: Server, url: string, schema: z.ZodType<T>, init: R
       headers: server.apiKey ? { authorization: `Bearer ${server.apiKey}` } : {},
       redirect: "error",
       signal: AbortSignal.timeout(TIMEOUT_MS),
+      ...directIfLoopback(url),
       ...init,
     });
     const body = await readAtMost(response.body, MAX_ANSWER_BYTES);
@@ -98,4 +99,13 @@ async function fromOllama(server: Server, id: string): Promise<ServedWindow | un
 export async function servedWindow(server: Server, id: string): Promise<ServedWindow | undefined> {
   const answers = await Promise.all([fromLlamaCpp, fromOllama, fromList].map((from) => from(server, id)));
   return answers.find(Boolean);
+}
+
+/** Ollama's /v1 sets both to 1 when a request has neither, over the model's own. The fallbacks are Ollama's defaults. */
+export async function ollamaSampling(server: Server, id: string) {
+  const show = { method: "POST", body: JSON.stringify({ model: id }) };
+  const shown = await ask(server, `${rootOf(server)}/api/show`, z.object({ parameters: z.string().default("") }), show);
+  if (!shown) return undefined;
+  const own = (name: string) => new RegExp(`^${name}\\s+(\\d+(\\.\\d+)?)\\s*$`, "m").exec(shown.parameters)?.[1];
+  return { temperature: Number(own("temperature") ?? 0.8), top_p: Number(own("top_p") ?? 0.9) };
 }

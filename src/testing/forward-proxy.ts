@@ -4,6 +4,9 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 
 const NOT_SIGNED_IN = "HTTP/1.1 407 Proxy Authentication Required\r\ncontent-length: 0\r\nconnection: close\r\n\r\n";
 
+/** A name that only the proxy knows. It stands for a host on another machine, and leads to 127.0.0.1. */
+export const FAR_HOST = "far.test";
+
 /** With `login`, as `user:password`, it answers 407 to anybody else. */
 export async function startForwardProxy(login?: string) {
   const hosts = new Set<string>();
@@ -12,7 +15,7 @@ export async function startForwardProxy(login?: string) {
     sockets.add(client.on("error", () => {}));
     client.once("data", (first) => {
       const head = first.toString("latin1");
-      const [, method, host = "", port] = /^(\w+) (?:http:\/\/)?(127\.0\.0\.1:(\d+))/.exec(head) ?? [];
+      const [, method, host = "", port] = /^(\w+) (?:http:\/\/)?((?:127\.0\.0\.1|far\.test):(\d+))/.exec(head) ?? [];
       if (!port) return client.destroy();
       if (login && !head.includes(`Basic ${btoa(login)}`)) return client.end(NOT_SIGNED_IN);
       hosts.add(host);

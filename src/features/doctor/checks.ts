@@ -151,7 +151,7 @@ export const checkLive: Check = async (services, options) => {
       cacheKey: null,
       signal,
       onDelta() {},
-      onImagesRefused() {},
+      onNotice() {},
     });
   } catch (error) {
     throw signal.aborted ? new Error(`${model.ref} gave no whole answer in ${TIMEOUT_SECONDS} s.`) : error;

@@ -2,7 +2,7 @@
 import { afterAll, describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { startApp } from "../app.ts";
-import { startForwardProxy } from "../forward-proxy.ts";
+import { FAR_HOST, startForwardProxy } from "../forward-proxy.ts";
 import { atHome, bridge, unruly } from "../mcp/servers.ts";
 import { say } from "../model-server/script.ts";
 import { served, startSite } from "../site.ts";
@@ -13,7 +13,7 @@ const mcp = bridge(unruly());
 app.sh(`new="openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2"
   mkdir certs && $new -subj /CN=Office -keyout office.key -out certs/office.pem && openssl rehash certs
   $new -subj /CN=site -CA certs/office.pem -CAkey office.key -addext basicConstraints=CA:FALSE \
-    -addext subjectAltName=IP:127.0.0.1,DNS:localhost -keyout site.key -out site.pem`);
+    -addext subjectAltName=IP:127.0.0.1,DNS:localhost,DNS:${FAR_HOST} -keyout site.key -out site.pem`);
 const AUTHORITY = join(app.repo, "certs/office.pem");
 
 /** A server for each kind of request, so that the proxy's notes tell them apart. */
@@ -33,6 +33,13 @@ function startSites(tls) {
 const plain = startSites();
 const secure = startSites({ key: app.read("site.key"), cert: app.read("site.pem") });
 const hostsOf = (sites) => new Set(Object.values(sites).map(({ host }) => host));
+/** A model on loopback is never reached through a proxy. */
+function withFarModel(sites) {
+  const [origin, host] = [sites.model.origin, sites.model.host].map((address) =>
+    address.replace("127.0.0.1", FAR_HOST),
+  );
+  return { ...sites, model: { origin, host } };
+}
 const usual = { ...app.env };
 
 afterAll(async () => {
@@ -80,7 +87,8 @@ describe("a proxy", () => {
     ["HTTP_PROXY", plain],
     ["http_proxy", plain],
     ["all_proxy", plain],
-  ])("in %s carries every kind of request, with its password", async (variable, sites) => {
+  ])("in %s carries every kind of request, with its password", async (variable, near) => {
+    const sites = withFarModel(near);
     using proxy = await startForwardProxy("me:pass");
     const config = /^[a-z]/.test(variable) ? { model: "openai/gpt-6.2-sol" } : {};
     expect(await useAll(sites, { ...trusting, [variable]: proxy.url }, config)).toEqual(SUCCESS);
@@ -116,13 +124,29 @@ describe("a proxy", () => {
     }
   });
 
+  test.each(["127.0.0.1", "localhost"])(
+    "is passed by for a model at %s, also when its window is asked",
+    async (host) => {
+      using proxy = await startForwardProxy();
+      const routes = { "/props": { default_generation_settings: { n_ctx: 24_576 } } };
+      const env = { HTTP_PROXY: proxy.url, ALL_PROXY: proxy.url };
+      await using local = await startApp({ api: "chat", git: false, env, script: [say("Hi.")], server: { routes } });
+      local.configure({
+        models: {},
+        providers: { lab: { baseUrl: `${local.model.url.replace("127.0.0.1", host)}/v1` } },
+      });
+      const { result, of } = await local.run(["hi"]);
+      expect([result.text, of("usage.updated")[0].contextWindow, proxy.hosts.size]).toEqual(["Hi.", 24_576, 0]);
+    },
+  );
+
   test("that refuses is named by its variable, and its password is not shown", async () => {
     using proxy = await startForwardProxy("me:pass");
     const wrong = proxy.url.replace("pass", "hunter2");
     const told = [
-      await modelFailure(secure, { HTTPS_PROXY: wrong }),
-      await modelFailure(plain, { http_proxy: wrong }),
-      await modelFailure(plain, { HTTP_PROXY: wrong.replace("http:", "socks5:") }),
+      await modelFailure(withFarModel(secure), { HTTPS_PROXY: wrong }),
+      await modelFailure(withFarModel(plain), { http_proxy: wrong }),
+      await modelFailure(withFarModel(plain), { HTTP_PROXY: wrong.replace("http:", "socks5:") }),
       ...(await useAll(secure, { ...trusting, ALL_PROXY: wrong, NO_PROXY: secure.model.host })),
     ];
     expect(told).toEqual(saying("HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "ALL_PROXY", "ALL_PROXY", "ALL_PROXY"));

@@ -1,5 +1,5 @@
-import { expect, test } from "bun:test";
-import { startApp } from "../app.ts";
+import { describe, expect, test } from "bun:test";
+import { APIS, startApp } from "../app.ts";
 import { call, say } from "../model-server/script.ts";
 
 const files = { a: "alpha\n", b: "beta\n" };
@@ -124,4 +124,96 @@ test("a Responses reply that used every output token is cut, though the server c
   await using app = await startApp({ api: "responses", files, script });
   const { result, of } = await app.run(["Go."]);
   expect([result.text, of("tool.started")]).toEqual(["Done.", []]);
+});
+
+const retriesIn = (run) => run.of("notice").filter(({ code }) => code === "retry");
+const ending = (choice) => ({ events: [{ choices: [{ delta: { content: "Half" } }] }, { choices: [choice] }] });
+const completed = (response) => ({ events: [{ type: "response.completed", response: { output: [], ...response } }] });
+
+// These mostly wait, so they can overlap.
+describe.concurrent("a reply that failed", () => {
+  test.each([
+    ...APIS.map((api) => [api, "something_new", { ...call("read", { path: "a" }), reason: "something_new" }]),
+    ["chat", "network_error", { text: "Half", reason: "network_error" }],
+    ["chat", "UNEXPECTED_TOOL_CALL", ending({ finish_reason: "stop", native_finish_reason: "UNEXPECTED_TOOL_CALL" })],
+    ["chat", "Upstream died", ending({ finish_reason: "stop", error: { code: 502, message: "Upstream died" } })],
+    ["chat", "sent no call", { text: "I will read it.", reason: "tool_calls" }],
+    ["chat", "before it was complete", { events: [{ choices: [{ delta: piece(0, "x", "read", '{"pa') }] }] }],
+    ["chat", "Overloaded", { events: [[{ error: { code: 503, message: "Overloaded" } }]] }],
+    ["responses", "cancelled", completed({ status: "cancelled" })],
+  ])("over %s with %p is retried, and its call does not run", async (api, cause, answer) => {
+    await using app = await startApp({ api, git: false, script: [answer, say("Whole.")] });
+    const run = await app.run(["Go."]);
+    expect([run.result.text, run.of("tool.started")]).toEqual(["Whole.", []]);
+    expect(retriesIn(run)).toMatchObject([{ text: expect.stringContaining(cause) }]);
+  });
+
+  test("every time ends the run with its reason", async () => {
+    const script = () => ({ reason: "function_call_filter: MALFORMED_FUNCTION_CALL" });
+    await using app = await startApp({ api: "chat", git: false, script });
+    const { result, exitCode } = await app.run(["Go."]);
+    expect([exitCode, result.terminalReason]).toEqual([1, expect.stringContaining("MALFORMED_FUNCTION_CALL")]);
+  });
+});
+
+test("each server's word for a normal end is taken, and so is [DONE] after a whole reply", async () => {
+  const reasons = ["STOP", "eos", "end_turn", "stop_sequence", "completed"];
+  const script = [
+    ...reasons.map((reason) => ({ ...call("read", { path: "a", limit: reason.length }), reason })),
+    { events: [{ choices: [{ delta: piece(0, "x", "read", B) }] }] },
+    { events: [{ choices: [{ delta: { content: "Whole." } }] }] },
+  ];
+  await using app = await startApp({ api: "chat", files, script });
+  const run = await app.run(["Go."]);
+  expect([run.result.text, run.of("tool.started").length, retriesIn(run)]).toEqual(["Whole.", 6, []]);
+});
+
+const attached = { vendor: { signature: "opaque" } };
+
+test.each([
+  [
+    "chat",
+    chat(
+      { token_id: 1, audio: null },
+      { token_id: 2, ...attached },
+      { tool_calls: [{ id: "x", function: { name: "read", arguments: A }, ...attached }] },
+    ),
+    ({ messages: [, , reply] }) => [reply, reply.tool_calls[0]],
+  ],
+  [
+    "responses",
+    completed({ output: [{ type: "function_call", call_id: "x", name: "read", arguments: A, ...attached }] }),
+    ({ input }) => [input[1]],
+  ],
+  [
+    "anthropic",
+    {
+      events: [
+        {
+          type: "content_block_start",
+          index: 0,
+          content_block: { type: "tool_use", id: "x", name: "read", ...attached },
+        },
+        { type: "content_block_delta", index: 0, delta: { partial_json: A } },
+        { type: "message_delta", delta: { stop_reason: "tool_use" } },
+        { type: "message_stop" },
+      ],
+    },
+    ({ messages }) => messages[1].content,
+  ],
+])("over %s, an unknown field goes back until the service refuses it", async (api, first, holdersIn) => {
+  const refusal = { status: 400, message: "vendor: Extra inputs are not permitted" };
+  await using app = await startApp({ api, files, script: [first, refusal, say("Done.")] });
+  expect((await app.run(["Go."])).result.text).toBe("Done.");
+  const [, echoed, plain] = app.model.requests;
+  for (const holder of holdersIn(echoed.body)) expect(holder).toMatchObject(attached);
+  expect(echoed.raw).not.toMatch(/token_id|"audio"/);
+  expect(plain.raw).not.toContain("opaque");
+});
+
+test.each(APIS)("over %s, arguments that were encoded twice are replayed once", async (api) => {
+  const script = [{ calls: [{ name: "read", rawArgs: JSON.stringify(A) }] }, say("Done.")];
+  await using app = await startApp({ api, files, script });
+  await app.run(["Go."]);
+  expect(app.model.requests[1].messages[1].calls[0].args).toEqual({ path: "a" });
 });

@@ -34,7 +34,7 @@ async function ask(model: Model, messages: Message[], prefix = PREFIX) {
     cacheKey: "live-test",
     signal: new AbortController().signal,
     onDelta: (kind, text) => kind === "text" && text && deltas.push(text),
-    onImagesRefused: (reason) => report("images refused", reason),
+    onNotice: report,
   });
   return { ...reply, deltas };
 }

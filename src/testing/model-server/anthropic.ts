@@ -153,11 +153,21 @@ function check({ messages, thinking, max_tokens }: Body, prefixes: string[]) {
     if (withNested(content).some((block) => block.type === "text" && !/\S/.test(block.text))) {
       throw new Rejection(`messages.${index}: text content blocks must not be empty.`);
     }
+    if (
+      content.some(
+        (block) => block.type === "tool_result" && block.is_error && block.content.some(({ type }) => type !== "text"),
+      )
+    ) {
+      throw new Rejection(`messages.${index}: all content must be type \`text\` if \`is_error\` is true.`);
+    }
     for (const [place, block] of content.entries()) {
       if (block.type !== "thinking" || block.signature === sign(block.thinking, place, prefixes[index])) continue;
       const isIntact = block.signature.startsWith(sign(block.thinking, place, ""));
       const why = isIntact ? " The block is bound to a different conversation." : "";
       throw new Rejection(`messages.${index}.content.${place}: Invalid \`signature\` in \`thinking\` block.${why}`);
+    }
+    if (content.at(-1)?.type === "thinking") {
+      throw new Rejection(`messages.${index}: The final block in an assistant message cannot be \`thinking\`.`);
     }
   }
 }
@@ -199,7 +209,10 @@ function* events(reply: Reply, model: string, prefix: string | undefined): Itera
 
   yield {
     type: "message_delta",
-    delta: { stop_reason: reply.stop ?? (calls.length > 0 ? "tool_use" : "end_turn"), stop_sequence: null },
+    delta: {
+      stop_reason: reply.reason ?? reply.stop ?? (calls.length > 0 ? "tool_use" : "end_turn"),
+      stop_sequence: null,
+    },
     usage: usage && { input_tokens: null, output_tokens: usage.output },
   };
   yield { type: "message_stop" };

@@ -14,6 +14,7 @@ import type { SeenMessage } from "./script.ts";
 
 const Text = z.object({ type: z.literal("text"), text: z.string() });
 const Image = z.object({ type: z.literal("image_url"), image_url: z.object({ url: DataUrl }) });
+const Thinking = z.object({ type: z.literal("thinking"), thinking: z.union([z.string(), z.array(Text)]) });
 const Part = z.discriminatedUnion("type", [Text, Image]);
 
 const partsOf = <Part extends z.ZodType>(part: Part) =>
@@ -25,7 +26,7 @@ const Message = z.discriminatedUnion("role", [
   z.object({ role: z.literal("tool"), tool_call_id: z.string(), content: partsOf(Text) }),
   z.object({
     role: z.literal("assistant"),
-    content: partsOf(Text).nullish(),
+    content: partsOf(z.discriminatedUnion("type", [Text, Thinking])).nullish(),
     reasoning_content: z.string().optional(),
     reasoning: z.string().optional(),
     tool_calls: z
@@ -87,7 +88,7 @@ export const chat: WireFormat = {
   trailer: "data: [DONE]\n\n",
 };
 
-const textIn = (parts: z.infer<typeof Part>[]) =>
+const textIn = (parts: z.infer<typeof Part | typeof Thinking>[]) =>
   joinTexts(parts.map((part) => (part.type === "text" ? part.text : "")));
 
 function see(message: Exclude<Message, { role: "system" }>): SeenMessage {
@@ -138,7 +139,7 @@ function* events(reply: Reply, { model, stream_options }: Body): Iterable<Stream
     yield chunk({ tool_calls: [{ index, id, type: "function", function: { name, arguments: "" } }] });
     for (const piece of chunks(json)) yield chunk({ tool_calls: [{ index, function: { arguments: piece } }] });
   }
-  yield chunk({}, reply.stop ? FINISH_REASONS[reply.stop] : calls.length > 0 ? "tool_calls" : "stop");
+  yield chunk({}, reply.reason ?? (reply.stop ? FINISH_REASONS[reply.stop] : calls.length > 0 ? "tool_calls" : "stop"));
 
   if (!usage || !stream_options?.include_usage) return;
   yield {

@@ -11,6 +11,7 @@ export interface Reply {
   calls: { id: string; name: string; json: string }[];
   usage: { input: number; cacheRead: number; cacheWrite: number; output: number } | null;
   stop: Turn["stop"];
+  reason: Turn["reason"];
   servedFast: boolean;
   /** Cuts a block's text into its deltas. */
   chunks(text: string): string[];

@@ -57,7 +57,7 @@ function finish(fault: NonNullable<Turn["fault"]>["kind"] | undefined, format: W
 }
 
 function fillIn(turn: Turn, reading: Reading): Reply {
-  const { text = "", reasoning = "", chunkChars, stop, servedFast = reading.fastMode } = turn;
+  const { text = "", reasoning = "", chunkChars, stop, reason, servedFast = reading.fastMode } = turn;
   const calls = (turn.calls ?? []).map(({ id = randomId("call"), name, args = {}, rawArgs }) => ({
     id,
     name,
@@ -67,5 +67,5 @@ function fillIn(turn: Turn, reading: Reading): Reply {
   const usage =
     turn.usage === null ? null : { input: promptTokens(reading), cacheRead: 0, cacheWrite: 0, output, ...turn.usage };
   const chunk = new RegExp(`.{1,${chunkChars ?? ""}}`, "gsu");
-  return { text, reasoning, calls, usage, stop, servedFast, chunks: (whole) => whole.match(chunk) ?? [] };
+  return { text, reasoning, calls, usage, stop, reason, servedFast, chunks: (whole) => whole.match(chunk) ?? [] };
 }

@@ -182,14 +182,14 @@ function* events(reply: Reply, model: string): Iterable<StreamEvent> {
     yield* item(started, "function_call_arguments", json, { status: "completed", arguments: json });
   }
 
-  const status = reply.stop === "max_tokens" ? "incomplete" : "completed";
+  const status = reply.stop === "max_tokens" || reply.reason ? "incomplete" : "completed";
   yield {
     type: `response.${status}`,
     response: {
       ...response,
       status,
       output,
-      incomplete_details: status === "incomplete" ? { reason: "max_output_tokens" } : null,
+      incomplete_details: status === "incomplete" ? { reason: reply.reason ?? "max_output_tokens" } : null,
       service_tier: reply.servedFast ? "priority" : "default",
       usage: usage && {
         input_tokens: usage.input + usage.cacheRead + usage.cacheWrite,

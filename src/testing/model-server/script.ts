@@ -16,6 +16,8 @@ export interface Turn {
   /** By default, a token for every four bytes. `input` leaves out what was cached. Null reports no usage. */
   usage?: { input?: number; cacheRead?: number; cacheWrite?: number; output?: number } | null;
   stop?: "max_tokens" | "refusal";
+  /** The reason for stopping, in the API's own words. On Responses it makes the reply incomplete. */
+  reason?: string;
   /** By default, a request for fast mode is served at that speed. */
   servedFast?: boolean;
   /** Characters in each delta. By default a block is one delta. */

@@ -7,6 +7,7 @@ import { anthropic } from "./anthropic.ts";
 import { chat } from "./chat.ts";
 import { joinTexts, type Reading, Rejection, type WireFormat } from "./format.ts";
 import { playAnswer, sendJson } from "./play.ts";
+import { outputAskedFor, PROFILES, type Profile, type ProfileName } from "./profiles.ts";
 import { responses } from "./responses.ts";
 import { checkConversation, checkSurrogates, promptTokens } from "./rules.ts";
 import type { Answer, Script, SeenRequest } from "./script.ts";
@@ -15,6 +16,8 @@ const FORMATS = [anthropic, responses, chat];
 
 export interface ModelServerOptions {
   script: Script;
+  /** The real service to behave as. What only it refuses is no violation, since a client can learn of it only by asking. */
+  profile?: ProfileName;
   /** In tokens. A longer request gets that API's overflow error, which is not a violation. */
   contextWindow?: number;
   /** What `/v1/models` lists. */
@@ -29,6 +32,8 @@ export interface ModelServer {
   /** Without `/v1`. */
   url: string;
   requests: SeenRequest[];
+  /** Those of them that the script answered. */
+  accepted: SeenRequest[];
   /** Each request that a real service would refuse, and each failure of the script. */
   violations: string[];
   /** Replaces the script. */
@@ -43,6 +48,8 @@ export function startModelServer(options: ModelServerOptions): ModelServer {
     ...options.routes,
   };
   const requests: SeenRequest[] = [];
+  const accepted: SeenRequest[] = [];
+  const profile: Partial<Profile> = options.profile ? PROFILES[options.profile] : {};
   const violations: string[] = [];
   let nextAnswer = player(options.script);
   let count = 0;
@@ -54,7 +61,9 @@ export function startModelServer(options: ModelServerOptions): ModelServer {
     const index = count++;
     try {
       const body: SeenRequest["body"] = JSON.parse(raw);
-      const reading = format.read(body);
+      const reading = format.read(
+        profile.alwaysReportsUsage ? { ...body, stream_options: { include_usage: true } } : body,
+      );
       const request = { api: format.api, index, headers: headersOf(incoming), raw, body, ...summarise(reading) };
       if (keepRequests) requests.push(request);
 
@@ -62,8 +71,20 @@ export function startModelServer(options: ModelServerOptions): ModelServer {
       checkConversation(reading);
       reading.check();
       const tokens = promptTokens(reading);
-      if (tokens > contextWindow) return sendJson(response, 400, format.overflowBody(tokens, contextWindow));
-      await playAnswer(await nextAnswer(request), reading, format, response);
+      const counted = tokens + (profile.countsOutput ? outputAskedFor(request) : 0);
+      const overflow =
+        counted > contextWindow &&
+        (profile.overflow?.(counted, contextWindow) ?? {
+          status: 400,
+          body: format.overflowBody(counted, contextWindow),
+        });
+      const refusal = profile.refuse?.(request, tokens) || overflow;
+      if (refusal) return sendJson(response, refusal.status, refusal.body);
+
+      if (keepRequests) accepted.push(request);
+      const events: Reading["events"] = (reply) =>
+        [...reading.events(reply)].map((event) => profile.rewrite?.(event) ?? event);
+      await playAnswer(await nextAnswer(request), { ...reading, events }, format, response);
     } catch (error) {
       const { message, code } = asRejection(error);
       violations.push(`Request ${index} (${format.api}): ${message}`);
@@ -82,6 +103,7 @@ export function startModelServer(options: ModelServerOptions): ModelServer {
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     requests,
+    accepted,
     violations,
     play(script) {
       nextAnswer = player(script);
