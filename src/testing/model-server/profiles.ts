@@ -320,7 +320,13 @@ export const PROFILES = {
   },
   llamacpp,
   "llamacpp-responses": { ...llamacpp, api: "responses" },
-  "llamacpp-anthropic": { ...llamacpp, api: "anthropic" },
+  "llamacpp-anthropic": {
+    ...llamacpp,
+    api: "anthropic",
+    // It does not sign its thinking.
+    rewrite: (event) =>
+      Object(event.delta).signature ? { ...event, delta: { type: "signature_delta", signature: "" } } : event,
+  },
   vllm: { api: "chat", countsOutput: true, overflow: (tokens, window) => bad(maximumContext(tokens, window)) },
   /** Often it cuts the prompt instead, and says nothing. */
   ollama: {
