@@ -14,6 +14,7 @@ import {
   PROTOCOL_VERSION,
   RequestError,
 } from "@agentclientprotocol/sdk";
+import { isFolder } from "../../lib/paths.ts";
 import { ERRORS, type ErrorCode, XagentError } from "../../protocol/errors.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
@@ -138,6 +139,8 @@ async function listSessions(client: Client, { cwd, cursor }: ListSessionsRequest
   if (!Number.isSafeInteger(offset) || offset < 0) {
     throw new XagentError("invalid_params", "cursor: pass the nextCursor of the page before, or none.");
   }
+  // An editor still asks about a project that has been moved or deleted.
+  if (cwd && !isFolder(absolute(cwd))) return { sessions: [], nextCursor: null };
   const page = await client.call("sessions.list", {
     cwd: cwd ? absolute(cwd) : undefined,
     limit: SESSIONS_PER_PAGE,

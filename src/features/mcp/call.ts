@@ -1,5 +1,5 @@
 /** The `mcp_call` tool. */
-import { type ContentBlock, ProtocolError, type Tool } from "@modelcontextprotocol/client";
+import { type ContentBlock, isSpecType, type Tool, UrlElicitationRequiredError } from "@modelcontextprotocol/client";
 import type { ToolOutput } from "../../agent/tool.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { assertUsableSchema, schemaChecker } from "../../lib/json-schema.ts";
@@ -7,47 +7,71 @@ import { prepareImage } from "../../lib/media/image.ts";
 import type { ImagePart } from "../../protocol/conversation.ts";
 import type { JsonObject } from "../../protocol/run-config.ts";
 import type { RunningContext } from "../../runtime/tool.ts";
-import { connectionTo } from "./connection.ts";
+import { withoutNulls } from "./client.ts";
+import { connectionTo, isBadAnswer, type OpenServer } from "./connection.ts";
+import { Elicitation } from "./elicitation.ts";
 import { allServersAt } from "./registry.ts";
 import type { CallInput } from "./tools.ts";
 
-export async function call(input: CallInput, { run, output }: RunningContext): Promise<ToolOutput> {
-  const { server, tool: name, resource: uri, prompt = "", arguments: args = {} } = input;
+export async function call(input: CallInput, { run, callId, output }: RunningContext): Promise<ToolOutput> {
+  const { server } = input;
   const { project } = run;
   const connection = connectionTo(allServersAt(project).named(server), project, run.config);
   await using _watching = await connection.watch(run);
-  try {
-    return await connection.use(run.signal, async ({ client, session, options }) => {
-      if (uri) {
-        const { contents } = await client.readResource({ uri }, options);
-        return outputOf(contents.map((resource) => ({ type: "resource", resource })));
-      }
-      if (!name) {
-        const { messages } = await client.getPrompt({ name: prompt, arguments: asTexts(args) }, options);
-        return outputOf(messages.flatMap(({ role, content }) => [{ type: "text", text: `${role}:` }, content]));
-      }
+  const elicitation = new Elicitation(server, run, callId);
+  const send = () => connection.use(run.signal, (open) => request(input, open, output), elicitation);
 
-      const find = (tools: Tool[]) => tools.find((tool) => tool.name === name);
-      const tool = find(await session.tools(options)) ?? find(await session.tools(options, { fresh: true }));
-      if (!tool) return { text: `${server} has no tool ${name}. Find one with mcp_search.`, isError: true };
-      const problems = problemsOf(args, tool);
-      if (problems) return { text: problems, isError: true };
-
-      const { content, structuredContent, isError } = await client.callTool(
-        { name, arguments: args },
-        {
-          ...options,
-          // The call has had its effect by then, so the model should see a result even if it breaks its own schema.
-          toolDefinition: { ...tool, outputSchema: undefined },
-          onprogress: ({ progress, total, message }) => output(`${message ?? `${progress} of ${total ?? "?"}`}\n`),
-        },
-      );
-      return { ...(await outputOf(content, structuredContent)), isError: isError ?? false };
-    });
-  } catch (error) {
-    if (error instanceof ProtocolError) return { text: `${server} gave an error: ${error.message}`, isError: true };
-    throw error;
+  /** The server has done nothing, and waits for the person to visit its pages. */
+  async function sendAfterPages(error: unknown) {
+    if (!(error instanceof UrlElicitationRequiredError)) throw error;
+    for (const page of error.elicitations) {
+      if (!isSpecType.ElicitRequestURLParams(page)) throw error;
+      if ((await elicitation.answer(page, run.signal)).action !== "accept") throw error;
+    }
+    return send();
   }
+
+  const result = await send()
+    .catch(sendAfterPages)
+    .catch((error): ToolOutput => {
+      if (isBadAnswer(error)) return { text: `${server} gave an error: ${error.message}`, isError: true };
+      throw error;
+    });
+  return { ...result, text: [result.text, ...elicitation.notes].join("\n") };
+}
+
+async function request(
+  { server, tool: name, resource: uri, prompt = "", arguments: args = {} }: CallInput,
+  { client, session, options, timeout }: OpenServer,
+  output: RunningContext["output"],
+): Promise<ToolOutput> {
+  if (uri) {
+    const { contents } = await client.readResource({ uri }, options);
+    return outputOf(contents.map((resource) => ({ type: "resource", resource })));
+  }
+  if (!name) {
+    const { messages } = await client.getPrompt({ name: prompt, arguments: asTexts(args) }, options);
+    return outputOf(messages.flatMap(({ role, content }) => [{ type: "text", text: `${role}:` }, content]));
+  }
+
+  const find = (tools: Tool[]) => tools.find((tool) => tool.name === name);
+  const tool = find(await session.tools(options)) ?? find(await session.tools(options, { fresh: true }));
+  if (!tool) return { text: `${server} has no tool ${name}. Find one with mcp_search.`, isError: true };
+  const problems = problemsOf(args, tool);
+  if (problems) return { text: problems, isError: true };
+
+  const { content, isError = false } = await client.callTool(
+    { name, arguments: args },
+    {
+      ...options,
+      toolDefinition: tool,
+      onprogress({ progress, total, message }) {
+        timeout.restart();
+        output(`${message ?? `${progress} of ${total ?? "?"}`}\n`);
+      },
+    },
+  );
+  return { ...(await outputOf(content)), isError };
 }
 
 const asTexts = (args: JsonObject) =>
@@ -62,15 +86,18 @@ function problemsOf(args: JsonObject, { name, inputSchema }: Tool): string | und
   } catch {
     return undefined;
   }
-  const problems = schemaChecker(inputSchema)(args);
-  if (problems.length === 0) return undefined;
+  const check = schemaChecker(inputSchema);
+  const problems = check(args);
+  if (problems.length === 0 || problems[0]?.startsWith("The schema cannot be applied")) return undefined;
+  // Many servers take null for an optional argument, though their schema does not say so.
+  if (check(withoutNulls(args)).length === 0) return undefined;
   return `Invalid arguments for ${name}, so it was not called:\n${problems.join("\n")}\nIts schema: ${JSON.stringify(inputSchema)}`;
 }
 
 const MAX_IMAGES = 8;
 
 /** Turns a server's content into what the model can take: text and images. */
-async function outputOf(blocks: ContentBlock[], structured?: unknown): Promise<ToolOutput> {
+async function outputOf(blocks: ContentBlock[]): Promise<ToolOutput> {
   const images: ImagePart[] = [];
   let pictures = 0;
 
@@ -104,7 +131,5 @@ async function outputOf(blocks: ContentBlock[], structured?: unknown): Promise<T
 
   const texts: string[] = [];
   for (const block of blocks) texts.push(await textOf(block));
-  // A server that sends both is meant to say the same in each.
-  if (structured !== undefined && !blocks.some(({ type }) => type === "text")) texts.push(JSON.stringify(structured));
   return { text: texts.join("\n"), images };
 }

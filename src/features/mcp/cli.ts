@@ -95,10 +95,11 @@ async function test(client: Client, only: string | undefined, { json }: { json?:
     names.map(async (name) => ({ name, ...(await client.call("mcp.test", { name })) })),
   );
   if (json) await writeJson(only ? results[0] : { servers: results });
-  for (const { name, problem, offers } of json ? [] : results) {
+  for (const { name, problem, offers, leftOut } of json ? [] : results) {
     const count = (kind: string) => `${kind}s: ${offers.filter((offer) => offer.kind === kind).length}`;
     await writeOut(plain(`${name}: ${problem ?? `works (${["tool", "resource", "prompt"].map(count).join(", ")})`}\n`));
     if (only) await writeOut(table(offers.map(({ kind, name, description }) => [kind, name, description])));
+    printNotes(leftOut.map((entry) => `${name}: left out ${entry}`));
   }
   return results.every(({ ok }) => ok);
 }

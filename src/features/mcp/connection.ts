@@ -1,39 +1,46 @@
-/** A server as runs use it: starting or reaching it, the handshake, and what happens when it fails. */
+/** A server as runs use it: its session, the time limits of each use, and what happens when it fails. */
 import {
-  Client,
+  type ElicitRequestParams,
+  type ElicitResult,
   InsufficientScopeError,
+  isStrictScopeSuperset,
   ProtocolError,
   type RequestOptions,
   SdkError,
   SdkErrorCode,
   SdkHttpError,
-  StreamableHTTPClientTransport,
-  type Tool,
-  type Transport,
-  UnauthorizedError,
 } from "@modelcontextprotocol/client";
-import { CfWorkerJsonSchemaValidator } from "@modelcontextprotocol/client/validators/cf-worker";
 import { messageOf } from "../../lib/errors.ts";
 import { cutEnd } from "../../lib/text.ts";
-import { version } from "../../lib/version.ts";
-import { unlessAborted, withinTime } from "../../lib/wait.ts";
+import { unlessAborted } from "../../lib/wait.ts";
 import type { Run } from "../../runtime/feature.ts";
 import type { Program } from "../../runtime/program.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 import { isSupervised } from "../../sandbox/supervision.ts";
 import { quoted } from "../trust/index.ts";
 import { type Watcher, watchWork } from "../undo/index.ts";
-import { httpTransport } from "./http.ts";
+import type { McpClient } from "./client.ts";
+import type { Elicitation } from "./elicitation.ts";
+import { isUnauthorised } from "./http.ts";
+import { readLogin } from "./logins.ts";
 import { connections } from "./registry.ts";
 import type { DeclaredServer } from "./servers.ts";
-import { CALL_SECONDS, hasOwnKey, LONGEST_CALL_SECONDS, START_SECONDS } from "./spec.ts";
-import { programOf, StdioTransport } from "./stdio.ts";
+import { ServerSession } from "./session.ts";
+import { CALL_SECONDS, type HttpSpec, hasOwnKey, LONGEST_CALL_SECONDS } from "./spec.ts";
 
 const MAX_REASON_CHARS = 1_000;
 /** A server on another machine cannot change the workspace. */
 const THIS_MACHINE = /^((.*\.)?localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\])$/;
 
-type Work<T> = (open: { client: Client; session: ServerSession; options: RequestOptions }) => Promise<T>;
+/** The most that a timer takes. The SDK's timers cannot be paused, so `Timeout` does their work. */
+const NEVER_MS = 2 ** 31 - 1;
+
+export interface OpenServer {
+  client: McpClient;
+  session: ServerSession;
+  options: RequestOptions;
+  timeout: Timeout;
+}
 
 export function connectionTo(server: DeclaredServer, project: ProjectContext, { plan = false } = {}): McpConnection {
   const { item, spec, key } = server;
@@ -50,6 +57,8 @@ export class McpConnection {
   failure: { text: string; needsLogin: boolean } | undefined;
   #session: ServerSession | undefined;
   #users = 0;
+  /** The calls that are under way, during which the server may ask the person something. */
+  readonly #calls = new Map<Elicitation, Timeout>();
   readonly #closing = new Set<Promise<void>>();
   readonly #watchers = new Set<Watcher>();
 
@@ -68,27 +77,30 @@ export class McpConnection {
   }
 
   /** The server's own error is thrown as it is. Any other failure ends the server, and says so. */
-  async use<T>(signal: AbortSignal, work: Work<T>): Promise<T> {
+  async use<T>(signal: AbortSignal, work: (open: OpenServer) => Promise<T>, elicitation?: Elicitation): Promise<T> {
     const wasRunning = this.isRunning;
     const session = this.#open();
-    const timeout = (this.server.spec.timeout ?? CALL_SECONDS) * 1000;
-    const options = { signal, timeout, resetTimeoutOnProgress: true, maxTotalTimeout: LONGEST_CALL_SECONDS * 1000 };
-    let client: Client | undefined;
+    let client: McpClient | undefined;
     this.#users++;
     try {
       client = await unlessAborted(session.client, signal);
       this.failure = undefined;
-      return await work({ client, session, options });
+      using timeout = new Timeout((this.server.spec.timeout ?? CALL_SECONDS) * 1000);
+      if (elicitation) this.#calls.set(elicitation, timeout);
+      const options = { signal: AbortSignal.any([signal, timeout.signal]), timeout: NEVER_MS };
+      return await work({ client, session, options, timeout });
     } catch (error) {
       signal.throwIfAborted();
-      if (client && error instanceof ProtocolError) throw error;
+      if (client && isBadAnswer(error)) throw error;
       this.#end(session);
       // The server has forgotten the session, so it did nothing with the request.
-      if (wasRunning && error instanceof SdkHttpError && isSessionGone(error)) return await this.use(signal, work);
+      if (wasRunning && error instanceof SdkHttpError && isSessionGone(error))
+        return await this.use(signal, work, elicitation);
       this.failure = this.#explain(error, session);
       throw new Error(this.failure.text);
     } finally {
       this.#users--;
+      if (elicitation) this.#calls.delete(elicitation);
     }
   }
 
@@ -116,13 +128,29 @@ export class McpConnection {
 
   #open(): ServerSession {
     if (this.#session && this.isRunning) return this.#session;
-    const session = new ServerSession(this.server, this.scope, this.project, async (change, otherNames) => {
-      if (this.#watchers.size === 1) await this.#watchers.values().next().value?.onChange(change, otherNames);
+    const session = new ServerSession(this.server, this.scope, this.project, {
+      onChange: async (change, otherNames) => {
+        if (this.#watchers.size === 1) await this.#watchers.values().next().value?.onChange(change, otherNames);
+      },
+      onElicit: (request, withdrawn) => this.#elicit(request, withdrawn),
     });
     // Whoever started it may have stopped waiting.
     session.client.catch(() => this.#end(session));
     this.#session = session;
     return session;
+  }
+
+  /** A request does not say which call it belongs to, and must not be shown in another session. */
+  async #elicit(request: ElicitRequestParams, withdrawn: AbortSignal): Promise<ElicitResult> {
+    const [only, other] = this.#calls;
+    if (only && !other) {
+      const [elicitation, timeout] = only;
+      return timeout.pausedFor(elicitation.answer(request, AbortSignal.any([withdrawn, timeout.ended])));
+    }
+    // Its words are left out, since they may be meant for the other session.
+    for (const elicitation of this.#calls.keys())
+      elicitation.decline({ ...request, message: "a question" }, "another run was calling the server too. Try again");
+    return { action: "decline" };
   }
 
   #end(session: ServerSession) {
@@ -134,17 +162,22 @@ export class McpConnection {
 
   #explain(error: unknown, session: ServerSession) {
     const { name, spec } = this.server;
-    const isUnauthorised =
-      error instanceof UnauthorizedError ||
-      error instanceof InsufficientScopeError ||
-      (error instanceof SdkHttpError && error.status === 401);
-    if (isUnauthorised && spec.transport !== "stdio" && !hasOwnKey(spec)) {
-      const text = `The MCP server ${name} wants the person to sign in, with: xagent mcp login ${quoted(name)}`;
-      return { text, needsLogin: true };
-    }
+    if (isUnauthorised(error) && spec.transport !== "stdio" && !hasOwnKey(spec)) return this.#explainLogin(error, spec);
     const why = this.project.services.redactor.maskOwn(session.fault ?? this.#cause(error));
     const text = `The MCP server ${name} failed: ${cutEnd(why, MAX_REASON_CHARS).replace(/\.$/, "")}. The next use starts it afresh.`;
     return { text: text + this.#sandboxHint() + session.lastOutput, needsLogin: false };
+  }
+
+  #explainLogin(error: unknown, { url }: HttpSpec) {
+    const { name } = this.server;
+    const scope = error instanceof InsufficientScopeError ? error.requiredScope : undefined;
+    const access = scope ? ` for more access (${cutEnd(scope, MAX_REASON_CHARS)})` : "";
+    if (scope && !isStrictScopeSuperset(scope, readLogin(this.project.services, url).askedScope)) {
+      const text = `The MCP server ${name} asks${access}, which the last sign-in already asked for. The person's account may not have it.`;
+      return { text, needsLogin: true };
+    }
+    const text = `The MCP server ${name} wants the person to sign in${access}, with: xagent mcp login ${quoted(name)}`;
+    return { text, needsLogin: true };
   }
 
   #cause(error: unknown): string {
@@ -165,93 +198,54 @@ export class McpConnection {
 const isSessionGone = ({ status, message }: SdkHttpError) =>
   status === 404 || (status === 400 && /session/i.test(message));
 
-const TERMINATE_MS = 1_000;
-const MAX_LIST_PAGES = 500;
+/** The server is still working: it answered with an error, or with something that cannot be used. */
+export const isBadAnswer = (error: unknown): error is Error =>
+  error instanceof ProtocolError || (error instanceof SdkError && BAD_ANSWERS.includes(error.code));
 
-/** One session with a server: from its start or first request until it is closed or fails. */
-class ServerSession {
-  /** Why it ended by itself. */
-  fault: string | undefined;
-  readonly client: Promise<Client>;
-  #transport: Transport | undefined;
-  #tools: Tool[] | undefined;
-  readonly #abort = new AbortController();
-  readonly ended = this.#abort.signal;
+const BAD_ANSWERS = [
+  SdkErrorCode.InvalidResult,
+  SdkErrorCode.UnsupportedResultType,
+  SdkErrorCode.CapabilityNotSupported,
+  SdkErrorCode.InputRequiredRoundsExceeded,
+];
 
-  constructor(
-    private readonly server: DeclaredServer,
-    private readonly scope: Program["scope"],
-    private readonly project: ProjectContext,
-    private readonly onChange: Watcher["onChange"],
-  ) {
-    this.client = this.#connect();
+/** Aborts after `ms` with no progress, or at the limit for any call. The time that the person takes does not count. */
+class Timeout {
+  readonly #expiry = new AbortController();
+  readonly signal = this.#expiry.signal;
+  readonly #end = new AbortController();
+  /** Aborts when the use that it times is over. */
+  readonly ended = this.#end.signal;
+  #deadline = performance.now() + LONGEST_CALL_SECONDS * 1000;
+  #timer: Timer | undefined;
+  #pauses = 0;
+
+  constructor(private readonly ms: number) {
+    this.restart();
   }
 
-  get lastOutput(): string {
-    return this.#transport instanceof StdioTransport ? this.#transport.lastOutput : "";
+  restart() {
+    clearTimeout(this.#timer);
+    if (this.#pauses > 0 || this.ended.aborted) return;
+    const ms = Math.max(0, Math.min(this.ms, this.#deadline - performance.now()));
+    this.#timer = setTimeout(() => this.#expiry.abort(new SdkError(SdkErrorCode.RequestTimeout, "Timed out")), ms);
   }
 
-  async tools(options: RequestOptions, { fresh = false } = {}): Promise<Tool[]> {
-    const client = await this.client;
-    if (fresh || !this.#tools)
-      this.#tools = (await client.listTools(undefined, { ...options, cacheMode: "refresh" })).tools;
-    return this.#tools;
-  }
-
-  async close() {
-    this.#abort.abort();
-    const transport = this.#transport;
-    if (transport instanceof StreamableHTTPClientTransport && !this.fault)
-      await unlessAborted(transport.terminateSession(), this.ended, TERMINATE_MS).catch(() => {});
-    await transport?.close();
-  }
-
-  async #connect(): Promise<Client> {
-    const seconds = this.server.spec.timeout ?? START_SECONDS;
-    const client = await withinTime(seconds * 1000, this.ended, (signal) => unlessAborted(this.#negotiate(), signal));
-    if (!client) throw new Error(`it did not start within ${seconds} s`);
-    return client;
-  }
-
-  /** Most servers speak the older handshake, and some exit at any other. One that speaks only the newer refuses it. */
-  async #negotiate(): Promise<Client> {
+  async pausedFor<T>(wait: Promise<T>): Promise<T> {
+    const since = performance.now();
+    this.#pauses++;
+    this.restart();
     try {
-      return await this.#handshake("legacy");
-    } catch (error) {
-      const isRefusal = error instanceof ProtocolError || (error instanceof SdkHttpError && error.status === 400);
-      if (!isRefusal) throw error;
-      await this.#transport?.close();
-      return this.#handshake("auto");
+      return await wait;
+    } finally {
+      this.#pauses--;
+      this.#deadline += performance.now() - since;
+      this.restart();
     }
   }
 
-  async #handshake(mode: "legacy" | "auto"): Promise<Client> {
-    this.ended.throwIfAborted();
-    const { server, scope, project } = this;
-    const { spec } = server;
-    const onFault = (why: string) => {
-      this.fault ??= why;
-      void this.close();
-    };
-    this.#transport =
-      spec.transport === "stdio"
-        ? new StdioTransport(programOf(spec, server, scope, project), project, { onFault, onChange: this.onChange })
-        : httpTransport(spec, project.services, onFault);
-    const client = new Client(
-      { name: "xagent", version },
-      {
-        versionNegotiation: { mode },
-        // The default generates code, which the executable forbids.
-        jsonSchemaValidator: new CfWorkerJsonSchemaValidator(),
-        listMaxPages: MAX_LIST_PAGES,
-        // The default is the console, which is the terminal's screen or a protocol's stream.
-        logger: {},
-      },
-    );
-    client.setNotificationHandler("notifications/tools/list_changed", () => {
-      this.#tools = undefined;
-    });
-    await client.connect(this.#transport, { timeout: LONGEST_CALL_SECONDS * 1000 });
-    return client;
+  [Symbol.dispose]() {
+    this.#end.abort();
+    clearTimeout(this.#timer);
   }
 }

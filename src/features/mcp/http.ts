@@ -2,11 +2,15 @@
 import {
   type AuthProvider,
   auth,
+  computeScopeUnion,
+  extractWWWAuthenticateParams,
   type FetchLike,
   INTERNAL_ERROR,
+  InsufficientScopeError,
   isJSONRPCRequest,
   type OAuthClientProvider,
   OAuthError,
+  SdkHttpError,
   SSEClientTransport,
   StreamableHTTPClientTransport,
   UnauthorizedError,
@@ -19,14 +23,35 @@ import { FLOODED, type HttpSpec, hasOwnKey, MAX_BYTES } from "./spec.ts";
 
 /** The SDK follows a redirect only within the origin, so headers and tokens go nowhere else. */
 export function httpTransport(spec: HttpSpec, services: Services, onFault: (why: string) => void) {
+  const fetch = boundedFetch(onFault);
   const options = {
     requestInit: { headers: spec.headers },
-    fetch: boundedFetch(onFault),
-    ...(!hasOwnKey(spec) && { authProvider: bearerOf(spec, services) }),
+    fetch,
+    ...(!hasOwnKey(spec) && { authProvider: bearerOf(spec, services), fetch: notingScope(fetch, spec, services) }),
   };
   const url = new URL(spec.url);
   return spec.transport === "sse" ? new SSEClientTransport(url, options) : new HttpTransport(url, options);
 }
+
+export const isUnauthorised = (error: unknown) =>
+  error instanceof UnauthorizedError ||
+  error instanceof InsufficientScopeError ||
+  (error instanceof SdkHttpError && error.status === 401);
+
+/** Stores the scope that a 403 asks for, so that the next sign-in, in any process, asks for it beside the old ones. */
+const notingScope =
+  (fetch: FetchLike, { url, transport }: HttpSpec, services: Services): FetchLike =>
+  async (to, init) => {
+    const response = await fetch(to, init);
+    const { error, scope } = extractWWWAuthenticateParams(response);
+    if (response.status !== 403 || error !== "insufficient_scope" || !scope) return response;
+    const login = readLogin(services, url);
+    const widerScope = computeScopeUnion(login.askedScope, login.tokens?.scope, login.widerScope, scope);
+    writeLogin(services, url, { ...login, widerScope });
+    // The SDK throws this itself only for the newer transport.
+    if (transport === "sse") throw new InsufficientScopeError({ requiredScope: scope });
+    return response;
+  };
 
 /** The SDK leaves a request whose stream has ended to wait for its timeout. It ignores a second answer. */
 class HttpTransport extends StreamableHTTPClientTransport {
@@ -87,11 +112,12 @@ interface OAuthFlow {
 /** The SDK does discovery, registration, PKCE and refreshing. This gives it a place to keep what it learns. */
 export function oauthProvider({ oauth }: HttpSpec, login: McpLogin, flow: OAuthFlow): OAuthClientProvider {
   let verifier = "";
-  const { clientId, clientSecret, scopes } = oauth;
+  const { clientId, clientSecret, clientMetadataUrl, scopes } = oauth;
   const configured = clientId === undefined ? undefined : { client_id: clientId, client_secret: clientSecret };
   return {
     redirectUrl: flow.redirectUrl,
     sdkLogger: {},
+    ...(clientMetadataUrl && { clientMetadataUrl }),
     clientMetadata: {
       client_name: "Xingular Agent",
       redirect_uris: [flow.redirectUrl],

@@ -15,6 +15,10 @@ export interface McpLogin {
   client?: StoredOAuthClientInformation | undefined;
   tokens?: StoredOAuthTokens | undefined;
   discovery?: OAuthDiscoveryState | undefined;
+  /** What the last sign-in asked for. */
+  askedScope?: string | undefined;
+  /** Set once the server has refused a request for too narrow a scope. Later sign-ins ask for this too. */
+  widerScope?: string | undefined;
 }
 
 const folderOf = ({ home }: Services) => join(home.accountDir, "mcp-logins");

@@ -108,22 +108,27 @@ export const methods = {
   "mcp.test": defineMethod({
     description: "Starts or reaches a server as a run would, and lists what it offers. It calls no tool.",
     params: ServerParams,
-    result: z.object({ ok: z.boolean(), problem: z.string().nullable(), offers: z.array(OfferSummary) }),
+    result: z.object({
+      ok: z.boolean(),
+      problem: z.string().nullable(),
+      offers: z.array(OfferSummary),
+      leftOut: z.array(z.string()).describe("Entries of its lists that cannot be used, each with the reason."),
+    }),
     async handle(params, { services, connection }) {
       const servers = serversFor(params, services);
       const server = connectionTo(servers.named(params.name), servers.project);
       const redact = (text: string) => services.redactor.redact(text);
       try {
-        const { offers } = await readCatalogue(server, connection.signal);
+        const { offers, leftOut } = await readCatalogue(server, connection.signal);
         const shown = offers.map(({ kind, name, description }) => ({
           kind,
           name: redact(name),
           description: firstLine(redact(description), 300),
         }));
-        return { ok: true, problem: null, offers: shown };
+        return { ok: true, problem: null, offers: shown, leftOut: leftOut.map(redact) };
       } catch (error) {
         connection.signal.throwIfAborted();
-        return { ok: false, problem: redact(messageOf(error)), offers: [] };
+        return { ok: false, problem: redact(messageOf(error)), offers: [], leftOut: [] };
       }
     },
   }),

@@ -1,16 +1,17 @@
 /** The `mcp_search` tool: reads what each server offers, ranks it, and shows the best matches. */
 
-import { ProtocolError } from "@modelcontextprotocol/client";
+import { METHOD_NOT_FOUND, ProtocolError } from "@modelcontextprotocol/client";
 import type { ToolOutput } from "../../agent/tool.ts";
 import { messageOf } from "../../lib/errors.ts";
-import { cutEnd } from "../../lib/text.ts";
+import { cutEnd, firstLine } from "../../lib/text.ts";
 import type { CallContext } from "../../runtime/tool.ts";
-import { connectionTo, type McpConnection } from "./connection.ts";
+import { connectionTo, isBadAnswer, type McpConnection } from "./connection.ts";
 import { allServersAt } from "./registry.ts";
 import type { SearchInput } from "./tools.ts";
 
 const SHOWN_WHOLE = 8;
 const ALSO_NAMED = 40;
+const MAX_LEFT_OUT = 20;
 const MAX_ABOUT_CHARS = 2_000;
 
 export async function search({ query = "", server }: SearchInput, { run, maxChars }: CallContext): Promise<ToolOutput> {
@@ -27,8 +28,11 @@ export async function search({ query = "", server }: SearchInput, { run, maxChar
     result.status === "rejected" ? `[${chosen[at]?.name} was not searched. ${messageOf(result.reason)}]` : [],
   );
   const found = /[\p{L}\p{N}]/u.test(query) ? matches(query, catalogues, maxChars) : overview(catalogues, maxChars);
+  const leftOut = catalogues.flatMap(({ server, leftOut }) =>
+    leftOut.length > 0 ? `[Left out of ${server}:\n${cutEnd(leftOut.join("\n"), MAX_ABOUT_CHARS)}]` : [],
+  );
   const isError = catalogues.length === 0;
-  return { text: [...(isError ? [] : [found]), ...failures].join("\n\n"), isError };
+  return { text: [...(isError ? [] : [found]), ...failures, ...leftOut].join("\n\n"), isError };
 }
 
 function matches(query: string, catalogues: McpCatalogue[], maxChars: number): string {
@@ -96,20 +100,25 @@ interface McpCatalogue {
   server: string;
   instructions: string | undefined;
   offers: McpOffer[];
-}
-
-/** Servers claim capabilities that they only half have. */
-function orNone(error: unknown): undefined {
-  if (!(error instanceof ProtocolError)) throw error;
+  /** Entries and lists that cannot be used, each with the reason. */
+  leftOut: string[];
 }
 
 export const readCatalogue = (connection: McpConnection, signal: AbortSignal): Promise<McpCatalogue> =>
   connection.use(signal, async ({ client, session, options }) => {
+    const unread: string[] = [];
+    const orNone = (list: string) => (error: unknown) => {
+      if (!isBadAnswer(error)) throw error;
+      // Servers claim capabilities that they only half have.
+      const isAbsent = error instanceof ProtocolError && error.code === METHOD_NOT_FOUND;
+      if (!isAbsent) unread.push(`all ${list}: ${firstLine(error.message, 200)}`);
+      return undefined;
+    };
     const [tools, resources, templates, prompts] = await Promise.all([
       session.tools(options, { fresh: true }),
-      client.listResources(undefined, options).catch(orNone),
-      client.listResourceTemplates(undefined, options).catch(orNone),
-      client.listPrompts(undefined, options).catch(orNone),
+      client.listResources(undefined, options).catch(orNone("resources")),
+      client.listResourceTemplates(undefined, options).catch(orNone("resource templates")),
+      client.listPrompts(undefined, options).catch(orNone("prompts")),
     ]);
     const server = connection.server.name;
     const offer = (kind: McpOffer["kind"], name: string, about: (string | undefined)[], args?: unknown): McpOffer => ({
@@ -125,7 +134,8 @@ export const readCatalogue = (connection: McpConnection, signal: AbortSignal): P
       templates?.resourceTemplates.map((one) => offer("resource", one.uriTemplate, [one.name, one.description])),
       prompts?.prompts.map((prompt) => offer("prompt", prompt.name, [prompt.description], prompt.arguments)),
     ];
-    return { server, instructions: client.getInstructions(), offers: offers.flatMap((list) => list ?? []) };
+    const leftOut = [...unread, ...client.leftOut].slice(0, MAX_LEFT_OUT);
+    return { server, instructions: client.getInstructions(), offers: offers.flatMap((list) => list ?? []), leftOut };
   });
 
 const NAME_WEIGHT = 3;

@@ -1,10 +1,14 @@
 /** One sign-in: a page for the person's browser, and a listener on loopback for where it sends them back. */
-import { extractWWWAuthenticateParams, type OAuthClientProvider } from "@modelcontextprotocol/client";
+import {
+  computeScopeUnion,
+  extractWWWAuthenticateParams,
+  type OAuthClientProvider,
+} from "@modelcontextprotocol/client";
 import { messageOf } from "../../lib/errors.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";
 import { authorise, boundedFetch, oauthProvider } from "./http.ts";
-import { writeLogin } from "./logins.ts";
+import { readLogin, writeLogin } from "./logins.ts";
 import type { HttpSpec } from "./spec.ts";
 
 const TIMEOUT_MINUTES = 10;
@@ -23,6 +27,7 @@ export class McpSignIn {
   readonly done = this.#outcome.promise;
   readonly #listener: Bun.Server<undefined>;
   readonly #provider: OAuthClientProvider;
+  readonly #widerScope: string | undefined;
   #page: URL | undefined;
   #exchange: Promise<void> | undefined;
 
@@ -31,6 +36,7 @@ export class McpSignIn {
     services: Services,
   ) {
     const { callbackPort } = spec.oauth;
+    this.#widerScope = readLogin(services, spec.url).widerScope;
     this.#listener = Bun.serve({
       hostname: "127.0.0.1",
       port: callbackPort ?? 0,
@@ -38,7 +44,7 @@ export class McpSignIn {
     });
     this.#provider = oauthProvider(
       spec,
-      {},
+      { widerScope: this.#widerScope },
       {
         // A client that was registered by hand for another agent has this address.
         redirectUrl: `http://${callbackPort ? "localhost" : "127.0.0.1"}:${this.#listener.port}/callback`,
@@ -46,7 +52,8 @@ export class McpSignIn {
         onRedirect: (url) => {
           this.#page = url;
         },
-        onTokens: (login) => writeLogin(services, spec.url, login),
+        onTokens: (login) =>
+          writeLogin(services, spec.url, { ...login, askedScope: this.#page?.searchParams.get("scope") ?? undefined }),
       },
     );
     const timer = setTimeout(
@@ -65,7 +72,7 @@ export class McpSignIn {
   async begin(): Promise<string> {
     try {
       const { resourceMetadataUrl, scope = "" } = extractWWWAuthenticateParams(await this.#probe());
-      const scopes = this.spec.oauth.scopes ?? scope;
+      const scopes = computeScopeUnion(this.spec.oauth.scopes ?? scope, this.#widerScope);
       await authorise(this.spec, this.#provider, {
         ...(resourceMetadataUrl && { resourceMetadataUrl }),
         ...(scopes && { scope: scopes }),

@@ -31,6 +31,7 @@ const Entry = z.object({
     .object({
       clientId: z.string().optional(),
       clientSecret: z.string().optional(),
+      clientMetadataUrl: z.string().optional(),
       callbackPort: z.int().min(1).max(65_535).optional(),
       scopes: z.union([z.string(), z.array(z.string()).transform((list) => list.join(" "))]).optional(),
     })

@@ -55,6 +55,9 @@ interface Callbacks {
 export class StdioTransport implements Transport {
   onclose: Transport["onclose"];
   onmessage: Transport["onmessage"];
+  /** By these two the SDK knows a stdio transport, where silence at the newer handshake means an older server. */
+  readonly pid = null;
+  readonly stderr = null;
   readonly #lines = new ReadBuffer({ maxBufferSize: MAX_BYTES });
   #process: Promise<Process> | undefined;
   #input: Socket | undefined;
@@ -68,7 +71,13 @@ export class StdioTransport implements Transport {
     private readonly callbacks: Callbacks,
   ) {}
 
+  get isClosed() {
+    return this.#isClosed;
+  }
+
+  /** Each handshake calls this. */
   async start() {
+    if (this.#process) return;
     this.#process = startProgram(this.program, this.project.services, {
       onInput: (input) => {
         this.#input = input;

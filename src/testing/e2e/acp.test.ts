@@ -285,7 +285,8 @@ describe("sessions", () => {
       { sessionId, cwd: app.repo, title: "The real one", updatedAt: expect.any(String) },
     ]);
     expect(second.nextCursor).toBeNull();
-    expect((await editor.agent.request("session/list", { cwd: app.home })).sessions).toEqual([]);
+    for (const cwd of [app.home, join(app.repo, "gone")])
+      expect((await editor.agent.request("session/list", { cwd })).sessions).toEqual([]);
     expect((await app.run(["--continue", "Go on."])).result.sessionId).toBe(sessionId);
   });
 

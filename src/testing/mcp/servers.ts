@@ -1,4 +1,4 @@
-/** The MCP project's reference servers and an unruly one of our own, as entries of mcp.json and over HTTP. */
+/** The MCP project's reference servers and two of our own, as entries of mcp.json and over HTTP. */
 import { join } from "node:path";
 
 const scriptOf = (name: string) =>
@@ -8,11 +8,12 @@ export const everything = { command: "node", args: [scriptOf("server-everything"
 
 export const filesystem = (folder: string) => ({ command: "node", args: [scriptOf("server-filesystem"), folder] });
 
-export const unruly = (env: Record<string, string> = {}) => ({
-  command: process.execPath,
-  args: [join(import.meta.dir, "unruly-server.ts")],
-  env,
-});
+const ourOwn =
+  (file: string) =>
+  (env: Record<string, string> = {}) => ({ command: process.execPath, args: [join(import.meta.dir, file)], env });
+
+export const unruly = ourOwn("unruly-server.ts");
+export const scripted = ourOwn("scripted-server.ts");
 
 export const atHome = (mcpServers: object) => ({ "../home/.xagent/mcp.json": JSON.stringify({ mcpServers }) });
 
