@@ -83,4 +83,5 @@ for (let logins = 0; logins < MAX_LOGINS && read.includes("xagent mcp login") &&
 console.log(read);
 await host.close();
 // The suite knows the scenarios in which a client is right to fail. One of its servers lists a tool and takes no call.
-if (/was not searched|gave an error: (?!Method not found)|was not called|The MCP server suite/.test(read)) process.exitCode = 1;
+if (/was not searched|gave an error: (?!Method not found)|was not called|The MCP server suite/.test(read))
+  process.exitCode = 1;
