@@ -6,6 +6,7 @@ import { XagentError } from "../protocol/errors.ts";
 import { accountId, readAccounts, readSecrets, secretsPath } from "./account-files.ts";
 import type { ProviderContext } from "./config.ts";
 import { bareKey, usableKey } from "./keys.ts";
+import type { ApiKey } from "./model.ts";
 import type { Provider } from "./provider.ts";
 import { isOfficial, originOf } from "./providers.ts";
 
@@ -14,10 +15,12 @@ export const ENV_ACCOUNT = "env";
 
 interface ChosenAccount {
   account: string | null;
-  apiKey: string | null;
+  apiKey: ApiKey;
   /** What to do if the service refuses it. */
   advice: string;
 }
+
+const fixed = (key: string | null) => () => Promise.resolve(key);
 
 export const keyVariableOf = (provider: Provider, { env }: ProviderContext) =>
   provider.keyVariables.find((name) => bareKey(env[name] ?? "") !== "");
@@ -52,7 +55,7 @@ export function chooseAccount(provider: Provider, asked: string | undefined, con
 
   if (account === undefined) {
     if (provider.keyVariables.length === 0)
-      return { account: null, apiKey: null, advice: `No key was sent. ${getOne}` };
+      return { account: null, apiKey: fixed(null), advice: `No key was sent. ${getOne}` };
     const keyless = isOfficial(provider) ? "" : " If the server takes no key, any text will do.";
     throw new XagentError("invalid_config", `There is no key for ${provider.name}. ${getOne}${keyless}`);
   }
@@ -65,7 +68,7 @@ export function chooseAccount(provider: Provider, asked: string | undefined, con
   if (!variable) return storedAccount(provider, account, context);
   return {
     account,
-    apiKey: usableKey(context.env[variable] ?? "", variable),
+    apiKey: fixed(usableKey(context.env[variable] ?? "", variable)),
     advice: `Check the key in ${variable}, or unset it and run ${login}.`,
   };
 }
@@ -86,5 +89,9 @@ function storedAccount(provider: Provider, name: string, { home, redactor }: Pro
       `The key of ${id} was stored for ${secret.origin}, and is not sent to ${origin}. Put ${setting} back, or run ${login} to store a key for the new address.`,
     );
   }
-  return { account: name, apiKey: usableKey(secret.key, `The key of ${id}`), advice: `Run ${login} with a valid key.` };
+  return {
+    account: name,
+    apiKey: fixed(usableKey(secret.key, `The key of ${id}`)),
+    advice: `Run ${login} with a valid key.`,
+  };
 }

@@ -1,4 +1,5 @@
 /** Anthropic Messages: first the request, then the reply. */
+
 import { BaseAnthropic, type ClientOptions } from "@anthropic-ai/sdk/client";
 import type {
   ContentBlockParam,
@@ -28,6 +29,7 @@ import { brokenReply, modelRefusal } from "./failures.ts";
 import type { Adapter, Endpoint, ModelRequest } from "./model.ts";
 import { argumentsObject } from "./request-body.ts";
 import { stopOf } from "./stop-reason.ts";
+import { sendWithKey } from "./send-with-key.ts";
 
 type RequestSettings = Omit<MessageCreateParamsStreaming, "messages">;
 
@@ -49,7 +51,7 @@ const THINKING_BUDGETS: Record<Effort, number> = {
 class SdkClient extends BaseAnthropic {
   declare private readonly _options: ClientOptions;
 
-  constructor({ baseUrl, apiKey, isMaker }: Endpoint) {
+  constructor({ baseUrl, isMaker }: Endpoint, apiKey: string | null) {
     super({
       ...CLIENT_OPTIONS,
       baseURL: baseUrl,
@@ -63,10 +65,7 @@ class SdkClient extends BaseAnthropic {
 }
 
 export const adapter: Adapter = (endpoint) => {
-  const client = new SdkClient(endpoint);
-  // The SDK sends the key as a bearer token. Older gateways look for it in x-api-key.
   const isGateway = URL.parse(endpoint.baseUrl)?.hostname !== "api.anthropic.com";
-  const headers = { ...requestHeaders(endpoint.apiKey), "x-api-key": isGateway ? endpoint.apiKey : undefined };
 
   const cacheMark = () => (isAdjusted(endpoint, "cacheMarks") ? undefined : CACHE_MARK);
 
@@ -90,15 +89,20 @@ export const adapter: Adapter = (endpoint) => {
     arrange: (request) => (cacheMark() ? withCacheMarks(endpoint, request) : request.messages),
     encode: (message) => [encodeMessage(endpoint, message)],
     settings: (request) => settings(endpoint, request),
-    send: (body, { signal, fastMode }) => {
-      const beta = (fastMode && endpoint.fastModeBeta) || undefined;
-      return client.post("/v1/messages", {
-        body,
-        signal,
-        stream: true,
-        headers: { ...headers, "anthropic-beta": beta },
-      });
-    },
+    send: sendWithKey(endpoint, (apiKey) => {
+      const client = new SdkClient(endpoint, apiKey);
+      // The SDK sends the key as a bearer token. Older gateways look for it in x-api-key.
+      const headers = { ...requestHeaders(apiKey), "x-api-key": isGateway ? apiKey : undefined };
+      return (body, { signal, fastMode }) => {
+        const beta = (fastMode && endpoint.fastModeBeta) || undefined;
+        return client.post("/v1/messages", {
+          body,
+          signal,
+          stream: true,
+          headers: { ...headers, "anthropic-beta": beta },
+        });
+      };
+    }),
     read: readReply,
   });
 };

@@ -89,6 +89,12 @@ export class ProviderError extends Error {
 
 export type Api = "anthropic" | "responses" | "chat";
 
+/**
+ * Gives the key for one request, or null for a server that needs none. `refused` is a key that the service has just
+ * refused: a source that can get another does so.
+ */
+export type ApiKey = (refused?: string) => Promise<string | null>;
+
 /** Where a request goes, and all that an adapter needs to know of it. An adapter reads nothing from the environment itself. */
 export interface Endpoint {
   /** Its name in `provider/id`. */
@@ -97,8 +103,7 @@ export interface Endpoint {
   api: Api;
   /** As that API's SDK takes it: without `/v1` for Anthropic, with it for OpenAI. */
   baseUrl: string;
-  /** Null for a server that needs none. */
-  apiKey: string | null;
+  apiKey: ApiKey;
   /** The API maker's own provider, the only one that may be sent the SDK's custom headers and organisation. */
   isMaker: boolean;
   /** The efforts that the model takes, lowest first; another is moved to the nearest. Null if unknown: it is sent as asked. */

@@ -34,7 +34,9 @@ export async function openModel(choice: ModelChoice, config: ProviderConfig, con
   if (name === REPLAY) return (await import("./replay.ts")).replayModel(realPath(id, choice.workingDirectory));
 
   const provider = findProvider(name, config, context.env);
-  const { account, apiKey, advice } = chooseAccount(provider, choice.account, context);
+  const { account, apiKey: currentKey, advice } = chooseAccount(provider, choice.account, context);
+  // A key that cannot be had stops the run before it starts.
+  const apiKey = await currentKey();
   const info = modelInfo(provider, id, config);
   const [{ contextWindow, isGuess, maxOutput, overflowAdvice }, sampling] = await Promise.all([
     limitsOf(provider, id, info, apiKey),
@@ -52,7 +54,7 @@ export async function openModel(choice: ModelChoice, config: ProviderConfig, con
     id,
     api: provider.api,
     baseUrl: provider.baseUrl,
-    apiKey,
+    apiKey: currentKey,
     isMaker: provider.makes?.includes(provider.api) ?? false,
     efforts: info.efforts ?? null,
     thinking: info.thinking ?? "unknown",

@@ -6,12 +6,13 @@ import { _iterSSEMessages } from "openai/core/streaming";
 import type { ImagePart } from "../protocol/conversation.ts";
 import { CLIENT_OPTIONS, NO_KEY, requestHeaders, type Send } from "./exchange.ts";
 import type { Endpoint } from "./model.ts";
+import { sendWithKey } from "./send-with-key.ts";
 
 class SdkClient extends OpenAI {
   /** The SDK makes its user agent of this. */
   static override readonly name = "OpenAI";
 
-  constructor({ baseUrl, apiKey, isMaker }: Endpoint) {
+  constructor({ baseUrl, isMaker }: Endpoint, apiKey: string | null) {
     const withoutOrganization = isMaker ? {} : { organization: null, project: null };
     super({ ...CLIENT_OPTIONS, ...withoutOrganization, baseURL: baseUrl, apiKey: apiKey ?? NO_KEY, adminAPIKey: null });
     // The SDK has just filled these from OPENAI_CUSTOM_HEADERS, and has no option to stop it.
@@ -19,9 +20,12 @@ class SdkClient extends OpenAI {
   }
 }
 
-export function openAiSender(endpoint: Endpoint, path: string): Send {
-  const client = new SdkClient(endpoint);
-  const headers = requestHeaders(endpoint.apiKey);
+export const openAiSender = (endpoint: Endpoint, path: string) =>
+  sendWithKey(endpoint, (apiKey) => connect(endpoint, path, apiKey));
+
+function connect(endpoint: Endpoint, path: string, apiKey: string | null): Send {
+  const client = new SdkClient(endpoint, apiKey);
+  const headers = requestHeaders(apiKey);
   return async (body, { signal }) =>
     eventsIn(await client.post(path, { body, headers, signal, stream: true }).asResponse());
 }

@@ -50,7 +50,8 @@ function modelRecord(provider: Provider, id: string, ready: boolean, config: Use
 
 async function askServer(provider: Provider, services: Services): Promise<{ ids: string[]; problem?: string }> {
   try {
-    const served = await servedModels({ ...provider, ...chooseAccount(provider, undefined, services) });
+    const apiKey = await chooseAccount(provider, undefined, services).apiKey();
+    const served = await servedModels({ ...provider, apiKey });
     if (served) return { ids: served.map(({ id }) => id) };
     const problem = `${provider.name} gave no list of models. Check that it is running at ${originOf(provider.baseUrl)}, and any key that it needs.`;
     return { ids: [], problem };
