@@ -13,7 +13,10 @@ import { isOfficial, originOf } from "./providers.ts";
 /** The name of the account whose key is in the environment. */
 export const ENV_ACCOUNT = "env";
 
-interface ChosenAccount {
+/** The name of the account whose key `apiKeyCommand` prints. */
+export const COMMAND_ACCOUNT = "command";
+
+export interface ChosenAccount {
   account: string | null;
   apiKey: ApiKey;
   /** What to do if the service refuses it. */
@@ -40,12 +43,16 @@ export function accountsOf(provider: Provider, context: ProviderContext): string
     .sort((a, b) => Number(b.isDefault) - Number(a.isDefault))
     .map(({ name }) => name);
   const fromEnv = keyVariableOf(provider, context) ? [ENV_ACCOUNT] : [];
-  // A flag beats the environment, which beats a stored default.
-  return borrowed ? [...stored, ...fromEnv] : [...fromEnv, ...stored];
+  const fromCommand = provider.keyCommand ? [COMMAND_ACCOUNT] : [];
+  // A flag beats a command in config.json, which beats the environment, which beats a stored default.
+  if (borrowed) return [...stored, ...fromCommand, ...fromEnv];
+  return [...fromCommand, ...(provider.prefersStoredKey ? [...stored, ...fromEnv] : [...fromEnv, ...stored])];
 }
 
+export const needsKey = ({ keyVariables, keyIsOptional }: Provider) => keyVariables.length > 0 && !keyIsOptional;
+
 export const isReady = (provider: Provider, context: ProviderContext) =>
-  provider.keyVariables.length === 0 || accountsOf(provider, context).length > 0;
+  !needsKey(provider) || accountsOf(provider, context).length > 0;
 
 export function chooseAccount(provider: Provider, asked: string | undefined, context: ProviderContext): ChosenAccount {
   const accounts = accountsOf(provider, context);
@@ -54,8 +61,7 @@ export function chooseAccount(provider: Provider, asked: string | undefined, con
   const getOne = provider.keyVariables[0] ? `Set ${provider.keyVariables[0]}, or run ${login}.` : `Run ${login}.`;
 
   if (account === undefined) {
-    if (provider.keyVariables.length === 0)
-      return { account: null, apiKey: fixed(null), advice: `No key was sent. ${getOne}` };
+    if (!needsKey(provider)) return { account: null, apiKey: fixed(null), advice: `No key was sent. ${getOne}` };
     const keyless = isOfficial(provider) ? "" : " If the server takes no key, any text will do.";
     throw new XagentError("invalid_config", `There is no key for ${provider.name}. ${getOne}${keyless}`);
   }
@@ -63,6 +69,13 @@ export function chooseAccount(provider: Provider, asked: string | undefined, con
     const next = accounts.length > 0 ? `Choose from: ${accounts.join(", ")}.` : getOne;
     const what = account === ENV_ACCOUNT ? "key in the environment" : `account "${account}"`;
     throw new XagentError("invalid_config", `${provider.name} has no ${what}. ${next}`);
+  }
+  const { keyCommand } = provider;
+  if (account === COMMAND_ACCOUNT && keyCommand) {
+    const setting = `providers.${provider.name}.apiKeyCommand`;
+    const apiKey: ApiKey = async (refused) =>
+      (await import("./key-command.ts")).keyFromCommand({ text: keyCommand, setting }, context, refused);
+    return { account, apiKey, advice: `Check the key that ${setting} prints.` };
   }
   const variable = account === ENV_ACCOUNT && keyVariableOf(provider, context);
   if (!variable) return storedAccount(provider, account, context);
@@ -83,7 +96,10 @@ function storedAccount(provider: Provider, name: string, { home, redactor }: Pro
 
   const origin = originOf(provider.baseUrl);
   if (secret.origin !== origin) {
-    const setting = [provider.addressVariable?.name, `providers.${provider.name}.baseUrl`].filter(Boolean).join(" or ");
+    const setting = [
+      ...(provider.addressVariables ?? []).map(({ name }) => name),
+      `providers.${provider.name}.baseUrl`,
+    ].join(" or ");
     throw new XagentError(
       "invalid_config",
       `The key of ${id} was stored for ${secret.origin}, and is not sent to ${origin}. Put ${setting} back, or run ${login} to store a key for the new address.`,

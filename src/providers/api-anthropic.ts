@@ -94,12 +94,12 @@ export const adapter: Adapter = (endpoint) => {
       // The SDK sends the key as a bearer token. Older gateways look for it in x-api-key.
       const headers = { ...requestHeaders(apiKey), "x-api-key": isGateway ? apiKey : undefined };
       return (body, { signal, fastMode }) => {
-        const beta = (fastMode && endpoint.fastModeBeta) || undefined;
+        const betas = [endpoint.headers?.["anthropic-beta"], fastMode && endpoint.fastModeBeta].filter(Boolean);
         return client.post("/v1/messages", {
           body,
           signal,
           stream: true,
-          headers: { ...headers, "anthropic-beta": beta },
+          headers: { ...headers, ...endpoint.headers, "anthropic-beta": betas.join(",") || undefined },
         });
       };
     }),

@@ -1,8 +1,9 @@
 import { expect, test } from "bun:test";
 import { checkCostLimit } from "../runtime/run-config.ts";
+import { BUILT_IN } from "./built-in.ts";
 import { costOf, editToolOf, modelInfo, whyNoFastMode } from "./catalogue.ts";
 import { openModel } from "./open-model.ts";
-import { findProvider } from "./providers.ts";
+import { allProviders, findProvider } from "./providers.ts";
 
 const provider = (name, providers = {}, env = {}) => findProvider(name, { providers }, env);
 const info = (name, id, models = {}) => modelInfo(provider(name), id, { models });
@@ -27,8 +28,8 @@ test("a dated id is its model, but a newer id borrows nothing from an older one"
 });
 
 test("a resold model keeps its sizes and loses its price", () => {
-  expect(info("openrouter", "anthropic/claude-opus-5.5")).toMatchObject({
-    contextWindow: 1_000_000,
+  expect(info("openrouter", "anthropic/claude-opus-5.5")).toEqual({
+    ...info("anthropic", "claude-opus-5-5"),
     price: undefined,
   });
 });
@@ -70,4 +71,28 @@ test("a cost limit is refused in fast mode where that tier's price is unknown", 
   expect(() => checkCostLimit({ limits, fastMode: true }, astra)).toThrow("in fast mode is unknown");
   expect(() => checkCostLimit({ limits, fastMode: false }, astra)).not.toThrow();
   expect(() => checkCostLimit({ limits, fastMode: true }, sol)).not.toThrow();
+});
+
+test("every default model has a window, and a price unless its service reports none to the list", () => {
+  const defaults = BUILT_IN.filter(({ defaultModel, priceList }) => defaultModel && priceList);
+  const lacking = (fact) =>
+    defaults.filter((p) => !modelInfo(p, p.defaultModel, { models: {} })[fact]).map((p) => p.name);
+  expect(lacking("contextWindow")).toEqual([]);
+  expect(lacking("price")).toEqual(["together"]);
+});
+
+test("the price list gives whole ids their tiers, peak rates and input limits", () => {
+  const info = (name, id) => modelInfo(provider(name), id, { models: {} });
+  expect(info("xai", "grok-4.7").price).toMatchObject({ input: 2, longPrompt: { input: 2, output: 2 } });
+  expect(info("deepseek", "deepseek-flash").price).toMatchObject({ input: 0.3, output: 1.2 });
+  expect(info("openai", "gpt-5").contextWindow).toBe(272_000);
+  expect(info("gemini", "gemini-3.8-flash-next")).toEqual({});
+  expect(info("bedrock", "anthropic.claude-opus-5-5")).toMatchObject({ thinking: "adaptive", price: { input: 4.4 } });
+});
+
+test("a cloud's variable that is meant for another program breaks only that cloud", () => {
+  const env = { AZURE_OPENAI_ENDPOINT: "<fill in>", AWS_REGION: "evil.invalid/" };
+  expect(BUILT_IN.length - allProviders({ providers: {} }, env).length).toBe(2);
+  expect(() => provider("bedrock", {}, env)).toThrow("AWS_REGION must be a region");
+  expect(provider("bedrock", {}, { AWS_REGION: "eu-west-1" }).baseUrl).toContain("mantle.eu-west-1.api.aws");
 });

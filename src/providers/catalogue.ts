@@ -1,9 +1,11 @@
-/** What is known of a model without asking anyone: the built-in tables, under the overrides of config.json. */
+/** What is known of a model without asking anyone: the price list, then the built-in tables, then config.json. */
 
 import type { Usage } from "../protocol/usage.ts";
-import { BUILT_IN, builtIn } from "./built-in.ts";
+import { MAKERS } from "./built-in.ts";
 import type { ProviderConfig } from "./config.ts";
 import type { Model } from "./model.ts";
+import { priceLists } from "./price-list.ts" with { type: "macro" };
+import type { ListedModel } from "./price-list.ts";
 import type { ModelInfo, Price, Provider } from "./provider.ts";
 import { isOfficial } from "./providers.ts";
 
@@ -12,21 +14,33 @@ const undated = (id: string) => id.replace(/-\d{4}-?\d\d-?\d\d$/, "");
 
 const own = <T>(table: Record<string, T>, id: string) => (Object.hasOwn(table, id) ? table[id] : undefined);
 
-/** Gateways put the maker in front, and OpenRouter writes Claude's versions with dots. */
-function makersId(id: string): string {
-  const name = undated(id.slice(id.lastIndexOf("/") + 1));
+/** Gateways put the maker in front, with a slash or on Bedrock a dot. OpenRouter writes Claude's versions with dots. */
+export function makersId(id: string): string {
+  const name = undated(id.replace(/^.*(\/|\b(anthropic|openai)\.)/, ""));
   return name.startsWith("claude-") ? name.replaceAll(".", "-") : name;
 }
 
 /** A maker's model behind someone else's gateway is the same model, at a price of the gateway's own. */
-function resold(id: string): ModelInfo | undefined {
-  const makers = BUILT_IN.filter((provider) => provider.makes);
-  const info = makers.map((maker) => own(maker.models, makersId(id))).find(Boolean);
-  return info && { ...info, price: undefined };
+function resold(id: string): ModelInfo {
+  const { price: _, ...info } = MAKERS.map((maker) => own(maker.models, makersId(id))).find(Boolean) ?? {};
+  return info;
+}
+
+const PRICE_LISTS = priceLists();
+const parsedLists = new Map<string, ListedModel[]>();
+
+export function inPriceList({ priceList }: Provider, id: string): ModelInfo | undefined {
+  if (!priceList) return undefined;
+  const list = parsedLists.getOrInsertComputed(priceList, () => JSON.parse(PRICE_LISTS[priceList] ?? "[]"));
+  const find = (name: string) => list.find(({ ids }) => ids.includes(name.toLowerCase()));
+  const model = find(id) ?? find(undated(id));
+  const today = new Date().toISOString();
+  const price = model?.prices.findLast(([from]) => from <= today)?.[1] ?? undefined;
+  return model && { contextWindow: model.contextWindow, price };
 }
 
 export function modelInfo(provider: Provider, id: string, config: ProviderConfig): ModelInfo {
-  const known = own(provider.models, undated(id)) ?? resold(id) ?? {};
+  const known = { ...inPriceList(provider, id), ...resold(id), ...own(provider.models, undated(id)) };
   const { price, ...sizes } = config.models[`${provider.name}/${id}`] ?? {};
   return {
     ...known,
@@ -41,8 +55,8 @@ export const editToolOf = (id: string): Model["editTool"] =>
   /^(gpt-|o\d|codex-)/.test(makersId(id)) ? "apply_patch" : "edit";
 
 /** A provider's table lists its newest models first. */
-export const newestOfFamily = (provider: string, family: string) =>
-  Object.keys(builtIn(provider)?.models ?? {}).find((id) => id.includes(`-${family}-`));
+export const newestOfFamily = ({ models }: Provider, family: string) =>
+  Object.keys(models).find((id) => id.split("-").includes(family));
 
 export function costOf(price: Price, tokens: Omit<Usage, "costUsd">): number {
   const { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens } = tokens;

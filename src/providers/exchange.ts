@@ -1,4 +1,5 @@
 /** One request and its reply. Each wire format supplies the encoding and the reading; the rest is the same for all. */
+
 import * as z from "zod";
 import { directIfLoopback } from "../lib/network.ts";
 import {
@@ -112,7 +113,7 @@ export function exchange(endpoint: Endpoint, wire: Wire): Model["stream"] {
 
   function encode(body: RequestBody, request: ModelRequest) {
     const settings = withoutRefusedSettings(endpoint, wire.settings(adjustRequest(endpoint, request)));
-    return body.bytes(wire.arrange?.(request) ?? request.messages, settings);
+    return body.bytes(wire.arrange?.(request) ?? request.messages, withExtraBody(settings, endpoint.body));
   }
 
   /** False if there is nothing left to change. */

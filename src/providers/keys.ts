@@ -1,5 +1,6 @@
 /** API keys: cleaning and checking one, and listing all that this process holds so that they can be hidden. */
 
+import type { Env } from "../lib/home.ts";
 import { isPlainWord } from "../lib/redaction/patterns.ts";
 import { XagentError } from "../protocol/errors.ts";
 import { readSecrets } from "./account-files.ts";
@@ -43,8 +44,6 @@ const SDK_SECRETS = [
   "ANTHROPIC_IDENTITY_TOKEN",
   "ANTHROPIC_WEBHOOK_SIGNING_KEY",
   "ANTHROPIC_WORK_SECRET",
-  "AWS_BEARER_TOKEN_BEDROCK",
-  "AZURE_OPENAI_API_KEY",
   "OLLAMA_API_KEY",
   "OPENAI_ADMIN_KEY",
   "OPENAI_WEBHOOK_SECRET",
@@ -57,6 +56,23 @@ export const SEARCH_KEYS = { brave: ["BRAVE_API_KEY", "BRAVE_SEARCH_API_KEY"], t
 const HEADER_VARIABLES = ["ANTHROPIC_CUSTOM_HEADERS", "OPENAI_CUSTOM_HEADERS"];
 const SECRET_HEADER =
   /^[^:\n]*(?:auth|key|token|secret|cookie|pass|credential)[^:\n]*:\s*(?:(?:bearer|basic) )?(.+)/gim;
+
+/** A value that is a key by its form, whatever the header's name. */
+const KEY_VALUE = /^(?:bearer|basic) (.+)|^(\S*(?=[a-z]*\d)[a-z\d]{20}\S*)$/i;
+
+function headerSecrets(config: ProviderConfig, env: Env): string[] {
+  const configured = Object.values(config.providers).flatMap(({ headers = {} }) => Object.entries(headers));
+  const lines = [...HEADER_VARIABLES.map((name) => env[name]), ...configured.map((header) => header.join(": "))];
+  return [
+    ...lines.flatMap((text = "") => [...text.matchAll(SECRET_HEADER)].flatMap(([, value]) => value ?? [])),
+    ...configured.flatMap(
+      ([, value]) =>
+        KEY_VALUE.exec(value ?? "")
+          ?.slice(1)
+          .find(Boolean) ?? [],
+    ),
+  ];
+}
 
 function secretVariables(config: ProviderConfig): string[] {
   const configured = Object.values(config.providers).flatMap(({ apiKeyEnv }) => apiKeyEnv ?? []);
@@ -75,10 +91,9 @@ export const keyVariables = (config: ProviderConfig) => [
 
 /** Every credential that xagent holds, whether or not this run uses it. */
 export function ownCredentials(config: ProviderConfig, { env, home }: ProviderContext): string[] {
-  const headers = HEADER_VARIABLES.flatMap((name) => [...(env[name] ?? "").matchAll(SECRET_HEADER)]);
   return [
     ...secretVariables(config).flatMap((name) => env[name] ?? []),
-    ...headers.flatMap(([, value]) => value ?? []),
+    ...headerSecrets(config, env),
     ...Object.values(readSecrets(home)).map(({ key }) => key),
   ]
     .map(bareKey)

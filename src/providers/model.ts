@@ -1,7 +1,8 @@
 /** A model as the agent sees it, and the endpoint that an API adapter turns into one. */
+
 import type { Block, Message, Prefix } from "../protocol/conversation.ts";
 import type { TerminalCode } from "../protocol/records.ts";
-import type { Effort } from "../protocol/run-config.ts";
+import type { Effort, JsonObject } from "../protocol/run-config.ts";
 import type { Usage } from "../protocol/usage.ts";
 import type { KnownWindow, ModelMemory, OnNotice } from "./memory.ts";
 
@@ -95,6 +96,9 @@ export type Api = "anthropic" | "responses" | "chat";
  */
 export type ApiKey = (refused?: string) => Promise<string | null>;
 
+/** By lower-case name. Null removes a header that would be sent. */
+export type ExtraHeaders = Record<string, string | null>;
+
 /** Where a request goes, and all that an adapter needs to know of it. An adapter reads nothing from the environment itself. */
 export interface Endpoint {
   /** Its name in `provider/id`. */
@@ -104,6 +108,9 @@ export interface Endpoint {
   /** As that API's SDK takes it: without `/v1` for Anthropic, with it for OpenAI. */
   baseUrl: string;
   apiKey: ApiKey;
+  /** From config.json. They go over what the adapter would send. */
+  headers?: ExtraHeaders | undefined;
+  body?: JsonObject | undefined;
   /** The API maker's own provider, the only one that may be sent the SDK's custom headers and organisation. */
   isMaker: boolean;
   /** The efforts that the model takes, lowest first; another is moved to the nearest. Null if unknown: it is sent as asked. */

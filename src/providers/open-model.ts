@@ -2,15 +2,16 @@
 
 import { realPath } from "../lib/paths.ts";
 import { XagentError } from "../protocol/errors.ts";
-import { chooseAccount, ENV_ACCOUNT } from "./accounts.ts";
+import { type ChosenAccount, chooseAccount } from "./accounts.ts";
 import { REPLAY, splitRef } from "./built-in.ts";
 import { costOf, editToolOf, fastModeOf, modelInfo, whyNoFastMode } from "./catalogue.ts";
 import type { ProviderConfig, ProviderContext } from "./config.ts";
 import { defaultModel, noModelError } from "./default-model.ts";
 import { KnownWindow, MIN_WINDOW, ModelMemory } from "./memory.ts";
 import type { Adapter, Api, Endpoint, Model } from "./model.ts";
+import { expandName, resolveModel } from "./model-names.ts";
 import type { ModelInfo, Provider } from "./provider.ts";
-import { allProviders, checkedRef, findProvider, isOfficial } from "./providers.ts";
+import { findProvider, isOfficial, knownProvider, routed } from "./providers.ts";
 
 interface ModelChoice {
   /** From a flag, the environment, the session or config.json. Without one, the default model is used. */
@@ -28,13 +29,22 @@ const ADAPTERS: Record<Api, () => Promise<{ adapter: Adapter }>> = {
 
 /** Throws `invalid_config`, with the way to fix it, when the model cannot be used. */
 export async function openModel(choice: ModelChoice, config: ProviderConfig, context: ProviderContext): Promise<Model> {
-  const ref = choice.model?.trim() ?? defaultModel(config, context);
-  if (ref === undefined) throw noModelError();
-  const { provider: name, id } = checkedRef(ref);
+  const named = choice.model ?? defaultModel(config, context);
+  if (named === undefined) throw noModelError();
+  const { provider: name, id } = splitRef(await resolveModel(named, config, context));
   if (name === REPLAY) return (await import("./replay.ts")).replayModel(realPath(id, choice.workingDirectory));
+  const provider = routed(findProvider(name, config, context.env), id);
+  return connectModel(provider, id, chooseAccount(provider, choice.account, context), config, context);
+}
 
-  const provider = findProvider(name, config, context.env);
-  const { account, apiKey: currentKey, advice } = chooseAccount(provider, choice.account, context);
+export async function connectModel(
+  provider: Provider,
+  id: string,
+  { account, apiKey: currentKey, advice }: ChosenAccount,
+  config: ProviderConfig,
+  context: ProviderContext,
+): Promise<Model> {
+  const ref = `${provider.name}/${id}`;
   // A key that cannot be had stops the run before it starts.
   const apiKey = await currentKey();
   const info = modelInfo(provider, id, config);
@@ -50,11 +60,13 @@ export async function openModel(choice: ModelChoice, config: ProviderConfig, con
   const fastMode = fastModeOf(provider, id);
 
   const endpoint: Endpoint = {
-    provider: name,
+    provider: provider.name,
     id,
     api: provider.api,
     baseUrl: provider.baseUrl,
     apiKey: currentKey,
+    headers: provider.headers,
+    body: provider.body,
     isMaker: provider.makes?.includes(provider.api) ?? false,
     efforts: info.efforts ?? null,
     thinking: info.thinking ?? "unknown",
@@ -85,9 +97,9 @@ export async function openModel(choice: ModelChoice, config: ProviderConfig, con
 
 /** For a run that sends no request. It needs no key, no server and not even a model's name, and cannot be asked. */
 export function describeModel(choice: ModelChoice, config: ProviderConfig, context: ProviderContext): Model {
-  const ref = choice.model?.trim() ?? defaultModel(config, context) ?? "";
+  const ref = choice.model ? expandName(choice.model, config, context) : (defaultModel(config, context) ?? "");
   const { provider: name, id } = splitRef(ref);
-  const provider = allProviders(config, context.env).find((provider) => provider.name === name);
+  const provider = knownProvider(name, config, context.env);
   const info = provider && modelInfo(provider, id, config);
   return {
     ref,

@@ -25,7 +25,7 @@ export const openAiSender = (endpoint: Endpoint, path: string) =>
 
 function connect(endpoint: Endpoint, path: string, apiKey: string | null): Send {
   const client = new SdkClient(endpoint, apiKey);
-  const headers = requestHeaders(apiKey);
+  const headers = { ...requestHeaders(apiKey), ...endpoint.headers };
   return async (body, { signal }) =>
     eventsIn(await client.post(path, { body, headers, signal, stream: true }).asResponse());
 }

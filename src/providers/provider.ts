@@ -1,23 +1,43 @@
 /** What describes a provider and its models. */
-import type { Effort } from "../protocol/run-config.ts";
-import type { Api, Endpoint } from "./model.ts";
+import type { Effort, JsonObject } from "../protocol/run-config.ts";
+import type { Api, Endpoint, ExtraHeaders } from "./model.ts";
 
 /** A service that serves models. To build one in, add it to built-in.ts. */
 export interface Provider {
   name: string;
   label: string;
   api: Api;
+  /** Empty for a service that gives each customer an address of their own. */
   baseUrl: string;
-  /** The variable that moves it to another address, and how that is written if not as a base URL. */
-  addressVariable?: { name: string; toBaseUrl?(value: string): string };
+  /** The variables that move it to another address, in order, and how each is written if not as a base URL. */
+  addressVariables?: { name: string; toBaseUrl?(value: string): string }[];
+  /** For a service with many addresses: their hosts, and one address to show as an example. */
+  addresses?: { hosts: RegExp; example: string };
+  /** The models that it serves over another API, at `path` in place of the base URL's `/v1`. */
+  routes?: { models: RegExp; api: Api; path: string; headers?: ExtraHeaders }[];
+  /** With a `baseUrl` in config.json at another host, it is still this provider. Any other becomes the user's own. */
+  movable?: boolean;
+  /** It runs on the user's machine, and needs a key only if it was started with one. */
+  isLocal?: boolean;
   /** Where its key is looked for, in order. With none, it is taken to need no key. */
   keyVariables: string[];
+  keyIsOptional?: boolean;
+  /** A stored account comes before a key in the environment. */
+  prefersStoredKey?: boolean;
+  /** A shell command that prints the key. */
+  keyCommand?: string | undefined;
+  headers?: ExtraHeaders | undefined;
+  /** Merged into every request. */
+  body?: JsonObject | undefined;
   /** Where a person gets a key. */
   keysPage?: string;
   /** The APIs that this provider is the maker of. */
   makes?: Api[];
-  defaultModel?: string;
+  defaultModel?: string | undefined;
+  /** The models to offer, newest first. What is said of one here corrects the price list. */
   models: Record<string, ModelInfo>;
+  /** Its name in the price list. */
+  priceList?: string;
   /** What to assume of a model that is not listed. Without it, the server is asked. */
   unlisted?: ModelInfo;
   /** The models that have fast mode, and the API over which they have it. List one when its maker documents it. */

@@ -67,6 +67,16 @@ export class RequestBody {
   }
 }
 
+/** Adds a provider's `body` as a JSON merge patch: objects are merged, and null removes a field. */
+export function withExtraBody<Fields extends object>(fields: Fields, extra: object = {}): Fields {
+  const isObject = (value: unknown): value is object => typeof value === "object" && !!value && !Array.isArray(value);
+  const patched = Object.entries(extra).map(([name, value]) => {
+    const before: unknown = Reflect.get(fields, name);
+    return [name, isObject(value) ? withExtraBody(isObject(before) ? before : {}, value) : (value ?? undefined)];
+  });
+  return { ...fields, ...Object.fromEntries(patched) };
+}
+
 /** An escaped backslash is matched too, so that it is not taken for the start of an escape. */
 const BACKSLASH_OR_SURROGATE = /\\\\|\\ud[89a-f][\da-f]{2}/g;
 

@@ -2,7 +2,10 @@
 
 import * as z from "zod";
 import { directIfLoopback, readAtMost } from "../lib/network.ts";
-import type { Api } from "./model.ts";
+import { chooseAccount } from "./accounts.ts";
+import type { ProviderContext } from "./config.ts";
+import type { Api, ExtraHeaders } from "./model.ts";
+import type { Provider } from "./provider.ts";
 
 const TIMEOUT_MS = 3_000;
 /** The first request would spend this time loading the model anyway. */
@@ -13,6 +16,7 @@ interface Server {
   api: Api;
   baseUrl: string;
   apiKey: string | null;
+  headers?: ExtraHeaders | undefined;
 }
 
 interface ServedWindow {
@@ -24,28 +28,38 @@ interface ServedWindow {
 
 const tokens = z.int().positive().optional().catch(undefined);
 
-const ModelList = z.object({
-  data: z.array(
-    z.object({
-      id: z.string(),
-      max_model_len: tokens,
-      context_length: tokens,
-      top_provider: z.object({ max_completion_tokens: tokens }).optional().catch(undefined),
-    }),
-  ),
-});
+const ServedModels = z.array(
+  z.object({
+    id: z.string(),
+    max_model_len: tokens,
+    context_length: tokens,
+    context_window: tokens,
+    max_context_length: tokens,
+    max_completion_tokens: tokens,
+    top_provider: z.object({ max_completion_tokens: tokens }).optional().catch(undefined),
+  }),
+);
+/** Together's list is a bare array, and Ollama's is null while it has no model. */
+const ModelList = z.union([
+  z.object({ data: ServedModels.nullable() }).transform(({ data }) => data ?? []),
+  ServedModels,
+]);
+const LmStudioModels = z.object({ data: z.array(z.object({ id: z.string(), loaded_context_length: tokens })) });
 const LlamaProps = z.object({ default_generation_settings: z.object({ n_ctx: tokens }) });
 const OllamaLoaded = z.object({ models: z.array(z.object({ name: z.string(), context_length: tokens })) });
 
-async function ask<T>(server: Server, url: string, schema: z.ZodType<T>, init: RequestInit = {}) {
+const send = (server: Server, url: string, init: RequestInit = {}) =>
+  fetch(url, {
+    headers: headersFor(server),
+    redirect: "error",
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+    ...directIfLoopback(url),
+    ...init,
+  });
+
+async function ask<T>(server: Server, url: string, schema: z.ZodType<T>, init?: RequestInit) {
   try {
-    const response = await fetch(url, {
-      headers: server.apiKey ? { authorization: `Bearer ${server.apiKey}` } : {},
-      redirect: "error",
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-      ...directIfLoopback(url),
-      ...init,
-    });
+    const response = await send(server, url, init);
     const body = await readAtMost(response.body, MAX_ANSWER_BYTES);
     return body && response.ok ? schema.parse(await new Blob([body]).json()) : undefined;
   } catch {
@@ -53,14 +67,30 @@ async function ask<T>(server: Server, url: string, schema: z.ZodType<T>, init: R
   }
 }
 
-const rootOf = ({ baseUrl }: Server) => baseUrl.replace(/\/v1$/, "");
-
-export async function servedModels(server: Server) {
-  const url = `${server.baseUrl}${server.api === "anthropic" ? "/v1" : ""}/models`;
-  return (await ask(server, url, ModelList))?.data;
+function headersFor({ apiKey, headers }: Server) {
+  const all = Object.entries({ authorization: apiKey && `Bearer ${apiKey}`, ...headers });
+  return all.filter((header): header is [string, string] => header[1] !== null);
 }
 
-/** vLLM and OpenRouter give the window in their list of models. */
+const rootOf = ({ baseUrl }: Server) => baseUrl.replace(/\/v1$/, "");
+
+const listUrl = ({ baseUrl, api }: Server) => `${baseUrl}${api === "anthropic" ? "/v1" : ""}/models`;
+
+export const servedModels = (server: Server) => ask(server, listUrl(server), ModelList);
+
+/** The ids that a provider lists for its default account. */
+export async function listModels(provider: Provider, context: ProviderContext) {
+  const apiKey = await chooseAccount(provider, undefined, context).apiKey();
+  return (await servedModels({ ...provider, apiKey }))?.map(({ id }) => id);
+}
+
+export async function refusesKey(server: Server): Promise<boolean> {
+  const response = await send(server, listUrl(server)).catch(() => undefined);
+  await response?.body?.cancel();
+  return response?.status === 401;
+}
+
+/** Most hosted services, and vLLM, give the window in their list of models. */
 async function fromList(server: Server, id: string): Promise<ServedWindow | undefined> {
   const models = await servedModels(server);
   // A suffix such as :nitro only steers OpenRouter's routing, and is not in its list.
@@ -68,9 +98,17 @@ async function fromList(server: Server, id: string): Promise<ServedWindow | unde
   if (model?.max_model_len) {
     return { contextWindow: model.max_model_len, raise: "Restart vLLM with a larger --max-model-len." };
   }
-  if (!model?.context_length) return undefined;
-  const maxOutput = model.top_provider?.max_completion_tokens;
-  return { contextWindow: model.context_length, maxOutput, raise: "Choose a model with a larger window." };
+  const contextWindow = model?.context_length ?? model?.context_window ?? model?.max_context_length;
+  const maxOutput = model?.top_provider?.max_completion_tokens ?? model?.max_completion_tokens;
+  return contextWindow ? { contextWindow, maxOutput, raise: "Choose a model with a larger window." } : undefined;
+}
+
+/** It knows the window only of a model that is loaded. */
+async function fromLmStudio(server: Server, id: string): Promise<ServedWindow | undefined> {
+  const list = await ask(server, `${rootOf(server)}/api/v0/models`, LmStudioModels);
+  const contextWindow = list?.data.find((model) => model.id === id)?.loaded_context_length;
+  const raise = "Load the model in LM Studio with a larger context length.";
+  return contextWindow ? { contextWindow, raise } : undefined;
 }
 
 async function fromLlamaCpp(server: Server, id: string): Promise<ServedWindow | undefined> {
@@ -97,7 +135,7 @@ async function fromOllama(server: Server, id: string): Promise<ServedWindow | un
 
 /** The window that the server really gives, which is often far less than the model's own. */
 export async function servedWindow(server: Server, id: string): Promise<ServedWindow | undefined> {
-  const answers = await Promise.all([fromLlamaCpp, fromOllama, fromList].map((from) => from(server, id)));
+  const answers = await Promise.all([fromLlamaCpp, fromOllama, fromLmStudio, fromList].map((from) => from(server, id)));
   return answers.find(Boolean);
 }
 

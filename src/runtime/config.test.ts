@@ -36,7 +36,9 @@ test("a key is known only while a feature declares it, and its schema is made on
 test.each([
   [`{"model": ${"[".repeat(64)}${"]".repeat(64)}}`, "nested more than 64 levels"],
   ['{"modle": "a/b"}', 'unknown key "modle" (known: model, effort'],
-  ['{"model": "qwen"}', "model: must be provider/id"],
+  ['{"model": "lab/"}', "model: must be provider/id"],
+  ['{"providers": {"groq": {"body": {"messages": []}}}}', "providers.groq.body: must not set messages"],
+  ['{"providers": {"groq": {"headers": {"a": "b\\nc: d"}}}}', "headers.a: must be one line"],
   ['{"permission": "yolo"}', 'permission: Invalid option: expected one of "ask"|"auto"|"full"'],
   ['{"providers": {"lab": {"api": "chat"}}}', "providers.lab.baseUrl: is needed"],
   ['{"providers": {"lab": {"baseUrl": "localhost:8080"}}}', "providers.lab.baseUrl: must be a URL"],

@@ -15,7 +15,8 @@ export function fallbacksOf(run: Run): () => Promise<Model | undefined> {
     // An evaluation measures one model, and xagent's other runs of its own can wait.
     if (config.kind !== "main") return undefined;
     const userConfig = services.userConfig();
-    for (const ref of userConfig.fallbackModels.filter((ref) => !tried.has(ref))) {
+    const refs = userConfig.fallbackModels.map((name) => expandName(name, userConfig, services));
+    for (const ref of refs.filter((ref) => !tried.has(ref))) {
       tried.add(ref);
       const isSameProvider = splitRef(ref).provider === splitRef(config.model).provider;
       const account = (isSameProvider && config.account) || undefined;

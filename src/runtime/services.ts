@@ -2,6 +2,7 @@ import type { Ending } from "../agent/budget.ts";
 import { type Env, type Home, locateHome } from "../lib/home.ts";
 import { Redactor } from "../lib/redaction/redactor.ts";
 import { ownCredentials } from "../providers/keys.ts";
+import { trustedPath } from "../sandbox/boundary/trusted-path.ts";
 import { ChangeNotifier } from "../store/notifier.ts";
 import { OwnerLock } from "../store/owner.ts";
 import { openStore, type Store } from "../store/store.ts";
@@ -61,6 +62,10 @@ export class Services {
   learnCredentials(config?: UserConfig) {
     this.#knowsCredentials = true;
     this.#redactor.learn(ownCredentials(config ?? this.userConfig(), this));
+  }
+
+  trustedPath(): string {
+    return trustedPath(this);
   }
 
   /** Read anew each time, so that a long-lived process sees edits from its next run on. */

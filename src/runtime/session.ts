@@ -7,6 +7,7 @@ import type { SessionSettings } from "../protocol/records.ts";
 import { Effort, type Permission, type RunConfig } from "../protocol/run-config.ts";
 import { defaultModel } from "../providers/default-model.ts";
 import type { Model } from "../providers/model.ts";
+import { expandName } from "../providers/model-names.ts";
 import { openModel } from "../providers/open-model.ts";
 import { addedFolder } from "../sandbox/boundary/boundary.ts";
 import type { Store } from "../store/store.ts";
@@ -81,8 +82,9 @@ export function currentSettings(services: Services, sessionId: string) {
   const session = settingsOf(services.store, sessionId);
   const kept = keptSettings(services.store, sessionId, { attended: true });
   const config = services.userConfig();
+  const model = kept.model ?? namedModel(services, config, session) ?? defaultModel(config, services);
   return {
-    model: kept.model ?? namedModel(services, config, session) ?? defaultModel(config, services) ?? null,
+    model: model === undefined ? null : expandName(model, config, services),
     effort: kept.effort ?? defaultEffort(services, config, session),
     permission: session.permission ?? config.permission ?? "ask",
     plan: session.plan ?? false,
@@ -108,7 +110,8 @@ export function chooseModel(
   options: SessionSettings & { cwd: string },
   session: SessionSettings,
 ) {
-  const model = options.model ?? namedModel(services, config, session);
+  const named = options.model ?? namedModel(services, config, session);
+  const model = named && expandName(named, config, services);
   const account = options.account ?? (providerOf(model) === providerOf(session.model) ? session.account : undefined);
   return { model, account, workingDirectory: realFolder(options.cwd) };
 }

@@ -5,6 +5,16 @@ import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import { confirm, type Page, type Paragraph, type Row, type ViewerControls } from "../../ui/terminal/page.ts";
 import { MARKS } from "../../ui/terminal/page-words.ts";
 import { modelsPage } from "../models/index.ts";
+import {
+  ANOTHER_SERVER,
+  addressQuestion,
+  checkModel,
+  type ListedProvider,
+  listProviders,
+  NAME_QUESTION,
+  type Unaddressed,
+  verdict,
+} from "./wording.ts";
 
 export const mount: Mount = (context) => {
   // The argument only says where the list starts. It is never shown, in case it is a key.
@@ -12,9 +22,7 @@ export const mount: Mount = (context) => {
   context.addCommand("logout", () => context.showPage(signOutPage(context)));
 };
 
-type AccountList = Result<"accounts.list">;
-type ListedProvider = AccountList["providers"][number];
-type ListedAccount = AccountList["accounts"][number];
+type ListedAccount = Result<"accounts.list">["accounts"][number];
 
 const DEFAULT_NAME = "default";
 
@@ -23,34 +31,64 @@ const signInPage = (context: TerminalContext, start?: string): Page => ({
   // A key that is pasted a step too early must not show.
   filter: "none",
   async load() {
-    const { providers, accounts } = await context.client.call("accounts.list", {});
+    const { providers, withoutAddress, accounts } = await listProviders(context.client, !start);
     const accountsOf = ({ name }: ListedProvider) => accounts.filter(({ provider }) => provider === name);
     return {
       summary: ["Choose a provider. Its key is stored on this machine, and sent only to the address beside it."],
-      rows: providers.map((provider) => providerRow(context, provider, accountsOf(provider))),
+      rows: [
+        ...providers.map((provider) => ({
+          ...providerRow(context, provider, accountsOf(provider)),
+          about: provider.about,
+        })),
+        ...[...withoutAddress, undefined].map((provider) => newServerRow(context, provider)),
+      ],
       start,
     };
   },
 });
 
 function providerRow(context: TerminalContext, provider: ListedProvider, accounts: ListedAccount[]): Row {
+  const begin = (viewer: ViewerControls, name = DEFAULT_NAME, check = true) =>
+    signIn(context, viewer, provider, accounts, { name, check });
   async function addNamed(viewer: ViewerControls) {
     let name = "";
     const text: Paragraph[] = [{ text: "A name for the account, such as work", tone: "strong" }, "The key comes next."];
     const accept = (answer: string) => {
       name = answer.trim() || DEFAULT_NAME;
     };
-    if (await viewer.ask({ text, accept })) await signIn(context, viewer, provider, accounts, name);
+    if (await viewer.ask({ text, accept })) await begin(viewer, name);
   }
   return {
     id: provider.name,
     mark: accounts.length > 0 ? MARKS.good : undefined,
     label: provider.label,
-    about: provider.origin,
     actions: [
-      { key: "enter", label: "sign in", run: (viewer) => signIn(context, viewer, provider, accounts, DEFAULT_NAME) },
+      { key: "enter", label: "sign in", run: (viewer) => begin(viewer) },
+      { key: "ctrl+s", label: "skip the check", run: (viewer) => begin(viewer, DEFAULT_NAME, false) },
       ...(accounts.length > 0 ? [{ key: "ctrl+n", label: "add a named account", run: addNamed } as const] : []),
     ],
+  };
+}
+
+/** For a built-in provider that has no address yet, or else for any server. */
+function newServerRow(context: TerminalContext, provider: Unaddressed | undefined): Row {
+  async function add(viewer: ViewerControls) {
+    const ask = (text: string, accept: (answer: string) => unknown) =>
+      viewer.ask({ text: [{ text, tone: "strong" }], accept });
+    let name = provider?.name ?? "";
+    let added: ListedProvider | undefined;
+    if (!provider && !(await ask(NAME_QUESTION, (answer) => (name = answer)))) return;
+    const answered = await ask(addressQuestion(provider), async (baseUrl) => {
+      added = await context.client.call("accounts.addServer", { name, baseUrl });
+      context.note(`Added ${added.name} to "providers" in config.json.`);
+    });
+    if (answered && added) await signIn(context, viewer, added, [], { name: DEFAULT_NAME, check: true });
+  }
+  return {
+    id: provider?.name ?? "another server",
+    label: provider?.label ?? ANOTHER_SERVER.label,
+    about: provider?.example ?? ANOTHER_SERVER.about,
+    actions: [{ key: "enter", label: "add", run: add }],
   };
 }
 
@@ -59,9 +97,10 @@ async function signIn(
   viewer: ViewerControls,
   provider: ListedProvider,
   accounts: ListedAccount[],
-  name: string,
+  { name, check }: { name: string; check: boolean },
 ) {
   const { client, session } = context;
+  let stored: Result<"accounts.add"> | undefined;
   const replaces = accounts.some((account) => account.name === name && !account.variable);
   const remarks = [
     provider.needsKey
@@ -75,7 +114,9 @@ async function signIn(
     secret: true,
     async accept(key) {
       if (!key && !provider.needsKey) return;
-      await client.call("accounts.add", { provider: provider.name, name, key });
+      if (check) viewer.say("Checking the key…");
+      stored = await client.call("accounts.add", { provider: provider.name, name, key, check });
+      for (const notice of stored.notices) context.note(notice, "warning");
       const said = `Stored the key of ${provider.name} account "${name}".${await whichIsUsed(context, provider, name)}`;
       context.note(said);
       viewer.say(said);
@@ -84,7 +125,13 @@ async function signIn(
   if (!answered) return;
   // A session that had no model may have one now.
   await session.configure();
-  viewer.open(modelsPage(context, { provider: provider.name }));
+  const onChosen = (model: string) =>
+    context.attempt(async () => {
+      if (!check) return;
+      const { problem, notices } = await checkModel(client, model, stored);
+      context.note([...notices, verdict(model, problem)].join("\n"), problem ? "warning" : "info");
+    });
+  viewer.open(modelsPage(context, { provider: provider.name, onChosen }));
 }
 
 async function whichIsUsed(

@@ -1,16 +1,18 @@
 /** The checks that `xagent doctor` always runs. A feature adds its own with `Feature.check`. */
+
 import { existsSync, statSync } from "node:fs";
 import * as z from "zod";
 import { messageOf } from "../../lib/errors.ts";
 import { counted } from "../../lib/text.ts";
-import { textPart } from "../../protocol/conversation.ts";
 import { readAccounts, secretsPath } from "../../providers/account-files.ts";
 import { accountsOf, chooseAccount } from "../../providers/accounts.ts";
-import { REPLAY } from "../../providers/built-in.ts";
+import { REPLAY, splitRef } from "../../providers/built-in.ts";
 import { configuredModel, noModelError } from "../../providers/default-model.ts";
 import { ownCredentials } from "../../providers/keys.ts";
+import { resolveModel } from "../../providers/model-names.ts";
 import { openModel } from "../../providers/open-model.ts";
-import { allProviders, checkedRef, findProvider, originOf } from "../../providers/providers.ts";
+import { toolRoundTrip } from "../../providers/probe.ts";
+import { allProviders, findProvider, originOf } from "../../providers/providers.ts";
 import { configPath } from "../../runtime/config.ts";
 import type { Services } from "../../runtime/services.ts";
 import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
@@ -117,17 +119,16 @@ const checkAccounts: Check = (services) => {
   };
 };
 
-const TIMEOUT_SECONDS = 120;
-
 /** Which model a run would get. Nothing is sent. */
-const checkModel: Check = (services, options) => {
+const checkModel: Check = async (services, options) => {
   const config = services.userConfig();
-  const ref = options.model ?? configuredModel(config, services);
-  if (ref === undefined) {
+  const named = options.model ?? configuredModel(config, services);
+  if (named === undefined) {
     const [summary = "", ...details] = noModelError().message.split(/\n\s*- /);
     return { status: "warning", summary, details };
   }
-  const name = checkedRef(ref).provider;
+  const ref = await resolveModel(named, config, services);
+  const name = splitRef(ref).provider;
   if (name === REPLAY) return { status: "ok", summary: `${ref} is a recording.` };
   const provider = findProvider(name, config, services.env);
   const { account } = chooseAccount(provider, options.account, services);
@@ -135,28 +136,18 @@ const checkModel: Check = (services, options) => {
   return { status: "ok", summary: `${ref}, at ${originOf(provider.baseUrl)}, with ${key}.` };
 };
 
-/** One short request, with no retry. */
+/** A tool call and its result: all that a run needs of the service. */
 export const checkLive: Check = async (services, options) => {
   const config = services.userConfig();
   const choice = { model: options.model ?? configuredModel(config, services), account: options.account };
   const model = await openModel({ ...choice, workingDirectory: process.cwd() }, config, services);
-  const signal = AbortSignal.timeout(TIMEOUT_SECONDS * 1000);
-  try {
-    await model.stream({
-      prefix: { system: "This is a test of the connection.", tools: [] },
-      messages: [{ role: "user", results: [], parts: [textPart("Reply with the word OK.")] }],
-      effort: null,
-      fastMode: false,
-      maxOutput: Math.min(model.maxOutput, 1_000),
-      cacheKey: null,
-      signal,
-      onDelta() {},
-      onNotice() {},
-    });
-  } catch (error) {
-    throw signal.aborted ? new Error(`${model.ref} gave no whole answer in ${TIMEOUT_SECONDS} s.`) : error;
-  }
-  return { status: "ok", summary: `${model.ref} answered. Its window is taken as ${model.contextWindow} tokens.` };
+  if (splitRef(model.ref).provider === REPLAY)
+    return { status: "skipped", summary: "A recording has no service to ask." };
+  const details: string[] = [];
+  const usedResult = await toolRoundTrip(model, (notice) => details.push(notice));
+  const how = usedResult ? "and answered from its result" : "but its answer did not use the result";
+  const summary = `${model.ref} called a tool, ${how}. Its window is taken as ${model.contextWindow} tokens.`;
+  return { status: usedResult ? "ok" : "warning", summary, details };
 };
 
 /** It runs in `/`, away from any repository's configuration. */

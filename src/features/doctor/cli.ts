@@ -21,7 +21,7 @@ const COLOURS = { ok: chalk.green, warning: chalk.yellow, failed: chalk.red, ski
 export const add: AddSubcommand = (program, cli) => {
   subcommand(program, "doctor", "check the config, accounts, store and tools, and prove the sandbox", "--live")
     .option("--json", "as JSON")
-    .option("--live", "also send the model one short request")
+    .option("--live", "also have the model call a tool, in a few short requests")
     .option("--salvage", "copy what can be read of a damaged store into a new file beside it")
     .option("--model <provider/id>", "the model to check")
     .option("--account <name>", "the account to check it with")

@@ -42,7 +42,7 @@ export const methods = {
   "doctor.run": defineMethod({
     description: "Checks the config, store, accounts and tools, and proves the sandbox by trying it.",
     params: z.strictObject({
-      live: z.boolean().default(false).describe("Also sends the model one short request. Nothing else calls a model."),
+      live: z.boolean().default(false).describe("Also has the model call a tool. Nothing else calls a model."),
       model: z.string().optional().describe("The model to check, in place of the default."),
       account: z.string().optional(),
     }),

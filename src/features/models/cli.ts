@@ -14,15 +14,15 @@ interface Flags {
 
 export const add: AddSubcommand = (program, cli) => {
   subcommand(program, "models", "list the models, with their windows and prices", "ollama")
-    .argument("[provider]", "only this provider's; ollama and openrouter are asked what they serve")
+    .argument("[provider]", "only this provider's; most are then asked what they serve")
     .option("--json", "as JSON")
     .addOption(new Option("--use <provider/id>", "make that the default model").conflicts("json"))
     .option(...ACCOUNT_STATE)
     .action(async (provider: string | undefined, flags: Flags) => {
       const client = cli.client(flags);
       if (flags.use !== undefined) {
-        const { note } = await client.call("models.setDefault", { model: flags.use });
-        return writeOut(plain(`${note ?? `The default model is now ${flags.use.trim()}.`}\n`));
+        const { model, note } = await client.call("models.setDefault", { model: flags.use });
+        return writeOut(plain(`${note ?? `The default model is now ${model}.`}\n`));
       }
       const list = await client.call("models.list", { provider });
       if (flags.json) return writeJson(list);

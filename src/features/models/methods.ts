@@ -1,13 +1,16 @@
 import * as z from "zod";
 import { messageOf } from "../../lib/errors.ts";
 import { Effort } from "../../protocol/run-config.ts";
-import { chooseAccount, isReady } from "../../providers/accounts.ts";
+import { isReady } from "../../providers/accounts.ts";
 import { splitRef } from "../../providers/built-in.ts";
 import { modelInfo, whyNoFastMode } from "../../providers/catalogue.ts";
 import { configuredModel, storeDefaultModel } from "../../providers/default-model.ts";
+import { resolveModel } from "../../providers/model-names.ts";
+import { openModel } from "../../providers/open-model.ts";
+import { ping } from "../../providers/probe.ts";
 import type { Provider } from "../../providers/provider.ts";
-import { allProviders, checkedRef, findProvider, isOfficial, originOf } from "../../providers/providers.ts";
-import { servedModels } from "../../providers/server-info.ts";
+import { allProviders, findProvider, isOfficial, originOf } from "../../providers/providers.ts";
+import { listModels } from "../../providers/server-info.ts";
 import type { UserConfig } from "../../runtime/config.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import type { Services } from "../../runtime/services.ts";
@@ -50,9 +53,8 @@ function modelRecord(provider: Provider, id: string, ready: boolean, config: Use
 
 async function askServer(provider: Provider, services: Services): Promise<{ ids: string[]; problem?: string }> {
   try {
-    const apiKey = await chooseAccount(provider, undefined, services).apiKey();
-    const served = await servedModels({ ...provider, apiKey });
-    if (served) return { ids: served.map(({ id }) => id) };
+    const ids = await listModels(provider, services);
+    if (ids) return { ids };
     const problem = `${provider.name} gave no list of models. Check that it is running at ${originOf(provider.baseUrl)}, and any key that it needs.`;
     return { ids: [], problem };
   } catch (error) {
@@ -64,7 +66,10 @@ export const methods = {
   "models.list": defineMethod({
     description: "Lists the models of the catalogue, of config.json, and of the servers that the person has set up.",
     params: z.strictObject({
-      provider: z.string().optional().describe("Only this provider's. One without a catalogue is then always asked."),
+      provider: z
+        .string()
+        .optional()
+        .describe("Only this provider's. One that serves many makers' models is then asked for them."),
     }),
     result: z.object({
       models: z.array(ModelRecord),
@@ -84,10 +89,10 @@ export const methods = {
         providers.map(async (provider) => {
           const ready = isReady(provider, services);
           const listed = Object.keys(provider.models);
-          const isAsked = ready && listed.length === 0 && (params.provider !== undefined || !isOfficial(provider));
+          const isOwnServer = listed.length === 0 && !isOfficial(provider);
+          const isAsked = ready && !provider.unlisted && (params.provider !== undefined || isOwnServer);
           const served = isAsked ? await askServer(provider, services) : { ids: [] };
           const ids = new Set([
-            ...(provider.defaultModel ? [provider.defaultModel] : []),
             ...listed,
             ...named.flatMap((ref) => (ref.provider === provider.name ? ref.id : [])),
             ...served.ids,
@@ -105,19 +110,39 @@ export const methods = {
 
   "models.setDefault": defineMethod({
     description: "Stores the model for runs that name none. XAGENT_MODEL and config.json's `model` still come first.",
-    params: z.strictObject({ model: z.string().trim().describe("provider/id") }),
-    result: z.object({ note: z.string().nullable().describe("Why runs do not get it yet, if they do not.") }),
-    handle({ model }, { services }) {
+    params: z.strictObject({ model: z.string().trim().describe("provider/id, or a short name that is unambiguous.") }),
+    result: z.object({
+      model: z.string().describe("provider/id"),
+      note: z.string().nullable().describe("Why runs do not get it yet, if they do not."),
+    }),
+    async handle(params, { services }) {
       const config = services.userConfig();
-      const provider = findProvider(checkedRef(model).provider, config, services.env);
+      const model = await resolveModel(params.model, config, services);
+      const provider = findProvider(splitRef(model).provider, config, services.env);
       storeDefaultModel(model, services);
-      if (configuredModel(config, services) === model) return { note: null };
+      if (configuredModel(config, services) === model) return { model, note: null };
       const obstacle = services.env.XAGENT_MODEL
         ? "XAGENT_MODEL is unset"
         : config.model
           ? '"model" is removed from config.json'
           : `${provider.name} has a key`;
-      return { note: `${model} is stored as the default, but is not used until ${obstacle}.` };
+      return { model, note: `${model} is stored as the default, but is not used until ${obstacle}.` };
+    },
+  }),
+
+  "models.check": defineMethod({
+    description: "Opens a model as a run would, and sends it one short request.",
+    params: z.strictObject({ model: z.string(), account: z.string().optional() }),
+    result: z.object({
+      problem: z.string().nullable().describe("Null if the model answered."),
+      notices: z.array(z.string()).describe("What xagent had to assume or change for it."),
+    }),
+    async handle({ model, account }, { services }) {
+      const notices: string[] = [];
+      const problem = await openModel({ model, account, workingDirectory: "/" }, services.userConfig(), services)
+        .then((opened) => ping(opened, (notice) => notices.push(notice)))
+        .then(() => null, messageOf);
+      return services.redactor.redactDeep({ problem, notices });
     },
   }),
 };

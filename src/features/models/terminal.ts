@@ -7,24 +7,31 @@ import type { Page, Row, RowAction, ViewerControls } from "../../ui/terminal/pag
 import { facts, figure, MARKS } from "../../ui/terminal/page-words.ts";
 
 export const mount: Mount = (context) => {
-  context.addCommand("model", (_, name) =>
-    name.includes("/") ? useModel(context, name) : context.showPage(modelsPage(context, { sought: name })),
-  );
+  context.addCommand("model", chooseModel);
   context.addCommand("effort", chooseEffort);
   context.addCommand("fast", switchFastMode);
 };
 
 type ListedModel = Result<"models.list">["models"][number];
 
+/** A name that does not stand for exactly one model opens the list, filtered by it. */
+async function chooseModel(context: TerminalContext, name: string) {
+  if (name.includes("/")) return useModel(context, name);
+  const showList = () => context.showPage(modelsPage(context, { sought: name }));
+  return name ? useModel(context, name).catch(showList) : showList();
+}
+
 async function useModel(context: TerminalContext, model: string) {
   await context.session.configure({ model });
   context.note(`The model is ${context.session.settings.model}${fromNextRun(context)}.`);
 }
 
+type OnChosen = (model: string) => unknown;
+
 /** Those of one `provider`, or whose names have the `sought` text, or all. The first ever chosen becomes the default. */
 export const modelsPage = (
   context: TerminalContext,
-  { provider, sought = "" }: { provider?: string; sought?: string },
+  { provider, sought = "", onChosen }: { provider?: string; sought?: string; onChosen?: OnChosen },
 ): Page => ({
   title: "Model",
   async load() {
@@ -36,16 +43,22 @@ export const modelsPage = (
       rows: models
         .filter(({ model }) => model.toLowerCase().includes(sought.toLowerCase()))
         .toSorted((a, b) => Number(b.ready) - Number(a.ready))
-        .map((model) => modelRow(context, model, defaultModel)),
+        .map((model) => modelRow(context, model, defaultModel, onChosen)),
     };
   },
 });
 
-function modelRow(context: TerminalContext, record: ListedModel, defaultModel: string | null): Row {
+function modelRow(
+  context: TerminalContext,
+  record: ListedModel,
+  defaultModel: string | null,
+  onChosen?: OnChosen,
+): Row {
   const { model, ready, contextWindow, price } = record;
   async function choose(viewer: ViewerControls, asDefault: boolean) {
     await useModel(context, model);
     viewer.close();
+    onChosen?.(model);
     if (!asDefault) return;
     const { note } = await context.client.call("models.setDefault", { model });
     context.note(note ?? "New sessions will start with it too.", note ? "warning" : "info");

@@ -6,6 +6,7 @@ import type * as z from "zod";
 import { isFolder, realPath } from "../../lib/paths.ts";
 import { version } from "../../lib/version.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import { resolveModel } from "../../providers/model-names.ts";
 import type { Services } from "../../runtime/services.ts";
 import { makeTempFolder } from "../../sandbox/platform/temp-folder.ts";
 import {
@@ -38,7 +39,8 @@ export async function prepareRefinement(
   const hide = pathsToHide(services, checks, task);
 
   const executor = await resolveTrialModel(services, params, maxCostUsd);
-  const { model = executor.model, effort = params.effort } = params.improver;
+  const { effort = params.effort } = params.improver;
+  const model = await resolveModel(params.improver.model ?? executor.model, services.userConfig(), services);
   const account =
     params.improver.account ?? (providerOf(model) === providerOf(executor.model) ? params.account : undefined);
   const improver = await resolveTrialModel(services, { cwd, model, effort, account }, maxCostUsd);

@@ -3,10 +3,11 @@
 import { messageOf } from "../../lib/errors.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { RunConfig, SubagentLimits } from "../../protocol/run-config.ts";
-import { splitRef } from "../../providers/built-in.ts";
+import { REPLAY, splitRef } from "../../providers/built-in.ts";
 import { newestOfFamily } from "../../providers/catalogue.ts";
 import type { Model } from "../../providers/model.ts";
 import { openModel } from "../../providers/open-model.ts";
+import { findProvider } from "../../providers/providers.ts";
 import type { Run } from "../../runtime/feature.ts";
 import { checkCostLimit } from "../../runtime/run-config.ts";
 import type { Profile } from "../agents/index.ts";
@@ -173,10 +174,13 @@ const MODEL_FAMILIES = ["opus", "sonnet", "haiku", "fable"];
 async function childModel(parent: Run, wanted: string | null | undefined): Promise<Model> {
   const { config, services } = parent;
   const { provider } = splitRef(config.model);
+  if (provider === REPLAY) return parent.model;
   const isFamily = MODEL_FAMILIES.includes(wanted?.toLowerCase() ?? "");
   // If this provider has no such model family, the profile was written for another provider. That is no error.
-  const id = isFamily ? newestOfFamily(provider, wanted?.toLowerCase() ?? "") : wanted?.replace(`${provider}/`, "");
-  if (!id || `${provider}/${id}` === config.model || provider === "replay") return parent.model;
+  const id = isFamily
+    ? newestOfFamily(findProvider(provider, services.userConfig(), services.env), wanted?.toLowerCase() ?? "")
+    : wanted?.replace(`${provider}/`, "");
+  if (!id || `${provider}/${id}` === config.model) return parent.model;
   if (id.includes("/") && !splitRef(config.model).id.includes("/")) {
     throw new Error(
       `Its profile names the model ${wanted}, but a subagent stays on its parent's provider, ${provider}.`,

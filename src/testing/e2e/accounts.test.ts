@@ -5,7 +5,6 @@ import { join } from "node:path";
 import { API_KEY, startApp } from "../app.ts";
 import { call, say } from "../model-server/script.ts";
 import { startModelServer } from "../model-server/server.ts";
-import { eventually, XAGENT } from "../process.ts";
 import { startHost } from "../rpc-host.ts";
 
 const NO_KEYS = { ANTHROPIC_API_KEY: undefined, OPENAI_API_KEY: undefined, LAB_KEY: undefined };
@@ -162,59 +161,4 @@ test("a key that cannot be a header is refused before anything is sent", async (
   expect((await app.cli(["login", "openai"])).stderr).toContain("No key came on stdin");
   expect((await login(app, "key", "openai", "--account", "env")).stderr).toContain("choose another");
   expect(existsSync(stateFile(app, "secrets.json"))).toBe(false);
-});
-
-function inTerminal(app, args) {
-  let screen = "";
-  let readTo = 0;
-  const child = Bun.spawn([XAGENT, ...args], {
-    env: { ...app.env, TERM: "xterm-256color" },
-    cwd: app.repo,
-    terminal: { cols: 200, rows: 40, data: (_terminal, bytes) => (screen += Buffer.from(bytes).toString()) },
-  });
-  async function see(text) {
-    await eventually(() => screen.includes(text, readTo));
-    readTo = screen.indexOf(text, readTo) + text.length;
-  }
-  return {
-    exited: child.exited,
-    screen: () => screen,
-    see,
-    async answer(question, keys) {
-      await see(question);
-      child.terminal.write(keys);
-    },
-    [Symbol.dispose]() {
-      child.kill("SIGKILL");
-      child.terminal.close();
-    },
-  };
-}
-
-test("the login dialogue hides the key, asks again for a bad one, and stores the chosen model", async () => {
-  await using app = await loggedOut();
-  using terminal = inTerminal(app, ["login"]);
-  await terminal.answer("Which provider?", "\x1b[B\r");
-  await terminal.answer("The key for", "two words\r");
-  await terminal.see("has a space");
-  await terminal.answer("The key for", "typed-key-123456\r");
-  await terminal.answer("The default model", "luna\r");
-  await terminal.see("The default model is openai/gpt-6-luna.");
-  expect(await terminal.exited).toBe(0);
-  expect(terminal.screen()).not.toContain("typed-key");
-
-  await app.run(["hello"]);
-  expect(app.model.requests).toMatchObject([
-    { model: "gpt-6-luna", headers: { authorization: "Bearer typed-key-123456" } },
-  ]);
-});
-
-test("a second login asks for a name, and Ctrl-C stores nothing", async () => {
-  await using app = await loggedOut();
-  await login(app, "key-first", "anthropic");
-  using terminal = inTerminal(app, ["login", "anthropic"]);
-  await terminal.answer("A name for this account", "work\r");
-  await terminal.answer("The key for", "half-a-key\x03");
-  expect(await terminal.exited).toBe(130);
-  expect(Object.keys(JSON.parse(app.read(stateFile(app, "secrets.json"))))).toEqual(["anthropic/default"]);
 });

@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { API_KEY, APIS, startApp } from "../app.ts";
-import { say } from "../model-server/script.ts";
+import { call, say } from "../model-server/script.ts";
 
 async function doctor(app, args = [], env = {}) {
   const { exitCode, stdout } = await app.cli(["doctor", "--json", ...args], { env });
@@ -63,17 +63,36 @@ test("files open to other users, an unusable key, and a missing git or model are
   });
 });
 
-test.each(APIS)("--live asks the model once over %s, and reports a refused key without showing it", async (api) => {
-  await using app = await startApp({
-    api,
-    git: false,
-    script: [say("OK"), { status: 401, message: `Bad key ${API_KEY}` }],
-  });
-  expect(await doctor(app, ["--live"])).toMatchObject({ exitCode: 0, live: { status: "ok" } });
-  const refused = await doctor(app, ["--live"]);
-  expect(refused).toMatchObject({ exitCode: 1, live: { status: "failed", summary: expect.stringContaining("_KEY") } });
-  expect(refused.stdout).not.toContain(API_KEY);
-  expect(app.model.requests).toHaveLength(2);
+const callsTool = call("get_password", { door: "front" });
+
+test.each(APIS)(
+  "--live has the model call a tool over %s, and reports a refused key without showing it",
+  async (api) => {
+    await using app = await startApp({
+      api,
+      git: false,
+      script: [callsTool, say("It is tangerine."), { status: 401, message: `Bad key ${API_KEY}` }],
+    });
+    expect(await doctor(app, ["--live"])).toMatchObject({ exitCode: 0, live: { status: "ok" } });
+    expect(app.model.requests[1].results).toMatchObject([{ text: "The password is tangerine." }]);
+    const refused = await doctor(app, ["--live"]);
+    expect(refused).toMatchObject({
+      exitCode: 1,
+      live: { status: "failed", summary: expect.stringContaining("_KEY") },
+    });
+    expect(refused.stdout).not.toContain(API_KEY);
+    expect(app.model.requests).toHaveLength(3);
+  },
+);
+
+test.each([
+  ["only talks", () => say('{"name": "get_password"}'), "failed", "made no tool call in 3 tries"],
+  ["calls no such tool", [call("guess", {})], "failed", "malformed tool call: guess({})"],
+  ["fails on the result", [callsTool, { status: 400, message: "Signature missing" }], "failed", "Signature missing"],
+  ["ignores the result", [callsTool, say("Hello!")], "warning", "did not use the result"],
+])("--live does not pass a service that %s", async (_fault, script, status, words) => {
+  await using app = await startApp({ api: "chat", git: false, script });
+  expect((await doctor(app, ["--live"])).live).toMatchObject({ status, summary: expect.stringContaining(words) });
 });
 
 test("a reduced sandbox is a warning, and none is a failure", async () => {

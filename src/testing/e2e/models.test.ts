@@ -19,6 +19,8 @@ const SERVERS = {
   "--ctx-size": (size) => ({ "/props": { default_generation_settings: { n_ctx: size } } }),
   "--max-model-len": (size) => ({ "/v1/models": { data: [{ id: "other" }, { id: "qwen", max_model_len: size }] } }),
   OLLAMA_CONTEXT_LENGTH: (size) => ({ "/api/ps": { models: [{ name: "qwen:latest", context_length: size }] } }),
+  "LM Studio": (size) => ({ "/api/v0/models": { data: [{ id: "qwen", loaded_context_length: size }] } }),
+  "Choose a model": (size) => ({ "/v1/models": [{ id: "qwen", context_window: size }] }),
   "a larger window": (size) => ({ "/v1/models": { data: [{ id: "qwen", context_length: size, top_provider: null }] } }),
 };
 
@@ -108,7 +110,14 @@ test("the default model is config.json's, else the stored one, else that of the 
 });
 
 test.each([
-  ["claude-opus-5-5", {}, "such as anthropic/claude-opus-5-5"],
+  ["opsu", {}, "such as anthropic/claude-opus-5-6"],
+  [
+    "sonnet",
+    { AWS_BEARER_TOKEN_BEDROCK: "unsent" },
+    "anthropic/claude-sonnet-5-6 or bedrock/anthropic.claude-sonnet-5-5",
+  ],
+  ["kimi-k2.7-code", {}, "Run `xagent login` for one of moonshot/kimi-k2.7-code"],
+  ["azure/mine", {}, "Set AZURE_OPENAI_ENDPOINT"],
   ["antropic/claude-opus-5-5", {}, "Choose from anthropic, openai"],
   ["lab/qwen", { LAB_KEY: "" }, "Set LAB_KEY"],
   ["openai/gpt-6.2-sol", { OPENAI_BASE_URL: "no url" }, "OPENAI_BASE_URL must be a URL"],
@@ -118,6 +127,30 @@ test.each([
   const { exitCode, stderr } = await app.run(["--model", model, "hello"]);
   expect(stderr).toContain(advice);
   expect(exitCode).toBe(2);
+});
+
+test("a short name works in a flag, the environment, config.json and the stored default", async () => {
+  await using app = await startApp({ script: () => say("hi"), git: false, server: { models: ["org/served"] } });
+  const used = async (args, env) => (await app.run([...args, "hello"], { env })).of("run.started")[0].pins.model;
+  expect(await used(["--model", "Sonnet"])).toBe("anthropic/claude-sonnet-5-6");
+  expect(await used(["--model", "gpt-5.4-mini"])).toBe("openai/gpt-5.4-mini");
+  expect(await used(["--model", "served"])).toBe("lab/org/served");
+  expect(await used([], { XAGENT_MODEL: "qwen" })).toBe("lab/qwen");
+  app.configure({ model: "luna" });
+  expect(await used([])).toBe("openai/gpt-6-luna");
+  app.configure({ model: undefined });
+  expect((await app.cli(["models", "--use", "haiku"])).stdout).toContain("now anthropic/claude-haiku-5-5");
+});
+
+test("a short name keeps the session's account", async () => {
+  await using app = await startApp({ script: () => say("hi"), git: false });
+  await app.cli(["login", "anthropic", "--account", "work"], { stdin: "work-key-123456" });
+  await app.run(["--account", "work", "hello"]);
+  await app.run(["--continue", "--model", "opus", "again"]);
+  expect(app.model.requests[1]).toMatchObject({
+    model: "claude-opus-5-6",
+    headers: { authorization: "Bearer work-key-123456" },
+  });
 });
 
 const TURNS = [{ reasoning: "Look first.", calls: [{ name: "read", args: { path: "a.txt" } }] }, { text: "Done." }];

@@ -130,7 +130,10 @@ test.concurrent("a session is continued, named, copied, exported, compacted, lef
 
 test.concurrent("/login stores a key that is never shown, and /logout deletes it", async () => {
   const key = "pasted-key-123456";
-  await using app = await startApp({ script: [say("Signed in.")], env: { ANTHROPIC_API_KEY: undefined } });
+  await using app = await startApp({
+    script: [say("OK"), say("OK"), say("Signed in.")],
+    env: { ANTHROPIC_API_KEY: undefined },
+  });
   await using terminal = await openTerminal(app, { size: [60, 24] });
   const run = runner(terminal);
   await run("/login anthropic", "Choose a provider");
@@ -142,7 +145,7 @@ test.concurrent("/login stores a key that is never shown, and /logout deletes it
   terminal.press("enter");
   await terminal.until("claude-sonnet-5-5  ");
   terminal.press("enter");
-  await terminal.until("The model is");
+  await terminal.until("Ready: anthropic/claude-sonnet-5-5 answered.");
   await run("hello", "Signed in.");
   expect(Object.values(app.model.requests[0].headers).join()).toContain(key);
 

@@ -258,20 +258,3 @@ test.concurrent("it notifies of a decision and of a long run's end, unless it is
   await watching.until("Interrupted · after 2h 1m");
   expect(notices(watching)).toEqual(["xagent: Interrupted"]);
 });
-
-test.concurrent("with no model, the welcome leads to sign-in, and a request is kept", async () => {
-  await using app = await startApp({
-    config: { model: undefined, providers: {}, models: {} },
-    env: { ANTHROPIC_API_KEY: undefined, OPENAI_API_KEY: undefined },
-  });
-  await using terminal = await openTerminal(app);
-  expect(terminal.text()).toMatch(/No model is set up yet[\s\S]*Sign in {2}enter/);
-  terminal.press("enter");
-  await terminal.until("Choose a provider");
-  terminal.press("escape");
-  await terminal.untilGone("Choose a provider");
-  terminal.send("my request");
-  await terminal.until("Choose a provider");
-  terminal.press("escape");
-  await terminal.until("─\n› my request");
-});

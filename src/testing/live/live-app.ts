@@ -26,7 +26,10 @@ export const MAX_OUTPUT = baseUrl ? 400 : 4000;
 
 export function startLiveApp(files: Record<string, string> = {}) {
   const model = baseUrl ? `live/${id}` : id;
-  const variables = BUILT_IN.flatMap(({ keyVariables, addressVariable }) => [...keyVariables, addressVariable?.name]);
+  const variables = BUILT_IN.flatMap(({ keyVariables, addressVariables = [] }) => [
+    ...keyVariables,
+    ...addressVariables.map(({ name }) => name),
+  ]);
   const usual = variables.flatMap((name) => (name ? [[name, process.env[name]]] : []));
   return startApp({
     files,
