@@ -28,8 +28,8 @@ import {
 import { brokenReply, modelRefusal } from "./failures.ts";
 import type { Adapter, Endpoint, ModelRequest } from "./model.ts";
 import { argumentsObject } from "./request-body.ts";
-import { stopOf } from "./stop-reason.ts";
 import { sendWithKey } from "./send-with-key.ts";
+import { stopOf } from "./stop-reason.ts";
 
 type RequestSettings = Omit<MessageCreateParamsStreaming, "messages">;
 

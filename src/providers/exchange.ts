@@ -22,7 +22,7 @@ import {
   type Reply,
   type RequestRejection,
 } from "./model.ts";
-import { type Layout, RequestBody } from "./request-body.ts";
+import { type Layout, RequestBody, withExtraBody } from "./request-body.ts";
 
 /** Several times what 128,000 tokens come to. */
 const MAX_REPLY_CHARS = 4_000_000;

@@ -2,7 +2,7 @@
 
 import { realPath } from "../lib/paths.ts";
 import { XagentError } from "../protocol/errors.ts";
-import { type ChosenAccount, chooseAccount } from "./accounts.ts";
+import { type ChosenAccount, chooseAccount, ENV_ACCOUNT } from "./accounts.ts";
 import { REPLAY, splitRef } from "./built-in.ts";
 import { costOf, editToolOf, fastModeOf, modelInfo, whyNoFastMode } from "./catalogue.ts";
 import type { ProviderConfig, ProviderContext } from "./config.ts";

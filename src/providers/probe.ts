@@ -5,6 +5,7 @@ import { parseJsonObject } from "../lib/json.ts";
 import { cutEnd } from "../lib/text.ts";
 import { callsOf, type Message, type Prefix, textOf, textPart } from "../protocol/conversation.ts";
 import { XagentError } from "../protocol/errors.ts";
+import { ENV_ACCOUNT } from "./accounts.ts";
 import type { ProviderConfig, ProviderContext } from "./config.ts";
 import { type Model, ProviderError } from "./model.ts";
 import { connectModel } from "./open-model.ts";

@@ -3,6 +3,7 @@
 import { messageOf } from "../lib/errors.ts";
 import { splitRef } from "../providers/built-in.ts";
 import type { Model } from "../providers/model.ts";
+import { expandName } from "../providers/model-names.ts";
 import { openModel } from "../providers/open-model.ts";
 import type { Run } from "./feature.ts";
 import { checkCostLimit } from "./run-config.ts";

@@ -150,8 +150,9 @@ await inOwnNetwork(import.meta.path, () => {
     await terminal.answer("Its address", `${app.model.url}\r`);
     await terminal.answer("A short name", "office\r");
     await terminal.answer("The key for", `${GOOD}\r`);
-    await terminal.answer("office/big", "\r");
+    await terminal.answer("The default model", "\r");
     await terminal.see("Ready: office/big answered.");
+    expect(await terminal.exited).toBe(0);
     expect(app.read(path)).toMatch(/Mine.*"low".*keep/s);
     expect((await app.run(["hello"])).of("run.started")[0].pins.model).toBe("office/big");
   });
@@ -185,7 +186,7 @@ await inOwnNetwork(import.meta.path, () => {
       await terminal.until(question);
       terminal.send(answer);
     }
-    await terminal.until("office/big");
+    await terminal.until("asked of the server");
     terminal.press("enter");
     await terminal.until("Ready: office/big answered.");
     expect(terminal.raw()).not.toContain("typed-key");
