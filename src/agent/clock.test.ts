@@ -53,3 +53,14 @@ test("the machine's sleep counts as two ticks", () => {
   jest.advanceTimersByTime(3_600_000);
   expect([clock.stall(), clock.workedMs]).toEqual([undefined, 2 * clock.tickMs]);
 });
+
+test("a parent waits with its child only while it has nothing else to do", () => {
+  const parent = new RunClock(LIMITS);
+  const child = new RunClock(LIMITS, parent);
+  const asking = child.during("person");
+  expect([child.isWaiting, parent.isWaiting]).toEqual([true, false]);
+  parent.during("child");
+  expect(parent.isWaiting).toBe(true);
+  asking[Symbol.dispose]();
+  expect([child.isWaiting, parent.isWaiting]).toEqual([false, false]);
+});

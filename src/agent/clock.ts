@@ -13,7 +13,9 @@ export class RunClock {
   #awakeMs = 0;
   #waitedMs = 0;
   #progressAt = 0;
-  readonly #phases = new Set<{ phase: Phase; since: number }>();
+  readonly #phases = new Set<{ phase: Phase; since: number; isChilds: boolean }>();
+  /** Called when `isWaiting` may have changed. */
+  onPhase = () => {};
 
   constructor(
     private readonly limits: Limits,
@@ -37,15 +39,22 @@ export class RunClock {
     return this.awakeMs - this.#waitedMs;
   }
 
+  /** Nothing can happen until a person answers: this run, or a child that it waits for. */
+  get isWaiting(): boolean {
+    const awaitsChild = this.#since("child") !== undefined;
+    return this.#phases.values().some(({ phase, isChilds }) => phase === "person" && (!isChilds || awaitsChild));
+  }
+
   progress() {
     this.#progressAt = this.awakeMs;
   }
 
-  during(phase: Phase): Disposable {
-    const entry = { phase, since: this.awakeMs };
+  during(phase: Phase, isChilds = false): Disposable {
+    const entry = { phase, since: this.awakeMs, isChilds };
     this.#phases.add(entry);
     // While a child waits for a person, so does its parent.
-    const parents = phase === "person" ? this.parent?.during(phase) : undefined;
+    const parents = phase === "person" ? this.parent?.during(phase, true) : undefined;
+    this.onPhase();
     return {
       [Symbol.dispose]: () => {
         if (this.#phases.has(entry)) this.progress();
@@ -54,6 +63,7 @@ export class RunClock {
           for (const other of this.#phases) other.since += this.#awakeMs - Math.max(entry.since, other.since);
         }
         parents?.[Symbol.dispose]();
+        this.onPhase();
       },
     };
   }

@@ -5,6 +5,7 @@ import { checklist } from "../features/checklist/feature.ts";
 import { commands } from "../features/commands/feature.ts";
 import { decisions } from "../features/decisions/feature.ts";
 import { demo } from "../features/demo/feature.ts";
+import { detach } from "../features/detach/feature.ts";
 import { doctor } from "../features/doctor/feature.ts";
 import { environment } from "../features/environment/feature.ts";
 import { evaluation } from "../features/eval/feature.ts";
@@ -53,6 +54,7 @@ export const FEATURES = [
   structuredOutput,
   hooks,
   sessions,
+  detach,
   sideQuestions,
   history,
   wiki,

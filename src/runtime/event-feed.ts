@@ -2,6 +2,7 @@ import type { RunEvent } from "../protocol/events.ts";
 import type { RunIds } from "../store/runs.ts";
 import { checkOnOwner } from "./liveness.ts";
 import type { Services } from "./services.ts";
+import { markWatched } from "./watchers.ts";
 
 /** Returning a promise holds back the next event until it resolves. */
 export type EventListener = (event: RunEvent) => void | Promise<void>;
@@ -40,7 +41,11 @@ export class EventFeed {
 
   watch(sessionId: string) {
     const subscription = this.#subscribe(sessionId, () => this.services.store.events.endCursor(sessionId));
-    subscription.watch ??= checkOnOwner(this.services, sessionId);
+    if (subscription.watch) return;
+    const watch = new DisposableStack();
+    watch.use(checkOnOwner(this.services, sessionId));
+    watch.use(markWatched(this.services, sessionId));
+    subscription.watch = watch;
   }
 
   unwatch(sessionId: string) {

@@ -50,6 +50,8 @@ export interface Feature {
   hiddenFromTrials?(home: Home): string[];
   /** For `xagent doctor`, while the feature is on: says what works, or throws what to do. */
   check?(services: Services): Promise<string>;
+  /** A process that has lost its terminal exits when its runs have settled, unless this says that it still has a user. */
+  isInUse?(): boolean;
   /** Lets go of what the feature holds for one session, or for all of them when the process ends. */
   release?(sessionId?: string): void | Promise<void>;
 }
@@ -60,6 +62,8 @@ export interface RunHooks {
   sections?(sent: string[]): Section[];
   /** What the model must still know after a compaction or in the next slice, in about `chars` characters. */
   recap?(chars: number): string;
+  /** Its result is disposed of when the run waits for the person, or ends. After a wait, it is called again. */
+  whileWorking?(): Disposable;
   /** Awaited before the first request. */
   onStart?(): void | Promise<void>;
   /** Sees the person's request and each later message before the model does. Returns a reason to refuse it. */

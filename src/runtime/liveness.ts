@@ -1,6 +1,7 @@
 /** Keeping "running" true for runs of other processes, whose owners may have died or hung. */
 
 import { withinTime } from "../lib/wait.ts";
+import { isForJob } from "../protocol/decisions.ts";
 import type { RunRecord } from "../protocol/records.ts";
 import { DamagedSession } from "../store/damage.ts";
 import type { LiveRunRow } from "../store/runs.ts";
@@ -12,13 +13,15 @@ import { settle, withdraw } from "./settle.ts";
 const SILENT_OWNER_MS = 300_000;
 /** How long a silent process has to answer a ping. One that was only asleep with the machine answers at once. */
 const ANSWER_MS = 2_000;
+const LOOK_MS = 20;
 
 /** Settles each run whose owner has died or hung. It is called before each method, so that none reports a dead run as live. */
 export async function settleAbandoned(services: Services) {
   const { store, owner, notifiers } = services;
   saveUnsavedEnds(services);
   const others = () => store.runs.live().filter((run) => !owner.isSelf(run.owner));
-  const isSilent = (run: LiveRunRow) => Date.now() - run.heartbeatAt > SILENT_OWNER_MS;
+  const isSilent = (run: LiveRunRow) =>
+    Date.now() - run.heartbeatAt > SILENT_OWNER_MS && !hasBlockingDecision(store, run.sessionId);
 
   for (const [id, runs] of Map.groupBy(others(), (run) => run.owner)) {
     if (owner.isAlive(id)) continue;
@@ -31,7 +34,7 @@ export async function settleAbandoned(services: Services) {
   }
   if (!others().some(isSilent)) return;
   notifiers.control.notify();
-  await Bun.sleep(ANSWER_MS);
+  for (let waited = 0; waited < ANSWER_MS && others().some(isSilent); waited += LOOK_MS) await Bun.sleep(LOOK_MS);
   for (const run of others().filter(isSilent)) {
     settle(services, run, {
       code: "stalled",
@@ -39,6 +42,10 @@ export async function settleAbandoned(services: Services) {
     });
   }
 }
+
+/** A run that waits for an answer sends no heartbeat. Its owner's lock still shows whether the process is alive. */
+export const hasBlockingDecision = (store: Store, sessionId: string) =>
+  store.decisions.pending(sessionId).some((decision) => !isForJob(decision));
 
 function settleOwnerless(services: Services, run: LiveRunRow) {
   const ending = { code: "owner_gone", reason: "The process that ran it is gone." } as const;

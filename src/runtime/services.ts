@@ -26,6 +26,8 @@ export class Services {
   readonly lastSends = new Map<string, Promise<unknown>>();
   /** Warnings that are printed as the process ends. */
   readonly exitWarnings = new Set<string>();
+  /** No terminal or caller waits for this process any more. */
+  isDetached = false;
   isClosing = false;
   readonly #redactor = new Redactor();
   #knowsCredentials = false;

@@ -1,8 +1,12 @@
 import type { LiveRun } from "./live-run.ts";
+import { hasBlockingDecision } from "./liveness.ts";
 
 const BEAT_MS = 30_000;
 
-/** Sends heartbeats, stops a run that has stalled, and listens for interrupts from other processes. */
+/**
+ * Sends heartbeats, stops a run that has stalled, and listens for interrupts from other processes. While the run waits
+ * for the person, it only listens: no timer runs, and nothing is written.
+ */
 export function watchOver(run: LiveRun): Disposable {
   const { store, notifiers } = run.services;
   const { clock, budget, config, workLog } = run.agent;
@@ -14,7 +18,7 @@ export function watchOver(run: LiveRun): Disposable {
       run.transaction(() => store.runs.heartbeat(run.runId));
   };
 
-  const timer = setInterval(() => {
+  const tick = () => {
     beatIfDue();
     const stall = clock.stall();
     if (stall) run.stop({ code: "stalled", reason: stall });
@@ -30,10 +34,23 @@ export function watchOver(run: LiveRun): Disposable {
       toolCalls: budget.toolCalls,
       toolCallLimit: config.limits.toolCalls,
     });
-  }, clock.tickMs);
+  };
+
+  let working: DisposableStack | undefined;
+  clock.onPhase = () => {
+    if (clock.isWaiting) {
+      working?.dispose();
+      working = undefined;
+    } else if (!working) {
+      working = new DisposableStack();
+      working.adopt(setInterval(tick, clock.tickMs), clearInterval);
+      for (const hooks of run.hooks) working.use(hooks.whileWorking?.());
+    }
+  };
+  clock.onPhase();
 
   const onControl = () => {
-    beatIfDue();
+    if (working || !hasBlockingDecision(store, run.sessionId)) beatIfDue();
     if (store.runs.isInterruptAsked(run.runId) || !store.runs.isLive(run.runId)) {
       run.stop({ code: "aborted", reason: "The run was interrupted." });
     }
@@ -43,7 +60,8 @@ export function watchOver(run: LiveRun): Disposable {
 
   return {
     [Symbol.dispose]() {
-      clearInterval(timer);
+      clock.onPhase = () => {};
+      working?.dispose();
       listening[Symbol.dispose]();
     },
   };

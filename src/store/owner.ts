@@ -3,6 +3,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { makePrivateFolder } from "../lib/home.ts";
 import { newId } from "../lib/ids.ts";
+import { entriesIn } from "../lib/paths.ts";
 import { isBusy } from "./database.ts";
 
 /**
@@ -13,14 +14,14 @@ export class OwnerLock {
   readonly #folder: string;
   #held: { id: string; lock: Database } | undefined;
 
-  constructor(stateDir: string) {
-    this.#folder = join(stateDir, "owners");
+  constructor(stateDir: string, folder = "owners") {
+    this.#folder = join(stateDir, folder);
   }
 
   /** Takes the lock if need be, and returns this process's id in the store. */
-  claim(): string {
+  claim(name = `pid${process.pid}`): string {
     if (!this.#held) {
-      const id = newId(`pid${process.pid}`);
+      const id = newId(name);
       const lock = new Database(join(makePrivateFolder(this.#folder), id));
       lock.run("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
       this.#held = { id, lock };
@@ -30,6 +31,11 @@ export class OwnerLock {
 
   isSelf(id: string): boolean {
     return id === this.#held?.id;
+  }
+
+  /** Whether any live process has claimed a lock with that name. */
+  isHeldFor(name: string): boolean {
+    return entriesIn(this.#folder).some((entry) => entry.name.startsWith(`${name}_`) && this.isAlive(entry.name));
   }
 
   isAlive(id: string): boolean {

@@ -1,7 +1,8 @@
 /** A scratch machine for one test: a home, a git repository, and a scripted model for the compiled binary to talk to. */
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { entriesIn } from "../lib/paths.ts";
 import type { Api } from "../providers/model.ts";
 import type { Script } from "./model-server/script.ts";
 import { startModelServer } from "./model-server/server.ts";
@@ -44,6 +45,8 @@ export async function startApp(options: AppOptions = {}) {
     TMPDIR: tmp,
     LANG: "C.UTF-8",
     XAGENT_HOME: xagentHome,
+    // A run asks the system to stay awake. A test must not reach this machine's bus.
+    DBUS_SYSTEM_BUS_ADDRESS: `unix:path=${join(scratch, "no-bus")}`,
     ANTHROPIC_API_KEY: API_KEY,
     ANTHROPIC_BASE_URL: model.url,
     OPENAI_API_KEY: API_KEY,
@@ -80,6 +83,26 @@ export async function startApp(options: AppOptions = {}) {
   write({ [join(home, ".gitconfig")]: "[user]\nname = Test\nemail = test@example.invalid\n", ...files });
   if (git) sh("git init -q -b main && git add -A && git commit -q --allow-empty -m Start");
 
+  /** Everything that xagent starts inherits this app's HOME. */
+  const processes = () =>
+    (process.platform === "linux" ? readdirSync("/proc") : []).map(Number).filter((pid) => {
+      try {
+        return readFileSync(`/proc/${pid}/environ`, "utf8").includes(`HOME=${home}\0`);
+      } catch {
+        return false;
+      }
+    });
+
+  /** The processes that have driven a run and not exited in order. A detached one is nobody's child. */
+  const owners = () =>
+    entriesIn(join(xagentHome, "state/owners")).map(({ name }) => Number.parseInt(name.slice(3), 10));
+
+  function killOwners() {
+    // Both lists, since an owner's pid may be stale or from another namespace.
+    const alive = owners().length > 0 ? processes().filter((pid) => owners().includes(pid)) : [];
+    if (alive.length > 0) Bun.spawnSync(["sh", "-c", `kill -KILL ${alive.join(" ")}`]);
+  }
+
   const children: Bun.Subprocess[] = [];
   function spawn(args: string[], overrides: SpawnOptions = {}) {
     const spawned = spawnXagent(args, { cwd: repo, ...overrides, env: { ...env, ...overrides.env } });
@@ -100,6 +123,9 @@ export async function startApp(options: AppOptions = {}) {
     sh,
     configure,
     spawn,
+    processes,
+    owners,
+    killOwners,
     /** `xagent <args>`, to its end. */
     cli: (args: string[], overrides?: SpawnOptions) => spawn(args, overrides).ended,
     /** `xagent run --json <args>`, left running. */
@@ -110,6 +136,7 @@ export async function startApp(options: AppOptions = {}) {
     async [Symbol.asyncDispose]() {
       for (const child of children) child.kill("SIGKILL");
       await Promise.all(children.map((child) => child.exited));
+      killOwners();
       await model.stop();
       rmSync(scratch, { recursive: true, force: true });
       if (model.violations.length > 0) throw new Error(`The model server objected: ${model.violations.join("\n")}`);

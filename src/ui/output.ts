@@ -18,10 +18,14 @@ export function printNotes(problems: string[], columns = 600) {
 
 const READER_GONE = ["EPIPE", "ECONNRESET", "ENOTCONN"];
 
+const STUCK_READER_MS = 1_000;
+
 const closed = Promise.withResolvers<void>();
 let isClosed = false;
 let failure: string | undefined;
 let sink: Bun.FileSink | undefined;
+const openWrites = new Set<PromiseWithResolvers<unknown>>();
+let writesDone = 0;
 
 /** Resolves when the reader has gone. Later writes are dropped. */
 export const stdoutClosed = closed.promise;
@@ -32,15 +36,30 @@ export const stdoutFailure = () => failure;
 /** Resolves when the reader has room for more. */
 export async function writeOut(text: string) {
   if (isClosed) return;
+  const write = Promise.withResolvers<unknown>();
+  openWrites.add(write);
   try {
     sink ??= Bun.stdout.writer();
-    await Promise.all([sink.write(text), sink.flush()]);
+    Promise.all([sink.write(text), sink.flush()]).then(write.resolve, write.reject);
+    await write.promise;
+    writesDone++;
   } catch (error) {
     const { code = "", message } = error as NodeJS.ErrnoException;
     if (!READER_GONE.includes(code)) failure = message;
     isClosed = true;
     closed.resolve();
+  } finally {
+    openWrites.delete(write);
   }
+}
+
+/** From now on, a reader that takes nothing for a second counts as gone, so that it cannot hold up the exit. */
+export function limitStdoutWait() {
+  let stuckAt: number | undefined;
+  setInterval(() => {
+    if (stuckAt === writesDone) for (const write of openWrites) write.reject({ code: "EPIPE" });
+    stuckAt = openWrites.size > 0 ? writesDone : undefined;
+  }, STUCK_READER_MS).unref();
 }
 
 /** JSON allows U+2028 and U+2029 as they are, but many readers take them for line breaks. C1 controls steer terminals. */

@@ -1,13 +1,18 @@
 /** `xagent rpc`: serves the protocol, prints its schema, or calls one method. */
 
+import { Option } from "commander";
 import { messageOf } from "../../lib/errors.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import type { RunEvent } from "../../protocol/events.ts";
+import { StartedRun } from "../../protocol/records.ts";
 import { loadMethods } from "../../runtime/method-table.ts";
+import { exitCodeOfRun } from "../../ui/cli/follow-run.ts";
 import { readStdin } from "../../ui/cli/input.ts";
 import {
   ACCOUNT_STATE,
   type AddSubcommand,
   type Cli,
+  EXIT,
   exitCodeOf,
   usageError,
   whenStopped,
@@ -22,6 +27,7 @@ import { serve } from "../rpc/serve.ts";
 interface Flags {
   help?: boolean;
   accountState?: string;
+  detached?: boolean;
 }
 
 export const add: AddSubcommand = (program, cli) => {
@@ -32,6 +38,7 @@ export const add: AddSubcommand = (program, cli) => {
     .argument("[verb]")
     .argument("[json]")
     .option(...ACCOUNT_STATE)
+    .addOption(new Option("--detached", "for `sessions.detach`: the caller does not wait").hideHelp())
     .configureOutput({ outputError: (text, write) => write(jsonLine(errorObject(usageError(text.trim())))) })
     .showHelpAfterError(false)
     .helpOption(false)
@@ -92,10 +99,29 @@ async function callOne(cli: Cli, flags: Flags, name: string, params: unknown) {
   const runtime = cli.runtime(flags);
   const stopped = whenStopped(cli);
   const watches = name === "sessions.watch";
-  const client = runtime.connect(watches ? { onEvent: writeJson } : {});
+  /** The run that the call started, or the last slice of it. */
+  let runId: string | undefined;
+  const noteRun = (event: RunEvent) => {
+    if (event.type === "run.started" && !event.parentRunId) runId = event.runId;
+  };
+  const client = runtime.connect({ onEvent: watches ? writeJson : noteRun });
+  async function lastSlice() {
+    // Each wait hands over the events so far, which may name the next slice.
+    for (let waited: string | undefined; runId && runId !== waited; ) {
+      waited = runId;
+      await client.call("runs.wait", { runId });
+    }
+    return runId;
+  }
   const work = async () => {
-    await writeJson(await client.callByName(name, params));
-    await (watches ? stopped : runtime.idle());
+    const result = await client.callByName(name, params);
+    await writeJson(result);
+    if (watches) return stopped;
+    await (flags.detached ? runtime.detach() : runtime.idle());
+    const waitedFor = name === "runs.wait" ? StartedRun.parse(result).runId : await lastSlice();
+    const exitCode = waitedFor ? await exitCodeOfRun(client, waitedFor) : EXIT.completed;
+    // A signal stays the cause.
+    cli.exitCode ||= exitCode;
   };
   await Promise.race([work(), stopped]);
 }

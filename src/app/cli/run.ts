@@ -6,14 +6,18 @@ import { messageOf } from "../../lib/errors.ts";
 import type { Attachment } from "../../protocol/content.ts";
 import type { Notice } from "../../protocol/events.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
+import type { Client } from "../../runtime/client.ts";
 import { addLimitFlags, collect, type LimitFlags, limitsOf } from "../../ui/cli/flags.ts";
 import { followRun } from "../../ui/cli/follow-run.ts";
 import { readStdin, stdinIsPiped } from "../../ui/cli/input.ts";
 import { type AddSubcommand, subcommand, usageError } from "../../ui/cli/subcommand.ts";
+import { print, printNote } from "../../ui/output.ts";
 import { addSessionFlags, chooseSession, runOptionsOf, type SessionFlags } from "./session-flags.ts";
 
 interface Flags extends SessionFlags, LimitFlags {
   json?: boolean;
+  detach?: boolean;
+  attended?: boolean;
   attach?: string[];
   outputSchema?: string;
 }
@@ -36,24 +40,43 @@ export const add: AddSubcommand = (program, cli) => {
   )
     .argument("[prompt...]", "the request; with - or none, it is read from stdin")
     .option("--json", "print one event a line, then one result line")
+    .option("--detach", "print the run's id and return; the run goes on in the background")
+    .option("--attended", "with --detach: approvals and questions wait for an answer")
     .option("--attach <file>", "add a file or an image; - is all of stdin (repeatable)", collect)
     .option("--output-schema <file>", "a JSON Schema that the answer must fit");
 
   addLimitFlags(addSessionFlags(command)).action(async (words: string[], flags: Flags) => {
-    cli.exitCode = await followRun(cli.runtime(flags), !!flags.json, async (client) => {
-      const request = await readRequest(words.join(" "), flags.attach ?? []);
-      const chosen = await chooseSession(client, flags);
-      return client.call("sessions.run", {
-        ...request,
-        ...chosen,
-        notices: [...(request.notices ?? []), ...(chosen.notices ?? [])],
-        ...runOptionsOf(flags),
-        limits: limitsOf(flags),
-        outputSchema: flags.outputSchema === undefined ? undefined : await readSchema(flags.outputSchema),
-      });
-    });
+    if (flags.detach) return detach(cli.client(flags), words, flags);
+    if (flags.attended) throw usageError("--attended needs --detach. To answer from here, leave out `run`.");
+    cli.exitCode = await followRun(cli.runtime(flags), !!flags.json, async (client) =>
+      client.call("sessions.run", await paramsOf(client, words, flags)),
+    );
   });
 };
+
+async function paramsOf(client: Client, words: string[], flags: Flags) {
+  const request = await readRequest(words.join(" "), flags.attach ?? []);
+  const chosen = await chooseSession(client, flags);
+  return {
+    ...request,
+    ...chosen,
+    notices: [...(request.notices ?? []), ...(chosen.notices ?? [])],
+    ...runOptionsOf(flags),
+    attended: flags.attended,
+    limits: limitsOf(flags),
+    outputSchema: flags.outputSchema === undefined ? undefined : await readSchema(flags.outputSchema),
+  };
+}
+
+async function detach(client: Client, words: string[], flags: Flags) {
+  const started = await client.call("sessions.detach", await paramsOf(client, words, flags));
+  const { runId } = started;
+  await print(flags, started, () => `${runId}\n`);
+  // What was said of the request must not wait until somebody attaches.
+  const { events } = await client.call("runs.events", { runId, limit: 20 });
+  for (const event of events) if (event.type === "notice") printNote(event.text);
+  if (!flags.json) printNote(`To open it: xagent attach ${runId}`);
+}
 
 async function readRequest(argument: string, files: string[]) {
   const attachments: Attachment[] = files.filter((file) => file !== "-").map((file) => ({ path: resolve(file) }));

@@ -6,12 +6,13 @@ import { FEATURES } from "../features.ts";
 
 const OWN: Feature["subcommands"] = {
   run: () => import("./run.ts"),
+  attach: () => import("./attach.ts"),
   rpc: () => import("./rpc.ts"),
   acp: () => import("./acp.ts"),
   completions: () => import("./completions.ts"),
 };
 /** Help lists these first, and then the others in the order of the features. */
-const FIRST = ["run", "sessions", "runs"];
+const FIRST = ["run", "attach", "sessions", "runs"];
 
 const LOADERS = [...FEATURES.map((feature: Feature) => feature.subcommands), OWN].flatMap((table = {}) =>
   Object.entries(table),

@@ -2,6 +2,7 @@
 import type { Command } from "commander";
 import { withinOneEdit } from "../../lib/text.ts";
 import { type Cli, example, usageError, whenStopped } from "../../ui/cli/subcommand.ts";
+import type { Launch } from "../terminal/open.ts";
 import { addSessionFlags, chooseSession, runOptionsOf, type SessionFlags } from "./session-flags.ts";
 
 /** Commands of other programs, which people try out of habit. Alone, none is a likely request. */
@@ -15,19 +16,26 @@ export function add(program: Command, cli: Pick<Cli, "exitCode">, args: string[]
     .helpCommand(args[0] === "help")
     .action(async (words: string[], flags: SessionFlags & { remoteControl?: boolean }) => {
       if (!args.includes("--")) refuseMistypedCommand(words, [...subcommands, "help"]);
-      if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === "dumb") {
-        throw usageError('The terminal needs a tty. In a script or a pipe, use: xagent run "your request"');
-      }
-      const { openTerminal } = await import("../terminal/open.ts");
-      await openTerminal({
+      await launchTerminal(cli, {
         prompt: words.join(" ").trim(),
         flags: runOptionsOf(flags),
         remoteControl: flags.remoteControl ?? false,
         accountState: flags.accountState,
         chooseSession: (client) => chooseSession(client, flags),
-        whenStopped: (ignores) => whenStopped(cli, ignores),
       });
     });
+}
+
+export async function launchTerminal(
+  cli: Pick<Cli, "exitCode">,
+  launch: Pick<Launch, "accountState" | "chooseSession"> & Partial<Launch>,
+) {
+  if (!process.stdin.isTTY || !process.stdout.isTTY || process.env.TERM === "dumb") {
+    throw usageError('The terminal needs a tty. In a script or a pipe, use: xagent run "your request"');
+  }
+  const { openTerminal } = await import("../terminal/open.ts");
+  const defaults = { prompt: "", flags: {}, remoteControl: false };
+  await openTerminal({ ...defaults, ...launch, whenStopped: (ignores) => whenStopped(cli, ignores) });
 }
 
 /** A prompt costs money, so what looks like a try at a command is not sent as one. */

@@ -33,7 +33,7 @@ import { exportMethods } from "./export.ts";
 import { readMethods } from "./read.ts";
 import { usageMethods } from "./usage.ts";
 
-const RunParams = z.strictObject({
+export const RunParams = z.strictObject({
   prompt: Prompt.describe("One that starts with `/name` is a command: see `commands.list`."),
   cwd: z.string().min(1).optional().describe("The working folder. Required for a new session."),
   sessionId: z.string().optional().describe("The session to go on with. Without it, a new one."),

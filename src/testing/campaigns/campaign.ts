@@ -25,6 +25,13 @@ export async function checkRecord(app: App, seen: RunEvent[], options?: SpawnOpt
   return { stored, terminalCode: end.terminalCode };
 }
 
+export async function checkNoProcessLeft(app: App, but?: number) {
+  for (let looks = 0; app.processes().some((pid) => pid !== but); looks++) {
+    assert(looks < 500, "a process outlived xagent");
+    await Bun.sleep(20);
+  }
+}
+
 /** Runs a case for each seed, and counts the words that the cases give. Throws at the end, naming each seed that failed. */
 export async function runCampaign(
   runCase: (seed: number) => Promise<string[]>,

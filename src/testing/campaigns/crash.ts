@@ -1,11 +1,12 @@
 /** Kills the binary with SIGKILL at a seeded moment of a run with parallel calls, reasoning and compactions, and goes on. */
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { APIS, startApp } from "../app.ts";
+import { APIS, type App, startApp } from "../app.ts";
 import { calls, say, type Turn } from "../model-server/script.ts";
-import { ofType, watchRun } from "../process.ts";
+import { eventually, ofType, watchRun } from "../process.ts";
+import { startHost } from "../rpc-host.ts";
 import { filler, workerModel } from "../worker-model.ts";
-import { checkRecord } from "./campaign.ts";
+import { checkNoProcessLeft, checkRecord } from "./campaign.ts";
 
 const STEPS = 12;
 
@@ -13,6 +14,8 @@ const Kill = fc.record({
   afterLines: fc.integer({ min: 1, max: 170 }),
   thenMs: fc.double({ min: 0, max: 8, noNaN: true }),
 });
+
+type Kill = typeof Kill extends fc.Arbitrary<infer Value> ? Value : never;
 
 function work(step: number): Turn {
   if (step >= STEPS) return say("Done.");
@@ -32,11 +35,9 @@ export async function crashAndResume(seed: number) {
     script: workerModel(work),
   });
 
-  const doomed = app.spawn(["run", "--json", "--auto", "go"]);
-  doomed.onLine(() => {
-    if (doomed.lines.length === kill.afterLines) setTimeout(() => doomed.child.kill("SIGKILL"), kill.thenMs);
-  });
-  const seen = (await watchRun(doomed).finished()).events;
+  const isDetached = seed % 5 === 0;
+  const seen = await (isDetached ? killDetached : killPlain)(app, kill);
+  await checkNoProcessLeft(app);
   const { runId, sessionId } = seen[0] ?? assert.fail("The run printed nothing.");
 
   const { stored, terminalCode } = await checkRecord(app, seen);
@@ -53,8 +54,31 @@ export async function crashAndResume(seed: number) {
 
   const fell = {
     killedLive: terminalCode === "owner_gone",
+    killedDetached: isDetached && terminalCode === "owner_gone",
     duringCall: ofType(stored, "tool.completed").some(({ text }) => text.startsWith("interrupted, outcome unknown")),
     afterCompaction: ofType(stored, "compaction").length > 0,
   };
   return Object.entries(fell).flatMap(([word, isSo]) => (isSo ? word : []));
+}
+
+/** These two return the events that a client saw. */
+async function killPlain(app: App, kill: Kill) {
+  const doomed = app.spawn(["run", "--json", "--auto", "go"]);
+  doomed.onLine(() => {
+    if (doomed.lines.length === kill.afterLines) setTimeout(() => doomed.child.kill("SIGKILL"), kill.thenMs);
+  });
+  return (await watchRun(doomed).finished()).events;
+}
+
+async function killDetached(app: App, kill: Kill) {
+  const host = startHost(app);
+  const { runId } = JSON.parse((await app.cli(["run", "--detach", "--json", "--auto", "go"])).stdout);
+  const seen = await eventually(async () => {
+    const { events } = await host.call("runs.events", { runId });
+    return events.length >= kill.afterLines || events.at(-1)?.type === "run.settled" ? events : undefined;
+  }, 2);
+  await Bun.sleep(kill.thenMs);
+  app.killOwners();
+  await host.close();
+  return seen;
 }

@@ -1,12 +1,11 @@
 /** One run through the binary with seeded provider faults and a mishap at a seeded moment. Then the session must go on. */
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
 import * as fc from "fast-check";
-import { APIS, type App, startApp } from "../app.ts";
+import { APIS, startApp } from "../app.ts";
 import { type Answer, calls, type SeenRequest, say, type Turn } from "../model-server/script.ts";
 import { ofType, watchRun } from "../process.ts";
 import { filler, isSummaryRequest } from "../worker-model.ts";
-import { checkRecord } from "./campaign.ts";
+import { checkNoProcessLeft, checkRecord } from "./campaign.ts";
 import { ownDisk } from "./own-disk.ts";
 
 const STEPS = 5;
@@ -83,16 +82,6 @@ function faultyModel({ passing, lasting }: Case) {
   return { state, script };
 }
 
-/** Everything that xagent starts inherits this app's HOME. */
-const processesLeft = (app: App, but: number | undefined) =>
-  readdirSync("/proc").filter((pid) => {
-    try {
-      return Number(pid) !== but && readFileSync(`/proc/${pid}/environ`, "utf8").includes(`HOME=${app.home}\0`);
-    } catch {
-      return false;
-    }
-  });
-
 export async function sufferFaults(seed: number): Promise<string[]> {
   const [drawn] = await fc.sample(fc.noBias(Case), { seed, numRuns: 1 });
   assert(drawn);
@@ -126,10 +115,7 @@ export async function sufferFaults(seed: number): Promise<string[]> {
   const goOn = () => app.run(["--auto", "--session", sessionId, "go on"], options);
   model.state.isFaulty = false;
 
-  for (let looks = 0; processesLeft(app, disk?.pid).length > 0; looks++) {
-    assert(looks < 500, "a process outlived xagent");
-    await Bun.sleep(20);
-  }
+  await checkNoProcessLeft(app, disk?.pid);
   if (mishap === "read-only home") {
     await disk?.freeze();
     const { result, exitCode } = await goOn();

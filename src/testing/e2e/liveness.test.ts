@@ -54,15 +54,24 @@ describe("the watchdog", () => {
   });
 
   // agent/clock.test.ts has the limits themselves, on a fake clock.
-  test("does not count a wait for a person as work", async () => {
-    await using app = await limited({ heartbeatSeconds: 0.05 }, [call("write", { path: "a", content: "" })]);
-    const host = startHost(app);
-    await host.start({ attended: true });
+  test("rests while a run waits for a person, and the run is not taken for dead", async () => {
+    const script = [call("write", { path: "a", content: "" }), { hang: true }];
+    await using app = await limited({ heartbeatSeconds: 0.05 }, script);
+    const [host, other] = [startHost(app), startHost(app)];
+    const { runId } = await host.start({ attended: true });
     const { seq } = await eventually(() => host.of("run.status")[0]);
     const beats = () => host.of("heartbeat").filter((beat) => beat.seq > seq);
-    await eventually(() => beats().length > 3);
-    expect(beats()[0]).toMatchObject({ steps: 1, lastTool: "write", toolCalls: 1 });
-    expect(new Set(beats().map(({ elapsedMs }) => elapsedMs)).size).toBe(1);
+    await Bun.sleep(300);
+    changeStore(app, "UPDATE runs SET beat_at = beat_at - 3600000");
+    host.child.kill("SIGSTOP");
+    expect((await other.call("runs.find", { runId })).status).toBe("waiting_for_approval");
+    expect(beats()).toEqual([]);
+
+    host.child.kill("SIGCONT");
+    const { decisionId } = host.of("decision.requested")[0].decision;
+    await other.call("decisions.answer", { decisionId, allow: true });
+    expect((await other.call("runs.find", { runId })).endedAt).toBeNull();
+    expect(await eventually(() => beats()[0])).toMatchObject({ steps: 1, lastTool: "write", toolCalls: 1 });
   });
 });
 
@@ -154,6 +163,7 @@ describe("a disk that fills", () => {
 test("SIGKILL at any moment loses no event and leaves a session that goes on", async () => {
   const tally = await runCampaign(crashAndResume, 36);
   expect(tally.killedLive).toBeGreaterThan(10);
+  expect(tally.killedDetached).toBeGreaterThan(0);
   expect(tally.afterCompaction).toBeGreaterThan(3);
 }, 300_000);
 

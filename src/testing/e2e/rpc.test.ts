@@ -276,6 +276,19 @@ describe("methods as subcommands", () => {
     expect([JSON.parse(stdout).text, exitCode]).toEqual(["Done.", 0]);
   });
 
+  test.concurrent.each([
+    ["completes", 0, [say("Done.")], {}],
+    ["fails", 1, [{ status: 400, message: "No." }], {}],
+    ["needed a person", 3, [call("write", { path: "a", content: "" }), say("Done.")], {}],
+    ["runs out of calls", 3, () => call("ls"), { toolCalls: 1 }],
+  ])("exit as `xagent run` does after a run that %s", async (_, code, script, limits) => {
+    await using app = await startApp({ script });
+    const started = await app.cli(["rpc", "sessions", "run", JSON.stringify({ prompt: "go", cwd: ".", limits })]);
+    const params = JSON.stringify({ runId: JSON.parse(started.stdout).runId });
+    const [waited, found] = await Promise.all(["wait", "find"].map((verb) => app.cli(["rpc", "runs", verb, params])));
+    expect([started.exitCode, waited.exitCode, found.exitCode]).toEqual([code, code, 0]);
+  });
+
   test.each([
     [["runs", "find", '{"runId":"x"}'], "not_found"],
     [["runs", "find"], "invalid_params"],
@@ -334,4 +347,16 @@ test("parameters that are too deep or too many are refused unchecked, and a long
   expect(await refusal(JSON.parse("[".repeat(64) + "]".repeat(64)))).toContain("more than 64 levels");
   expect(await refusal(Array(200_000).fill(0))).toContain("more than 200000 values");
   expect((await refusal("x".repeat(1_000_000))).length).toBeLessThanOrEqual(100_000);
+});
+
+test("SIGTERM ends a server whose client has stopped reading, and its run is settled", async () => {
+  await using app = await startApp({ script: [{ ...call("ls"), text: "word ".repeat(60_000) }, { hang: true }] });
+  const request = { jsonrpc: "2.0", id: 1, method: "sessions.run", params: { prompt: "go", cwd: app.repo } };
+  app.sh("mkfifo ../unread");
+  const server = app.spawn(["rpc", "serve"], { stdin: "pipe", through: ["sh", "-c", 'exec "$0" "$@" 1<> ../unread'] });
+  await Promise.all([server.child.stdin.write(`${JSON.stringify(request)}\n`), server.child.stdin.flush()]);
+  await eventually(() => app.model.requests[1]);
+  server.child.kill("SIGTERM");
+  expect(await server.child.exited).toBe(143);
+  expect(JSON.parse((await app.cli(["runs", "--json"])).stdout).runs[0].terminalCode).toBe("aborted");
 });

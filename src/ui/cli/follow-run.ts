@@ -14,6 +14,7 @@ import { usageSummary } from "../words.ts";
 import { narrate, openProgress, type Say } from "./progress.ts";
 import { EXIT, onStopSignal } from "./subcommand.ts";
 
+const WANTED_PERSON: Refusal["code"][] = ["needs_person", "outside_workspace"];
 const TOLD_ON_STDERR = ["stdin_left_out", "sandbox_refused", "change_set_aside"];
 
 /** Returns the exit code. `screen` shows the run in place of the usual progress, answer and closing lines. */
@@ -69,17 +70,36 @@ export async function followRun(
   if (json) await writeJson(runResult(record, refusals, usage));
   else if (!screen) await printAnswer(record);
 
-  const wantedPerson = refusals.filter(({ code }) => code === "needs_person" || code === "outside_workspace");
+  const wantedPerson = refusals.filter(({ code }) => WANTED_PERSON.includes(code));
   const advice = adviceFor(wantedPerson);
   if (advice.length > 0 || say) report(say ?? (await openProgress()), record, advice, say && usage);
 
-  return record.terminalCode === "aborted" && signalExit ? signalExit : exitCodeFor(record, wantedPerson);
+  return record.terminalCode === "aborted" && signalExit ? signalExit : exitCodeFor(record, wantedPerson.length > 0);
 }
 
-function exitCodeFor(record: RunRecord, wantedPerson: RefusedCall[]): number {
+/** The same exit code for a settled run whose events were not followed. Its earlier slices and its subagents count. */
+export async function exitCodeOfRun(client: Client, runId: string) {
+  const record = await client.call("runs.find", { runId });
+  const { sessionId } = record;
+  const { runs } = await client.call("runs.list", { sessionId });
+  const family = new Set([runId]);
+  // Newest first for the slices, then oldest first for the children.
+  for (const run of runs)
+    if (run.terminalCode === "slice_complete" && family.has(run.continuedAsRunId ?? "")) family.add(run.runId);
+  for (const run of runs.toReversed()) if (family.has(run.parentRunId ?? "")) family.add(run.runId);
+  const refused = await Promise.all(
+    WANTED_PERSON.map((refusalCode) => client.call("runs.search", { sessionId, refusalCode })),
+  );
+  return exitCodeFor(
+    record,
+    refused.some(({ runs }) => runs.some((run) => family.has(run.runId))),
+  );
+}
+
+function exitCodeFor(record: RunRecord, wantedPerson: boolean): number {
   if (record.status === "failed") return EXIT.failed;
   if (record.plan) return record.plan.outcome === "plan_ready" ? EXIT.completed : EXIT.workLeft;
-  return record.status === "completed" && wantedPerson.length === 0 ? EXIT.completed : EXIT.workLeft;
+  return record.status === "completed" && !wantedPerson ? EXIT.completed : EXIT.workLeft;
 }
 
 function printAnswer({ text, output }: RunRecord) {

@@ -9,6 +9,8 @@ export type Say = (tone: ProgressLevel, text: string) => void;
 
 /** A terminal gets clack's marks and colours. A log file gets bare lines, and does not pay for loading it. */
 export async function openProgress(): Promise<Say> {
+  // A run that ignores SIGHUP outlives its terminal.
+  process.stderr.on("error", () => {});
   if (!process.stderr.isTTY) return (_tone, text) => void process.stderr.write(`${plain(text)}\n`);
   const { log } = await import("@clack/prompts");
   return (tone, text) => log[tone](plain(text), { output: process.stderr, spacing: 0 });

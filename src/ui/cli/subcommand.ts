@@ -1,9 +1,10 @@
 /** What a subcommand is, what it is given, and how it ends: exit codes and signals. */
+import { existsSync, readFileSync } from "node:fs";
 import type { Command } from "commander";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import { stdoutClosed } from "../output.ts";
+import { limitStdoutWait, stdoutClosed } from "../output.ts";
 
 export const EXIT = { completed: 0, failed: 1, usage: 2, workLeft: 3, SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 
@@ -51,6 +52,7 @@ export function exitCodeOf(error: unknown): number {
   return isFault ? EXIT.failed : EXIT.usage;
 }
 
+const STATUS = "/proc/self/status";
 const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** npm and shells pass on a signal that the whole group has already had. */
@@ -63,6 +65,7 @@ export function onStopSignal(
 ) {
   let firstAt: number | undefined;
   for (const signal of STOP_SIGNALS) {
+    if (signal === "SIGHUP" && isHangUpIgnored()) continue;
     process.on(signal, () => {
       if (ignores?.(signal)) return;
       if (firstAt === undefined) stop(signal);
@@ -72,12 +75,27 @@ export function onStopSignal(
   }
 }
 
+/** As under nohup. Node has no way to ask, and a handler would replace the setting. */
+function isHangUpIgnored(): boolean {
+  if (process.platform === "linux") {
+    // SIGHUP is the lowest bit of the mask.
+    return existsSync(STATUS) && /^SigIgn:.*[13579bdf]$/m.test(readFileSync(STATUS, "latin1"));
+  }
+  const { dlopen } = require("bun:ffi") as typeof import("bun:ffi");
+  const sigaction = { args: ["i32", "ptr", "ptr"], returns: "i32" } as const;
+  // The handler is the first field, and SIG_IGN is 1.
+  const action = new BigUint64Array(2);
+  dlopen("/usr/lib/libSystem.B.dylib", { sigaction }).symbols.sigaction(1, null, action);
+  return action[0] === 1n;
+}
+
 /** Resolves when a server should stop: at a signal, or when nobody reads its output any more. */
 export function whenStopped(cli: Pick<Cli, "exitCode">, ignores?: (signal: string) => boolean): Promise<void> {
   return new Promise((resolve) => {
     void stdoutClosed.then(resolve);
     onStopSignal((signal) => {
       cli.exitCode = EXIT[signal];
+      limitStdoutWait();
       resolve();
     }, ignores);
   });

@@ -1,0 +1,1 @@
+export { RunParams } from "./methods.ts";

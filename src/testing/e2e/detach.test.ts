@@ -1,0 +1,108 @@
+import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { startApp } from "../app.ts";
+import { checkNoProcessLeft } from "../campaigns/campaign.ts";
+import { call, say } from "../model-server/script.ts";
+import { eventually, XAGENT } from "../process.ts";
+import { startHost } from "../rpc-host.ts";
+import { openTerminal, spawnTerminal, untilCard } from "../terminal.ts";
+
+const WRITE = call("write", { path: "a.txt", content: "written" });
+/** It ends when the test writes the file `go`. */
+const BLOCKED = call("bash", { command: "touch started; until [ -e go ]; do sleep 0.02; done; echo through" });
+
+const runsOf = async (app) => JSON.parse((await app.cli(["runs", "--json"])).stdout).runs;
+const untilFile = (app, name) => eventually(() => existsSync(join(app.repo, name)));
+
+test.concurrent("run --detach returns while the run works, and its process exits afterwards", async () => {
+  await using app = await startApp({ script: [BLOCKED, say("Done.")] });
+  const { stdout, stderr, exitCode } = await app.cli(["run", "--detach", "--auto", "--worktree=w", "go"], {
+    stdin: "piped words",
+  });
+  const [{ runId, status, workingDirectory }] = await runsOf(app);
+  expect([stdout, exitCode, status]).toEqual([`${runId}\n`, 0, "running"]);
+  expect(stderr).toMatch(new RegExp(`worktree[^]*xagent attach ${runId}`, "i"));
+  app.write({ [join(workingDirectory, "go")]: "" });
+  await checkNoProcessLeft(app);
+  expect(await runsOf(app)).toMatchObject([{ terminalCode: "finished", text: "Done." }]);
+  expect(app.model.requests[0].newText).toContain("piped words");
+});
+
+test.concurrent.each([
+  [["--detach", "--session", "ses_none"], "There is no session ses_none"],
+  [["--detach", "--model", "nobody/x"], "nobody"],
+  [["--attended"], "--attended needs --detach"],
+])("run %p is refused, and leaves nothing", async (args, message) => {
+  await using app = await startApp();
+  const { exitCode, stderr, result } = await app.run([...args, "go"]);
+  expect([exitCode, stderr, result.terminalCode]).toEqual([2, expect.stringContaining(message), "invalid_request"]);
+  await checkNoProcessLeft(app);
+});
+
+test.concurrent("a detached run is refused what it must ask for, unless it is attended", async () => {
+  await using app = await startApp({ script: [WRITE, say("Refused."), WRITE, say("Allowed.")] });
+  const first = JSON.parse((await app.cli(["run", "--detach", "--json", "go"])).stdout);
+  expect(first).toEqual({ runId: expect.any(String), sessionId: expect.any(String) });
+  expect((await app.cli(["rpc", "runs", "wait", JSON.stringify({ runId: first.runId })])).exitCode).toBe(3);
+
+  const runId = (await app.cli(["run", "--detach", "--attended", "write the file"])).stdout.trim();
+  await using terminal = await openTerminal(app, { args: ["attach", runId] });
+  expect(await untilCard(terminal, "a.txt")).toContain("write the file");
+  terminal.press("enter");
+  await terminal.until("Allowed.");
+  expect(app.read("a.txt")).toBe("written");
+});
+
+test.concurrent("a host with a policy cannot start a run that would escape it", async () => {
+  await using app = await startApp();
+  const host = startHost(app);
+  await host.call("host.register", { policy: true });
+  expect((await host.request("sessions.detach", { prompt: "go", cwd: app.repo })).error.message).toContain("policy");
+});
+
+test.concurrent("attach says so when there is nothing to open", async () => {
+  await using app = await startApp();
+  for (const [args, message] of [
+    [[], "There is no run to attach to"],
+    [["run_none"], "run_none"],
+  ]) {
+    await using terminal = spawnTerminal(app, { args: ["attach", ...args] });
+    await terminal.until(message);
+    expect(await terminal.child.exited).toBe(2);
+  }
+});
+
+test.concurrent.each([
+  ["ends a plain run", "", "aborted"],
+  ["does not end one that ignores SIGHUP", "trap '' HUP;", "finished"],
+])("closing the terminal %s", async (_, trap, terminalCode) => {
+  await using app = await startApp({ script: [BLOCKED, call("ls"), say("Done.")] });
+  await using terminal = spawnTerminal(app, { command: ["sh", "-c", `${trap} exec "$0" run --auto go`, XAGENT] });
+  await untilFile(app, "started");
+  terminal.pty.close();
+  if (trap) app.write({ go: "" });
+  await terminal.child.exited;
+  expect(await runsOf(app)).toMatchObject([{ terminalCode }]);
+});
+
+test.concurrent("the machine is kept awake while a run works, but not while it waits or after it is killed", async () => {
+  const held = Promise.withResolvers();
+  await using app = await startApp({ script: ({ results }) => (results.length > 0 ? { hang: true } : held.promise) });
+  const log = join(app.scratch, "inhibit.log");
+  app.write({
+    [log]: "",
+    "../bin/systemd-inhibit": `#!/bin/sh\necho "hold $1" >> ${log}; shift 3; "$@"; echo release >> ${log}`,
+  });
+  app.sh("chmod +x ../bin/systemd-inhibit");
+  const host = startHost(app, { env: { PATH: `${app.scratch}/bin:${app.env.PATH}` } });
+  const untilLog = (text) => eventually(() => app.read(log) === text);
+  await host.start({ attended: true });
+  await untilLog("hold --what=idle\n");
+  held.resolve(WRITE);
+  await untilLog("hold --what=idle\nrelease\n");
+  await host.call("decisions.answer", { decisionId: (await host.decision()).decisionId, allow: true });
+  await untilLog("hold --what=idle\nrelease\nhold --what=idle\n");
+  host.child.kill("SIGKILL");
+  await untilLog("hold --what=idle\nrelease\n".repeat(2));
+});
