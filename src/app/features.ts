@@ -19,6 +19,7 @@ import { mcp } from "../features/mcp/feature.ts";
 import { models } from "../features/models/feature.ts";
 import { plan } from "../features/plan/feature.ts";
 import { plugins } from "../features/plugins/feature.ts";
+import { ps } from "../features/ps/feature.ts";
 import { refinement } from "../features/refine/feature.ts";
 import { remote } from "../features/remote/feature.ts";
 import { runs } from "../features/runs/feature.ts";
@@ -60,6 +61,7 @@ export const FEATURES = [
   wiki,
   lessons,
   runs,
+  ps,
   worktrees,
   workspace,
   decisions,

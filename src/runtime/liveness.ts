@@ -78,13 +78,17 @@ export function findRun(services: Services, runId: string): RunRecord {
   return { ...record, status, terminalCode, terminalReason, endedAt: at };
 }
 
-/** A process that dies tells nobody. So while a client waits on another process's run, its owner is checked on. */
-export function checkOnOwner(services: Services, sessionId: string): Disposable {
+/**
+ * A process that dies tells nobody. So while a client waits on another process's run, its owner is checked on.
+ * Without a session, every live run's owner is.
+ */
+export function checkOnOwner(services: Services, sessionId?: string): Disposable {
   const { store, owner, notifiers } = services;
   let timer: Timer | undefined;
   const arm = () => {
     if (timer) return;
-    const liveElsewhere = store.runs.live().some((run) => run.sessionId === sessionId && !owner.isSelf(run.owner));
+    const watched = store.runs.live().filter((run) => sessionId === undefined || run.sessionId === sessionId);
+    const liveElsewhere = watched.some((run) => !owner.isSelf(run.owner));
     if (liveElsewhere) timer = setTimeout(check, 1_000);
   };
   let disposed = false;

@@ -1,9 +1,8 @@
-import { join } from "node:path";
 import * as z from "zod";
 import { realFolder } from "../../lib/paths.ts";
 import { FileChange } from "../../protocol/changes.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { findWorkspace, readGitFile } from "../../sandbox/git/workspace.ts";
+import { findWorkspace, headOf } from "../../sandbox/git/workspace.ts";
 import { findSandbox } from "../../sandbox/platform/find.ts";
 import { MAX_CHARS, uncommittedChanges } from "./diff.ts";
 
@@ -30,10 +29,7 @@ export const methods = {
     }),
     async handle({ cwd }, { services }) {
       const { root, git } = findWorkspace(realFolder(cwd));
-      const head = (git && readGitFile(join(git.dir, "HEAD"))?.toString()) ?? "";
-      // With reftables, HEAD names a branch that cannot exist.
-      const [, branch, commit] = /^ref: refs\/heads\/(?!\.invalid)(.{1,255})|^([\da-f]{7})/.exec(head) ?? [];
-      return { root, branch: branch ?? commit ?? null, sandbox: (await findSandbox(services.env)).level };
+      return { root, branch: headOf(git), sandbox: (await findSandbox(services.env)).level };
     },
   }),
 };

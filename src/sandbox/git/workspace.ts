@@ -112,6 +112,14 @@ export function readGitFile(path: string): Buffer | undefined {
   }
 }
 
+/** The branch that is checked out, or else the start of the commit's id. */
+export function headOf(git: Boundary["git"]): string | null {
+  const head = (git && readGitFile(join(git.dir, "HEAD"))?.toString()) ?? "";
+  // With reftables, HEAD names a branch that cannot exist.
+  const [, branch, commit] = /^ref: refs\/heads\/(?!\.invalid)(.{1,255})|^([\da-f]{7})/.exec(head) ?? [];
+  return branch ?? commit ?? null;
+}
+
 /** The values of `key` in a file of git's config format, from whichever section. */
 export function configValues(path: string, key: string): string[] {
   return (readGitFile(path)?.toString().split("\n") ?? []).flatMap((line) => {

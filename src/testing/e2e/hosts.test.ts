@@ -158,6 +158,7 @@ await inOwnNetwork(import.meta.path, () => {
     const second = startHost(app);
     const pending = async () => (await second.call("decisions.wait", { sessionId })).pending;
     expect(await pending()).toHaveLength(1);
+    expect((await second.call("ps.list", {})).runs).toMatchObject([{ status: "completed", state: "waiting" }]);
     host.child.kill("SIGKILL");
     await host.ended;
     await eventually(async () => (await pending()).length === 0);

@@ -1,0 +1,8 @@
+import type { Feature } from "../../runtime/feature.ts";
+
+/** One list of what waits, works and has lately ended, in every project. */
+export const ps = {
+  id: "ps",
+  methods: { ps: () => import("./methods.ts") },
+  subcommands: { ps: () => import("./cli.ts") },
+} satisfies Feature;
