@@ -4,6 +4,8 @@ import { isFolder } from "../lib/paths.ts";
 import { isPlainWord } from "../lib/redaction/patterns.ts";
 import { XagentError } from "../protocol/errors.ts";
 import { accountId, readAccounts, readSecrets, secretsPath } from "./account-files.ts";
+import { CHATGPT } from "./built-in.ts";
+import { accessTokenOf, currentSignIn, loginCommand } from "./chatgpt-tokens.ts";
 import type { ProviderContext } from "./config.ts";
 import { bareKey, usableKey } from "./keys.ts";
 import type { ApiKey } from "./model.ts";
@@ -21,6 +23,8 @@ export interface ChosenAccount {
   apiKey: ApiKey;
   /** What to do if the service refuses it. */
   advice: string;
+  /** For a ChatGPT plan. */
+  plan?: { windows: Record<string, number>; whyNotUnattended: string | undefined };
 }
 
 const fixed = (key: string | null) => () => Promise.resolve(key);
@@ -40,6 +44,8 @@ export function accountsOf(provider: Provider, context: ProviderContext): string
   }
   const stored = readAccounts(home)
     .filter((account) => account.provider === provider.name)
+    // A server that config.json calls chatgpt has only its own keys.
+    .filter((account) => provider.name !== CHATGPT || provider.signIn || accountId(account) in readSecrets(home))
     .sort((a, b) => Number(b.isDefault) - Number(a.isDefault))
     .map(({ name }) => name);
   const fromEnv = keyVariableOf(provider, context) ? [ENV_ACCOUNT] : [];
@@ -49,7 +55,8 @@ export function accountsOf(provider: Provider, context: ProviderContext): string
   return [...fromCommand, ...(provider.prefersStoredKey ? [...stored, ...fromEnv] : [...fromEnv, ...stored])];
 }
 
-export const needsKey = ({ keyVariables, keyIsOptional }: Provider) => keyVariables.length > 0 && !keyIsOptional;
+export const needsKey = ({ keyVariables, keyIsOptional, signIn }: Provider) =>
+  signIn === "ChatGPT" || (keyVariables.length > 0 && !keyIsOptional);
 
 export const isReady = (provider: Provider, context: ProviderContext) =>
   !needsKey(provider) || accountsOf(provider, context).length > 0;
@@ -63,7 +70,10 @@ export function chooseAccount(provider: Provider, asked: string | undefined, con
   if (account === undefined) {
     if (!needsKey(provider)) return { account: null, apiKey: fixed(null), advice: `No key was sent. ${getOne}` };
     const keyless = isOfficial(provider) ? "" : " If the server takes no key, any text will do.";
-    throw new XagentError("invalid_config", `There is no key for ${provider.name}. ${getOne}${keyless}`);
+    throw new XagentError(
+      "invalid_config",
+      `There is no ${provider.signIn === "ChatGPT" ? "sign-in" : "key"} for ${provider.name}. ${getOne}${keyless}`,
+    );
   }
   if (!accounts.includes(account)) {
     const next = accounts.length > 0 ? `Choose from: ${accounts.join(", ")}.` : getOne;
@@ -78,11 +88,24 @@ export function chooseAccount(provider: Provider, asked: string | undefined, con
     return { account, apiKey, advice: `Check the key that ${setting} prints.` };
   }
   const variable = account === ENV_ACCOUNT && keyVariableOf(provider, context);
-  if (!variable) return storedAccount(provider, account, context);
+  if (!variable)
+    return provider.signIn === "ChatGPT" ? planAccount(account, context) : storedAccount(provider, account, context);
   return {
     account,
     apiKey: fixed(usableKey(context.env[variable] ?? "", variable)),
     advice: `Check the key in ${variable}, or unset it and run ${login}.`,
+  };
+}
+
+function planAccount(name: string, context: ProviderContext): ChosenAccount {
+  const { windows = {}, allowsBackground } = currentSignIn(name, context);
+  const login = loginCommand(name);
+  const refusal = `Unattended runs may not use the ChatGPT plan of the account "${name}" without your consent. To give it, run \`${login} --background yes\`.`;
+  return {
+    account: name,
+    apiKey: accessTokenOf(name, context),
+    advice: `Run \`${login}\` to sign in again.`,
+    plan: { windows, whyNotUnattended: allowsBackground ? undefined : refusal },
   };
 }
 

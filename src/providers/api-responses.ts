@@ -1,4 +1,5 @@
 /** OpenAI Responses: first the request, then the reply. Nothing is stored on the server, so every request carries all the items. */
+
 import type {
   FunctionTool,
   ResponseCreateParamsStreaming,
@@ -6,9 +7,10 @@ import type {
   ResponseInputItem,
 } from "openai/resources/responses/responses";
 import * as z from "zod";
-import { type Block, type Message, type Part, textPart } from "../protocol/conversation.ts";
+import { type Block, type Message, type Part, type Prefix, textPart } from "../protocol/conversation.ts";
 import type { JsonObject } from "../protocol/run-config.ts";
 import { isAdjusted } from "./adjustments.ts";
+import { inNamespace, NAMESPACE } from "./chatgpt-api.ts";
 import { type Bill, count, exchange, type Incoming, maybeText, type ReadResult, unknownFields } from "./exchange.ts";
 import { modelRefusal, serviceFailure } from "./failures.ts";
 import type { Adapter, Endpoint, ModelRequest } from "./model.ts";
@@ -21,18 +23,7 @@ export const adapter: Adapter = (endpoint) =>
     layout: ({ system, tools }) => ({
       list: "input",
       fields: {
-        tools: tools.length
-          ? tools.map(
-              // Left to itself, the service makes a schema strict, and the model then fills in every optional argument.
-              ({ name, description, schema }): FunctionTool => ({
-                type: "function",
-                name,
-                description,
-                parameters: schema,
-                strict: false,
-              }),
-            )
-          : undefined,
+        tools: tools.length ? encodeTools(endpoint, tools) : undefined,
         instructions: system,
       },
     }),
@@ -42,12 +33,26 @@ export const adapter: Adapter = (endpoint) =>
     read: readReply,
   });
 
+function encodeTools({ isPlan }: Endpoint, tools: Prefix["tools"]) {
+  // Left to itself, the service makes a schema strict, and the model then fills in every optional argument.
+  const functions = tools.map(
+    ({ name, description, schema }): FunctionTool => ({
+      type: "function",
+      name,
+      description,
+      parameters: schema,
+      strict: false,
+    }),
+  );
+  return isPlan ? inNamespace(functions) : functions;
+}
+
 function settings(endpoint: Endpoint, request: ModelRequest): ResponseCreateParamsStreaming & { model: string } {
   const effort = request.effort ?? undefined;
   const reasons = effort !== undefined || (endpoint.thinking !== "none" && endpoint.thinking !== "unknown");
   return {
     model: endpoint.id,
-    max_output_tokens: request.maxOutput,
+    max_output_tokens: endpoint.isPlan ? undefined : request.maxOutput,
     stream: true,
     store: false,
     ...endpoint.sampling,
@@ -82,6 +87,7 @@ function encodeBlock(endpoint: Endpoint, block: Block): ResponseInputItem[] {
         {
           type: "function_call",
           ...native,
+          ...(endpoint.isPlan && { namespace: NAMESPACE }),
           call_id: block.callId,
           name: block.tool,
           arguments: argumentsText(block.json),

@@ -120,12 +120,27 @@ const openai: Provider = {
   },
 };
 
+export const CHATGPT = "chatgpt";
+
+/** A provider of its own, so that no run moves between a plan and a billed key unasked. Each plan has its own models. */
+const chatgpt: Provider = {
+  name: CHATGPT,
+  label: "ChatGPT",
+  api: "responses",
+  baseUrl: openai.baseUrl,
+  signIn: "ChatGPT",
+  keyVariables: [],
+  defaultModel: openai.defaultModel,
+  models: {},
+};
+
 const openrouter: Provider = {
   name: "openrouter",
   label: "OpenRouter",
   api: "chat",
   baseUrl: "https://openrouter.ai/api/v1",
   movable: true,
+  signIn: "OpenRouter",
   keyVariables: ["OPENROUTER_API_KEY"],
   keysPage: "https://openrouter.ai/settings/keys",
   defaultModel: "~anthropic/claude-opus-latest",
@@ -339,6 +354,7 @@ const LOCAL: Provider[] = [
 export const BUILT_IN: readonly Provider[] = [
   anthropic,
   openai,
+  chatgpt,
   openrouter,
   deepseek,
   gemini,

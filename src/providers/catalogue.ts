@@ -41,6 +41,8 @@ export function inPriceList({ priceList }: Provider, id: string): ModelInfo | un
 
 export function modelInfo(provider: Provider, id: string, config: ProviderConfig): ModelInfo {
   const known = { ...inPriceList(provider, id), ...resold(id), ...own(provider.models, undated(id)) };
+  // A plan may give a model a smaller window than an API key gets.
+  if (provider.signIn === "ChatGPT") known.contextWindow = undefined;
   const { price, ...sizes } = config.models[`${provider.name}/${id}`] ?? {};
   return {
     ...known,

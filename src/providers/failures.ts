@@ -1,9 +1,11 @@
 /** Turns each failure of a request into an error with its cause, the service's own message, and the next step. */
+
 import * as z from "zod";
 import { messageOf } from "../lib/errors.ts";
 import { connectionAdvice, isLoopback, needsSetting, proxyAdvice } from "../lib/network.ts";
 import { cutEnd } from "../lib/text.ts";
 import type { TerminalCode } from "../protocol/records.ts";
+import { planFailure } from "./chatgpt-api.ts";
 import { type Endpoint, ProviderError } from "./model.ts";
 
 const MAX_WORDS_CHARS = 600;
@@ -104,6 +106,8 @@ export function serviceFailure(failure: ServiceError, endpoint: Endpoint, fastMo
   const later = { retryable: true, retryAfterMs: retryAfterMs(failure.headers) ?? namedWaitMs(evidence) };
   const rejection = { body: evidence, said };
 
+  const ofPlan = planFailure(evidence, said, endpoint, later.retryAfterMs);
+  if (ofPlan) return ofPlan;
   if (status === 401 || (status === 400 && WRONG_KEY.test(evidence)))
     return fail("provider_auth", endpoint.advice.auth);
   // Without TLS, a proxy's own answers cannot be told from the server's.

@@ -3,7 +3,7 @@
 import type { Env } from "../lib/home.ts";
 import { isPlainWord } from "../lib/redaction/patterns.ts";
 import { XagentError } from "../protocol/errors.ts";
-import { readSecrets } from "./account-files.ts";
+import { readSecrets, readSignIns, signInTokens } from "./account-files.ts";
 import { BUILT_IN } from "./built-in.ts";
 import type { ProviderConfig, ProviderContext } from "./config.ts";
 
@@ -95,6 +95,7 @@ export function ownCredentials(config: ProviderConfig, { env, home }: ProviderCo
     ...secretVariables(config).flatMap((name) => env[name] ?? []),
     ...headerSecrets(config, env),
     ...Object.values(readSecrets(home)).map(({ key }) => key),
+    ...signInTokens(readSignIns(home).accounts),
   ]
     .map(bareKey)
     .filter((key) => !isPlainWord(key));

@@ -73,11 +73,13 @@ function knownMatches(name: string, providers: Provider[], config: ProviderConfi
   return providers.flatMap((provider) => idsOf(provider).map((id) => `${provider.name}/${id}`));
 }
 
-/** Asks only the servers that the user has given an address or an entry. */
+/** Asks only the servers that the user has given an address or an entry, and a ChatGPT plan. */
 async function servedMatches(name: string, providers: Provider[], config: ProviderConfig, context: ProviderContext) {
   const { listModels } = await import("./server-info.ts");
   const servers = providers.filter(
-    (provider) => !provider.defaultModel && (!isOfficial(provider) || Object.hasOwn(config.providers, provider.name)),
+    (provider) =>
+      provider.signIn === "ChatGPT" ||
+      (!provider.defaultModel && (!isOfficial(provider) || Object.hasOwn(config.providers, provider.name))),
   );
   const lists = servers.map(async (provider) => {
     const ids = await listModels(provider, context).catch(() => undefined);

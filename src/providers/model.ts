@@ -44,6 +44,8 @@ export interface Model {
   editTool: "edit" | "apply_patch";
   /** Why fast mode cannot be used, or null if it can. */
   whyNoFastMode: string | null;
+  /** Why a run that nobody attends may not use it. */
+  whyNotUnattended?: string | undefined;
   /** One attempt. It resolves only when the stream reached its proper end, and otherwise throws a ProviderError. */
   stream(request: ModelRequest): Promise<Reply>;
 }
@@ -111,6 +113,8 @@ export interface Endpoint {
   /** From config.json. They go over what the adapter would send. */
   headers?: ExtraHeaders | undefined;
   body?: JsonObject | undefined;
+  /** A ChatGPT plan pays for it: see chatgpt-api.ts. */
+  isPlan?: boolean;
   /** The API maker's own provider, the only one that may be sent the SDK's custom headers and organisation. */
   isMaker: boolean;
   /** The efforts that the model takes, lowest first; another is moved to the nearest. Null if unknown: it is sent as asked. */

@@ -40,14 +40,16 @@ export async function openModel(choice: ModelChoice, config: ProviderConfig, con
 export async function connectModel(
   provider: Provider,
   id: string,
-  { account, apiKey: currentKey, advice }: ChosenAccount,
+  { account, apiKey: currentKey, advice, plan }: ChosenAccount,
   config: ProviderConfig,
   context: ProviderContext,
 ): Promise<Model> {
   const ref = `${provider.name}/${id}`;
-  // A key that cannot be had stops the run before it starts.
-  const apiKey = await currentKey();
   const info = modelInfo(provider, id, config);
+  info.contextWindow ??= plan?.windows[id];
+  // A key that cannot be had stops the run before it starts. A plan's token is refreshed by the request that needs
+  // it, where a failure is retried, and here only to ask for the window of a model that is newer than the sign-in.
+  const apiKey = plan ? (info.contextWindow ? null : await currentKey().catch(() => null)) : await currentKey();
   const [{ contextWindow, isGuess, maxOutput, overflowAdvice }, sampling] = await Promise.all([
     limitsOf(provider, id, info, apiKey),
     samplingOf(provider, id, apiKey),
@@ -67,6 +69,7 @@ export async function connectModel(
     apiKey: currentKey,
     headers: provider.headers,
     body: provider.body,
+    isPlan: plan !== undefined,
     isMaker: provider.makes?.includes(provider.api) ?? false,
     efforts: info.efforts ?? null,
     thinking: info.thinking ?? "unknown",
@@ -91,6 +94,7 @@ export async function connectModel(
     unpricedWhenFast: fastMode?.priceFactor === undefined,
     editTool: editToolOf(id),
     whyNoFastMode: whyNoFastMode(provider, id),
+    whyNotUnattended: plan?.whyNotUnattended,
     stream: (await ADAPTERS[provider.api]()).adapter(endpoint),
   };
 }

@@ -31,6 +31,8 @@ export interface Provider {
   body?: JsonObject | undefined;
   /** Where a person gets a key. */
   keysPage?: string;
+  /** The service whose sign-in it offers. ChatGPT has no other way in, and OpenRouter also takes a key. */
+  signIn?: "ChatGPT" | "OpenRouter" | undefined;
   /** The APIs that this provider is the maker of. */
   makes?: Api[];
   defaultModel?: string | undefined;

@@ -22,6 +22,9 @@ export function isOfficial({ name, baseUrl }: Provider): boolean {
   return base?.addresses ? isAtOwnHost(base, baseUrl) : baseUrl === base?.baseUrl;
 }
 
+/** A provider that was moved has none: what the sign-in gives is valid only at the service's own address. */
+export const signInOf = (provider: Provider) => (isOfficial(provider) ? provider.signIn : undefined);
+
 export const allProviders = (config: ProviderConfig, env: Env) =>
   providerNames(config).flatMap((name) => knownProvider(name, config, env) ?? []);
 
@@ -69,7 +72,7 @@ function withAddress(name: string, baseUrl: string): Provider {
   const base = builtIn(name);
   if (base?.movable) return { ...base, baseUrl };
   const own: Provider = { name, label: name, api: "chat", baseUrl, keyVariables: [], models: {} };
-  if (!base || !isAtOwnHost(base, baseUrl)) return own;
+  if (!base || base.signIn === "ChatGPT" || !isAtOwnHost(base, baseUrl)) return own;
   return { ...base, api: own.api, baseUrl, addressVariables: [], routes: [], prefersStoredKey: true };
 }
 

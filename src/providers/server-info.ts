@@ -16,6 +16,7 @@ interface Server {
   api: Api;
   baseUrl: string;
   apiKey: string | null;
+  signIn?: Provider["signIn"];
   headers?: ExtraHeaders | undefined;
 }
 
@@ -39,10 +40,18 @@ const ServedModels = z.array(
     top_provider: z.object({ max_completion_tokens: tokens }).optional().catch(undefined),
   }),
 );
+/** A ChatGPT plan's list, which marks the models that are not meant to be shown. */
+const PlanModels = z
+  .object({ models: z.array(z.looseObject({ slug: z.string(), visibility: z.string().default("list") })) })
+  .transform(({ models }): unknown =>
+    models.flatMap((model) => (model.visibility === "list" ? { ...model, id: model.slug } : [])),
+  )
+  .pipe(ServedModels);
 /** Together's list is a bare array, and Ollama's is null while it has no model. */
 const ModelList = z.union([
   z.object({ data: ServedModels.nullable() }).transform(({ data }) => data ?? []),
   ServedModels,
+  PlanModels,
 ]);
 const LmStudioModels = z.object({ data: z.array(z.object({ id: z.string(), loaded_context_length: tokens })) });
 const LlamaProps = z.object({ default_generation_settings: z.object({ n_ctx: tokens }) });
@@ -135,6 +144,7 @@ async function fromOllama(server: Server, id: string): Promise<ServedWindow | un
 
 /** The window that the server really gives, which is often far less than the model's own. */
 export async function servedWindow(server: Server, id: string): Promise<ServedWindow | undefined> {
+  if (server.signIn === "ChatGPT") return fromList(server, id);
   const answers = await Promise.all([fromLlamaCpp, fromOllama, fromLmStudio, fromList].map((from) => from(server, id)));
   return answers.find(Boolean);
 }

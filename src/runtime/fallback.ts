@@ -6,7 +6,7 @@ import type { Model } from "../providers/model.ts";
 import { expandName } from "../providers/model-names.ts";
 import { openModel } from "../providers/open-model.ts";
 import type { Run } from "./feature.ts";
-import { checkCostLimit } from "./run-config.ts";
+import { checkBackgroundUse, checkCostLimit } from "./run-config.ts";
 
 /** Each call gives the next one that can be used. */
 export function fallbacksOf(run: Run): () => Promise<Model | undefined> {
@@ -25,6 +25,7 @@ export function fallbacksOf(run: Run): () => Promise<Model | undefined> {
         const choice = { model: ref, account, workingDirectory: config.workingDirectory };
         const model = await openModel(choice, userConfig, services);
         checkCostLimit({ ...config, fastMode: config.fastMode && !model.whyNoFastMode }, model);
+        checkBackgroundUse(services, run.sessionId, config, model);
         return model;
       } catch (error) {
         run.notice("warning", "fallback_skipped", `${ref} cannot take over. ${messageOf(error)}`);

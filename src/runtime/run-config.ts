@@ -36,6 +36,7 @@ import {
 } from "./session.ts";
 import { enabledFeatures, isSwitchedOn } from "./switches.ts";
 import type { RunFacts, Tool } from "./tool.ts";
+import { isWatched } from "./watchers.ts";
 
 export const PRODUCT_NAME = "Xingular Agent";
 
@@ -200,6 +201,7 @@ export async function renewRunConfig(
     ...(await configureFeatures({ services, options, plugins, previous, notices })),
   };
   checkCostLimit(config, model);
+  checkBackgroundUse(services, sessionId, config, model);
   const facts = { model, config: userConfig, attended, sessionId };
   return { ...withTools(services, config, facts, host, previous.tools), model, notices };
 }
@@ -275,6 +277,17 @@ export function resolveLimits(contextWindow: number, ...overrides: (LimitOverrid
     streamIdleSeconds: 300,
     ...given,
   };
+}
+
+/** A side question is not marked as attended, but the user has just asked it and waits for the answer. */
+export function checkBackgroundUse(
+  services: Services,
+  sessionId: string,
+  { attended, kind }: RunConfig,
+  { whyNotUnattended }: Model,
+) {
+  if (!whyNotUnattended || kind === "side_question" || (attended && isWatched(services, sessionId))) return;
+  throw new XagentError("invalid_config", whyNotUnattended);
 }
 
 export function checkCostLimit({ limits, fastMode }: RunConfig, model: Model) {

@@ -15,7 +15,7 @@ import { LiveRun, type Task } from "./live-run.ts";
 import { settleAbandoned } from "./liveness.ts";
 import type { HostExtras } from "./method.ts";
 import type { ProjectContext } from "./project.ts";
-import { type RunOptions, renewRunConfig, resolveRunConfig } from "./run-config.ts";
+import { checkBackgroundUse, type RunOptions, renewRunConfig, resolveRunConfig } from "./run-config.ts";
 import type { Services } from "./services.ts";
 import { assertIdle, changeSettings } from "./session.ts";
 
@@ -53,6 +53,7 @@ export async function startRun(services: Services, request: RunRequest, host: Ho
 
   const options = { isFollowUp: !("prompt" in request), ...request, cwd, sessionId, needsModel: !("call" in request) };
   const { settings, ...setup } = await resolveRunConfig(services, options, host);
+  if ("prompt" in request) checkBackgroundUse(services, sessionId, setup.config, setup.model);
   const task = await taskOf(request, setup);
   const notices = [...(request.notices ?? []), ...setup.notices];
   const { workspaceRoot, workingDirectory, kind } = setup.config;

@@ -8,6 +8,7 @@ export const ADDRESSES = { office: "10.9.0.2", linkLocal: "169.254.9.9", public:
 
 const HOSTS = [
   "127.0.0.1 localhost dev.test",
+  "127.0.0.1 auth.openai.com api.openai.com openrouter.ai",
   `${ADDRESSES.office} mirror.test files.test a.test b.test api.b.test git.test`,
   `${ADDRESSES.public} docs.test other.test third.test`,
   `${ADDRESSES.linkLocal} misleading.test`,

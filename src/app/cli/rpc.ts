@@ -114,6 +114,8 @@ async function callOne(cli: Cli, flags: Flags, name: string, params: unknown) {
     return runId;
   }
   const work = async () => {
+    // Nothing is live yet, so this only tells the run, from its start, that it is detached.
+    if (flags.detached) await runtime.detach();
     const result = await client.callByName(name, params);
     await writeJson(result);
     if (watches) return stopped;

@@ -2,12 +2,15 @@
 
 import { isatty } from "node:tty";
 import { Option } from "commander";
+import { CHATGPT } from "../../providers/built-in.ts";
 import type { Client } from "../../runtime/client.ts";
 import { readStdin } from "../../ui/cli/input.ts";
 import { ACCOUNT_STATE, type AddSubcommand, EXIT, subcommand, usageError } from "../../ui/cli/subcommand.ts";
 import { table, writeOut } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
 import { loginDialogue } from "./dialogue.ts";
+import { signIn } from "./sign-in-cli.ts";
+import { describeRemoved, describeSignIn } from "./sign-in-words.ts";
 import { describeStored, verdict, whatRunsGet } from "./wording.ts";
 
 export const add: AddSubcommand = (program, cli) => {
@@ -20,6 +23,8 @@ interface LoginFlags {
   use?: string;
   list?: boolean;
   check?: boolean;
+  browser?: boolean;
+  background?: "yes" | "no";
   accountState?: string;
 }
 
@@ -28,11 +33,17 @@ const EXAMPLE = 'echo "$KEY" | xagent login anthropic';
 const addLogin: AddSubcommand = (program, cli) => {
   program
     .command("login")
-    .description("store a provider's key: asked for in a terminal, else read from stdin")
+    .description("sign in, or store a provider's key: asked for in a terminal, else read from stdin")
     .argument("[provider]", "a built-in one, such as anthropic or openai, or one from config.json")
     .option("--account <name>", 'a name for this key (default: "default")')
     .option("--check", "try the key in one short request, also when it comes on stdin")
     .option("--no-check", "store the key without trying it")
+    .option("--browser", "sign in with a browser, in place of a key (openrouter; chatgpt always does)")
+    .addOption(
+      new Option("--background <answer>", "whether unattended runs may use a ChatGPT plan")
+        .choices(["yes", "no"])
+        .conflicts(["use", "list"]),
+    )
     .addOption(new Option("--use <name>", "make a stored account the provider's default").conflicts("account"))
     .addOption(new Option("--list", "list the accounts").conflicts(["account", "use"]))
     .option(...ACCOUNT_STATE)
@@ -40,8 +51,13 @@ const addLogin: AddSubcommand = (program, cli) => {
     .action(async (provider: string | undefined, flags: LoginFlags) => {
       const client = cli.client(flags);
       if (flags.list) return list(client, provider);
+      if (flags.use === undefined && (await signInUnasked(client, provider, flags))) return;
       if (flags.use === undefined && isatty(0)) {
-        cli.exitCode = await loginDialogue(client, provider, { account: flags.account, check: flags.check ?? true });
+        cli.exitCode = await loginDialogue(client, provider, {
+          account: flags.account,
+          browser: flags.browser,
+          check: flags.check ?? true,
+        });
         return;
       }
       if (provider === undefined) throw usageError(`Name the provider, as in: ${EXAMPLE}`);
@@ -54,6 +70,19 @@ const addLogin: AddSubcommand = (program, cli) => {
       await writeOut(plain(`${[...done, ...(await whatRunsGet(client, provider)), ...checked].join("\n")}\n`));
     });
 };
+
+/** The sign-in that needs no dialogue: with `--background`, or with no terminal. False if this login is of another kind. */
+async function signInUnasked(client: Client, name: string | undefined, { account, browser, background }: LoginFlags) {
+  if (name !== CHATGPT && !browser && !background) return false;
+  const service = (await client.call("accounts.list", {})).providers.find((provider) => provider.name === name)?.signIn;
+  if (background && service !== "ChatGPT") throw usageError("--background is only for `xagent login chatgpt`.");
+  if (browser && !service) throw usageError("--browser is only for chatgpt and openrouter, at their own addresses.");
+  if (!name || !service || (!background && isatty(0)) || (!browser && service !== "ChatGPT")) return false;
+  const allow = background && background === "yes";
+  const { lines } = await signIn(client, { provider: name, service, name: account, background: allow, canAsk: false });
+  await writeOut(plain(`${[...lines, ...(await whatRunsGet(client, name))].join("\n")}\n`));
+  return true;
+}
 
 async function storeFromStdin(client: Client, provider: string, { account: name, check }: LoginFlags) {
   const key = new TextDecoder().decode(await readStdin());
@@ -70,10 +99,10 @@ async function list(client: Client, only: string | undefined) {
   const { accounts } = await client.call("accounts.list", {});
   const rows = accounts
     .filter(({ provider }) => only === undefined || provider === only)
-    .map(({ provider, name, variable, origin, isDefault }) => [
+    .map(({ provider, name, variable, origin, signIn, isDefault }) => [
       provider,
       name,
-      variable ?? "stored",
+      variable ?? (signIn ? describeSignIn(signIn) : "stored"),
       origin ?? "its key is missing",
       isDefault ? "in use" : "",
     ]);
@@ -87,7 +116,7 @@ interface LogoutFlags {
 }
 
 const addLogout: AddSubcommand = (program, cli) => {
-  subcommand(program, "logout", "delete a stored key", "anthropic --account work")
+  subcommand(program, "logout", "delete a stored key, or sign out of ChatGPT", "anthropic --account work")
     .argument("[provider]", "whose key")
     .option("--account <name>", "which of its accounts")
     .option("--all", "every account that matches")
@@ -109,10 +138,8 @@ const addLogout: AddSubcommand = (program, cli) => {
         throw usageError(`${matching.length} accounts match. Pass --all, or name one:${commands.join("")}`);
       }
       for (const { provider, name } of matching) {
-        await client.call("accounts.remove", { provider, name });
-        await writeOut(
-          plain(`Deleted the key of ${provider} account "${name}". It stays valid until you revoke it.\n`),
-        );
+        const removed = await client.call("accounts.remove", { provider, name });
+        await writeOut(plain(`${describeRemoved(provider, name, removed)}\n`));
       }
       for (const line of stillSet) await writeOut(`${line}\n`);
     });

@@ -1,9 +1,11 @@
 /** `xagent login` in a terminal: which provider, under what name, the key, and the default model. */
+
 import * as clack from "@clack/prompts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Client } from "../../runtime/client.ts";
 import { EXIT, usageError } from "../../ui/cli/subcommand.ts";
 import { plain, plainLine } from "../../ui/plain.ts";
+import { signIn } from "./sign-in-cli.ts";
 import {
   ANOTHER_SERVER,
   addressQuestion,
@@ -20,6 +22,7 @@ import {
 interface LoginOptions {
   account: string | undefined;
   check: boolean;
+  browser: boolean | undefined;
 }
 
 /** Gives the exit code. */
@@ -45,7 +48,8 @@ export async function loginDialogue(client: Client, named: string | undefined, o
     const taken = accounts.flatMap((account) =>
       account.provider === provider.name && !account.variable ? account.name : [],
     );
-    const stored = await askForKey(client, provider, taken, options);
+    const signedIn = await offerSignIn(client, provider, options);
+    const stored = signedIn ? { name: signedIn, answered: null } : await askForKey(client, provider, taken, options);
     const model = await askForModel(client, provider);
     const lines = await whatRunsGet(client, provider.name);
     let problem: string | null = null;
@@ -109,6 +113,24 @@ async function askForServer(client: Client, provider?: Unaddressed): Promise<Lis
       showMistake(error);
     }
   }
+}
+
+/** Gives the name of the account that was signed in, or undefined if a key is to be asked for. */
+async function offerSignIn(
+  client: Client,
+  { name: provider, signIn: service }: ListedProvider,
+  { account, browser }: LoginOptions,
+) {
+  if (!service) return undefined;
+  const options = [
+    { value: true, label: `Continue with ${service}`, hint: "in a browser" },
+    { value: false, label: "Paste a key" },
+  ];
+  if (!browser && service !== "ChatGPT" && !(await answer(clack.select({ message: "How?", options }))))
+    return undefined;
+  const { name, lines } = await signIn(client, { provider, service, name: account, canAsk: true });
+  clack.log.success(plain(lines.join("\n")));
+  return name;
 }
 
 async function askForKey(client: Client, provider: ListedProvider, taken: string[], { account, check }: LoginOptions) {

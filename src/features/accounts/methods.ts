@@ -1,21 +1,32 @@
 import * as z from "zod";
 import { XagentError } from "../../protocol/errors.ts";
-import { type Account, accountId, changeAccounts, readAccounts, readSecrets } from "../../providers/account-files.ts";
+import {
+  type Account,
+  accountId,
+  changeAccounts,
+  readAccounts,
+  readSecrets,
+  readSignIns,
+  storeKey,
+} from "../../providers/account-files.ts";
 import { accountsOf, COMMAND_ACCOUNT, ENV_ACCOUNT, keyVariableOf, needsKey } from "../../providers/accounts.ts";
-import { BUILT_IN } from "../../providers/built-in.ts";
+import { BUILT_IN, CHATGPT } from "../../providers/built-in.ts";
 import { configuredModel, offerDefaultModel } from "../../providers/default-model.ts";
 import { usableKey } from "../../providers/keys.ts";
 import { checkKey } from "../../providers/probe.ts";
 import type { Provider } from "../../providers/provider.ts";
-import { allProviders, findProvider, originOf } from "../../providers/providers.ts";
+import { allProviders, findProvider, originOf, signInOf } from "../../providers/providers.ts";
 import { defineMethod } from "../../runtime/method.ts";
+import { AccountName, SignInRecord } from "./schemas.ts";
 import { addServer, findServers, NewServer } from "./servers.ts";
+import { signInMethods } from "./sign-in-methods.ts";
 
 const AccountRecord = z.object({
   provider: z.string(),
   name: z.string().describe(`"${ENV_ACCOUNT}" for a key in the environment, "${COMMAND_ACCOUNT}" for apiKeyCommand's.`),
   variable: z.string().nullable().describe("The variable or setting that gives the key. Null for a stored account."),
   origin: z.string().nullable().describe("The only host that the key is sent to. Null if the key is missing."),
+  signIn: SignInRecord.nullable().describe("For a ChatGPT plan."),
   isDefault: z.boolean().describe("Whether a run that names no account of this provider gets it."),
 });
 
@@ -28,6 +39,10 @@ const ProviderRecord = z.object({
   origin: z.string(),
   needsKey: z.boolean(),
   keysPage: z.string().nullable(),
+  signIn: z
+    .enum(["ChatGPT", "OpenRouter"])
+    .nullable()
+    .describe("The service of `accounts.signIn`. ChatGPT takes no key."),
 });
 
 const providerRecord = (provider: Provider): z.infer<typeof ProviderRecord> => ({
@@ -36,9 +51,12 @@ const providerRecord = (provider: Provider): z.infer<typeof ProviderRecord> => (
   origin: originOf(provider.baseUrl),
   needsKey: needsKey(provider),
   keysPage: provider.keysPage ?? null,
+  signIn: signInOf(provider) ?? null,
 });
 
 export const methods = {
+  ...signInMethods,
+
   "accounts.list": defineMethod({
     description: "Lists the accounts, never their keys, and the providers that one can be added for.",
     params: z.strictObject({}),
@@ -63,15 +81,18 @@ export const methods = {
         ] as const;
         const origin = originOf(provider.baseUrl);
         return sources.flatMap(([name, variable]) =>
-          variable ? { provider: provider.name, name, variable, origin } : [],
+          variable ? { provider: provider.name, name, variable, origin, signIn: null } : [],
         );
       });
-      const stored = readAccounts(services.home).map(({ provider, name }) => ({
-        provider,
-        name,
-        variable: null,
-        origin: secrets[accountId({ provider, name })]?.origin ?? null,
-      }));
+      const signIns = readSignIns(services.home).accounts;
+      const stored = readAccounts(services.home).map(({ provider, name }) => {
+        const found = provider === CHATGPT ? signIns.find((signIn) => signIn.name === name) : undefined;
+        const signIn = found
+          ? { email: found.email, allowsBackground: found.allowsBackground, hasEnded: !found.tokens }
+          : null;
+        const origin = found ? "https://api.openai.com" : (secrets[accountId({ provider, name })]?.origin ?? null);
+        return { provider, name, variable: null, origin, signIn };
+      });
       return {
         accounts: [...notStored, ...stored].map((account) => ({
           ...account,
@@ -91,15 +112,7 @@ export const methods = {
       "Stores a key under a name, in place of any stored under it before. It is only ever sent to the provider's present origin.",
     params: z.strictObject({
       provider: z.string().min(1),
-      name: z
-        .string()
-        .trim()
-        .regex(/^[\p{L}\p{N}][\p{L}\p{N}_.@-]{0,63}$/u, "must be one word of at most 64 letters, digits and _.@-")
-        .refine(
-          (name) => name !== ENV_ACCOUNT,
-          `"${ENV_ACCOUNT}" stands for the key in the environment; choose another`,
-        )
-        .default("default"),
+      name: AccountName,
       key: z.string(),
       check: z
         .boolean()
@@ -118,6 +131,8 @@ export const methods = {
     async handle(params, { services }) {
       const config = services.userConfig();
       const provider = findProvider(params.provider, config, services.env);
+      if (provider.signIn === "ChatGPT")
+        throw new XagentError("invalid_request", "chatgpt takes no key. Sign in, or store the key for openai.");
       const key = usableKey(params.key, "The key");
       services.redactor.learn([key]);
       const checked = services.redactor.redactDeep(
@@ -126,12 +141,7 @@ export const methods = {
       const added = { provider: provider.name, name: params.name };
       const origin = originOf(provider.baseUrl);
 
-      const replaced = changeAccounts(services.home, ({ accounts, secrets }) => {
-        const exists = accounts.some((account) => accountId(account) === accountId(added));
-        if (!exists) accounts.push({ ...added, isDefault: false });
-        secrets[accountId(added)] = { key, origin };
-        return exists;
-      });
+      const replaced = storeKey(services.home, added, { key, origin });
       offerDefaultModel(provider, config, services);
       return { ...added, origin, replaced, ...checked };
     },
@@ -153,14 +163,21 @@ export const methods = {
 
   "accounts.remove": defineMethod({
     description:
-      "Deletes a stored account and its key. If it was the default, the provider's oldest other one takes over.",
+      "Deletes a stored account and its key, and revokes a ChatGPT sign-in. If it was the default, the provider's oldest other one takes over.",
     params: AccountRef,
-    result: z.object({}),
-    handle(params, { services }) {
-      changeAccounts(services.home, ({ accounts }) =>
-        accounts.splice(accounts.indexOf(findStored(accounts, params)), 1),
-      );
-      return {};
+    result: z.object({
+      revoked: z.boolean().describe("False for a key, which stays valid."),
+      problem: z.string().nullable().describe("Why a sign-in could not be revoked. It is deleted all the same."),
+    }),
+    async handle(params, { services }) {
+      const id = accountId(findStored(readAccounts(services.home), params));
+      const isSignIn =
+        params.provider === CHATGPT && readSignIns(services.home).accounts.some(({ name }) => name === params.name);
+      const problem = isSignIn ? await (await import("./chatgpt.ts")).signOut(params.name, services) : undefined;
+      changeAccounts(services.home, (state) => {
+        state.accounts = state.accounts.filter((account) => accountId(account) !== id);
+      });
+      return { revoked: isSignIn && !problem, problem: problem ? services.redactor.redact(problem) : null };
     },
   }),
 

@@ -5,9 +5,12 @@ import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import { confirm, type Page, type Paragraph, type Row, type ViewerControls } from "../../ui/terminal/page.ts";
 import { MARKS } from "../../ui/terminal/page-words.ts";
 import { modelsPage } from "../models/index.ts";
+import { signInWithBrowser } from "./sign-in-terminal.ts";
+import { describeRemoved, describeSignIn } from "./sign-in-words.ts";
 import {
   ANOTHER_SERVER,
   addressQuestion,
+  type CheckedAccount,
   checkModel,
   type ListedProvider,
   listProviders,
@@ -36,10 +39,13 @@ const signInPage = (context: TerminalContext, start?: string): Page => ({
     return {
       summary: ["Choose a provider. Its key is stored on this machine, and sent only to the address beside it."],
       rows: [
-        ...providers.map((provider) => ({
-          ...providerRow(context, provider, accountsOf(provider)),
-          about: provider.about,
-        })),
+        ...providers.flatMap((provider) => [
+          {
+            ...providerRow(context, provider, accountsOf(provider)),
+            about: provider.about,
+          },
+          ...openRouterRow(context, provider),
+        ]),
         ...[...withoutAddress, undefined].map((provider) => newServerRow(context, provider)),
       ],
       start,
@@ -49,10 +55,15 @@ const signInPage = (context: TerminalContext, start?: string): Page => ({
 
 function providerRow(context: TerminalContext, provider: ListedProvider, accounts: ListedAccount[]): Row {
   const begin = (viewer: ViewerControls, name = DEFAULT_NAME, check = true) =>
-    signIn(context, viewer, provider, accounts, { name, check });
+    provider.signIn === "ChatGPT"
+      ? continueInBrowser(context, viewer, provider, { name, check })
+      : signIn(context, viewer, provider, accounts, { name, check });
   async function addNamed(viewer: ViewerControls) {
     let name = "";
-    const text: Paragraph[] = [{ text: "A name for the account, such as work", tone: "strong" }, "The key comes next."];
+    const text: Paragraph[] = [
+      { text: "A name for the account, such as work", tone: "strong" },
+      "The sign-in or key comes next.",
+    ];
     const accept = (answer: string) => {
       name = answer.trim() || DEFAULT_NAME;
     };
@@ -68,6 +79,21 @@ function providerRow(context: TerminalContext, provider: ListedProvider, account
       ...(accounts.length > 0 ? [{ key: "ctrl+n", label: "add a named account", run: addNamed } as const] : []),
     ],
   };
+}
+
+/** OpenRouter takes a key too, so its sign-in has a row of its own. */
+function openRouterRow(context: TerminalContext, provider: ListedProvider): Row[] {
+  if (provider.signIn !== "OpenRouter") return [];
+  const run = (viewer: ViewerControls) =>
+    continueInBrowser(context, viewer, provider, { name: DEFAULT_NAME, check: true });
+  return [
+    {
+      id: "openrouter sign-in",
+      label: "Continue with OpenRouter",
+      about: provider.origin,
+      actions: [{ key: "enter", label: "sign in", run }],
+    },
+  ];
 }
 
 /** For a built-in provider that has no address yet, or else for any server. */
@@ -99,7 +125,7 @@ async function signIn(
   accounts: ListedAccount[],
   { name, check }: { name: string; check: boolean },
 ) {
-  const { client, session } = context;
+  const { client } = context;
   let stored: Result<"accounts.add"> | undefined;
   const replaces = accounts.some((account) => account.name === name && !account.variable);
   const remarks = [
@@ -122,7 +148,33 @@ async function signIn(
       viewer.say(said);
     },
   });
-  if (!answered) return;
+  if (answered) await chooseModel(context, viewer, provider, stored, check);
+}
+
+async function continueInBrowser(
+  context: TerminalContext,
+  viewer: ViewerControls,
+  provider: ListedProvider,
+  { name, check }: { name: string; check: boolean },
+) {
+  const said = await signInWithBrowser(context, viewer, {
+    provider: provider.name,
+    service: provider.signIn ?? provider.label,
+    name,
+  });
+  if (said === undefined) return;
+  context.note(said + (await whichIsUsed(context, provider, name)));
+  await chooseModel(context, viewer, provider, { name, answered: null }, check);
+}
+
+async function chooseModel(
+  context: TerminalContext,
+  viewer: ViewerControls,
+  provider: ListedProvider,
+  stored: CheckedAccount | undefined,
+  check: boolean,
+) {
+  const { client, session } = context;
   // A session that had no model may have one now.
   await session.configure();
   const onChosen = (model: string) =>
@@ -149,12 +201,13 @@ const signOutPage = ({ client, session }: TerminalContext): Page => ({
   title: "Sign out",
   async load() {
     const { accounts } = await client.call("accounts.list", {});
-    async function remove(viewer: ViewerControls, provider: string, name: string) {
-      const whose = `the key of ${provider} account "${name}"`;
-      if (!(await confirm(viewer, [{ text: `Delete ${whose}?`, tone: "strong" }]))) return;
-      await client.call("accounts.remove", { provider, name });
+    async function remove(viewer: ViewerControls, provider: string, name: string, isSignIn: boolean) {
+      const question = `Delete the key of ${provider} account "${name}"?`;
+      const text = isSignIn ? `Sign out of ${provider} account "${name}"?` : question;
+      if (!(await confirm(viewer, [{ text, tone: "strong" }]))) return;
+      const removed = await client.call("accounts.remove", { provider, name });
       await session.configure();
-      viewer.say(`Deleted ${whose}. It stays valid until you revoke it.`);
+      viewer.say(describeRemoved(provider, name, removed));
     }
     return {
       summary: accounts.flatMap(({ variable }) =>
@@ -163,12 +216,18 @@ const signOutPage = ({ client, session }: TerminalContext): Page => ({
       empty: "No key is stored.",
       rows: accounts
         .filter(({ variable }) => !variable)
-        .map(({ provider, name, origin, isDefault }) => ({
+        .map(({ provider, name, origin, signIn, isDefault }) => ({
           id: `${provider}/${name}`,
           label: `${provider} · ${name}`,
-          about: origin ?? "its key is missing",
+          about: signIn ? describeSignIn(signIn) : (origin ?? "its key is missing"),
           note: isDefault ? "in use" : undefined,
-          actions: [{ key: "enter", label: "delete its key", run: (viewer) => remove(viewer, provider, name) }],
+          actions: [
+            {
+              key: "enter",
+              label: signIn ? "sign out" : "delete its key",
+              run: (viewer) => remove(viewer, provider, name, !!signIn),
+            },
+          ],
         })),
     };
   },

@@ -22,7 +22,8 @@ export async function listProviders(client: Client, search: boolean) {
   const providers = list.providers.map((provider) => {
     const models = found.running.find((server) => server.provider === provider.name)?.models;
     const about = models ? `running at ${provider.origin}, with ${counted(models.length, "model")}` : provider.origin;
-    return { ...provider, about, isRunning: models !== undefined };
+    const label = provider.signIn === "ChatGPT" ? "Continue with ChatGPT" : provider.label;
+    return { ...provider, label, about, isRunning: models !== undefined };
   });
   return { ...list, providers: providers.toSorted((a, b) => Number(b.isRunning) - Number(a.isRunning)) };
 }
@@ -33,8 +34,10 @@ export const describeStored = ({ provider, name, origin, replaced }: Result<"acc
 export const verdict = (model: string | null, problem: string | null) =>
   problem ? `The check failed. ${problem}` : `Ready: ${model} answered.`;
 
+export type CheckedAccount = Pick<Result<"accounts.add">, "name" | "answered">;
+
 /** Tries the chosen model with the key that was just stored, unless the check of that key already has. */
-export async function checkModel(client: Client, model: string, stored: Result<"accounts.add"> | undefined) {
+export async function checkModel(client: Client, model: string, stored: CheckedAccount | undefined) {
   if (stored?.answered === model) return { problem: null, notices: [] };
   return client.call("models.check", { model, account: stored?.name });
 }

@@ -4,7 +4,7 @@ import { existsSync, statSync } from "node:fs";
 import * as z from "zod";
 import { messageOf } from "../../lib/errors.ts";
 import { counted } from "../../lib/text.ts";
-import { readAccounts, secretsPath } from "../../providers/account-files.ts";
+import { readAccounts, secretsPath, signInsPath } from "../../providers/account-files.ts";
 import { accountsOf, chooseAccount } from "../../providers/accounts.ts";
 import { REPLAY, splitRef } from "../../providers/built-in.ts";
 import { configuredModel, noModelError } from "../../providers/default-model.ts";
@@ -96,7 +96,7 @@ const checkAccounts: Check = (services) => {
   services.redactor.learn(ownCredentials(config, services));
   const providers = allProviders(config, env);
   const usable: string[] = [];
-  const problems = permissionWarnings(secretsPath(home));
+  const problems = [secretsPath(home), signInsPath(home)].flatMap((path) => permissionWarnings(path));
 
   for (const provider of providers) {
     for (const name of accountsOf(provider, services)) {

@@ -2,14 +2,12 @@
 
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { isatty } from "node:tty";
 import { Option } from "commander";
-import { messageOf } from "../../lib/errors.ts";
 import type { Client } from "../../runtime/client.ts";
 import { collect } from "../../ui/cli/flags.ts";
+import { waitForBrowser } from "../../ui/cli/sign-in.ts";
 import { type AddSubcommand, EXIT, subcommand, usageError } from "../../ui/cli/subcommand.ts";
-import { openUrl } from "../../ui/desktop.ts";
-import { printNote, printNotes, table, writeJson, writeOut } from "../../ui/output.ts";
+import { printNotes, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
 
 const EXAMPLES = `
@@ -106,21 +104,7 @@ async function test(client: Client, only: string | undefined, { json }: { json?:
 
 async function login(client: Client, name: string) {
   const { loginId, url } = await client.call("mcp.login", { name });
-  await writeOut(plain(`Sign in to ${name} on this page:\n\n${url}\n\n`));
-  await writeOut(
-    "If the browser is on another machine, it ends on a page that does not load. Paste that address here.\n",
-  );
-  if (isatty(1) || process.env.BROWSER) openUrl(url);
-
-  async function readPasted() {
-    for await (const line of console) {
-      if (!line.trim()) continue;
-      const pasted = client.call("mcp.finishLogin", { loginId, redirectUrl: line });
-      await pasted.catch((error) => printNote(messageOf(error)));
-    }
-  }
-  void readPasted();
-  await client.call("mcp.finishLogin", { loginId });
+  await waitForBrowser(name, url, (redirectUrl) => client.call("mcp.finishLogin", { loginId, redirectUrl }));
   await writeOut(plain(`Signed in to ${name}.\n`));
 }
 

@@ -160,15 +160,10 @@ export const methods = {
         throw new XagentError("invalid_request", `${params.name} has an Authorization header. Remove that to sign in.`);
       // An earlier one may hold the port.
       await Promise.all([...signIns.values()].map((earlier) => earlier.cancelIfReplacedBy(spec)));
-      let signIn: McpSignIn;
-      try {
-        signIn = new McpSignIn(spec, services);
-      } catch (error) {
-        throw new XagentError("invalid_request", `Cannot listen for the browser's return: ${messageOf(error)}`);
-      }
+      const signIn = new McpSignIn(spec, services);
       const loginId = newId("login");
       signIns.set(loginId, signIn);
-      connection.signal.addEventListener("abort", () => signIn.fail("it was cancelled."));
+      connection.signal.addEventListener("abort", () => signIn.browser.cancel());
       return { loginId, url: await signIn.begin() };
     },
   }),
@@ -185,9 +180,8 @@ export const methods = {
       const signIn = signIns.get(loginId);
       if (!signIn)
         throw new XagentError("not_found", `This process began no sign-in ${loginId}. Call mcp.login first.`);
-      if (redirectUrl !== undefined) await signIn.accept(redirectUrl);
-      else if (!wait && !signIn.isSettled) return { signedIn: false };
-      await signIn.done;
+      if (redirectUrl === undefined && !wait && !signIn.browser.isSettled) return { signedIn: false };
+      await signIn.browser.finish(redirectUrl);
       return { signedIn: true };
     },
   }),

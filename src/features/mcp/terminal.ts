@@ -1,10 +1,10 @@
 /** /mcp: the page of servers, to test them, sign in and remove them. */
 
 import type { Result } from "../../runtime/method-table.ts";
-import { openUrl } from "../../ui/desktop.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import { confirm, type Page, type Row, type RowAction, type ViewerControls } from "../../ui/terminal/page.ts";
 import { facts, MARKS, problemRow } from "../../ui/terminal/page-words.ts";
+import { waitForBrowser } from "../../ui/terminal/sign-in.ts";
 import { trustAction, trustDetail } from "../../ui/terminal/trust-actions.ts";
 import { describeAccess } from "../../ui/trust-words.ts";
 import type { McpServer } from "./schemas.ts";
@@ -122,23 +122,8 @@ const offersPage = (title: string, offers: Result<"mcp.test">["offers"]): Page =
 
 async function signIn(context: TerminalContext, viewer: ViewerControls, name: string) {
   const { loginId, url } = await context.client.call("mcp.login", { ...projectOf(context), name });
-  openUrl(url);
-  context.copy(url);
-  const signedIn = await viewer.ask({
-    text: [
-      { text: `Sign in to ${name} in your browser, then press Enter.`, tone: "strong" },
-      "If the browser is on another machine, paste the address that it ends on. This page is on your clipboard:",
-      "",
-      url,
-    ],
-    secret: true,
-    async accept(answer) {
-      const redirectUrl = answer.trim() || undefined;
-      const outcome = await context.client.call("mcp.finishLogin", { loginId, redirectUrl, wait: false });
-      if (!outcome.signedIn) throw new Error("The browser has not come back yet.");
-    },
-  });
-  if (!signedIn) return;
+  const finish = (redirectUrl?: string) => context.client.call("mcp.finishLogin", { loginId, redirectUrl });
+  if (!(await waitForBrowser(context, viewer, { service: name, url }, finish))) return;
   await context.client.call("mcp.test", { ...projectOf(context), name });
   viewer.say(`Signed in to ${name}.`);
 }

@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { messageOf } from "../../lib/errors.ts";
 import { Effort } from "../../protocol/run-config.ts";
-import { isReady } from "../../providers/accounts.ts";
+import { readSignIns } from "../../providers/account-files.ts";
+import { accountsOf, isReady } from "../../providers/accounts.ts";
 import { splitRef } from "../../providers/built-in.ts";
 import { modelInfo, whyNoFastMode } from "../../providers/catalogue.ts";
 import { configuredModel, storeDefaultModel } from "../../providers/default-model.ts";
@@ -32,7 +33,13 @@ const ModelRecord = z.object({
 });
 type ModelRecord = z.infer<typeof ModelRecord>;
 
-function modelRecord(provider: Provider, id: string, ready: boolean, config: UserConfig): ModelRecord {
+function modelRecord(
+  provider: Provider,
+  id: string,
+  ready: boolean,
+  config: UserConfig,
+  planWindow?: number,
+): ModelRecord {
   const { contextWindow, maxOutput, efforts, price } = modelInfo(provider, id, config);
   const fastModeReason = whyNoFastMode(provider, id);
   return {
@@ -40,7 +47,7 @@ function modelRecord(provider: Provider, id: string, ready: boolean, config: Use
     provider: provider.name,
     id,
     ready,
-    contextWindow: contextWindow ?? null,
+    contextWindow: contextWindow ?? planWindow ?? null,
     maxOutput: maxOutput ?? null,
     efforts: efforts ? [...efforts] : null,
     price: price
@@ -50,6 +57,9 @@ function modelRecord(provider: Provider, id: string, ready: boolean, config: Use
     fastModeReason,
   };
 }
+
+const planWindows = (account: string | undefined, { home }: Services) =>
+  readSignIns(home).accounts.find(({ name }) => name === account)?.windows;
 
 async function askServer(provider: Provider, services: Services): Promise<{ ids: string[]; problem?: string }> {
   try {
@@ -89,15 +99,17 @@ export const methods = {
         providers.map(async (provider) => {
           const ready = isReady(provider, services);
           const listed = Object.keys(provider.models);
-          const isOwnServer = listed.length === 0 && !isOfficial(provider);
+          const isOwnServer = listed.length === 0 && (!isOfficial(provider) || provider.signIn === "ChatGPT");
           const isAsked = ready && !provider.unlisted && (params.provider !== undefined || isOwnServer);
           const served = isAsked ? await askServer(provider, services) : { ids: [] };
+          const windows =
+            provider.signIn === "ChatGPT" ? planWindows(accountsOf(provider, services)[0], services) : undefined;
           const ids = new Set([
             ...listed,
             ...named.flatMap((ref) => (ref.provider === provider.name ? ref.id : [])),
             ...served.ids,
           ]);
-          return { ...served, models: [...ids].map((id) => modelRecord(provider, id, ready, config)) };
+          return { ...served, models: [...ids].map((id) => modelRecord(provider, id, ready, config, windows?.[id])) };
         }),
       );
       return {

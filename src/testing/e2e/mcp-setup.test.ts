@@ -138,9 +138,8 @@ test("/connections shows each server's state, signs in, and lists what it offers
   terminal.press("enter");
   await terminal.until("needs a sign-in");
   terminal.press("ctrl+y");
-  await terminal.until("then press Enter");
+  await terminal.until("in your browser");
   await fetch(await eventually(() => terminal.copied[0]));
-  terminal.press("enter");
   await terminal.until(/odd .*running/);
   terminal.press("enter");
   await terminal.until(/crash +The crash tool/);

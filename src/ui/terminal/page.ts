@@ -58,6 +58,8 @@ export interface InputRequest {
   secret?: boolean;
   /** Enter turns the pages of a long text, and answers only at its end. */
   mustBeRead?: boolean;
+  /** When it settles, the question ends as if it were answered. */
+  until?: Promise<unknown>;
   /** Throwing shows the message and asks again. */
   accept(answer: string): unknown;
 }

@@ -88,6 +88,8 @@ export class PageViewer implements Component, ViewerControls {
   async ask(question: InputRequest) {
     const prompt = new AnswerField(question);
     this.#prompt = prompt;
+    const end = () => prompt === this.#prompt && this.#endPrompt(true);
+    question.until?.then(end, end);
     this.#releaseKeys();
     return prompt.answered.promise;
   }

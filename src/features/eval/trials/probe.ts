@@ -166,7 +166,12 @@ export async function resolveTrialModel(
   maxCostUsd: number,
 ) {
   const config = services.userConfig();
-  const { ref, priced, contextWindow } = await openModel(chooseModel(services, config, options, {}), config, services);
+  const { ref, priced, contextWindow, whyNotUnattended } = await openModel(
+    chooseModel(services, config, options, {}),
+    config,
+    services,
+  );
+  if (whyNotUnattended) throw new XagentError("invalid_config", whyNotUnattended);
   if (maxCostUsd > 0 && !priced) {
     throw new XagentError(
       "invalid_config",
