@@ -50,6 +50,7 @@ const BrowserInput = z.object({
 });
 export type BrowserInput = z.infer<typeof BrowserInput>;
 
+/** @public */
 export const browserTool: Tool<BrowserInput> = defineTool({
   name: "browser",
   description:
@@ -85,6 +86,7 @@ function withUpload(effect: Effect, given: string, { sandbox, workingDirectory }
   return { ...effect, reads: [path], refusal: refuseFile(sandbox, path) };
 }
 
+/** @public */
 export const markTool = defineTool({
   name: "annotation_mark",
   description: "Say how one of the person's page notes came out. Its pin shows it.",
@@ -111,7 +113,7 @@ export const markTool = defineTool({
   },
 });
 
-/** A note that is still not marked stays `sent`, and the person can send it again. */
+/** A note that is still not marked stays `sent`, and the person can send it again. @public */
 export function remindToMark(run: Run): StopVerdict | undefined {
   if (run.config.plan) return undefined;
   const { runs } = run.services.store;

@@ -22,7 +22,7 @@ const UNFINISHED = {
 /** Such as "branch main". Undefined if HEAD cannot be read. */
 export function describeHead({ dir, commonDir }: Git): string | undefined {
   const inFile = readGitFile(join(dir, "HEAD"))?.toString().trim();
-  const head = inFile === IN_REFTABLE ? reftable().headIn(join(dir, "reftable")) : inFile;
+  const head = inFile === IN_REFTABLE ? headInReftable(join(dir, "reftable")) : inFile;
   const branch = /^ref: refs\/heads\/(.+)$/.exec(head ?? "")?.[1];
   const commit = /^[\da-f]{40,64}$/.exec(head ?? "")?.[0];
   const place = branch ? `branch ${quotedName(branch, 200)}` : commit && `detached HEAD at ${commit.slice(0, 10)}`;
@@ -32,8 +32,11 @@ export function describeHead({ dir, commonDir }: Git): string | undefined {
   return place + (isUnborn ? ", with no commit yet" : "") + (unfinished ? `, in the middle of ${unfinished}` : "");
 }
 
-/** Few repositories use this format, and its reader needs the FFI, which other launches should not wait for. */
-const reftable = (): typeof import("./reftable.ts") => require("./reftable.ts");
+/** This runs before the first request, and few repositories use the format. So its reader loads only for those. */
+function headInReftable(folder: string) {
+  const { headIn }: typeof import("./reftable.ts") = require("./reftable.ts");
+  return headIn(folder);
+}
 
 function mayExist(ref: string, commonDir: string): boolean {
   if (existsSync(join(commonDir, ref))) return true;

@@ -93,7 +93,7 @@ function checkDepth(document: DomNode) {
 type Rule = (content: string, node: DomNode) => string;
 
 /** Turndown, with rules for a reader that follows links and copies code. */
-export function toMarkdown(content: DomNode | string, base: string): string {
+function toMarkdown(content: DomNode | string, base: string): string {
   const turndown = new Turndown({ headingStyle: "atx", bulletListMarker: "-" });
   // The text is read and never rendered, and `snake\_case` would be copied as it stands.
   turndown.escape = (text) => text;

@@ -2,7 +2,7 @@ import type { Effect } from "../../agent/tool.ts";
 
 export const MAX_URL_CHARS = 8_000;
 
-/** The one spelling of a URL that is shown, judged and requested. `0x7f.1` comes out as `127.0.0.1`. */
+/** The one spelling of a URL that is shown, checked and requested. `0x7f.1` comes out as `127.0.0.1`. */
 export function webUrl(text: string, base?: URL): URL {
   const url = URL.parse(text, base?.href);
   if (!url || !["http:", "https:"].includes(url.protocol)) {
