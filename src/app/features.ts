@@ -35,9 +35,8 @@ import { wiki } from "../features/wiki/feature.ts";
 import { workspace } from "../features/workspace/feature.ts";
 import { worktrees } from "../features/worktrees/feature.ts";
 
-/** Every feature. The order is that of the tools in a request, and of the features' say before a stop. */
+/** Every feature. Their tools are sent, and their hooks are called, in this order. */
 export const FEATURES = [
-  // One a line, so that adding one is a one-line change.
   undo,
   files,
   shell,

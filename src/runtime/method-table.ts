@@ -4,7 +4,7 @@ import { XagentError } from "../protocol/errors.ts";
 import type { Feature } from "./feature.ts";
 import type { Method } from "./method.ts";
 
-/** app/features.ts adds `features` to this, so that a Client is typed by the list without importing it. */
+/** app/features.ts adds `features` to this, so that a Client is typed by the list without importing it. @public */
 // biome-ignore lint/suspicious/noEmptyInterface: it is filled by declaration merging.
 export interface Register {}
 

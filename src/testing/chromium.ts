@@ -5,7 +5,7 @@ import { lacks } from "./process.ts";
 
 const PROGRAMS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 
-export const CHROMIUM = process.env.CHROMIUM || PROGRAMS.map((name) => Bun.which(name)).find(Boolean) || undefined;
+const CHROMIUM = process.env.CHROMIUM || PROGRAMS.map((name) => Bun.which(name)).find(Boolean) || undefined;
 
 export const lacksChromium = lacks(CHROMIUM);
 

@@ -14,7 +14,6 @@ import { NoteText, PageData } from "./schemas.ts";
 
 /** The files of page/, which the build bundles. */
 declare const BROWSER_PAGE: Record<"/inspector-script.js" | "/source-script.js", { text: string }>;
-const SCRIPTS = BROWSER_PAGE;
 
 const WORLD = "xagent-inspector";
 
@@ -103,7 +102,7 @@ export class Inspector {
         cdp.send("Runtime.enable"),
         cdp.send("Runtime.addBinding", { name: TELL_XAGENT, executionContextName: WORLD }),
         cdp.send("Page.addScriptToEvaluateOnNewDocument", {
-          source: SCRIPTS["/inspector-script.js"].text,
+          source: BROWSER_PAGE["/inspector-script.js"].text,
           worldName: WORLD,
           runImmediately: true,
         }),
@@ -141,7 +140,7 @@ export class Inspector {
 
 /** Frameworks leave the source location on elements in the page's own world, so the page controls the answer. */
 async function sourceOf(selector: string | null, cdp: CDPSession): Promise<string | null> {
-  const expression = `((job) => { ${SCRIPTS["/source-script.js"].text}; return job.source })(${JSON.stringify({ selector })})`;
+  const expression = `((job) => { ${BROWSER_PAGE["/source-script.js"].text}; return job.source })(${JSON.stringify({ selector })})`;
   const answer = await cdp.send("Runtime.evaluate", { expression, timeout: 1_000 }).catch(() => undefined);
   return PageData.shape.source.safeParse(answer?.result.value).data ?? null;
 }

@@ -1,7 +1,7 @@
 /** What a test says to the scripted model, and what it learns of each request. The same for all three wire formats. */
 import type { Api } from "../../providers/model.ts";
 
-export interface ScriptedCall {
+interface ScriptedCall {
   name: string;
   args?: unknown;
   /** Sent as it is, in place of `args`. */
@@ -27,7 +27,7 @@ export interface Turn {
   fault?: { afterEvents: number; kind: "reset" | "end" | "error" | "garbage" | "silence" | "pings" };
 }
 
-export interface HttpFault {
+interface HttpFault {
   status: number;
   message?: string;
   headers?: Record<string, string>;
@@ -36,13 +36,13 @@ export interface HttpFault {
 }
 
 /** A stream given event by event, in the API's own terms, for what only some servers send. */
-export interface RawStream {
+interface RawStream {
   events: Record<string, unknown>[];
 }
 
 export type Answer = Turn | HttpFault | RawStream | { hang: true };
 
-export interface SeenResult {
+interface SeenResult {
   callId: string;
   text: string;
   /** Only Anthropic's format carries this; elsewhere it is false. */

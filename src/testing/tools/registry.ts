@@ -9,7 +9,7 @@ type Files = Record<string, string | Uint8Array>;
 export const PACKAGES = ["greet", "extra", "later"];
 
 /** What `command` leaves in ../out, when run in a folder with these files. */
-export function packed(command: string, files: Files): Buffer {
+function packed(command: string, files: Files): Buffer {
   const folder = mkdtempSync(join(tmpdir(), "xagent-pack-"));
   try {
     for (const [name, content] of Object.entries(files)) {
@@ -24,8 +24,8 @@ export function packed(command: string, files: Files): Buffer {
   }
 }
 
-export const tarball = (files: Files) => packed("tar czf ../out *", files);
-export const zip = (files: Files) =>
+const tarball = (files: Files) => packed("tar czf ../out *", files);
+const zip = (files: Files) =>
   packed(
     `python3 -c 'import sys, zipfile
 with zipfile.ZipFile("../out", "w") as out:

@@ -137,7 +137,7 @@ const childrenOf = (node: MarkdownNode | undefined): MarkdownNode[] =>
 const isTooDeep = (node: MarkdownNode, depth: number): boolean =>
   depth > MAX_DEPTH || childrenOf(node).some((child) => isTooDeep(child, depth + 1));
 
-export function parse(text: string): MarkdownNode[] {
+function parse(text: string): MarkdownNode[] {
   const root = Bun.markdown.react(text, undefined, { noHtmlBlocks: true, noHtmlSpans: true }) as MarkdownElement;
   return isTooDeep(root, 0) ? [text] : childrenOf(root);
 }
