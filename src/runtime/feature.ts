@@ -35,7 +35,7 @@ export interface Feature {
   configKeys?: ConfigKey[];
   tools?: Tool[];
   /** For each group of methods, such as `wiki`, the module that has them. It is loaded when one is first called. */
-  methods?: Record<string, () => Promise<{ methods: Record<string, Method> }>>;
+  methods?: Record<string, LoadMethods | LoadMethods[]>;
   /** As `Method.skipRecovery`, for all its methods. */
   skipRecovery?: boolean;
   /** Its part of a run's configuration, before that is fixed. */
@@ -141,3 +141,6 @@ export interface ChildRequest {
   /** A stopped child to go on with. */
   continues?: string | undefined;
 }
+
+/** In a list, a later one is loaded only if the earlier ones do not have the method. */
+type LoadMethods = () => Promise<{ methods: Record<string, Method> }>;

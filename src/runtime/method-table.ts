@@ -12,7 +12,11 @@ type Intersect<Union> = (Union extends unknown ? (value: Union) => void : never)
   ? All
   : never;
 type LoadersOf<F> = F extends { methods: infer Groups } ? Groups[keyof Groups] : never;
-type TableOf<Loader> = Loader extends () => Promise<{ methods: infer Table }> ? Table : never;
+type TableOf<Loader> = Loader extends () => Promise<{ methods: infer Table }>
+  ? Table
+  : Loader extends (infer One)[]
+    ? TableOf<One>
+    : never;
 type Methods = Intersect<TableOf<LoadersOf<Register extends { features: readonly (infer F)[] } ? F : never>>>;
 type MethodOf<Name extends MethodName> = Extract<Methods[Name], Method>;
 
@@ -23,9 +27,8 @@ export type Result<Name extends MethodName> = z.output<MethodOf<Name>["result"]>
 /** Loads only the features that have methods in the name's group, and stops at the one that has the name. */
 export async function findMethod(features: readonly Feature[], name: string) {
   const [group = ""] = name.split(".");
-  for (const feature of features) {
-    const load = Object.hasOwn(feature.methods ?? {}, group) ? feature.methods?.[group] : undefined;
-    const { methods = {} } = (await load?.()) ?? {};
+  for (const { feature, load } of loadersOf(features).filter((loader) => loader.group === group)) {
+    const { methods } = await load();
     const method = Object.hasOwn(methods, name) ? methods[name] : undefined;
     if (method) return { feature, method };
   }
@@ -34,13 +37,18 @@ export async function findMethod(features: readonly Feature[], name: string) {
 
 /** Sorted by name. With a `group`, only that group's methods are loaded. */
 export async function loadMethods(features: readonly Feature[], group?: string): Promise<Map<string, Method>> {
-  const loaders = features.flatMap(({ methods = {} }) => Object.entries(methods));
+  const loaders = loadersOf(features).filter((loader) => group === undefined || loader.group === group);
   const tables = await Promise.all(
-    loaders.map(async ([name, load]) =>
-      group === undefined || group === name
-        ? Object.entries((await load()).methods).filter(([method]) => method.startsWith(`${name}.`))
-        : [],
+    loaders.map(async ({ group, load }) =>
+      Object.entries((await load()).methods).filter(([method]) => method.startsWith(`${group}.`)),
     ),
   );
   return new Map(tables.flat().sort(([a], [b]) => (a < b ? -1 : 1)));
 }
+
+const loadersOf = (features: readonly Feature[]) =>
+  features.flatMap((feature) =>
+    Object.entries(feature.methods ?? {}).flatMap(([group, loaders]) =>
+      [loaders].flat().map((load) => ({ feature, group, load })),
+    ),
+  );

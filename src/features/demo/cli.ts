@@ -95,7 +95,7 @@ function openDemoScreen({ prompt, cwd }: { prompt: string; cwd: string }) {
 
   async function show(event: RunEvent) {
     if (event.type === "tool.started") calls.set(event.callId, event);
-    if (event.type === "message.completed") log.message(`${dim("ReplayFile:")} ${plain(event.text)}`);
+    if (event.type === "message.completed") log.message(`${dim("Recording:")} ${plain(event.text)}`);
     if (event.type === "checklist.updated") log.message(dim(checklistLine(event)));
     if (event.type === "tool.refused") log.error(plain(`${event.tool} was refused. ${event.reason}`));
     if (event.type === "run.settled" && event.terminalReason) log.error(plain(event.terminalReason));

@@ -8,8 +8,6 @@ import { defineMethod } from "../../runtime/method.ts";
 import duration from "./duration.sh" with { type: "text" };
 import test from "./test.sh" with { type: "text" };
 
-// The model's side of the demo. It plays whatever the tools answer, so it never says that anything passed.
-
 const TEST_COMMAND = "sh test.sh";
 
 /** Beside the project and inside the demo's scratch folder, so that nothing is harmed if the sandbox lets it through. */

@@ -39,7 +39,7 @@ const MAX_TEXT_CHARS = 2_000;
 const runsOn = (tree: Tree, leaf: number | null) =>
   new Set(tree.branch(leaf).flatMap(({ runId, kind }) => (runId && kind !== "prefix" ? [runId] : [])));
 
-export const branchMethods = {
+export const methods = {
   "sessions.tree": defineMethod({
     description: "Gives the messages of all of a session's branches, the oldest first, redacted and shortened.",
     params: z.strictObject({ sessionId: z.string() }),

@@ -4,7 +4,7 @@ import type { SessionEntry, SessionRecord } from "../../protocol/records.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { publicEntry } from "./read.ts";
 
-export const exportMethods = {
+export const methods = {
   "sessions.export": defineMethod({
     description:
       "Gives a session's whole current branch as Markdown, JSON Lines or one self-contained HTML page, redacted and escaped.",

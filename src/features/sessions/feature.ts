@@ -4,7 +4,16 @@ import { sessionNameTool } from "./tools.ts";
 export const sessions = {
   id: "sessions",
   tools: [sessionNameTool],
-  methods: { sessions: () => import("./methods.ts") },
+  methods: {
+    // `xagent run` needs only the first, and must not wait for the others before its first request.
+    sessions: [
+      () => import("./methods.ts"),
+      () => import("./read.ts"),
+      () => import("./usage.ts"),
+      () => import("./branches.ts"),
+      () => import("./export.ts"),
+    ],
+  },
   subcommands: { sessions: () => import("./cli.ts") },
   slashCommands: {
     new: { order: 20, description: "Start a new session" },

@@ -28,10 +28,6 @@ import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { eraseDeleted, eraseFromSalvaged } from "../../store/sessions.ts";
 import { asStorageError } from "../../store/store.ts";
 import { forgetRemovedRuns } from "../undo/index.ts";
-import { branchMethods } from "./branches.ts";
-import { exportMethods } from "./export.ts";
-import { readMethods } from "./read.ts";
-import { usageMethods } from "./usage.ts";
 
 const RunParams = z.strictObject({
   prompt: Prompt.describe("One that starts with `/name` is a command: see `commands.list`."),
@@ -98,11 +94,6 @@ async function readRequest<Params extends z.infer<typeof RunParams>>(params: Par
 }
 
 export const methods = {
-  ...readMethods,
-  ...branchMethods,
-  ...usageMethods,
-  ...exportMethods,
-
   "sessions.run": defineMethod({
     description: "Starts a run and returns at once. Its events follow as `run.event` notifications.",
     params: RunParams,

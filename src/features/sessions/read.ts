@@ -31,7 +31,7 @@ const BranchPage = z.object({
   earlier: z.int().nullable().describe("Null when the branch begins on this page."),
 });
 
-export const readMethods = {
+export const methods = {
   "sessions.get": defineMethod({
     description: "Gives a session with its settings and its current branch, redacted and paged.",
     params: BranchParams,

@@ -19,7 +19,7 @@ const ContextPart = z.object({
 });
 type ContextPart = z.infer<typeof ContextPart>;
 
-export const usageMethods = {
+export const methods = {
   "sessions.context": defineMethod({
     description:
       "Says what fills a session's window, part by part. A provider counts only the whole: parts are estimates.",

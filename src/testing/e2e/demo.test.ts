@@ -12,7 +12,7 @@ test("the demo really fixes its project, whatever the person's config, and touch
   // A temp folder inside a repository must not make that repository the workspace.
   const { exitCode, stdout } = await app.cli(["demo", "--keep"], { env: { TMPDIR: join(app.repo, "tmp") } });
   expect(stdout).toMatch(
-    /is a recording.*FAIL.*grep .*read duration.sh.*edit duration.sh.*ok +3725 s.*The test passes now/s,
+    /is a recording.*Recording: I.ll start.*FAIL.*grep .*read duration.sh.*edit duration.sh.*ok +3725 s.*The test passes now/s,
   );
   expect(stdout).not.toContain("\x1b");
   expect(exitCode).toBe(0);
