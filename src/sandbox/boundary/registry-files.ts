@@ -71,7 +71,7 @@ export const PACKAGE_MANAGERS: PackageManager[] = [
   {
     programs: words("dotnet nuget"),
     manifests: [],
-    files: ["~/.nuget/NuGet/NuGet.UserConfig"],
+    files: ["~/.nuget/NuGet/NuGet.Config"],
     variables: /^NuGetPackage/,
   },
 ];

@@ -147,8 +147,9 @@ describe.each(LEVELS)("at $name", (setup) => {
       "../home/.config/pip/pip.conf": "[global]\nindex-url = https://index.example/simple\n",
       "../home/.netrc": `machine index.example login me password ${SECRET}-pip\nmachine other.example login me password ${SECRET}-other\n`,
       "../home/.cargo/credentials.toml": `[registry]\ntoken = "${SECRET}-publish"\n[registries.our-own]\ntoken = "${SECRET}-cargo"\n`,
+      "../home/.nuget/NuGet/NuGet.Config": `<add key="ClearTextPassword" value="${SECRET}-nuget" />\n`,
       ".npmrc": `//c.example/:_authToken=\${DEPLOY_TOKEN}\n`,
-      "../show": `cat ~/.npmrc ~/.netrc $NETRC ~/.cargo/credentials.toml 2>&-; env | grep _TOKEN= | sort`,
+      "../show": `cat ~/.npmrc ~/.nuget/NuGet/* ~/.netrc $NETRC ~/.cargo/credentials.toml 2>&-; env | grep _TOKEN= | sort`,
     };
     const env = { NPM_TOKEN: `${SECRET}-variable`, DEPLOY_TOKEN: `${SECRET}-deploy` };
     await using app = await startShell(setup, { files, env });
@@ -160,20 +161,22 @@ describe.each(LEVELS)("at $name", (setup) => {
         as("npm"),
         as("pip"),
         as("cargo"),
+        as("dotnet"),
         { command: as("other"), grants: ["registries"] },
         () => call("read", { path: "~/.npmrc" }),
       ],
       { flags: ["--auto", "--allow", "registries"] },
     );
-    const [other, npm, pip, cargo, granted] = results.map(({ text }) => text.replace(/^\[The sandbox.*/m, ""));
+    const [other, npm, pip, cargo, dotnet, granted] = results.map(({ text }) => text.replace(/^\[The sandbox.*/m, ""));
     expect(other).toBe("");
     expect(npm).toBe(
       `//a.example/:_authToken=[redacted]\n//b.example/:_authToken=\${NPM_TOKEN}\nNPM_TOKEN=[redacted]\n`,
     );
     expect(pip).toBe("machine index.example login me password [redacted]\n");
     expect(cargo).toBe("CARGO_REGISTRIES_OUR_OWN_TOKEN=[redacted]\n");
+    expect(dotnet).toBe('<add key="ClearTextPassword" value="[redacted]" />\n');
     expect(granted).toMatch(/a\.example.*other\.example.*NPM_TOKEN=/s);
-    expect(results[5].refused).toBe("outside_workspace");
+    expect(results[6].refused).toBe("outside_workspace");
     expect(sentAndStored(app)).not.toContain(SECRET);
 
     expect(app.sh("ls ~/.xagent/cache/*/cargo 2>&1 || true")).not.toContain("credentials");
