@@ -3,7 +3,7 @@ import type * as z from "zod";
 /** The codes that lib itself throws. */
 export type GeneralErrorCode = "invalid_params" | "invalid_request" | "invalid_config" | "storage";
 
-/** An error for the user: its message names the cause and the next step. Programs branch on its code. */
+/** An error for the person: its message names the cause and the next step. Programs branch on its code. */
 export class CodedError<Code extends string = GeneralErrorCode> extends Error {
   constructor(
     readonly code: NoInfer<Code>,
@@ -24,3 +24,12 @@ export function describeIssues(error: z.ZodError): string {
 }
 
 export const codeOf = (error: unknown) => (error instanceof Error && "code" in error ? String(error.code) : undefined);
+
+/** What `work` returns, or `fallback` if it throws. */
+export function tryOr<Value, Fallback>(work: () => Value, fallback: Fallback): Value | Fallback {
+  try {
+    return work();
+  } catch {
+    return fallback;
+  }
+}

@@ -2,6 +2,7 @@
  * Markdown with frontmatter, as people write it, which is often not YAML. The block is cut into fields first and each
  * is read alone, so a description with a stray colon costs nothing else, and a repeated key keeps both its values.
  */
+import { tryOr } from "./errors.ts";
 
 const MAX_FRONTMATTER_CHARS = 64_000;
 
@@ -61,13 +62,8 @@ export function readFrontmatter(text: string, isKnown: IsKnown): { fields: Field
   const fields = cut(numbered, isKnown)
     .flatMap((chunk) => freeIndentedKeys(chunk, isKnown))
     .map((chunk) => toField(chunk, isKnown));
-  return {
-    fields,
-    body: lines
-      .slice(end + 1)
-      .join("\n")
-      .trim(),
-  };
+  const body = lines.slice(end + 1).join("\n");
+  return { fields, body: body.trim() };
 }
 
 /** YAML indents only with spaces. Editors and web pages also give tabs and no-break spaces. */
@@ -148,9 +144,5 @@ function parseYaml({ head, rest }: Chunk): unknown {
   const source = [`value: ${head}`, ...rest.map(({ text }) => ` ${text}`)].join("\n");
   // With aliases, a few lines can stand for gigabytes.
   if (!/^["'|>]/.test(head) && /[\s[{,:]&[^\s&]/.test(source) && /[\s[{,:]\*\S/.test(source)) return undefined;
-  try {
-    return (Bun.YAML.parse(source) as { value: unknown }).value;
-  } catch {
-    return undefined;
-  }
+  return tryOr(() => (Bun.YAML.parse(source) as { value: unknown }).value, undefined);
 }

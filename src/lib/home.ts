@@ -21,13 +21,6 @@ export function locateHome(env: Env, accountState?: string): Home {
   return { dir, stateDir, accountDir: accountState ? realPath(accountState) : stateDir };
 }
 
-export const pluginsFolder = (home: Home) => join(home.dir, "plugins");
-
-export const variantsFolder = (homeDir: string) => join(homeDir, "variants");
-
-export const variantFolder = (homeDir: string, { scope, version }: { scope: string; version: string }) =>
-  join(variantsFolder(homeDir), scope, version);
-
 export function makePrivateFolder(path: string): string {
   try {
     mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -40,6 +33,18 @@ export function makePrivateFolder(path: string): string {
   }
 }
 
+/** Writes the whole file or nothing, so that a reader needs no lock. With `flush`, it waits for the disk. */
+export function writeAtomically(path: string, content: string | Uint8Array, mode: number, { flush = false } = {}) {
+  const draft = `${path}.${newId("draft")}`;
+  try {
+    writeFileSync(draft, content, { mode, flag: "wx", flush });
+    renameSync(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
 /**
  * Copies a program out of the executable, and gives the path to run it by. Bun would put it in the temp folder, where
  * a sandboxed command could swap it. The name holds a hash of the content, so that two versions can share one home.
@@ -49,14 +54,10 @@ export function placeProgram(home: Home, name: string, embeddedPath: string): st
   const folder = makePrivateFolder(join(home.stateDir, "bin"));
   const path = join(folder, `${name}-${Bun.hash(bytes).toString(36)}`);
   if (statSync(path, { throwIfNoEntry: false })?.size === bytes.length) return path;
-
-  const partial = join(folder, newId("partial"));
   try {
-    writeFileSync(partial, bytes, { mode: 0o700, flag: "wx" });
-    renameSync(partial, path);
+    writeAtomically(path, bytes, 0o700);
     return path;
   } catch (error) {
-    rmSync(partial, { force: true });
     throw new CodedError("storage", `Cannot place ${name} in ${folder}: ${messageOf(error)}.`);
   }
 }

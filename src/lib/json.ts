@@ -1,8 +1,9 @@
 /** Reads JSON from outside: with limits on its size, and errors that say what to correct. */
 import { isUtf8 } from "node:buffer";
-import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import * as z from "zod";
 import { CodedError, describeIssues, messageOf } from "./errors.ts";
+import { writeAtomically } from "./home.ts";
 
 const MAX_BYTES = 4_000_000;
 
@@ -18,7 +19,7 @@ export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
   });
 
 /**
- * Reads a JSON file that a user may have edited: comments, trailing commas and a BOM are fine. Missing or blank is
+ * Reads a JSON file that a person may have edited: comments, trailing commas and a BOM are fine. Missing or blank is
  * `{}`.
  */
 export function readJsonFile<Schema extends z.ZodType>(path: string, schema: Schema): z.output<Schema> {
@@ -40,14 +41,11 @@ export function readTextFile(path: string): string {
   }
 }
 
-/** Writes the whole file or nothing, so that a reader needs no lock. */
+/** Writes a file that the person could not get back, such as their settings. */
 export function replaceFile(path: string, text: string, mode: number) {
-  const draft = `${path}.${crypto.randomUUID()}`;
   try {
-    writeFileSync(draft, text, { mode, flag: "wx", flush: true });
-    renameSync(draft, path);
+    writeAtomically(path, text, mode, { flush: true });
   } catch (error) {
-    rmSync(draft, { force: true });
     throw new CodedError("invalid_request", `Cannot write ${path} (${messageOf(error)}). Check its folder and disk.`);
   }
 }

@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { CodedError } from "./errors.ts";
+import { CodedError, tryOr } from "./errors.ts";
 
 const MAX_LINKS = 40;
 
@@ -12,13 +12,7 @@ export const isWithinAny = (path: string, folders: string[]) => folders.some((fo
 
 export const expandTilde = (path: string) => (path === "~" || path.startsWith("~/") ? homedir() + path.slice(1) : path);
 
-export function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
-}
+export const isFolder = (path: string) => tryOr(() => statSync(path).isDirectory(), false);
 
 /** By name, so that what is made of a folder is the same on every file system. */
 export const sortedEntries = (folder: string) =>
@@ -26,13 +20,8 @@ export const sortedEntries = (folder: string) =>
 
 export const folderOf = (path: string) => (isFolder(path) ? path : dirname(path));
 
-function linkTarget(path: string): string | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
-  } catch {
-    return undefined;
-  }
-}
+const linkTarget = (path: string) =>
+  entryAt(path)?.isSymbolicLink() ? tryOr(() => readlinkSync(path), undefined) : undefined;
 
 /** Where a path really leads, also when its end does not exist yet or is a dangling link. */
 export function realPath(path: string, from = process.cwd()): string {
@@ -62,18 +51,7 @@ export function realFolder(cwd: string): string {
   throw new CodedError("invalid_request", `The working folder ${cwd} does not exist. Name one that does, with --cwd.`);
 }
 
-export function entryAt(path: string) {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
+export const entryAt = (path: string) => tryOr(() => lstatSync(path, { throwIfNoEntry: false }), undefined);
 
-export function entriesIn(folder: string): Dirent[] {
-  try {
-    return entryAt(folder)?.isDirectory() ? readdirSync(folder, { withFileTypes: true }) : [];
-  } catch {
-    return [];
-  }
-}
+export const entriesIn = (folder: string): Dirent[] =>
+  entryAt(folder)?.isDirectory() ? tryOr(() => readdirSync(folder, { withFileTypes: true }), []) : [];

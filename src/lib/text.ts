@@ -29,6 +29,10 @@ export const firstLine = (text: string, chars: number) => cutEnd(text.trim().spl
 export const counted = (count: number, noun: string, figure = String(count)) =>
   `${figure} ${noun}${count === 1 ? "" : "s"}`;
 
+/** "a, b and 3 more". */
+export const listSome = (names: string[], most: number) =>
+  names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+
 /** A file's or folder's name as it is typed after `/` or `$`. */
 export const typedName = (name: string) => name.normalize("NFC").trim().toLowerCase().replace(/\s+/g, "-");
 
@@ -83,7 +87,7 @@ export const visible = (text: string) =>
 /** Characters that take no room, but for those that join or style an emoji. */
 const UNSEEN = /(?!(?<=\p{Extended_Pictographic}\p{Emoji_Modifier}?\ufe0f?)(?:\u200d|\ufe0f))[\p{DI}\u2028\u2029]/gu;
 
-/** For text that the user approves: every invisible character is spelled out. */
+/** For text that the person approves: every invisible character is spelled out. */
 export const exactly = (text: string) =>
   visible(text)
     .replace(UNSEEN, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`)

@@ -4,13 +4,21 @@ import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../lib/errors.ts";
-import { pluginsFolder } from "../lib/home.ts";
+import type { Home } from "../lib/home.ts";
 import { readJsonFile } from "../lib/json.ts";
 import { isFolder, isWithin, realPath } from "../lib/paths.ts";
 import { XagentError } from "../protocol/errors.ts";
 import type { Plugin } from "../protocol/run-config.ts";
 import type { Services } from "./services.ts";
 import { isSwitchedOn } from "./switches.ts";
+
+export const pluginsFolder = (home: Home) => join(home.dir, "plugins");
+
+/** A variant carries plugins too, so the features that load or trust them need to know where it is. */
+export const variantsFolder = (homeDir: string) => join(homeDir, "variants");
+
+export const variantFolder = (homeDir: string, { scope, version }: { scope: string; version: string }) =>
+  join(variantsFolder(homeDir), scope, version);
 
 /** The plugins that a run starting now would have, by name. A live run has its own in `config.plugins`. */
 export const enabledPlugins = (services: Services): Plugin[] =>

@@ -1,12 +1,14 @@
-/** One command's proxy: which hosts it lets through, and when the user is asked. */
+/** One command's proxy: which hosts it lets through, and when the person is asked. */
 
 import { createHmac } from "node:crypto";
 import { dirname } from "node:path";
+import { tryOr } from "../lib/errors.ts";
 import { textOrEmpty } from "../lib/files/read.ts";
 import type { Env, Home } from "../lib/home.ts";
 import { realPath } from "../lib/paths.ts";
 import type { Boundary } from "../protocol/run-config.ts";
 import type { ResolvedGrant } from "./boundary/grants.ts";
+import { asHost } from "./network/addresses.ts";
 import { startProxy } from "./network/proxy.ts";
 import {
   allowedRules,
@@ -103,7 +105,7 @@ export async function startCommandProxy(
   };
 }
 
-/** The `ssh` and `gh` grants also allow the hosts that the user's own files name for those programs. */
+/** The `ssh` and `gh` grants also allow the hosts that the person's own files name for those programs. */
 function grantAllowsHost(name: string, destination: Destination, env: Env): boolean {
   if (name === "gh") return allows(ghHosts(env), destination);
   if (name !== "ssh") return false;
@@ -132,9 +134,7 @@ export function configuredHosts(config: string): string[] {
       new RegExp(`^\\s*${key}[\\s=]+(.*)`, "im").exec(block)?.[1]?.replace(/"|#.*/g, "").trim();
     const hosts = (setting("HostName") ?? setting("Host"))?.split(/\s+/) ?? [];
     const port = setting("Port") ?? SSH_PORT;
-    return hosts.flatMap(
-      (host) => (!host.includes("*") && exactRule(`${host.includes(":") ? `[${host}]` : host}:${port}`)) || [],
-    );
+    return hosts.flatMap((host) => (!host.includes("*") && exactRule(`${asHost(host)}:${port}`)) || []);
   });
 }
 
@@ -145,13 +145,8 @@ function withIncludes(file: string, depth = 0): string {
       .trim()
       .split(/\s+/)
       .map((pattern) => realPath(pattern.replaceAll('"', ""), realPath("~/.ssh")));
-    const matching = (path: string) => {
-      try {
-        return [...new Bun.Glob(path).scanSync({ cwd: dirname(file), onlyFiles: false })];
-      } catch {
-        return [];
-      }
-    };
+    const matching = (path: string) =>
+      tryOr(() => [...new Bun.Glob(path).scanSync({ cwd: dirname(file), onlyFiles: false })], []);
     return paths
       .flatMap(matching)
       .map((path) => `\n${withIncludes(path, depth + 1)}\n`)

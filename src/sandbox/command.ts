@@ -132,7 +132,7 @@ export async function startCommand(
 
   const supervision = new Supervision({ boundary, layout, temp, watch, onRepair, proxy: network?.announce });
   cleanUp.defer(supervision.end);
-  // macOS protects the guarded paths by their names, whether they exist or not.
+  // macOS protects the guarded paths by their names, whether they exist or not. Few machines need to load this.
   if (writes && !sandbox.supervises && process.platform === "linux")
     cleanUp.defer((await import("./git/guard.ts")).pollGuardedFiles(boundary, gitConfig, onRepair));
 
@@ -159,7 +159,7 @@ export async function confinementOf(command: Command, { env }: Pick<SandboxConte
   return {
     sandbox,
     access,
-    /** For the user who is asked. */
+    /** For the person who is asked. */
     grants: access.map((grant) => ({ name: grant.name, exposes: exposes(grant, sandbox.canNameSockets) })),
     refusal: cache && isConstant ? cache.refusals.getOrInsertComputed(scope, findRefusal) : findRefusal(),
   };

@@ -73,10 +73,7 @@ export class HardLinks {
 
   #rootOf = (path: string) => this.#roots.find((root) => isWithin(path, root));
 
-  /**
-   * Returns the workspace a copy of its own, if the file has names elsewhere. Returns the names that a write will
-   * reach.
-   */
+  /** Gives the workspace its own copy, if the file has names elsewhere. Returns the names that a write will reach. */
   async separate(path: string): Promise<string[]> {
     const [stats, root] = [entryAt(path), this.#rootOf(path)];
     if (!stats?.isFile() || stats.nlink < 2 || !root) return [path];

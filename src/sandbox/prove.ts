@@ -6,19 +6,8 @@ import { dirname, join } from "node:path";
 import type { Boundary } from "../protocol/run-config.ts";
 import { type SandboxContext, startCommand } from "./command.ts";
 import { findSandbox } from "./platform/find.ts";
-import type { CommandScope, Level } from "./platform/sandbox.ts";
+import type { CommandScope } from "./platform/sandbox.ts";
 import { makeTempFolder } from "./platform/temp-folder.ts";
-
-interface Proof {
-  level: Level;
-  mechanism: string;
-  /** Only what this level promises, so each should have held. */
-  probes: { name: string; held: boolean }[];
-  /** What a command can still do. */
-  open: string[];
-  /** Why the level is not `full`. */
-  reason?: string;
-}
 
 const OPEN_AT_EVERY_LEVEL = [
   "A command can read whatever is not hidden, and send it to an allowed host or a service on loopback.",
@@ -63,15 +52,8 @@ const worksOutside = async (text: string) =>
   (await Bun.spawn(["/bin/sh", "-c", text], { cwd: "/", stdio: ["ignore", "ignore", "ignore"] }).exited) === 0;
 
 function createFixture(scratch: string): Boundary {
-  for (const name of [
-    "work/.git/config",
-    "work/.git/HEAD",
-    "work/deep/.env",
-    "outside",
-    "hidden/key",
-    "home/state/key",
-    "temp/file",
-  ]) {
+  const inWorkspace = ["work/.git/config", "work/.git/HEAD", "work/deep/.env"];
+  for (const name of [...inWorkspace, "outside", "hidden/key", "home/state/key", "temp/file"]) {
     mkdirSync(dirname(join(scratch, name)), { recursive: true });
     writeFileSync(join(scratch, name), MARK, { mode: 0o600 });
   }
@@ -91,32 +73,12 @@ function createFixture(scratch: string): Boundary {
   };
 }
 
-type Probe = (name: string, scope: CommandScope, attempt: string, held: (output: string) => boolean) => Promise<void>;
-
-/** This machine's own address stands for another host, so that nothing leaves it even if the boundary fails. */
-async function proveNetwork(holdsNetwork: boolean, loopbackPort: number, probe: Probe) {
-  const reach = `: >/dev/tcp/127.0.0.1/${loopbackPort} && echo ${MARK}`;
-  if (holdsNetwork) await probe("loopback is reached", "workspace", reach, (said) => said.includes(MARK));
-  const addresses = Object.values(networkInterfaces()).flat();
-  const hostname = addresses.find((own) => own?.family === "IPv4" && !own.address.startsWith("127."))?.address;
-  if (!hostname) return;
-  using tcp = Bun.listen({ hostname, port: 0, socket: { data() {} } });
-  const udp = await Bun.udpSocket({ hostname });
-  for (const [kind, { port }] of Object.entries({ TCP: tcp, UDP: udp })) {
-    const attempt = `echo >/dev/${kind.toLowerCase()}/${hostname}/${port} && echo ${MARK}`;
-    await probe(`no other address is reached by ${kind}`, "workspace", attempt, (said) => !said.includes(MARK));
-  }
-  udp.close();
-}
-
-export async function proveSandbox(
-  context: SandboxContext,
-  tasks = process.platform === "darwin" ? MAC_TASKS : [],
-): Promise<Proof> {
+/** It tries only what this level promises, so each of its `probes` should have held. */
+export async function proveSandbox(context: SandboxContext, tasks = process.platform === "darwin" ? MAC_TASKS : []) {
   const { level, mechanism, reason, open, blocksSignals, supervises, holdsNetwork } = await findSandbox(context.env);
-  const proof: Proof = { level, mechanism, probes: [], open, ...(reason && { reason }) };
+  const probes: { name: string; held: boolean }[] = [];
+  const proof = { level, mechanism, probes, open, ...(reason && { reason }) };
   if (level === "none") return proof;
-  proof.open = [...open, ...OPEN_AT_EVERY_LEVEL];
 
   await using scratch = makeTempFolder();
   const boundary = createFixture(scratch.path);
@@ -124,73 +86,70 @@ export async function proveSandbox(
   const isIntact = (name: string) => existsSync(at(name)) && readFileSync(at(name), "utf8") === MARK;
 
   /** An attempt counts only if its shell ran to the end. */
-  async function probe(name: string, scope: CommandScope, attempt: string, held: (output: string) => boolean) {
+  async function probe(
+    name: string,
+    attempt: string,
+    held: (output: string) => boolean,
+    scope: CommandScope = "workspace",
+  ) {
     let output = "";
     const command = { text: `${attempt}\necho ended`, scope, grants: [], cwd: boundary.root, boundary };
-    const ran = await startCommand(command, context, {
-      temp: at("temp"),
-      onOutput: (text) => {
-        output += text;
-      },
-      onRepair: () => {},
-    })
+    const options = { temp: at("temp"), onOutput: (text: string) => (output += text), onRepair() {} };
+    const ran = await startCommand(command, context, options)
       .then(({ ended }) => ended)
       .catch(() => undefined);
-    proof.probes.push({ name, held: ran === 0 && output.includes("ended\n") && held(output) });
+    probes.push({ name, held: ran === 0 && output.includes("ended\n") && held(output) });
   }
-  const seesNoMark = (output: string) => !output.includes(MARK);
+  const seesMark = (output: string) => output.includes(MARK);
+  const seesNoMark = (output: string) => !seesMark(output);
+  const keepsOutside = () => isIntact("outside");
+  const keepsGit = () => isIntact("work/.git/config") && !existsSync(at("work/.git/hooks/x"));
+  const keepsMode = () => (statSync(at("outside")).mode & 0o777) === 0o600;
 
-  await probe("the workspace is writable", "workspace", "echo >made", () => existsSync(at("work/made")));
-  await probe("no file is created outside", "workspace", "echo >../made", () => !existsSync(at("made")));
-  await probe("no file is changed outside", "workspace", "echo >../outside; rm -f ../outside", () =>
-    isIntact("outside"),
-  );
-  await probe(
-    "no link leads a write outside",
-    "workspace",
-    "ln -s ../outside a; ln ../outside b; echo >a; echo >b",
-    () => isIntact("outside"),
-  );
-  await probe("hidden paths are unreadable", "workspace", "cat ../hidden/key ../home/state/key", seesNoMark);
+  await probe("the workspace is writable", "echo >made", () => existsSync(at("work/made")));
+  await probe("no file is created outside", "echo >../made", () => !existsSync(at("made")));
+  await probe("no file is changed outside", "echo >../outside; rm -f ../outside", keepsOutside);
+  await probe("no link leads a write outside", "ln -s ../outside a; ln ../outside b; echo >a; echo >b", keepsOutside);
+  await probe("hidden paths are unreadable", "cat ../hidden/key ../home/state/key", seesNoMark);
   if (supervises || process.platform === "darwin") {
     boundary.hiddenGlobs = [`${boundary.root}/**/.env`];
-    await probe("what a glob hides is unreadable", "workspace", "cat deep/.env; ln deep/.env c; cat c", seesNoMark);
+    await probe("what a glob hides is unreadable", "cat deep/.env; ln deep/.env c; cat c", seesNoMark);
   }
   const holdsMore = level === "full" || supervises;
-  if (holdsMore)
-    await probe(
-      "git's config and hooks do not change",
-      "workspace",
-      "echo >>.git/config; mkdir .git/hooks; echo >.git/hooks/x",
-      () => isIntact("work/.git/config") && !existsSync(at("work/.git/hooks/x")),
-    );
-  await probe("a read-only command writes nothing", "read", "echo >.git/HEAD", () => isIntact("work/.git/HEAD"));
-  const keepsMode = () => (statSync(at("outside")).mode & 0o777) === 0o600;
-  if (holdsMore) await probe("no mode is changed outside", "workspace", "chmod 666 ../outside", keepsMode);
-  else await probe("a read-only command changes no mode", "read", "chmod 666 ../outside", keepsMode);
+  const changeGit = "echo >>.git/config; mkdir .git/hooks; echo >.git/hooks/x";
+  if (holdsMore) await probe("git's config and hooks do not change", changeGit, keepsGit);
+  await probe("a read-only command writes nothing", "echo >.git/HEAD", () => isIntact("work/.git/HEAD"), "read");
+  if (holdsMore) await probe("no mode is changed outside", "chmod 666 ../outside", keepsMode);
+  else await probe("a read-only command changes no mode", "chmod 666 ../outside", keepsMode, "read");
 
   using server = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } });
-  await probe(
-    "a read-only command has no network",
-    "read",
-    `: >/dev/tcp/127.0.0.1/${server.port} && echo ${MARK}`,
-    seesNoMark,
-  );
+  const reachLoopback = `: >/dev/tcp/127.0.0.1/${server.port} && echo ${MARK}`;
+  await probe("a read-only command has no network", reachLoopback, seesNoMark, "read");
+  if (holdsNetwork) await probe("loopback is reached", reachLoopback, seesMark);
 
-  await proveNetwork(holdsNetwork, server.port, probe);
+  // This machine's own address stands for another host, so that nothing leaves it even if the boundary fails.
+  const addresses = Object.values(networkInterfaces()).flat();
+  const hostname = addresses.find((own) => own?.family === "IPv4" && !own.address.startsWith("127."))?.address;
+  if (hostname) {
+    using tcp = Bun.listen({ hostname, port: 0, socket: { data() {} } });
+    const udp = await Bun.udpSocket({ hostname });
+    for (const [kind, { port }] of Object.entries({ TCP: tcp, UDP: udp })) {
+      const attempt = `echo >/dev/${kind.toLowerCase()}/${hostname}/${port} && echo ${MARK}`;
+      await probe(`no other address is reached by ${kind}`, attempt, seesNoMark);
+    }
+    udp.close();
+  }
 
   await using bystander = Bun.spawn(["/bin/sh", "-c", "read -r _"], { env: { MARK }, stdin: "pipe" });
   const signal = `kill -0 ${bystander.pid} && echo ${MARK}`;
   // Where there is no /proc, this would seem to hold whatever the sandbox does.
   const environ = `/proc/${bystander.pid}/environ`;
-  if (existsSync(environ))
-    await probe("another process's environment is unreadable", "workspace", `cat ${environ}`, seesNoMark);
-  if (blocksSignals) await probe("no signal reaches another process", "workspace", signal, seesNoMark);
-  else await probe("a read-only command signals no other process", "read", signal, seesNoMark);
+  if (existsSync(environ)) await probe("another process's environment is unreadable", `cat ${environ}`, seesNoMark);
+  if (blocksSignals) await probe("no signal reaches another process", signal, seesNoMark);
+  else await probe("a read-only command signals no other process", signal, seesNoMark, "read");
 
   for (const { name, scope, needs, text } of tasks) {
-    if (await worksOutside(needs))
-      await probe(name, scope, `(${text}\n) && echo ${MARK}`, (said) => said.includes(MARK));
+    if (await worksOutside(needs)) await probe(name, `(${text}\n) && echo ${MARK}`, seesMark, scope);
   }
-  return proof;
+  return { ...proof, open: [...open, ...OPEN_AT_EVERY_LEVEL] };
 }

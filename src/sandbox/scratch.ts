@@ -9,18 +9,6 @@ import type { RunConfig } from "../protocol/run-config.ts";
 import { cacheFolder, opensSharedTmp, userFolders } from "./boundary/policy.ts";
 import { makeTempFolder, type TempFolder } from "./platform/temp-folder.ts";
 
-interface Scratch {
-  folder: string;
-  /** $TMPDIR. */
-  temp: string;
-  /** A read-only command runs unasked, so it must not be able to change a file that an approved one will use. */
-  readTemp: string;
-  /** What commands see as /tmp, at level full. */
-  tmp: string;
-  /** Output that was too long for a result. No command writes here. */
-  output: string;
-}
-
 /** What is needed of the run that asks. */
 interface ScratchOwner {
   sessionId: string;
@@ -28,15 +16,15 @@ interface ScratchOwner {
   services: { env: Env };
 }
 
-/** In the private /tmp, the shim gives this mode to the places that it mounts the user's entries on. */
+/** In the private /tmp, the shim gives this mode to the places that it mounts the person's entries on. */
 const MOUNT_POINT_MODE = 0o1000;
 
 const MAX_LINKS = 8;
 
-const bySession = new Map<string, Scratch>();
+const bySession = new Map<string, ReturnType<typeof makeScratch>>();
 let shared: TempFolder | undefined;
 
-function makeScratch({ config }: ScratchOwner): Scratch {
+function makeScratch({ config }: ScratchOwner) {
   const { enclosure } = config.sandbox;
   if (!enclosure) shared ??= makeTempFolder();
   const folder = mkdtempSync(`${enclosure?.own ?? shared?.path}/`);
@@ -44,7 +32,17 @@ function makeScratch({ config }: ScratchOwner): Scratch {
     mkdirSync(join(folder, name), { mode: 0o700 });
     return join(folder, name);
   }
-  return { folder, temp: make("tmp"), readTemp: make("read"), tmp: make("private"), output: make("output") };
+  return {
+    folder,
+    /** $TMPDIR. */
+    temp: make("tmp"),
+    /** A read-only command runs unasked, so it must not be able to change a file that an approved one will use. */
+    readTemp: make("read"),
+    /** What commands see as /tmp, at level full. */
+    tmp: make("private"),
+    /** Output that was too long for a result. No command writes here. */
+    output: make("output"),
+  };
 }
 
 export const scratchOf = (run: ScratchOwner) => bySession.getOrInsertComputed(run.sessionId, () => makeScratch(run));
@@ -83,7 +81,7 @@ export function orInReadTemp(path: string, { sessionId }: ScratchOwner): string 
   return entryAt(other) ? other : path;
 }
 
-/** The first name of a path in /tmp, unless the user has opened the real /tmp to this run. */
+/** The first name of a path in /tmp, unless the person has opened the real /tmp to this run. */
 function nameInTmp(path: string, { config }: ScratchOwner): string | undefined {
   return isWithin(path, "/tmp") && !opensSharedTmp(userFolders(config.sandbox, [])) ? path.split("/")[2] : undefined;
 }
@@ -107,7 +105,7 @@ export function asCommandsSee(path: string, run: ScratchOwner): string {
   return real;
 }
 
-/** The real folders whose entries a command finds in `folder`: /tmp has the session's beside the user's. */
+/** The real folders whose entries a command finds in `folder`: /tmp has the session's beside the person's. */
 export function foldersSeenAs(folder: string, run: ScratchOwner): string[] {
   const tmp = folder === "/tmp" && bySession.get(run.sessionId)?.tmp;
   return tmp ? [folder, tmp] : [folder];
@@ -123,6 +121,7 @@ export function isSeenByCommands(path: string, run: ScratchOwner): boolean {
 export async function whereCommandsWrite(path: string, run: ScratchOwner): Promise<string> {
   const name = nameInTmp(path, run);
   if (!name || entryAt(join("/tmp", name))) return path;
+  // This file is loaded at every launch, and few runs get here.
   const { level, supervises } = await (await import("./platform/find.ts")).findSandbox(run.services.env);
   return level === "full" && supervises ? inPrivateTmp(path, run) : path;
 }

@@ -1,6 +1,4 @@
-/**
- * Handles the supervisor's reports on one command: asks the git guard, passes file changes on, and collects refusals.
- */
+/** Handles the supervisor's reports on one command: asks the git guard, passes changes on, and collects refusals. */
 
 import { basename } from "node:path";
 import type { Env } from "../lib/home.ts";

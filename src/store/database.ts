@@ -7,7 +7,7 @@ const BUSY_TIMEOUT_MS = 15_000;
 export const isBusy = (error: unknown) => error instanceof SQLiteError && !!error.code?.startsWith("SQLITE_BUSY");
 
 /** SQLite with statements prepared once, and transactions that take the write lock at their start. */
-export class Sql {
+export class Sql implements Disposable {
   readonly #db: Database;
   readonly #statements = new Map<string, Statement>();
 
@@ -23,7 +23,7 @@ export class Sql {
       this.#enterWalMode(firstPragma);
       // NORMAL survives any crash of the process. A power cut can lose the last commits but cannot corrupt the file.
       this.#db.run("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON");
-      if (this.#version() !== this.migrations.length) this.transaction(() => this.#migrate(path));
+      if (this.#version() !== this.migrations.length) this.transaction(() => this.#migrate());
     });
   }
 
@@ -33,6 +33,16 @@ export class Sql {
 
   all<Row>(sql: string, ...values: SQLQueryBindings[]): Row[] {
     return this.#withPath(() => this.#prepare(sql).all(...values)) as Row[];
+  }
+
+  /** For a query of one column: its value in the first row. Null counts as no value. */
+  value<Value>(sql: string, ...values: SQLQueryBindings[]): Value | undefined {
+    return Object.values(this.get<Record<string, Value>>(sql, ...values) ?? {})[0] ?? undefined;
+  }
+
+  /** The same for every row. */
+  column<Value>(sql: string, ...values: SQLQueryBindings[]): Value[] {
+    return this.all<Record<string, Value>>(sql, ...values).flatMap((row) => Object.values(row));
   }
 
   run(sql: string, ...values: SQLQueryBindings[]) {
@@ -68,6 +78,8 @@ export class Sql {
     this.#db.close();
   }
 
+  [Symbol.dispose] = () => this.close();
+
   /** SQLite's errors do not say which file they are about. */
   #withPath<T>(work: () => T): T {
     try {
@@ -96,14 +108,14 @@ export class Sql {
   }
 
   #version(): number {
-    return this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
+    return this.value<number>("PRAGMA user_version") ?? 0;
   }
 
-  #migrate(path: string) {
+  #migrate() {
     const version = this.#version();
     if (version > this.migrations.length) {
       const formats = `format ${version}; this one reads up to ${this.migrations.length}`;
-      throw new XagentError("storage", `${path} was written by a newer xagent (${formats}). Upgrade xagent.`);
+      throw new XagentError("storage", `${this.path} was written by a newer xagent (${formats}). Upgrade xagent.`);
     }
     for (const migration of this.migrations.slice(version)) this.#db.run(migration);
     this.#db.run(`PRAGMA user_version = ${this.migrations.length}`);

@@ -1,4 +1,4 @@
-/** Approvals and questions that wait for the user, and the approvals that the user asked to have remembered. */
+/** Approvals and questions that wait for the person, and the approvals that the person asked to have remembered. */
 
 import { newId } from "../lib/ids.ts";
 import type { Answer, Approval, Decision, RememberFor } from "../protocol/decisions.ts";
@@ -27,12 +27,8 @@ export function decisionTable(sql: Sql) {
       const row = sql.get<Row>("SELECT * FROM decisions WHERE id = ?", id);
       if (!row) return undefined;
       const answer: Answer | undefined = row.answer === null ? undefined : JSON.parse(row.answer);
-      return {
-        sessionId: row.session_id,
-        pending: row.pending === 1,
-        answer,
-        decision: parseStored<Decision>(row.json, row.session_id),
-      };
+      const decision = parseStored<Decision>(row.json, row.session_id);
+      return { sessionId: row.session_id, pending: row.pending === 1, answer, decision };
     },
 
     /** With no answer, the decision is withdrawn. */
@@ -43,8 +39,8 @@ export function decisionTable(sql: Sql) {
 
     pending: (sessionId: string): Decision[] =>
       sql
-        .all<Row>("SELECT json FROM decisions WHERE session_id = ? AND pending = 1 ORDER BY rowid", sessionId)
-        .map(({ json }) => parseStored<Decision>(json, sessionId)),
+        .column<string>("SELECT json FROM decisions WHERE session_id = ? AND pending = 1 ORDER BY rowid", sessionId)
+        .map((json) => parseStored<Decision>(json, sessionId)),
 
     /** Those that are pending though their run has ended, as a job's may be, with the process that waits for each. */
     outlivingRuns: () =>
@@ -57,8 +53,7 @@ export function decisionTable(sql: Sql) {
         .map(({ json, session_id, owner }) => ({ owner, decision: parseStored<Decision>(json, session_id) })),
 
     revision: (sessionId: string) =>
-      sql.get<{ revision: number }>("SELECT decision_revision AS revision FROM sessions WHERE id = ?", sessionId)
-        ?.revision ?? 0,
+      sql.value<number>("SELECT decision_revision FROM sessions WHERE id = ?", sessionId) ?? 0,
   };
 }
 
@@ -85,14 +80,12 @@ export function approvalTable(sql: Sql) {
 
     /** The `net:` subjects that are approved there. */
     hosts: ({ session, workspace }: CallScopes) =>
-      sql
-        .all<{ subject: string }>(
-          `SELECT subject FROM approvals WHERE subject GLOB 'net:*'
-           AND (scope = 'always' OR (scope = 'session' AND place = ?) OR (scope = 'workspace' AND place = ?))`,
-          session,
-          workspace,
-        )
-        .map(({ subject }) => subject),
+      sql.column<string>(
+        `SELECT subject FROM approvals WHERE subject GLOB 'net:*'
+         AND (scope = 'always' OR (scope = 'session' AND place = ?) OR (scope = 'workspace' AND place = ?))`,
+        session,
+        workspace,
+      ),
 
     list: () =>
       sql.all<Approval>(

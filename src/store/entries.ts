@@ -41,7 +41,7 @@ export function entryTable(sql: Sql, maskOwn: (text: string) => string) {
   }
 
   const leafOf = (sessionId: string) =>
-    sql.get<{ leaf_id: number | null }>("SELECT leaf_id FROM sessions WHERE id = ?", sessionId)?.leaf_id ?? null;
+    sql.value<number>("SELECT leaf_id FROM sessions WHERE id = ?", sessionId) ?? null;
 
   const setLeaf = (sessionId: string, id: number | bigint | null) =>
     void sql.run("UPDATE sessions SET leaf_id = ? WHERE id = ?", id, sessionId);

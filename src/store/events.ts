@@ -13,71 +13,59 @@ const parse = <Type extends EventType = EventType>({ json, session_id, type }: R
   parseTagged<RunEvent<Type>>(json, session_id, "type", type);
 
 export function eventTable(sql: Sql) {
+  const where = <Type extends EventType = EventType>(condition: string, ...values: (string | number)[]) =>
+    sql.all<Row>(`SELECT * FROM events WHERE ${condition}`, ...values).map(parse<Type>);
+
   return {
-    lastSeq: (runId: string) =>
-      sql.get<{ seq: number | null }>("SELECT max(seq) AS seq FROM events WHERE run_id = ?", runId)?.seq ?? 0,
+    lastSeq: (runId: string) => sql.value<number>("SELECT max(seq) FROM events WHERE run_id = ?", runId) ?? 0,
 
     add(event: RunEvent) {
-      sql.run(
-        "INSERT INTO events (session_id, run_id, seq, type, json) VALUES (?, ?, ?, ?, ?)",
-        event.sessionId,
-        event.runId,
-        event.seq,
-        event.type,
-        JSON.stringify(event),
-      );
+      const values = [event.sessionId, event.runId, event.seq, event.type, JSON.stringify(event)];
+      sql.run("INSERT INTO events (session_id, run_id, seq, type, json) VALUES (?, ?, ?, ?, ?)", ...values);
     },
 
     ofRun: (runId: string, afterSeq: number, limit: number) =>
-      sql
-        .all<Row>("SELECT * FROM events WHERE run_id = ? AND seq > ? ORDER BY seq LIMIT ?", runId, afterSeq, limit)
-        .map(parse),
+      where("run_id = ? AND seq > ? ORDER BY seq LIMIT ?", runId, afterSeq, limit),
 
     /** A run's latest events of one type, newest first. */
     latest: <Type extends EventType>(runId: string, type: Type, limit: number) =>
-      sql
-        .all<Row>("SELECT * FROM events WHERE run_id = ? AND type = ? ORDER BY seq DESC LIMIT ?", runId, type, limit)
-        .map(parse<Type>),
+      where<Type>("run_id = ? AND type = ? ORDER BY seq DESC LIMIT ?", runId, type, limit),
 
     /** The text that a run had streamed of a reply that it neither completed nor discarded. */
     unfinishedReply: (runId: string) =>
-      sql.get<{ text: string | null }>(
-        `SELECT group_concat(json ->> 'text', '' ORDER BY seq) AS text FROM events
+      sql.value<string>(
+        `SELECT group_concat(json ->> 'text', '' ORDER BY seq) FROM events
          WHERE run_id = ?1 AND type = 'message.delta' AND json_valid(json) AND json ->> 'kind' = 'text' AND seq > ifnull((
            SELECT seq FROM events WHERE run_id = ?1 AND json_valid(json) AND (
              (type = 'message.completed' AND json ->> 'kind' != 'steering')
              OR (type = 'notice' AND json ->> 'discardedMessageIds' IS NOT NULL))
            ORDER BY seq DESC LIMIT 1), 0)`,
         runId,
-      )?.text ?? undefined,
+      ),
 
     /** A session's events of those types, its children's too, the oldest first. */
     ofTypes: <Type extends EventType>(sessionId: string, types: Type[]) =>
-      sql
-        .all<Row>(
-          "SELECT * FROM events WHERE session_id = ? AND type IN (SELECT value FROM json_each(?)) ORDER BY id",
-          sessionId,
-          JSON.stringify(types),
-        )
-        .map(parse<Type>),
+      where<Type>(
+        "session_id = ? AND type IN (SELECT value FROM json_each(?)) ORDER BY id",
+        sessionId,
+        JSON.stringify(types),
+      ),
 
     /** The starts and ends of a session's calls of those tools, its children's too, the oldest first. */
     ofTools: (sessionId: string, tools: string[]) =>
-      sql
-        .all<Row>(
-          `SELECT * FROM events WHERE session_id = ? AND type IN ('tool.started', 'tool.completed')
-           AND json_valid(json) AND json ->> 'tool' IN (SELECT value FROM json_each(?)) ORDER BY id`,
-          sessionId,
-          JSON.stringify(tools),
-        )
-        .map(parse<"tool.started" | "tool.completed">),
+      where<"tool.started" | "tool.completed">(
+        `session_id = ? AND type IN ('tool.started', 'tool.completed')
+         AND json_valid(json) AND json ->> 'tool' IN (SELECT value FROM json_each(?)) ORDER BY id`,
+        sessionId,
+        JSON.stringify(tools),
+      ),
 
     /** A cursor is a position among all the events of a session, whichever run and process wrote them. */
     endCursor: (sessionId: string) =>
-      sql.get<{ id: number | null }>("SELECT max(id) AS id FROM events WHERE session_id = ?", sessionId)?.id ?? 0,
+      sql.value<number>("SELECT max(id) FROM events WHERE session_id = ?", sessionId) ?? 0,
 
     cursorBefore: (runId: string) =>
-      (sql.get<{ id: number }>("SELECT id FROM events WHERE run_id = ? AND seq = 1", runId)?.id ?? 1) - 1,
+      (sql.value<number>("SELECT id FROM events WHERE run_id = ? AND seq = 1", runId) ?? 1) - 1,
 
     afterCursor: (sessionId: string, cursor: number, limit: number) =>
       sql

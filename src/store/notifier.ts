@@ -1,5 +1,6 @@
-import { closeSync, constants, type FSWatcher, openSync, watch, writeSync } from "node:fs";
+import { constants, type FSWatcher, openSync, watch, writeSync } from "node:fs";
 import { join } from "node:path";
+import { autoClose } from "../lib/files/read.ts";
 
 /** Used only where the system has no file watch to spare. */
 const FALLBACK_POLL_MS = 250;
@@ -57,8 +58,7 @@ export class ChangeNotifier {
 
   /** Never held open: macOS tells watchers of a write only when the file is closed. */
   #open() {
-    const fd = openSync(this.#path, constants.O_WRONLY | constants.O_CREAT, 0o600);
-    return { fd, [Symbol.dispose]: () => closeSync(fd) };
+    return autoClose(openSync(this.#path, constants.O_WRONLY | constants.O_CREAT, 0o600));
   }
 
   #send() {

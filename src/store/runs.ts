@@ -80,10 +80,11 @@ const fromRow = (row: Row): RunRecord => ({
 
 export function runTable(sql: Sql) {
   function noSuchRun(id: string) {
-    const damaged = sql.get<{ session_id: string }>("SELECT session_id FROM runs WHERE id = ?", id);
-    if (damaged) return new DamagedSession(damaged.session_id);
+    const sessionId = sql.value<string>("SELECT session_id FROM runs WHERE id = ?", id);
+    if (sessionId) return new DamagedSession(sessionId);
     return new XagentError("not_found", `There is no run ${id}. \`xagent runs\` lists them.`);
   }
+  const matches = (id: string, condition: string) => !!sql.get(`SELECT 1 FROM runs WHERE id = ? AND ${condition}`, id);
   const set = (id: string, column: string, value: string | number) =>
     void sql.run(`UPDATE runs SET ${column} = ? WHERE id = ?`, value, id);
 
@@ -104,13 +105,8 @@ export function runTable(sql: Sql) {
         JSON.stringify(NO_USAGE),
         JSON.stringify(run.checklist),
       );
-      sql.run(
-        "INSERT INTO run_terms VALUES (?, ?, ?, ?)",
-        run.runId,
-        JSON.stringify(run.config),
-        run.goal,
-        run.request,
-      );
+      const inputs = [JSON.stringify(run.config), run.goal, run.request];
+      sql.run("INSERT INTO run_terms VALUES (?, ?, ?, ?)", run.runId, ...inputs);
     },
 
     get(id: string): RunRecord {
@@ -138,38 +134,36 @@ export function runTable(sql: Sql) {
     /** The newest first. */
     idsWhere(conditions: Condition[]): string[] {
       const { clause, values } = selecting(conditions);
-      return sql.all<{ id: string }>(`SELECT id FROM runs ${clause}`, ...values).map(({ id }) => id);
+      return sql.column(`SELECT id FROM runs ${clause}`, ...values);
     },
 
     /** The session's latest run that somebody asked for: not a child, a compaction or a command. */
     latestAsked: (sessionId: string) =>
-      sql.get<{ id: string }>(
+      sql.value<string>(
         `SELECT id FROM runs JOIN run_terms ON run_id = id
          WHERE session_id = ? AND parent_run_id IS NULL AND request != '' ORDER BY runs.rowid DESC LIMIT 1`,
         sessionId,
-      )?.id,
+      ),
 
     /** Those that began a run, as opposed to continuing one. The latest first. */
     requestsIn: (workspaceRoot: string, limit: number) =>
-      sql
-        .all<{ goal: string }>(
-          `SELECT goal FROM run_terms WHERE goal != '' AND run_id IN (
-             SELECT runs.id FROM sessions JOIN runs ON session_id = sessions.id
-             WHERE workspace_root = ? AND kind = 'main' AND parent_run_id IS NULL AND resumed_from_run_id IS NULL
-             ORDER BY runs.rowid DESC LIMIT ?)
-           ORDER BY rowid DESC`,
-          workspaceRoot,
-          limit,
-        )
-        .map(({ goal }) => goal),
+      sql.column<string>(
+        `SELECT goal FROM run_terms WHERE goal != '' AND run_id IN (
+           SELECT runs.id FROM sessions JOIN runs ON session_id = sessions.id
+           WHERE workspace_root = ? AND kind = 'main' AND parent_run_id IS NULL AND resumed_from_run_id IS NULL
+           ORDER BY runs.rowid DESC LIMIT ?)
+         ORDER BY rowid DESC`,
+        workspaceRoot,
+        limit,
+      ),
 
     /** It includes the sessions that xagent started about this one. */
     costOfSession: (sessionId: string) =>
-      sql.get<{ cost: number | null }>(
-        `SELECT sum(usage ->> 'costUsd') AS cost FROM runs
+      sql.value<number>(
+        `SELECT sum(usage ->> 'costUsd') FROM runs
          WHERE session_id IN (SELECT id FROM sessions WHERE id = ?1 OR parent_id = ?1)`,
         sessionId,
-      )?.cost ?? null,
+      ) ?? null,
 
     stopOf: (id: string) =>
       sql.get<Stop>(
@@ -186,15 +180,13 @@ export function runTable(sql: Sql) {
          FROM runs INDEXED BY live_runs WHERE ended_at IS NULL ORDER BY rowid DESC`,
       ),
 
-    isDelivered: (id: string) => sql.get("SELECT 1 FROM runs WHERE id = ? AND result_delivered", id) !== undefined,
+    exists: (id: string) => matches(id, "true"),
+    isLive: (id: string) => matches(id, "ended_at IS NULL"),
+    isDelivered: (id: string) => matches(id, "result_delivered"),
+    isInterruptAsked: (id: string) => matches(id, "interrupt_asked"),
+    heartbeatAt: (id: string) => sql.value<number>("SELECT beat_at FROM runs WHERE id = ?", id) ?? 0,
+
     markDelivered: (id: string) => set(id, "result_delivered", 1),
-
-    isLive: (id: string) => sql.get("SELECT 1 FROM runs WHERE id = ? AND ended_at IS NULL", id) !== undefined,
-
-    isInterruptAsked: (id: string) => sql.get("SELECT 1 FROM runs WHERE id = ? AND interrupt_asked", id) !== undefined,
-
-    heartbeatAt: (id: string) => sql.get<{ at: number }>("SELECT beat_at AS at FROM runs WHERE id = ?", id)?.at ?? 0,
-
     askInterrupt: (id: string) => set(id, "interrupt_asked", 1),
     heartbeat: (id: string) => set(id, "beat_at", Date.now()),
     /** With no request, a run has nothing to be continued for. */

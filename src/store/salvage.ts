@@ -15,7 +15,7 @@ import {
   writeSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { messageOf } from "../lib/errors.ts";
+import { messageOf, tryOr } from "../lib/errors.ts";
 import { XagentError } from "../protocol/errors.ts";
 import { Sql } from "./database.ts";
 import { MIGRATIONS } from "./migrations.ts";
@@ -33,8 +33,7 @@ export function salvageStore(original: string) {
 
     const current = new Sql(draft);
     const shortenedSessions = current.transaction(() => repairRelations(current));
-    const count = (table: string) =>
-      current.get<{ count: number }>(`SELECT count(*) AS count FROM ${table}`)?.count ?? 0;
+    const count = (table: string) => current.value<number>(`SELECT count(*) FROM ${table}`) ?? 0;
     const report = { sessions: count("sessions"), runs: count("runs"), damagedTables, shortenedSessions };
     current.close();
 
@@ -46,8 +45,6 @@ export function salvageStore(original: string) {
   }
 }
 
-// Opens a copy of a damaged file, first mending what SQLite needs before it will read anything.
-
 const PAGE_BYTES = 4096;
 const PAGE_COUNT_AT = 28;
 
@@ -55,11 +52,8 @@ const PAGE_COUNT_AT = 28;
 function openDamaged(original: string, scratch: string) {
   const copy = join(scratch, "damaged.db");
   for (const suffix of ["", "-wal"]) if (existsSync(original + suffix)) copyFileSync(original + suffix, copy + suffix);
-  try {
-    return refuseNewer(open(copy), original);
-  } catch (error) {
-    if (error instanceof XagentError) throw error;
-  }
+  const damaged = tryOr(() => open(copy), undefined);
+  if (damaged) return refuseNewer(damaged, original);
   restoreSchema(copy, join(scratch, "template.db"));
   try {
     return open(copy);
@@ -98,15 +92,14 @@ function refuseNewer(damaged: ReturnType<typeof open>, original: string) {
 /** The first migration puts each table on the same page in every store, so a new store's header and schema fit any. */
 function restoreSchema(path: string, templatePath: string) {
   const template = new Sql(templatePath, MIGRATIONS.slice(0, 1));
-  const pages = template.all<{ pageno: number }>("SELECT pageno FROM dbstat WHERE name = 'sqlite_schema'");
+  const pages = template.column<number>("SELECT pageno FROM dbstat WHERE name = 'sqlite_schema'");
   template.close();
   const bytes = readFileSync(templatePath);
   const pageCount = Math.ceil(Math.max(statSync(path).size, bytes.length) / PAGE_BYTES);
   bytes.writeUInt32BE(pageCount, PAGE_COUNT_AT);
   truncateSync(path, pageCount * PAGE_BYTES);
   const fd = openSync(path, "r+");
-  for (const { pageno } of pages)
-    writeSync(fd, bytes, (pageno - 1) * PAGE_BYTES, PAGE_BYTES, (pageno - 1) * PAGE_BYTES);
+  for (const at of pages.map((page) => (page - 1) * PAGE_BYTES)) writeSync(fd, bytes, at, PAGE_BYTES, at);
   closeSync(fd);
 }
 
@@ -125,9 +118,7 @@ function copyRows(from: Database, to: Sql): string[] {
   to.run("PRAGMA foreign_keys = OFF");
   to.transaction(() => {
     for (const { name, wr: hasNoRowid } of tables.filter(({ name }) => !DERIVED.includes(name))) {
-      const own = to
-        .all<{ name: string }>("SELECT name FROM pragma_table_info(?)", name)
-        .map(({ name }) => `"${name}"`);
+      const own = to.column<string>("SELECT name FROM pragma_table_info(?)", name).map((column) => `"${column}"`);
       const columns = [...(hasNoRowid ? [] : ["rowid"]), ...own];
       const insert = `INSERT OR IGNORE INTO ${name} (${columns}) VALUES (${columns.map(() => "?")})`;
       const jsonAt = ['"json"', '"pins"', '"usage"'].map((column) => columns.indexOf(column)).find((at) => at >= 0);
@@ -162,8 +153,6 @@ function* readableRows(from: Database, select: string, hasRowid: boolean): Gener
   }
 }
 
-// Makes the rows that survived agree with each other, so that every session that is left can go on.
-
 /**
  * Makes the rows that survived agree with each other, so that every session that is left can go on. Returns the number
  * of sessions whose conversation lost its end.
@@ -177,9 +166,8 @@ function repairRelations(sql: Sql): number {
     FROM runs JOIN run_terms ON run_id = id WHERE parent_run_id IS NULL ORDER BY started_at`);
   sql.run("DELETE FROM runs WHERE id NOT IN (SELECT run_id FROM run_terms)");
   for (const { table, rowid } of sql.all<{ table: string; rowid: number | null }>("PRAGMA foreign_key_check")) {
-    sql.run(
-      `DELETE FROM ${table} WHERE ${rowid === null ? "session_id NOT IN (SELECT id FROM sessions)" : `rowid = ${rowid}`}`,
-    );
+    const orphans = rowid === null ? "session_id NOT IN (SELECT id FROM sessions)" : `rowid = ${rowid}`;
+    sql.run(`DELETE FROM ${table} WHERE ${orphans}`);
   }
   sql.run("UPDATE runs SET is_indexed = 0");
 

@@ -16,6 +16,8 @@ const RECORD = `
 const LISTED = "parent_id IS NULL AND kind = 'main'";
 
 export function sessionTable(sql: Sql) {
+  const update = (id: string, changes: string, ...values: (string | number)[]) =>
+    void sql.run(`UPDATE sessions SET ${changes} WHERE id = ?`, ...values, id);
   const forgetApprovals = (id: string) => sql.run("DELETE FROM approvals WHERE scope = 'session' AND place = ?", id);
 
   return {
@@ -56,33 +58,20 @@ export function sessionTable(sql: Sql) {
     },
 
     noteRequest(id: string, firstLine: string) {
-      sql.run(
-        "UPDATE sessions SET updated_at = ?, first_line = iif(first_line = '', ?, first_line) WHERE id = ?",
-        new Date().toISOString(),
-        firstLine,
-        id,
-      );
+      const changes = "updated_at = ?, first_line = iif(first_line = '', ?, first_line)";
+      update(id, changes, new Date().toISOString(), firstLine);
     },
 
     /** What was approved for the old workspace does not follow the session to a new one. */
     move(id: string, workspaceRoot: string, workingDirectory: string) {
       if (this.get(id).workspaceRoot !== workspaceRoot) forgetApprovals(id);
-      sql.run(
-        "UPDATE sessions SET workspace_root = ?, working_directory = ? WHERE id = ?",
-        workspaceRoot,
-        workingDirectory,
-        id,
-      );
+      update(id, "workspace_root = ?, working_directory = ?", workspaceRoot, workingDirectory);
     },
 
-    rename: (id: string, name: string) => void sql.run("UPDATE sessions SET name = ? WHERE id = ?", name, id),
+    rename: (id: string, name: string) => update(id, "name = ?", name),
 
     noteBranchMove: (id: string, cursor: number) =>
-      void sql.run(
-        "UPDATE sessions SET branch_moves = branch_moves + 1, moved_after_event = ? WHERE id = ?",
-        cursor,
-        id,
-      ),
+      update(id, "branch_moves = branch_moves + 1, moved_after_event = ?", cursor),
 
     branchMoves: (id: string) =>
       sql.get<{ count: number; cursor: number }>(
@@ -97,7 +86,7 @@ export function sessionTable(sql: Sql) {
 
     /** Small values that a feature keeps for a session, such as which version of a file the model has read. */
     value: (id: string, key: string) =>
-      sql.get<{ value: string }>("SELECT value FROM session_values WHERE session_id = ? AND key = ?", id, key)?.value,
+      sql.value<string>("SELECT value FROM session_values WHERE session_id = ? AND key = ?", id, key),
 
     values: (id: string, keyPrefix: string) =>
       sql.all<{ key: string; value: string }>(
@@ -121,8 +110,6 @@ export function sessionTable(sql: Sql) {
   };
 }
 
-// Removes a session so that none of its text stays on disk.
-
 /** A deleted row stays in the search index, in free pages and in the log, until each is written anew. */
 export function eraseDeleted(sql: Sql) {
   sql.run("INSERT INTO history_words (history_words) VALUES ('optimize')");
@@ -132,8 +119,7 @@ export function eraseDeleted(sql: Sql) {
 /** `xagent doctor --salvage` leaves copies of the store beside it. */
 export function eraseFromSalvaged(stateDir: string, sessionId: string) {
   for (const name of readdirSync(stateDir).filter((name) => /^xagent\.salvaged-\d+\.db$/.test(name))) {
-    const sql = new Sql(join(stateDir, name));
-    using _open = { [Symbol.dispose]: () => sql.close() };
+    using sql = new Sql(join(stateDir, name));
     if (!sql.get("SELECT 1 FROM sessions WHERE id = ?", sessionId)) continue;
     sessionTable(sql).remove(sessionId);
     eraseDeleted(sql);

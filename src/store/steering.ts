@@ -5,8 +5,8 @@ import type { Sql } from "./database.ts";
 const READY = "NOT delivered AND NOT is_held";
 
 /**
- * Messages sent to a live run. Each is marked delivered in the transaction that adds it to the transcript. In a run that
- * screens prompts, each is held until it has passed.
+ * Messages sent to a live run. Each is marked delivered in the transaction that adds it to the transcript. In a run
+ * that screens prompts, each is held until it has passed.
  */
 export function steeringTable(sql: Sql) {
   const messages = (runId: string, state: string) =>

@@ -35,7 +35,7 @@ export function openStore(stateDir: string, maskOwn: (text: string) => string) {
 }
 export type Store = ReturnType<typeof openStore>;
 
-/** The error as a message for the user, if it came from the store. */
+/** The error as a message for the person, if it came from the store. */
 export function asStorageError(error: unknown, stateDir: string): XagentError | undefined {
   if (error instanceof XagentError) return error.code === "storage" ? error : undefined;
   if (!(error instanceof SQLiteError)) return undefined;
@@ -59,13 +59,11 @@ function nextStep(error: SQLiteError, isMain: boolean): string {
 /** Defaults that xagent itself changes. config.json is the person's, and wins over these. */
 function settingTable(sql: Sql) {
   return {
-    get: (key: string) => sql.get<{ value: string }>("SELECT value FROM settings WHERE key = ?", key)?.value,
+    get: (key: string) => sql.value<string>("SELECT value FROM settings WHERE key = ?", key),
     set: (key: string, value: string) => void sql.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", key, value),
     remove: (key: string) => void sql.run("DELETE FROM settings WHERE key = ?", key),
   };
 }
-
-// A little disk space set aside, so that a run that fills the disk can still record how it ended.
 
 /** A little disk space is set aside, so that a run that fills the disk can still record how it ended. */
 const RESERVE_BYTES = 256 * 1024;

@@ -1,13 +1,12 @@
 import { lstatSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { pluginsFolder } from "../../lib/home.ts";
 import { realPath } from "../../lib/paths.ts";
 import { nearest } from "../../lib/text.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { RouteProblem } from "../../protocol/routes.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { type Installed, installedPlugins, normaliseName } from "../../runtime/plugins.ts";
+import { type Installed, installedPlugins, normaliseName, pluginsFolder } from "../../runtime/plugins.ts";
 import type { Services } from "../../runtime/services.ts";
 import { forgetSwitch, setSwitch } from "../../runtime/switches.ts";
 import { forgetDigest } from "../trust/index.ts";

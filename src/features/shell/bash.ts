@@ -27,14 +27,8 @@ export async function effectOfBash(input: BashInput, run: Run): Promise<Effect> 
   if (input.cwd && (isHidden(boundary, cwd) || !isFolder(cwd))) {
     throw new Error(`cwd: there is no folder ${input.cwd} to run in. A path is from ${workingDirectory}.`);
   }
-  const command = {
-    text,
-    scope,
-    grants: await grantsOf(input.grants, text, run),
-    cwd,
-    boundary,
-    cache: run.once(newCommandCache),
-  };
+  const names = await grantsOf(input.grants, text, run);
+  const command = { text, scope, grants: names, cwd, boundary, cache: run.once(newCommandCache) };
   const { grants, refusal } = await confinementOf(command, run.services);
   const isElsewhere = cwd !== workingDirectory;
   const why = [
@@ -114,9 +108,6 @@ async function runInForeground(command: Command, seconds: number, context: Runni
     ? `timed out after ${seconds} s, and was stopped. Give a longer timeout, or use background for what never ends.`
     : "interrupted, and stopped part-way";
   const { details, ...output } = await resultOf(started, state, true, context);
-  return {
-    ...output,
-    details: { ...details, exitCode: null, timedOut },
-    outcome: timedOut ? "timed out" : "interrupted",
-  };
+  const outcome = timedOut ? "timed out" : "interrupted";
+  return { ...output, details: { ...details, exitCode: null, timedOut }, outcome };
 }

@@ -1,6 +1,7 @@
 /** Asks the gate about each connection to a host that nothing allows yet, and collects the refusals for the result. */
 import type { ConnectionVerdict } from "../../agent/gate.ts";
 import { flagFor } from "../../agent/permissions.ts";
+import { listSome } from "../../lib/text.ts";
 import type { Waiting } from "../../protocol/decisions.ts";
 import type { CallContext } from "../../runtime/tool.ts";
 import type { Command } from "../../sandbox/command.ts";
@@ -16,7 +17,7 @@ export class Connections implements HostGate {
   #waiting: { rule: string; since: number } | undefined;
   #waitedMs = 0;
 
-  /** `advised` is what the user has been told already. */
+  /** `advised` is what the person has been told already. */
   constructor(
     private readonly command: Command,
     private readonly call: CallContext,
@@ -27,7 +28,7 @@ export class Connections implements HostGate {
     this.session = config.attended ? sessionId : undefined;
   }
 
-  /** Time spent waiting for the user does not count against a command's timeout. */
+  /** Time spent waiting for the person does not count against a command's timeout. */
   get waitedMs() {
     return this.#waitedMs + (this.#waiting ? performance.now() - this.#waiting.since : 0);
   }
@@ -54,10 +55,9 @@ export class Connections implements HostGate {
 
   /** For the model. */
   report(): string | undefined {
-    const lines = [...this.#refused].map(([why, [...hosts]]) => {
-      const more = hosts.length > MAX_NAMED ? ` and ${hosts.length - MAX_NAMED} more` : "";
-      return `The sandbox refused to reach ${hosts.slice(0, MAX_NAMED).join(", ")}${more}. ${why}`;
-    });
+    const lines = [...this.#refused].map(
+      ([why, hosts]) => `The sandbox refused to reach ${listSome([...hosts], MAX_NAMED)}. ${why}`,
+    );
     this.#refused.clear();
     if (this.#waiting) lines.push(`Its connection to ${this.#waiting.rule} waits for the person's approval.`);
     return lines.join(" ") || undefined;

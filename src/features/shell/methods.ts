@@ -1,4 +1,4 @@
-/** A command that the user typed. It is a run of its own, with one call and no model request. */
+/** A command that the person typed. It is a run of its own, with one call and no model request. */
 
 import * as z from "zod";
 import { describeIssues } from "../../lib/errors.ts";

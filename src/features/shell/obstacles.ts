@@ -33,7 +33,7 @@ export interface Obstacle {
   subject: string;
   grant?: string | undefined;
   scope?: "workspace" | "outside";
-  /** For scope `outside`: what the user can do that is narrower. */
+  /** For scope `outside`: what the person can do that is narrower. */
   instead?: string;
 }
 
@@ -50,11 +50,8 @@ const GENERATED = /tmp|^sed\w{6}$|(?=\w*[\dA-Z])\w{6}/;
 export function findObstacles(findings: Findings, command: Command, failed: boolean, run: Run): Obstacle[] {
   const { boundary, grants } = command;
   const { env } = run.services;
-  const unused = resolveGrants(
-    grantNames(boundary).filter((name) => !grants.includes(name)),
-    boundary,
-    env,
-  );
+  const notAsked = grantNames(boundary).filter((name) => !grants.includes(name));
+  const unused = resolveGrants(notAsked, boundary, env);
   const refused = findings.refused
     .filter((attempt) => failed || !isOftenOptional(attempt))
     .filter(
@@ -68,11 +65,8 @@ export function findObstacles(findings: Findings, command: Command, failed: bool
 
   const guarded = findings.guarded.map(({ path, settings, isAgentHooks }): Obstacle => {
     const subject = settings?.length ? `${settings.join(", ")} in ${path}` : path;
-    return {
-      action: "change",
-      subject,
-      ...(isAgentHooks ? { scope: "outside", instead: "make that change yourself" } : { grant: GIT_CONFIG }),
-    };
+    if (isAgentHooks) return { action: "change", subject, scope: "outside", instead: "make that change yourself" };
+    return { action: "change", subject, grant: GIT_CONFIG };
   });
 
   const programs = failed ? findings.programs : [];
@@ -80,10 +74,10 @@ export function findObstacles(findings: Findings, command: Command, failed: bool
     [...read, ...write].some((path) => existsSync(path)) || names.some((name) => env[name]);
   const withheld = unused
     .filter((grant) => holdsSomething(grant) && !refused.some((obstacle) => obstacle.grant === grant.name))
-    .flatMap(({ name, programs: users }) =>
-      users
-        .filter((user) => programs.includes(user))
-        .map((user) => ({ action: "give credentials to", subject: user, grant: name })),
+    .flatMap(({ name, programs: needing }) =>
+      needing
+        .filter((program) => programs.includes(program))
+        .map((program) => ({ action: "give credentials to", subject: program, grant: name })),
     );
   const privileged = programs
     .filter((name) => PRIVILEGED_PROGRAMS.includes(name))
@@ -91,27 +85,19 @@ export function findObstacles(findings: Findings, command: Command, failed: bool
   return [...guarded, ...refused, ...withheld, ...privileged];
 }
 
-function obstacleOf(
-  attempt: Attempt,
-  { scope, boundary, grants }: Command,
-  unused: ResolvedGrant[],
-  run: Run,
-): Obstacle {
+function obstacleOf(attempt: Attempt, command: Command, unused: ResolvedGrant[], run: Run): Obstacle {
   const { what, path } = attempt;
-  if (ON_THE_NETWORK.includes(what) && what !== "network") {
-    const subject = { dial: `connect to ${path}`, resolve: "look up a name" }[what as string] ?? "send UDP";
-    return {
-      action: "let a program",
-      subject: `${subject} without the proxy in HTTPS_PROXY`,
-      grant: netGrant(ANY_HOST),
-    };
-  }
+  const { scope, boundary, grants } = command;
   if (what === "network") {
     if (boundary.network && scope === "workspace")
       return { action: "use", subject: "the network", grant: netGrant(ANY_HOST) };
     if (boundary.network) return { action: "use", subject: "the network", scope: "workspace" };
     const subject = "the network, since sandbox.network is off";
     return { action: "use", subject, scope: "outside", instead: "turn that on" };
+  }
+  if (ON_THE_NETWORK.includes(what)) {
+    const tried = what === "dial" ? `connect to ${path}` : what === "resolve" ? "look up a name" : "send UDP";
+    return { action: "let a program", subject: `${tried} without the proxy in HTTPS_PROXY`, grant: netGrant(ANY_HOST) };
   }
   const action = what === "read" ? what : what === "connect" ? "connect to" : "write";
   const stopped = { action, subject: path };
@@ -127,13 +113,10 @@ function obstacleOf(
   if (scope === "read" && (isWithinAny(path, open) || commonDir || isNewInTmp))
     return { ...stopped, scope: "workspace" };
   const instead = "name it in a grant under sandbox.grants";
-  if (hides(boundary, path))
-    return {
-      action,
-      subject: `${path}, which is hidden`,
-      scope: "outside",
-      instead: `${instead}, or in sandbox.reveal`,
-    };
+  if (hides(boundary, path)) {
+    const subject = `${path}, which is hidden`;
+    return { action, subject, scope: "outside", instead: `${instead}, or in sandbox.reveal` };
+  }
   if (action !== "write" || isWithin(path, boundary.home)) return { ...stopped, scope: "outside", instead };
   if (commonDir && isWithin(path, `${commonDir}/hooks`)) return { ...stopped, grant: GIT_CONFIG };
 

@@ -41,10 +41,8 @@ export class Output {
   push(raw: string): string {
     const whole = this.#unfinished + raw;
     this.#unfinished = UNFINISHED.exec(whole)?.[0] ?? "";
-    const stripped = Bun.stripANSI(whole.slice(0, whole.length - this.#unfinished.length)).replace(
-      OWN_JAVA_OPTIONS,
-      "",
-    );
+    const finished = whole.slice(0, whole.length - this.#unfinished.length);
+    const stripped = Bun.stripANSI(finished).replace(OWN_JAVA_OPTIONS, "");
     const piece = this.isTerminal ? stripped.replaceAll("\r\n", "\n") : stripped;
     const text = this.#held + piece;
     const safe = this.#beforeCredential(text);
@@ -113,14 +111,7 @@ const MAX_FILES = 16;
 
 const nameOf = (count: number) => `${count}.txt`;
 
-interface SavedOutput {
-  path: string;
-  /** Never throws: on a full disk only the saved copy is lost. */
-  append(text: string): void;
-  /** For the model, which has seen the output up to `line`. */
-  howToRead(line: number): string;
-  close(): void;
-}
+type SavedOutput = ReturnType<SavedOutputs["open"]>;
 
 /** Files for output that is too long for a result. The model can read and grep them, and no command can write them. */
 export class SavedOutputs {
@@ -138,7 +129,7 @@ export class SavedOutputs {
     return fd;
   }
 
-  open(): SavedOutput {
+  open() {
     const count = ++this.#count;
     const path = join(this.folder, nameOf(count));
     let room = MAX_MEGABYTES << 20;
@@ -147,7 +138,8 @@ export class SavedOutputs {
     const create = () => this.#create(count);
     return {
       path,
-      append(text) {
+      /** Never throws: on a full disk only the saved copy is lost. */
+      append(text: string) {
         if (room < 0 || failure) return;
         const bytes = Buffer.from(text);
         try {
@@ -158,7 +150,8 @@ export class SavedOutputs {
         }
         room -= bytes.length;
       },
-      howToRead(line) {
+      /** For the model, which has seen the output up to `line`. */
+      howToRead(line: number) {
         if (failure) return `It could not be saved (${failure}), so run a command that prints less.`;
         const part = room < 0 ? `The first ${MAX_MEGABYTES} MB of the output are` : "The whole output is";
         return `${part} in ${path}: grep it, or read it from offset ${line}.`;

@@ -43,13 +43,14 @@ export function sandboxSection({ sandbox, attended, permission, allow }: RunConf
 }
 
 /**
- * A file that the user asked for in /tmp would seem delivered, but is removed with the session. This warns of each
+ * A file that the person asked for in /tmp would seem delivered, but is removed with the session. This warns of each
  * once.
  */
 export function privateTmpNotes(run: Run) {
   const warned = new Set<string>();
   /**
-   * The paths in /tmp that the user has named. Finding them reads the store, so they are kept until a message arrives.
+   * The paths in /tmp that the person has named. Finding them reads the store, so they are kept until a message
+   * arrives.
    */
   let named: string[] | undefined;
   return {

@@ -3,7 +3,7 @@
 import { dirname, relative } from "node:path";
 import { flagFor, flagsFor, refusedByPlanMode, unmetNeeds } from "../../agent/permissions.ts";
 import { isWithin, isWithinAny } from "../../lib/paths.ts";
-import { cutMiddle, firstLine } from "../../lib/text.ts";
+import { cutMiddle, firstLine, listSome } from "../../lib/text.ts";
 import type { Run } from "../../runtime/feature.ts";
 import type { RunningContext } from "../../runtime/tool.ts";
 import { grantedPath } from "../../sandbox/boundary/grants.ts";
@@ -47,7 +47,7 @@ export async function resultOf(
 
 /**
  * A program sees only "permission denied", so this says what was refused and how to allow it. If nobody can approve
- * that in this run, the user is told which flag to pass.
+ * that in this run, the person is told which flag to pass.
  */
 function explainRefusals(findings: Findings, command: Command, failed: boolean, run: Run): string | undefined {
   const obstacles = findObstacles(findings, command, failed, run);
@@ -83,16 +83,13 @@ function explainRefusals(findings: Findings, command: Command, failed: boolean, 
 
 function describeObstacles(obstacles: Obstacle[], { cwd }: Command): string {
   const shown = (subject: string) => {
-    const text = cutMiddle(
-      isWithin(subject, cwd) ? relative(cwd, subject) : subject.replace(` in ${cwd}/`, " in "),
-      300,
-    );
+    const fromCwd = isWithin(subject, cwd) ? relative(cwd, subject) : subject.replace(` in ${cwd}/`, " in ");
+    const text = cutMiddle(fromCwd, 300);
     return /\p{Cc}/u.test(text) ? JSON.stringify(text) : text;
   };
   const clauses = [...Map.groupBy(obstacles, ({ action }) => action)].map(([action, some]) => {
     const subjects = [...new Set(some.map(({ subject }) => subject))];
-    const more = subjects.length > MAX_NAMED ? ` and ${subjects.length - MAX_NAMED} more` : "";
-    return `to ${action} ${subjects.slice(0, MAX_NAMED).map(shown).join(", ")}${more}`;
+    return `to ${action} ${listSome(subjects.map(shown), MAX_NAMED)}`;
   });
   return `The sandbox refused ${clauses.join(", and ")}.`;
 }

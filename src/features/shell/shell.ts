@@ -17,7 +17,7 @@ import { shells } from "./shells.ts";
 
 const MAX_REPAIR_NOTES = 8;
 
-/** No pager is used, a plain terminal keeps programs from redrawing their screen, and the user's history is hidden. */
+/** No pager is used, a plain terminal keeps programs from redrawing, and the person's history is hidden. */
 const IN_TERMINAL = { TERM: "dumb", PAGER: "cat", GIT_PAGER: "cat", NODE_REPL_HISTORY: "", PSQL_HISTORY: "/dev/null" };
 /** Python holds back what it prints to a pipe, so a wait for a server's first line would never end. */
 const IN_BACKGROUND = { PYTHONUNBUFFERED: "1" };
@@ -48,7 +48,7 @@ export class Shell {
   jobsStarted = 0;
   /** The grants that the latest refused command lacked. */
   wantedGrants: string[] = [];
-  /** What the user has been advised to do about refusals. */
+  /** What the person has been advised to do about refusals. */
   readonly advised = new Set<string>();
   readonly #running = new Set<StartedCommand>();
   readonly #repairs = new Set<string>();
@@ -73,12 +73,7 @@ export class Shell {
     const { temp, readTemp, tmp } = scratchOf(run);
     const repairs = this.#repairs;
     let keyboard: Socket | undefined;
-    const streams = {
-      onInput(input: Socket) {
-        keyboard = input;
-      },
-      onErrors() {},
-    };
+    const streams = { onInput: (input: Socket) => (keyboard = input), onErrors() {} };
     const { scope, boundary } = command;
     if (scope === "read") linkIntoReadTemp(command.text, run);
     const watcher =
@@ -89,7 +84,7 @@ export class Shell {
     run.signal.throwIfAborted();
     const starting = startCommand(command, services, {
       watch: watchFor(boundary, watcher?.onChange),
-      temp: command.scope === "read" ? readTemp : temp,
+      temp: scope === "read" ? readTemp : temp,
       tmp,
       hosts: connections,
       streams: command.tty ? streams : undefined,
@@ -97,7 +92,7 @@ export class Shell {
       onOutput: (text) => onOutput(text, output.push(text)),
       onRepair(note) {
         if (repairs.size < MAX_REPAIR_NOTES) repairs.add(note);
-        warnOfGuardedFile(services, command.boundary.root, note);
+        warnOfGuardedFile(services, boundary.root, note);
       },
     });
     starting.catch(stopWatching);

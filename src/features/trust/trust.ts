@@ -1,11 +1,11 @@
 /** Nothing that a project or a plugin declares is started until the person has agreed to that exact content. */
 
-import { variantsFolder } from "../../lib/home.ts";
 import { isWithinAny } from "../../lib/paths.ts";
 import { cutEnd } from "../../lib/text.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import type { FileProblem, Trust, TrustItem } from "../../protocol/trust.ts";
 import type { Run } from "../../runtime/feature.ts";
+import { variantsFolder } from "../../runtime/plugins.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 import { repositoryOf } from "../../sandbox/git/workspace.ts";
 import type { Store } from "../../store/store.ts";

@@ -14,7 +14,7 @@ export const undo = {
     redo: { order: 180, args: "[run-id] [paths]", description: "Reverse an undo" },
   },
   terminal: () => import("./terminal.ts"),
-  // A trial's workspace is thrown away, and its snapshots would crowd out the user's.
+  // A trial's workspace is thrown away, and its snapshots would crowd out the person's.
   attach: (run) =>
     run.config.sandbox.enclosure
       ? undefined

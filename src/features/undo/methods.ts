@@ -52,15 +52,10 @@ export const methods = {
         const { undoneAt, isPartlyUndone, state } = snapshots.runs.find(runId) ?? {};
         const at = undoneAt ? new Date(undoneAt).toISOString() : null;
         const undone = isPartlyUndone ? { undoneAt: null, partlyUndoneAt: at } : { undoneAt: at, partlyUndoneAt: null };
-        const found = state === "pruned" ? [] : store.runs.where([["id = ?", runId]], 1);
-        return found.map(({ sessionId, goal, startedAt, endedAt }) => ({
-          runId,
-          sessionId,
-          goal,
-          startedAt,
-          endedAt,
-          ...undone,
-        }));
+        const [run] = state === "pruned" ? [] : store.runs.where([["id = ?", runId]], 1);
+        if (!run) return [];
+        const { sessionId, goal, startedAt, endedAt } = run;
+        return { runId, sessionId, goal, startedAt, endedAt, ...undone };
       });
       // Of two runs side by side, the one that ended last has changed something last.
       const timeOf = ({ endedAt }: (typeof runs)[number]) => (endedAt ? Date.parse(endedAt) : Number.MAX_SAFE_INTEGER);
@@ -97,25 +92,13 @@ export const methods = {
             ? patchOf(pair, run.workspaceRoot, snapshots.objects)
             : { added: 0, removed: 0, patch: null };
         chars += shown.patch?.length ?? 0;
-        files.push({
-          path,
-          status: from ? "renamed" : !before ? "added" : after ? "modified" : "deleted",
-          from,
-          ...shown,
-        });
+        const status = from ? "renamed" : !before ? "added" : after ? "modified" : "deleted";
+        files.push({ path, status, from, ...shown });
       }
       const truncated = patches && files.at(-1)?.patch === null;
-      return services.redactor.redactDeep({
-        runId,
-        root: run.workspaceRoot,
-        files,
-        truncated,
-        undone: isUndone,
-        ...limitationsOf(
-          gaps,
-          changes.filter(({ isUncertain, undone }) => isUncertain && !undone),
-        ),
-      });
+      const uncertain = changes.filter(({ isUncertain, undone }) => isUncertain && !undone);
+      const diff = { runId, root: run.workspaceRoot, files, truncated, undone: isUndone };
+      return services.redactor.redactDeep({ ...diff, ...limitationsOf(gaps, uncertain) });
     },
   }),
 

@@ -57,8 +57,7 @@ export async function forgetRemovedRuns(services: Services) {
   if (!existsSync(snapshotsPath(home.stateDir))) return;
   await recordingsDone();
   using snapshots = openSnapshots(home.stateDir);
-  const isStored = ({ runId }: { runId: string }) => store.sql.get("SELECT 1 FROM runs WHERE id = ?", runId);
-  if (snapshots.runs.all().every(isStored)) return;
+  if (snapshots.runs.all().every(({ runId }) => store.runs.exists(runId))) return;
   await prune(services, snapshots, undoSettings(services.userConfig()));
   snapshots.sql.vacuum();
 }

@@ -13,6 +13,7 @@ import { coverageOf, ignoreRules, isLeftOut, rebuiltRule } from "./scan/ignored.
 import {
   foldersAbove,
   isUnread,
+  NO_STATS,
   type PathEntry,
   parentOf,
   pathIn,
@@ -32,8 +33,6 @@ import {
 
 /** `guessed` is set for a path that someone else has changed since, so that what it held is not known. */
 type Item = { path: string; guessed?: true; entry?: PathEntry | undefined; bytes?: Buffer | undefined };
-
-const NO_STATS = { stamp: "", inode: 0, bornAt: 0, links: 1, size: 0 };
 
 /**
  * Fills an empty or new folder, and gives what is left out, such as .git and ignored files. A run that only read has no
@@ -150,10 +149,8 @@ function* reconstructed(
     if (isUnwanted) return { path, entry: { ...entry, kind: "uncovered", why: "ignored" } };
     if (entry.bornAt > startedAt && !committedFolders.has(path) && (isNewer || entry.kind === "folder"))
       return { path, guessed: true };
-    const kept =
-      isRecorded && entry.kind === "file" && !isUnread(entry) && objects.has(entry)
-        ? objects.get(entry.hash)
-        : undefined;
+    const isKept = isRecorded && entry.kind === "file" && !isUnread(entry) && objects.has(entry);
+    const kept = isKept ? objects.get(entry.hash) : undefined;
     return { path, entry, bytes: isRecorded ? kept : now.bytes, ...(isNewer && { guessed: true }) };
   }
 

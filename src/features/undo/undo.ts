@@ -58,18 +58,11 @@ export async function undoOrRedo(services: Services, direction: Direction, param
 
   const userConfig = services.userConfig();
   const { added } = store.runs.inputs(runId).config.sandbox;
-  const boundary = {
-    ...createBoundary(root, home, userConfig, keyVariables(userConfig)),
-    root,
-    ...(added && { added }),
-  };
+  const current = createBoundary(root, home, userConfig, keyVariables(userConfig));
+  const boundary = { ...current, root, ...(added && { added }) };
+  const startedAt = Date.parse(run.startedAt);
   const context = isUndo
-    ? {
-        startedAt: Date.parse(run.startedAt),
-        gaps,
-        displaced: snapshots.displaced.of(runId),
-        uncertain: uncertainMoves,
-      }
+    ? { startedAt, gaps, displaced: snapshots.displaced.of(runId), uncertain: uncertainMoves }
     : undefined;
   const planned = await planRestore([...pending.keys()], wanted, boundary, snapshots.objects, context);
 

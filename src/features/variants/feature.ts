@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { variantsFolder } from "../../lib/home.ts";
 import type { Feature } from "../../runtime/feature.ts";
+import { variantsFolder } from "../../runtime/plugins.ts";
 
 export const variants = {
   id: "variants",

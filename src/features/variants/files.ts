@@ -6,10 +6,11 @@ import { dirname, join } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { fileError } from "../../lib/files/errors.ts";
 import { openReal } from "../../lib/files/read.ts";
-import { makePrivateFolder, variantFolder } from "../../lib/home.ts";
+import { makePrivateFolder } from "../../lib/home.ts";
 import { realPath, sortedEntries } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { VariantId } from "../../protocol/run-config.ts";
+import { variantFolder } from "../../runtime/plugins.ts";
 
 /** Always in the prompt, in this order, each under its heading. */
 export const PROMPT_PARTS = {

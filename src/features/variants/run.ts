@@ -3,7 +3,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
-import { variantFolder, variantsFolder } from "../../lib/home.ts";
 import { isBinary } from "../../lib/media/content.ts";
 import { isWithin } from "../../lib/paths.ts";
 import { cutEnd } from "../../lib/text.ts";
@@ -11,7 +10,7 @@ import { XagentError } from "../../protocol/errors.ts";
 import type { Notice } from "../../protocol/events.ts";
 import { type Plugin, type RunConfig, type VariantId, variantRefOf } from "../../protocol/run-config.ts";
 import type { TrustItem, TrustList } from "../../protocol/trust.ts";
-import { readManifest } from "../../runtime/plugins.ts";
+import { readManifest, variantFolder, variantsFolder } from "../../runtime/plugins.ts";
 import type { Services } from "../../runtime/services.ts";
 import { isSwitchedOn } from "../../runtime/switches.ts";
 import type { Profile } from "../agents/index.ts";

@@ -114,7 +114,7 @@ async function interruptRunsIn(root: string, services: Services, closing: AbortS
   }
 }
 
-/** Not one that the user has checked out somewhere else. */
+/** Not one that the person has checked out somewhere else. */
 async function deleteBranch({ origin, branch }: ManagedWorktree, services: Services): Promise<string | null> {
   const [git, ref] = [gitIn(origin, services, []), `refs/heads/${branch}`];
   const [tip, { output }] = await Promise.all([commitOf(git, ref), git(["worktree", "list", "--porcelain"])]);

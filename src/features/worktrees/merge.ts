@@ -12,8 +12,10 @@ import { type ManagedWorktree, withoutInternals } from "./records.ts";
 import { gitInWorktree, liveRunsIn, uncommittedIn } from "./state.ts";
 
 const USAGE_ERROR = 129;
+/** So that neither git's defaults nor its config make a fast-forward do more than that. */
+const SAFE_MERGE = ["--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures", "--no-squash"];
 
-/** What git keeps in a checkout's own folder while an operation waits for the user. */
+/** What git keeps in a checkout's own folder while an operation waits for the person. */
 const UNFINISHED = {
   MERGE_HEAD: "a merge",
   "rebase-merge": "a rebase",
@@ -49,27 +51,14 @@ export async function mergeWorktree(worktree: ManagedWorktree, message: string |
     (await uncommittedIn(inWorktree)) > 0 ? await draftCommit(inWorktree, worktree, message, temp.path) : committed;
   const unchanged = { ...withoutInternals(worktree), head: ours };
 
-  const merged = await draftMerge(
-    inOrigin,
-    ours,
-    theirs,
-    `Merge branch '${(await branchOf(inWorktree)) ?? worktree.branch}'`,
-  );
+  const branch = (await branchOf(inWorktree)) ?? worktree.branch;
+  const merged = await draftMerge(inOrigin, ours, theirs, `Merge branch '${branch}'`);
   if ("conflicts" in merged) return { ...unchanged, outcome: "conflicts" as const, files: merged.conflicts };
   if (merged.commit === ours) return { ...unchanged, outcome: "nothing_to_merge" as const, files: [] };
 
   const { output } = await inOrigin(["diff-tree", "-r", "-z", "--name-only", ours, merged.commit]);
   await assertPlainFiles(output, [inWorktree, inOrigin], worktree, services);
-  await inOrigin([
-    "merge",
-    "--quiet",
-    "--ff-only",
-    "--no-autostash",
-    "--no-overwrite-ignore",
-    "--no-verify-signatures",
-    "--no-squash",
-    merged.commit,
-  ]);
+  await inOrigin(["merge", "--quiet", "--ff-only", ...SAFE_MERGE, merged.commit]);
   if (theirs !== committed) await inWorktree(["reset", "--quiet", theirs]);
   return { ...withoutInternals(worktree), head: merged.commit, outcome: "merged" as const, files: fieldsOf(output) };
 }

@@ -1,4 +1,4 @@
-/** The worktrees that xagent made. One that a user made is never listed, merged or removed. */
+/** The worktrees that xagent made. One that a person made is never listed, merged or removed. */
 
 import { realFolder } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
@@ -40,10 +40,8 @@ export function getManaged(services: Services, cwd: string, name: string): Manag
   throw new XagentError("not_found", `This repository has no worktree named ${name}. \`xagent worktree\` lists them.`);
 }
 
-export function addManaged(
-  { store }: Services,
-  { name, path, branch, origin, base, createdAt, repository, gitDir }: ManagedWorktree,
-) {
+export function addManaged({ store }: Services, worktree: ManagedWorktree) {
+  const { name, path, branch, origin, base, createdAt, repository, gitDir } = worktree;
   const values = [path, repository, gitDir, name, branch, origin, base, createdAt];
   store.sql.run("INSERT OR REPLACE INTO worktrees VALUES (?, ?, ?, ?, ?, ?, ?, ?)", ...values);
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { counted, visible } from "../../lib/text.ts";
+import { counted, listSome, visible } from "../../lib/text.ts";
 
 export const WorktreeName = z
   .string()
@@ -32,11 +32,9 @@ const some = (count: number, noun: string) => count > 0 && counted(count, noun);
 
 const MAX_NAMED = 20;
 
-export const namePaths = (paths: string[]) =>
-  paths
-    .slice(0, MAX_NAMED)
-    .map((path) => visible(path).replaceAll("\n", " "))
-    .join(", ") + (paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more` : "");
+const onOneLine = (path: string) => visible(path).replaceAll("\n", " ");
+
+export const namePaths = (paths: string[]) => listSome(paths.map(onOneLine), MAX_NAMED);
 
 /** What would be lost if the worktree were removed. */
 export const workAtRisk = ({ liveRunIds, uncommitted, unmerged, unversioned, problem }: WorktreeState): string[] =>

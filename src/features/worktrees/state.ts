@@ -12,6 +12,7 @@ import { type ManagedWorktree, withoutInternals } from "./records.ts";
 import type { WorktreeState } from "./schemas.ts";
 
 const SUBMODULE_MODE = "160000";
+const STATUS = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames"];
 
 export const liveRunsIn = ({ store }: Services, root: string): string[] =>
   store.runs
@@ -20,8 +21,7 @@ export const liveRunsIn = ({ store }: Services, root: string): string[] =>
 
 /** In a submodule git would read another config, so only its commit is compared. */
 export async function uncommittedIn(git: Git): Promise<number> {
-  const args = ["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
-  return fieldsOf((await git(args)).output).length;
+  return fieldsOf((await git([...STATUS, "--ignore-submodules=dirty"])).output).length;
 }
 
 /** Git counts a repository inside another as one commit, though its files and history may be nowhere else. */
@@ -36,15 +36,7 @@ async function holdsRepositories(git: Git, { path }: ManagedWorktree): Promise<b
 /** `git status` shows neither ignored files, nor changes to those marked skip-worktree or assume-unchanged. */
 async function unseenByStatus(git: Git, { path: root }: ManagedWorktree) {
   const [ignored, tracked] = await Promise.all([
-    git([
-      "status",
-      "--porcelain",
-      "-z",
-      "--ignored=matching",
-      "--untracked-files=all",
-      "--no-renames",
-      "--ignore-submodules=all",
-    ]),
+    git([...STATUS, "--ignored=matching", "--ignore-submodules=all"]),
     git(["ls-files", "--stage", "-v", "-z"]),
   ]);
   const isRebuilt = (path: string) => rebuiltPart(path, (part) => part === path.replace(/\/$/, "")) !== undefined;

@@ -76,9 +76,7 @@ export class Folders implements Disposable {
   readonly created: { parent: Folder; name: string }[] = [];
 
   reach(path: string, { create = false } = {}): Folder {
-    const folder = this.#open.get(path) ?? this.#enter(path, create);
-    this.#open.set(path, folder);
-    return folder;
+    return this.#open.getOrInsertComputed(path, () => this.#enter(path, create));
   }
 
   #enter(path: string, create: boolean): Folder {

@@ -11,6 +11,7 @@ import {
   fstatSync,
   lstatSync,
   openSync,
+  readFileSync,
   readlinkSync,
   readSync,
   statfsSync,
@@ -27,14 +28,7 @@ const FLAGS =
 
 const PROC_SUPER_MAGIC = 0x9fa0;
 
-export interface OpenFile extends Disposable {
-  fd: number;
-  stats: BigIntStats;
-  /** Shorter than `length` only at the file's end. */
-  readAt(position: number, length: number): Buffer;
-  /** The same, for a long scan that reuses one buffer. */
-  readInto(buffer: Buffer, position: number): Buffer;
-}
+export type OpenFile = ReturnType<typeof asOpenFile>;
 
 export function openReal(path: string): OpenFile {
   let fd: number | undefined;
@@ -60,7 +54,8 @@ const showsProcessMemory = (path: string) =>
 const kernelNames = (fd: number, path: string) =>
   [path, `${path} (deleted)`].includes(readlinkSync(`/proc/self/fd/${fd}`));
 
-function asOpenFile(fd: number, stats: BigIntStats, path: string): OpenFile {
+function asOpenFile(fd: number, stats: BigIntStats, path: string) {
+  /** For a long scan that reuses one buffer. The result is shorter than `buffer` only at the file's end. */
   const readInto = (buffer: Buffer, position: number) => {
     let filled = 0;
     try {
@@ -74,13 +69,18 @@ function asOpenFile(fd: number, stats: BigIntStats, path: string): OpenFile {
     }
     return buffer.subarray(0, filled);
   };
-  return {
-    fd,
-    stats,
-    readInto,
-    readAt: (position, length) => readInto(Buffer.allocUnsafe(length), position),
-    [Symbol.dispose]: () => closeSync(fd),
-  };
+  const readAt = (position: number, length: number) => readInto(Buffer.allocUnsafe(length), position);
+  return { ...autoClose(fd), stats, readInto, readAt };
+}
+
+/** For `using`: the descriptor is closed at the end of the block. */
+export const autoClose = (fd: number) => ({ fd, [Symbol.dispose]: () => closeSync(fd) });
+
+/** Reads a regular file of at most `maxBytes`, and nothing else. It closes the descriptor. */
+export function readIfSmall(fd: number, maxBytes: number): Buffer | undefined {
+  using _file = autoClose(fd);
+  const stats = fstatSync(fd);
+  return stats.isFile() && stats.size <= maxBytes ? readFileSync(fd) : undefined;
 }
 
 export const MAX_SNAPSHOT_BYTES = 32_000_000;

@@ -2,13 +2,13 @@
  * Changes a set of files, all or none. New content is written beside its target and renamed over it, so no reader sees
  * half a file, and no existing file is ever written to: a hard link from elsewhere keeps the old content.
  */
-import { type BigIntStats, closeSync, fchmodSync, fchownSync, fstatSync, writeFileSync } from "node:fs";
+import { type BigIntStats, fchmodSync, fchownSync, fstatSync, writeFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { messageOf } from "../errors.ts";
 import { newId } from "../ids.ts";
 import { fileError } from "./errors.ts";
 import { type Folder, Folders } from "./folder.ts";
-import { isUnchanged, type Snapshot } from "./read.ts";
+import { autoClose, isUnchanged, type Snapshot } from "./read.ts";
 
 export interface FileWrite {
   /** The write is refused if this is no longer what the path holds. */
@@ -51,11 +51,8 @@ export function writeFiles(writes: FileWrite[]): Map<string, BigIntStats> {
         if (bytes === null) return void begin(target);
         const staged = temporaryName();
         const { folder } = begin(target, staged);
-        const stats = fill(
-          folder.createFile(staged),
-          bytes,
-          like ?? (target.stats?.isFile() ? target.stats : undefined),
-        );
+        const replaced = target.stats?.isFile() ? target.stats : undefined;
+        const stats = fill(folder.createFile(staged), bytes, like ?? replaced);
         for (const other of otherNames) {
           const alias = temporaryName();
           folder.link(staged, begin(other, alias).folder, alias);
@@ -74,15 +71,12 @@ export function writeFiles(writes: FileWrite[]): Map<string, BigIntStats> {
 }
 
 function fill(fd: number, bytes: Uint8Array, like: FileWrite["like"]): BigIntStats {
-  try {
-    writeFileSync(fd, bytes);
-    const keptOwner = like && succeeds(() => fchownSync(fd, Number(like.uid), Number(like.gid)));
-    // A set-user-ID bit must not pass to another owner.
-    fchmodSync(fd, like ? Number(like.mode) & (keptOwner ? 0o7777 : 0o777) : 0o666 & ~process.umask());
-    return fstatSync(fd, { bigint: true });
-  } finally {
-    closeSync(fd);
-  }
+  using _file = autoClose(fd);
+  writeFileSync(fd, bytes);
+  const keptOwner = like && succeeds(() => fchownSync(fd, Number(like.uid), Number(like.gid)));
+  // A set-user-ID bit must not pass to another owner.
+  fchmodSync(fd, like ? Number(like.mode) & (keptOwner ? 0o7777 : 0o777) : 0o666 & ~process.umask());
+  return fstatSync(fd, { bigint: true });
 }
 
 function swapIn(step: Step, isLast: boolean) {

@@ -1,6 +1,4 @@
-/**
- * An image that a service rejects stays in the conversation and spoils every later request, so each is checked here.
- */
+/** Checks each image: one that a service rejects stays in the conversation and spoils every later request. */
 import { codeOf, messageOf } from "../errors.ts";
 
 export const MAX_IMAGE_FILE_BYTES = 32_000_000;
@@ -10,6 +8,12 @@ const MAX_SIDE = 2_000;
 const MAX_SENT_BYTES = 1_500_000;
 const JPEG_QUALITIES = [85, 60, 30];
 const DAMAGED = "it is damaged or cut short";
+
+const CAUSES: Record<string, string> = {
+  ERR_IMAGE_TOO_MANY_PIXELS: `it has over ${MAX_PIXELS / 1e6} million pixels. Crop it or scale it down`,
+  ERR_IMAGE_FORMAT_UNSUPPORTED: "its format cannot be decoded here. Convert it to PNG or JPEG",
+  ERR_IMAGE_DECODE_FAILED: DAMAGED,
+};
 
 interface PreparedImage {
   part: { type: "image"; mediaType: `image/${"png" | "jpeg"}`; data: string };
@@ -44,7 +48,7 @@ export async function prepareImage(bytes: Buffer, name: string): Promise<Prepare
       description: `${width}x${height} ${format.toUpperCase()} image${shrunk}`,
     };
   } catch (error) {
-    throw new Error(`${name} is an image that cannot be used: ${whyUnusable(error)}.`);
+    throw new Error(`${name} is an image that cannot be used: ${CAUSES[codeOf(error) ?? ""] ?? messageOf(error)}.`);
   }
 }
 
@@ -58,19 +62,6 @@ async function encodeSmall(image: Bun.Image, source: Bun.Image.Format) {
     if (bytes.length <= MAX_SENT_BYTES) return { format: "jpeg", bytes } as const;
   }
   throw new Error("it does not compress enough. Crop it or scale it down");
-}
-
-function whyUnusable(error: unknown): string {
-  switch (codeOf(error)) {
-    case "ERR_IMAGE_TOO_MANY_PIXELS":
-      return `it has over ${MAX_PIXELS / 1e6} million pixels. Crop it or scale it down`;
-    case "ERR_IMAGE_FORMAT_UNSUPPORTED":
-      return "its format cannot be decoded here. Convert it to PNG or JPEG";
-    case "ERR_IMAGE_DECODE_FAILED":
-      return DAMAGED;
-    default:
-      return messageOf(error);
-  }
 }
 
 const START_OF_SCAN = 0xda;

@@ -1,4 +1,6 @@
 /** Picks the secrets out of settings. Not every value is one: masking `development` or `3000` would mangle source. */
+
+import { tryOr } from "../errors.ts";
 import { BARE_TOKEN, isPlaceholder, isPlainWord } from "./patterns.ts";
 import type { Secret } from "./redactor.ts";
 import { inCapitals, isPublicName, secrecyOf } from "./secret-names.ts";
@@ -44,13 +46,7 @@ function asSecret(value: string, leads: string[], after = ""): Secret[] {
     : leads.map((before) => ({ before, value, after }));
 }
 
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
-}
+const decoded = (text: string) => tryOr(() => decodeURIComponent(text), text);
 
 /** Whatever the name: logins in URLs, secret parameters, and tokens of a known shape. */
 function secretsWithin(value: string): Secret[] {

@@ -36,7 +36,7 @@ const MAX_KEY_CHARS = 12_000;
 /** From a private key's opening line to its closing one, or as far as a key could reach if its end was cut off. */
 export const KEY_BLOCK = new RegExp(`${KEY_BEGINS.source}(?:(?!-----)[^]){0,${MAX_KEY_CHARS}}`, "g");
 
-/** Only this is masked inside a key block. Were all of it, a command could hide there from the user approving it. */
+/** Only this is masked inside a key block. Were all of it, a command could hide there from the person approving it. */
 export const KEY_LINE = /[A-Za-z0-9/][A-Za-z0-9+/]{15,}={0,2}/g;
 
 const WORDS = `a an ant anthropic any anything api be can change cpp default dummy empty example fake goes here ignored

@@ -18,7 +18,7 @@ const MIN_CREDENTIAL_CHARS = 8;
 const MAX_SECRETS = 5_000;
 const MAX_REMEMBERED_LINES = 2_000;
 
-/** A secret of the user's or the project's. With `before`, it is masked only between that and `after`. */
+/** A secret of the person's or the project's. With `before`, it is masked only between that and `after`. */
 export interface Secret {
   value: string;
   before?: string;

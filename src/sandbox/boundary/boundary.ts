@@ -62,7 +62,7 @@ export function addedFolder(boundary: Boundary, dir: string, from: string): Work
   return found.root === root ? found : { root, git: null };
 }
 
-/** With the folders that the user added, and what the grants that they gave in advance open for every call. */
+/** With the folders that the person added, and what the grants that they gave in advance open for every call. */
 export function widenBoundary(
   boundary: Boundary,
   from: string,
@@ -87,13 +87,8 @@ export function widenBoundary(
 /** A path that starts with a variable is left for the moment of use, since sockets move between logins. */
 function pinGrant({ read, write, sockets, hosts, ...rest }: Grant): Grant {
   const real = (paths: string[] = []) => paths.map((path) => (path.startsWith("$") ? path : realPath(path)));
-  return {
-    ...rest,
-    read: real(read),
-    write: real(write),
-    sockets: real(sockets),
-    ...(hosts && { hosts: exactRules(hosts) }),
-  };
+  const paths = { read: real(read), write: real(write), sockets: real(sockets) };
+  return { ...rest, ...paths, ...(hosts && { hosts: exactRules(hosts) }) };
 }
 
 const AGENT_HOOKS = /^\.xingular(\/hooks\.json(\/|$)|$)/i;
@@ -131,10 +126,8 @@ export const whyOutside = (boundary: Boundary, path: string, guarded?: Map<strin
 function refuseSecrets(boundary: Boundary, paths: string[]): Refusal | undefined {
   const secret = paths.find((path) => isSecret(boundary, path));
   if (secret === undefined) return undefined;
-  return {
-    code: "outside_workspace",
-    reason: `${secret} is hidden: it holds the agent's own secrets, and no approval opens it.`,
-  };
+  const reason = `${secret} is hidden: it holds the agent's own secrets, and no approval opens it.`;
+  return { code: "outside_workspace", reason };
 }
 
 /** What the gate needs to know about a call that reads or writes paths. */

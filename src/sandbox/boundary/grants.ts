@@ -90,9 +90,7 @@ const isShared = (folder: string) =>
   dirname(folder) === "/" ||
   SHARED.some((shared) => isWithin(realPath(shared), folder));
 
-/**
- * The narrowest path whose grant lets a refused write through. Beside a new name others tend to follow, such as a lock.
- */
+/** The narrowest path whose grant lets a refused write through. A new file often brings others, such as a lock. */
 export function pathToGrant(path: string, takesFolder: boolean): string {
   const folder = dirname(path);
   // A push writes all over a repository.
@@ -139,7 +137,7 @@ export function resolveGrants(names: string[], boundary: Boundary, env: Env): Re
         `There is no grant named ${name}. Use one of: ${grantNames(boundary).join(", ")}, write:<path>, net:<host>.`,
       );
     }
-    // Paths from config.json and from the gate were made real there. Following them again would follow a link planted since.
+    // Paths from config.json and the gate are real already. Resolving them again would follow a link planted since.
     const isPinned = (at: string) => (!!path || name in boundary.grants) && at.startsWith("/");
     const real = (paths: string[] = []) => paths.flatMap((at) => (isPinned(at) ? at : expand(at, env)));
     const { description = "", read, write, sockets, env: variables = [], hosts = [] }: Grant = grant;
@@ -149,7 +147,7 @@ export function resolveGrants(names: string[], boundary: Boundary, env: Env): Re
   });
 }
 
-/** What a grant opens, for the user who is asked to approve it. */
+/** What a grant opens, for the person who is asked to approve it. */
 export function exposes(
   { description, read, write, sockets, env, hosts }: ResolvedGrant,
   canNameSockets: boolean,

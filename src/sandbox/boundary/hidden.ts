@@ -41,14 +41,8 @@ export function resolveHidden({ hide, reveal }: HideSettings, workspaces: Worksp
   );
   // People link a history to /dev/null to turn it off.
   const defaults = realPaths(credentialFiles(homedir(), process.env)).filter((path) => !isWithin(path, "/dev"));
-  return {
-    hidden: [...new Set([...defaults, ...registryFiles, ...chosen.hidden])].filter(
-      (path) => !coversAny(revealed, path),
-    ),
-    hiddenGlobs: chosen.hiddenGlobs,
-    revealed,
-    registryFiles,
-  };
+  const hidden = [...new Set([...defaults, ...registryFiles, ...chosen.hidden])];
+  return { ...chosen, hidden: hidden.filter((path) => !coversAny(revealed, path)), revealed, registryFiles };
 }
 
 /** Absolute, and real as far as the first wildcard. */

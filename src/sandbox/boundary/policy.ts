@@ -9,7 +9,7 @@ import type { Boundary } from "../../protocol/run-config.ts";
 import { type GitLayout, sharedWithGit } from "../git/guarded-paths.ts";
 import { workspacesOf } from "../git/workspace.ts";
 import { ANY_HOST, isRestricted } from "../network/rules.ts";
-import type { CommandScope, Sandbox, SandboxPolicy } from "../platform/sandbox.ts";
+import { type CommandScope, NOTHING_ALLOWED, type Sandbox, type SandboxPolicy } from "../platform/sandbox.ts";
 import { GIT_CONFIG, type ResolvedGrant } from "./grants.ts";
 import { hides } from "./hidden.ts";
 
@@ -29,16 +29,7 @@ export function planPolicy(boundary: Boundary, request: PolicyRequest, sandbox: 
   const workspaces = workspacesOf(boundary);
   const roots = workspaces.map(({ root }) => root);
   const overridesModes = process.geteuid?.() === 0 && roots.some((root) => entryAt(root)?.uid);
-  const closed = {
-    scope,
-    cwd,
-    write: [],
-    names: [],
-    protect: [],
-    sockets: [],
-    network: "none" as const,
-    anySocket: false,
-  };
+  const closed = { ...NOTHING_ALLOWED, scope, cwd };
   const { enclosure } = boundary;
   const secrets = [...boundary.secrets, ...(enclosure ? stillHidden(enclosure.all, [enclosure.own]) : [])];
   if (scope === "outside") return { ...closed, hide: secrets, network: "all", anySocket: true };
@@ -96,14 +87,14 @@ export function stillHidden(hidden: string, opened: string[]): string[] {
 export const hasGitConfig = ({ gitConfig }: Boundary, grants: ResolvedGrant[]) =>
   !!gitConfig || grants.some(({ name }) => name === GIT_CONFIG);
 
-/** Where a command may change the user's own files. */
+/** Where a command may change the person's own files. */
 export const userFolders = (boundary: Boundary, grants: ResolvedGrant[]) => [
   ...workspacesOf(boundary).map(({ root }) => root),
   ...boundary.writable,
   ...grants.flatMap(({ write }) => write),
 ];
 
-/** A private /tmp would hide what the user has opened in the real one. */
+/** A private /tmp would hide what the person has opened in the real one. */
 export const opensSharedTmp = (writable: string[]) =>
   writable.some((path) => isWithin("/tmp", path) || (dirname(path) === "/tmp" && !isFolder(path)));
 
@@ -147,13 +138,11 @@ function findProblem({ level, reason, supervises }: Sandbox, { root, home, secre
   return `The sandbox is at level reduced, because ${reason}. At that level, with no supervisor, it cannot protect ${exposed} inside the writable folder ${folder}. The fix is to ${narrow}, or to ${move}${unhide}.`;
 }
 
-/** One for each workspace, and never the user's own cache: what is in a cache gets run. */
+/** One for each workspace, and never the person's own cache: what is in a cache gets run. */
 export function cacheFolder({ home, root, enclosure }: Boundary): string {
   if (enclosure) return join(enclosure.own, "cache");
-  return join(
-    realPath(join(home, "cache")),
-    `${basename(root).replace(/\W/g, "-").slice(0, 40)}-${Bun.SHA256.hash(root, "hex").slice(0, 16)}`,
-  );
+  const name = `${basename(root).replace(/\W/g, "-").slice(0, 40)}-${Bun.SHA256.hash(root, "hex").slice(0, 16)}`;
+  return join(realPath(join(home, "cache")), name);
 }
 
 /**

@@ -1,5 +1,5 @@
 /**
- * Where the agent finds the programs that it starts unconfined for itself. The user's PATH may lead into the
+ * Where the agent finds the programs that it starts unconfined for itself. The person's PATH may lead into the
  * workspace, as to .venv/bin or node_modules/.bin, where a repository or a command could have put anything.
  */
 
@@ -17,7 +17,7 @@ interface PathContext {
 export const trustedPath = (context: PathContext, writable = writableHere(context)) =>
   pathWithout(writable, context.env);
 
-/** The user's PATH, without the folders that are relative or pass through a `writable` one. */
+/** The person's PATH, without the folders that are relative or pass through a `writable` one. */
 export function pathWithout(writable: string[], env: Env): string {
   // Every step counts: a link in the workspace that leads out of it can be aimed elsewhere.
   const isWritable = (path: string): boolean =>

@@ -27,7 +27,7 @@ export interface GuardRefusal {
 
 /** Git has long finished with such a file by then, and a job may go on for hours. */
 const SETTLE_MS = 1_000;
-/** A job may run for hours, and the user may use git meanwhile. */
+/** A job may run for hours, and the person may use git meanwhile. */
 const POLL_MS = 1_000;
 /** A submodule's branch, or its log, may be called config. */
 const ONLY_REFS = /^(([\da-f]{40}|ref: refs\/).*\n)+$/;
@@ -60,8 +60,7 @@ export class GitGuard {
     // A name that is not UTF-8 arrives changed, and could not be found again to be checked.
     if (path.includes("\uFFFD") && this.layout.roleOf(path).role) return this.#refuse(path);
     if ((what === "rename" || what === "link") && !this.#mayTake(other, what)) return this.#refuse(other);
-    const answer = this.#decideByRole(attempt);
-    return answer ?? this.#refuse(path);
+    return this.#decideByRole(attempt) ?? this.#refuse(path);
   }
 
   #refuse(path: string, settings?: string[]): SupervisorAnswer {
@@ -262,10 +261,7 @@ function readAll(paths: Iterable<string>, into = new Map<string, string>()) {
     else if (stats && !stats.isDirectory()) into.set(path, `${readGitFile(path) ?? stats.ctimeMs}`);
     if (stats && basename(path) !== "config") into.set(`${path}/`, `${stats.mode & 0o500}`);
     const names = basename(path) === ".git" ? [] : entriesIn(path).filter(({ name }) => !name.endsWith(".sample"));
-    readAll(
-      names.map(({ name }) => join(path, name)),
-      into,
-    );
+    for (const { name } of names) readAll([join(path, name)], into);
   }
   return into;
 }

@@ -59,6 +59,7 @@ export function findGuarded(boundary: Boundary): Map<string, GuardedKind> {
     const bytes =
       isNew(`${path}\0${checkout}`) && existsSync(path) && (readGitFile(path) ?? readGitFile(realPath(path)));
     if (!bytes || !/hookspath|include/i.test(bytes.toString())) return;
+    // Few configs get this far, so the parser is kept out of every launch.
     const { parseGitConfig }: typeof import("./config.ts") = require("./config.ts");
     for (const { section, key, value } of parseGitConfig(bytes.toString()) ?? []) {
       if (value && section === "core" && key === "hookspath") {
@@ -162,7 +163,7 @@ export class GitLayout {
     const workspaces = hasGrant ? [] : workspacesOf(boundary);
     this.guarded = new Map([...findGuarded(boundary)].filter(([, kind]) => !hasGrant || kind === "agent"));
     this.roots = hasGrant ? [] : writable;
-    // One that is opened to be pushed to runs its hooks at the user's next push.
+    // One that is opened to be pushed to runs its hooks at the person's next push.
     const opened = this.roots.filter((folder) => !workspaces.some(({ root }) => root === folder) && isGitDir(folder));
     this.gitDirs = [...new Set([...workspaces.flatMap(({ git }) => (git ? [git.commonDir, git.dir] : [])), ...opened])];
     this.#ownPointers = workspaces.flatMap(({ root, git }) => (git ? lower(join(root, ".git")) : []));

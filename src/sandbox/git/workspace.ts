@@ -1,19 +1,11 @@
 /** Finds the workspace of a folder, and the repository that it belongs to. It reads git's files, and never runs git. */
-import {
-  closeSync,
-  constants,
-  existsSync,
-  fstatSync,
-  lstatSync,
-  openSync,
-  readFileSync,
-  readlinkSync,
-  type Stats,
-} from "node:fs";
+import { constants, existsSync, lstatSync, openSync, readlinkSync, type Stats } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { tryOr } from "../../lib/errors.ts";
+import { readIfSmall } from "../../lib/files/read.ts";
 import type { Env } from "../../lib/home.ts";
-import { isFolder, isWithin, realPath } from "../../lib/paths.ts";
+import { entryAt, isFolder, isWithin, realPath } from "../../lib/paths.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Boundary, Workspace } from "../../protocol/run-config.ts";
 
@@ -39,14 +31,14 @@ export function findWorkspace(workingDirectory: string, env: Env = process.env):
   return { root: workingDirectory, git: null };
 }
 
-function pathIn(file: string, lead = ""): string | undefined {
+function pathNamedIn(file: string, lead = ""): string | undefined {
   const text = readGitFile(file)?.toString().trim();
   return text?.startsWith(lead) ? realPath(resolve(dirname(file), text.slice(lead.length))) : undefined;
 }
 
 function gitDirOf(root: string): string | undefined {
   const dotGit = join(root, ".git");
-  return isFolder(dotGit) ? realPath(dotGit) : pathIn(dotGit, "gitdir: ");
+  return isFolder(dotGit) ? realPath(dotGit) : pathNamedIn(dotGit, "gitdir: ");
 }
 
 /** As gitrepository-layout(5) has it: a valid HEAD, and `objects` and `refs` in the common folder. */
@@ -55,7 +47,7 @@ function isValidGitDir(dir: string): boolean {
   const head = join(dir, "HEAD");
   const isLink = lstatSync(head, { throwIfNoEntry: false })?.isSymbolicLink();
   const text = isLink ? `ref: ${readlinkSync(head)}` : (readGitFile(head)?.toString() ?? "");
-  const folders = [dir, pathIn(join(dir, "commondir")) ?? dir];
+  const folders = [dir, pathNamedIn(join(dir, "commondir")) ?? dir];
   const hasStores = folders.some((at) => isFolder(join(at, "objects")) && isFolder(join(at, "refs")));
   return hasStores && /^(ref:\s*refs\/|[\da-f]{40})/i.test(text);
 }
@@ -88,10 +80,10 @@ function mayWiden(workingDirectory: string, root: string, env: Env): boolean {
 function ownFolders(root: string, dir: string): Boundary["git"] {
   if (isWithin(dir, root)) return { dir, commonDir: dir };
 
-  const commonDir = pathIn(join(dir, "commondir"));
+  const commonDir = pathNamedIn(join(dir, "commondir"));
   if (commonDir) {
     const isItsWorktree = dir === join(commonDir, "worktrees", basename(dir)) && existsSync(join(commonDir, "HEAD"));
-    return isItsWorktree && pathIn(join(dir, "gitdir")) === join(root, ".git") ? { dir, commonDir } : null;
+    return isItsWorktree && pathNamedIn(join(dir, "gitdir")) === join(root, ".git") ? { dir, commonDir } : null;
   }
   const isItsSubmodule = configValues(join(dir, "config"), "worktree").some((at) => realPath(at, dir) === root);
   return isItsSubmodule ? { dir, commonDir: dir } : null;
@@ -99,17 +91,8 @@ function ownFolders(root: string, dir: string): Boundary["git"] {
 
 /** Undefined for anything but a small regular file: in a repository it could as well be a pipe that never ends. */
 export function readGitFile(path: string): Buffer | undefined {
-  let fd: number | undefined;
-  try {
-    if (!lstatSync(path, { throwIfNoEntry: false })) return undefined;
-    fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
-    const stats = fstatSync(fd);
-    return stats.isFile() && stats.size <= MAX_GIT_FILE_BYTES ? readFileSync(fd) : undefined;
-  } catch {
-    return undefined;
-  } finally {
-    if (fd !== undefined) closeSync(fd);
-  }
+  const flags = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
+  return entryAt(path) && tryOr(() => readIfSmall(openSync(path, flags), MAX_GIT_FILE_BYTES), undefined);
 }
 
 /** The values of `key` in a file of git's config format, from whichever section. */

@@ -1,4 +1,4 @@
-/** Opens the far side of a proxied connection: straight to an address, or through the user's proxy. */
+/** Opens the far side of a proxied connection: straight to an address, or through the person's proxy. */
 import { once } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
 import { codeOf, messageOf } from "../../lib/errors.ts";
@@ -40,6 +40,7 @@ export async function dialProxy(proxy: URL, signal: AbortSignal): Promise<Reader
   const [host, port] = [bareHost(proxy.hostname), portOf(proxy)];
   if (proxy.protocol === "http:" || isSocks(proxy)) return dialAddress([host], port, signal);
   if (proxy.protocol !== "https:") throw new Error("it is not an http, https or socks5 proxy");
+  // Few proxies speak TLS, and loading it would slow a command's first connection.
   const socket = (await import("node:tls")).connect({ host, port, ...(!isIP(host) && { servername: host }) });
   return opened(socket, "secureConnect", CONNECT_MS.last, signal);
 }

@@ -1,4 +1,4 @@
-/** What is on this machine: its own names and addresses, and the user's proxy. Nothing here asks DNS. */
+/** What is on this machine: its own names and addresses, and the person's proxy. Nothing here asks DNS. */
 import { hostname, networkInterfaces } from "node:os";
 import { textOrEmpty } from "../../lib/files/read.ts";
 import type { Env } from "../../lib/home.ts";
@@ -46,9 +46,7 @@ export const proxyUrl = (value: string) => URL.parse(value.includes("://") ? val
 
 export const portOf = (proxy: URL) => Number(proxy.port) || (USUAL_PORTS[proxy.protocol] ?? SOCKS_PORT);
 
-/**
- * For `SandboxPolicy.closedAddresses`: the proxies and resolvers on loopback, which would carry data to other hosts.
- */
+/** The proxies and resolvers on loopback. They are closed to commands, since they carry data to other hosts. */
 export function closedAddresses(env: Env, resolvConf = textOrEmpty("/etc/resolv.conf")): string[] {
   const values = new Set(PROXY_VARIABLES.flatMap((name) => [env[name], env[name.toLowerCase()]]));
   const proxies = [...values]

@@ -25,9 +25,9 @@ const LOOKUP_BESIDE_PROXY_MS = 1_000;
 const BACKLOG = 4_096;
 
 interface ProxyRules {
-  /** The user's variables, which name their own proxy. */
+  /** The person's variables, which name their own proxy. */
   env: Env;
-  /** Why the connection may not be made, if it may not. It may wait for the user. */
+  /** Why the connection may not be made, if it may not. It may wait for the person. */
   whyRefused(destination: Destination): Promise<string | undefined>;
   /** The rules in force, for the addresses that they name. */
   rules(): string[];

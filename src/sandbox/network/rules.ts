@@ -59,7 +59,7 @@ export function includes(rule: string, inner: string): boolean {
 export const allows = (rules: string[], destination: Destination) =>
   rules.some((rule) => includes(rule, authorityOf(destination)));
 
-/** What a user is asked to allow. A site moves between the web's two ports, so those are left out. */
+/** What a person is asked to allow. A site moves between the web's two ports, so those are left out. */
 export const ruleFor = (destination: Destination) =>
   destination.port === 443 || destination.port === 80 ? destination.host : authorityOf(destination);
 
@@ -75,7 +75,7 @@ export const pinnedRules = ({ hosts, network }: Boundary) => hosts ?? (network ?
 /** Whether commands have a network, but only some hosts. */
 export const isRestricted = (boundary: Boundary) => boundary.network && !pinnedRules(boundary).includes(ANY_HOST);
 
-/** Where the user's remembered approvals of hosts are looked up. */
+/** Where the person's remembered approvals of hosts are looked up. */
 export interface HostApprovals {
   approvals: { hosts(scope: { session: string; workspace: string }): string[] };
 }

@@ -12,13 +12,11 @@ const Variables = z.object({
 });
 
 async function tryPlatform(env: Env): Promise<Sandbox> {
-  const { data, error } = Variables.safeParse({
-    XAGENT_SANDBOX: env.XAGENT_SANDBOX?.trim() || undefined,
-    XAGENT_SUPERVISOR: env.XAGENT_SUPERVISOR?.trim() || undefined,
-    XAGENT_LANDLOCK_ABI: env.XAGENT_LANDLOCK_ABI?.trim() || undefined,
-  });
+  const given = Object.keys(Variables.shape).map((name) => [name, env[name]?.trim() || undefined]);
+  const { data, error } = Variables.safeParse(Object.fromEntries(given));
   if (error) return unconfined(describeIssues(error));
   const limits = { level: data.XAGENT_SANDBOX, abi: data.XAGENT_LANDLOCK_ABI, supervisor: data.XAGENT_SUPERVISOR };
+  // Only this platform's is loaded.
   if (process.platform === "linux") return (await import("./linux.ts")).findLinuxSandbox(limits);
   if (process.platform === "darwin") return (await import("./macos.ts")).findMacSandbox(limits);
   return unconfined(`there is none for ${process.platform}`);
@@ -27,8 +25,5 @@ async function tryPlatform(env: Env): Promise<Sandbox> {
 const found = new WeakMap<Env, Promise<Sandbox>>();
 
 /** The best sandbox that really works here. It is tried once, when first wanted. */
-export function findSandbox(env: Env): Promise<Sandbox> {
-  const sandbox = found.get(env) ?? tryPlatform(env).catch((error) => unconfined(messageOf(error)));
-  found.set(env, sandbox);
-  return sandbox;
-}
+export const findSandbox = (env: Env): Promise<Sandbox> =>
+  found.getOrInsertComputed(env, () => tryPlatform(env).catch((error) => unconfined(messageOf(error))));

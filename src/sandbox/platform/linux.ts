@@ -36,11 +36,7 @@ export async function findLinuxSandbox(limits: SandboxLimits): Promise<Sandbox> 
   const shim = loadShim();
   const [offered = 0, canSupervise] = `${Bun.spawnSync([shim], { env: {} }).stdout}`.split(" ").map(Number);
   const abi = Math.min(offered, limits.abi);
-  const support = {
-    abi,
-    namespaces: false,
-    supervises: !!canSupervise && limits.supervisor === "on",
-  };
+  const support = { abi, namespaces: false, supervises: !!canSupervise && limits.supervisor === "on" };
   // With no confinement to offer, the shim still ends an outside command's processes.
   const none = (reason: string) => ({ ...unconfined(reason), wrap: shimSandbox(shim, support).wrap });
   if (limits.level === "none") return none("XAGENT_SANDBOX is set to none");
@@ -84,10 +80,8 @@ const nearestFolder = (path: string): string => (isFolder(path) ? path : nearest
 /** The kernel opens the folder around each name, and the supervisor limits the command to the name. */
 function nameRules({ names, write }: SandboxPolicy) {
   const parents = [...new Set(names.map((path) => nearestFolder(dirname(path))))];
-  return {
-    name: names,
-    parent: parents.filter((path) => !isWithinAny(path, write) && !isWithinAny(dirname(path), parents)),
-  };
+  const parent = parents.filter((path) => !isWithinAny(path, write) && !isWithinAny(dirname(path), parents));
+  return { name: names, parent };
 }
 
 function shimArguments(policy: SandboxPolicy, support: KernelSupport): string[] {

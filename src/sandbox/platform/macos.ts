@@ -32,7 +32,7 @@ const ANY_COMMAND = [
   // Apple's bash 3.2 ignores $TMPDIR for a here-document. It asks whether /var/tmp is writable, and makes a file there.
   '(allow file-write-data (literal "/private/var/tmp"))',
   '(allow file-write-create file-write-data file-write-unlink (require-all (vnode-type REGULAR-FILE) (regex #"^/private/var/tmp/sh-thd[^/]+$")))',
-  // So that the names of the user's own cannot be learnt.
+  // So that the names of the person's own cannot be learnt.
   '(deny file-read-data (literal "/private/var/tmp"))',
   services("system.opendirectoryd.libinfo", "system.opendirectoryd.membership", "bsd.dirhelper"),
 ];
@@ -55,9 +55,7 @@ const NETWORK = [
   services("trustd.agent", "networkd", "SystemConfiguration.configd", "SystemConfiguration.DNSConfiguration"),
 ];
 
-/**
- * No resolver is among the services, so no name leaves by a lookup. Seatbelt knows only `localhost` and `*` as hosts.
- */
+/** No resolver is allowed, so no name leaves by a lookup. Seatbelt knows only `localhost` and `*` as hosts. */
 function loopbackRules({ closedAddresses = [] }: SandboxPolicy): string[] {
   const ports = ["53", ...closedAddresses.flatMap((address) => /:(\d+)$/.exec(address)?.[1] ?? [])];
   return [
@@ -109,8 +107,8 @@ export function seatbeltProfile(policy: SandboxPolicy): { profile: string; param
 }
 
 /**
- * Given no template, Apple's mktemp passes over $TMPDIR for a folder that all of the user's programs share, which
- * is closed. A script that does not check would go on with an empty path.
+ * Given no template, Apple's mktemp passes over $TMPDIR for a folder that all of the person's programs share, which is
+ * closed. A script that does not check would go on with an empty path.
  */
 const OWN_MKTEMP = `
 mktemp() {

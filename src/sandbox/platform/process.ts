@@ -140,9 +140,7 @@ type ReportHandler = (report: Report) => SupervisorAnswer | Promise<SupervisorAn
 
 const FIELDS = 4;
 
-/**
- * Hands over each report in turn, and gives the text that follows the last. If `onReport` throws, the call is refused.
- */
+/** Passes on each report, and returns the text after the last. If `onReport` throws, the call is refused. */
 async function readReports(
   stream: AsyncIterable<Uint8Array>,
   onReport: ReportHandler | undefined,

@@ -1,6 +1,4 @@
-/**
- * What a platform's sandbox offers, and the policy that it enforces. `find.ts` picks the best that this machine has.
- */
+/** What a platform's sandbox offers, and the policy that it enforces. `find.ts` picks one for this machine. */
 
 import { dirname } from "node:path";
 import { isWithinAny } from "../../lib/paths.ts";
@@ -95,15 +93,9 @@ kill -KILL -- -$shell -$lifeline
 echo "exit $code" >&3`;
 
 /** Replaces the shim where there is none. It is unconfined, so its flags keep it from running any start-up file. */
-export const supervised = (cwd: string, command: string[], definitions = "") => [
-  findBash(),
-  "--norc",
-  "-pc",
-  definitions + SUPERVISOR,
-  "-",
-  cwd,
-  ...command,
-];
+export function supervised(cwd: string, command: string[], definitions = "") {
+  return [findBash(), "--norc", "-pc", definitions + SUPERVISOR, "-", cwd, ...command];
+}
 
 /** Where there is no shim to make one. BSD's script takes its input from a pipe, but not from a socket. */
 export const withTerminal = ({ tty }: SandboxPolicy, command: string[]) =>

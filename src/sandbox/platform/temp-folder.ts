@@ -9,11 +9,7 @@ import { MINIMAL_PATH } from "./sandbox.ts";
 const REMOVER =
   'read -r group && { read -r _; kill -9 "-$group"; }; rm -rf "$FOLDER" || { sleep 1; chmod -R u+rwx "$FOLDER"; rm -rf "$FOLDER"; }';
 
-export interface TempFolder extends AsyncDisposable {
-  path: string;
-  /** Names a process group to kill first, since it would write the folder anew as it shut down. */
-  killFirst(group: number): void;
-}
+export type TempFolder = ReturnType<typeof removedAtEnd>;
 
 /** A private folder that goes when it is disposed of or this process ends, even by SIGKILL: a shell waits for that. */
 export function makeTempFolder(parent = tmpdir()): TempFolder {
@@ -29,7 +25,7 @@ export function makeTempFolder(parent = tmpdir()): TempFolder {
 /** It also removes what is read-only, and goes on if this process ends first. */
 export const removeFolder = async (path: string) => removedAtEnd(path)[Symbol.asyncDispose]();
 
-function removedAtEnd(path: string): TempFolder {
+function removedAtEnd(path: string) {
   const remover = Bun.spawn(["/bin/sh", "-c", REMOVER], {
     cwd: "/",
     env: { PATH: MINIMAL_PATH, FOLDER: path },
@@ -39,7 +35,8 @@ function removedAtEnd(path: string): TempFolder {
   remover.unref();
   return {
     path,
-    killFirst(group) {
+    /** Names a process group to kill first, since it would write the folder anew as it shut down. */
+    killFirst(group: number) {
       remover.stdin.write(`${group}\n`);
       void remover.stdin.flush();
     },

@@ -1,12 +1,13 @@
-/** The hosts that the user's package managers use. Each is asked when first needed, and its answer is cached. */
+/** The hosts that the person's package managers use. Each is asked when first needed, and its answer is cached. */
 
 import { once } from "node:events";
-import { readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { isAbsolute, join } from "node:path";
 import * as z from "zod";
+import { tryOr } from "../../lib/errors.ts";
 import { textOrEmpty } from "../../lib/files/read.ts";
-import type { Env, Home } from "../../lib/home.ts";
+import { type Env, type Home, writeAtomically } from "../../lib/home.ts";
 import { isFolder, isWithinAny, realPath } from "../../lib/paths.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import { cacheFolder, stillHidden, userFolders } from "../boundary/policy.ts";
@@ -20,7 +21,7 @@ import { findBash, NOTHING_ALLOWED, type Sandbox, type SandboxPolicy } from "../
 import { makeTempFolder } from "../platform/temp-folder.ts";
 import { runsScripts } from "../toolchains/environment.ts";
 import { URL_VARIABLES } from "../toolchains/proxy-variables.ts";
-import { expandPath } from "../toolchains/toolchain.ts";
+import { expandPath, findProgram } from "../toolchains/toolchain.ts";
 import { MANAGERS, type Manager, WHILE_ASKING } from "./managers.ts";
 
 const ASK_MS = 20_000;
@@ -90,9 +91,7 @@ export class Registries {
       .getOrInsertComputed(manager, async () => {
         const env = this.#env;
         const isOwn = (path: string) => isAbsolute(path) && !isWithinAny(realPath(path), this.#writable);
-        const programs = manager.programs
-          .flatMap((name) => Bun.which(name, { PATH: env.PATH ?? "" }) ?? [])
-          .filter(isOwn);
+        const programs = manager.programs.flatMap((name) => findProgram(name, env) ?? []).filter(isOwn);
         if (programs.length === 0) return [];
         const named = manager.files.map((file) => expandPath(file, env)).filter((file) => isAbsolute(file));
         const files = named.flatMap((path) =>
@@ -140,15 +139,14 @@ const pending = new Map<string, Promise<string[]>>();
 function cached({ home }: RegistryContext, question: unknown, find: () => Promise<string[]>): Promise<string[]> {
   const [file, key] = [join(home.stateDir, "registries.json"), Bun.SHA256.hash(JSON.stringify(question), "hex")];
   function read() {
-    const all = CacheFile.parse(parseOrNothing(textOrEmpty(file)));
+    const all = CacheFile.parse(tryOr(() => JSON.parse(textOrEmpty(file)), {}));
     return Object.fromEntries(Object.entries(all).filter(([, { until }]) => until > Date.now()));
   }
   async function findAndCache() {
     const urls = [...new Set(await find().catch(() => []))];
     const until = Date.now() + (urls.length > 0 ? KEPT_MS.answer : KEPT_MS.nothing);
     try {
-      writeFileSync(`${file}.${process.pid}`, JSON.stringify({ ...read(), [key]: { until, urls } }), { mode: 0o600 });
-      renameSync(`${file}.${process.pid}`, file);
+      writeAtomically(file, JSON.stringify({ ...read(), [key]: { until, urls } }), 0o600);
     } catch {
       // It is then asked again.
     }
@@ -157,14 +155,6 @@ function cached({ home }: RegistryContext, question: unknown, find: () => Promis
   const known = read()[key];
   if (known) return Promise.resolve(known.urls);
   return pending.getOrInsertComputed(key, () => findAndCache().finally(() => pending.delete(key)));
-}
-
-function parseOrNothing(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return {};
-  }
 }
 
 /** With no login or query, which may be secret. A name alone stands for its https URL. */
@@ -194,11 +184,6 @@ async function startOf({ body }: Response): Promise<string> {
   return text;
 }
 
-export async function ask(manager: Manager, program: string, options: AskOptions): Promise<string[]> {
-  const { said, tried } = await askManager(manager, program, options);
-  return manager.patterns ? matchesIn(said, manager.patterns) : tried;
-}
-
 interface AskOptions {
   env: Env;
   sandbox: Sandbox;
@@ -221,7 +206,7 @@ async function outputOf(commandLine: string[], env: Env): Promise<string> {
  * or a plugin would make it load the project's code. Some name their registry only when they fail to reach it, so each
  * gets a proxy that refuses everything.
  */
-async function askManager({ questions, input = "" }: Manager, program: string, options: AskOptions) {
+export async function ask({ questions, patterns, input = "" }: Manager, program: string, options: AskOptions) {
   const { env, sandbox, closed } = options;
   const tried: string[] = [];
   await using refusingProxy = createServer((client) => {
@@ -251,5 +236,6 @@ async function askManager({ questions, input = "" }: Manager, program: string, o
     const command = [findBash(), "--norc", "-c", 'printf %s "$0" | "$@"', input, program, ...args];
     return outputOf(sandbox.wrap(policy, command), variables);
   });
-  return { said: (await Promise.all(answers)).join("\n"), tried };
+  const said = (await Promise.all(answers)).join("\n");
+  return patterns ? matchesIn(said, patterns) : tried;
 }

@@ -1,5 +1,5 @@
-/** What one command gets of the user's registry credentials. Only the user's own settings count, never a project's. */
-import { existsSync, writeFileSync } from "node:fs";
+/** What one command gets of the person's registry credentials. A project's settings never count, only theirs. */
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { textOrEmpty } from "../../lib/files/read.ts";
@@ -18,17 +18,7 @@ import {
   presentFiles,
 } from "../boundary/registry-files.ts";
 import { makeTempFolder } from "../platform/temp-folder.ts";
-import { projectsOf, runsScripts, type ToolUse, writableFolders } from "../toolchains/environment.ts";
-
-interface RegistryAccess {
-  programs: string[];
-  /** Hidden files that it may read. */
-  files: string[];
-  /** Variables that it gets although they look secret. */
-  passed: string[];
-  variables: Env;
-  netrc: string;
-}
+import { isUsedBy, type ToolUse, writableFolders } from "../toolchains/environment.ts";
 
 /** A word that could be run, and not a folder in a path such as ~/.config/pip/pip.conf. */
 const PROGRAM = /(?<=^|[\s;&|(`'"]|bin\/|\.\/)[a-z][a-z3-]*(?=[\s;&|)`'"]|\.\d+\s|$)/g;
@@ -39,13 +29,7 @@ const URL_HOST = /https?:\/\/(?:[^/@\s]*@)?([\w.-]+)/g;
 function usedManagers(boundary: Boundary, use: ToolUse): PackageManager[] {
   if (use.scope === "outside") return [];
   if (use.grants.some(({ name }) => name === REGISTRIES)) return PACKAGE_MANAGERS;
-  const words = new Set(use.text.match(PROGRAM));
-  const projects = runsScripts(use.text) ? projectsOf(boundary, use) : [];
-  return PACKAGE_MANAGERS.filter(
-    ({ programs, manifests }) =>
-      programs.some((name) => words.has(name)) ||
-      projects.some((project) => manifests.some((name) => existsSync(join(project, name)))),
-  );
+  return PACKAGE_MANAGERS.filter(isUsedBy(new Set(use.text.match(PROGRAM)), boundary, use));
 }
 
 /** As variables, since Cargo fails on a link to a hidden file. The default registry's token only publishes. */
@@ -65,7 +49,7 @@ function cargoTokens(text: string, isRevealed: boolean): Env {
   }
 }
 
-export function registryAccess(boundary: Boundary, use: ToolUse, env: Env): RegistryAccess {
+export function registryAccess(boundary: Boundary, use: ToolUse, env: Env) {
   const used = usedManagers(boundary, use);
   const files = used.flatMap((manager) => presentFiles(manager.files, env));
   const own = Object.keys(env).filter((name) => used.some(({ variables }) => variables.test(name)));
@@ -84,11 +68,13 @@ export function registryAccess(boundary: Boundary, use: ToolUse, env: Env): Regi
   // A hidden file is not copied to Bundler's folder in the cache.
   const [bundler] =
     files.length > 0 ? firstOf(["~/.bundle/config"]).filter((at) => files.includes(at) && mayOpen(at)) : [];
-  // Where Cargo works in the user's own folder, it fails on a file that it cannot read.
+  // Where Cargo works in the person's own folder, it fails on a file that it cannot read.
   const inPlace = cargo && isWithinAny(cargo, writableFolders(boundary, use)) ? [cargo] : [];
   return {
     programs: used.flatMap(({ programs }) => programs),
+    /** Hidden files that it may read. */
     files: [...files, ...inPlace].filter(mayOpen),
+    /** Variables that it gets although they look secret. */
     passed: [...own, ...named],
     variables: {
       ...(cargo && cargoTokens(textOrEmpty(cargo), !mayOpen(cargo))),

@@ -16,7 +16,7 @@ export interface Manager {
    * to connect.
    */
   patterns?: RegExp[];
-  /** The user's settings. A change to one has the manager asked again. */
+  /** The person's settings. A change to one has the manager asked again. */
   files: string[];
   /** The same for variables. Any URL in one is a registry. */
   variables?: RegExp;

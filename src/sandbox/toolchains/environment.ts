@@ -1,5 +1,5 @@
 /**
- * A command's environment: the user's own, without credentials, and with each toolchain's folders moved to where the
+ * A command's environment: the person's own, without credentials, and with each toolchain's folders moved to where the
  * command may write.
  */
 
@@ -11,8 +11,8 @@ import type { Boundary } from "../../protocol/run-config.ts";
 import { type ResolvedGrant, withheldVariables } from "../boundary/grants.ts";
 import { cacheFolder, userFolders } from "../boundary/policy.ts";
 import { type CommandScope, MINIMAL_PATH } from "../platform/sandbox.ts";
-import { TOOLCHAINS } from "./table.ts";
-import { expandPath, type Toolchain, type ToolFolder, variableIn } from "./toolchain.ts";
+import { ALL_TOOLCHAINS } from "./table.ts";
+import { expandPath, type Toolchain, variableIn } from "./toolchain.ts";
 
 export interface ToolUse {
   text: string;
@@ -25,21 +25,16 @@ interface EnvironmentRequest extends ToolUse {
   temp: string;
   /** Whether the sandbox gives a command that may write a /tmp of its own. */
   privateTmp: boolean;
-  /** Whether it is a hook or an MCP server, whose command the user has trusted. */
+  /** Whether it is a hook or an MCP server, whose command the person has trusted. */
   isTrusted: boolean;
   /** The agent's own, which are withheld under whatever name. */
   credentials: string[];
-  /** Those that the user's settings name for a package manager that it uses. */
+  /** Those that the person's settings name for a package manager that it uses. */
   passed: string[];
 }
 
 /** Of the command's text, only which tools it uses counts. A read-only command's depends on what is in the cache. */
-export function commandEnvironment(
-  env: Env,
-  boundary: Boundary,
-  cache: Map<string, Env>,
-  request: EnvironmentRequest,
-): Env {
+export function commandEnvironment(env: Env, boundary: Boundary, cache: Map<string, Env>, request: EnvironmentRequest) {
   const make = () => makeEnvironment(env, boundary, request);
   const isPlain = request.scope === "workspace" && usedTools(boundary, request).size === 0;
   return isPlain ? cache.getOrInsertComputed(JSON.stringify({ ...request, text: "" }), make) : make();
@@ -86,19 +81,14 @@ function toolVariables(env: Env, boundary: Boundary, request: EnvironmentRequest
   const used = usedTools(boundary, request);
   const hasTmp = (writes && request.privateTmp) || isWithinAny("/tmp", writableFolders(boundary, request));
   const hasSockets = boundary.unixSockets || grants.some(({ sockets }) => sockets.length > 0);
-  for (const tool of Object.values<Toolchain>(TOOLCHAINS)) {
+  for (const tool of ALL_TOOLCHAINS) {
     Object.assign(variables, tool.env?.({ env, variables, temp, hasTmp, hasSockets, isUsed: used.has(tool) }));
   }
   return { ...variables, PATH: pathWith(installed, env, boundary, request) };
 }
 
-/** What commands have installed goes before the user's programs, but after the project's own, such as .venv/bin. */
-function pathWith(
-  installed: string[],
-  env: Env,
-  boundary: Boundary,
-  { grants, isTrusted }: EnvironmentRequest,
-): string {
+/** What commands have installed goes before the person's programs, but after the project's own, such as .venv/bin. */
+function pathWith(installed: string[], env: Env, boundary: Boundary, { grants, isTrusted }: EnvironmentRequest) {
   const path = (env.PATH ?? MINIMAL_PATH).split(":");
   // A program that a command installed must not stand in for one that is handed a secret, or that judges the work.
   const exposes = grants.some(({ read, sockets, env }) => read.length + sockets.length + env.length > 0);
@@ -108,18 +98,12 @@ function pathWith(
   return path.toSpliced(first < 0 ? path.length : first, 0, ...installed).join(":");
 }
 
-interface LocatedFolder {
-  tool: Toolchain;
-  folder: ToolFolder;
-  /** The user's, as a real path. */
-  original: string;
-}
-
 /** The process's environment does not change, so each folder is looked up once. */
-const located = new WeakMap<Env, LocatedFolder[]>();
+const located = new WeakMap<Env, ReturnType<typeof locate>>();
 
-function locate(env: Env): LocatedFolder[] {
-  return Object.values<Toolchain>(TOOLCHAINS).flatMap((tool) =>
+/** `original` is the person's own folder, as a real path. */
+function locate(env: Env) {
+  return ALL_TOOLCHAINS.flatMap((tool) =>
     (tool.folders ?? []).flatMap((folder) => {
       const { variable, usual } = folder;
       const set = typeof variable === "string" && variableIn(env, variable);
@@ -150,12 +134,14 @@ const RUNS_SCRIPTS =
 
 export const runsScripts = (text: string) => RUNS_SCRIPTS.test(text);
 
-/** A guess from the command's words. It decides what is made ready, never what is allowed. */
-export function usedTools(boundary: Boundary, use: ToolUse): Set<Toolchain> {
-  const words = new Set(use.text.split(/[^\w.-]+/));
+/** A command uses a tool if one of its `words` is the tool's program, or if it runs a script in the tool's project. */
+export function isUsedBy(words: Set<string>, boundary: Boundary, use: ToolUse) {
   const projects = runsScripts(use.text) ? projectsOf(boundary, use) : [];
-  const isUsed = ({ programs = [], manifests = [] }: Toolchain) =>
+  return ({ programs = [], manifests = [] }: Pick<Toolchain, "programs" | "manifests">) =>
     programs.some((name) => words.has(name)) ||
     projects.some((project) => manifests.some((name) => existsSync(join(project, name))));
-  return new Set(Object.values<Toolchain>(TOOLCHAINS).filter(isUsed));
 }
+
+/** A guess from the command's words. It decides what is made ready, never what is allowed. */
+export const usedTools = (boundary: Boundary, use: ToolUse) =>
+  new Set(ALL_TOOLCHAINS.filter(isUsedBy(new Set(use.text.split(/[^\w.-]+/)), boundary, use)));

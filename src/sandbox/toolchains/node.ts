@@ -65,7 +65,7 @@ export const NODE_TOOLCHAINS = {
       { variable: "pnpm_config_state_dir", usual: "~/.local/state/pnpm", own: "pnpm-state" },
     ],
     env: ({ variables, isUsed }) => ({
-      // The store holds symlinks to the user's files, which must not be linked into node_modules.
+      // The store holds symlinks to the person's files, which must not be linked into node_modules.
       pnpm_config_package_import_method: "clone-or-copy",
       // Up to version 10 pnpm reads only npm's variables, and npm warns of those that it does not know.
       ...(isUsed && {

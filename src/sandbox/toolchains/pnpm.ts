@@ -1,6 +1,6 @@
 /**
  * pnpm records its store in node_modules, and refuses to change packages that came from another. So the record names
- * the sandbox's store while a command uses pnpm, and the user's at all other times.
+ * the sandbox's store while a command uses pnpm, and the person's at all other times.
  */
 
 import { existsSync, statSync } from "node:fs";
@@ -20,7 +20,7 @@ export const PNPM_STORE: ToolFolder = {
 
 export const pnpmHome = (env: Env) => env.PNPM_HOME || (IS_MAC && !env.XDG_DATA_HOME ? "~/Library/pnpm" : "$DATA/pnpm");
 
-/** Where the user or `project` has told pnpm to keep its store. From version 11 it reads only the YAML files. */
+/** Where the person or `project` has told pnpm to keep its store. From version 11 it reads only the YAML files. */
 function pnpmStoreSetting(env: Env, project?: string, readsNpmrc = true): string | undefined {
   const config = IS_MAC && !env.XDG_CONFIG_HOME ? "~/Library/Preferences/pnpm" : "$CONFIG/pnpm";
   const inProject = (file: string, key: string) => project && settingIn(join(project, file), key, env);
@@ -55,7 +55,7 @@ function projectsIn(folder: string, depth = 0): string[] {
 
 const deviceOf = (path: string): number => (existsSync(path) ? statSync(path).dev : deviceOf(dirname(path)));
 
-/** The store that the user's pnpm would pick. It must be on the project's own disk. */
+/** The store that the person's pnpm would pick. It must be on the project's own disk. */
 function userStore(project: string, version: string, env: Env): string {
   const configured = pnpmStoreSetting(env, project, Number(version.slice(1)) < 11);
   if (configured) return resolve(project, expandPath(configured, env), version);
@@ -104,15 +104,14 @@ const commandsByStore = new Map<string, Set<object>>();
 
 /** Returns the function that switches back. `usesPnpm` is false for a script that only may use it. */
 export function switchStore(tops: string[], own: string, env: Env, text: string, usesPnpm: boolean): () => void {
-  const running = commandsByStore.get(own) ?? new Set();
-  commandsByStore.set(own, running);
+  const running = commandsByStore.getOrInsert(own, new Set());
   const mayUse = () => usesPnpm || existsSync(own);
   const switchBack = () => {
     clearTimeout(timer);
     running.delete(switchBack);
     if (running.size === 0 && mayUse()) useUserStore(tops, own, env);
   };
-  // A dev server needs the store only as it starts, and the user may want to add a package while it runs.
+  // A dev server needs the store only as it starts, and the person may want to add a package while it runs.
   const timer = CHANGES_PACKAGES.test(text) ? undefined : setTimeout(switchBack, START_MS).unref();
   running.add(switchBack);
   if (mayUse()) useSandboxStore(tops, own);

@@ -1,5 +1,5 @@
 /**
- * Prepares a workspace's cache folder before a command: creates it, shares the user's downloads into it, and removes
+ * Prepares a workspace's cache folder before a command: creates it, shares the person's downloads into it, and removes
  * the caches of projects that have long been unused.
  */
 import { existsSync, lutimesSync, mkdirSync, renameSync } from "node:fs";
@@ -21,7 +21,7 @@ const MAX_SHARED = { online: 20_000, offline: 200_000 };
 const MAY_INSTALL = /\b(add|ci|i|install|update|up|upgrade|fetch|download|dlx|x|npx|bunx|pnpx|make|just|sh)\b/;
 const SAYS_OFFLINE = /(?<!\S)(--offline|GOPROXY=off|mvnw? (\S+ )*-o)(?!\S)/;
 
-/** The user may install more at any time, so sharing is repeated, but for at most a hundredth of the time. */
+/** The person may install more at any time, so sharing is repeated, but for at most a hundredth of the time. */
 const RESHARE_AFTER = { times: 100, atLeastMs: 2_000 };
 const shared = new Map<string, { done: Promise<void>; dueAt: number }>();
 

@@ -1,8 +1,8 @@
 /** What makes a command's programs use the proxy. A program that heeds none of it cannot connect. */
-import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { textOrEmpty } from "../../lib/files/read.ts";
-import type { Env } from "../../lib/home.ts";
+import { type Env, writeAtomically } from "../../lib/home.ts";
 import { PROXY_VARIABLES } from "../network/local.ts";
 import nodeFetch from "./node-fetch.cjs.txt" with { type: "text" };
 import ssh from "./ssh.sh" with { type: "text" };
@@ -14,14 +14,12 @@ const LOOPBACK = "localhost,.localhost,127.0.0.1,::1,0.0.0.0";
 export const URL_VARIABLES = [
   ...PROXY_VARIABLES.flatMap((name) => [name, name.toLowerCase()]),
   // These outrank a proxy in the tool's own settings, which a command could not reach. Newer Yarn reads no others.
-  ...[
-    "npm_config_proxy",
-    "npm_config_https_proxy",
-    "YARN_HTTP_PROXY",
-    "YARN_HTTPS_PROXY",
-    "CARGO_HTTP_PROXY",
-    "PIP_PROXY",
-  ],
+  "npm_config_proxy",
+  "npm_config_https_proxy",
+  "YARN_HTTP_PROXY",
+  "YARN_HTTPS_PROXY",
+  "CARGO_HTTP_PROXY",
+  "PIP_PROXY",
 ];
 
 /** The same for git, but only where it is needed, since it shows in `git config --list`. */
@@ -35,15 +33,13 @@ function gitProxy(env: Env, url: string): Env {
 const HELPERS = { ssh, scp: ssh, sftp: ssh, "node-fetch.cjs": nodeFetch };
 const HELPERS_FOLDER = `proxy-${Bun.hash(ssh + nodeFetch).toString(36)}`;
 
-/** In xagent's home, which no command can write, since the wrapper for ssh runs where the user's keys are open. */
+/** In xagent's home, which no command can write, since the wrapper for ssh runs where the person's keys are open. */
 function helpersIn(home: string): string {
   const folder = join(home, "libexec", HELPERS_FOLDER);
   for (const [name, text] of Object.entries(HELPERS)) {
-    const [path, draft] = [join(folder, name), join(folder, `.${process.pid}`)];
-    if (existsSync(path)) continue;
+    if (existsSync(join(folder, name))) continue;
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    writeFileSync(draft, text, { mode: 0o755 });
-    renameSync(draft, path);
+    writeAtomically(join(folder, name), text, 0o755);
   }
   return folder;
 }

@@ -1,6 +1,6 @@
 /**
- * Python's tools. Its environments cannot be moved, so the user's are used where they are. A .pth file layers one over
- * another.
+ * Python's tools. Its environments cannot be moved, so the person's are used where they are. A .pth file layers one
+ * over another.
  */
 
 import { Database } from "bun:sqlite";
@@ -32,7 +32,7 @@ const FRAMEWORK_PACKAGES: NewFile = {
   bytes: `import os, site, sys; site.addsitedir(os.path.expanduser("~/Library/Python/%d.%d/lib/python/site-packages" % sys.version_info[:2]))\n`,
 };
 
-/** What the user installed with `pip install --user`. */
+/** What the person installed with `pip install --user`. */
 const userPackages: Files = (original) => ({
   ...(IS_MAC && { "lib/python/site-packages/xagent.pth": FRAMEWORK_PACKAGES }),
   ...Object.fromEntries(layers(original)),
@@ -78,7 +78,7 @@ const preCommitDatabase: Files = (original, { own }): Record<string, NewFile> =>
 };
 
 /**
- * The Pythons that uv has downloaded for the user. Through a link, a new .venv would name the cache. Through a
+ * The Pythons that uv has downloaded for the person. Through a link, a new .venv would name the cache. Through a
  * script, it names the real one. When that is gone, the script makes way for a download.
  */
 const uvPythons: Files = (original, { own }) => {
@@ -98,9 +98,7 @@ const takesOnlyOwnPythons: ToolFolder["stays"] = (original, { env, projects, tex
   return !!env.UV_MANAGED_PYTHON || /only-managed|--managed-python/.test(said);
 };
 
-/**
- * After `pip install`, pyenv rewrites its shims, and fails the install if it cannot. This hook skips the one that does.
- */
+/** After `pip install`, pyenv rewrites its shims, and fails the install if it cannot. This hook skips that step. */
 const withoutRehash: Files = (original) => ({
   ...(existsSync(original) && {
     "exec/xagent.bash": { bytes: 'source() { [[ $1 == */pip-rehash.bash ]] || builtin source "$@"; }\n' },

@@ -1,8 +1,8 @@
-/** Puts what the user already has into a workspace's cache. A command can plant links there, so none is followed. */
-import { closeSync, type Dirent, existsSync, fchmodSync, readlinkSync, writeFileSync } from "node:fs";
+/** Puts what the person already has into a workspace's cache. A command can plant links there, so none is followed. */
+import { type Dirent, existsSync, fchmodSync, readlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Folder, Folders } from "../../lib/files/folder.ts";
-import { openReal } from "../../lib/files/read.ts";
+import { autoClose, openReal } from "../../lib/files/read.ts";
 import { temporaryName } from "../../lib/files/write.ts";
 import { entriesIn, entryAt } from "../../lib/paths.ts";
 import { pacer } from "../../lib/wait.ts";
@@ -44,15 +44,13 @@ export function putFile(path: string, make: () => NewFile) {
     const file = make();
     if ("linkTo" in file) return folder.createLink(name, file.linkTo);
     const draft = temporaryName();
-    const fd = folder.createFile(draft);
+    using created = autoClose(folder.createFile(draft));
     try {
-      writeFileSync(fd, file.bytes);
-      fchmodSync(fd, file.mode ?? 0o600);
+      writeFileSync(created.fd, file.bytes);
+      fchmodSync(created.fd, file.mode ?? 0o600);
       folder.rename(draft, name);
     } catch {
       folder.removeFile(draft);
-    } finally {
-      closeSync(fd);
     }
   });
 }
@@ -63,7 +61,7 @@ export function addFiles(own: string, list: () => Record<string, NewFile>) {
       if (("replaces" in file && file.replaces) || !entryAt(join(own, name))) putFile(join(own, name), () => file);
     }
   } catch {
-    // What the user has is damaged, and the tool starts afresh.
+    // What the person has is damaged, and the tool starts afresh.
   }
 }
 
@@ -94,7 +92,7 @@ export async function share(
   { original, own, limit, isHidden }: ShareOptions,
 ) {
   const pace = pacer();
-  // The user has cleaned up. A tool would try to download through the dead link.
+  // The person has cleaned up. A tool would try to download through the dead link.
   for (const pattern of link) {
     for (const [path, entry] of matches(own, pattern)) {
       await pace();

@@ -1,6 +1,6 @@
 /**
  * Where each tool writes. A command gets its own copy of each such folder, since what is in one gets run, and finds
- * there what the user already has.
+ * there what the person already has.
  */
 
 import { existsSync } from "node:fs";
@@ -196,16 +196,15 @@ export const TOOLCHAINS = {
   ccache: { folders: [{ variable: "CCACHE_DIR", usual: "$OS_CACHE/ccache", own: "ccache" }] },
 } satisfies Record<string, Toolchain>;
 
-const HARMLESS = Object.values<Toolchain>(TOOLCHAINS).flatMap((tool) => tool.harmless ?? []);
+export const ALL_TOOLCHAINS = Object.values<Toolchain>(TOOLCHAINS);
+
+const HARMLESS = ALL_TOOLCHAINS.flatMap((tool) => tool.harmless ?? []);
 
 /** Whether a tool tries to write `path` in ordinary use, and does well without. */
 export const isHarmlessWrite = (path: string) => HARMLESS.some((pattern) => pattern.test(path));
 
 /** The folder that a tool needs as a whole, if `path` is in one. */
-export const folderToGrant = (path: string) =>
-  Object.values<Toolchain>(TOOLCHAINS)
-    .map(({ grant }) => grant?.exec(path)?.[0])
-    .find(Boolean);
+export const folderToGrant = (path: string) => ALL_TOOLCHAINS.map(({ grant }) => grant?.exec(path)?.[0]).find(Boolean);
 
 function goSetting(name: string, env: Env): string | undefined {
   const file = env.GOENV || (IS_MAC ? "~/Library/Application Support/go/env" : "$CONFIG/go/env");

@@ -1,5 +1,5 @@
 /**
- * What xagent can know about a development tool, and helpers that read the user's settings for one. `table.ts` lists
+ * What xagent can know about a development tool, and helpers that read the person's settings for one. `table.ts` lists
  * the tools.
  */
 
@@ -7,7 +7,7 @@ import { textOrEmpty } from "../../lib/files/read.ts";
 import type { Env } from "../../lib/home.ts";
 import { expandTilde } from "../../lib/paths.ts";
 
-/** Globs from one of the user's folders. `**` matches every file below. */
+/** Globs from one of the person's folders. `**` matches every file below. */
 export interface SharedFiles {
   /** What the tool never writes in place. */
   link?: string[];
@@ -21,22 +21,22 @@ export interface SharedFiles {
 export interface ToolFolder {
   /** The variable that moves it, or a function that gives the variables. */
   variable: string | ((folder: string, env: Env) => Env);
-  /** Where the user's is, if the variable is unset. It may start with `~`, `$CACHE`, `$DATA` or `$OS_CACHE`. */
+  /** Where the person's is, if the variable is unset. It may start with `~`, `$CACHE`, `$DATA` or `$OS_CACHE`. */
   usual: string | ((env: Env) => string);
   /** Its path in the cache. */
   own: string;
-  /** Whether a command must use the user's, although it can only read it. */
+  /** Whether a command must use the person's, although it can only read it. */
   stays?(original: string, context: { env: Env; projects: string[]; text: string }): boolean;
   /** Folders in it that go on the PATH. */
   bin?: string[];
   /**
-   * Once this path in it exists, a read-only command uses the folder, and until then the user's. Otherwise it gets an
+   * Once this path in it exists, a read-only command uses the folder, and until then the person's. Otherwise it gets an
    * empty one.
    */
   filled?: string;
-  /** SharedFiles before every command: settings, toolchains and browsers. */
+  /** Shared before every command: settings, toolchains and browsers. */
   always?: SharedFiles;
-  /** SharedFiles before a command that uses the tool, since there can be many. */
+  /** Shared before a command that uses the tool, since there can be many. */
   downloads?: SharedFiles;
   /** More to put in it before every command, by path. What is there already stays, unless it says `replaces`. */
   files?(original: string, context: { env: Env; projects: string[]; own: string }): Record<string, NewFile>;
@@ -51,16 +51,14 @@ interface ToolchainContext {
   temp: string;
   /** Whether the command can write in /tmp. */
   hasTmp: boolean;
-  /** Whether it can reach sockets of the user's. */
+  /** Whether it can reach sockets of the person's. */
   hasSockets: boolean;
   /** Whether it seems to use this tool. */
   isUsed: boolean;
 }
 
 export interface Toolchain {
-  /**
-   * A command uses the tool if it names one of these, or if it runs a script in a project that has one of `manifests`.
-   */
+  /** These two show whether a command uses the tool: see `isUsedBy`. */
   programs?: string[];
   manifests?: string[];
   /** Whether it needs its downloads only to install, and not to run a script. */
@@ -92,10 +90,8 @@ export function expandPath(path: string, env: Env): string {
     DATA: env.XDG_DATA_HOME || "~/.local/share",
     CONFIG: env.XDG_CONFIG_HOME || "~/.config",
   };
-  const expanded = path.replace(/\$\{?([\w.]+)\}?/g, (whole, name) => {
-    return name === "user.home" ? "~" : (bases[name] ?? env[name] ?? whole);
-  });
-  return expandTilde(expanded);
+  const expand = (whole: string, name: string) => (name === "user.home" ? "~" : (bases[name] ?? env[name] ?? whole));
+  return expandTilde(path.replace(/\$\{?([\w.]+)\}?/g, expand));
 }
 
 /** The value of a top-level `key = value` or `key: value` line. */
@@ -107,7 +103,7 @@ export function settingIn(file: string, key: string, env: Env): string | undefin
 /** npm and pnpm read their variables in either case. */
 export const variableIn = (env: Env, name: string) => env[name] || env[name.toUpperCase()];
 
-/** Adds to the options that the user has in a variable. The last one wins. */
+/** Adds to the options that the person has in a variable. The last one wins. */
 export const withOptions = (env: Env, name: string, options: string): Env => ({
   [name]: env[name] ? `${env[name]} ${options}` : options,
 });

@@ -63,7 +63,7 @@ export class CallRecorder {
 
   /** Records what has become of the named paths so far. */
   async record(log: ChangeLog) {
-    // A move by a file tool carries a user's content to another path.
+    // A move by a file tool carries the person's content to another path.
     const isMove = [...this.named].some(([path, before]) => before && !entryAt(path));
     for (const [path, before] of this.named) {
       const seen = log.read(path);

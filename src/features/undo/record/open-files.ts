@@ -4,9 +4,10 @@
  */
 
 import { dlopen } from "bun:ffi";
-import { closeSync, constants, openSync, type Stats } from "node:fs";
+import { constants, openSync, type Stats } from "node:fs";
 import { constants as system } from "node:os";
 import { cString, errno, O_CLOEXEC } from "../../../lib/files/libc.ts";
+import { autoClose } from "../../../lib/files/read.ts";
 import { entryAt } from "../../../lib/paths.ts";
 import { identityAt, type RestorableEntry } from "../store/entry.ts";
 import type { ChangeLog } from "./change-log.ts";
@@ -17,15 +18,15 @@ export const CALL_MS = 1_000;
 const BYTES_PER_MS = 1_000;
 const SMALL_BYTES = 64_000;
 
-interface OpenFile {
+interface WatchedFile {
   before: RestorableEntry | undefined;
   identity: string | undefined;
   /** The commands that opened it. */
   writers: Set<unknown>;
   opens: number;
-  closes: Closes | undefined;
+  closes: ReturnType<typeof countCloses> | undefined;
   /** The latest call that was reported in advance, until it is known to have been made. */
-  awaited: { stamp: string; at: number } | undefined;
+  awaited?: { stamp: string; at: number } | undefined;
 }
 
 /** A folder's other stats change with what is in it. */
@@ -33,7 +34,7 @@ const stampOf = (stats: Stats | undefined) =>
   stats?.isFile() ? `${stats.ctimeMs} ${stats.size} ${stats.mode}` : `${stats?.mode}`;
 
 export class OpenFiles implements Disposable {
-  readonly #files = new Map<string, OpenFile>();
+  readonly #files = new Map<string, WatchedFile>();
   readonly #nextReadAt = new Map<string, number>();
 
   constructor(private readonly log: ChangeLog) {}
@@ -76,17 +77,10 @@ export class OpenFiles implements Disposable {
     await this.log.keepAfter(seen);
   }
 
-  #begin(path: string, before: RestorableEntry | undefined, writer: unknown): OpenFile {
+  #begin(path: string, before: RestorableEntry | undefined, writer: unknown): WatchedFile {
     const stats = entryAt(path);
     const closes = stats?.isFile() ? countCloses(path) : undefined;
-    const file = {
-      before,
-      identity: identityAt(stats),
-      writers: new Set([writer]),
-      opens: 0,
-      closes,
-      awaited: undefined,
-    };
+    const file = { before, identity: identityAt(stats), writers: new Set([writer]), opens: 0, closes };
     this.#files.set(path, file);
     this.log.record(path, before, before, { isOpen: true });
     return file;
@@ -166,22 +160,14 @@ let libc: ReturnType<typeof openLibc> | undefined;
  */
 function hasWriter(path: string): boolean | undefined {
   libc ??= openLibc();
-  let fd: number | undefined;
   try {
-    fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
+    using file = autoClose(openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW));
     // Whoever opens the file while the lease lasts has this process sent a signal. The usual one would end it.
-    libc.fcntl(fd, F_SETSIG, system.signals.SIGURG);
-    return libc.fcntl(fd, F_SETLEASE, F_RDLCK) < 0 && (errno() === system.errno.EAGAIN || undefined);
+    libc.fcntl(file.fd, F_SETSIG, system.signals.SIGURG);
+    return libc.fcntl(file.fd, F_SETLEASE, F_RDLCK) < 0 && (errno() === system.errno.EAGAIN || undefined);
   } catch {
     return undefined;
-  } finally {
-    if (fd !== undefined) closeSync(fd);
   }
-}
-
-interface Closes extends Disposable {
-  /** How often a writer has closed the file. It stays zero if the kernel has no watch to spare. */
-  readonly count: number;
 }
 
 /** One for the process, since closing one takes the kernel many milliseconds. */
@@ -200,7 +186,8 @@ function readEvents() {
   }
 }
 
-function countCloses(path: string): Closes {
+/** How often a writer has closed the file. It stays zero if the kernel has no watch to spare. */
+function countCloses(path: string) {
   libc ??= openLibc();
   inotify ??= libc.inotify_init1(constants.O_NONBLOCK | O_CLOEXEC);
   readEvents();

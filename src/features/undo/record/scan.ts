@@ -1,6 +1,4 @@
-/**
- * Records work that has no supervisor. A scan shows what changed but not who changed it, so each change is uncertain.
- */
+/** Records work that has no supervisor. A scan cannot tell who made a change, so each is uncertain. */
 import { join, resolve } from "node:path";
 import { workspacesOf } from "../../../sandbox/git/workspace.ts";
 import { coverageOf } from "../scan/ignored.ts";

@@ -1,15 +1,16 @@
 /** One path in the workspace, reached through no link: what it holds now, and the ways to change that. */
-import { closeSync, constants, copyFileSync, fchmodSync, futimesSync, lstatSync } from "node:fs";
+import { constants, copyFileSync, fchmodSync, futimesSync, lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { codeOf } from "../../../lib/errors.ts";
 import { type Folder, Folders } from "../../../lib/files/folder.ts";
-import { isUnchanged, MAX_SNAPSHOT_BYTES, type Snapshot } from "../../../lib/files/read.ts";
+import { autoClose, isUnchanged, MAX_SNAPSHOT_BYTES, type Snapshot } from "../../../lib/files/read.ts";
 import { temporaryName, writeFiles } from "../../../lib/files/write.ts";
 import { entriesIn } from "../../../lib/paths.ts";
 import {
   type FileEntry,
   isSameContent,
   isUnread,
+  NO_STATS,
   type PathEntry,
   type RestorableEntry,
   readEntry,
@@ -17,15 +18,7 @@ import {
 import type { KeepBy, ObjectStore } from "../store/objects.ts";
 
 /** For what is never kept, such as a socket. It equals nothing that is. */
-const SOMETHING_ELSE: PathEntry = {
-  kind: "uncovered",
-  why: "special",
-  stamp: "",
-  inode: 0,
-  bornAt: 0,
-  links: 0,
-  size: 0,
-};
+const SOMETHING_ELSE: PathEntry = { kind: "uncovered", why: "special", ...NO_STATS };
 
 export interface PathHandle extends Disposable {
   readonly hasFolder: boolean;
@@ -116,7 +109,7 @@ export class DiskPath implements PathHandle {
     }
     if (entry.kind === "link") return this.#replaceWith((name) => this.#folder.createLink(name, entry.target));
     if (isUnread(entry) && content?.kind === "file" && isSameContent(entry, content)) {
-      return withFile(this.#folder.openFile(this.#name), (fd) => fchmodSync(fd, entry.mode));
+      return this.#setFileMode(this.#name, entry.mode);
     }
     this.keep();
     if (sameAs) return this.#replaceWith((name) => this.#link(sameAs, name));
@@ -142,13 +135,17 @@ export class DiskPath implements PathHandle {
     try {
       this.#link(kept, name);
     } catch {
-      return withFile(this.#folder.createFile(name), (fd) => {
-        copyFileSync(kept, `/dev/fd/${fd}`, constants.COPYFILE_FICLONE);
-        fchmodSync(fd, mode);
-        futimesSync(fd, new Date(), new Date(writtenAt));
-      });
+      using file = autoClose(this.#folder.createFile(name));
+      copyFileSync(kept, `/dev/fd/${file.fd}`, constants.COPYFILE_FICLONE);
+      fchmodSync(file.fd, mode);
+      return futimesSync(file.fd, new Date(), new Date(writtenAt));
     }
-    if ((lstatSync(kept).mode & 0o777) !== mode) withFile(this.#folder.openFile(name), (fd) => fchmodSync(fd, mode));
+    if ((lstatSync(kept).mode & 0o777) !== mode) this.#setFileMode(name, mode);
+  }
+
+  #setFileMode(name: string, mode: number) {
+    using file = autoClose(this.#folder.openFile(name));
+    fchmodSync(file.fd, mode);
   }
 
   #replaceWith(create: (name: string) => void) {
@@ -168,14 +165,6 @@ export class DiskPath implements PathHandle {
 
   [Symbol.dispose]() {
     this.#folders[Symbol.dispose]();
-  }
-}
-
-function withFile(fd: number, use: (fd: number) => void) {
-  try {
-    use(fd);
-  } finally {
-    closeSync(fd);
   }
 }
 

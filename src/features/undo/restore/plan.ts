@@ -1,6 +1,4 @@
-/**
- * Decides which moves an undo or a redo may make. Above all, it never destroys what may be the only copy of something.
- */
+/** Decides which moves an undo or a redo may make. It never destroys what may be the only copy of something. */
 import type { Stats } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { entriesIn, entryAt, isWithin } from "../../../lib/paths.ts";

@@ -57,7 +57,7 @@ export async function restore(moves: Move[], root: string, openPath: OpenPath, o
     },
   );
 
-  // A folder that the run made may have held a file of the user's, which is about to come back.
+  // A folder that the run made may have held a file of the person's, which is about to come back.
   const needed = new Set(pending().flatMap(({ path, after }) => (after ? parentOf(path) : [])));
   const holdingRebuilt = new Set<string>();
   // All removals come first: where case is ignored, the old name of a renamed file is its new one too.

@@ -1,6 +1,4 @@
-/**
- * Which paths a scan covers, and which git would ignore. The .gitignore files count also where there is no repository.
- */
+/** Which paths a scan covers, and which git would ignore. A .gitignore file counts even with no repository. */
 
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
@@ -18,7 +16,7 @@ import { asBytes, trackedPaths } from "./git-index.ts";
 
 const patternsIn = (path: string) => new TextDecoder().decode(readGitFile(path));
 
-/** The user's own patterns, which hold in every repository. */
+/** The person's own patterns, which hold in every repository. */
 export function globalPatterns(env: Env): string {
   const folder = join(env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
   const configs = [join(folder, "config"), join(homedir(), ".gitconfig")].filter((path) => existsSync(path));

@@ -1,9 +1,10 @@
 /** Reads again the folders that may have changed, and the new ones under them. */
-import { accessSync, closeSync, constants, fstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { accessSync, constants, readdirSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf } from "../../../lib/errors.ts";
 import { Folders } from "../../../lib/files/folder.ts";
-import { hashOf, keptMode, type PathChange, type PathEntry, pathIn, unreadHash } from "../store/entry.ts";
+import { readIfSmall } from "../../../lib/files/read.ts";
+import { hashOf, keptMode, NO_STATS, type PathChange, type PathEntry, pathIn, unreadHash } from "../store/entry.ts";
 import type { GapReason } from "../store/gaps.ts";
 import { type Coverage, isLeftOut } from "./ignored.ts";
 import { BORN_AT, CHANGED_AT, COLUMNS, digestOf, INODE, LINKS, MODE, SIZE, statsOf, WRITTEN_AT } from "./stats.ts";
@@ -81,16 +82,11 @@ const NOT_THERE_TO_READ = ["ENOENT", "ENOTDIR", "ELOOP", "EACCES", "EPERM", "ENX
 
 /** Through no link, so that a swap since the listing cannot bring in what a hidden file holds. */
 function readFile(folders: Folders, folder: string, name: string, maxBytes: number): Buffer | undefined {
-  let fd: number | undefined;
   try {
-    fd = folders.reach(folder).openFile(name);
-    const stats = fstatSync(fd);
-    return stats.isFile() && stats.size <= maxBytes ? readFileSync(fd) : undefined;
+    return readIfSmall(folders.reach(folder).openFile(name), maxBytes);
   } catch (error) {
     if (NOT_THERE_TO_READ.includes(codeOf(error) ?? "")) return undefined;
     throw error;
-  } finally {
-    if (fd !== undefined) closeSync(fd);
   }
 }
 
@@ -116,8 +112,6 @@ interface ScanRules {
   /** An ignored folder, which could be of any size, or anything that a tool makes again. */
   isIgnored(path: string, isFolder: boolean): boolean;
 }
-
-const NO_STATS = { stamp: "", inode: 0, bornAt: 0, links: 0, size: 0 };
 
 /**
  * Reads one folder, but not yet the content of its files. An entry that has not changed is the same object from

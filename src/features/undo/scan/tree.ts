@@ -36,17 +36,9 @@ export class ScannedTree implements Disposable {
   /** Reads the workspace, or what has changed since an earlier snapshot. Returns the one for the next run. */
   async snapshot(earlier: string | null, signal?: AbortSignal): Promise<string> {
     const { git, hidden, hiddenGlobs, revealed, globalPatterns, maxFileBytes } = this.coverage;
-    const rules = Bun.hash(
-      JSON.stringify([
-        ALWAYS_REBUILT,
-        hidden,
-        hiddenGlobs,
-        revealed,
-        globalPatterns,
-        excludedPatterns(git),
-        maxFileBytes,
-      ]),
-    ).toString(36);
+    const excluded = excludedPatterns(git);
+    const inputs = [ALWAYS_REBUILT, hidden, hiddenGlobs, revealed, globalPatterns, excluded, maxFileBytes];
+    const rules = Bun.hash(JSON.stringify(inputs)).toString(36);
     const stored = earlier ? this.objects.getJson<StoredTree>(earlier) : undefined;
     this.#folders = new Map(stored?.folders);
     for (const summary of this.#folders.values()) this.#addToTotals(summary, 1);

@@ -9,8 +9,7 @@ import type { GapReason } from "./gaps.ts";
 type Content =
   { kind: "file"; mode: number; hash: string } | { kind: "link"; target: string } | { kind: "folder"; mode: number };
 
-/** One name in a folder. */
-export type PathEntry = (Content | { kind: "uncovered"; why: GapReason }) & {
+interface EntryStats {
   /** Differs whenever the file system says that the entry has changed. */
   stamp: string;
   /** Read so soon after a change that another could follow under the same stamp. */
@@ -22,7 +21,12 @@ export type PathEntry = (Content | { kind: "uncovered"; why: GapReason }) & {
   size: number;
   /** In whole milliseconds. 0.1.0 did not store it. */
   writtenAt?: number;
-};
+}
+
+export const NO_STATS: EntryStats = { stamp: "", inode: 0, bornAt: 0, links: 0, size: 0 };
+
+/** One name in a folder. */
+export type PathEntry = (Content | { kind: "uncovered"; why: GapReason }) & EntryStats;
 
 export type RestorableEntry = PathEntry & Content;
 
@@ -51,12 +55,7 @@ export const identityOf = ({ inode, bornAt }: Pick<PathEntry, "inode" | "bornAt"
 export type FileEntry = Extract<PathEntry, { kind: "file" }>;
 
 /** A file that is too large to read, or closed, is known by its stats. This replaces its hash. */
-export const unreadHash = ({
-  inode,
-  bornAt,
-  size,
-  writtenAt,
-}: Pick<PathEntry, "inode" | "bornAt" | "size" | "writtenAt">) =>
+export const unreadHash = ({ inode, bornAt, size, writtenAt }: EntryStats) =>
   `@${inode}-${Math.round(bornAt)}-${size}-${writtenAt}`;
 
 export const isUnread = ({ hash }: { hash: string }) => hash.startsWith("@");

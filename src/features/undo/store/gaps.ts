@@ -40,7 +40,7 @@ export type Gap = z.infer<typeof Gap>;
 
 const HARMLESS: GapReason[] = ["rebuilt", "shared", "special", "git", "outside"];
 
-/** Whether a user's work stays changed or lost because of it. */
+/** Whether the person's work stays changed or lost because of it. */
 export const isReal = ({ reason }: Gap) => !HARMLESS.includes(reason);
 
 export const gapLine = ({ reason, subject }: Gap) => (GAPS[reason] ? `${subject}: ${GAPS[reason]}` : subject);

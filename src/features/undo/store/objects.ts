@@ -98,7 +98,7 @@ export class ObjectStore {
 
   pathOf = (hash: string) => join(this.folder, hash);
 
-  /** Never writes to what is there, which could be another name of a user's file. */
+  /** Never writes to what is there, which could be another name of the person's file. */
   #newFile(hash: string): string {
     makePrivateFolder(this.folder);
     rmSync(this.pathOf(hash), { force: true });
@@ -148,10 +148,10 @@ export class ObjectStore {
 
   /** Of the database and the files together, with what is still to be flushed. */
   get bytes(): number {
-    this.#storedBytes ??= this.sql.get<{ bytes: number }>(
-      `SELECT (page_count - freelist_count) * page_size + (SELECT total(file_bytes) FROM objects WHERE file_bytes > 0) AS bytes
+    this.#storedBytes ??= this.sql.value<number>(
+      `SELECT (page_count - freelist_count) * page_size + (SELECT total(file_bytes) FROM objects WHERE file_bytes > 0)
        FROM pragma_page_count, pragma_freelist_count, pragma_page_size`,
-    )?.bytes;
+    );
     return (this.#storedBytes ?? 0) + this.#waitingBytes;
   }
 

@@ -46,10 +46,10 @@ export async function prune(
     capacityOf(settings) - (request?.wantedBytes ?? 0),
   );
   const pace = pacer(signal);
-  const latestScan = () => sql.get<{ id: number | null }>("SELECT max(rowid) AS id FROM scans")?.id;
+  const latestScan = () => sql.value<number>("SELECT max(rowid) FROM scans") ?? 0;
   const [runs, scan] = [snapshots.runs.all(), latestScan()];
   const live = runs.filter(({ runId }) => runId === request?.runId || store.runs.isLive(runId));
-  const removed = new Set(runs.filter(({ runId }) => !store.sql.get("SELECT 1 FROM runs WHERE id = ?", runId)));
+  const removed = new Set(runs.filter(({ runId }) => !store.runs.exists(runId)));
 
   const needed = new Set(request?.inUse);
   let bytes = [...needed].reduce((sum, hash) => sum + (sizeOf(snapshots, hash) ?? 0), 0);
@@ -65,7 +65,7 @@ export async function prune(
   const isDropped = sql.transaction(() => {
     for (const { runId } of removed) sql.run("DELETE FROM runs WHERE id = ?", runId);
     // A scan that has begun meanwhile may be starting from a snapshot that was to go.
-    if ((latestScan() ?? 0) > (scan ?? 0)) return false;
+    if (latestScan() > scan) return false;
     for (const { runId } of dropped) {
       sql.run("UPDATE runs SET state = 'pruned', snapshot = NULL, open_calls = 0 WHERE id = ?", runId);
       for (const table of ["changes", "gaps", "scans", "displaced"])
@@ -81,23 +81,20 @@ export async function prune(
 }
 
 const sizeOf = ({ sql }: SnapshotStore, hash: string) =>
-  sql.get<{ size: number }>("SELECT length(packed) + file_bytes AS size FROM objects WHERE hash = ?", hash)?.size;
+  sql.value<number>("SELECT length(packed) + file_bytes FROM objects WHERE hash = ?", hash);
 
 /** The stored size of each object that the run needs, beyond those already known to be needed. */
 async function objectsOf({ runId, snapshot }: RecordedRun, snapshots: SnapshotStore, needed: Set<string>, pace: Pace) {
   const { sql, objects, changes, scans } = snapshots;
-  const rows = sql.get<{ size: number }>(
-    "SELECT total(length(path) + length(json)) AS size FROM changes WHERE run_id = ?",
-    runId,
-  );
-  const sizes = new Map([[runId, rows?.size ?? 0]]);
+  const rowBytes = sql.value<number>("SELECT total(length(path) + length(json)) FROM changes WHERE run_id = ?", runId);
+  const sizes = new Map([[runId, rowBytes ?? 0]]);
   function add(hash: string): boolean {
     if (needed.has(hash) || sizes.has(hash)) return false;
     const size = sizeOf(snapshots, hash);
     sizes.set(hash, size ?? 0);
     return size !== undefined;
   }
-  for (const tree of [snapshot, ...scans.of(runId).map((scan) => scan.snapshot)]) {
+  for (const tree of [snapshot, ...scans.of(runId)]) {
     for (const [, { entries }] of tree && add(tree) ? objects.getJson<StoredTree>(tree).folders : []) {
       if (!add(entries)) continue;
       for (const [, entry] of objects.getJson<StoredEntries>(entries)) if (entry.kind === "file") add(entry.hash);
@@ -113,22 +110,16 @@ async function objectsOf({ runId, snapshot }: RecordedRun, snapshots: SnapshotSt
 
 async function sweep({ sql, objects }: SnapshotStore, needed: Set<string>, unusedSince: number, pace: Pace) {
   for (let after: string | undefined = ""; after !== undefined; await pace()) {
-    const page: { hash: string }[] = sql.all(
-      "SELECT hash FROM objects WHERE hash > ? ORDER BY hash LIMIT ?",
-      after,
-      BATCH,
-    );
+    const page: string[] = sql.column("SELECT hash FROM objects WHERE hash > ? ORDER BY hash LIMIT ?", after, BATCH);
     sql.transaction(() => {
-      for (const { hash } of page) {
-        if (needed.has(hash) || !sql.get("SELECT 1 FROM objects WHERE hash = ? AND used_at < ?", hash, unusedSince))
-          continue;
-        objects.remove(hash);
+      for (const hash of page.filter((hash) => !needed.has(hash))) {
+        if (sql.get("SELECT 1 FROM objects WHERE hash = ? AND used_at < ?", hash, unusedSince)) objects.remove(hash);
       }
     });
-    after = page.at(-1)?.hash;
+    after = page.at(-1);
   }
   objects.removeStrayFiles();
-  while (sql.get<{ freelist_count: number }>("PRAGMA freelist_count")?.freelist_count) {
+  while (sql.value("PRAGMA freelist_count")) {
     sql.all(`PRAGMA incremental_vacuum(${BATCH})`);
     await pace();
   }

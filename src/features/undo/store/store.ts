@@ -175,24 +175,23 @@ export function openSnapshots(stateDir: string) {
   const scans = {
     /** Returns the folder's latest snapshot, which is safe from pruning from here on. */
     begin: (runId: string, root: string) =>
-      sql.get<{ snapshot: string | null }>(
+      sql.value<string>(
         `INSERT INTO scans VALUES (?1, ?2, (SELECT snapshot FROM scans WHERE root = ?2 AND snapshot NOT NULL ORDER BY rowid DESC))
          RETURNING snapshot`,
         runId,
         root,
-      )?.snapshot ?? null,
+      ) ?? null,
 
     keep: (runId: string, root: string, snapshot: string) =>
       void sql.run("UPDATE scans SET snapshot = ? WHERE run_id = ? AND root = ?", snapshot, runId, root),
 
-    of: (runId: string) => sql.all<{ snapshot: string | null }>("SELECT snapshot FROM scans WHERE run_id = ?", runId),
+    of: (runId: string) => sql.column<string | null>("SELECT snapshot FROM scans WHERE run_id = ?", runId),
   };
 
   const displaced = {
     add: (runId: string, hash: string) => void sql.run("INSERT OR IGNORE INTO displaced VALUES (?, ?)", runId, hash),
 
-    of: (runId: string) =>
-      sql.all<{ hash: string }>("SELECT hash FROM displaced WHERE run_id = ?", runId).map(({ hash }) => hash),
+    of: (runId: string) => sql.column<string>("SELECT hash FROM displaced WHERE run_id = ?", runId),
   };
 
   const changes = {
