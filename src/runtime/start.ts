@@ -36,6 +36,7 @@ export async function startRun(services: Services, request: RunRequest, host: Ho
     return store.transaction(() => {
       // Again, since another process may have continued it while the model was being opened.
       const task = { kind: "continue", ...continuable(store, request.continues, host) } as const;
+      store.sessions.move(sessionId, config.workspaceRoot, config.workingDirectory);
       return LiveRun.start(services, { ...setup, sessionId, host, task, notices });
     });
   }
