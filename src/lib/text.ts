@@ -94,3 +94,10 @@ export const exactly = (text: string) =>
     .replaceAll("\t", "    ");
 
 export const shellWords = (words: string[]) => words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
+
+/** As a block of code in Markdown, inside a fence that nothing in the text can close. */
+export function fenced(text: string, language = ""): string {
+  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
+  const fence = "`".repeat(longestRun + 1);
+  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
+}

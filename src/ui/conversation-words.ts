@@ -1,5 +1,5 @@
 /** Calls, refusals and endings in plain words. This file also runs in a browser. */
-import type { CallDisplay, RefusalCode, TerminalCode } from "../protocol/records.ts";
+import type { CallDisplay, ChecklistItem, RefusalCode, TerminalCode } from "../protocol/records.ts";
 
 interface StartedCall {
   tool: string;
@@ -64,6 +64,8 @@ export const REFUSALS: Record<RefusalCode, string> = {
   sandbox_unavailable: "refused: no sandbox can hold it",
   budget: "refused: the budget is spent",
 };
+
+export const countDone = (checklist: ChecklistItem[]) => checklist.filter(({ status }) => status === "done").length;
 
 export function duration(ms: number): string {
   const seconds = Math.floor(ms / 1000);

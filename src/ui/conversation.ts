@@ -120,7 +120,9 @@ export class Conversation {
     if (this.run) this.elapsedMs = at - this.run.startedAt;
     switch (event.type) {
       case "run.started":
-        this.#follow(runId);
+        this.#followed.add(runId);
+        this.items = this.items.filter((item) => item.runId !== runId);
+        this.#calls.clear();
         this.join(event);
         if (event.resumedFromRunId) add(note(event.slice > 1 ? `Slice ${event.slice} begins.` : "Continuing."));
         else if (event.request) add(requestOf(event.request, false, event.from));
@@ -182,12 +184,6 @@ export class Conversation {
     this.planRunId = this.stoppedRunId = undefined;
   }
 
-  #follow(runId: string) {
-    this.#followed.add(runId);
-    this.items = this.items.filter((item) => item.runId !== runId);
-    this.#calls.clear();
-  }
-
   #addToMessage(event: RunEvent<"message.delta" | "message.completed">, kind: Message["kind"], at: number) {
     const { type, runId, messageId, text } = event;
     let message = this.#messages.get(messageId);
@@ -227,10 +223,8 @@ export class Conversation {
     this.#calls.delete(callId);
   }
 
-  #settle(
-    { runId, status, terminalCode, terminalReason, continuedAsRunId, plan }: RunEvent<"run.settled">,
-    at: number,
-  ) {
+  #settle(event: RunEvent<"run.settled">, at: number) {
+    const { runId, status, terminalCode, terminalReason, continuedAsRunId, plan } = event;
     this.#stopStreaming(at);
     for (const call of this.#calls.values()) change(call, { state: "failed", text: "Not run." });
     this.#messages.clear();

@@ -12,8 +12,8 @@ export const print = <Result>({ json }: { json?: boolean }, result: Result, inWo
 export const printNote = (text: string) => console.error("%s", plain(text));
 
 /** Each on one line, however long it was. */
-export function printNotes(problems: string[], columns = 600) {
-  for (const problem of problems) console.error("%s", plainLine(problem, columns));
+export function printNotes(problems: string[]) {
+  for (const problem of problems) console.error("%s", plainLine(problem, 600));
 }
 
 const READER_GONE = ["EPIPE", "ECONNRESET", "ENOTCONN"];
@@ -43,18 +43,19 @@ export async function writeOut(text: string) {
   }
 }
 
+export const jsonEscape = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
 /** JSON allows U+2028 and U+2029 as they are, but many readers take them for line breaks. C1 controls steer terminals. */
 export const jsonLine = (value: unknown) =>
-  `${JSON.stringify(value).replace(/[\u007f-\u009f\u2028\u2029]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`)}\n`;
+  `${JSON.stringify(value).replace(/[\u007f-\u009f\u2028\u2029]/g, jsonEscape)}\n`;
 
 export const writeJson = (value: unknown) => writeOut(jsonLine(value));
 
 /** Columns padded by their width on screen. Cells are cleaned, since they may hold a model's words. */
 export function table(rows: string[][]): string {
   const cells = rows.map((row) => row.map((cell) => plainLine(cell, 80)));
-  const widths = (cells[0] ?? []).map((_, column) =>
-    Math.max(...cells.map((row) => Bun.stringWidth(row[column] ?? ""))),
-  );
+  const widthOf = (column: number) => Math.max(...cells.map((row) => Bun.stringWidth(row[column] ?? "")));
+  const widths = (cells[0] ?? []).map((_, column) => widthOf(column));
   const pad = (cell: string, column: number) => cell + " ".repeat((widths[column] ?? 0) - Bun.stringWidth(cell));
   return cells.map((row) => `${row.map(pad).join("  ").trimEnd()}\n`).join("");
 }

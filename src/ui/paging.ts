@@ -18,11 +18,7 @@ export async function readWholeBranch(client: Client, sessionId: string) {
 const PAGE = 1_000;
 
 /** Every run of a session, children too, or else every run about it. The newest first. */
-export async function allRuns(
-  client: Client,
-  sessionId: string,
-  relation: "sessionId" | "about" = "sessionId",
-): Promise<RunRecord[]> {
+export async function allRuns(client: Client, sessionId: string, relation: "sessionId" | "about" = "sessionId") {
   const all: RunRecord[] = [];
   while (true) {
     const { runs } = await client.call("runs.list", { [relation]: sessionId, before: all.at(-1)?.runId, limit: PAGE });
@@ -38,12 +34,13 @@ export function byFamily(newestFirst: RunRecord[]): RunRecord[] {
   return newestFirst.filter(({ parentRunId }) => parentRunId === null).flatMap(family);
 }
 
-/** The events after those already `known`, added to them. */
-export async function readNewEvents(client: Client, runId: string, known: RunEvent[]) {
+/** A run's stored events, or those after the one whose `seq` is `after`. */
+export async function* eventsOf(client: Client, runId: string, after?: number): AsyncGenerator<RunEvent> {
   while (true) {
-    const { events } = await client.call("runs.events", { runId, after: known.at(-1)?.seq, limit: PAGE });
-    known.push(...events);
+    const { events } = await client.call("runs.events", { runId, after, limit: PAGE });
+    yield* events;
     if (events.length < PAGE) return;
+    after = events.at(-1)?.seq;
   }
 }
 

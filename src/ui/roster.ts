@@ -48,11 +48,7 @@ export function withEvent(state: RosterState, event: ConversationEvent): RosterS
   }
 }
 
-function withChild(
-  state: RosterState,
-  parentRunId: string,
-  event: ConversationEvent & { type: "run.started" },
-): RosterState {
+function withChild(state: RosterState, parentRunId: string, event: ConversationEvent & { type: "run.started" }) {
   const { runId, resumedFromRunId, pins } = event;
   const has = (id: string | null) => state.members.some((member) => member.runId === id);
   if (!pins.subagent || has(runId) || !(state.parents.includes(parentRunId) || has(parentRunId))) return state;

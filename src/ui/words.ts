@@ -1,4 +1,5 @@
-/** Token counts and costs in words. */
+/** Token counts, costs and the end of a run, in words. */
+import type { RunRecord } from "../protocol/records.ts";
 import { promptTokens, type Usage } from "../protocol/usage.ts";
 
 export function usageSummary(usage: Usage): string {
@@ -7,3 +8,6 @@ export function usageSummary(usage: Usage): string {
 }
 
 export const dollars = (usd: number | null) => (usd === null ? "unknown" : `$${usd.toFixed(usd < 1 ? 4 : 2)}`);
+
+export const whyRunEnded = ({ status, terminalCode, terminalReason }: RunRecord) =>
+  `The run ${status === "failed" ? "failed" : "stopped"} (${terminalCode}). ${terminalReason ?? ""}`;

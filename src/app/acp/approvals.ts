@@ -10,33 +10,24 @@ import { codeBlock, showDiff } from "./content.ts";
 import type { Panel } from "./panel.ts";
 import { changeTitle, toolCallOf, type Updates } from "./updates.ts";
 
-const BUTTONS: (PermissionOption & { answer: Answer })[] = [
-  { optionId: "allow", kind: "allow_once", name: "Allow once", answer: { allow: true } },
-  {
-    optionId: "allow_session",
-    kind: "allow_always",
-    name: "Allow, and remember for this session",
-    answer: { allow: true, remember: "session" },
-  },
-  {
-    optionId: "allow_workspace",
-    kind: "allow_always",
-    name: "Allow, and remember for this workspace",
-    answer: { allow: true, remember: "workspace" },
-  },
-  { optionId: "reject", kind: "reject_once", name: "Reject", answer: { allow: false } },
-];
+const ALLOW: Button = { optionId: "allow", kind: "allow_once", name: "Allow once", answer: { allow: true } };
+const REJECT: Button = { optionId: "reject", kind: "reject_once", name: "Reject", answer: { allow: false } };
 
-const HOST_BUTTONS: typeof BUTTONS = BUTTONS.toSpliced(
-  1,
-  2,
-  ...HOST_CHOICES.map(({ remember, label }) => ({
-    optionId: `allow_${remember}`,
-    kind: "allow_always" as const,
-    name: label,
-    answer: { allow: true, remember },
-  })),
-);
+type Button = PermissionOption & { answer: Answer };
+
+function buttonsOf({ action, rememberable }: Decision<"approval">): Button[] {
+  const scopes = rememberable ? (["session", "workspace"] as const) : [];
+  const usual = scopes.map((remember) => ({ remember, label: `Allow, and remember for this ${remember}` }));
+  const remembering = (action.hosts ? HOST_CHOICES : usual).map(
+    ({ remember, label }): Button => ({
+      optionId: `allow_${remember}`,
+      kind: "allow_always",
+      name: label,
+      answer: { allow: true, remember },
+    }),
+  );
+  return [ALLOW, ...remembering, REJECT];
+}
 
 export class Approvals {
   readonly #asking = new Map<string, AbortController>();
@@ -49,20 +40,15 @@ export class Approvals {
   ) {}
 
   /** Anything but a press of an offered button is a denial. */
-  async ask(
-    { decisionId, callId, tool, action, rememberable, waiting }: Decision<"approval">,
-    { cwd, displays }: Updates,
-  ) {
+  async ask(decision: Decision<"approval">, { cwd, displays }: Updates) {
+    const { decisionId, callId, tool, action, waiting } = decision;
     const withdrawn = new AbortController();
     this.#asking.set(decisionId, withdrawn);
     if (waiting === "job") this.#ofJobs.add(withdrawn);
-    const buttons = action.hosts ? HOST_BUTTONS : BUTTONS.filter(({ answer }) => rememberable || !answer.remember);
+    const buttons = buttonsOf(decision);
     // The call that started a job is over, and must not be shown as pending again.
-    const call = toolCallOf(
-      waiting === "job" ? decisionId : callId,
-      { tool, args: action.args, display: displays.get(callId) },
-      cwd,
-    );
+    const toolCallId = waiting === "job" ? decisionId : callId;
+    const call = toolCallOf(toolCallId, { tool, args: action.args, display: displays.get(callId) }, cwd);
     const request = {
       toolCall: {
         ...call,

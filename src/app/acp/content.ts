@@ -2,8 +2,10 @@
  * ACP's content blocks, in both directions: a prompt from the editor, and text and diffs for it.
  * Editors draw text as Markdown, so other text must be fenced, or part of it would vanish.
  */
+
 import { resolve } from "node:path";
-import type { ContentBlock, ToolCallContent, ToolCallLocation } from "@agentclientprotocol/sdk";
+import type { ContentBlock, ToolCallContent } from "@agentclientprotocol/sdk";
+import { fenced } from "../../lib/text.ts";
 import type { Attachment } from "../../protocol/content.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { plain, visible } from "../../ui/plain.ts";
@@ -54,11 +56,8 @@ export const textBlock = (text: string): ContentBlock => ({ type: "text", text }
 
 export const quoted = (text: string) => `\n\n${plain(text).replace(/^/gm, "> ")}\n\n`;
 
-/** Every character shows, inside a fence that nothing in the text can close. */
 export function codeBlock(text: string, language = ""): ToolCallContent {
-  const longestRun = text.matchAll(/`+/g).reduce((longest, [run]) => Math.max(longest, run.length), 2);
-  const fence = "`".repeat(longestRun + 1);
-  return { type: "content", content: textBlock(`${fence}${language}\n${visible(text).replace(/\n$/, "")}\n${fence}`) };
+  return { type: "content", content: textBlock(fenced(visible(text), language)) };
 }
 
 interface FilePatch {
@@ -79,14 +78,10 @@ const PATCH_LINE = /^(?:[ +\-@\\]|index |$)/;
  */
 export function showDiff(diff: string, paths: string[], cwd: string) {
   const hunks = hunksOf(diff, cwd);
-  const isWhole = hunks.length > 0 && hunks.every(({ path }) => paths.includes(path));
-  const content: ToolCallContent[] = isWhole
-    ? hunks.map(({ path, oldText, newText }) => ({ type: "diff", path, oldText, newText }))
-    : [codeBlock(diff, "diff")];
-  const locations: ToolCallLocation[] = isWhole
-    ? hunks.map(({ path, line }) => ({ path, line }))
-    : paths.map((path) => ({ path }));
-  return { content, locations };
+  if (hunks.length === 0 || hunks.some(({ path }) => !paths.includes(path)))
+    return { content: [codeBlock(diff, "diff")], locations: paths.map((path) => ({ path })) };
+  const content = hunks.map(({ line, ...change }): ToolCallContent => ({ type: "diff", ...change }));
+  return { content, locations: hunks.map(({ path, line }) => ({ path, line })) };
 }
 
 function hunksOf(diff: string, cwd: string) {
@@ -118,9 +113,6 @@ function parse(diff: string): FilePatch[] {
 /** A line that starts with a backslash says that the one before it has no line break. */
 const sideOf = (lines: string[], sign: "-" | "+") =>
   lines
-    .map((line, index) =>
-      line.startsWith(sign) || line.startsWith(" ")
-        ? line.slice(1) + (lines[index + 1]?.startsWith("\\") ? "" : "\n")
-        : "",
-    )
+    .map((line, index) => line + (lines[index + 1]?.startsWith("\\") ? "" : "\n"))
+    .flatMap((line) => (line.startsWith(sign) || line.startsWith(" ") ? line.slice(1) : []))
     .join("");

@@ -1,4 +1,5 @@
 /** One session that the editor has open. A prompt is one attended run, with the slices that continue it. */
+
 import { type AvailableCommand, type ContentBlock, RequestError, type StopReason } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../lib/errors.ts";
 import { ERRORS } from "../../protocol/errors.ts";
@@ -7,6 +8,7 @@ import type { RunRecord, TerminalCode } from "../../protocol/records.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Result } from "../../runtime/method-table.ts";
 import { plainLine } from "../../ui/plain.ts";
+import { whyRunEnded } from "../../ui/words.ts";
 import { Approvals } from "./approvals.ts";
 import { readPrompt } from "./content.ts";
 import type { Panel } from "./panel.ts";
@@ -14,6 +16,7 @@ import { changeOf, Settings } from "./settings.ts";
 import { history, noticeOf, Updates } from "./updates.ts";
 
 const RUNS_ELSEWHERE = "This session is running in another process. Load it again to see the rest.";
+const APPLIES_LATER = "The work in progress keeps its settings. The change applies from your next message.";
 
 export class Session {
   readonly settings: Settings;
@@ -38,9 +41,7 @@ export class Session {
   async replay({ entries, title, liveRunId }: Omit<Result<"sessions.get">, "earlier">) {
     for await (const update of history(this.client, entries, this.#updates)) await this.panel.show(update);
     await this.#showTitle(title);
-    if (liveRunId && this.#turns.size === 0) {
-      await this.panel.tell("info", RUNS_ELSEWHERE);
-    }
+    if (liveRunId && this.#turns.size === 0) await this.panel.tell("info", RUNS_ELSEWHERE);
   }
 
   /** `request` aborts when the editor takes the request back, or goes away. */
@@ -63,12 +64,7 @@ export class Session {
 
   async configure(optionId: string, value: string | boolean) {
     const result = await this.settings.change(changeOf(optionId, value));
-    if (this.#turns.size > 0) {
-      await this.panel.tell(
-        "warning",
-        "The work in progress keeps its settings. The change applies from your next message.",
-      );
-    }
+    if (this.#turns.size > 0) await this.panel.tell("warning", APPLIES_LATER);
     return result;
   }
 
@@ -187,9 +183,9 @@ const STOP_REASONS: Record<TerminalCode, StopReason | null> = {
 };
 
 /** Throws the run's own cause when there is no stop reason for it. */
-function stopReasonOf({ runId, status, terminalCode, terminalReason }: RunRecord): StopReason {
+function stopReasonOf(record: RunRecord): StopReason {
+  const { runId, terminalCode } = record;
   const stopReason = terminalCode && STOP_REASONS[terminalCode];
   if (stopReason) return stopReason;
-  const message = `The run ${status === "failed" ? "failed" : "stopped"} (${terminalCode}). ${terminalReason ?? ""}`;
-  throw new RequestError(ERRORS.internal.number, message.trim(), { code: terminalCode, runId });
+  throw new RequestError(ERRORS.internal.number, whyRunEnded(record).trim(), { code: terminalCode, runId });
 }

@@ -100,44 +100,27 @@ const UNSET = "default";
 
 const choices = (values: string[]) => [...new Set(values)].map((value) => ({ value, name: value }));
 
+const select = <Options>(currentValue: string, options: Options) =>
+  ({ type: "select", currentValue, options }) as const;
+
 function optionsOf(current: CurrentSettings, models: Models, hasSwitches: boolean): SessionConfigOption[] {
   const { model, effort, fastMode } = current;
   const facts = models.find((listed) => listed.model === model);
   const usable = models.filter(({ ready }) => ready).map((listed) => listed.model);
   const efforts = Effort.options.filter((level) => level === effort || (facts?.efforts?.includes(level) ?? true));
+  const modes = MODES.map(({ id, name, description }) => ({ value: id, name, description }));
+  const modelChoices = model ? choices([...usable, model]) : [{ value: UNSET, name: "No model" }, ...choices(usable)];
+  const effortChoices = [...(effort ? [] : [{ value: UNSET, name: "The model's default" }]), ...choices(efforts)];
   return [
-    {
-      id: "mode",
-      name: "Mode",
-      category: "mode",
-      type: "select",
-      currentValue: modeOf(current).id,
-      options: MODES.map(({ id, name, description }) => ({ value: id, name, description })),
-    },
-    {
-      id: "model",
-      name: "Model",
-      category: "model",
-      type: "select",
-      currentValue: model ?? UNSET,
-      options: model ? choices([...usable, model]) : [{ value: UNSET, name: "No model" }, ...choices(usable)],
-    },
-    {
-      id: "effort",
-      name: "Effort",
-      category: "thought_level",
-      type: "select",
-      currentValue: effort ?? UNSET,
-      options: [...(effort ? [] : [{ value: UNSET, name: "The model's default" }]), ...choices(efforts)],
-    },
+    { id: "mode", name: "Mode", category: "mode", ...select(modeOf(current).id, modes) },
+    { id: "model", name: "Model", category: "model", ...select(model ?? UNSET, modelChoices) },
+    { id: "effort", name: "Effort", category: "thought_level", ...select(effort ?? UNSET, effortChoices) },
     {
       id: "fast",
       name: "Fast mode",
       category: "model_config",
       description: `Fast mode may cost more and promises no speed. ${facts?.fastModeReason ?? ""}`.trim(),
-      ...(hasSwitches
-        ? { type: "boolean", currentValue: fastMode }
-        : { type: "select", currentValue: fastMode ? "on" : "off", options: ON_OR_OFF }),
+      ...(hasSwitches ? { type: "boolean", currentValue: fastMode } : select(fastMode ? "on" : "off", ON_OR_OFF)),
     },
   ];
 }

@@ -8,6 +8,7 @@ import type { Notice, RunEvent } from "../../protocol/events.ts";
 import type { CallDisplay, ChecklistItem, SessionEntry } from "../../protocol/records.ts";
 import type { Client } from "../../runtime/client.ts";
 import { callSummary, displayOf } from "../../ui/conversation-words.ts";
+import { eventsOf } from "../../ui/paging.ts";
 import { plain, plainLine } from "../../ui/plain.ts";
 import { codeBlock, showDiff, textBlock } from "./content.ts";
 
@@ -55,39 +56,26 @@ export class Updates {
       case "message.completed":
         return event.kind === "steering" ? chunkOf(event) : undefined;
       case "tool.started":
-        return {
-          sessionUpdate: "tool_call",
-          status: "in_progress",
-          ...toolCallOf(event.callId, event, this.cwd),
-        };
+        return { sessionUpdate: "tool_call", status: "in_progress", ...toolCallOf(event.callId, event, this.cwd) };
       case "tool.output": {
         const tail = ((this.#liveOutput.get(event.callId) ?? "") + event.text).slice(-LIVE_OUTPUT_CHARS);
         this.#liveOutput.set(event.callId, tail);
-        return {
-          sessionUpdate: "tool_call_update",
-          toolCallId: event.callId,
-          content: [codeBlock(plain(tail.toWellFormed()))],
-        };
+        return updateCall(event.callId, { content: [codeBlock(plain(tail.toWellFormed()))] });
       }
       case "tool.completed":
         this.#liveOutput.delete(event.callId);
-        return { sessionUpdate: "tool_call_update", ...describeResult(event, this.cwd) };
+        return updateCall(event.callId, describeResult(event, this.cwd));
       case "tool.refused":
-        return {
-          sessionUpdate: "tool_call_update",
-          toolCallId: event.callId,
-          status: "failed",
-          content: [codeBlock(event.reason)],
-        };
+        return updateCall(event.callId, { status: "failed", content: [codeBlock(event.reason)] });
       case "decision.resolved":
-        if (isForJob(event.decision)) {
-          const status = event.outcome === "allowed" ? "completed" : "failed";
-          return { sessionUpdate: "tool_call_update", toolCallId: event.decision.decisionId, status };
-        }
+        if (isForJob(event.decision))
+          return updateCall(event.decision.decisionId, {
+            status: event.outcome === "allowed" ? "completed" : "failed",
+          });
         // A command goes on when its connection is refused.
         if (event.outcome !== "allowed" && !(event.outcome === "denied" && "waiting" in event.decision))
           return undefined;
-        return { sessionUpdate: "tool_call_update", toolCallId: event.decision.callId, status: "in_progress" };
+        return updateCall(event.decision.callId, { status: "in_progress" });
       case "checklist.updated":
         return { sessionUpdate: "plan", entries: event.items.map(planEntry) };
       case "usage.updated":
@@ -98,13 +86,8 @@ export class Updates {
   }
 
   /** An event counts its own run, and the editor wants the cost of the whole session. */
-  #usage({
-    runId,
-    parentRunId,
-    usage,
-    contextTokens,
-    contextWindow,
-  }: RunEvent<"usage.updated">): SessionUpdate | undefined {
+  #usage(event: RunEvent<"usage.updated">): SessionUpdate | undefined {
+    const { runId, parentRunId, usage, contextTokens, contextWindow } = event;
     if (usage.costUsd !== null) this.#costByRun.set(runId, usage.costUsd);
     if (contextTokens === null || parentRunId) return undefined;
     const amount = this.#costByRun.values().reduce((sum, cost) => sum + cost, 0);
@@ -132,15 +115,15 @@ export function toolCallOf(toolCallId: string, call: StartedCall, cwd: string): 
   };
 }
 
-function describeResult(
-  { callId, tool, isError, text, details }: RunEvent<"tool.completed">,
-  cwd: string,
-): ToolCallUpdate {
-  const ended = { toolCallId: callId, status: isError ? ("failed" as const) : ("completed" as const) };
+const updateCall = (toolCallId: string, fields: Partial<ToolCallUpdate>) =>
+  ({ sessionUpdate: "tool_call_update", toolCallId, ...fields }) as const;
+
+function describeResult({ tool, isError, text, details }: RunEvent<"tool.completed">, cwd: string) {
+  const status = isError ? ("failed" as const) : ("completed" as const);
   const change = Change.safeParse(details).data;
-  if (!change || isError) return { ...ended, content: [codeBlock(plain(text))] };
+  if (!change || isError) return { status, content: [codeBlock(plain(text))] };
   const paths = change.changes.map(({ path }) => resolve(cwd, path));
-  return { ...ended, title: changeTitle(tool, paths, cwd), ...showDiff(change.diff, paths, cwd) };
+  return { status, title: changeTitle(tool, paths, cwd), ...showDiff(change.diff, paths, cwd) };
 }
 
 /** Names the files that really change. A path in the arguments may be a link. */
@@ -170,15 +153,11 @@ export function noticeOf(event: RunEvent): Pick<Notice, "level" | "text"> | unde
 const ONLY_LIVE: RunEvent["type"][] = ["message.delta", "tool.output"];
 
 /** Replays a stored conversation. The branch says which runs belong to it, and their events have the diffs. */
-export async function* history(
-  client: Client,
-  entries: SessionEntry[],
-  updates: Updates,
-): AsyncGenerator<SessionUpdate> {
+export async function* history(client: Client, entries: SessionEntry[], updates: Updates) {
   const told = new Set<string>();
   for (const { kind, entryId, runId, text } of entries) {
     if (kind === "request") {
-      yield { sessionUpdate: "user_message_chunk", messageId: `request_${entryId}`, content: textBlock(text) };
+      yield { sessionUpdate: "user_message_chunk", messageId: `request_${entryId}`, content: textBlock(text) } as const;
     }
     if (runId === null || told.has(runId)) continue;
     told.add(runId);
@@ -187,13 +166,5 @@ export async function* history(
       const update = event.type === "message.completed" ? chunkOf(event) : updates.of(event);
       if (update) yield update;
     }
-  }
-}
-
-async function* eventsOf(client: Client, runId: string) {
-  for (let after: number | undefined = 0; after !== undefined; ) {
-    const { events }: { events: RunEvent[] } = await client.call("runs.events", { runId, after });
-    yield* events;
-    after = events.at(-1)?.seq;
   }
 }

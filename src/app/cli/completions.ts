@@ -75,9 +75,8 @@ export const add: AddSubcommand = (program) => {
       if (line === undefined) return writeOut(SCRIPTS[shell]);
       const words = line.trimStart().split(/\s+/).slice(1);
       const typed = words.pop() ?? "";
-      const found = (await candidates(program, words, typed.startsWith("-"))).filter(([word]) =>
-        word.startsWith(typed),
-      );
+      const all = await candidates(program, words, typed.startsWith("-"));
+      const found = all.filter(([word]) => word.startsWith(typed));
       return writeOut(found.map((candidate) => `${candidate.join("\t")}\n`).join(""));
     });
 };

@@ -39,10 +39,8 @@ export async function main(args: string[], version: string): Promise<never> {
   if (!isNamed) (await import("./terminal.ts")).add(program, outcome, args, SUBCOMMAND_NAMES);
 
   try {
-    await program.parseAsync(
-      args.includes("--worktree") ? (await import("./session-flags.ts")).bindWorktreeName(args) : args,
-      { from: "user" },
-    );
+    const bound = args.includes("--worktree") ? (await import("./session-flags.ts")).bindWorktreeName(args) : args;
+    await program.parseAsync(bound, { from: "user" });
   } catch (error) {
     // Commander has printed its own errors, and also throws to end --help.
     if (error instanceof CommanderError) {

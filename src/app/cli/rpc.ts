@@ -19,10 +19,7 @@ import { errorObject } from "../rpc/messages.ts";
 import { describeProtocol } from "../rpc/openrpc.ts";
 import { serve } from "../rpc/serve.ts";
 
-interface Flags {
-  help?: boolean;
-  accountState?: string;
-}
+type Flags = { help?: boolean; accountState?: string };
 
 export const add: AddSubcommand = (program, cli) => {
   program
@@ -56,17 +53,13 @@ const namesIn = async (group?: string) => [...(await loadMethods(FEATURES, group
 /** A group of one method needs no verb. */
 async function methodName(group: string, verb: string | undefined): Promise<string> {
   const names = await namesIn(group.split(".")[0]);
-  const name =
-    verb === undefined && names.length === 1 && !group.includes(".")
-      ? names[0]
-      : [group, verb].filter(Boolean).join(".");
+  const isOnlyMethod = verb === undefined && names.length === 1 && !group.includes(".");
+  const name = isOnlyMethod ? names[0] : [group, verb].filter(Boolean).join(".");
   if (name && names.includes(name)) return name;
   const choices =
     names.length > 0 ? names.map((name) => name.split(".")[1]) : (await namesIn()).map((name) => name.split(".")[0]);
-  throw new XagentError(
-    "method_not_found",
-    `There is no method ${name}. Choose from: ${[...new Set(choices)].join(", ")}.`,
-  );
+  const advice = `Choose from: ${[...new Set(choices)].join(", ")}.`;
+  throw new XagentError("method_not_found", `There is no method ${name}. ${advice}`);
 }
 
 async function printHelp(group: string | undefined, verb: string | undefined) {
@@ -80,10 +73,8 @@ async function readParams(json = "{}"): Promise<unknown> {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new XagentError(
-      "parse_error",
-      `${messageOf(error)}. Give the parameters as one JSON object, in single quotes.`,
-    );
+    const advice = "Give the parameters as one JSON object, in single quotes.";
+    throw new XagentError("parse_error", `${messageOf(error)}. ${advice}`);
   }
 }
 

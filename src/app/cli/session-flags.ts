@@ -16,7 +16,6 @@ export interface SessionFlags extends PermissionFlags {
   fast?: boolean;
   variant?: string;
   plan?: boolean;
-
   addDir?: string[];
   cwd?: string;
   continue?: boolean;

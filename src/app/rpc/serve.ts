@@ -63,26 +63,20 @@ export async function serve(runtime: Runtime, stopped: Promise<unknown>) {
     }
   }
 
-  function respondToEdge(edge: Edge): object | undefined {
-    callbacks.fail(
-      idAtEdge("head" in edge ? edge.head : edge.tail),
-      "The host's answer was over 64 MB, and was dropped.",
-    );
-    if ("tail" in edge) return undefined;
-    return malformed(null, "The line is over 64 MB, and was dropped. Attach large files by path.");
-  }
-
   async function respondToLine(line: string | Edge): Promise<object | undefined> {
-    if (typeof line !== "string") return respondToEdge(line);
+    if (typeof line !== "string") {
+      const id = idAtEdge("head" in line ? line.head : line.tail);
+      callbacks.fail(id, "The host's answer was over 64 MB, and was dropped.");
+      if ("tail" in line) return undefined;
+      return malformed(null, "The line is over 64 MB, and was dropped. Attach large files by path.");
+    }
     let message: unknown;
     try {
       message = JSON.parse(line);
     } catch (error) {
       callbacks.fail(idAtEdge(line), "The host's answer was not JSON.");
-      return failure(
-        null,
-        new XagentError("parse_error", `${messageOf(error).slice(0, 200)}. Send one JSON message a line.`),
-      );
+      const problem = `${messageOf(error).slice(0, 200)}. Send one JSON message a line.`;
+      return failure(null, new XagentError("parse_error", problem));
     }
     if (!Array.isArray(message)) return respondTo(message);
     if (message.length === 0 || message.length > MAX_BATCH)
@@ -112,8 +106,7 @@ export async function serve(runtime: Runtime, stopped: Promise<unknown>) {
   await lastWrite;
 }
 
-const malformed = (id: Parameters<typeof failure>[0], message: string) =>
-  failure(id, new XagentError("invalid_message", message));
+const malformed = (id: Id, message: string) => failure(id, new XagentError("invalid_message", message));
 
 /** The requests that the server has made of its host and that are still unanswered. */
 function openCallbacks(send: (message: unknown) => void) {

@@ -1,6 +1,7 @@
 /** Between the transcript and the composer: the checklist, queued messages, progress, and a suggested next step. */
+
 import type { ChecklistItem } from "../../protocol/records.ts";
-import { duration } from "../../ui/conversation-words.ts";
+import { countDone, duration } from "../../ui/conversation-words.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { cut, joinWithDots, wrapBeside } from "../../ui/terminal/lines.ts";
 import { theme } from "../../ui/terminal/theme.ts";
@@ -21,11 +22,9 @@ export function mountActivity(app: App) {
       // A decision needs the room. With no gap, the item would read as the output of the call that waits.
       if (app.screen.hasDock) return checklistRows(checklist, width, 1).flatMap((row) => ["", row]);
       const list = checklistRows(checklist, width, (rows - 8) >> 2);
-      const queued = waiting
-        .slice(-MAX_WAITING_ROWS)
-        .map((text) =>
-          theme.muted(cut(`› ${plainLine(text, width - 12)}${app.session.run ? " · waiting" : ""}`, width)),
-        );
+      const mark = app.session.run ? " · waiting" : "";
+      const row = (text: string) => theme.muted(cut(`› ${plainLine(text, width - 12)}${mark}`, width));
+      const queued = waiting.slice(-MAX_WAITING_ROWS).map(row);
       const above = ["", ...queued, ...progressRow(app, width), ...list];
       const suggestion = suggestionOf(app);
       if (suggestion?.why) above.push(...wrapBeside("  ", suggestion.why, width));
@@ -49,35 +48,30 @@ function progressRow({ session: { run }, transcript, tui }: App, width: number):
   if (run.status.startsWith("waiting")) return [cut(`${theme.orange("?")} Waiting for an answer`, width)];
   const last = transcript.conversation.items.at(-1);
   const isThinking = last?.kind === "reasoning" && last.since;
-  const doing = { request: isThinking ? "Thinking" : "Working", command: "Running", compaction: "Summarising" }[
-    run.kind
-  ];
+  const doing = { request: isThinking ? "Thinking" : "Working", command: "Running", compaction: "Summarising" };
   const facts = [duration(Math.max(0, Date.now() - run.startedAt)), "esc interrupts"].map((fact) => theme.muted(fact));
-  return [
-    cut(`${theme.orange(SPINNER.charAt(animate(tui) % SPINNER.length))} ${joinWithDots([doing, ...facts])}`, width),
-  ];
+  const spinner = theme.orange(SPINNER.charAt(animate(tui) % SPINNER.length));
+  return [cut(`${spinner} ${joinWithDots([doing[run.kind], ...facts])}`, width)];
 }
 
-/** With too little room, the items from the one in hand on. */
+/** With too little room, the items from the current one on. */
 function checklistRows(items: ChecklistItem[], width: number, height: number): string[] {
   const firstOpen = items.findIndex(({ status }) => status !== "done");
   if (firstOpen < 0) return [];
-  const inHand = Math.max(
-    firstOpen,
-    items.findIndex(({ status }) => status === "in_progress"),
-  );
-  const count = `${items.filter(({ status }) => status === "done").length} of ${items.length} done`;
+  const inProgress = items.findIndex(({ status }) => status === "in_progress");
+  const current = Math.max(firstOpen, inProgress);
+  const count = `${countDone(items)} of ${items.length} done`;
   const fitsAll = items.length <= height;
   const room = Math.max(1, height);
-  const from = Math.max(0, Math.min(inHand - (room > 2 ? 1 : 0), items.length - room));
+  const from = Math.max(0, Math.min(current - (room > 2 ? 1 : 0), items.length - room));
   return items.slice(from, from + room).map(({ status, text }, index, shown) => {
     const aside = !fitsAll && index === shown.length - 1 ? `  ${count}` : "";
     const words = plainLine(text, Math.max(1, width - 4 - aside.length));
     const row = {
-      done: () => `${theme.green("✓")} ${theme.muted(words)}`,
-      in_progress: () => `${theme.orange("▸")} ${theme.bold(words)}`,
-      pending: () => `${theme.muted("○")} ${words}`,
-    }[status]();
+      done: `${theme.green("✓")} ${theme.muted(words)}`,
+      in_progress: `${theme.orange("▸")} ${theme.bold(words)}`,
+      pending: `${theme.muted("○")} ${words}`,
+    }[status];
     return `  ${row}${theme.muted(aside)}`;
   });
 }
@@ -101,7 +95,6 @@ export function suggestionOf(app: App): Suggestion | undefined {
     // Not Enter, nor any key that a shell's habits would press.
     return { why: "The sandbox may have stopped it.", label: "Run it again outside", key: "ctrl+t", take };
   }
-  return session.conversation.stoppedRunId
-    ? { label: "Continue", key: "enter", take: () => session.continue() }
-    : undefined;
+  if (!session.conversation.stoppedRunId) return undefined;
+  return { label: "Continue", key: "enter", take: session.continue };
 }

@@ -7,20 +7,14 @@ import type { Feature } from "../../runtime/feature.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { note } from "../../ui/conversation.ts";
 import { builtInCommands } from "../../ui/slash-commands.ts";
-import type {
-  CommandHandler,
-  CompletionSource,
-  NoteLevel,
-  Overlay,
-  TerminalContext,
-} from "../../ui/terminal/context.ts";
+import type { CompletionSource, Overlay, TerminalContext } from "../../ui/terminal/context.ts";
 import type { Page } from "../../ui/terminal/page.ts";
 import type { Component } from "../../ui/terminal/tui.ts";
 import { FEATURES } from "../features.ts";
 import { mountActivity } from "./activity.ts";
 import { SlashCommands } from "./commands.ts";
 import type { Composer } from "./composer.ts";
-import { mountDock } from "./dock/dock.ts";
+import { mountDock } from "./dock.ts";
 import { mountComposer, sendDraft } from "./drafts.ts";
 import { mountKeys } from "./keys.ts";
 import { mountNotifications } from "./notifications.ts";
@@ -35,7 +29,7 @@ import { Transcript } from "./transcript/transcript.ts";
 import type { Tty } from "./tty.ts";
 
 const BUILT_IN = builtInCommands(FEATURES);
-/** What surrounds the transcript. */
+/** The parts around the transcript. */
 const FRAME = [mountComposer, mountKeys, mountActivity, mountStatusLine, mountNotifications, mountDock];
 
 export class App implements TerminalContext {
@@ -157,10 +151,10 @@ export class App implements TerminalContext {
     search?.close();
     return search !== undefined;
   }
-  closeOverlay(tellsOwner = true): boolean {
+  closeOverlay(): boolean {
     const box = this.overlay;
     this.screen.overlay.component = this.overlay = undefined;
-    if (tellsOwner) box?.overlay.onClose?.();
+    box?.overlay.onClose?.();
     this.render();
     return box !== undefined;
   }
@@ -195,7 +189,7 @@ export class App implements TerminalContext {
     return opened;
   };
   render = () => this.tui.requestRender();
-  note = (text: string, tone?: NoteLevel) => {
+  note: TerminalContext["note"] = (text, tone) => {
     this.transcript.conversation.items.push(note(text, tone));
     this.render();
   };
@@ -203,26 +197,15 @@ export class App implements TerminalContext {
     void Promise.try(work)
       .catch((error) => this.note(messageOf(error), "error"))
       .finally(this.render);
-  setDock = (component: Component | undefined, { focus = false } = {}) => this.screen.setDock(component, focus);
-  liftFromReply = (text: string) => {
-    this.transcript.lifted = text;
-  };
-  dockHeight = () => this.screen.dockHeight();
-  typeInComposer = (data: string) => this.composer.handleInput(data);
-  onComposerKey = (listener: (data: string) => boolean) => {
-    this.composer.intercept = listener;
-  };
   setRoster = (component: Component) => {
     this.screen.roster.component = component;
   };
   openFullScreen = (component: Component, onClose?: () => void) => this.screen.openPage(component, onClose);
   showOverlay = (overlay: Overlay) => {
     this.closeOverlay();
-    const box = new OverlayBox(overlay, () => this.tui.terminal.rows >> 1);
-    this.screen.overlay.component = this.overlay = box;
-    return () => void (this.overlay === box && this.closeOverlay(false));
+    this.screen.overlay.component = this.overlay = new OverlayBox(overlay, () => this.tui.terminal.rows >> 1);
   };
-  addCommand = (name: string, run: CommandHandler) => this.commands.add(name, run);
+  addCommand = this.commands.add;
   addTab = this.commands.addTab;
   listCommands = this.commands.list;
   showPage = (page: Page, tabs?: Page[]): PageViewer => new PageViewer(this, page, tabs);

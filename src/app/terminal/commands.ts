@@ -47,11 +47,11 @@ export class SlashCommands {
       .call("commands.list", projectParams(this.context))
       .catch((error) => ({ ...this.#core, problems: [{ problem: messageOf(error), path: null, owners: [] }] }));
 
-  add(name: string, handler: CommandHandler) {
+  add = (name: string, handler: CommandHandler) => {
     if (!this.builtIn.some(({ route }) => route.name === name))
       throw new Error(`/${name} has a handler, but no feature.ts declares it in slashCommands.`);
     this.#handlers.set(name, handler);
-  }
+  };
 
   addTab: TerminalContext["addTab"] = (name, page, subpage) => {
     this.#tabs.set(name, page);

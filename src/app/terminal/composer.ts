@@ -3,10 +3,9 @@
 import { plainLine } from "../../ui/plain.ts";
 import type { Completion, CompletionSource } from "../../ui/terminal/context.ts";
 import { clean, cut, pad } from "../../ui/terminal/lines.ts";
-import { type Style, theme } from "../../ui/terminal/theme.ts";
-import { CURSOR_MARKER, Editor, matchesKey, type TUI } from "../../ui/terminal/tui.ts";
+import { asIs, theme } from "../../ui/terminal/theme.ts";
+import { asPaste, CURSOR_MARKER, Editor, isPaste, matchesKey, type TUI } from "../../ui/terminal/tui.ts";
 
-const [PASTE_START, PASTE_END] = ["\x1b[200~", "\x1b[201~"];
 const BACKSPACE = "\x7f";
 /** The editor turns tabs into spaces, which would break a pasted Makefile. In the draft this stands for one. */
 const TAB = "\u2409";
@@ -19,7 +18,6 @@ const MAX_HISTORY_CHARS = 10_000;
 /** A character that is no letter, at a word's start, and the rest of that word. */
 const TOKEN_AT_END = /(?<=^|[\s([])([^\s\p{L}\p{N}([])("[^"]*|\S*)$/u;
 
-const asIs: Style = (text) => text;
 /** The editor's own menu is not used: Enter would choose from it while it is out of date. */
 const NO_MENU = { selectedPrefix: asIs, selectedText: asIs, description: asIs, scrollInfo: asIs, noMatch: asIs };
 
@@ -68,7 +66,7 @@ export class Composer extends Editor {
   set draft(text: string) {
     const isLong = text.length > MAX_UNFOLDED_CHARS;
     this.setText(isLong ? "" : forDraft(text));
-    if (isLong) super.handleInput(PASTE_START + forDraft(text) + PASTE_END);
+    if (isLong) super.handleInput(asPaste(forDraft(text)));
     this.#menu.show(undefined);
   }
 
@@ -88,15 +86,14 @@ export class Composer extends Editor {
     if (this.#menu.isOpen ? this.#menuTakes(data) : this.intercept(data)) return;
     if (this.onKey(data)) return;
     const isSearching = this.#menu.choices?.kind === "history";
-    const isPaste = data.startsWith(PASTE_START);
     const before = this.getText();
     this.onSubmit = (text) => this.#send({ text: text.replaceAll(TAB, "\t"), shown: before });
 
-    if (!isPaste) super.handleInput(data);
-    else super.handleInput(PASTE_START + forDraft(this.onPaste(data.slice(6, -6))) + PASTE_END);
+    super.handleInput(isPaste(data) ? asPaste(forDraft(this.onPaste(data.slice(6, -6)))) : data);
 
     // What is pasted or recalled is not being typed, and a menu would take the arrows.
-    const wasTyped = this.getText() !== before && !isPaste && !matchesKey(data, "up") && !matchesKey(data, "down");
+    const wasTyped =
+      this.getText() !== before && !isPaste(data) && !matchesKey(data, "up") && !matchesKey(data, "down");
     if (isSearching || matchesKey(data, "ctrl+r")) this.#menu.show(this.#historyMatches());
     else this.#menu.show(wasTyped || matchesKey(data, "tab") ? this.#completions() : undefined);
   }
@@ -113,10 +110,10 @@ export class Composer extends Editor {
 
   /** Enter sends what is already whole. It runs a command that was begun or picked, never one that merely holds the word. */
   #enterOnlyChooses(): boolean {
-    const { choices, selected, isSteered } = this.#menu;
+    const { choices, selected, wasMoved } = this.#menu;
     if (!choices) return false;
     const { kind, typed } = choices;
-    if (kind === "command" && (isSteered || selected?.value.startsWith(typed.toLowerCase()))) this.#choose();
+    if (kind === "command" && (wasMoved || selected?.value.startsWith(typed.toLowerCase()))) this.#choose();
     if (kind === "command" || (kind === "token" && (!selected || selected.value === typed))) return false;
     this.#choose();
     return true;
@@ -176,7 +173,7 @@ interface Choices {
 class CompletionMenu {
   choices: Choices | undefined;
   /** Whether the person has moved through the list. */
-  isSteered = false;
+  wasMoved = false;
   #items: Completion[] = [];
   /** The last list stays in sight until the next has come, so that it does not flicker. It cannot be chosen from. */
   #isStale = false;
@@ -197,7 +194,7 @@ class CompletionMenu {
     this.#isStale = true;
     const fill = (items: Completion[]) => {
       if (this.choices !== choices) return;
-      [this.#items, this.#at, this.#isStale, this.isSteered] = [items, 0, false, false];
+      [this.#items, this.#at, this.#isStale, this.wasMoved] = [items, 0, false, false];
       this.onArrival();
     };
     const items = choices?.items ?? [];
@@ -207,7 +204,7 @@ class CompletionMenu {
 
   move(by: 1 | -1) {
     this.#at = (this.#at + by + this.#items.length) % Math.max(1, this.#items.length);
-    this.isSteered = true;
+    this.wasMoved = true;
   }
 
   render(width: number, room: number): string[] {

@@ -1,7 +1,9 @@
 /** Sends a draft with the files that it mentions, and binds the composer's keys, once there is a session. */
+
 import { mkdtempSync, rmSync, statSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { expandTilde } from "../../lib/paths.ts";
 import { MAX_ATTACHMENT_BYTES } from "../../protocol/content.ts";
 import { matchesKey, parseKey } from "../../ui/terminal/tui.ts";
 import { suggestionOf } from "./activity.ts";
@@ -35,22 +37,12 @@ function actionFor(app: App, data: string): (() => unknown) | undefined {
   const { composer, session } = app;
   const suggestion = suggestionOf(app);
   if (suggestion && matchesKey(data, suggestion.key)) return suggestion.take;
-  switch (parseKey(data)) {
-    case "escape":
-      return () => session.interrupt();
-    case "shift+tab":
-      return () => session.cycleMode();
-    case "ctrl+g":
-      return () => editDraft(app);
-    case "ctrl+d":
-      return composer.isEmpty ? app.quit : undefined;
-    case "ctrl+f":
-      return composer.isEmpty ? () => app.search() : undefined;
-    case "ctrl+s":
-      return () => app.search();
-    default:
-      return undefined;
-  }
+  const key = parseKey(data);
+  if (key === "escape") return () => session.interrupt();
+  if (key === "shift+tab") return session.cycleMode;
+  if (key === "ctrl+g") return () => editDraft(app);
+  if (key === "ctrl+s" || (key === "ctrl+f" && composer.isEmpty)) return () => app.search();
+  return key === "ctrl+d" && composer.isEmpty ? app.quit : undefined;
 }
 
 /** A message that cannot be sent comes back as the draft. */
@@ -103,7 +95,7 @@ const mention = (path: string) => (/\s/.test(path) ? `@"${path}${path.endsWith("
 
 function isFile(path: string, folder: string): boolean {
   try {
-    return statSync(resolve(folder, path.replace(/^~(?=\/)/, homedir))).isFile();
+    return statSync(resolve(folder, expandTilde(path))).isFile();
   } catch {
     return false;
   }
@@ -120,9 +112,7 @@ function mentionedFiles(text: string, folder: string): string[] {
 
 /** A picture dropped on a terminal arrives as its path, quoted for a shell. */
 function mentionIfPicture(pasted: string, folder: string): string {
-  const path = pasted
-    .trim()
-    .replace(/^(['"])(.*)\1$/, "$2")
-    .replace(/\\(.)/g, "$1");
+  const unquoted = pasted.trim().replace(/^(['"])(.*)\1$/, "$2");
+  const path = unquoted.replace(/\\(.)/g, "$1");
   return /^\/.*\.(png|jpe?g|gif|webp)$/i.test(path) && isFile(path, folder) ? ` ${mention(path)} ` : pasted;
 }

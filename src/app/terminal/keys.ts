@@ -23,10 +23,8 @@ export function mountKeys(app: App) {
 
   function takes(data: string): boolean {
     if (data.length > MAX_PROMPT_CHARS) {
-      app.note(
-        `The paste was dropped: it is over ${MAX_PROMPT_CHARS / 1e6} million characters. Save it to a file, and name that.`,
-        "warning",
-      );
+      const limit = `${MAX_PROMPT_CHARS / 1e6} million characters`;
+      app.note(`The paste was dropped: it is over ${limit}. Save it to a file, and name that.`, "warning");
       return true;
     }
     const key = parseKey(data);
@@ -40,8 +38,8 @@ export function mountKeys(app: App) {
       app.transcript.toggleAll();
       return true;
     }
-    const isOverlays = app.tui.getFocusedComponent() === composer && !composer.isShowingAutocomplete();
-    return isOverlays && (key === "escape" ? app.closeOverlay() : !!app.overlay?.scroll(data));
+    const reachesOverlay = app.tui.getFocusedComponent() === composer && !composer.isShowingAutocomplete();
+    return reachesOverlay && (key === "escape" ? app.closeOverlay() : !!app.overlay?.scroll(data));
   }
 
   tty.keyboard.takes = (data) => {

@@ -86,12 +86,14 @@ export class Screen {
     this.#arrange();
   }
 
+  /** With `focus` it gets every key but Ctrl+C and Ctrl+Z, and PageUp and its like if it has `capturesViewportInput`. */
   setDock(component: Component | undefined, focus: boolean) {
     this.#dock.component = component;
     this.#dockHasFocus = focus && component !== undefined;
     this.#arrange();
   }
 
+  /** The most lines that the dock may draw now. */
   dockHeight(): number {
     const { columns, rows } = this.tty.tui.terminal;
     const below = [this.activity, ...(this.#showsComposer ? [this.#composer] : []), this.status, this.roster];

@@ -5,11 +5,10 @@ import { XagentError } from "../../protocol/errors.ts";
 import type { Notice, RunEvent } from "../../protocol/events.ts";
 import type { SessionRecord, SessionSettings } from "../../protocol/records.ts";
 import type { Client } from "../../runtime/client.ts";
-import type { Result } from "../../runtime/method-table.ts";
 import { Conversation } from "../../ui/conversation.ts";
 import { withoutPlanTags } from "../../ui/conversation-words.ts";
 import type { Mode, SessionView } from "../../ui/terminal/context.ts";
-import { type Facts, NO_FACTS, readFacts } from "./status-line.ts";
+import { NO_FACTS, readFacts } from "./status-line.ts";
 import { PAGE_ENTRIES } from "./transcript/transcript.ts";
 
 const hasValues = (settings: SessionSettings) => Object.values(settings).some((value) => value !== undefined);
@@ -60,21 +59,21 @@ export class LiveSession implements SessionView {
   readonly waiting: string[] = [];
   /** The command last typed here, if the sandbox seems to have stopped it and nothing has happened since. */
   blockedCommand: string | undefined;
-  facts: Facts = NO_FACTS;
+  facts = NO_FACTS;
   #typed: { runId: string; command: string } | undefined;
-  #settings: Result<"sessions.settings">;
+  #settings: SessionView["settings"];
   /** The flags that widen a run. They go with each request from here, so that no script on this session has them. */
   readonly #grants: Pick<Flags, "allow" | "permission" | "addDirs">;
   /** Flags that are not stored yet, as when the model has no key. Nothing is sent until they are. */
   #unstored: SessionSettings;
   /** What a new session starts with: the flags, and the model, effort and plan mode chosen since. */
   readonly #defaults: SessionSettings;
-  #turn: Promise<unknown> = Promise.resolve();
+  #queue: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly client: Client,
     record: SessionRecord,
-    settings: Result<"sessions.settings">,
+    settings: SessionView["settings"],
     { allow, permission, addDirs, fastMode, ...flags }: Flags,
     private readonly onChange: (notices: Notice[]) => void,
   ) {
@@ -146,15 +145,15 @@ export class LiveSession implements SessionView {
   }
 
   /** Keys come faster than the runtime answers, and each must find what the one before it left. */
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.#turn.then(work);
-    this.#turn = done.catch(() => {});
+  #queued<T>(work: () => Promise<T>): Promise<T> {
+    const done = this.#queue.then(work);
+    this.#queue = done.catch(() => {});
     return done;
   }
 
-  configure = (change: SessionSettings = {}) => this.#inTurn(() => this.#configure(change));
-  setMode = (mode: Mode) => this.#inTurn(() => this.#setMode(mode));
-  cycleMode = () => this.#inTurn(() => this.#setMode(NEXT_MODE[this.mode]));
+  configure = (change: SessionSettings = {}) => this.#queued(() => this.#configure(change));
+  setMode = (mode: Mode) => this.#queued(() => this.#setMode(mode));
+  cycleMode = () => this.#queued(() => this.#setMode(NEXT_MODE[this.mode]));
 
   shareFlags() {
     const { permission, addDirs } = this.#grants;
@@ -164,11 +163,11 @@ export class LiveSession implements SessionView {
     });
   }
 
-  refreshSettings = () => this.#inTurn(() => this.#refresh([]));
+  refreshSettings = () => this.#queued(() => this.#refresh([]));
 
   /** A failure is shown now, and again at each message until the person has put it right. */
   storeFlags = () =>
-    this.#inTurn(() => this.#storeFlags()).catch((error) =>
+    this.#queued(() => this.#storeFlags()).catch((error) =>
       this.onChange([{ level: "warning", code: "flags_not_stored", text: messageOf(error) }]),
     );
 
@@ -208,7 +207,7 @@ export class LiveSession implements SessionView {
     const message = { cwd: this.workingDirectory, prompt, attachments, notices };
     this.waiting.push(prompt);
     try {
-      const { sent } = await this.#inTurn(async () => {
+      const { sent } = await this.#queued(async () => {
         await this.#storeFlags();
         const sent = this.client.call("sessions.send", { ...this.runParams, ...message });
         if (!this.#holdsMessages) await sent;
@@ -227,7 +226,7 @@ export class LiveSession implements SessionView {
   }
 
   runCommand = (command: string, scope: "workspace" | "outside") =>
-    this.#inTurn(async () => {
+    this.#queued(async () => {
       const { client, sessionId, workingDirectory: cwd } = this;
       if (!command) throw new Error("Type a command after the !, as in: !git status");
       if (this.run) throw new Error("A command of yours cannot run during a run. Let it end, or press Esc.");
@@ -236,7 +235,7 @@ export class LiveSession implements SessionView {
     });
 
   continue = () =>
-    this.#inTurn(async () => {
+    this.#queued(async () => {
       const runId = this.conversation.stoppedRunId;
       if (!runId) throw new XagentError("invalid_request", "There is no stopped run to continue.");
       await this.client.call("runs.continue", { runId, attended: true, permission: this.settings.permission });
@@ -246,14 +245,15 @@ export class LiveSession implements SessionView {
       this.onChange([{ level: "warning", code: "model_kept", text }]);
     });
 
+  /** Leaves plan mode, and starts a run that carries out this run's plan. */
   implement = (runId: string) =>
-    this.#inTurn(async () => {
+    this.#queued(async () => {
       await this.#storeFlags();
       await this.client.call("plans.implement", { runId, attended: true, permission: this.settings.permission });
     });
 
   async interrupt() {
-    if (!this.#holdsMessages) await this.#turn;
+    if (!this.#holdsMessages) await this.#queue;
     const { liveRunId } = await this.client.call("sessions.get", { sessionId: this.sessionId, limit: 1 });
     if (liveRunId) await this.client.call("runs.interrupt", { runId: liveRunId });
   }

@@ -74,13 +74,10 @@ function parts(app: App, width: number, hasFigures: boolean): string[] {
 function fast({ session, tty, tui }: App): string {
   const moves = session.run?.status === "running" || performance.now() - tty.keyboard.lastKeyAt < SHIMMER_MS;
   const glint = moves ? (animate(tui) % 10) - 2 : -Infinity;
-  const letters = [..."fast"].map((letter, at) =>
-    Math.abs(at - glint) > 1
-      ? theme.orange(letter)
-      : at === glint
-        ? theme.bold(theme.yellow(letter))
-        : theme.yellow(letter),
-  );
+  const letters = [..."fast"].map((letter, at) => {
+    if (at === glint) return theme.bold(theme.yellow(letter));
+    return Math.abs(at - glint) > 1 ? theme.orange(letter) : theme.yellow(letter);
+  });
   return `${theme.orange("⚡")} ${letters.join("")}`;
 }
 
@@ -135,7 +132,7 @@ export function animate(tui: TUI): number {
 }
 
 /** What the status line says that no event carries. */
-export interface Facts {
+interface Facts {
   usage: Result<"sessions.usage">;
   workspace?: Result<"workspace.status"> | undefined;
 }

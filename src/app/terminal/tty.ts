@@ -167,16 +167,9 @@ const RESET_SEQUENCES = [
 
 /** Returns a function that stops it. */
 function startWatchdog(): () => void {
-  const shell = Bun.spawn(
-    ["/bin/sh", "-c", 'read -r _ || printf %s "$1"', "xagent-watchdog", RESET_SEQUENCES.join("")],
-    {
-      stdio: ["pipe", "inherit", "ignore"],
-      env: {},
-      cwd: "/",
-      // Out of reach of a signal to the whole job.
-      detached: true,
-    },
-  );
+  const command = ["/bin/sh", "-c", 'read -r _ || printf %s "$1"', "xagent-watchdog", RESET_SEQUENCES.join("")];
+  // Detached, so that a signal to the whole job does not reach it.
+  const shell = Bun.spawn(command, { stdio: ["pipe", "inherit", "ignore"], env: {}, cwd: "/", detached: true });
   shell.unref();
   return () => shell.kill("SIGKILL");
 }

@@ -30,10 +30,7 @@ export const add: AddSubcommand = (program, cli) => {
 
   subcommand(agents, "show <name>", "a profile as it was understood", "explorer")
     .option("--json", "as JSON")
-    .action(async (name: string, flags: { json?: boolean }) => {
-      const profile = await cli.client().call("agents.get", { name });
-      await print(flags, profile, describe);
-    });
+    .action(async (name: string, flags) => print(flags, await cli.client().call("agents.get", { name }), describe));
 
   subcommand(agents, "create <name>", "write a new profile file, to be edited", "reviewer --from explorer")
     .addOption(scopeOption("where").default("project"))

@@ -1,14 +1,11 @@
 /** /agents: the page of subagent profiles. */
 
-import { basename } from "node:path";
-import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
-import { confirm, type Page, type Row, type RowAction, type ViewerControls } from "../../ui/terminal/page.ts";
-import { facts, MARKS, titled } from "../../ui/terminal/page-words.ts";
+import { editAction, type Mount, type TerminalContext } from "../../ui/terminal/context.ts";
+import type { Page, Row, RowAction, ViewerControls } from "../../ui/terminal/page.ts";
+import { facts, MARKS, muted, problemRow, strong, titled, warning } from "../../ui/terminal/page-words.ts";
 import type { Profile, ProfileProblem } from "./schemas.ts";
 
-export const mount: Mount = (context) => {
-  context.addTab("agents", agentsPage);
-};
+export const mount: Mount = (context) => context.addTab("agents", agentsPage);
 
 const SOURCES: Record<Profile["source"], string> = {
   project: "This project",
@@ -24,12 +21,8 @@ const agentsPage = (context: TerminalContext): Page => ({
   async load() {
     const { profiles, problems } = await context.client.call("agents.list", { cwd: context.session.workingDirectory });
     const bySource = Object.keys(SOURCES).flatMap((source) => profiles.filter((profile) => profile.source === source));
-    return {
-      rows: [
-        ...bySource.map((profile) => profileRow(context, profile)),
-        ...problems.map((problem) => problemRow(context, problem)),
-      ],
-    };
+    const rows = bySource.map((profile) => profileRow(context, profile));
+    return { rows: [...rows, ...problems.map((problem) => unreadableRow(context, problem))] };
   },
 });
 
@@ -45,7 +38,7 @@ function profileRow(context: TerminalContext, profile: Profile): Row {
     actions: path ? [editAction(context, path), copy, ...deleteActions(context, { name, path, source })] : [copy],
     detail: () => [
       description,
-      ...warnings.map((text) => ({ text, tone: "warning" as const })),
+      ...warnings.map(warning),
       "",
       ...facts({
         Tools: profile.tools ? profile.tools.join(", ") || "none" : "the parent's",
@@ -59,41 +52,27 @@ function profileRow(context: TerminalContext, profile: Profile): Row {
   };
 }
 
-const problemRow = (context: TerminalContext, { problem, ...file }: ProfileProblem): Row => ({
+const unreadableRow = (context: TerminalContext, file: ProfileProblem): Row => ({
+  ...problemRow(file),
   id: file.path,
   group: "Unreadable",
-  mark: MARKS.bad,
-  label: basename(file.path),
-  about: problem,
   actions: [editAction(context, file.path), ...deleteActions(context, file)],
-  detail: () => facts({ Problem: problem, File: file.path }),
-});
-
-const editAction = (context: TerminalContext, path: string): RowAction => ({
-  key: "ctrl+e",
-  label: "edit",
-  run: () => context.editFile(path),
 });
 
 /** Another agent's files are not ours to delete. */
-function deleteActions(
-  { client, session }: TerminalContext,
-  { name, path, source }: Omit<ProfileProblem, "problem">,
-): RowAction[] {
+function deleteActions({ client, session }: TerminalContext, file: Omit<ProfileProblem, "problem">): RowAction[] {
+  const { name, path, source } = file;
   if (!name || (source !== "home" && source !== "project")) return [];
-  const run = async (viewer: ViewerControls) => {
-    if (!(await confirm(viewer, [{ text: `Delete the profile ${name}?`, tone: "strong" }, path]))) return;
-    await client.call("agents.remove", { name, scope: source, cwd: session.workingDirectory });
-    viewer.say(`Deleted ${name}.`);
-  };
-  return [{ key: "ctrl+x", label: "delete", run }];
+  const confirm = [strong(`Delete the profile ${name}?`), path];
+  const run = () => client.call("agents.remove", { name, scope: source, cwd: session.workingDirectory });
+  return [{ key: "ctrl+x", label: "delete", confirm, run, done: `Deleted ${name}.` }];
 }
 
 function copyPage({ client, session }: TerminalContext, from: string): Page {
   async function copyTo(viewer: ViewerControls, scope: "home" | "project") {
     let name = from;
     const isCopied = await viewer.ask({
-      text: ["A name for the copy", { text: `Enter alone keeps ${from}.`, tone: "muted" }],
+      text: ["A name for the copy", muted(`Enter alone keeps ${from}.`)],
       async accept(answer) {
         name = answer.trim().toLowerCase() || from;
         const { path } = await client.call("agents.create", { name, from, scope, cwd: session.workingDirectory });

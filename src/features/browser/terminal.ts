@@ -2,8 +2,8 @@
 
 import { plainLine } from "../../ui/plain.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
-import type { Page, Row, RowAction } from "../../ui/terminal/page.ts";
-import { ago, facts, MARKS } from "../../ui/terminal/page-words.ts";
+import type { Page, RowAction, ViewerControls } from "../../ui/terminal/page.ts";
+import { ago, facts, MARKS, strong } from "../../ui/terminal/page-words.ts";
 import type { Annotation } from "./schemas.ts";
 
 export const mount: Mount = (context) => {
@@ -17,12 +17,7 @@ async function annotate(context: TerminalContext, url: string) {
   context.note(`Opened ${opened.url}. Click or drag there to make a note. /annotate:list sends them.`);
 }
 
-const STATES: Record<Annotation["status"], { word: string; mark: Row["mark"] }> = {
-  queued: { word: "queued", mark: MARKS.idle },
-  sent: { word: "sent", mark: MARKS.current },
-  fixed: { word: "fixed", mark: MARKS.good },
-  not_fixed: { word: "not fixed", mark: MARKS.bad },
-};
+const NOTE_MARKS = { queued: MARKS.idle, sent: MARKS.current, fixed: MARKS.good, not_fixed: MARKS.bad };
 
 const annotationsPage = (context: TerminalContext): Page => ({
   title: "Annotations",
@@ -36,15 +31,15 @@ const annotationsPage = (context: TerminalContext): Page => ({
       start: queued[0]?.annotationId,
       rows: annotations.map((note) => ({
         id: note.annotationId,
-        mark: STATES[note.status].mark,
+        mark: NOTE_MARKS[note.status],
         label: `${note.number}. ${note.text}`,
-        note: STATES[note.status].word,
+        note: note.status.replace("_", " "),
         keywords: `${note.url} ${note.elementText}`,
         detail: () => [note.text, "", ...noteFacts(note)],
         actions: [
           sendAction(context, "enter", "send", note),
           ...sendAll,
-          editAction(context, note),
+          rewordAction(context, note),
           dropAction(context, note),
         ],
       })),
@@ -62,32 +57,24 @@ const noteFacts = (note: Annotation) =>
     Made: ago(note.createdAt),
   });
 
-const sendAction = (
-  { client, session }: TerminalContext,
-  key: RowAction["key"],
-  label: string,
-  note?: Annotation,
-): RowAction => ({
-  key,
-  label,
-  async run(viewer) {
+/** With no note, it sends all that are queued. */
+function sendAction({ client, session }: TerminalContext, key: RowAction["key"], label: string, note?: Annotation) {
+  async function run(viewer: ViewerControls) {
     if (session.liveRunId) throw new Error("Notes cannot be sent during a run. Let it end, or interrupt it.");
-    await client.call("annotations.send", {
-      ...session.runParams,
-      plan: session.settings.plan,
-      annotationIds: note && [note.annotationId],
-    });
+    const annotationIds = note && [note.annotationId];
+    await client.call("annotations.send", { ...session.runParams, plan: session.settings.plan, annotationIds });
     viewer.close();
-  },
-});
+  }
+  return { key, label, run };
+}
 
-const editAction = ({ client }: TerminalContext, { annotationId, number, text }: Annotation): RowAction => ({
+const rewordAction = ({ client }: TerminalContext, { annotationId, number, text }: Annotation): RowAction => ({
   key: "ctrl+e",
   label: "edit",
   run(viewer) {
     const initial = plainLine(text, Infinity);
     return viewer.ask({
-      text: [{ text: `New words for note ${number}`, tone: "strong" }, text],
+      text: [strong(`New words for note ${number}`), text],
       initial,
       accept: (words) =>
         words.trim() && words !== initial && client.call("annotations.update", { annotationId, text: words }),
@@ -98,8 +85,6 @@ const editAction = ({ client }: TerminalContext, { annotationId, number, text }:
 const dropAction = ({ client }: TerminalContext, { annotationId, number }: Annotation): RowAction => ({
   key: "ctrl+x",
   label: "drop",
-  async run(viewer) {
-    await client.call("annotations.remove", { annotationId });
-    viewer.say(`Dropped note ${number}.`);
-  },
+  run: () => client.call("annotations.remove", { annotationId }),
+  done: `Dropped note ${number}.`,
 });

@@ -33,7 +33,7 @@ export function routesOf(services: Services, project: ProjectContext): Routes {
 export function prefixedRoutes(
   services: Services,
   { plugins, boundary }: Pick<ProjectContext, "plugins" | "boundary">,
-): Routes {
+) {
   const unread: RouteProblem[] = [];
   const routes = resolveClaims([
     ...featureClaims(services),

@@ -40,11 +40,8 @@ export const methods = {
       const { store, notifiers } = services;
       return store.transaction(() => {
         const found = store.decisions.find(decisionId);
-        if (!found)
-          throw new XagentError(
-            "not_found",
-            `There is no decision ${decisionId}. Ask decisions.wait for the pending ones.`,
-          );
+        const advice = "Ask decisions.wait for the pending ones.";
+        if (!found) throw new XagentError("not_found", `There is no decision ${decisionId}. ${advice}`);
         const { sessionId, decision, pending } = found;
         if (!pending) {
           const how = found.answer ? "already answered" : "withdrawn when its run or its command ended";

@@ -3,12 +3,10 @@
 import type { Approval } from "../../protocol/decisions.ts";
 import { visible } from "../../ui/plain.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
-import { confirm, type Page, type Row, type ViewerControls } from "../../ui/terminal/page.ts";
-import { ago, facts, MARKS } from "../../ui/terminal/page-words.ts";
+import type { Page, Row, ViewerControls } from "../../ui/terminal/page.ts";
+import { ago, facts, MARKS, muted, warning } from "../../ui/terminal/page-words.ts";
 
-export const mount: Mount = (context) => {
-  context.addTab("permissions", permissionsPage);
-};
+export const mount: Mount = (context) => context.addTab("permissions", permissionsPage);
 
 const FULL_PERMISSION =
   "The agent never asks. It can write outside the workspace, read your credentials and run commands with no sandbox. So can any file or web page that misleads it.";
@@ -27,7 +25,7 @@ const permissionsPage = (context: TerminalContext): Page => ({
     const rows = approvals.toSorted((a, b) => a.scope.localeCompare(b.scope)).map((one) => approvalRow(context, one));
     const remembered = rows.length === 0 ? " No approval is remembered." : "";
     return {
-      summary: [{ text: `The mode is ${context.session.mode}.${remembered}`, tone: "muted" }],
+      summary: [muted(`The mode is ${context.session.mode}.${remembered}`)],
       rows: [fullPermissionRow(context), ...rows],
     };
   },
@@ -35,9 +33,8 @@ const permissionsPage = (context: TerminalContext): Page => ({
 
 function fullPermissionRow({ session }: TerminalContext): Row {
   const isOn = session.settings.permission === "full";
+  const confirm = isOn ? undefined : [warning("Switch Full Permission on for this session?"), "", FULL_PERMISSION];
   async function toggle(viewer: ViewerControls) {
-    const question = { text: "Switch Full Permission on for this session?", tone: "warning" } as const;
-    if (!isOn && !(await confirm(viewer, [question, "", FULL_PERMISSION]))) return;
     await session.configure({ permission: isOn ? "ask" : "full" });
     const live = session.liveRunId ? " The live run keeps its own settings until it ends or you interrupt it." : "";
     const planning = !isOn && session.mode === "plan" ? " It does not apply in plan mode." : "";
@@ -48,7 +45,7 @@ function fullPermissionRow({ session }: TerminalContext): Row {
     mark: isOn ? MARKS.warning : MARKS.idle,
     label: "Full Permission",
     note: isOn ? "on" : "off",
-    actions: [{ key: "enter", label: isOn ? "switch off" : "switch on", run: toggle }],
+    actions: [{ key: "enter", label: isOn ? "switch off" : "switch on", confirm, run: toggle }],
     detail: () => [`When it is on: ${FULL_PERMISSION}`],
   };
 }
@@ -56,17 +53,14 @@ function fullPermissionRow({ session }: TerminalContext): Row {
 function approvalRow({ client }: TerminalContext, { approvalId, scope, place, subject, createdAt }: Approval): Row {
   // As in the approval itself, nothing of a command is dropped.
   const allowed = visible(subject).replace(":", ": ");
-  async function revoke(viewer: ViewerControls) {
-    await client.call("approvals.revoke", { approvalId });
-    viewer.say("Revoked. The agent will ask again.");
-  }
+  const run = () => client.call("approvals.revoke", { approvalId });
   return {
     id: approvalId,
     group: SCOPES[scope],
     mark: MARKS.good,
     label: allowed,
     note: ago(createdAt),
-    actions: [{ key: "ctrl+x", label: "revoke", run: revoke }],
+    actions: [{ key: "ctrl+x", label: "revoke", run, done: "Revoked. The agent will ask again." }],
     detail: () =>
       facts({
         Allows: subject === "edits" ? "every edit inside the workspace" : allowed,

@@ -5,7 +5,7 @@ import { dirname, resolve } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { messageOf } from "../../lib/errors.ts";
 import { counted } from "../../lib/text.ts";
-import type { Params, Result } from "../../runtime/method-table.ts";
+import type { Result } from "../../runtime/method-table.ts";
 import { collect, upTo } from "../../ui/cli/flags.ts";
 import { type AddSubcommand, type Cli, EXIT, example, subcommand, usageError } from "../../ui/cli/subcommand.ts";
 import { print, printNote, table, writeJson, writeOut } from "../../ui/output.ts";
@@ -47,11 +47,7 @@ export const add: AddSubcommand = (program, cli) => {
 async function evaluate(cli: Cli, suite: string, flags: Flags) {
   const { model: models, variant: variants, effort, account, trials, shard } = flags;
   if (!models) throw usageError("An evaluation needs its model named: add --model <provider/id>.");
-  const params: Params<"eval.plan"> = {
-    ...suiteOf(suite, flags),
-    ...optionsOf(flags),
-    ...{ models, variants, effort, account, trials, shard },
-  };
+  const params = { ...suiteOf(suite, flags), ...optionsOf(flags), models, variants, effort, account, trials, shard };
   const client = cli.client(flags);
   const plan = await client.call("eval.plan", params);
   assertPageCanBeWritten(flags);
@@ -77,20 +73,15 @@ function describe({ suite, tasks, skipped, arms, trialsPerTask, shard }: Result<
 }
 
 function addReports(parent: Command, cli: Cli) {
-  addReportFlags(
-    subcommand(parent, "show <id>", "an earlier evaluation's report", "eval_5d2c0b7e91a4f368 --html report.html"),
-  ).action(async (id: string, flags: ReportFlags) =>
-    present(cli, await cli.client().call("eval.get", { id, trajectories: !!flags.html }), flags),
+  const command = (usage: string, description: string, sample: string) =>
+    addReportFlags(subcommand(parent, usage, description, sample));
+  command("show <id>", "an earlier evaluation's report", "eval_5d2c0b7e91a4f368 --html report.html").action(
+    async (id: string, flags: ReportFlags) =>
+      present(cli, await cli.client().call("eval.get", { id, trajectories: !!flags.html }), flags),
   );
-  addReportFlags(
-    subcommand(
-      parent,
-      "merge <files...>",
-      "one report from the --json output of each shard",
-      "shard-1.json shard-2.json",
-    ),
-  ).action(async (files: string[], flags: ReportFlags) =>
-    present(cli, await cli.client().call("eval.merge", { files }), flags),
+  command("merge <files...>", "one report from the --json output of each shard", "shard-1.json shard-2.json").action(
+    async (files: string[], flags: ReportFlags) =>
+      present(cli, await cli.client().call("eval.merge", { files }), flags),
   );
 }
 
@@ -134,12 +125,8 @@ async function present(cli: Cli, report: EvalReport, flags: ReportFlags) {
 }
 
 const addAddTask: AddSubcommand = (parent, cli) => {
-  subcommand(
-    parent,
-    "add <suite> <runId>",
-    "turn a run into a task, from its request and its starting workspace",
-    "./suite run_8c1e5b7a9d0f2c34 --check 'npm test'",
-  )
+  const description = "turn a run into a task, from its request and its starting workspace";
+  subcommand(parent, "add <suite> <runId>", description, "./suite run_8c1e5b7a9d0f2c34 --check 'npm test'")
     .option("--name <name>", "the task's folder (default: the request's first words)")
     .option("--check <command>", "what check.sh runs, such as 'npm test'")
     .option("--json", "as JSON")
@@ -155,14 +142,8 @@ const addAddTask: AddSubcommand = (parent, cli) => {
 };
 
 const addVerify: AddSubcommand = (parent, cli) => {
-  addSuiteFlags(
-    subcommand(
-      parent,
-      "verify",
-      "with no model, prove that each check fails the untouched task and passes its solution",
-      "./suite",
-    ),
-  )
+  const description = "with no model, prove that each check fails the untouched task and passes its solution";
+  addSuiteFlags(subcommand(parent, "verify", description, "./suite"))
     .option("--json", "as JSON")
     .action(async (suite: string, flags: SuiteFlags & { json?: boolean }) => {
       const result = await cli.client().call("eval.verify", suiteOf(suite, flags));

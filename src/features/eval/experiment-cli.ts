@@ -79,14 +79,12 @@ export async function runExperiment(
     }
     if (record.status === "running") continue;
     if (record.workspaces) printNote(`The workspaces are kept in ${record.workspaces}`);
-    if (record.status !== "completed") printNote(`${whyItStopped(record)} The same command resumes it.`);
+    const why = `${id} stopped after ${record.done} of ${record.total} runs. ${record.terminalReason}`;
+    if (record.status !== "completed") printNote(`${why} The same command resumes it.`);
     cli.exitCode ||= { completed: EXIT.completed, interrupted: EXIT.workLeft, failed: EXIT.failed }[record.status];
     return id;
   }
 }
-
-const whyItStopped = ({ id, done, total, terminalReason }: ExperimentRecord) =>
-  `${id} stopped after ${done} of ${total} runs. ${terminalReason}`;
 
 export function addList(parent: Command, read: () => Promise<Result<"eval.list">>) {
   subcommand(parent, "list", "the earlier ones, the newest first", "--json")

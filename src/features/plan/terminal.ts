@@ -1,9 +1,7 @@
 /** /plan. */
 import { fromNextRun, type Mount, type TerminalContext } from "../../ui/terminal/context.ts";
 
-export const mount: Mount = (context) => {
-  context.addCommand("plan", switchPlanMode);
-};
+export const mount: Mount = (context) => context.addCommand("plan", switchPlanMode);
 
 async function switchPlanMode(context: TerminalContext, request: string) {
   const { session, note } = context;

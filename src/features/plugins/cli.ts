@@ -3,7 +3,7 @@
 import { messageOf } from "../../lib/errors.ts";
 import { describeProblem } from "../../protocol/routes.ts";
 import { type AddSubcommand, EXIT, onStopSignal, subcommand } from "../../ui/cli/subcommand.ts";
-import { printNotes, table, writeJson, writeOut } from "../../ui/output.ts";
+import { printNote, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plainLine } from "../../ui/plain.ts";
 import type { PluginRecord } from "./schemas.ts";
 import { afterInstall, afterRemoval } from "./wording.ts";
@@ -30,8 +30,10 @@ export const add: AddSubcommand = (program, cli) => {
       warn(list.problems.map(describeProblem));
     });
 
-  subcommand(
-    plugins,
+  const command = (usage: string, description: string, sample = "my-plugin") =>
+    subcommand(plugins, usage, description, sample);
+
+  command(
     "add <source>",
     "copy one from a folder or a git URL[#branch], running none of its code",
     "./my-plugin",
@@ -40,40 +42,33 @@ export const add: AddSubcommand = (program, cli) => {
     await report(afterInstall("Added", plugin), plugin.problems);
   });
 
-  for (const [verb, state] of [
-    ["enable", "on"],
-    ["disable", "off"],
-  ] as const) {
-    subcommand(plugins, `${verb} <name>`, `turn a plugin or an optional feature ${state}`, "web").action(
-      async (name: string) => {
-        const plugin = await cli.client().call(`plugins.${verb}`, { name });
-        await report(`${plugin.name} is ${state}, from the next run.`, plugin.problems);
-      },
-    );
+  for (const verb of ["enable", "disable"] as const) {
+    const state = verb === "enable" ? "on" : "off";
+    command(`${verb} <name>`, `turn a plugin or an optional feature ${state}`, "web").action(async (name: string) => {
+      const plugin = await cli.client().call(`plugins.${verb}`, { name });
+      await report(`${plugin.name} is ${state}, from the next run.`, plugin.problems);
+    });
   }
 
   async function update(name: string) {
     const plugin = await cli.client().call("plugins.update", { name });
     await report(afterInstall("Updated", plugin), plugin.problems);
   }
-  subcommand(
-    plugins,
-    "update [name]",
-    "fetch one again from where it was added; with no name, all",
-    "my-plugin",
-  ).action(async (only: string | undefined) => {
-    if (only !== undefined) return update(only);
-    const added = (await cli.client().call("plugins.list", {})).plugins.filter(({ origin }) => origin);
-    if (added.length === 0) await report("No plugin has been added from a folder or URL.");
-    for (const { name } of added) {
-      await update(name).catch((error) => {
-        warn([`${name} was not updated. ${messageOf(error)}`]);
-        cli.exitCode = EXIT.failed;
-      });
-    }
-  });
+  command("update [name]", "fetch one again from where it was added; with no name, all").action(
+    async (only?: string) => {
+      if (only !== undefined) return update(only);
+      const added = (await cli.client().call("plugins.list", {})).plugins.filter(({ origin }) => origin);
+      if (added.length === 0) await report("No plugin has been added from a folder or URL.");
+      for (const { name } of added) {
+        await update(name).catch((error) => {
+          warn([`${name} was not updated. ${messageOf(error)}`]);
+          cli.exitCode = EXIT.failed;
+        });
+      }
+    },
+  );
 
-  subcommand(plugins, "remove <name>", "delete the installed copy", "my-plugin").action(async (name: string) =>
+  command("remove <name>", "delete the installed copy").action(async (name: string) =>
     report(afterRemoval(await cli.client().call("plugins.remove", { name }))),
   );
 };
@@ -91,8 +86,6 @@ async function report(text: string, problems: string[] = []) {
   warn(problems);
 }
 
-const warn = (problems: string[]) =>
-  printNotes(
-    problems.map((problem) => `Warning: ${problem}`),
-    1_000,
-  );
+function warn(problems: string[]) {
+  for (const problem of problems) printNote(plainLine(`Warning: ${problem}`, 1_000));
+}

@@ -1,13 +1,12 @@
 /** /plugins: the page that switches, adds, updates and removes plugins. */
+
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
-import { confirm, type Page, type Row, type RowAction } from "../../ui/terminal/page.ts";
-import { facts, MARKS } from "../../ui/terminal/page-words.ts";
+import type { Page, Row, RowAction } from "../../ui/terminal/page.ts";
+import { facts, MARKS, strong, warning } from "../../ui/terminal/page-words.ts";
 import type { PluginRecord } from "./schemas.ts";
 import { afterInstall, afterRemoval } from "./wording.ts";
 
-export const mount: Mount = (context) => {
-  context.addTab("plugins", pluginsPage);
-};
+export const mount: Mount = (context) => context.addTab("plugins", pluginsPage);
 
 const pluginsPage = (context: TerminalContext): Page => ({
   title: "Plugins",
@@ -34,7 +33,7 @@ function pluginRow(context: TerminalContext, plugin: PluginRecord): Row {
     ],
     detail: () => [
       description || name,
-      ...problems.map((text) => ({ text, tone: "warning" as const })),
+      ...problems.map(warning),
       "",
       ...facts({
         State: enabled ? "on" : "off",
@@ -52,10 +51,8 @@ function pluginRow(context: TerminalContext, plugin: PluginRecord): Row {
 const switchAction = ({ client }: TerminalContext, { name, enabled }: PluginRecord): RowAction => ({
   key: "enter",
   label: enabled ? "turn off" : "turn on",
-  async run(viewer) {
-    await client.call(enabled ? "plugins.disable" : "plugins.enable", { name });
-    viewer.say(`${name} is ${enabled ? "off" : "on"}, from the next run.`);
-  },
+  run: () => client.call(enabled ? "plugins.disable" : "plugins.enable", { name }),
+  done: `${name} is ${enabled ? "off" : "on"}, from the next run.`,
 });
 
 const addAction = ({ client, session }: TerminalContext): RowAction => ({
@@ -63,7 +60,7 @@ const addAction = ({ client, session }: TerminalContext): RowAction => ({
   label: "add",
   run: (viewer) =>
     viewer.ask({
-      text: [{ text: "A plugin's folder or git URL", tone: "strong" }, "It is copied, and none of its code is run."],
+      text: [strong("A plugin's folder or git URL"), "It is copied, and none of its code is run."],
       async accept(source) {
         const added = await client.call("plugins.add", { source, cwd: session.workingDirectory });
         viewer.say([afterInstall("Added", added), ...added.problems].join(" "));
@@ -83,8 +80,6 @@ const updateAction = ({ client }: TerminalContext, name: string): RowAction => (
 const removeAction = ({ client }: TerminalContext, name: string): RowAction => ({
   key: "ctrl+x",
   label: "remove",
-  async run(viewer) {
-    if (!(await confirm(viewer, [{ text: `Remove the plugin ${name}?`, tone: "strong" }]))) return;
-    viewer.say(afterRemoval(await client.call("plugins.remove", { name })));
-  },
+  confirm: [strong(`Remove the plugin ${name}?`)],
+  run: async (viewer) => viewer.say(afterRemoval(await client.call("plugins.remove", { name }))),
 });

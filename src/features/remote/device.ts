@@ -128,11 +128,6 @@ export class Device {
 /** Requests overtake each other, so counters need not arrive in order. One older than this many others is refused. */
 const WINDOW = 256;
 
-interface Request {
-  body: unknown;
-  reply(reply: Reply): Uint8Array;
-}
-
 /** The computer's end of one key. It accepts each counter once. */
 export class Channel {
   readonly #seen = new Set<number>();
@@ -140,7 +135,7 @@ export class Channel {
 
   constructor(readonly key: Uint8Array) {}
 
-  accept(bytes: Uint8Array): Request | undefined {
+  accept(bytes: Uint8Array) {
     const frame = open(this.key, TO_COMPUTER, bytes);
     if (!frame || frame.counter <= this.#floor || this.#seen.has(frame.counter)) return undefined;
     const { counter, body } = frame;
@@ -149,6 +144,6 @@ export class Channel {
       this.#floor = Math.min(...this.#seen);
       this.#seen.delete(this.#floor);
     }
-    return { body, reply: (reply) => seal(this.key, TO_PHONE, { counter, body: reply }) };
+    return { body, reply: (reply: Reply) => seal(this.key, TO_PHONE, { counter, body: reply }) };
   }
 }

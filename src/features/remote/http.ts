@@ -34,13 +34,9 @@ const HEADERS = {
   "x-content-type-options": "nosniff",
 };
 
-export interface Listener {
-  origin: string;
-  serve(pairing: Pairing): void;
-  close(): void;
-}
+export type Listener = Awaited<ReturnType<typeof listen>>;
 
-export async function listen(address: string): Promise<Listener> {
+export async function listen(address: string) {
   const server = createServer({ headersTimeout: 10_000, requestTimeout: 30_000, connectionsCheckingInterval: 2_000 });
   server.maxConnections = MAX_CONNECTIONS;
   await once(server.listen(0, address), "listening").catch((error) => {
@@ -53,7 +49,7 @@ export async function listen(address: string): Promise<Listener> {
 
   return {
     origin: `http://${name}:${port}`,
-    serve(pairing) {
+    serve(pairing: Pairing) {
       server.on("request", (request, response) => {
         respond(request, response, names, pairing).catch(() => response.destroy());
       });

@@ -129,8 +129,9 @@ function remoteOf(sessionId: string) {
 }
 
 function statusOf(sessionId: string): RemoteStatus {
-  const off = { url: null, kind: null, devices: [], request: null, warning: null };
-  return { ...(findRemote(sessionId)?.status() ?? off), revision };
+  const remote = findRemote(sessionId);
+  if (!remote) return { url: null, kind: null, devices: [], request: null, warning: null, revision };
+  return { url: remote.url, kind: remote.binding.kind, ...remote.pairing.status(), revision };
 }
 
 /** Remote control of one session, from start to stop. It holds the only references to its keys. */
@@ -161,10 +162,6 @@ class Remote {
   /** A browser never sends the fragment. */
   get url() {
     return `${this.listener.origin}/#${this.pairing.linkKey}`;
-  }
-
-  status() {
-    return { url: this.url, kind: this.binding.kind, ...this.pairing.status() };
   }
 
   stop(reason: string): Promise<void> {

@@ -19,7 +19,7 @@ export class PairingPage implements Component {
   readonly capturesViewportInput = true;
   isOpen = true;
   readonly #leave: () => void;
-  readonly #actions: MenuActions;
+  readonly #sessionId: string;
   #menu: MenuCard;
   #drawn: { rows: CardRow[]; left: number; top: number } = { rows: [], left: 0, top: 0 };
   /** Runs from a request's coming and from each stray key, so that no key meant for something else allows a device. */
@@ -29,26 +29,9 @@ export class PairingPage implements Component {
   constructor(
     private readonly context: TerminalContext,
     private status: RemoteStatus,
-    stop: () => Promise<void>,
+    private readonly stop: () => Promise<void>,
   ) {
-    const {
-      client,
-      session: { sessionId },
-    } = context;
-    const run = (said: string, work: () => unknown) =>
-      context.attempt(async () => {
-        this.#said = await Promise.try(work).then(() => said, messageOf);
-      });
-    this.#actions = {
-      confirm: (requestId, allow) =>
-        run(allow ? "Paired. This code is for another device." : "Denied.", () =>
-          client.call("remote.confirm", { sessionId, requestId, allow }),
-        ),
-      copy: () => run("Copied the link.", () => context.copy(this.status.url ?? "")),
-      rotate: () => run("The old link no longer works.", () => client.call("remote.rotate", { sessionId })),
-      unpair: (deviceId) => run("Unpaired.", () => client.call("remote.unpair", { sessionId, deviceId })),
-      stop: () => context.attempt(stop),
-    };
+    this.#sessionId = context.session.sessionId;
     this.#menu = this.#newMenu();
     this.#leave = context.openFullScreen(this, () => this.close());
   }
@@ -71,7 +54,36 @@ export class PairingPage implements Component {
   #newMenu() {
     this.#awaitQuiet();
     const body = (width: number) => summaryOf(this.status, width);
-    return new MenuCard({ title: "", color: theme.blue, body, options: optionsOf(this.status, this.#actions) });
+    return new MenuCard({ title: "", color: theme.blue, body, options: this.#options() });
+  }
+
+  #options(): MenuOption[] {
+    const { client, attempt, copy } = this.context;
+    const sessionId = this.#sessionId;
+    const option = (label: string, said: string, work: () => unknown) => ({
+      label,
+      choose: () =>
+        attempt(async () => {
+          this.#said = await Promise.try(work).then(() => said, messageOf);
+        }),
+    });
+    const { request, devices } = this.status;
+    if (request) {
+      const confirm = (allow: boolean) => () =>
+        client.call("remote.confirm", { sessionId, requestId: request.requestId, allow });
+      return [
+        option("Allow", "Paired. This code is for another device.", confirm(true)),
+        option("Deny", "Denied.", confirm(false)),
+      ];
+    }
+    return [
+      option("Copy the link", "Copied the link.", () => copy(this.status.url ?? "")),
+      option("Make a new link", "The old link no longer works.", () => client.call("remote.rotate", { sessionId })),
+      ...devices.map(({ deviceId, label }) =>
+        option(`Unpair ${clean(label)}`, "Unpaired.", () => client.call("remote.unpair", { sessionId, deviceId })),
+      ),
+      { label: "Stop", choose: () => attempt(this.stop) },
+    ];
   }
 
   #awaitQuiet() {
@@ -103,13 +115,13 @@ export class PairingPage implements Component {
     const link = wrapExactly(url, width - 2).map((line) => ` ${theme.blue(line)}`);
     const height = this.context.tui.terminal.rows - OWN_ROWS - link.length;
     const qr = qrLines(url, width - 2 - MIN_MENU_COLUMNS, height) ?? [];
-    const excuse = qr[0] ? [] : [...wrapProse("Enlarge the window to see the QR code.", width - 2), ""];
+    const notice = qr[0] ? [] : [...wrapProse("Enlarge the window to see the QR code.", width - 2), ""];
     const left = qr[0] ? 2 + visibleWidth(qr[0]) : 0;
-    const top = 2 + excuse.length;
+    const top = 2 + notice.length;
     const rows = this.#menu.draw({ width: Math.min(60, width - left), height: height - top + 1, hasFocus: true });
     this.#drawn = { rows, left, top };
 
-    const beside = ["", ...excuse.map((line) => theme.yellow(`  ${line}`)), ...rows.map(({ text }) => text)];
+    const beside = ["", ...notice.map((line) => theme.yellow(`  ${line}`)), ...rows.map(({ text }) => text)];
     const middle = Array.from(
       { length: Math.min(height, Math.max(qr.length, beside.length)) },
       (_, row) => (qr[row] ? ` ${qr[row]} ` : " ".repeat(left)) + cut(beside[row] ?? "", width - left),
@@ -131,39 +143,13 @@ export class PairingPage implements Component {
   }
 }
 
-// What stands beside the QR code: a request to answer, or else the address, the devices and what can be done.
-
-interface MenuActions {
-  confirm(requestId: string, allow: boolean): void;
-  copy(): void;
-  rotate(): void;
-  unpair(deviceId: string): void;
-  stop(): void;
-}
+// What stands beside the QR code: a request to answer, or else the address and the devices.
 
 const KINDS = {
   tailscale: ["Tailscale", "The phone must be on your tailnet."],
   lan: ["Local network", "Use the same Wi-Fi. If you do not trust it, use /rc tailscale."],
   loopback: ["This computer only", "A phone needs a tunnel to it."],
 } as const;
-
-function optionsOf({ request, devices }: RemoteStatus, actions: MenuActions): MenuOption[] {
-  if (request) {
-    return [
-      { label: "Allow", choose: () => actions.confirm(request.requestId, true) },
-      { label: "Deny", choose: () => actions.confirm(request.requestId, false) },
-    ];
-  }
-  return [
-    { label: "Copy the link", choose: actions.copy },
-    { label: "Make a new link", choose: actions.rotate },
-    ...devices.map(({ deviceId, label }) => ({
-      label: `Unpair ${clean(label)}`,
-      choose: () => actions.unpair(deviceId),
-    })),
-    { label: "Stop", choose: actions.stop },
-  ];
-}
 
 function summaryOf({ request, kind, devices, warning }: RemoteStatus, width: number): string[] {
   const prose = (text: string, style: Style) => wrapProse(text, width).map((line) => style(line));
@@ -178,10 +164,7 @@ function summaryOf({ request, kind, devices, warning }: RemoteStatus, width: num
   }
   const [name, advice] = KINDS[kind ?? "loopback"];
   const paired = devices.flatMap(({ label, connected }) =>
-    prose(
-      `${connected ? "●" : "○"} ${label} · ${connected ? "connected" : "away"}`,
-      connected ? theme.green : theme.muted,
-    ),
+    connected ? prose(`● ${label} · connected`, theme.green) : prose(`○ ${label} · away`, theme.muted),
   );
   return [
     ...(warning ? [...prose(warning, theme.yellow), ""] : []),

@@ -1,7 +1,6 @@
 /** `xagent runs`. */
 
 import type { RunRecord } from "../../protocol/records.ts";
-import type { Client } from "../../runtime/client.ts";
 import {
   addLimitFlags,
   addPermissionFlags,
@@ -14,13 +13,15 @@ import {
 import { followRun } from "../../ui/cli/follow-run.ts";
 import { ACCOUNT_STATE, type AddSubcommand, subcommand } from "../../ui/cli/subcommand.ts";
 import { localTime, print, table, writeJson, writeOut } from "../../ui/output.ts";
+import { eventsOf } from "../../ui/paging.ts";
 import { usageSummary } from "../../ui/words.ts";
 
 interface ContinueFlags extends LimitFlags, PermissionFlags {
   json?: boolean;
-
   accountState?: string;
 }
+
+const ID = "run_8c1e5b7a9d0f2c34";
 
 export const add: AddSubcommand = (program, cli) => {
   const runs = subcommand(
@@ -37,35 +38,21 @@ export const add: AddSubcommand = (program, cli) => {
     .action(async (flags: { session?: string; limit: number; json?: boolean }) => {
       const found = await cli.client().call("runs.list", { sessionId: flags.session, limit: flags.limit });
       if (flags.json) return writeJson(found);
-      const rows = found.runs.map((run) => [
-        run.runId,
-        localTime(run.startedAt),
-        run.terminalCode ?? run.status,
-        run.goal,
-      ]);
-      return writeOut(table(rows) || "There are no runs yet.\n");
+      const row = (run: RunRecord) => [run.runId, localTime(run.startedAt), run.terminalCode ?? run.status, run.goal];
+      return writeOut(table(found.runs.map(row)) || "There are no runs yet.\n");
     });
 
-  subcommand(runs, "show <id>", "a run's record", "run_8c1e5b7a9d0f2c34")
+  subcommand(runs, "show <id>", "a run's record", ID)
     .option("--json", "as JSON")
-    .action(async (runId: string, flags: { json?: boolean }) => {
-      const record = await cli.client().call("runs.find", { runId });
-      await print(flags, record, recordText);
-    });
+    .action(async (runId: string, flags) => print(flags, await cli.client().call("runs.find", { runId }), recordText));
 
-  subcommand(runs, "events <id>", "a run's events, one JSON object a line", "run_8c1e5b7a9d0f2c34").action(
-    (runId: string) => printEvents(cli.client(), runId),
-  );
+  subcommand(runs, "events <id>", "a run's events, one JSON object a line", ID).action(async (runId: string) => {
+    for await (const event of eventsOf(cli.client(), runId)) await writeJson(event);
+  });
 
-  const continuing = addLimitFlags(
-    subcommand(
-      runs,
-      "continue <id>",
-      "go on from a stopped run, unattended, with its settings and a new budget",
-      "run_8c1e5b7a9d0f2c34 --slices 3",
-    ),
-  ).option("--json", "print one event a line, then one result line");
-  addPermissionFlags(continuing)
+  const goesOn = "go on from a stopped run, unattended, with its settings and a new budget";
+  const continuing = addLimitFlags(subcommand(runs, "continue <id>", goesOn, `${ID} --slices 3`));
+  addPermissionFlags(continuing.option("--json", "print one event a line, then one result line"))
     .option(...ACCOUNT_STATE)
     .action(async (runId: string, flags: ContinueFlags) => {
       const { permission, allow } = permissionsOf(flags);
@@ -75,20 +62,16 @@ export const add: AddSubcommand = (program, cli) => {
       );
     });
 
-  subcommand(
-    runs,
-    "steer <id> <text...>",
-    "send a message to a live run",
-    "run_8c1e5b7a9d0f2c34 leave the tests alone",
-  ).action(async (runId: string, words: string[]) => {
-    await cli.client().call("runs.steer", { runId, text: words.join(" ") });
-  });
+  subcommand(runs, "steer <id> <text...>", "send a message to a live run", `${ID} leave the tests alone`).action(
+    async (runId: string, words: string[]) => {
+      await cli.client().call("runs.steer", { runId, text: words.join(" ") });
+    },
+  );
 
-  subcommand(runs, "interrupt <id>", "stop a live run", "run_8c1e5b7a9d0f2c34").action(async (runId: string) => {
+  subcommand(runs, "interrupt <id>", "stop a live run", ID).action(async (runId: string) => {
     const record = await cli.client().call("runs.interrupt", { runId });
-    await writeOut(
-      `${record.runId}: ${record.terminalCode ?? "asked to stop, but its process has not answered yet"}\n`,
-    );
+    const state = record.terminalCode ?? "asked to stop, but its process has not answered yet";
+    await writeOut(`${record.runId}: ${state}\n`);
   });
 };
 
@@ -108,11 +91,4 @@ function recordText(run: RunRecord): string {
   const lines = Object.entries(facts).flatMap(([label, value]) => (value ? `${label.padEnd(11)}${value}` : []));
   const checklist = run.checklist.map(({ text, status }) => `[${status === "done" ? "x" : " "}] ${text}`);
   return `${[lines.join("\n"), run.goal.replace(/^/gm, "> "), checklist.join("\n"), run.text].filter(Boolean).join("\n\n")}\n`;
-}
-
-async function printEvents(client: Client, runId: string, after = 0): Promise<void> {
-  const { events } = await client.call("runs.events", { runId, after });
-  for (const event of events) await writeJson(event);
-  const last = events.at(-1);
-  if (last) return printEvents(client, runId, last.seq);
 }

@@ -13,7 +13,7 @@ import { describeCall } from "../../runtime/tool.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import type { Condition } from "../../store/runs.ts";
 
-export const listParams = {
+const listParams = {
   sessionId: z.string().optional(),
   kind: RunKind.optional().describe("Without `sessionId` or `about`, the default is `main`."),
   about: z.string().optional().describe("A session, for its side questions and reflections."),
@@ -23,7 +23,7 @@ export const listParams = {
 
 type ListParams = z.infer<z.ZodObject<typeof listParams>>;
 
-export const listConditions = ({ sessionId, kind, about, before }: ListParams): Condition[] => [
+const listConditions = ({ sessionId, kind, about, before }: ListParams): Condition[] => [
   ["session_id = ?", sessionId],
   ["(SELECT kind FROM sessions WHERE sessions.id = session_id) = ?", kind ?? (sessionId || about ? undefined : "main")],
   ["session_id IN (SELECT id FROM sessions WHERE parent_id = ?)", about],
@@ -52,9 +52,7 @@ export const methods = {
     description: "Gives a run's record as it stands.",
     params: z.strictObject({ runId: z.string() }),
     result: RunRecord,
-    async handle({ runId }, { services }) {
-      return findRun(services, runId);
-    },
+    handle: ({ runId }, { services }) => findRun(services, runId),
   }),
 
   "runs.wait": defineMethod({
@@ -153,12 +151,8 @@ export const methods = {
       const runs: RunRecord[] = [];
       for (let at = 0; at < ids.length && runs.length < page.limit; at += RUNS_AT_ONCE) {
         const some = JSON.stringify(ids.slice(at, at + RUNS_AT_ONCE));
-        runs.push(
-          ...store.runs.where(
-            [["id IN (SELECT value FROM json_each(?))", some], ...inEvents],
-            page.limit - runs.length,
-          ),
-        );
+        const conditions: Condition[] = [["id IN (SELECT value FROM json_each(?))", some], ...inEvents];
+        runs.push(...store.runs.where(conditions, page.limit - runs.length));
         await new Promise(setImmediate);
         connection.signal.throwIfAborted();
       }

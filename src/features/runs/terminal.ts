@@ -4,12 +4,11 @@ import type { RunEvent } from "../../protocol/events.ts";
 import { RefusalCode, type RunRecord } from "../../protocol/records.ts";
 import type { Client } from "../../runtime/client.ts";
 import { callSummary } from "../../ui/conversation-words.ts";
-import { allRuns, byFamily, isMilestone, readNewEvents } from "../../ui/paging.ts";
+import { allRuns, byFamily, eventsOf, isMilestone } from "../../ui/paging.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
-import type { Page, Row } from "../../ui/terminal/page.ts";
+import { openAction, type Page, type Row } from "../../ui/terminal/page.ts";
 import {
   ago,
-  cost,
   facts,
   fieldsOf,
   MARKS,
@@ -18,6 +17,7 @@ import {
   STATUS_MARKS,
   titled,
   tokens,
+  tokensAndCost,
 } from "../../ui/terminal/page-words.ts";
 
 export const mount: Mount = (context) => {
@@ -58,7 +58,7 @@ const runRow = (client: Client, run: RunRecord, refusals: RefusalCode[], sought:
   label: nestedName(run),
   note: `${refusals.length > 0 ? "refused · " : ""}${run.terminalCode ?? run.status}`,
   keywords: [run.runId, run.status, run.model, ...refusals].join(" "),
-  actions: [{ key: "enter", label: "events", run: (viewer) => viewer.open(eventsPage(client, run.runId, sought)) }],
+  actions: [openAction("events", () => eventsPage(client, run.runId, sought))],
   detail: () => [
     ...facts({
       Status: run.terminalCode ? `${run.status} (${run.terminalCode})` : run.status,
@@ -66,7 +66,7 @@ const runRow = (client: Client, run: RunRecord, refusals: RefusalCode[], sought:
       Refused: refusals.join(", "),
       Run: `${run.runId}, ${ago(run.startedAt)}`,
       Model: run.model,
-      Usage: `${tokens(run.usage)}, ${cost(run.usage)}`,
+      Usage: tokensAndCost(run.usage),
       Parent: run.parentRunId,
       Next: run.continuedAsRunId,
     }),
@@ -82,7 +82,7 @@ function eventsPage(client: Client, runId: string, sought = ""): Page {
     title: runId,
     isStaleAfter: (event) => event.runId === runId && isMilestone(event),
     async load() {
-      await readNewEvents(client, runId, events);
+      for await (const event of eventsOf(client, runId, events.at(-1)?.seq)) events.push(event);
       const startedAt = Date.parse(events[0]?.at ?? "");
       const rows = events.filter(isMilestone).map((event) => eventRow(event, startedAt));
       const hasIt = ({ label, keywords }: Row) => `${label} ${keywords}`.toLowerCase().includes(sought.toLowerCase());
@@ -95,15 +95,13 @@ function eventsPage(client: Client, runId: string, sought = ""): Page {
 function eventRow(event: RunEvent, startedAt: number): Row {
   const { type, runId, sessionId, parentRunId, seq, at, ...fields } = event;
   const { text, ...rest } = { text: undefined, ...fields };
+  const values = Object.values(rest).map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
   return {
     id: String(seq),
     label: type,
     ...gist(event),
     note: `${((Date.parse(at) - startedAt) / 1000).toFixed(1)} s`,
-    keywords: [
-      text,
-      ...Object.values(rest).map((value) => (typeof value === "string" ? value : JSON.stringify(value))),
-    ].join(" "),
+    keywords: [text, ...values].join(" "),
     detail: () => [...fieldsOf(rest), ...titled("text", text)],
   };
 }

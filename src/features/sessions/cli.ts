@@ -12,12 +12,11 @@ import { plain, plainLine } from "../../ui/plain.ts";
 import { layOutTree } from "./tree-lines.ts";
 
 export const add: AddSubcommand = (program, cli) => {
-  const sessions = subcommand(
-    program,
-    "sessions",
-    "list, search, show, branch, export and remove sessions",
-    "list --all",
-  );
+  const description = "list, search, show, branch, export and remove sessions";
+  const sessions = subcommand(program, "sessions", description, "list --all");
+  /** For one that takes a session's id first. */
+  const command = (usage: string, description: string, sample = "") =>
+    subcommand(sessions, usage, description, `ses_3f9a0c1d2e4b5a67 ${sample}`.trim());
 
   subcommand(sessions, "list", "this workspace's sessions, the latest first", "--all")
     .option("--all", "those of every workspace")
@@ -25,7 +24,7 @@ export const add: AddSubcommand = (program, cli) => {
     .option("--json", "as JSON")
     .action((flags) => list(cli.client(), flags));
 
-  subcommand(sessions, "show <id>", "a session's conversation", "ses_3f9a0c1d2e4b5a67")
+  command("show <id>", "a session's conversation")
     .option("--json", "as JSON")
     .action(async (sessionId: string, flags: { json?: boolean }) => {
       const session = await readWholeBranch(cli.client(), sessionId);
@@ -34,65 +33,74 @@ export const add: AddSubcommand = (program, cli) => {
       for (const entry of session.entries) await writeOut(plain(entryText(entry)));
     });
 
-  subcommand(
-    sessions,
-    "export <id>",
-    "print a session's current branch, redacted",
-    "ses_3f9a0c1d2e4b5a67 --format html > session.html",
-  )
+  command("export <id>", "print a session's current branch, redacted", "--format html > session.html")
     .addOption(new Option("--format <format>").choices(["markdown", "jsonl", "html"]).default("markdown"))
     .action(async (sessionId: string, { format }: { format: "markdown" | "jsonl" | "html" }) => {
       await writeOut((await cli.client().call("sessions.export", { sessionId, format })).text);
     });
 
-  subcommand(
-    sessions,
-    "rename <id> <name...>",
-    "name a session, in at most six words",
-    "ses_3f9a0c1d2e4b5a67 Login fix",
-  ).action(async (sessionId: string, words: string[]) => {
-    await cli.client().call("sessions.rename", { sessionId, name: words.join(" ") });
-  });
+  command("rename <id> <name...>", "name a session, in at most six words", "Login fix").action(
+    async (sessionId: string, words: string[]) => {
+      await cli.client().call("sessions.rename", { sessionId, name: words.join(" ") });
+    },
+  );
 
-  subcommand(
-    sessions,
+  command(
     "compact <id> [focus...]",
     "replace a session's older history with a summary",
-    "ses_3f9a0c1d2e4b5a67 keep the failing commands",
-  ).action(async (sessionId: string, focus: string[]) => {
-    const { compaction } = await cli.client().call("sessions.compact", {
-      sessionId,
-      focus: focus.join(" ") || undefined,
-    });
+    "keep the failing commands",
+  ).action(async (sessionId: string, words: string[]) => {
+    const focus = words.join(" ") || undefined;
+    const { compaction } = await cli.client().call("sessions.compact", { sessionId, focus });
     await writeOut(
       compaction ? `Summarised ${compaction.entriesSummarised} entries.\n` : "There is nothing to summarise.\n",
     );
   });
 
-  subcommand(sessions, "remove <id>", "delete a session with its runs", "ses_3f9a0c1d2e4b5a67").action(
-    async (sessionId: string) => {
-      await cli.client().call("sessions.remove", { sessionId });
-    },
-  );
+  command("remove <id>", "delete a session with its runs").action(async (sessionId: string) => {
+    await cli.client().call("sessions.remove", { sessionId });
+  });
 
-  addBranchCommands(sessions, cli);
+  command("tree <id>", "every branch of a session, with the number of each message")
+    .option("--json", "as JSON")
+    .action(async (sessionId: string, flags: { json?: boolean }) => {
+      const { messages } = await cli.client().call("sessions.tree", { sessionId });
+      if (flags.json) return writeJson({ messages });
+      const digits = String(messages.at(-1)?.entryId).length;
+      const lines = layOutTree(messages).map(
+        ({ message, lead }) => `${String(message.entryId).padStart(digits)}  ${lead} ${plainLine(message.text, 100)}\n`,
+      );
+      return writeOut(lines.join("") || "Nothing has been said in it yet.\n");
+    });
+
+  command("branch <id>", "move a session to a message, so that its next request goes on from there", "12 --edit")
+    .argument("<message>", "its number in the tree", count)
+    .option("--edit", "stop just before that message of yours, and print it")
+    .action(async (sessionId: string, entryId: number, { edit }: { edit?: boolean }) => {
+      const { draft } = await cli.client().call("sessions.branch", { sessionId, entryId, edit });
+      if (draft) await writeOut(`${plain(draft.text)}\n`);
+    });
+
+  command("fork <id>", "copy a branch into a new session, and print its id")
+    .argument("[message]", "the last one to copy, by its number in the tree", count)
+    .action(async (sessionId: string, entryId: number | undefined) => {
+      await writeOut(`${(await cli.client().call("sessions.fork", { sessionId, entryId })).sessionId}\n`);
+    });
 };
 
 async function list(client: Client, flags: { all?: boolean; limit: number; json?: boolean }) {
   const { sessions } = await client.call("sessions.list", { cwd: flags.all ? undefined : ".", limit: flags.limit });
   if (flags.json) return writeJson({ sessions });
-  if (sessions.length === 0) {
-    return writeOut(
-      flags.all ? "There are no sessions yet.\n" : "This workspace has no sessions. --all lists every workspace's.\n",
-    );
-  }
+  const none = flags.all
+    ? "There are no sessions yet."
+    : "This workspace has no sessions. --all lists every workspace's.";
   const rows = sessions.map(({ sessionId, updatedAt, title, liveRunId, workspaceRoot }) => [
     sessionId,
     liveRunId ? "running" : localTime(updatedAt),
     title,
     flags.all ? workspaceRoot : "",
   ]);
-  return writeOut(table(rows));
+  return writeOut(table(rows) || `${none}\n`);
 }
 
 function entryText(entry: SessionEntry): string {
@@ -110,43 +118,3 @@ function entryText(entry: SessionEntry): string {
       return "\n(The model has only a summary of the older part of what is above.)\n\n";
   }
 }
-
-const addBranchCommands: AddSubcommand = (sessions, cli) => {
-  subcommand(
-    sessions,
-    "tree <id>",
-    "every branch of a session, with the number of each message",
-    "ses_3f9a0c1d2e4b5a67",
-  )
-    .option("--json", "as JSON")
-    .action(async (sessionId: string, flags: { json?: boolean }) => {
-      const { messages } = await cli.client().call("sessions.tree", { sessionId });
-      if (flags.json) return writeJson({ messages });
-      const digits = String(messages.at(-1)?.entryId).length;
-      const lines = layOutTree(messages).map(
-        ({ message, lead }) => `${String(message.entryId).padStart(digits)}  ${lead} ${plainLine(message.text, 100)}\n`,
-      );
-      return writeOut(lines.join("") || "Nothing has been said in it yet.\n");
-    });
-
-  subcommand(
-    sessions,
-    "branch",
-    "move a session to a message, so that its next request goes on from there",
-    "ses_3f9a0c1d2e4b5a67 12 --edit",
-  )
-    .argument("<id>")
-    .argument("<message>", "its number in the tree", count)
-    .option("--edit", "stop just before that message of yours, and print it")
-    .action(async (sessionId: string, entryId: number, { edit }: { edit?: boolean }) => {
-      const { draft } = await cli.client().call("sessions.branch", { sessionId, entryId, edit });
-      if (draft) await writeOut(`${plain(draft.text)}\n`);
-    });
-
-  subcommand(sessions, "fork", "copy a branch into a new session, and print its id", "ses_3f9a0c1d2e4b5a67")
-    .argument("<id>")
-    .argument("[message]", "the last one to copy, by its number in the tree", count)
-    .action(async (sessionId: string, entryId: number | undefined) => {
-      await writeOut(`${(await cli.client().call("sessions.fork", { sessionId, entryId })).sessionId}\n`);
-    });
-};

@@ -1,7 +1,10 @@
 /** A session as a file: JSON Lines, or laid out for reading as Markdown or HTML. */
+
 import * as z from "zod";
+import { fenced } from "../../lib/text.ts";
 import type { SessionEntry, SessionRecord } from "../../protocol/records.ts";
 import { defineMethod } from "../../runtime/method.ts";
+import { jsonEscape } from "../../ui/output.ts";
 import { publicEntry } from "./read.ts";
 
 export const methods = {
@@ -50,12 +53,9 @@ interface ExportSection {
 
 /** An export may be printed to a terminal. The escapes are JSON's, so that a JSON line stays valid. */
 const escapeControls = (text: string) =>
-  text
-    .replaceAll("\r\n", "\n")
-    .replace(
-      /[^\P{Cc}\n\t]|[\u2028-\u202e\u2066-\u2069]/gu,
-      (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
-    );
+  text.replaceAll("\r\n", "\n").replace(/[^\P{Cc}\n\t]|[\u2028-\u202e\u2066-\u2069]/gu, jsonEscape);
+
+const work = (heading: string, text: string): ExportSection => ({ role: "work", heading, text });
 
 function sectionsOf(entry: SessionEntry): ExportSection[] {
   const { text } = entry;
@@ -65,26 +65,18 @@ function sectionsOf(entry: SessionEntry): ExportSection[] {
       const during = entry.kind === "steering" ? ", during the run" : "";
       const attached = entry.attachments > 0 ? ` (${entry.attachments} attached, not included)` : "";
       const said: ExportSection = { role: "person", heading: `You${during}${attached}`, text };
-      return entry.outcome ? [said, { role: "work", heading: "Output", text: entry.outcome.text }] : [said];
+      return entry.outcome ? [said, work("Output", entry.outcome.text)] : [said];
     }
     case "reply": {
-      const said: ExportSection[] = [
-        { role: "work", heading: "Reasoning", text: entry.reasoning },
-        { role: "agent", heading: "Agent", text },
-      ];
-      const calls = entry.calls.map(
-        ({ tool, args }): ExportSection => ({
-          role: "work",
-          heading: `Call: ${tool}`,
-          text: JSON.stringify(args ?? null, null, 2),
-        }),
-      );
+      const said: ExportSection[] = [work("Reasoning", entry.reasoning), { role: "agent", heading: "Agent", text }];
+      const json = (args: unknown) => JSON.stringify(args ?? null, null, 2);
+      const calls = entry.calls.map(({ tool, args }) => work(`Call: ${tool}`, json(args)));
       return [...said.filter((section) => section.text), ...calls];
     }
     case "result":
-      return [{ role: "work", heading: `${entry.isError ? "Error" : "Result"}: ${entry.tool}`, text }];
+      return [work(`${entry.isError ? "Error" : "Result"}: ${entry.tool}`, text)];
     case "compaction":
-      return [{ role: "work", heading: "Summary of the history so far", text }];
+      return [work("Summary of the history so far", text)];
   }
 }
 
@@ -96,17 +88,11 @@ const layOut = ({ session, entries }: Exported) => ({
 
 const inline = (text: string) => text.replace(/\s+/g, " ").replace(/[\\`*_[\]<>&#~|$]/g, "\\$&");
 
-function fenced(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}text\n${text.replace(/\n$/, "")}\n${fence}`;
-}
-
 /** Every tag needs a `<`, and every image or disguised link a `]`. Other markup is harmless, and ends with its quote. */
-const contained = (text: string) => (/[<\]]/.test(text) ? fenced(text) : text.replace(/^/gm, "> "));
+const contained = (text: string) => (/[<\]]/.test(text) ? fenced(text, "text") : text.replace(/^/gm, "> "));
 
 const markdownSection = ({ role, heading, text }: ExportSection) =>
-  role === "work" ? `### ${inline(heading)}\n\n${fenced(text)}` : `## ${inline(heading)}\n\n${contained(text)}`;
+  role === "work" ? `### ${inline(heading)}\n\n${fenced(text, "text")}` : `## ${inline(heading)}\n\n${contained(text)}`;
 
 function toMarkdown(exported: Exported): string {
   const { title, byline, sections } = layOut(exported);

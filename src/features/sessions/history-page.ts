@@ -5,12 +5,14 @@ import { withoutPlanTags } from "../../ui/conversation-words.ts";
 import { plainLine } from "../../ui/plain.ts";
 import type { TerminalContext } from "../../ui/terminal/context.ts";
 import type { Page, Row, RowAction, ViewerControls } from "../../ui/terminal/page.ts";
-import { counted, facts, MARKS } from "../../ui/terminal/page-words.ts";
+import { counted, facts, MARKS, strong } from "../../ui/terminal/page-words.ts";
 import { type ChangedRun, loadUndoWording } from "../undo/index.ts";
 import type { TreeMessage } from "./branches.ts";
 import { layOutTree, type TreeLine } from "./tree-lines.ts";
 
 const MAX_PATHS_SHOWN = 10;
+
+type Draft = Result<"sessions.fork">["draft"];
 
 export const historyPage = (context: TerminalContext): Page => ({
   title: "History",
@@ -70,14 +72,11 @@ async function move(context: TerminalContext, viewer: ViewerControls, { entryId 
   for (const { runId } of undoes ? undoable : []) undone.push(await client.call("runs.undo", { runId }));
   const { restorationLines } = await loadUndoWording();
   const { draft } = await client.call("sessions.branch", target);
-  await arrive(context, viewer, session.sessionId, draft);
+  await openWithDraft(context, viewer, session.sessionId, draft);
   for (const result of undone)
     context.note(restorationLines("undo", result, { prefix: "/", most: MAX_PATHS_SHOWN }).join("\n"));
-  context.note(
-    draft
-      ? "Send the message to start a new branch. The old one stays in /history."
-      : "Your next message goes on from here.",
-  );
+  if (draft) context.note("Send the message to start a new branch. The old one stays in /history.");
+  else context.note("Your next message goes on from here.");
 }
 
 /** Undefined if the person backed out. */
@@ -85,7 +84,7 @@ async function askToUndo(viewer: ViewerControls, runs: ChangedRun[]): Promise<bo
   let undoes: boolean | undefined;
   await viewer.ask({
     text: [
-      { text: "Take the files back too?", tone: "strong" },
+      strong("Take the files back too?"),
       "Type yes to undo what these changed, or no to keep the files as they are.",
       "",
       ...runs.map(({ goal }) => ({ lead: "· ", text: plainLine(goal, 200) })),
@@ -101,16 +100,11 @@ async function askToUndo(viewer: ViewerControls, runs: ChangedRun[]): Promise<bo
 async function fork(context: TerminalContext, viewer: ViewerControls, { entryId }: TreeMessage, edit: boolean) {
   const from = context.session.sessionId;
   const { sessionId, draft } = await context.client.call("sessions.fork", { sessionId: from, entryId, edit });
-  await arrive(context, viewer, sessionId, draft);
+  await openWithDraft(context, viewer, sessionId, draft);
   context.note(`This is a new session, forked from ${from}.`);
 }
 
-async function arrive(
-  context: TerminalContext,
-  viewer: ViewerControls,
-  sessionId: string,
-  draft: Result<"sessions.fork">["draft"],
-) {
+async function openWithDraft(context: TerminalContext, viewer: ViewerControls, sessionId: string, draft: Draft) {
   await context.openSession(sessionId);
   viewer.close();
   if (!draft) return;

@@ -196,11 +196,8 @@ export const methods = {
     }),
     async handle({ sessionId, focus }, { services, connection }) {
       const { store } = services;
-      const { runId } = await startRun(
-        services,
-        { sessionId, compact: { focus }, limits: { costUsd: 0 } },
-        connection.host,
-      );
+      const options = { sessionId, compact: { focus }, limits: { costUsd: 0 } };
+      const { runId } = await startRun(services, options, connection.host);
       connection.followRun({ runId, sessionId });
 
       const { status, terminalCode, terminalReason } = await waitForRun(services, runId, connection.signal);

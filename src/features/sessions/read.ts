@@ -135,16 +135,10 @@ export function publicEntry({ features }: Services, stored: StoredEntry): Sessio
   switch (entry.kind) {
     case "request":
     case "steering": {
-      const { outcome } = entry;
+      const { kind, from, outcome } = entry;
       const attachments = outcome ? 0 : entry.parts.length - 1;
-      return {
-        ...ids,
-        kind: entry.kind,
-        text: textOf(entry.parts.slice(0, 1)),
-        attachments,
-        from: entry.from,
-        outcome,
-      };
+      const text = textOf(entry.parts.slice(0, 1));
+      return { ...ids, kind, text, attachments, from, outcome };
     }
     case "reply": {
       const { blocks } = entry;
@@ -155,17 +149,10 @@ export function publicEntry({ features }: Services, stored: StoredEntry): Sessio
       });
       return { ...ids, kind: "reply", text: textOf(blocks), reasoning, calls };
     }
-    case "result":
-      return {
-        ...ids,
-        kind: "result",
-        text: entry.text,
-        callId: entry.callId,
-        tool: entry.tool,
-        isError: entry.isError,
-        details: entry.details,
-        refusal: entry.refusal,
-      };
+    case "result": {
+      const { kind, text, callId, tool, isError, details, refusal } = entry;
+      return { ...ids, kind, text, callId, tool, isError, details, refusal };
+    }
     case "compaction":
       return { ...ids, kind: "compaction", text: entry.summary };
     case "note":

@@ -12,7 +12,18 @@ import { allRuns, byFamily } from "../../ui/paging.ts";
 import { plain } from "../../ui/plain.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import type { Page, Paragraph, Row, ViewerControls } from "../../ui/terminal/page.ts";
-import { ago, cost, counted, facts, figure, MARKS, nestedName, tokens } from "../../ui/terminal/page-words.ts";
+import {
+  ago,
+  cost,
+  counted,
+  facts,
+  figure,
+  MARKS,
+  muted,
+  nestedName,
+  strong,
+  tokens,
+} from "../../ui/terminal/page-words.ts";
 import { historyPage } from "./history-page.ts";
 
 export const mount: Mount = (context) => {
@@ -80,11 +91,8 @@ async function addDir({ session, note }: TerminalContext, dir: string) {
   note(`From the next run on, the work also takes in ${session.settings.addDirs.join(", ")}.`);
 }
 
-async function compact({ client, session, note }: TerminalContext, focus: string) {
-  const { compaction } = await client.call("sessions.compact", {
-    sessionId: session.sessionId,
-    focus: focus || undefined,
-  });
+async function compact({ client, session: { sessionId }, note }: TerminalContext, focus: string) {
+  const { compaction } = await client.call("sessions.compact", { sessionId, focus: focus || undefined });
   if (!compaction) note("There is nothing to summarise yet.");
 }
 
@@ -96,14 +104,8 @@ function copyAnswer(context: TerminalContext) {
   context.note("Copied the last answer.");
 }
 
-const FORMATS = new Map([
-  ["md", "markdown"],
-  ["markdown", "markdown"],
-  ["jsonl", "jsonl"],
-  ["html", "html"],
-] as const);
-
-const formatOf = (word: string) => [...FORMATS].find(([name]) => name === word.toLowerCase())?.[1];
+const formatOf = (word: string) =>
+  (["markdown", "jsonl", "html"] as const).find((format) => format === word.toLowerCase().replace(/^md$/, "markdown"));
 
 async function exportSession({ client, session, note }: TerminalContext, args: string) {
   const typed = args.replace(/^(["'])(.*)\1$/, "$2").replace(/^~(?=\/)/, homedir);
@@ -142,8 +144,7 @@ const contextPage = ({ client, session }: TerminalContext): Page => ({
   title: "Context",
   isStaleAfter: ({ type, parentRunId }) => !parentRunId && (type === "usage.updated" || type === "compaction"),
   async load() {
-    const { sessionId } = session;
-    const context = await client.call("sessions.context", { sessionId });
+    const context = await client.call("sessions.context", { sessionId: session.sessionId });
     const kinds = [...Map.groupBy(context.parts, ({ kind }) => kind)];
     return {
       summary: contextSummary(context),
@@ -157,10 +158,7 @@ function contextSummary({ tokens, reportedTokens, contextWindow, compactAt }: Re
   const used = `${tokens === reportedTokens ? "" : "~"}${figure(tokens)} of ${figure(contextWindow)} tokens (${share}%)`;
   const counted =
     reportedTokens && reportedTokens !== tokens ? ` The provider last counted ${figure(reportedTokens)}.` : "";
-  return [
-    { text: `${used} · compacts at ${figure(compactAt)}`, tone: "strong" },
-    { text: `Figures with ~ are estimates.${counted}`, tone: "muted" },
-  ];
+  return [strong(`${used} · compacts at ${figure(compactAt)}`), muted(`Figures with ~ are estimates.${counted}`)];
 }
 
 function kindRow(kind: ContextPart["kind"], parts: ContextPart[], whole: number): Row {
@@ -176,7 +174,7 @@ function kindRow(kind: ContextPart["kind"], parts: ContextPart[], whole: number)
     label,
     note: `~${figure(sumOf(parts))} ${"━".repeat(filled).padEnd(BAR_CELLS, "·")}`,
     keywords: parts.map(({ name }) => name).join(" "),
-    detail: () => [{ text: meaning, tone: "muted" }, ...named],
+    detail: () => [muted(meaning), ...named],
   };
 }
 
@@ -207,8 +205,8 @@ function usageTotals(runs: RunRecord[]): Paragraph[] {
   const isPartial = total.costUsd === null && priced.length > 0;
   const spent = isPartial ? `at least ${cost(totalOf(priced))}` : cost(total);
   return [
-    { text: `${spent} · ${tokens(total)} · ${counted(runs.length, "run")}`, tone: "strong" },
-    { text: "Costs are estimates, not a bill.", tone: "muted" },
+    strong(`${spent} · ${tokens(total)} · ${counted(runs.length, "run")}`),
+    muted("Costs are estimates, not a bill."),
   ];
 }
 

@@ -39,15 +39,8 @@ export const methods = {
     }),
     async handle({ sessionId, ...chosen }, { services, connection }) {
       const { store } = services;
-      const { workingDirectory, liveRunId } = store.sessions.get(sessionId);
-      const options = {
-        ...chosen,
-        sessionId,
-        cwd: workingDirectory,
-        attended: true,
-        limits: { costUsd: 0 },
-        needsModel: true,
-      };
+      const { workingDirectory: cwd, liveRunId } = store.sessions.get(sessionId);
+      const options = { ...chosen, sessionId, cwd, attended: true, limits: { costUsd: 0 }, needsModel: true };
       const { config, model, tools } = await resolveRunConfig(services, options, connection.host);
       const { contextWindow, compactAt } = shareWindow(model.contextWindow, model.maxOutput);
 
@@ -100,26 +93,16 @@ function contextParts({ prefix, summary, entries }: Transcript): ContextPart[] {
   for (const tool of prefix.tools) add("tool", tool.name, tokensIn(JSON.stringify(tool)));
   if (summary !== undefined) add("summary", null, tokensIn(summaryNote(summary)));
   for (const entry of entries) {
-    switch (entry.kind) {
-      case "request":
-      case "steering":
-        add("messages", "person", entryTokens(entry));
-        break;
-      case "note":
-        add("messages", "harness", entryTokens(entry));
-        break;
-      case "sections":
-        for (const { id, text } of splitSections(entry.text)) add("section", id, tokensIn(text));
-        break;
-      case "result":
-        add("results", entry.tool, entryTokens(entry));
-        break;
-      case "reply":
-        for (const block of entry.blocks) {
-          if (block.type === "call") add("calls", block.tool, pieceTokens(block));
-          else if (block.type === "text") add("messages", "model", pieceTokens(block));
-          else add("reasoning", null, pieceTokens(block));
-        }
+    if (entry.kind === "request" || entry.kind === "steering") add("messages", "person", entryTokens(entry));
+    if (entry.kind === "note") add("messages", "harness", entryTokens(entry));
+    if (entry.kind === "result") add("results", entry.tool, entryTokens(entry));
+    if (entry.kind === "sections")
+      for (const { id, text } of splitSections(entry.text)) add("section", id, tokensIn(text));
+    if (entry.kind !== "reply") continue;
+    for (const block of entry.blocks) {
+      if (block.type === "call") add("calls", block.tool, pieceTokens(block));
+      else if (block.type === "text") add("messages", "model", pieceTokens(block));
+      else add("reasoning", null, pieceTokens(block));
     }
   }
   const rank = ({ kind }: ContextPart) => Kind.options.indexOf(kind);

@@ -6,9 +6,7 @@ import { clean, statelessComponent, wrapBeside } from "../../ui/terminal/lines.t
 import { Markdown } from "../../ui/terminal/markdown.ts";
 import { theme } from "../../ui/terminal/theme.ts";
 
-export const mount: Mount = (context) => {
-  context.addCommand("btw", askSideQuestion);
-};
+export const mount: Mount = (context) => context.addCommand("btw", askSideQuestion);
 
 type State = Result<"sideQuestions.read">;
 

@@ -1,7 +1,7 @@
 /** /skills, and completion of `$name` in the draft. */
 
 import { completeName } from "../../ui/slash-commands.ts";
-import { type Mount, projectParams, type TerminalContext } from "../../ui/terminal/context.ts";
+import { editAction, type Mount, projectParams, type TerminalContext } from "../../ui/terminal/context.ts";
 import type { Page, Row, RowAction } from "../../ui/terminal/page.ts";
 import { facts, problemRow } from "../../ui/terminal/page-words.ts";
 import type { Skill } from "./schemas.ts";
@@ -28,10 +28,8 @@ const skillsPage = (context: TerminalContext): Page => ({
   },
 });
 
-function skillRow(
-  context: TerminalContext,
-  { name, description, source, plugin, path, manual, overrides }: Skill,
-): Row {
+function skillRow(context: TerminalContext, skill: Skill): Row {
+  const { name, description, source, plugin, path, manual, overrides } = skill;
   const use: RowAction = {
     key: "enter",
     label: "use",
@@ -49,7 +47,7 @@ function skillRow(
     about: description,
     note: manual ? "when named" : undefined,
     keywords: plugin ?? undefined,
-    actions: own ? [use, { key: "ctrl+e", label: "edit", run: () => context.editFile(own) }] : [use],
+    actions: own ? [use, editAction(context, own)] : [use],
     detail: () => [
       description,
       "",
@@ -67,9 +65,6 @@ function skillRow(
 async function completeSkill(context: TerminalContext, typed: string) {
   if (/^(\d|[A-Z_][A-Z\d_]*$)/.test(typed) || context.draft.startsWith("!")) return [];
   const { skills } = await context.client.call("skills.list", projectParams(context));
-  return completeName(typed, skills).map(({ name, description }) => ({
-    value: `$${name}`,
-    label: `$${name}`,
-    description,
-  }));
+  const found = completeName(typed, skills);
+  return found.map(({ name, description }) => ({ value: `$${name}`, label: `$${name}`, description }));
 }

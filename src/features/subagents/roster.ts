@@ -3,6 +3,7 @@
 import type { RunEvent } from "../../protocol/events.ts";
 import type { Status } from "../../protocol/records.ts";
 import type { Client } from "../../runtime/client.ts";
+import { countDone } from "../../ui/conversation-words.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { isWorking, type Member, NO_ROSTER, type RosterState, update, withEvent } from "../../ui/roster.ts";
 import type { TerminalContext } from "../../ui/terminal/context.ts";
@@ -71,7 +72,7 @@ export function rosterRows(members: Member[], width: number, height: number): st
       member,
       name: plainLine(member.profile ?? "subagent", Math.floor(width / 4)),
       title: plainLine(member.title, width),
-      tasks: tasksOf(member),
+      tasks: member.checklist.length > 0 ? `${countDone(member.checklist)} of ${member.checklist.length} tasks` : "",
     }));
   const widest = (column: "name" | "title" | "tasks") => Math.max(...cells.map((row) => Bun.stringWidth(row[column])));
   const titleWidth = Math.min(widest("title"), width - widest("name") - widest("tasks") - "  ● ".length - 4);
@@ -84,9 +85,4 @@ export function rosterRows(members: Member[], width: number, height: number): st
   });
   const hidden = members.length - kept.length;
   return hidden > 0 ? [...rows, cut(theme.muted(`    and ${hidden} more in /subagents`), width)] : rows;
-}
-
-function tasksOf({ checklist }: Member): string {
-  const done = checklist.filter(({ status }) => status === "done").length;
-  return checklist.length > 0 ? `${done} of ${checklist.length} tasks` : "";
 }

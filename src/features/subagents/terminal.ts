@@ -1,13 +1,12 @@
 /** /subagents: the pages of a session's subagents and of one subagent's transcript. */
 
-import type { RunRecord, SessionEntry } from "../../protocol/records.ts";
+import type { ChecklistItem, RunRecord, SessionEntry } from "../../protocol/records.ts";
 import type { Client } from "../../runtime/client.ts";
 import { displayOf, subjectOf } from "../../ui/conversation-words.ts";
 import { allRuns, isMilestone, readWholeBranch } from "../../ui/paging.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
-import type { Page, Paragraph, Row } from "../../ui/terminal/page.ts";
+import { openAction, type Page, type Paragraph, type Row } from "../../ui/terminal/page.ts";
 import {
-  cost,
   facts,
   fieldsOf,
   MARKS,
@@ -15,7 +14,7 @@ import {
   runName,
   STATUS_MARKS,
   titled,
-  tokens,
+  tokensAndCost,
 } from "../../ui/terminal/page-words.ts";
 import { mountRoster } from "./roster.ts";
 
@@ -43,22 +42,16 @@ const childRow = (client: Client, child: RunRecord): Row => ({
   about: runName(child),
   note: child.terminalCode ?? child.status,
   keywords: child.goal,
-  actions: [{ key: "enter", label: "transcript", run: (viewer) => viewer.open(transcriptPage(client, child)) }],
+  actions: [openAction("transcript", () => transcriptPage(client, child))],
   detail: () => [
-    ...facts({
-      Run: child.runId,
-      Model: child.model,
-      Usage: `${tokens(child.usage)}, ${cost(child.usage)}`,
-      Reason: child.terminalReason,
-    }),
+    ...facts({ Run: child.runId, Model: child.model, Usage: tokensAndCost(child.usage), Reason: child.terminalReason }),
     ...titled("Report", markdown(child.text)),
-    ...titled(
-      "Tasks",
-      child.checklist.map(({ text, status }) => `${status === "done" ? "✓" : "·"} ${text}`).join("\n"),
-    ),
+    ...titled("Tasks", child.checklist.map(taskLine).join("\n")),
     ...titled("Brief", child.goal),
   ],
 });
+
+const taskLine = ({ text, status }: ChecklistItem) => `${status === "done" ? "✓" : "·"} ${text}`;
 
 const transcriptPage = (client: Client, child: RunRecord): Page => ({
   title: runName(child),
@@ -66,51 +59,38 @@ const transcriptPage = (client: Client, child: RunRecord): Page => ({
   load: async () => ({ rows: conversationRows((await readWholeBranch(client, child.transcriptId)).entries) }),
 });
 
+const LABELS = { request: "Brief", steering: "Message", compaction: "Summary" };
+
 /** A conversation to look through: all of it to read on, then a row for each message, and for each call with its result. */
 function conversationRows(entries: SessionEntry[]): Row[] {
   const results = new Map(entries.flatMap((entry) => (entry.kind === "result" ? [[entry.callId, entry]] : [])));
+  function callRow(call: Extract<SessionEntry, { kind: "reply" }>["calls"][number]): Row {
+    const { callId, tool, args } = call;
+    const result = results.get(callId);
+    return {
+      id: callId,
+      label: tool,
+      about: subjectOf(displayOf(call)),
+      mark: result ? MARKS[result.isError ? "bad" : "good"] : MARKS.current,
+      keywords: result?.text,
+      detail: () => [...fieldsOf(typeof args === "object" ? { ...args } : { args }), ...titled("Result", result?.text)],
+    };
+  }
   function rowsOf(entry: SessionEntry): Row[] {
     const message = (label: string, text: string): Row[] =>
       text
         ? [{ id: `${entry.entryId} ${label}`, label, about: text, detail: () => [{ text, format: "markdown" }] }]
         : [];
-    switch (entry.kind) {
-      case "request":
-        return message("Brief", entry.text);
-      case "steering":
-        return message("Message", entry.text);
-      case "compaction":
-        return message("Summary", entry.text);
-      case "result":
-        return [];
-      case "reply":
-        return [
-          ...message("Reasoning", entry.reasoning),
-          ...message("Reply", entry.text),
-          ...entry.calls.map((call): Row => {
-            const { callId, tool, args } = call;
-            const result = results.get(callId);
-            return {
-              id: callId,
-              label: tool,
-              about: subjectOf(displayOf(call)),
-              mark: result ? MARKS[result.isError ? "bad" : "good"] : MARKS.current,
-              keywords: result?.text,
-              detail: () => [
-                ...fieldsOf(typeof args === "object" ? { ...args } : { args }),
-                ...titled("Result", result?.text),
-              ],
-            };
-          }),
-        ];
-    }
+    if (entry.kind === "result") return [];
+    if (entry.kind !== "reply") return message(LABELS[entry.kind], entry.text);
+    return [...message("Reasoning", entry.reasoning), ...message("Reply", entry.text), ...entry.calls.map(callRow)];
   }
   const rows = entries.flatMap(rowsOf);
-  return [{ id: "all", label: "Whole transcript", detail: () => rows.flatMap(passageOf) }, ...rows];
+  return [{ id: "all", label: "Whole transcript", detail: () => rows.flatMap(paragraphsOf) }, ...rows];
 }
 
 /** A call, which has a mark, takes one line. Its result is in its own row. */
-function passageOf({ label, about = "", mark }: Row, index: number): Paragraph[] {
+function paragraphsOf({ label, about = "", mark }: Row, index: number): Paragraph[] {
   if (mark) return [{ lead: `${mark.text} `, text: `${label} ${about}`, tone: "muted" }];
   return titled(label, markdown(about)).slice(index === 0 ? 1 : 0);
 }

@@ -3,7 +3,7 @@
 import type { TrustItem } from "../../protocol/trust.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import type { Page, Row, RowAction } from "../../ui/terminal/page.ts";
-import { MARKS, problemRow } from "../../ui/terminal/page-words.ts";
+import { MARKS, problemRow, warning } from "../../ui/terminal/page-words.ts";
 import { trustAction, trustDetail } from "../../ui/terminal/trust-actions.ts";
 import { describeTrust, isTrusted, itemTitle } from "../../ui/trust-words.ts";
 
@@ -21,7 +21,7 @@ const trustPage = (context: TerminalContext, onDecided?: () => void): Page => ({
     if (undecided.length === 0) onDecided?.();
     const asks = "This project or a plugin wants to start programs. None runs until you trust it. Esc decides later.";
     return {
-      summary: undecided.length > 0 ? [{ text: asks, tone: "warning" }] : [],
+      summary: undecided.length > 0 ? [warning(asks)] : [],
       empty: "No project or plugin here declares a hook or an MCP server.",
       rows: [
         ...(undecided.length > 1 ? [everythingRow(context, undecided)] : []),
@@ -58,10 +58,8 @@ const itemRow = (context: TerminalContext, item: TrustItem): Row => ({
 const decline = ({ client, session }: TerminalContext, items: TrustItem[]): RowAction => ({
   key: "ctrl+x",
   label: "decline",
-  async run(viewer) {
-    await client.call("trust.revoke", { cwd: session.workingDirectory, ids: items.map(({ id }) => id) });
-    viewer.say("Declined. You are asked again only if it changes.");
-  },
+  run: () => client.call("trust.revoke", { cwd: session.workingDirectory, ids: items.map(({ id }) => id) }),
+  done: "Declined. You are asked again only if it changes.",
 });
 
 /** Opens the page when there is something new on it: as a session comes on screen, and after a run skipped it. */

@@ -3,7 +3,7 @@
 import { fstatSync } from "node:fs";
 import type { Client } from "../../runtime/client.ts";
 import { type AddSubcommand, EXIT, subcommand, usageError } from "../../ui/cli/subcommand.ts";
-import { writeJson, writeOut } from "../../ui/output.ts";
+import { printNote, writeJson, writeOut } from "../../ui/output.ts";
 import { plainLine, visible } from "../../ui/plain.ts";
 import { type Direction, gapLines, idAndPaths, nextRunTo, restorationLines } from "./wording.ts";
 
@@ -56,6 +56,6 @@ export const extend: AddSubcommand = (runs, cli) => {
 async function latestHere(client: Client, direction: Direction): Promise<string> {
   const run = nextRunTo(direction, (await client.call("runs.changed", { cwd: process.cwd() })).runs);
   if (!run) throw usageError(`This workspace has no run to ${direction}. Name one; \`xagent runs\` lists them.`);
-  console.error("%s", `${run.runId}: ${plainLine(run.goal, 80)}`);
+  printNote(`${run.runId}: ${plainLine(run.goal, 80)}`);
   return run.runId;
 }

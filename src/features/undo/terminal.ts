@@ -4,8 +4,8 @@ import type { Client } from "../../runtime/client.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { changeRows, tally } from "../../ui/terminal/change-rows.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
-import type { Page, Paragraph, Row } from "../../ui/terminal/page.ts";
-import { ago, counted } from "../../ui/terminal/page-words.ts";
+import { openAction, type Page, type Row } from "../../ui/terminal/page.ts";
+import { ago, counted, MARKS, strong, warning } from "../../ui/terminal/page-words.ts";
 import { allGaps } from "./schemas.ts";
 import { gapLine } from "./store/gaps.ts";
 import { type Direction, idAndPaths, nextRunTo, restorationLines } from "./wording.ts";
@@ -31,16 +31,14 @@ async function undoOrRedo({ client, session, note }: TerminalContext, direction:
     : nextRunTo(direction, (await client.call("runs.changed", { sessionId: session.sessionId })).runs);
   if (!run) return note(`There is nothing to ${direction} in this session.`);
   const params = { runId: run.runId, paths, dryRun: flags.includes("--dry-run") };
-  const result = await client.call(`runs.${direction}`, {
-    ...params,
-    ...(flags.includes("--uncertain") && { uncertain: true }),
-  });
+  const uncertain = flags.includes("--uncertain");
+  const result = await client.call(`runs.${direction}`, { ...params, ...(uncertain && { uncertain }) });
   const title = `${direction === "undo" ? "Undo" : "Redo"} of “${plainLine(run.goal, 60)}”`;
   const lines = restorationLines(direction, result, { prefix: "/", paths, most: MAX_LINES });
   note([title, ...lines].join("\n"), result.complete ? "info" : "warning");
 }
 
-const TOO_MUCH: Paragraph = { text: "Too much to show whole: the later patches are left out.", tone: "warning" };
+const TOO_MUCH = warning("Too much to show whole: the later patches are left out.");
 
 /** The session's latest change set, which is what /undo would put back, and the ways to the others. */
 const diffPage = ({ client, session }: TerminalContext): Page => ({
@@ -67,7 +65,7 @@ const leadingTo = (page: Page, id: string, label: string): Row => ({
   id: `/${id}`,
   group: "Other changes",
   label,
-  actions: [{ key: "enter", label: "open", run: (viewer) => viewer.open(page) }],
+  actions: [openAction("open", () => page)],
 });
 
 const runDiffPage = (client: Client, runId: string): Page => ({
@@ -81,19 +79,15 @@ async function changeSet(client: Client, runId: string) {
     client.call("runs.find", { runId }),
   ]);
   const { files, truncated, undone } = diff;
-  const text = [counted(files.length, "file"), tally(files), ...(undone ? ["undone"] : []), plainLine(goal, 60)].join(
-    " · ",
-  );
-  const summary: Paragraph[] = [{ text, tone: "strong" }, ...(truncated ? [TOO_MUCH] : [])];
-  const gaps = allGaps(diff).map(
-    (gap): Row => ({
-      id: `/${gap.reason}/${gap.subject}`,
-      group: "Not included",
-      mark: { text: "!", tone: "warning" },
-      label: gap.subject,
-      detail: () => [gapLine(gap)],
-    }),
-  );
+  const parts = [counted(files.length, "file"), tally(files), ...(undone ? ["undone"] : []), plainLine(goal, 60)];
+  const summary = [strong(parts.join(" · ")), ...(truncated ? [TOO_MUCH] : [])];
+  const gaps = allGaps(diff).map((gap) => ({
+    id: `/${gap.reason}/${gap.subject}`,
+    group: "Not included",
+    mark: MARKS.warning,
+    label: gap.subject,
+    detail: () => [gapLine(gap)],
+  }));
   return { summary, rows: [...changeRows(files), ...gaps], empty: "No change of this run's is on record." };
 }
 
@@ -102,7 +96,7 @@ const uncommittedPage = (client: Client, cwd: string): Page => ({
   isStaleAfter: ({ type }) => type === "run.settled",
   async load() {
     const { files, truncated } = await client.call("workspace.diff", { cwd });
-    const total: Paragraph = { text: `${counted(files.length, "uncommitted file")} · ${tally(files)}`, tone: "strong" };
+    const total = strong(`${counted(files.length, "uncommitted file")} · ${tally(files)}`);
     return {
       summary: files.length > 0 ? [total, ...(truncated ? [TOO_MUCH] : [])] : [],
       empty: "Nothing has changed since the last commit.",

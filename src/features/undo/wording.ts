@@ -43,17 +43,14 @@ export function restorationLines(
 ): string[] {
   const { runId, restored, deleted, dryRun, complete, uncertain } = result;
   const gone = new Set(deleted);
+  const kept = restored.filter((path) => !gone.has(path));
   const section = (done: string, verb: string, some: string[]) =>
     some.length > 0
       ? [`${dryRun ? `Would ${verb}` : done} ${counted(some.length, "path")}:`, ...indented(some, most)]
       : [];
   const other = direction === "undo" ? "redo" : "undo";
   return [
-    ...section(
-      "Restored",
-      "restore",
-      restored.filter((path) => !gone.has(path)),
-    ),
+    ...section("Restored", "restore", kept),
     ...section("Deleted", "delete", deleted),
     restored.length === 0 && `Nothing ${dryRun ? "would be" : "was"} changed by this ${direction}.`,
     ...gapLines(result, most),

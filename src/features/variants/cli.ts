@@ -13,12 +13,7 @@ interface Flags {
 const versionTable = (versions: VariantVersion[]) =>
   table([
     ["VARIANT", "HEAD", "COMMITTED", "MESSAGE"],
-    ...versions.map((found) => [
-      variantRefOf(found),
-      found.isHead ? "yes" : "",
-      localTime(found.createdAt),
-      found.message,
-    ]),
+    ...versions.map((one) => [variantRefOf(one), one.isHead ? "yes" : "", localTime(one.createdAt), one.message]),
   ]);
 
 export const add: AddSubcommand = (program, cli) => {
@@ -58,21 +53,17 @@ export const add: AddSubcommand = (program, cli) => {
   );
 
   command("diff <from> [to]", "what changed between two versions, or in one", "team@3f9a team").action(
-    async (first: string, second: string | undefined, flags: Flags) =>
-      print(
-        flags,
-        await cli.client().call("variants.diff", second ? { from: first, to: second } : { to: first }),
-        ({ files }) => patchText(files),
-      ),
+    async (first: string, second: string | undefined, flags: Flags) => {
+      const diff = await cli.client().call("variants.diff", second ? { from: first, to: second } : { to: first });
+      await print(flags, diff, () => patchText(diff.files));
+    },
   );
 
   command("export <scope[@version]> <folder>", "write a version's files into a new folder", "team ./draft").action(
-    async (ref: string, folder: string, flags: Flags) =>
-      print(
-        flags,
-        await cli.client().call("variants.export", { variant: ref, folder }),
-        (done) => `Wrote ${variantRefOf(done)} to ${done.folder}\n`,
-      ),
+    async (ref: string, folder: string, flags: Flags) => {
+      const done = await cli.client().call("variants.export", { variant: ref, folder });
+      await print(flags, done, () => `Wrote ${variantRefOf(done)} to ${done.folder}\n`);
+    },
   );
 
   command("restore <scope@version> [version]", "make an earlier version the head", "team@3f9a").action(

@@ -3,13 +3,11 @@
 import { variantRefOf } from "../../protocol/run-config.ts";
 import { changeRows } from "../../ui/terminal/change-rows.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
-import { confirm, type Page, type Row, type RowAction } from "../../ui/terminal/page.ts";
-import { ago, facts, MARKS } from "../../ui/terminal/page-words.ts";
+import { openAction, type Page, type Row, type RowAction } from "../../ui/terminal/page.ts";
+import { ago, facts, MARKS, strong } from "../../ui/terminal/page-words.ts";
 import type { VariantVersion } from "./schemas.ts";
 
-export const mount: Mount = (context) => {
-  context.addTab("variant:", variantsPage);
-};
+export const mount: Mount = (context) => context.addTab("variant:", variantsPage);
 
 /** As it was typed, so a version may be shortened. Without one, the session follows the head. */
 function variantInUse({ session }: TerminalContext) {
@@ -25,18 +23,16 @@ const variantsPage = (context: TerminalContext): Page => ({
   async load() {
     const { variants } = await context.client.call("variants.list", {});
     const inUse = variantInUse(context);
-    const rows = variants.map(
-      (head): Row => ({
-        ...versionRow(head),
-        id: head.scope,
-        label: head.scope,
-        mark: inUse.scope === head.scope ? MARKS.current : undefined,
-        actions: [
-          { key: "enter", label: "versions", run: (viewer) => viewer.open(versionsPage(context, head.scope)) },
-          useAction(context, inUse.scope === head.scope ? "none" : head.scope),
-        ],
-      }),
-    );
+    const rows = variants.map((head) => ({
+      ...versionRow(head),
+      id: head.scope,
+      label: head.scope,
+      mark: inUse.scope === head.scope ? MARKS.current : undefined,
+      actions: [
+        openAction("versions", () => versionsPage(context, head.scope)),
+        useAction(context, inUse.scope === head.scope ? "none" : head.scope),
+      ],
+    }));
     return {
       rows,
       summary: rows.length > 0 ? [`This session's variant: ${inUse.ref}`] : [],
@@ -50,18 +46,16 @@ const versionsPage = (context: TerminalContext, scope: string): Page => ({
   async load() {
     const { versions } = await context.client.call("variants.log", { scope });
     const inUse = variantInUse(context);
-    const rows = versions.map(
-      (version): Row => ({
-        ...versionRow(version),
-        mark: inUse.is(version) ? MARKS.current : undefined,
-        note: `${version.isHead ? "head · " : ""}${ago(version.createdAt)}`,
-        actions: [
-          { key: "enter", label: "changes", run: (viewer) => viewer.open(changesPage(context, version)) },
-          useAction(context, inUse.is(version) && !inUse.followsHead ? "none" : variantRefOf(version)),
-          ...(version.isHead ? [] : [restoreAction(context, version)]),
-        ],
-      }),
-    );
+    const rows = versions.map((version) => ({
+      ...versionRow(version),
+      mark: inUse.is(version) ? MARKS.current : undefined,
+      note: `${version.isHead ? "head · " : ""}${ago(version.createdAt)}`,
+      actions: [
+        openAction("changes", () => changesPage(context, version)),
+        useAction(context, inUse.is(version) && !inUse.followsHead ? "none" : variantRefOf(version)),
+        ...(version.isHead ? [] : [restoreAction(context, version)]),
+      ],
+    }));
     return { rows };
   },
 });
@@ -91,19 +85,14 @@ const versionRow = (version: VariantVersion): Row => ({
 const useAction = ({ session }: TerminalContext, variant: string): RowAction => ({
   key: "ctrl+s",
   label: variant === "none" ? "stop using" : "use",
-  async run(viewer) {
-    await session.configure({ variant });
-    viewer.say(`From the next request on, this session's variant is ${variant}.`);
-  },
+  run: () => session.configure({ variant }),
+  done: `From the next request on, this session's variant is ${variant}.`,
 });
 
 const restoreAction = ({ client }: TerminalContext, version: VariantVersion): RowAction => ({
   key: "ctrl+y",
   label: "make head",
-  async run(viewer) {
-    if (!(await confirm(viewer, [{ text: `Make ${version.version} the head of ${version.scope}?`, tone: "strong" }])))
-      return;
-    await client.call("variants.restore", { variant: variantRefOf(version) });
-    viewer.say(`The head is now ${variantRefOf(version)}.`);
-  },
+  confirm: [strong(`Make ${version.version} the head of ${version.scope}?`)],
+  run: () => client.call("variants.restore", { variant: variantRefOf(version) }),
+  done: `The head is now ${variantRefOf(version)}.`,
 });

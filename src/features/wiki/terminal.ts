@@ -1,13 +1,11 @@
 /** /wiki: the list of notes, and each note with its links and earlier versions. */
 
 import { basename, dirname, join } from "node:path";
-import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
-import { confirm, type Page, type Row, type RowAction } from "../../ui/terminal/page.ts";
-import { ago, figure } from "../../ui/terminal/page-words.ts";
+import { editAction, type Mount, type TerminalContext } from "../../ui/terminal/context.ts";
+import { openAction, type Page, type Row, type RowAction, type ViewerControls } from "../../ui/terminal/page.ts";
+import { ago, figure, muted, strong } from "../../ui/terminal/page-words.ts";
 
-export const mount: Mount = (context) => {
-  context.addTab("wiki:", wikiPage);
-};
+export const mount: Mount = (context) => context.addTab("wiki:", wikiPage);
 
 const wikiPage = (context: TerminalContext): Page => ({
   title: "Wiki",
@@ -29,7 +27,7 @@ const wikiPage = (context: TerminalContext): Page => ({
       about: excerpt ?? path,
       note: ago(updatedAt),
       actions: [openNote(context, path), ...noteActions(context, path, join(folder, path))],
-      detail: () => [{ text: path, tone: "muted" }, "", opening],
+      detail: () => [muted(path), "", opening],
     });
 
     if (filter) {
@@ -46,64 +44,47 @@ const wikiPage = (context: TerminalContext): Page => ({
       return { rows: [...rows, ...named.map((note) => row(note))] };
     }
     const sorted = notes.toSorted((a, b) => rank(a.path) - rank(b.path));
-    return {
-      rows: [
-        ...sorted.map((note) => row(note)),
-        { ...newNoteRow(context, folder, project ?? ""), group: notes.length > 0 ? "More" : undefined },
-      ],
-    };
+    const last = { ...newNoteRow(context, folder, project ?? ""), group: notes.length > 0 ? "More" : undefined };
+    return { rows: [...sorted.map((note) => row(note)), last] };
   },
 });
 
-const newNoteRow = (context: TerminalContext, folder: string, project: string): Row => ({
-  id: "new",
-  label: "New note…",
-  detail: () => [`Notes are Markdown files in ${folder}. Edit them with any editor, and link them with [[name]].`],
-  actions: [
-    {
-      key: "enter",
-      label: "create",
-      run: (viewer) =>
-        viewer.ask({
-          text: [
-            { text: "A name for the note", tone: "strong" },
-            `It goes in ${project}, unless it is home or has a folder, as library/testing does.`,
-          ],
-          async accept(answer) {
-            const name = answer.trim();
-            const isPlaced = name.includes("/") || /^home(\.md)?$/.test(name);
-            viewer.say(await createNote(context, isPlaced ? name : project + name));
-          },
-        }),
-    },
-  ],
-});
+function newNoteRow(context: TerminalContext, folder: string, project: string): Row {
+  const where = `It goes in ${project}, unless it is home or has a folder, as library/testing does.`;
+  const run = (viewer: ViewerControls) =>
+    viewer.ask({
+      text: [strong("A name for the note"), where],
+      async accept(answer) {
+        const name = answer.trim();
+        const isPlaced = name.includes("/") || /^home(\.md)?$/.test(name);
+        await createNote(context, viewer, isPlaced ? name : project + name);
+      },
+    });
+  return {
+    id: "new",
+    label: "New note…",
+    detail: () => [`Notes are Markdown files in ${folder}. Edit them with any editor, and link them with [[name]].`],
+    actions: [{ key: "enter", label: "create", run }],
+  };
+}
 
-const openNote = (context: TerminalContext, path: string): RowAction => ({
-  key: "enter",
-  label: "open",
-  run: (viewer) => viewer.open(notePage(context, path)),
-});
+const openNote = (context: TerminalContext, path: string) => openAction("open", () => notePage(context, path));
 
 /** `isOpen` on the note's own page, which has nothing to show once the note is gone. */
 const noteActions = (context: TerminalContext, path: string, file: string, isOpen = false): RowAction[] => [
-  { key: "ctrl+e", label: "edit", run: () => context.editFile(file) },
+  editAction(context, file),
   {
     key: "ctrl+x",
     label: "delete",
-    async run(viewer) {
-      if (!(await confirm(viewer, [{ text: `Delete ${path}?`, tone: "strong" }]))) return;
-      await context.client.call("wiki.remove", { path });
-      if (isOpen) viewer.back();
-      viewer.say(`Deleted. Its text is kept: xagent wiki versions ${path}`);
-    },
+    confirm: [strong(`Delete ${path}?`)],
+    run: (viewer) => context.client.call("wiki.remove", { path }).then(() => isOpen && viewer.back()),
+    done: `Deleted. Its text is kept: xagent wiki versions ${path}`,
   },
 ];
 
-/** Gives what to tell the person. */
-async function createNote({ client }: TerminalContext, name: string): Promise<string> {
+async function createNote({ client }: TerminalContext, viewer: ViewerControls, name: string) {
   const { path } = await client.call("wiki.write", { path: name, text: `# ${basename(name, ".md")}\n` });
-  return `Made ${path}. Ctrl+E on it opens your editor.`;
+  viewer.say(`Made ${path}. Ctrl+E on it opens your editor.`);
 }
 
 /** One note: its text, its links and backlinks, and its earlier versions. */
@@ -120,30 +101,16 @@ const notePage = (context: TerminalContext, path: string): Page => ({
     });
     const missing = (target: string): Row => {
       const name = target.includes("/") ? target : join(dirname(path), target);
-      const create: RowAction["run"] = async (viewer) => viewer.say(await createNote(context, name));
-      return {
-        id: target,
-        group: "Links to",
-        label: target,
-        note: "no such note",
-        actions: [{ key: "ctrl+n", label: "create", run: create }],
-      };
+      const create: RowAction = { key: "ctrl+n", label: "create", run: (viewer) => createNote(context, viewer, name) };
+      return { id: target, group: "Links to", label: target, note: "no such note", actions: [create] };
     };
-    const earlier = versions.map(
-      (old): Row => ({
-        id: old.version,
-        group: "Earlier versions",
-        label: `Until ${ago(old.replacedAt)}`,
-        note: `${figure(old.bytes)} bytes`,
-        actions: [
-          {
-            key: "enter",
-            label: "open",
-            run: (viewer) => viewer.open(versionPage(context, path, old.version, version)),
-          },
-        ],
-      }),
-    );
+    const earlier = versions.map((old) => ({
+      id: old.version,
+      group: "Earlier versions",
+      label: `Until ${ago(old.replacedAt)}`,
+      note: `${figure(old.bytes)} bytes`,
+      actions: [openAction("open", () => versionPage(context, path, old.version, version))],
+    }));
     return {
       rows: [
         { id: "text", label: title, detail: () => [text], actions: noteActions(context, path, file, true) },
@@ -162,11 +129,8 @@ const versionPage = ({ client }: TerminalContext, path: string, version: string,
     const restore: RowAction = {
       key: "ctrl+s",
       label: "restore",
-      async run(viewer) {
-        await client.call("wiki.write", { path, text, base });
-        viewer.back();
-        viewer.say("Restored. The text that it replaced is now a version too.");
-      },
+      run: (viewer) => client.call("wiki.write", { path, text, base }).then(() => viewer.back()),
+      done: "Restored. The text that it replaced is now a version too.",
     };
     return { rows: [{ id: version, label: title, detail: () => [text], actions: [restore] }] };
   },

@@ -1,13 +1,12 @@
 /** /worktree, and its page. */
+
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
-import { confirm, type Page, type Row, type RowAction, type ViewerControls } from "../../ui/terminal/page.ts";
-import { ago, counted, facts, MARKS } from "../../ui/terminal/page-words.ts";
+import type { Page, Row, RowAction, ViewerControls } from "../../ui/terminal/page.ts";
+import { ago, counted, facts, MARKS, warning } from "../../ui/terminal/page-words.ts";
 import { type WorktreeState, workAtRisk } from "./schemas.ts";
 import { afterMerging, afterOpening, afterRemoving, describeWork } from "./wording.ts";
 
-export const mount: Mount = (context) => {
-  context.addCommand("worktree", worktreeCommand);
-};
+export const mount: Mount = (context) => context.addCommand("worktree", worktreeCommand);
 
 async function worktreeCommand(context: TerminalContext, args: string) {
   const { client, session, note } = context;
@@ -98,20 +97,15 @@ function worktreeRow(context: TerminalContext, worktree: WorktreeState): Row {
       commit = answer;
     }
     if (uncommitted > 0 && !(await viewer.ask({ text, accept }))) return;
-    const merged = await context.client.call("worktrees.merge", {
-      cwd: context.session.workingDirectory,
-      name,
-      commit,
-    });
+    const cwd = context.session.workingDirectory;
+    const merged = await context.client.call("worktrees.merge", { cwd, name, commit });
     if (merged.outcome === "conflicts") throw new Error(afterMerging(merged));
     viewer.say(afterMerging(merged));
   }
-  async function remove(viewer: ViewerControls) {
-    const force = workAtRisk(worktree).length > 0;
-    const loss = force ? `It has ${describeWork(worktree)}, which will be lost.` : "It has no work of its own.";
-    if (!(await confirm(viewer, [{ text: `Remove ${name}? ${loss}`, tone: "warning" }]))) return;
+  const force = workAtRisk(worktree).length > 0;
+  const loss = force ? `It has ${describeWork(worktree)}, which will be lost.` : "It has no work of its own.";
+  const remove = async (viewer: ViewerControls) =>
     viewer.say(afterRemoving(await removeWorktree(context, name, force)));
-  }
   return {
     id: path,
     mark: path === context.session.workspaceRoot ? MARKS.current : undefined,
@@ -121,7 +115,7 @@ function worktreeRow(context: TerminalContext, worktree: WorktreeState): Row {
     actions: [
       leaving("open", () => enterWorktree(context, name)),
       { key: "ctrl+s", label: "merge", run: merge },
-      { key: "ctrl+x", label: "remove", run: remove },
+      { key: "ctrl+x", label: "remove", confirm: [warning(`Remove ${name}? ${loss}`)], run: remove },
     ],
     detail: () => facts({ Has: describeWork(worktree), Branch: branch, From: base, Folder: path }),
   };

@@ -1,4 +1,5 @@
 /** Starts an unattended run, follows it slice after slice, and prints its result. */
+
 import { fstatSync } from "node:fs";
 import { CommanderError } from "commander";
 import { messageOf } from "../../lib/errors.ts";
@@ -10,7 +11,7 @@ import type { Client } from "../../runtime/client.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { stdoutClosed, stdoutFailure, writeJson, writeOut } from "../output.ts";
 import { plain } from "../plain.ts";
-import { usageSummary } from "../words.ts";
+import { usageSummary, whyRunEnded } from "../words.ts";
 import { narrate, openProgress, type Say } from "./progress.ts";
 import { EXIT, onStopSignal } from "./subcommand.ts";
 
@@ -66,7 +67,7 @@ export async function followRun(
     record = await client.call("runs.wait", { runId: record.continuedAsRunId });
   }
   const usage = [...usages.values()].reduce(addUsage, NO_USAGE);
-  if (json) await writeJson(runResult(record, refusals, usage));
+  if (json) await writeJson(resultLine(record, refusals, usage));
   else if (!screen) await printAnswer(record);
 
   const wantedPerson = refusals.filter(({ code }) => code === "needs_person" || code === "outside_workspace");
@@ -101,10 +102,7 @@ function report(say: Say, record: RunRecord, advice: string[], usage: Usage | un
   for (const line of advice) say("warn", line);
   if (!usage) return;
   if (record.status !== "completed") {
-    say(
-      "error",
-      `The run ${record.status === "failed" ? "failed" : "stopped"} (${record.terminalCode}). ${record.terminalReason ?? ""}`,
-    );
+    say("error", whyRunEnded(record));
     say("info", `To go on: xagent runs continue ${record.runId}`);
   }
   say("info", `Session ${record.sessionId}${usage === NO_USAGE ? "" : `: ${usageSummary(usage)}`}`);
@@ -115,38 +113,15 @@ function report(say: Say, record: RunRecord, advice: string[], usage: Usage | un
 type RefusedCall = Refusal & Pick<RunEvent<"tool.refused">, "callId" | "tool">;
 
 /** `last` is the last slice. The refusals and the usage are those of the whole chain. */
-function runResult(last: RunRecord, refusals: RefusedCall[], usage: Usage) {
-  const { runId, sessionId, status, terminalCode, terminalReason, text, plan, output } = last;
-  return {
-    type: "result",
-    runId,
-    sessionId,
-    status,
-    terminalCode,
-    terminalReason,
-    text,
-    plan,
-    output,
-    refusals,
-    usage,
-  };
+function resultLine(last: Partial<RunRecord>, refusals: RefusedCall[] = [], usage = NO_USAGE) {
+  const { runId = null, sessionId = null, status, terminalCode, terminalReason } = last;
+  const { text = "", plan = null, output = null } = last;
+  const ending = { status, terminalCode, terminalReason };
+  return { type: "result", runId, sessionId, ...ending, text, plan, output, refusals, usage };
 }
 
-function resultBeforeStart(terminalCode: TerminalCode, terminalReason: string) {
-  return {
-    type: "result",
-    runId: null,
-    sessionId: null,
-    status: STATUS_OF[terminalCode],
-    terminalCode,
-    terminalReason,
-    text: "",
-    plan: null,
-    output: null,
-    refusals: [],
-    usage: NO_USAGE,
-  };
-}
+const resultBeforeStart = (terminalCode: TerminalCode, terminalReason: string) =>
+  resultLine({ status: STATUS_OF[terminalCode], terminalCode, terminalReason });
 
 export function failureResult(error: unknown) {
   const code =

@@ -1,6 +1,7 @@
 /** A run's progress in words, on stderr. */
+
 import type { RunEvent } from "../../protocol/events.ts";
-import { callSummary } from "../conversation-words.ts";
+import { callSummary, countDone } from "../conversation-words.ts";
 import { plain, plainLine } from "../plain.ts";
 
 type ProgressLevel = "step" | "message" | "info" | "warn" | "error";
@@ -42,10 +43,8 @@ function describe(event: RunEvent): [ProgressLevel, string] | undefined {
       return event.isError ? ["warn", `${event.tool}: ${plainLine(whyItFailed(event), 160)}`] : undefined;
     case "tool.refused":
       return ["warn", `${event.tool} was refused (${event.code}): ${event.reason}`];
-    case "checklist.updated": {
-      const done = event.items.filter(({ status }) => status === "done").length;
-      return ["info", `Checklist: ${done} of ${event.items.length} done.`];
-    }
+    case "checklist.updated":
+      return ["info", `Checklist: ${countDone(event.items)} of ${event.items.length} done.`];
     case "compaction":
       return ["info", "The earlier history was summarised to make room."];
     case "notice":

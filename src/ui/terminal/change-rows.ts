@@ -1,7 +1,7 @@
 /** Changed files as the rows of a page. */
 import type { FileChange } from "../../protocol/changes.ts";
 import type { Paragraph, Row } from "./page.ts";
-import { counted } from "./page-words.ts";
+import { counted, muted, warning } from "./page-words.ts";
 
 const CHANGE_MARKS: Record<FileChange["status"], Row["mark"]> = {
   added: { text: "A", tone: "success" },
@@ -30,9 +30,9 @@ function patchLines(patch: string): Paragraph[] {
   const lines = hunks.split("\n");
   const rest = lines.splice(MAX_PATCH_LINES).length;
   return [
-    ...remarks.map((text): Paragraph => ({ text, tone: "muted" })),
+    ...remarks.map(muted),
     ...(hunks ? [{ text: lines.join("\n"), format: "diff" } as const] : []),
-    ...(rest > 0 ? [{ text: `${counted(rest, "more line")} not shown.`, tone: "warning" } as const] : []),
+    ...(rest > 0 ? [warning(`${counted(rest, "more line")} not shown.`)] : []),
   ];
 }
 

@@ -5,7 +5,8 @@ import type { SessionRecord, SessionSettings } from "../../protocol/records.ts";
 import type { Route, Routes } from "../../protocol/routes.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Params, Result } from "../../runtime/method-table.ts";
-import type { Page, ViewerControls } from "./page.ts";
+import type { Note } from "../conversation.ts";
+import type { Page, RowAction, ViewerControls } from "./page.ts";
 import type { Component, TUI } from "./tui.ts";
 
 /** Called once at launch, before the first session is announced. It adds the feature's commands, tabs and listeners. */
@@ -22,7 +23,6 @@ declare module "../../runtime/feature.ts" {
 export type CommandHandler<Returns = unknown> = (context: TerminalContext, args: string) => Returns;
 
 export type Mode = "ask" | "auto" | "plan" | "full";
-export type NoteLevel = "info" | "warning" | "error";
 
 /** The conversation on screen. It is replaced whole, so read `context.session` each time. */
 export interface SessionView extends Pick<SessionRecord, "sessionId" | "workingDirectory" | "workspaceRoot"> {
@@ -46,9 +46,6 @@ export interface SessionView extends Pick<SessionRecord, "sessionId" | "workingD
   send(prompt: string, files?: string[]): Promise<void>;
   /** Goes on from the latest run, if it stopped. */
   continue(): Promise<void>;
-  /** Leaves plan mode, and starts a run that carries out this run's plan. */
-  implement(planRunId: string): Promise<void>;
-  interrupt(): Promise<void>;
 }
 
 export interface Completion {
@@ -98,30 +95,17 @@ export interface TerminalContext {
 
   render(): void;
   /** A line in the transcript, for the person alone. The text is cleaned. */
-  note(text: string, tone?: NoteLevel): void;
+  note(text: string, tone?: Note["tone"]): void;
   /** For work that a key starts and nobody awaits: a failure becomes a note. */
   attempt(work: () => unknown): void;
   draft: string;
 
-  /**
-   * Shows a component above the composer, or none. With `focus` it gets every key but Ctrl+C and Ctrl+Z, once no page
-   * is open; it gets PageUp and its like only if it has `capturesViewportInput`.
-   */
-  setDock(component: Component | undefined, options?: { focus?: boolean }): void;
-  /** Leaves this text out of the latest reply, while the dock shows it. Empty puts it back. */
-  liftFromReply(text: string): void;
-  /** The most lines that the dock may draw now. */
-  dockHeight(): number;
-  /** Hands a key to the composer, as if it had the focus. */
-  typeInComposer(data: string): void;
-  /** The listener gets each of the composer's keys first, unless completions are open, and says whether it took it. */
-  onComposerKey(listener: (data: string) => boolean): void;
   /** The last thing on the screen. A blank line is put above it whenever it draws any. */
   setRoster(component: Component): void;
   /** Shows any component over the conversation. They stack. Returns a function to close it; Ctrl+C also does, and calls `onClose`. */
   openFullScreen(component: Component, onClose?: () => void): () => void;
-  /** A framed box above the composer, one at a time. The run goes on in sight. Returns a function to close it. */
-  showOverlay(overlay: Overlay): () => void;
+  /** A framed box above the composer, one at a time. The run goes on in sight. */
+  showOverlay(overlay: Overlay): void;
 
   /**
    * Completes words that start with `trigger`, such as `$`. The source gets what lies between that and the caret. The
@@ -144,4 +128,10 @@ export const fromNextRun = ({ session }: TerminalContext) => (session.liveRunId 
 export const projectParams = ({ session }: TerminalContext) => ({
   cwd: session.workingDirectory,
   variant: session.settings.variant ?? undefined,
+});
+
+export const editAction = ({ editFile }: TerminalContext, path: string): RowAction => ({
+  key: "ctrl+e",
+  label: "edit",
+  run: () => editFile(path),
 });

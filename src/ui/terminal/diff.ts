@@ -1,6 +1,7 @@
 /** A change shown whole: every line, numbered, and wrapped rather than cut. */
+
 import { pad } from "./lines.ts";
-import { type Style, theme } from "./theme.ts";
+import { asIs, type Style, theme } from "./theme.ts";
 import { wrapExactly } from "./wrap.ts";
 
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
@@ -33,8 +34,6 @@ function lastNumberOf(line: string): number {
   return Math.max(Number(oldAt) + Number(oldCount), Number(newAt) + Number(newCount)) - 1;
 }
 
-const asIs: Style = (text) => text;
-
 function changeRows(number: string, sign: string, text: string, width: number, paint: Style): string[] {
   const [foreground, background] = { "+": [theme.green, theme.added], "-": [theme.red, theme.removed] }[sign] ?? [];
   const room = width - number.length - 3;
@@ -53,13 +52,7 @@ function headerLines(lines: string[], index: number, width: number): string[] {
     return wrapExactly(line, width).map((row) => theme.muted(row));
 
   const [from, to] = [previous.replace(/^--- (a\/)?/, ""), line.replace(/^\+\+\+ (b\/)?/, "")];
-  const name =
-    from === "/dev/null"
-      ? `${to} (new)`
-      : to === "/dev/null"
-        ? `${from} (deleted)`
-        : from === to
-          ? to
-          : `${from} → ${to}`;
+  const change = from === to ? to : `${from} → ${to}`;
+  const name = from === "/dev/null" ? `${to} (new)` : to === "/dev/null" ? `${from} (deleted)` : change;
   return wrapExactly(name, width).map((row) => theme.bold(row));
 }

@@ -3,7 +3,7 @@
 import { BAR_WIDTH, BLANK, type Card, type CardRow, type CardSpace, clamp, scrolled, Viewport } from "./card.ts";
 import { clean } from "./lines.ts";
 import { type Style, theme } from "./theme.ts";
-import { Input } from "./tui.ts";
+import { asPaste, Input } from "./tui.ts";
 
 export interface MenuOption {
   label: string;
@@ -60,10 +60,8 @@ export class MenuCard implements Card {
     const isFocused = hasFocus && index === this.#focus;
     const label = index === this.#hovered ? theme.underline(option.label) : option.label;
     let text = isFocused ? theme.blue(`› ${theme.bold(label)}`) : INDENT + label;
-    if (option.note && (isFocused || option.note.text)) {
-      text += "  ";
-      text += option.note.draw(width - Bun.stringWidth(text), isFocused);
-    }
+    if (option.note && (isFocused || option.note.text))
+      text += `  ${option.note.draw(width - Bun.stringWidth(text) - 2, isFocused)}`;
     const click = () => {
       const opensNote = option.note && !isFocused;
       this.#focus = index;
@@ -129,7 +127,7 @@ export class NoteField {
     if (key === "/" && this.options.leavesCommands && this.text === "") return false;
     // Input drops the line breaks of a paste, which would run its words together.
     const pasted = /^.\[200~(.*).\[201~$/s.exec(data)?.[1];
-    this.#input.handleInput(pasted ? `\x1b[200~${clean(pasted.replace(/[\r\n]+/g, " "))}\x1b[201~` : data);
+    this.#input.handleInput(pasted ? asPaste(clean(pasted.replace(/[\r\n]+/g, " "))) : data);
     return true;
   }
 

@@ -16,6 +16,8 @@ export const cost = ({ costUsd }: Usage) => (costUsd === null ? "cost unknown" :
 
 export const tokens = (usage: Usage) => `${figure(promptTokens(usage))} in, ${figure(usage.outputTokens)} out`;
 
+export const tokensAndCost = (usage: Usage) => `${tokens(usage)}, ${cost(usage)}`;
+
 export function ago(iso: string): string {
   const minutes = Math.floor((Date.now() - Date.parse(iso)) / 60_000);
   if (minutes < 1) return "just now";
@@ -32,7 +34,7 @@ export function facts(all: Record<string, string | null | undefined | false>): P
 
 /** Text under a heading, after a blank line, or nothing if there is no text. */
 export const titled = (heading: string, text: Paragraph | null | undefined): Paragraph[] =>
-  text ? ["", { text: heading, tone: "strong" }, text] : [];
+  text ? ["", strong(heading), text] : [];
 
 export const markdown = (text: string | null | undefined): Paragraph | undefined =>
   text ? { text, format: "markdown" } : undefined;
@@ -45,6 +47,10 @@ export function fieldsOf(record: object): Paragraph[] {
   const { short = [], long = [] } = Object.groupBy(fields, ([, text]) => (text.includes("\n") ? "long" : "short"));
   return [...facts(Object.fromEntries(short)), ...long.flatMap(([name, text]) => titled(name, text))];
 }
+
+export const strong = (text: string): Paragraph => ({ text, tone: "strong" });
+export const muted = (text: string): Paragraph => ({ text, tone: "muted" });
+export const warning = (text: string): Paragraph => ({ text, tone: "warning" });
 
 export const MARKS = {
   good: { text: "✓", tone: "success" },
@@ -64,8 +70,7 @@ export const STATUS_MARKS: Record<Status, Row["mark"]> = {
 };
 
 export function runName({ kind, title, goal, resumedFromRunId }: RunRecord): string {
-  if (kind === "side_question") return `Side question: ${goal}`;
-  if (kind === "reflection") return "Reflection, for a lesson";
+  if (kind !== "main") return `${kind.charAt(0).toUpperCase()}${kind.slice(1).replace("_", " ")}: ${goal}`;
   const name = title ?? (goal || "Compaction");
   return resumedFromRunId ? `Continued: ${name}` : name;
 }

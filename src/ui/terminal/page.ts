@@ -30,7 +30,18 @@ export interface RowAction {
   label: string;
   /** The page is loaded again afterwards. A failure is shown in the page viewer. */
   run(viewer: ViewerControls): unknown;
+  /** A question to which the person must type yes before it runs. */
+  confirm?: Paragraph[];
+  /** Said when it has succeeded. */
+  done?: string;
 }
+
+/** Enter opens a page under the present one. */
+export const openAction = (label: string, page: () => Page): RowAction => ({
+  key: "enter",
+  label,
+  run: (viewer) => viewer.open(page()),
+});
 
 export interface Listing {
   rows: Row[];
@@ -75,11 +86,7 @@ export interface ViewerControls {
 }
 
 /** Takes a typed word, so that no stray or repeated key can agree. */
-export async function confirm(
-  viewer: ViewerControls,
-  text: Paragraph[],
-  { mustBeRead = false } = {},
-): Promise<boolean> {
+export async function confirm(viewer: ViewerControls, text: Paragraph[], { mustBeRead = false } = {}) {
   let agreed = false;
   await viewer.ask({
     text: [...text, "", { text: "Type yes to go on.", tone: "muted" }],

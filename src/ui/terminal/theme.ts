@@ -4,6 +4,8 @@ import { Chalk } from "chalk";
 type Scheme = "dark" | "light";
 export type Style = (text: string) => string;
 
+export const asIs: Style = (text) => text;
+
 type Shade = [hex: string, ansi256: number];
 
 const { env } = process;
@@ -24,7 +26,7 @@ export function useScheme(next: Scheme): boolean {
 
 function shades(paint: (shade: Shade) => Style) {
   return (dark: Shade, light: Shade): Style => {
-    if (env.NO_COLOR) return (text) => text;
+    if (env.NO_COLOR) return asIs;
     const styles = { dark: paint(dark), light: paint(light) };
     return (text) => styles[scheme](text);
   };

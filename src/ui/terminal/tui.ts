@@ -13,3 +13,7 @@ export { setCapabilities } from "@earendil-works/pi-tui/dist/terminal-image.js";
 export { type Component, CURSOR_MARKER, type TUI, type TuiMouseEvent } from "@earendil-works/pi-tui/dist/tui.js";
 export { TuiAltScreen } from "@earendil-works/pi-tui/dist/tui-alt-screen.js";
 export { sliceByColumn, visibleWidth, wrapTextWithAnsi } from "@earendil-works/pi-tui/dist/utils.js";
+
+/** A terminal marks where a paste starts and ends. */
+export const isPaste = (data: string) => data.startsWith("\x1b[200~");
+export const asPaste = (text: string) => `\x1b[200~${text}\x1b[201~`;

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { choiceCells, measureColumns } from "../../app/terminal/dock/question-card.ts";
+import { choiceCells, measureColumns } from "../../app/terminal/cards/question-card.ts";
 import { wrapExactly } from "./wrap.ts";
 
 const FAMILY = "👨‍👩‍👧‍👦";

@@ -42,10 +42,8 @@ export function drawTabs(titles: string[], current: number, width: number, scree
   };
 }
 
-export type Hint = [key: string, label: string];
-
 /** The keys that work now, on as many lines as they need. */
-export function drawHints(hints: Hint[], width: number): string[] {
-  const items = hints.map(([key, label]) => ({ text: plainLine(`${key} ${label}`, width) }));
+export function drawHints(hints: string[], width: number): string[] {
+  const items = hints.map((hint) => ({ text: plainLine(hint, width) }));
   return flow(items, width, 2).map((row) => row.map(({ text }) => paintHint(text)).join("  "));
 }

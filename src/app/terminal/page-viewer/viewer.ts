@@ -1,28 +1,36 @@
 /** The full-screen page viewer: tabs, each a stack of pages, and the keys that work in all of them. */
+
 import { messageOf } from "../../../lib/errors.ts";
-import type { RunEvent } from "../../../protocol/events.ts";
 import { plainLine } from "../../../ui/plain.ts";
 import type { TerminalContext } from "../../../ui/terminal/context.ts";
 import { cut } from "../../../ui/terminal/lines.ts";
-import type { InputRequest, Page, Paragraph, RowAction, ViewerControls } from "../../../ui/terminal/page.ts";
+import {
+  confirm,
+  type InputRequest,
+  type Page,
+  type Paragraph,
+  type ViewerControls,
+} from "../../../ui/terminal/page.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
-import { type Component, CURSOR_MARKER, Input, parseKey, type TuiMouseEvent } from "../../../ui/terminal/tui.ts";
-import { drawHints, drawTabs, type Hint, type TabBar } from "./bars.ts";
+import {
+  asPaste,
+  type Component,
+  CURSOR_MARKER,
+  Input,
+  isPaste,
+  parseKey,
+  type TuiMouseEvent,
+} from "../../../ui/terminal/tui.ts";
+import { drawHints, drawTabs, type TabBar } from "./bars.ts";
 import { fill, paintLines, wrap } from "./layout.ts";
 import { drawPanes, type Panes, textPanes } from "./panes.ts";
 import { PageView } from "./view.ts";
 
-const [PASTE_START, PASTE_END] = ["\x1b[200~", "\x1b[201~"];
 /** Above the longest key that can be stored. */
 const MAX_PASTE_COLUMNS = 10_000;
-const LIST_STEPS = new Map([
-  ["up", -1],
-  ["down", 1],
-  ["shift+up", -10],
-  ["shift+down", 10],
-  ["ctrl+home", -Infinity],
-  ["ctrl+end", Infinity],
-]);
+const LIST_STEPS = new Map(
+  Object.entries({ up: -1, down: 1, "shift+up": -10, "shift+down": 10, "ctrl+home": -Infinity, "ctrl+end": Infinity }),
+);
 const WAITING: Paragraph = { text: "The run is waiting for you. Esc shows why.", tone: "warning" };
 
 export class PageViewer implements Component, ViewerControls {
@@ -51,7 +59,10 @@ export class PageViewer implements Component, ViewerControls {
     this.#tabs = tabs.map((page) => (page === first ? this.#tab : new PageView(page, context.render)));
     this.#tab.reload();
     this.#lookForDecisions();
-    const stopListening = context.onEvent((event) => this.#receive(event));
+    const stopListening = context.onEvent((event) => {
+      if (event.type === "decision.requested" || event.type === "decision.resolved") this.#lookForDecisions();
+      if (this.#view.page.isStaleAfter?.(event)) this.#view.reload();
+    });
     const release = () => {
       stopListening();
       this.#isClosed = true;
@@ -92,11 +103,6 @@ export class PageViewer implements Component, ViewerControls {
     return prompt.answered.promise;
   }
 
-  #receive(event: RunEvent) {
-    if (event.type === "decision.requested" || event.type === "decision.resolved") this.#lookForDecisions();
-    if (this.#view.page.isStaleAfter?.(event)) this.#view.reload();
-  }
-
   #lookForDecisions() {
     const { attempt, client, session } = this.context;
     attempt(async () => {
@@ -111,7 +117,7 @@ export class PageViewer implements Component, ViewerControls {
     if (this.#held) return void this.#held.push(data);
     this.#message = undefined;
     const view = this.#view;
-    const typed = data.startsWith(PASTE_START) ? PASTE_START + plainLine(data, MAX_PASTE_COLUMNS) + PASTE_END : data;
+    const typed = isPaste(data) ? asPaste(plainLine(data, MAX_PASTE_COLUMNS)) : data;
     if (this.#prompt) return key === "enter" ? this.#answer(this.#prompt) : this.#prompt.input.handleInput(typed);
 
     const steps = LIST_STEPS.get(key);
@@ -124,7 +130,7 @@ export class PageViewer implements Component, ViewerControls {
     if (key === "left" && this.#canGoBack) return this.#stepBack();
     if ((key === "left" || key === "right") && !view.filter && !this.#canGoBack)
       return this.#turn(key === "right" ? 1 : -1);
-    if (key === "enter" || this.#actions.some((action) => action.key === key)) return this.#act(key);
+    if (key === "enter" || this.#actions.some((action) => action.key === key)) return void this.#act(key);
     view.typeInFilter(typed);
   }
 
@@ -135,7 +141,7 @@ export class PageViewer implements Component, ViewerControls {
     const tab = this.#tabs[tabs.at(x, y) ?? -1];
     if (type === "wheel") this.#scroll(wheelDelta, target === "detail");
     else if (tab) this.#show(tab);
-    else if (target && target === this.#view.selected && clickCount === 2) this.#act("enter");
+    else if (target && target === this.#view.selected && clickCount === 2) void this.#act("enter");
     else if (target && target !== "detail") this.#view.select(target);
     return { handled: true, render: true };
   }
@@ -166,22 +172,32 @@ export class PageViewer implements Component, ViewerControls {
     else this.back();
   }
 
-  get #actions(): RowAction[] {
+  get #actions() {
     return this.#view.selected?.actions ?? [];
   }
 
   /** Enter, on a row that has no use for it, gives the detail the whole screen. */
-  #act(key: string) {
+  async #act(key: string) {
     const view = this.#view;
-    this.#work(async () => {
+    this.#held = [];
+    try {
       await view.loaded;
       // The person left while the page was loading.
       if (!this.#held) return;
       const action = this.#actions.find((action) => action.key === key);
       if (!action) view.isReading = !view.isReading && view.selected?.detail !== undefined;
-      await action?.run(this);
-      if (action && this.#held && view === this.#view) view.reload();
-    });
+      else if (!action.confirm || (await confirm(this, action.confirm))) {
+        await action.run(this);
+        if (action.done) this.say(action.done);
+      }
+      // Keys that are held for another page need its rows.
+      if (view !== this.#view) await this.#view.loaded;
+      else if (action && this.#held) view.reload();
+    } catch (error) {
+      this.#fail(error);
+    } finally {
+      this.#releaseKeys();
+    }
   }
 
   #answer(prompt: AnswerField) {
@@ -206,13 +222,6 @@ export class PageViewer implements Component, ViewerControls {
     this.#prompt = undefined;
   }
 
-  #work(work: () => Promise<void>) {
-    this.#held = [];
-    work()
-      .catch((error) => this.#fail(error))
-      .finally(() => this.#releaseKeys());
-  }
-
   #fail(error: unknown) {
     if (this.#isClosed) this.context.note(messageOf(error), "error");
     else this.#message = { text: messageOf(error), tone: "error" };
@@ -225,18 +234,16 @@ export class PageViewer implements Component, ViewerControls {
     this.context.render();
   }
 
-  #hints(): Hint[] {
-    if (this.#prompt)
-      return [
-        ["enter", "answer"],
-        ["esc", "cancel"],
-      ];
-    const hints = this.#actions.map(({ key, label }): Hint => [key, label]);
+  /** Each is a key and what it does. */
+  #hints(): string[] {
+    if (this.#prompt) return ["enter answer", "esc cancel"];
+    const hints = this.#actions.map(({ key, label }) => `${key} ${label}`);
     const { selected, isReading } = this.#view;
-    if (selected?.detail && !isReading && !hints.some(([key]) => key === "enter")) hints.unshift(["enter", "read"]);
-    if (this.#canGoBack) hints.push(["←", "back"]);
-    else if (this.#tabs.length > 1) hints.push(["tab", "next page"]);
-    return [...hints, ["esc", "close"]];
+    if (selected?.detail && !isReading && !this.#actions.some(({ key }) => key === "enter"))
+      hints.unshift("enter read");
+    if (this.#canGoBack) hints.push("← back");
+    else if (this.#tabs.length > 1) hints.push("tab next page");
+    return [...hints, "esc close"];
   }
 
   render(columns: number) {

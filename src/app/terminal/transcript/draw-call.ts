@@ -9,11 +9,11 @@ import { diffLines } from "../../../ui/terminal/diff.ts";
 import { highlight } from "../../../ui/terminal/highlight.ts";
 import { beside, clean, cut, joinWithDots, pad, wrapBeside } from "../../../ui/terminal/lines.ts";
 import { counted } from "../../../ui/terminal/page-words.ts";
-import { type Style, theme } from "../../../ui/terminal/theme.ts";
+import { asIs, type Style, theme } from "../../../ui/terminal/theme.ts";
 import { visibleWidth } from "../../../ui/terminal/tui.ts";
 import type { DrawOptions } from "./draw.ts";
 
-const GLANCE = { live: 5, failure: 4, own: 20, diff: 14 };
+const FOLDED_LINES = { live: 5, failure: 4, own: 20, diff: 14 };
 const OUTPUT_WORTH_COUNTING: CallDisplay["kind"][] = ["read", "search", "execute"];
 /** The lines in brackets after a command's output. They are for the model, and the row says the same in short. */
 const SHELL_REMARKS = /(?:^|\n)\[(?:exit \d+|interrupted, .*|timed out .*|.*\bsandbox\b.*)\]$/i;
@@ -33,9 +33,8 @@ export function drawCall(call: Call, options: DrawOptions): string[] {
   const body = diff
     ? diffRows(diff, extname(call.display.paths?.at(-1) ?? "").slice(1), options)
     : outputRows(call, output, options);
-  const facts = modelInfo(call, diff, output);
-  if (call.isOwn) return [...ownHeading(call, facts, options), ...beside("  ", body)];
-  return [...heading(call, facts, options), ...beside("  ", body)];
+  const facts = factsOf(call, diff, output);
+  return [...(call.isOwn ? ownHeading : heading)(call, facts, options), ...beside("  ", body)];
 }
 
 /** On the background of a request, since it is the person's turn. */
@@ -63,7 +62,7 @@ function heading(call: Call, facts: string, { width, isOpen, folder }: DrawOptio
     : [lead + cut(whole, width - visibleWidth(lead)), ...wrapBeside("  ", facts, width)];
 }
 
-function modelInfo(call: Call, diff: string, output: string[]): string {
+function factsOf(call: Call, diff: string, output: string[]): string {
   const { exitCode, timedOut, interrupted } = call.details ?? {};
   const wasCutOff = interrupted || (exitCode === null && call.state === "failed");
   const isCounted = call.state === "done" && !call.isOwn && OUTPUT_WORTH_COUNTING.includes(call.display.kind);
@@ -101,7 +100,7 @@ function outputOf(call: Call): string[] {
 const asLastWritten = (line: string) => line.split("\r").findLast((part) => part !== "") ?? "";
 
 function outputRows(call: Call, output: string[], { width, isOpen }: DrawOptions): string[] {
-  const color = call.isOwn ? (text: string) => text : theme.muted;
+  const color = call.isOwn ? asIs : theme.muted;
   const rows = (lines: string[]) =>
     lines
       .flatMap((line) => wrapBeside("", clean(asLastWritten(line)), width - 4))
@@ -111,13 +110,13 @@ function outputRows(call: Call, output: string[], { width, isOpen }: DrawOptions
   if (isOpen) return rows(kind === "other" ? [JSON.stringify(call.args ?? null), "", ...output] : output);
   if (kind === "question" && call.state === "done") return rows(output.slice(call.details?.answers ? 1 : 0));
 
-  const glance = call.isOwn
-    ? GLANCE.own
-    : { running: GLANCE.live, failed: GLANCE.failure, waiting: 0, done: 0 }[call.state];
-  if (glance === 0) return [];
+  const most = call.isOwn
+    ? FOLDED_LINES.own
+    : { running: FOLDED_LINES.live, failed: FOLDED_LINES.failure, waiting: 0, done: 0 }[call.state];
+  if (most === 0) return [];
   // A command says at its end what went wrong, and any other tool at its start.
   const isTail = kind === "execute" || call.state === "running";
-  const part = <T>(all: T[]) => (isTail ? all.slice(-glance) : all.slice(0, glance));
+  const part = <T>(all: T[]) => (isTail ? all.slice(-most) : all.slice(0, most));
   const near = rows(part(output).map((line) => (line.length > 4000 ? `${line.slice(0, 4000)}…` : line)));
   const hidden = output.length - part(output).length + near.length - part(near).length;
   if (hidden === 0) return near;
@@ -128,9 +127,9 @@ function diffRows(diff: string, language: string, { width, isOpen }: DrawOptions
   // Of one file, the row has given the name.
   const hunks = diff.match(/^--- .*\n\+\+\+ /gm)?.length === 1 ? /^@@ .*/ms.exec(diff)?.[0] : diff;
   const rows = hunks ? diffLines(hunks.replace(/^\\ .*\n/gm, ""), width - 3, (row) => highlight(row, language)) : [];
-  return isOpen || rows.length <= GLANCE.diff + 1
+  return isOpen || rows.length <= FOLDED_LINES.diff + 1
     ? rows
-    : [...rows.slice(0, GLANCE.diff), more(rows.length - GLANCE.diff)];
+    : [...rows.slice(0, FOLDED_LINES.diff), more(rows.length - FOLDED_LINES.diff)];
 }
 
 export const more = (lines: number) => theme.muted(`⋮ ${counted(lines, "more line")} · ctrl+o`);

@@ -62,12 +62,8 @@ const foldMark = (isOpen: boolean) => theme.muted(isOpen ? "▾ " : "▸ ");
 
 function drawRequest({ text, remark }: Request, { width, isOpen }: DrawOptions): string[] {
   const lines = text.trim().split("\n");
-  const shown = isOpen
-    ? text.trim()
-    : lines
-        .slice(0, FOLDED_REQUEST_LINES)
-        .join("\n")
-        .slice(0, 2 * width * FOLDED_REQUEST_LINES);
+  const start = lines.slice(0, FOLDED_REQUEST_LINES).join("\n");
+  const shown = isOpen ? text.trim() : start.slice(0, 2 * width * FOLDED_REQUEST_LINES);
   const rows = wrapBeside(`${theme.orange("›")} `, clean(shown), width - 1);
   const hidden = shown === text.trim() ? 0 : Math.max(1, lines.length - shown.split("\n").length);
   if (hidden > 0) rows.push(`  ${more(hidden)}`);
@@ -77,16 +73,14 @@ function drawRequest({ text, remark }: Request, { width, isOpen }: DrawOptions):
 
 function drawReasoning({ text, since, tookMs = 0 }: Message, options: DrawOptions): string[] {
   const words = since ? "Thinking…" : tookMs >= 1000 ? `Thought for ${duration(tookMs)}` : "Thought";
-  return [
-    foldMark(options.isOpen) + theme.muted(theme.italic(words)),
-    ...(options.isOpen ? quietProse(text, options) : []),
-  ];
+  const row = foldMark(options.isOpen) + theme.muted(theme.italic(words));
+  return options.isOpen ? [row, ...quietProse(text, options)] : [row];
 }
 
+const NOTE_MARKS = { info: ["·", theme.muted], warning: ["!", theme.yellow], error: ["✗", theme.red] } as const;
+
 function drawNote({ text, tone }: Note, { width }: DrawOptions): string[] {
-  const [mark, color] = ({ info: ["·", theme.muted], warning: ["!", theme.yellow], error: ["✗", theme.red] } as const)[
-    tone
-  ];
+  const [mark, color] = NOTE_MARKS[tone];
   return wrapBeside(`${color(mark)} `, tone === "info" ? color(clean(text)) : clean(text), width);
 }
 

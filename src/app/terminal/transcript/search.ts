@@ -56,17 +56,13 @@ export class TranscriptSearch implements Component {
     this.#find(0);
   }
 
-  #holds = (line: string) => line.toLowerCase().includes(this.#query);
+  #hasQuery = (line: string) => line.toLowerCase().includes(this.#query);
 
   #find(at: number) {
     const matchesIn = (item: Item) => {
       const text = textOf(item);
-      return this.#holds(text)
-        ? text
-            .split("\n")
-            .filter(this.#holds)
-            .map((_, nth) => ({ item, nth }))
-        : [];
+      const lines = this.#hasQuery(text) ? text.split("\n").filter(this.#hasQuery) : [];
+      return lines.map((_, nth) => ({ item, nth }));
     };
     this.#matches = this.#query.trim() ? this.transcript.conversation.items.flatMap(matchesIn).reverse() : [];
     this.#show(at);
@@ -83,7 +79,7 @@ export class TranscriptSearch implements Component {
     const matchingLines = () =>
       transcript
         .linesOf(item, transcript.conversation.items.lastIndexOf(item), transcript.list.width)
-        .flatMap((line, index) => (this.#holds(Bun.stripANSI(line)) ? index : []));
+        .flatMap((line, index) => (this.#hasQuery(Bun.stripANSI(line)) ? index : []));
     const inItem = this.#matches.filter((match) => match.item === item).length;
     if (matchingLines().length < inItem && canOpen(item) && !transcript.isOpen(item)) {
       transcript.toggle(item);

@@ -105,23 +105,21 @@ export class Transcript {
     if (item) this.list.show({ item, line: 0 });
   }
 
-  #readEarlier(): Promise<void> {
+  async #readEarlier() {
     const { conversation, context } = this;
-    const read = async (before: number) => {
-      const { sessionId } = context.session;
-      // A page that cannot be read is not asked for again at every frame.
-      const page = await context.client
-        .call("sessions.get", { sessionId, before, limit: PAGE_ENTRIES })
-        .catch((error) => {
-          conversation.earlier = null;
-          throw error;
-        });
-      conversation.addEarlier(page);
-    };
-    if (conversation.earlier === null) return Promise.resolve();
-    this.#reading ??= read(conversation.earlier).finally(() => {
-      this.#reading = undefined;
-    });
-    return this.#reading;
+    const before = conversation.earlier;
+    if (before === null) return;
+    this.#reading ??= context.client
+      .call("sessions.get", { sessionId: context.session.sessionId, before, limit: PAGE_ENTRIES })
+      .then((page) => conversation.addEarlier(page))
+      .catch((error) => {
+        // A page that cannot be read is not asked for again at every frame.
+        conversation.earlier = null;
+        throw error;
+      })
+      .finally(() => {
+        this.#reading = undefined;
+      });
+    await this.#reading;
   }
 }

@@ -28,7 +28,8 @@ interface Position<Item> {
 
 export class VirtualList<Item> extends ScrollView {
   #rows: { item: Item; top: number; lines: readonly string[] }[] = [];
-  #width = 80;
+  /** As last drawn. */
+  width = 80;
 
   constructor(
     private readonly tui: TuiAltScreen,
@@ -36,7 +37,7 @@ export class VirtualList<Item> extends ScrollView {
   ) {
     const content: Component = {
       render: (width) => {
-        this.#width = width;
+        this.width = width;
         this.#mount(this.isFollowingEnd ? undefined : this.#positionAt(this.scrollTop));
         return this.#rows.flatMap(({ lines }) => lines);
       },
@@ -44,10 +45,6 @@ export class VirtualList<Item> extends ScrollView {
       invalidate: () => source.invalidate(),
     };
     super(content, { follow: "end", primary: true });
-  }
-
-  get width() {
-    return this.#width;
   }
 
   /** Puts that line at the top, or with a negative one that far above the item. */
@@ -95,7 +92,7 @@ export class VirtualList<Item> extends ScrollView {
     const items = source.items();
     const found = position ? items.lastIndexOf(position.item) : -1;
     const at = found < 0 ? items.length : found;
-    const linesOf = (index: number) => source.draw(items[index] as Item, index, this.#width);
+    const linesOf = (index: number) => source.draw(items[index] as Item, index, this.width);
     const line = position && found >= 0 ? Math.min(position.line, linesOf(at).length) : 0;
 
     const margin = MARGIN_SCREENS * tui.terminal.rows;

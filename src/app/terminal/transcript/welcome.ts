@@ -17,18 +17,14 @@ function mark(productName: string, width: number): string[] {
   return [...blocks.map((row) => theme.orange(row)), ...words];
 }
 
-export function drawWelcome(
-  { productName, model, effort }: SessionView["settings"],
-  width: number,
-  rows: number,
-): string[] {
+export function drawWelcome({ productName, model, effort }: SessionView["settings"], width: number, rows: number) {
   const room = width - 2;
-  const terms = model ? [clean(model), `${effort ?? "default"} effort`].map((part) => theme.muted(part)) : [];
+  const settings = model ? [clean(model), `${effort ?? "default"} effort`].map((part) => theme.muted(part)) : [];
   const lines = [
     ...mark(productName, room),
     "",
     ...wrapBeside("", model ? "What shall we work on?" : "Welcome. No model is set up yet.", room),
-    ...(visibleWidth(joinWithDots(terms)) <= room ? [joinWithDots(terms)] : terms).filter(Boolean),
+    ...(visibleWidth(joinWithDots(settings)) <= room ? [joinWithDots(settings)] : settings).filter(Boolean),
     "",
     theme.blue("/help") + theme.muted(" for commands and keys"),
   ];

@@ -65,10 +65,7 @@ function approvalCard(decision: Decision<"approval">, respond: Respond) {
   const remember = h("input", { type: "checkbox" });
   const note = noteField("Add a note (optional)");
   const choices = (action.hosts ? [{ remember: undefined, label: "Allow once" }, ...HOST_CHOICES] : []).map(
-    (choice) => ({
-      ...choice,
-      input: h("input", { type: "radio", name: "remember", checked: !choice.remember }),
-    }),
+    (choice) => ({ ...choice, input: h("input", { type: "radio", name: "remember", checked: !choice.remember }) }),
   );
   const chosen = () => (remember.checked ? "session" : choices.find(({ input }) => input.checked)?.remember);
   const answer = (allow: boolean) => () =>

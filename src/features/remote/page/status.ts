@@ -2,7 +2,7 @@
 import { visible } from "../../../lib/text.ts";
 import type { ChecklistItem, Status } from "../../../protocol/records.ts";
 import type { Conversation } from "../../../ui/conversation.ts";
-import { subjectOf } from "../../../ui/conversation-words.ts";
+import { countDone, subjectOf } from "../../../ui/conversation-words.ts";
 import { isWorking, type Member, type RosterState } from "../../../ui/roster.ts";
 import type { Connectivity } from "./client.ts";
 import { button, h } from "./dom.ts";
@@ -47,7 +47,7 @@ export function createProgress() {
   const rosterFold = h("details", "fold");
 
   function update({ checklist, run: live }: Conversation, { members: all }: RosterState) {
-    const done = checklist.filter(({ status }) => status === "done").length;
+    const done = countDone(checklist);
     const current = checklist.find(({ status }) => status === "in_progress")?.text ?? "";
     checklistFold.hidden = checklist.length === 0 || (!live && done === checklist.length);
     drawFold(

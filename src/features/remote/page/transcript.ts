@@ -28,10 +28,8 @@ export function createTranscript() {
       lastPlan = view.plan || lastPlan;
       drawn.set(item, view);
     }
-    arrange(
-      node,
-      [...drawn.values()].flatMap(({ rows }) => rows),
-    );
+    const allRows = [...drawn.values()].flatMap(({ rows }) => rows);
+    arrange(node, allRows);
   }
   return { node, update };
 }

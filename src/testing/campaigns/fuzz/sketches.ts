@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { projectSketch } from "../../../app/terminal/dock/sketch.ts";
+import { projectSketch } from "../../../app/terminal/cards/sketch.ts";
 import { sketchProblem } from "../../../protocol/questions.ts";
 import { attempt, fuzzText } from "./mutate.ts";
 

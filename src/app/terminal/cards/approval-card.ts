@@ -1,4 +1,4 @@
-/** The card that asks the user to allow or deny a tool call. */
+/** The card that asks the person to allow or deny a tool call. */
 
 import type { Action, Answer, Decision, RememberFor } from "../../../protocol/decisions.ts";
 import { detailsOf, HOST_CHOICES, rememberedAs, titleOf, warningsOf } from "../../../ui/approval-words.ts";
@@ -12,29 +12,23 @@ import { wrapExactly } from "../../../ui/terminal/wrap.ts";
 export function approvalCard(decision: Decision<"approval">, answer: (answer: Answer) => void) {
   const { action, rememberable } = decision;
   const note = new NoteField("what to do instead");
-  const remembering = (remember: RememberFor) => ({
-    label: `Allow and remember for this ${remember}`,
-    hint: `always allows ${rememberedAs(action)}`,
+  const allow = (label: string, remember?: RememberFor, hint?: string) => ({
+    label,
+    hint,
     choose: () => answer({ allow: true, remember }),
   });
-  const forHosts = HOST_CHOICES.map(({ remember, label }) => ({
-    label,
-    hint: "also in unattended runs",
-    choose: () => answer({ allow: true, remember }),
-  }));
+  const remembering = (remember: RememberFor) =>
+    allow(`Allow and remember for this ${remember}`, remember, `always allows ${rememberedAs(action)}`);
+  const forHosts = HOST_CHOICES.map(({ remember, label }) => allow(label, remember, "also in unattended runs"));
+  const deny = () => answer({ allow: false, note: note.text.trim() || undefined });
   return new MenuCard({
     title: titleOf(decision),
     color: action.effect === "outside" ? theme.red : theme.orange,
     body: (width) => actionLines(action, width),
     options: [
-      { label: action.hosts ? "Allow once" : "Allow", choose: () => answer({ allow: true }) },
+      allow(action.hosts ? "Allow once" : "Allow"),
       ...(action.hosts ? forHosts : rememberable ? [remembering("session"), remembering("workspace")] : []),
-      {
-        label: "Deny",
-        note,
-        hint: "denies",
-        choose: () => answer({ allow: false, note: note.text.trim() || undefined }),
-      },
+      { label: "Deny", note, hint: "denies", choose: deny },
     ],
   });
 }
@@ -43,18 +37,17 @@ export function approvalCard(decision: Decision<"approval">, answer: (answer: An
 
 function actionLines(action: Action, width: number) {
   const { command, url, diff } = action;
+  const warnings = warningsOf(action).flatMap((warning) => wrapTextWithAnsi(exactly(warning), width));
   const lines = [
-    warningsOf(action)
-      .flatMap((warning) => wrapTextWithAnsi(exactly(warning), width))
-      .map((line) => theme.yellow(line)),
+    ...warnings.map((line) => theme.yellow(line)),
+    ...(command === undefined ? [] : verbatim(command, width, "$ ")),
+    ...(url === undefined ? [] : verbatim(url, width)),
   ];
-  if (command !== undefined) lines.push(verbatim(command, width, "$ "));
-  if (url !== undefined) lines.push(verbatim(url, width));
-  if (diff) return [...lines.flat(), ...diffLines(exactly(diff), width)];
+  if (diff) return [...lines, ...diffLines(exactly(diff), width)];
 
   const isShown = (command ?? url) !== undefined;
   const details = detailsOf(action).flatMap((text) => verbatim(text, width));
-  return [...lines.flat(), ...(isShown ? details.map((line) => theme.muted(line)) : details)];
+  return [...lines, ...(isShown ? details.map((line) => theme.muted(line)) : details)];
 }
 
 const WRAPPED = "↪ ";

@@ -8,7 +8,6 @@ import {
   type Card,
   type CardRow,
   type CardSpace,
-  clamp,
   type MouseTarget,
   rowOf,
   scrolled,
@@ -33,7 +32,8 @@ function shareRows(room: number, body: number, preview: number) {
 export class QuestionCard implements Card {
   readonly title: string;
   readonly color = theme.blue;
-  readonly #form: QuestionForm;
+  readonly #states: QuestionState[];
+  #state: QuestionState;
   readonly #view = new Viewport();
   #preview = new Preview();
   #hovered: number | undefined;
@@ -47,7 +47,15 @@ export class QuestionCard implements Card {
     private readonly answer: (answer: Answer) => void,
   ) {
     this.title = questions.length > 1 ? `${questions.length} questions` : "A question";
-    this.#form = new QuestionForm(questions);
+    this.#states = questions.map((question) => ({
+      question,
+      chosen: new Set(),
+      note: new NoteField("A note, or your own answer"),
+      focus: 0,
+    }));
+    const [first] = this.#states;
+    if (!first) throw new Error("A card has at least one question.");
+    this.#state = first;
   }
 
   get overflows() {
@@ -55,8 +63,7 @@ export class QuestionCard implements Card {
   }
 
   draw({ width, height, hasFocus }: CardSpace): CardRow[] {
-    const form = this.#form;
-    const { state } = form;
+    const state = this.#state;
     if (this.#followed?.state !== state) this.#startQuestion();
     if (typeof state.focus === "number") this.#lastChoice = state.focus;
     const focus = hasFocus ? state.focus : undefined;
@@ -66,7 +73,7 @@ export class QuestionCard implements Card {
       },
       click: () => {
         state.focus = choice;
-        form.toggle(choice);
+        toggle(state, choice);
       },
     }));
 
@@ -81,7 +88,9 @@ export class QuestionCard implements Card {
     const sketch = choices[this.#hovered ?? this.#lastChoice]?.uiSketch;
     const preview = sketch ? this.#preview.draw(sketch, width, share.preview) : [];
     return [
-      tabsRow(form, width),
+      tabsRow(this.#states, state, width, (opened) => {
+        this.#state = opened;
+      }),
       ...gap,
       ...scrolled(rows, this.#view, width),
       ...preview,
@@ -96,12 +105,12 @@ export class QuestionCard implements Card {
   #startQuestion() {
     this.#view.move(-Infinity);
     this.#preview = new Preview();
-    this.#lastChoice = [...this.#form.state.chosen][0] ?? 0;
+    this.#lastChoice = [...this.#state.chosen][0] ?? 0;
     this.#followed = undefined;
   }
 
   #follow(spans: { from: number; to: number }[], place: string) {
-    const { state } = this.#form;
+    const state = this.#state;
     const span = typeof state.focus === "number" ? spans[state.focus] : undefined;
     if (span && this.#followed?.place !== place) {
       if (state.focus === 0) this.#view.move(-Infinity);
@@ -112,38 +121,43 @@ export class QuestionCard implements Card {
   }
 
   press(key: string, data: string): boolean {
-    const form = this.#form;
-    const { focus, note } = form.state;
+    const state = this.#state;
+    const { focus, note } = state;
     if (this.#view.scrollByKey(key) || this.#preview.panByKey(key)) return true;
     if (key === "escape" || (key === "enter" && focus === "dismiss")) this.answer({ dismiss: true });
     else if (key === "enter") this.#confirm();
-    else if (key === "up" || key === "down") form.moveFocus(key === "up" ? -1 : 1);
+    else if (key === "up" || key === "down") moveFocus(state, key === "up" ? -1 : 1);
     else if ((key === "left" || key === "right") && !(focus === "note" && note.text)) this.#sideways(key);
-    else if (key === "space" && typeof focus === "number") form.toggle(focus);
+    else if (key === "space" && typeof focus === "number") toggle(state, focus);
     else return focus === "note" && note.press(key, data);
     if (this.#followed) this.#followed.place = "";
     return true;
   }
 
   #sideways(key: "left" | "right") {
-    const { state } = this.#form;
+    const state = this.#state;
     if (state.focus === "submit" && key === "right") state.focus = "dismiss";
     else if (state.focus === "dismiss" && key === "left") state.focus = "submit";
-    else this.#form.turn(key === "left" ? -1 : 1);
+    else this.#state = this.#states[this.#states.indexOf(state) + (key === "left" ? -1 : 1)] ?? state;
   }
 
   #confirm() {
-    const { focus, question, chosen } = this.#form.state;
-    if (typeof focus === "number" && !(question.multi && chosen.size > 0)) this.#form.choose(focus);
+    const { focus, question, chosen } = this.#state;
+    if (typeof focus === "number" && !(question.multi && chosen.size > 0)) choose(this.#state, focus);
     this.#submit();
   }
 
+  /** Opens the next question that has no answer. When there is none, it sends the answers. */
   #submit() {
-    if (!this.#form.openUnanswered()) this.answer({ answers: this.#form.answers() });
+    const states = this.#states;
+    const next = [...states.slice(states.indexOf(this.#state)), ...states].find((state) => !isAnswered(state));
+    if (!next) return this.answer({ answers: states.map(answerOf) });
+    this.#state = next;
+    if (next.focus === "submit" || next.focus === "dismiss") next.focus = 0;
   }
 
   hints() {
-    const { state, states } = this.#form;
+    const [state, states] = [this.#state, this.#states];
     const isLast = states.every((other) => other === state || isAnswered(other));
     const onChoice = typeof state.focus === "number";
     return [
@@ -162,14 +176,13 @@ export class QuestionCard implements Card {
   }
 }
 
-// The parts of the question card, each drawn from the form as it stands.
+// The parts of the question card, each drawn from the answers as they stand.
 
 const INDENT = 2;
 const pointer = (isFocused: boolean) => (isFocused ? theme.blue("› ") : "  ");
 
 /** Every tab is always in sight. The longest labels give way first. */
-function tabsRow(form: QuestionForm, width: number): CardRow {
-  const { states } = form;
+function tabsRow(states: QuestionState[], current: QuestionState, width: number, open: (state: QuestionState) => void) {
   const widths = states.map(({ question }) => Bun.stringWidth(plainLine(question.label, width)));
   const room = width - states.length * "  ○ ".length;
   let most = Math.max(...widths);
@@ -178,8 +191,8 @@ function tabsRow(form: QuestionForm, width: number): CardRow {
   const tabs = states.map((state) => {
     const label = plainLine(state.question.label, most);
     const mark = isAnswered(state) ? theme.green("✓") : theme.muted("·");
-    const styled = state === form.state ? theme.blue(theme.bold(theme.underline(label))) : theme.muted(label);
-    return { text: `${mark} ${styled}`, click: () => form.open(state) };
+    const styled = state === current ? theme.blue(theme.bold(theme.underline(label))) : theme.muted(label);
+    return { text: `${mark} ${styled}`, click: () => open(state) };
   });
   return rowOf(INDENT, tabs);
 }
@@ -231,13 +244,13 @@ function actionsRow(focus: Focus | undefined, actions: { submit(): void; dismiss
 const GUTTER = 4;
 const GAP = 2;
 
-function measureColumns(width: number) {
+export function measureColumns(width: number) {
   const label = Math.floor((width - GUTTER) / 3);
   return { label, description: width - GUTTER - label - GAP };
 }
 
 /** A choice's rows. Each label cell is padded to the column. */
-function choiceCells(choice: { label: string; description?: string | undefined }, width: number) {
+export function choiceCells(choice: { label: string; description?: string | undefined }, width: number) {
   const columns = measureColumns(width);
   const label = wrapProse(choice.label, columns.label);
   const description = wrapProse(choice.description?.trim() ?? "", columns.description);
@@ -247,7 +260,7 @@ function choiceCells(choice: { label: string; description?: string | undefined }
   }));
 }
 
-// The answers to a set of questions while they are being given, and where the focus is among them.
+// One question's answer while it is being given.
 
 /** A number is a choice. */
 type Focus = number | "note" | "submit" | "dismiss";
@@ -261,62 +274,19 @@ interface QuestionState {
 
 const isAnswered = ({ chosen, note }: QuestionState) => chosen.size > 0 || note.text.trim() !== "";
 
-class QuestionForm {
-  readonly states: QuestionState[];
-  #current = 0;
+const answerOf = ({ question, chosen, note }: QuestionState) => ({
+  choices: question.choices.filter((_, index) => chosen.has(index)).map(({ label }) => label),
+  note: note.text.trim() || undefined,
+});
 
-  constructor(questions: Question[]) {
-    this.states = questions.map((question) => ({
-      question,
-      chosen: new Set(),
-      note: new NoteField("A note, or your own answer"),
-      focus: 0,
-    }));
-  }
-
-  get state(): QuestionState {
-    const state = this.states[this.#current];
-    if (!state) throw new Error("A form has at least one question.");
-    return state;
-  }
-
-  open(state: QuestionState) {
-    this.#current = this.states.indexOf(state);
-  }
-
-  turn(by: number) {
-    this.#current = clamp(this.#current + by, 0, this.states.length - 1);
-  }
-
-  moveFocus(by: number) {
-    const { state } = this;
-    const stops: Focus[] = [...state.question.choices.keys(), "note", "submit", "dismiss"];
-    state.focus = stops[stops.indexOf(state.focus) + by] ?? state.focus;
-  }
-
-  toggle(choice: number) {
-    if (!this.state.chosen.delete(choice)) this.choose(choice);
-  }
-
-  choose(choice: number) {
-    const { chosen, question } = this.state;
-    if (!question.multi) chosen.clear();
-    chosen.add(choice);
-  }
-
-  /** Opens the next question that has no answer. False when there is none. */
-  openUnanswered(): boolean {
-    const next = [...this.states.slice(this.#current), ...this.states].find((state) => !isAnswered(state));
-    if (!next) return false;
-    this.open(next);
-    if (next.focus === "submit" || next.focus === "dismiss") next.focus = 0;
-    return true;
-  }
-
-  answers() {
-    return this.states.map(({ question, chosen, note }) => ({
-      choices: question.choices.filter((_, index) => chosen.has(index)).map(({ label }) => label),
-      note: note.text.trim() || undefined,
-    }));
-  }
+function moveFocus(state: QuestionState, by: number) {
+  const stops: Focus[] = [...state.question.choices.keys(), "note", "submit", "dismiss"];
+  state.focus = stops[stops.indexOf(state.focus) + by] ?? state.focus;
 }
+
+function choose({ chosen, question }: QuestionState, choice: number) {
+  if (!question.multi) chosen.clear();
+  chosen.add(choice);
+}
+
+const toggle = (state: QuestionState, choice: number) => state.chosen.delete(choice) || choose(state, choice);

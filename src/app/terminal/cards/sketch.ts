@@ -267,29 +267,22 @@ function stroke(cells: Cell[], back: number, forward: number): Stroke {
   return new Map(cells.map((cell, index) => [keyOf(cell), (index > 0 ? back : 0) | (index < last ? forward : 0)]));
 }
 
-const level = ({ y, ink }: Rule) =>
-  stroke(
-    ink.map((x) => ({ x, y })),
-    LEFT,
-    RIGHT,
-  );
+function level({ y, ink }: Rule): Stroke {
+  const cells = ink.map((x) => ({ x, y }));
+  return stroke(cells, LEFT, RIGHT);
+}
 
-const upright = (x: number, top: number, bottom: number) =>
-  stroke(
-    range(top, bottom).map((y) => ({ x, y })),
-    UP,
-    DOWN,
-  );
+function upright(x: number, top: number, bottom: number): Stroke {
+  const cells = range(top, bottom).map((y) => ({ x, y }));
+  return stroke(cells, UP, DOWN);
+}
 
 /** Structure is what a matched frame reaches, or a table with no frame. Whatever else looks like a line is text. */
 function structureOf(grid: Grid, rules: Rule[], frames: Frame[]): Map<string, number> {
   const sides = frames.flatMap(({ left, right, top, bottom }) => [left, right].map((x) => upright(x, top, bottom)));
   const strokes = [...sides, ...pipeLines(grid, rules), ...rules.map(level)];
-  const arms = merge(
-    figuresOf(strokes)
-      .filter((figure) => figure.some((stroke) => sides.includes(stroke)) || isOpenTable(figure))
-      .flat(),
-  );
+  const isStructure = (figure: Stroke[]) => figure.some((stroke) => sides.includes(stroke)) || isOpenTable(figure);
+  const arms = merge(figuresOf(strokes).filter(isStructure).flat());
   for (const rule of rules.filter((rule) => leadsNowhere(rule, arms, frames))) {
     for (const key of level(rule).keys()) arms.delete(key);
   }

@@ -21,19 +21,12 @@ const LOOKS = {
 export function planCard({ outcome, body }: Plan, { implement, revise, dismiss }: PlanActions) {
   const { title, color, reply, placeholder } = LOOKS[outcome];
   const note = new NoteField(placeholder, { leavesCommands: true });
-  const sendNote = () => {
-    if (note.text.trim()) revise(note.text.trim());
-  };
+  const sendNote = () => note.text.trim() && revise(note.text.trim());
   const options: MenuOption[] = [
     { label: reply, note, hint: "sends what you type", choose: sendNote },
     { label: "Dismiss", choose: dismiss },
   ];
   if (outcome === "plan_ready") options.unshift({ label: "Implement", choose: implement });
-  return new MenuCard({
-    title,
-    color,
-    options,
-    dismiss,
-    body: (width) => new Markdown().lines(clean(body ?? INVALID), width),
-  });
+  const draw = (width: number) => new Markdown().lines(clean(body ?? INVALID), width);
+  return new MenuCard({ title, color, options, dismiss, body: draw });
 }

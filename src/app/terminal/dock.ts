@@ -1,23 +1,23 @@
 /** The dock shows the oldest pending decision or, when none waits, the outcome of the latest plan run. */
 
-import type { Answer, Decision } from "../../../protocol/decisions.ts";
-import { XagentError } from "../../../protocol/errors.ts";
-import type { Plan } from "../../../protocol/records.ts";
-import { plainLine } from "../../../ui/plain.ts";
-import { BLANK, type Card, type CardRow } from "../../../ui/terminal/card.ts";
-import type { TerminalContext } from "../../../ui/terminal/context.ts";
-import { cut, joinWithDots, paintHint } from "../../../ui/terminal/lines.ts";
-import { QUIET_MS } from "../../../ui/terminal/menu-card.ts";
-import { theme } from "../../../ui/terminal/theme.ts";
-import { type Component, parseKey, type TuiMouseEvent } from "../../../ui/terminal/tui.ts";
-import { joinFitting } from "../../../ui/terminal/wrap.ts";
-import { approvalCard } from "./approval-card.ts";
-import { planCard } from "./plan-card.ts";
-import { QuestionCard } from "./question-card.ts";
+import type { Answer, Decision } from "../../protocol/decisions.ts";
+import { XagentError } from "../../protocol/errors.ts";
+import type { Plan } from "../../protocol/records.ts";
+import { plainLine } from "../../ui/plain.ts";
+import { BLANK, type Card, type CardRow } from "../../ui/terminal/card.ts";
+import { cut, joinWithDots, paintHint } from "../../ui/terminal/lines.ts";
+import { QUIET_MS } from "../../ui/terminal/menu-card.ts";
+import { theme } from "../../ui/terminal/theme.ts";
+import { type Component, parseKey, type TuiMouseEvent } from "../../ui/terminal/tui.ts";
+import { joinFitting } from "../../ui/terminal/wrap.ts";
+import type { App } from "./app.ts";
+import { approvalCard } from "./cards/approval-card.ts";
+import { planCard } from "./cards/plan-card.ts";
+import { QuestionCard } from "./cards/question-card.ts";
 
-export function mountDock(context: TerminalContext) {
-  const { client } = context;
-  const dock = new Dock(context);
+export function mountDock(app: App) {
+  const { client } = app;
+  const dock = new Dock(app);
   /** A card is kept while its decision waits, with all that has been chosen and typed in it. */
   let waiting: { decision: Decision; card: Card }[] = [];
   let plan: { card: Card; text: string } | undefined;
@@ -27,21 +27,21 @@ export function mountDock(context: TerminalContext) {
     const [first, ...later] = waiting.filter(({ decision }) => !answering.has(decision.decisionId));
     if (first) dock.show({ card: first.card, aside: asideOf(first.decision, later.length) });
     else dock.show(plan && { card: plan.card, aside: "" });
-    context.liftFromReply((!first && plan?.text) || "");
+    app.transcript.lifted = (!first && plan?.text) || "";
   }
 
   /** The store is asked each time, so it does not matter which client answered, or when the session was opened. */
   async function readPending() {
-    const { session } = context;
+    const { session } = app;
     const { pending } = await client.call("decisions.wait", { sessionId: session.sessionId });
-    if (session !== context.session) return;
+    if (session !== app.session) return;
     const known = new Map(waiting.map((item) => [item.decision.decisionId, item]));
     waiting = pending.map((decision) => known.get(decision.decisionId) ?? { decision, card: cardFor(decision) });
     update();
   }
 
   function cardFor(decision: Decision): Card {
-    const answer = (given: Answer) => context.attempt(() => send(decision.decisionId, given));
+    const answer = (given: Answer) => app.attempt(() => send(decision.decisionId, given));
     return decision.kind === "approval" ? approvalCard(decision, answer) : new QuestionCard(decision.questions, answer);
   }
 
@@ -53,7 +53,7 @@ export function mountDock(context: TerminalContext) {
       await client.call("decisions.answer", { decisionId, ...answer });
     } catch (error) {
       if (!(error instanceof XagentError && error.code === "already_decided")) throw error;
-      context.note("That had already been settled elsewhere.", "warning");
+      app.note("That had already been settled elsewhere.", "warning");
     } finally {
       await readPending();
       answering.delete(decisionId);
@@ -67,12 +67,12 @@ export function mountDock(context: TerminalContext) {
   }
 
   function offerPlan(runId: string, outcome: Plan) {
-    const { session } = context;
+    const { session } = app;
     const leaveFor = (start: () => Promise<void>) =>
-      context.attempt(async () => {
+      app.attempt(async () => {
         showPlan(undefined);
         await start().catch((error) => {
-          if (session === context.session) showPlan(offered);
+          if (session === app.session) showPlan(offered);
           throw error;
         });
       });
@@ -86,21 +86,21 @@ export function mountDock(context: TerminalContext) {
   }
 
   async function readLatestPlan() {
-    const { session } = context;
+    const { session } = app;
     const { runs } = await client.call("runs.list", { sessionId: session.sessionId, limit: LATEST_RUNS });
     const latest = runs.find(({ parentRunId, goal }) => parentRunId === null && goal !== "" && !goal.startsWith("!"));
-    if (latest?.plan && session === context.session && !session.liveRunId) offerPlan(latest.runId, latest.plan);
+    if (latest?.plan && session === app.session && !session.liveRunId) offerPlan(latest.runId, latest.plan);
   }
 
-  context.onComposerKey((data) => dock.takesFromComposer(data));
-  context.onSession(() => {
+  app.composer.intercept = (data) => dock.takesFromComposer(data);
+  app.onSession(() => {
     waiting = [];
     showPlan(undefined);
-    context.attempt(readPending);
-    context.attempt(readLatestPlan);
+    app.attempt(readPending);
+    app.attempt(readLatestPlan);
   });
-  context.onEvent((event) => {
-    if (event.type === "decision.requested" || event.type === "decision.resolved") context.attempt(readPending);
+  app.onEvent((event) => {
+    if (event.type === "decision.requested" || event.type === "decision.resolved") app.attempt(readPending);
     if (event.parentRunId) return;
     // A compaction or a person's command is a run with no request, and leaves the plan standing.
     if (event.type === "run.started" && event.request !== "") showPlan(undefined);
@@ -135,7 +135,7 @@ class Dock implements Component {
   #readying: Timer | undefined;
   #firstDrawnAt: number | undefined;
 
-  constructor(private readonly context: TerminalContext) {}
+  constructor(private readonly app: App) {}
 
   /** While all of a card is in view, PageUp and its like scroll the transcript. */
   get capturesViewportInput() {
@@ -145,10 +145,10 @@ class Dock implements Component {
   show(shown: Shown | undefined) {
     const isNew = shown?.card !== this.#shown?.card;
     this.#shown = shown;
-    this.context.render();
+    this.app.render();
     if (!isNew) return;
     this.#firstDrawnAt = undefined;
-    this.#hand(this.context.draft === "" ? "card" : "draft");
+    this.#giveKeysTo(this.app.draft === "" ? "card" : "draft");
   }
 
   /** The screen sets this, also when a page that covered the dock closes. */
@@ -156,10 +156,10 @@ class Dock implements Component {
     this.#awaitQuiet();
   }
 
-  #hand(holder: "card" | "draft" | "composer") {
+  #giveKeysTo(holder: "card" | "draft" | "composer") {
     this.#holder = holder;
     this.#awaitQuiet();
-    this.context.setDock(this.#shown && this, { focus: holder === "card" });
+    this.app.screen.setDock(this.#shown && this, holder === "card");
   }
 
   /** The wait starts at the next frame, since keys typed while the screen was busy are read only then. */
@@ -172,29 +172,29 @@ class Dock implements Component {
   /** Gets the composer's keys first. */
   takesFromComposer(data: string): boolean {
     const takes = this.#shown !== undefined && this.#holder !== "card" && parseKey(data) === "tab";
-    if (takes) this.#hand("card");
+    if (takes) this.#giveKeysTo("card");
     return takes;
   }
 
   /** Looked at in each frame, since a draft can go in many ways: sent, completed as a command, deleted or replaced. */
   #followDraft() {
-    const hasDraft = this.context.draft !== "";
+    const hasDraft = this.app.draft !== "";
     if (this.#holder === "composer" && hasDraft) this.#holder = "draft";
-    if (this.#holder === "draft" && !hasDraft) queueMicrotask(() => this.#hand("card"));
+    if (this.#holder === "draft" && !hasDraft) queueMicrotask(() => this.#giveKeysTo("card"));
   }
 
   handleInput(data: string) {
     const key = parseKey(data) ?? "";
     const card = this.#shown?.card;
     card?.unhover?.();
-    if (key === "tab") return this.#hand("composer");
+    if (key === "tab") return this.#giveKeysTo("composer");
     if ((this.#isReady || ONLY_MOVES.test(key)) && card?.press(key, data)) return;
 
     this.#awaitQuiet();
     if (key === "enter") return;
-    const { draft } = this.context;
-    this.context.typeInComposer(data);
-    if (this.context.draft !== draft) this.#hand("draft");
+    const { draft } = this.app;
+    this.app.composer.handleInput(data);
+    if (this.app.draft !== draft) this.#giveKeysTo("draft");
   }
 
   handleMouse({ type, button, x, y, shift, wheelDelta = 0 }: TuiMouseEvent) {
@@ -208,7 +208,7 @@ class Dock implements Component {
     if (wheel) wheel(wheelDelta, shift);
     const click = button === "left" && targets.find((target) => target.click)?.click;
     if (click && type === "click" && performance.now() - (this.#firstDrawnAt ?? Infinity) >= QUIET_MS) {
-      if (this.#holder !== "card") this.#hand("card");
+      if (this.#holder !== "card") this.#giveKeysTo("card");
       this.#isReady = true;
       click();
     }
@@ -224,14 +224,11 @@ class Dock implements Component {
     if (hasFocus) this.#readying ??= setTimeout(() => this.#becomeReady(), QUIET_MS);
 
     // On a small screen the roster gives way, or there would be no room to read what is asked.
-    const height = Math.max(this.context.dockHeight(), Math.floor(this.context.tui.terminal.rows / 2));
+    const height = Math.max(this.app.screen.dockHeight(), Math.floor(this.app.tui.terminal.rows / 2));
     const rows = card.draw({ width, height: height - OWN_ROWS, hasFocus });
     const hints = hasFocus ? (this.#isReady ? card.hints() : []) : ["tab moves the keys here"];
-    const footer = `  ${joinWithDots(
-      joinFitting(hints, " · ", width - 2)
-        .split(" · ")
-        .map(paintHint),
-    )}`;
+    const fitting = joinFitting(hints, " · ", width - 2).split(" · ");
+    const footer = `  ${joinWithDots(fitting.map(paintHint))}`;
     const gap = rows.length + OWN_ROWS < height ? [BLANK] : [];
     this.#rows = [...gap, { text: heading(card, aside, width) }, ...rows, { text: footer }];
     return this.#rows.map(({ text }) => cut(text, width));
@@ -239,7 +236,7 @@ class Dock implements Component {
 
   #becomeReady() {
     this.#isReady = true;
-    this.context.render();
+    this.app.render();
   }
 
   invalidate() {
