@@ -122,3 +122,12 @@ export function parseJsonObject(json: string): object {
   if (tooLarge) throw new Error(tooLarge);
   return value;
 }
+
+/** Undefined if the text is not JSON. */
+export function tryParseJson(text: string): unknown {
+  try {
+    return JSON.parse(text.replace(/^\uFEFF/, ""));
+  } catch {
+    return undefined;
+  }
+}

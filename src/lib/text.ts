@@ -25,6 +25,29 @@ export function cutMiddle(text: string, chars: number): string {
 
 export const firstLine = (text: string, chars: number) => cutEnd(text.trim().split(/\r?\n/, 1)[0] ?? "", chars);
 
+/** The first of `lines` that fit in `chars`. */
+export function linesThatFit(lines: Iterable<string>, chars: number): string[] {
+  const kept: string[] = [];
+  let room = chars;
+  for (const line of lines) {
+    room -= line.length + 1;
+    if (room < 0) break;
+    kept.push(line);
+  }
+  return kept;
+}
+
+/** Whether each of `parts` is in `text`, after the one before it. */
+export function includesInOrder(text: string, parts: Iterable<string>, from = 0): boolean {
+  let end = from;
+  for (const part of parts) {
+    const at = text.indexOf(part, end);
+    if (at === -1) return false;
+    end = at + part.length;
+  }
+  return true;
+}
+
 /** "1 file", "2 files". `figure` is the count as it is to be written. */
 export const counted = (count: number, noun: string, figure = String(count)) =>
   `${figure} ${noun}${count === 1 ? "" : "s"}`;

@@ -24,3 +24,5 @@ export type ErrorCode = keyof typeof ERRORS;
 /** lib's error class, with the full list of codes. So `instanceof XagentError` also holds for what lib throws. */
 export const XagentError: new (code: ErrorCode, message: string) => XagentError = CodedError;
 export type XagentError = CodedError<ErrorCode>;
+
+export const invalidRequest = (message: string) => new XagentError("invalid_request", message);

@@ -50,6 +50,8 @@ export function installedPlugins(services: Services): Installed[] {
   });
 }
 
+export const CLAUDE_MANIFEST = ".claude-plugin/plugin.json";
+
 /** A plugin describes itself in package.json, or in Claude Code's .claude-plugin/plugin.json. */
 function manifestSchemas() {
   const About = z.object({ name: z.string(), description: z.string(), version: z.string() }).partial();
@@ -78,7 +80,7 @@ export const normaliseName = (name: string) =>
     .replace(/^-|-$/g, "");
 
 export function readManifest(folder: string) {
-  const files = [join(folder, "package.json"), join(folder, ".claude-plugin", "plugin.json")] as const;
+  const files = [join(folder, "package.json"), join(folder, CLAUDE_MANIFEST)] as const;
   if (!files.some((file) => existsSync(file)))
     throw new XagentError("invalid_config", `${folder} is not a plugin. Give it a package.json with a "name".`);
   schemas ??= manifestSchemas();

@@ -1,5 +1,7 @@
 /** Where a run finds its hooks, servers, skills, profiles and templates. Methods that list them look there too. */
 
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import * as z from "zod";
 import { memoize } from "../lib/memoize.ts";
 import { realFolder } from "../lib/paths.ts";
@@ -7,7 +9,7 @@ import type { Notice } from "../protocol/events.ts";
 import type { Boundary, Plugin, RunConfig } from "../protocol/run-config.ts";
 import { keyVariables } from "../providers/keys.ts";
 import { createBoundary } from "../sandbox/boundary/boundary.ts";
-import { enabledPlugins } from "./plugins.ts";
+import { CLAUDE_MANIFEST, enabledPlugins } from "./plugins.ts";
 import type { RunOptions } from "./run-config.ts";
 import type { Services } from "./services.ts";
 
@@ -70,3 +72,20 @@ export async function configureFeatures(request: ConfigRequest): Promise<Partial
     if (feature.configure) Object.assign(parts, await feature.configure(request));
   return parts;
 }
+
+/** Where hooks, or servers, are declared. */
+export interface DeclarationPaths {
+  home: string;
+  project: string;
+  plugin: string[];
+  /** The key around the entries. In a Claude Code plugin's manifest it holds them, or names their files. */
+  key: string;
+}
+
+/** Every launch asks this, and loads the code for hooks or servers only if there may be some. */
+export const mayDeclare = ({ boundary, plugins }: ProjectContext, { home, project, plugin }: DeclarationPaths) =>
+  [
+    join(boundary.home, home),
+    join(boundary.root, project),
+    ...plugins.flatMap(({ folder }) => [...plugin, CLAUDE_MANIFEST].map((name) => join(folder, name))),
+  ].some((path) => existsSync(path));

@@ -115,6 +115,13 @@ export function runTable(sql: Sql) {
       return fromRow(row);
     },
 
+    /** The ids of the run and of those that it continues, the oldest first. */
+    slices(id: string): string[] {
+      const ids: string[] = [];
+      for (let at: string | null = id; at !== null; at = this.get(at).resumedFromRunId) ids.unshift(at);
+      return ids;
+    },
+
     /** What the run was started with. */
     inputs(id: string): { config: RunConfig; request: string } {
       const row = sql.get<{ pins: string; request: string; session_id: string }>(

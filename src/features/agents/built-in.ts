@@ -4,6 +4,7 @@ import type { Profile } from "./schemas.ts";
 
 export const READING_TOOLS = ["read", "ls", "grep", "find"];
 export const WEB_TOOLS = ["web_fetch", "web_search"];
+export const READ_ONLY_TOOLS = [...READING_TOOLS, ...WEB_TOOLS];
 
 const WORKER = `You implement one piece of a larger task. The brief is all that you know of it, and nobody can answer a question.
 

@@ -53,10 +53,8 @@ function readFolder(folder: ProfileFolder, boundary: Boundary, earlier: Names, p
       text = readMarkdownFile(path, boundary);
       if (!ProfileName.safeParse(name).success) throw new Error(`Rename it: a profile's name ${NAME_RULE}.`);
       if (found.has(name)) throw new Error(`Another file in ${folder.path} has the same name. Rename one.`);
-      found.set(
-        name,
-        parseProfile(expandPathVariables(text, { PLUGIN_ROOT: folder.pluginFolder }), { name, source, path }),
-      );
+      const expanded = expandPathVariables(text, { PLUGIN_ROOT: folder.pluginFolder });
+      found.set(name, parseProfile(expanded, { name, source, path }));
     } catch (error) {
       const withholds = text === undefined || mayRestrict(text);
       const note = withholds && (found.get(name) ?? earlier.get(name)) ? ` Meanwhile, no "${name}" is offered.` : "";
@@ -66,11 +64,8 @@ function readFolder(folder: ProfileFolder, boundary: Boundary, earlier: Names, p
     }
   }
   if (files.length > MAX_FILES) {
-    problems.push({
-      path: folder.path,
-      source,
-      problem: `Only its first ${MAX_FILES} profiles were read. Remove some.`,
-    });
+    const problem = `Only its first ${MAX_FILES} profiles were read. Remove some.`;
+    problems.push({ path: folder.path, source, problem });
     for (const { name } of files.slice(MAX_FILES)) found.set(name, null);
   }
   return found;
@@ -94,13 +89,8 @@ export function parseProfile(text: string, file: ProfileFile): Profile {
     if (restriction) RESTRICT[restriction](field, access);
   }
   const settings = readSettings(fields, file.name, access.warnings);
-  return {
-    ...file,
-    ...settings,
-    role: body,
-    ...access.result(),
-    warnings: [...access.warnings].slice(0, MAX_WARNINGS),
-  };
+  const warnings = [...access.warnings].slice(0, MAX_WARNINGS);
+  return { ...file, ...settings, role: body, ...access.result(), warnings };
 }
 
 /** A --- inside a description, or one line too early, leaves the keys after it in the role, where they do nothing. */

@@ -1,3 +1,3 @@
-export { READING_TOOLS } from "./built-in.ts";
+export { READ_ONLY_TOOLS, READING_TOOLS } from "./built-in.ts";
 export { loadProfiles, parseVariantProfile } from "./profiles.ts";
 export type { Profile } from "./schemas.ts";

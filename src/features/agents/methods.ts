@@ -5,7 +5,7 @@ import { codeOf, messageOf } from "../../lib/errors.ts";
 import { fileError } from "../../lib/files/errors.ts";
 import { type Folder, Folders } from "../../lib/files/folder.ts";
 import { makePrivateFolder } from "../../lib/home.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest, XagentError } from "../../protocol/errors.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import { listMarkdownFiles, markdownNameOf } from "../../runtime/markdown-files.ts";
 import { defineMethod } from "../../runtime/method.ts";
@@ -92,10 +92,7 @@ export const methods = {
       const why = path
         ? `${path} is ${source === "plugin" ? "a plugin's file" : "another agent's file. Delete it yourself"}`
         : `"${name}" is built in`;
-      throw new XagentError(
-        "invalid_request",
-        `${why}. To turn it off, give its name to a profile with "disabled: true".`,
-      );
+      throw invalidRequest(`${why}. To turn it off, give its name to a profile with "disabled: true".`);
     },
   }),
 };
@@ -115,25 +112,24 @@ function ownFile(boundary: Boundary, scope: Scope, name: string): string | undef
   try {
     return listMarkdownFiles(path, boundary).find((file) => file.name === name)?.path;
   } catch (error) {
-    throw new XagentError("invalid_request", `${path}: ${messageOf(error)}`);
+    throw invalidRequest(`${path}: ${messageOf(error)}`);
   }
 }
 
 /** The folder is reached through no link, since a repository could point one anywhere. */
 function changeOwnFolder(boundary: Boundary, scope: Scope, change: (folder: Folder) => void) {
   const path = profileFolders(boundary)[scope];
-  if (isHidden(boundary, path)) throw new XagentError("invalid_request", `${path} is hidden by sandbox.hide.`);
+  if (isHidden(boundary, path)) throw invalidRequest(`${path} is hidden by sandbox.hide.`);
   using folders = new Folders();
   try {
     change(folders.reach(path, { create: true }));
   } catch (error) {
     const viaLink = `${path} leads through a symlink, so nothing was changed. Change the file yourself, where it really is.`;
-    throw new XagentError("invalid_request", codeOf(error) === "ELOOP" ? viaLink : messageOf(fileError(error, path)));
+    throw invalidRequest(codeOf(error) === "ELOOP" ? viaLink : messageOf(fileError(error, path)));
   }
 }
 
-const alreadyThere = (path: string) =>
-  new XagentError("invalid_request", `${path} already exists. Edit it, or choose another name.`);
+const alreadyThere = (path: string) => invalidRequest(`${path} already exists. Edit it, or choose another name.`);
 
 function writeNew(folder: Folder, name: string, text: string) {
   const fd = folder.createFile(name);

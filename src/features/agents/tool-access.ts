@@ -2,7 +2,7 @@
 
 import { foldKey } from "../../lib/frontmatter.ts";
 import { withinOneEdit } from "../../lib/text.ts";
-import { READING_TOOLS, WEB_TOOLS } from "./built-in.ts";
+import { READ_ONLY_TOOLS, READING_TOOLS, WEB_TOOLS } from "./built-in.ts";
 
 const overlap = (had: string[] | null, list: string[]) => [
   ...(had ? new Set(had).intersection(new Set(list)) : new Set(list)),
@@ -81,22 +81,13 @@ const ALIASES: [tools: string[], names: string][] = [
   [["checklist_write"], "TodoWrite todo todos write_todos update_plan TaskCreate TaskUpdate"],
   [["spawn_subagent", "wait_subagents"], "Task Agent subagent"],
   [["ask_user"], "AskUserQuestion question"],
-  [["skill"], ""],
-  [["finish"], ""],
-  [["session_name"], ""],
-  [["history"], ""],
-  [["wiki"], ""],
-  [["browser"], ""],
-  [["annotation_mark"], ""],
 ];
 
+/** No other agent has another name for these. */
+const WITHOUT_ALIASES = ["skill", "finish", "session_name", "history", "wiki", "browser", "annotation_mark"];
+
 /** Not among the known tools, which are what is left when a profile denies a server's or a host's tool. */
-const ADDED: typeof ALIASES = [
-  [["mcp_search"], ""],
-  [["mcp_call"], ""],
-  [["mcp_search", "mcp_call"], "mcp"],
-  [["computer_screenshot"], ""],
-];
+const ADDED = ["mcp_search", "mcp_call", "computer_screenshot"];
 
 /** Each is a part of one of ours: denying it takes that whole tool away, and allowing it gives nothing. */
 const PARTS = new Map([
@@ -110,14 +101,14 @@ const FOREIGN = `NotebookRead NotebookEdit TodoRead TaskGet TaskList EnterPlanMo
   SendMessage RemoteTrigger CronCreate CronDelete CronList TeamCreate TeamDelete EnterWorktree ExitWorktree ToolSearch
   codesearch doom_loop`;
 
-const KNOWN_TOOLS = [...new Set(ALIASES.flatMap(([tools]) => tools))];
-const READ_ONLY_TOOLS = [...READING_TOOLS, ...WEB_TOOLS];
+const KNOWN_TOOLS = [...new Set(ALIASES.flatMap(([tools]) => tools)), ...WITHOUT_ALIASES];
 
 const byFoldedName = (tools: string[], names: string) =>
   (names.match(/\S+/g) ?? []).map((name) => [foldKey(name), tools] as const);
 const TOOLS_BY_NAME = new Map([
-  ...[...KNOWN_TOOLS, ...ADDED.flatMap(([tools]) => tools)].flatMap((tool) => byFoldedName([tool], tool)),
-  ...[...ALIASES, ...ADDED].flatMap(([tools, names]) => byFoldedName(tools, names)),
+  ...[...KNOWN_TOOLS, ...ADDED].flatMap((tool) => byFoldedName([tool], tool)),
+  ...ALIASES.flatMap(([tools, names]) => byFoldedName(tools, names)),
+  ...byFoldedName(["mcp_search", "mcp_call"], "mcp"),
   ...byFoldedName([], [FOREIGN, ...PARTS.keys()].join(" ")),
 ]);
 

@@ -5,7 +5,7 @@ import { refusalText } from "../../agent/prompt/notes.ts";
 import type { ToolOutput } from "../../agent/tool.ts";
 import { untrusted } from "../../agent/untrusted.ts";
 import { messageOf } from "../../lib/errors.ts";
-import { cutEnd } from "../../lib/text.ts";
+import { cutEnd, linesThatFit } from "../../lib/text.ts";
 import { sleep } from "../../lib/wait.ts";
 import type { Run } from "../../runtime/feature.ts";
 import type { Tool, ToolContext } from "../../runtime/tool.ts";
@@ -37,8 +37,8 @@ export function act(tool: Tool, input: BrowserInput, context: ToolContext): Prom
 
 async function actInTurn(tool: Tool, input: BrowserInput, context: ToolContext): Promise<ToolOutput> {
   const { run } = context;
-  if (agentBrowsers.get(run.sessionId)?.hosts.canEnforce(run) === false)
-    await agentBrowsers.get(run.sessionId)?.close();
+  const earlier = agentBrowsers.get(run.sessionId);
+  if (earlier?.hosts.canEnforce(run) === false) await earlier.close();
   let browser = agentBrowsers.get(run.sessionId);
   const hasCrashed = browser?.isAlive === false;
   if (hasCrashed || input.action === "close") await browser?.close();
@@ -123,14 +123,9 @@ async function reportPage(browser: AgentBrowser, lines: string[], offset: number
     await using watcher = await watchWork(run, { isSupervised: true });
     for (const path of saved) await watcher.onChange({ kind: "create", path });
   }
-  let room = maxChars - shown.join("\n").length;
-  let end = offset;
-  for (const line of lines.slice(offset)) {
-    room -= line.length + 1;
-    if (room < 0 && end > offset) break;
-    shown.push(line);
-    end++;
-  }
+  // At least one line, so that the next offset is always further on.
+  const end = offset + Math.max(1, linesThatFit(lines.slice(offset), maxChars - shown.join("\n").length).length);
+  shown.push(...lines.slice(offset, end));
   return [
     untrusted(run.services.redactor.maskOwn(files.unmask(shown.join("\n")))),
     end < lines.length && `[Lines ${offset} to ${end} of ${lines.length}. Go on with snapshot and offset ${end}.]`,

@@ -20,10 +20,7 @@ type Action = (
   context: ToolContext,
 ) => Promise<ToolOutput | undefined> | Promise<void>;
 
-export function required<Key extends keyof BrowserInput>(
-  input: BrowserInput,
-  key: Key,
-): NonNullable<BrowserInput[Key]> {
+export function required<Key extends keyof BrowserInput>(input: BrowserInput, key: Key) {
   const value = input[key];
   if (value === undefined) throw new Error(`${input.action} needs ${key}.`);
   return value;
@@ -61,7 +58,7 @@ export const ACTIONS: Record<Exclude<BrowserInput["action"], "close">, Action> =
   async upload(browser, input, { effect }) {
     const path = effect.reads?.[0] ?? required(input, "path");
     // Chrome gets a copy, so that no link swapped in later can change what is sent.
-    const copy = join(mkdtempSync(join(browser.folder, "upload-")), basename(path));
+    const copy = join(mkdtempSync(join(browser.chrome.folder, "upload-")), basename(path));
     writeFileSync(copy, readForBrowser(browser.files.boundary, path));
     await ((await element(browser, input)) as ElementHandle<never>).uploadFile(copy);
   },
@@ -148,31 +145,25 @@ const fieldInfo = (element: ElementHandle) =>
     ],
   }));
 
+type FieldInfo = Awaited<ReturnType<typeof fieldInfo>>;
+
 const SECRET_NAME =
   /\b(cc (number|num|csc|exp|name)|ccnum|pass(word|wd|phrase|code)|pwd|card ?(number|num|no|holder|expiry|code)|(credit|debit) ?card|cv[cv]2?|csc|security code)\b|^mm yy(yy)?$/;
 
 /** `cardNumber`, `card_number` and "Card number" are one name. */
-const isSecretField = (type: string, names: string[]) =>
-  type === "password" ||
-  names.some((name) =>
-    SECRET_NAME.test(
-      name
-        .replace(/([a-z])([A-Z])/g, "$1 $2")
-        .replace(/[\W_]+/g, " ")
-        .toLowerCase(),
-    ),
-  );
+const asWords = (name: string) =>
+  name
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .replace(/[\W_]+/g, " ")
+    .toLowerCase();
 
-function refuseSecret({ type, names }: { type: string; names: string[] }) {
-  if (isSecretField(type, names))
+function refuseSecret({ type, names }: FieldInfo) {
+  if (type === "password" || names.some((name) => SECRET_NAME.test(asWords(name))))
     throw new Error("That is a password or card field, which the browser never fills. Leave it to the person.");
 }
 
 /** Where keys would go now, which a label or a script may have moved. */
-async function focused(
-  frame: Frame,
-  origin = URL.parse(frame.url())?.origin,
-): Promise<Awaited<ReturnType<typeof fieldInfo>>> {
+async function focused(frame: Frame, origin = URL.parse(frame.url())?.origin): Promise<FieldInfo> {
   const element = (await frame.evaluateHandle(() => {
     let active = document.activeElement;
     while (active.shadowRoot?.activeElement) active = active.shadowRoot.activeElement;
@@ -189,8 +180,9 @@ async function focused(
 const PICKERS = ["date", "time", "datetime-local", "month", "week", "color", "range"];
 
 async function typeInto(page: Page, element: ElementHandle, text: string) {
-  const { type, tag, ...target } = await fieldInfo(element);
-  refuseSecret({ type, ...target });
+  const target = await fieldInfo(element);
+  const { type, tag } = target;
+  refuseSecret(target);
   if (type === "file") throw new Error("That field takes a file. Use upload.");
   if (tag === "select") throw new Error("That is a list. Use select.");
   if (PICKERS.includes(type)) return setValue(element, text);
@@ -229,12 +221,8 @@ const LEAVES_A_FIELD_AS_IT_IS = /^(Shift\+)?(Tab|Escape|Enter)$/;
 const KEY_NAMES: Record<string, string> = { ctrl: "Control", cmd: "Meta", esc: "Escape", return: "Enter" };
 
 async function pressKey(page: Page, chord: string) {
-  const keys = chord
-    .split(/\+(?=.)/)
-    .map(
-      (key) =>
-        KEY_NAMES[key.toLowerCase()] ?? (key.length > 1 ? key.replace(/^./, (first) => first.toUpperCase()) : key),
-    ) as KeyInput[];
+  const capitalised = (key: string) => (key.length > 1 ? key.replace(/^./, (first) => first.toUpperCase()) : key);
+  const keys = chord.split(/\+(?=.)/).map((key) => KEY_NAMES[key.toLowerCase()] ?? capitalised(key)) as KeyInput[];
   if (!LEAVES_A_FIELD_AS_IT_IS.test(keys.join("+"))) refuseSecret(await focused(page.mainFrame()));
   else if (keys.includes("Enter")) await focused(page.mainFrame());
   const down: KeyInput[] = [];

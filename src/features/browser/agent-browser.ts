@@ -18,7 +18,6 @@ const MAX_NOTES = 10;
 
 export class AgentBrowser {
   readonly refs = new ElementRefs();
-  readonly files: FileServer;
   /** The call under way, if one is. */
   call: { guard: NavigationGuard; accept: boolean } | undefined;
   /** For the next result. They quote pages. */
@@ -31,31 +30,23 @@ export class AgentBrowser {
   isClosed = false;
 
   private constructor(
-    private readonly run: Pick<Run, "sessionId" | "config">,
-    private readonly chrome: ChromeProcess,
+    private readonly sessionId: string,
+    readonly chrome: ChromeProcess,
     readonly downloads: Downloads,
     readonly hosts: BrowserHosts,
-  ) {
-    this.files = new FileServer(run.config.sandbox);
-  }
+    readonly files: FileServer,
+  ) {}
 
   static async start(run: Run): Promise<AgentBrowser> {
     const { services, sessionId, config } = run;
     const hosts = new BrowserHosts(run);
-    const chrome = await launchChrome(services, {
-      visible: false,
-      hosts,
-      writable: [config.workspaceRoot, ...config.sandbox.writable],
-    });
+    const writable = [config.workspaceRoot, ...config.sandbox.writable];
+    const chrome = await launchChrome(services, { visible: false, hosts, writable });
     try {
       const { browser, folder } = chrome;
       const cdp = await browser.target().createCDPSession();
-      const started = new AgentBrowser(
-        { sessionId, config },
-        chrome,
-        await watchDownloads(cdp, join(folder, "downloads")),
-        hosts,
-      );
+      const downloads = await watchDownloads(cdp, join(folder, "downloads"));
+      const started = new AgentBrowser(sessionId, chrome, downloads, hosts, new FileServer(config.sandbox));
       await interceptNavigations(cdp, (url) => started.#mayLoad(url));
       for (const page of await browser.pages()) await started.#addTab(page);
       onNewPage(browser, (page) => started.#addTab(page));
@@ -65,10 +56,6 @@ export class AgentBrowser {
       await chrome.close();
       throw error;
     }
-  }
-
-  get folder() {
-    return this.chrome.folder;
   }
 
   get tabs(): Tab[] {
@@ -99,7 +86,7 @@ export class AgentBrowser {
   }
 
   close(): Promise<void> {
-    if (agentBrowsers.get(this.run.sessionId) === this) agentBrowsers.delete(this.run.sessionId);
+    if (agentBrowsers.get(this.sessionId) === this) agentBrowsers.delete(this.sessionId);
     this.files.close();
     this.isClosed = true;
     return this.chrome.close();
@@ -123,10 +110,8 @@ export class AgentBrowser {
     }
     page.on("dialog", (dialog) => void this.#answer(dialog).catch(() => {}));
     page.on("request", (request) => {
-      const [address, isTop] = [
-        URL.parse(request.url()),
-        request.isNavigationRequest() && !request.frame()?.parentFrame(),
-      ];
+      const address = URL.parse(request.url());
+      const isTop = request.isNavigationRequest() && !request.frame()?.parentFrame();
       const rule = address && !isTop && this.hosts.missingRule(address);
       if (rule && this.refusedHosts.size < MAX_NOTES) this.refusedHosts.add(rule);
     });

@@ -45,10 +45,7 @@ export class Inspector {
   static async open(services: Services, sessionId: string, boundary: Boundary, address: URL) {
     if (address.protocol === "file:") findServed(boundary, address);
     if (!inspectors.has(sessionId)) {
-      const chrome = await launchChrome(services, {
-        visible: true,
-        writable: [boundary.root, ...boundary.writable],
-      });
+      const chrome = await launchChrome(services, { visible: true, writable: [boundary.root, ...boundary.writable] });
       // Another call may have been quicker.
       if (inspectors.has(sessionId)) await chrome.close();
       else inspectors.set(sessionId, new Inspector(services, sessionId, boundary, chrome));

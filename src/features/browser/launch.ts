@@ -85,6 +85,12 @@ export async function launchChrome(
   mkdirSync(join(profile, "Default"), { recursive: true });
   writeFileSync(join(profile, "Default", "Preferences"), JSON.stringify(PREFERENCES));
   const inherited = Object.entries(services.env).filter(([name]) => VARIABLES.test(name));
+  let closing: PromiseLike<void> | undefined;
+  const close = async () => {
+    hosts?.close();
+    closing ??= temp[Symbol.asyncDispose]();
+    return closing;
+  };
   try {
     const args = (await hosts?.start(own)) ?? own;
     const browser = await puppeteer.launch({
@@ -105,18 +111,11 @@ export async function launchChrome(
     // The profile is thrown away, so there is nothing to shut down cleanly, and a kill cannot hang.
     const pid = browser.process()?.pid;
     if (pid) temp.killFirst(pid);
-    let closing: PromiseLike<void> | undefined;
-    const close = async () => {
-      hosts?.close();
-      closing ??= temp[Symbol.asyncDispose]();
-      return closing;
-    };
     // At once, since the id of a process that has ended is reused later.
     browser.on("disconnected", close);
     return { browser, folder: temp.path, close };
   } catch (error) {
-    hosts?.close();
-    await temp[Symbol.asyncDispose]();
+    await close();
     throw new XagentError(
       "invalid_config",
       `${executablePath} did not start (${firstLine(messageOf(error), 300)}). Run it yourself to see why.`,

@@ -3,7 +3,7 @@ import { untrusted } from "../../agent/untrusted.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { prepareImage } from "../../lib/media/image.ts";
 import type { Attachment } from "../../protocol/content.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest, XagentError } from "../../protocol/errors.ts";
 import { StartedRun } from "../../protocol/records.ts";
 import { Effort, Permission } from "../../protocol/run-config.ts";
 import { defineMethod } from "../../runtime/method.ts";
@@ -100,13 +100,9 @@ export const methods = {
             .list(workspaceRoot)
             .filter(({ status }) => status === "queued")
             .slice(0, MAX_AT_ONCE);
-      if (notes.length === 0) throw new XagentError("invalid_request", "No note is queued. Make one first.");
+      if (notes.length === 0) throw invalidRequest("No note is queued. Make one first.");
       const stray = notes.find((note) => note.workspaceRoot !== workspaceRoot);
-      if (stray)
-        throw new XagentError(
-          "invalid_request",
-          `Note ${stray.number} is about ${stray.workspaceRoot}. Send it from there.`,
-        );
+      if (stray) throw invalidRequest(`Note ${stray.number} is about ${stray.workspaceRoot}. Send it from there.`);
 
       const attachments = notes.flatMap((note): Attachment[] => {
         const image = queue.image(note.annotationId);
@@ -143,7 +139,7 @@ export const methods = {
         .list(session.workspaceRoot)
         .findLast((note) => /^(https?|file):/.test(note.url));
       const wanted = url ?? agentBrowsers.get(sessionId)?.address()?.href ?? latest?.url;
-      if (!wanted) throw new XagentError("invalid_request", "Name the page to open, such as localhost:3000.");
+      if (!wanted) throw invalidRequest("Name the page to open, such as localhost:3000.");
       if (process.platform === "linux" && !env.DISPLAY && !env.WAYLAND_DISPLAY) {
         throw new XagentError(
           "invalid_config",
@@ -159,10 +155,7 @@ export const methods = {
         if (error instanceof XagentError) throw error;
         const reason = messageOf(error);
         const isNetwork = reason.includes("net::");
-        throw new XagentError(
-          "invalid_request",
-          isNetwork ? `${wanted} could not be opened (${reason}). Is its server running?` : reason,
-        );
+        throw invalidRequest(isNetwork ? `${wanted} could not be opened (${reason}). Is its server running?` : reason);
       }
     },
   }),

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { newId } from "../../lib/ids.ts";
 import { realFolder } from "../../lib/paths.ts";
 import type { ImagePart } from "../../protocol/conversation.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest, XagentError } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import type { Annotation, PageData } from "./schemas.ts";
@@ -53,7 +53,7 @@ export function annotationQueue({ store, notifiers, redactor }: Services) {
       change(() => {
         const earlier = select("workspace_root", workspaceRoot);
         if (earlier.length >= MAX_NOTES)
-          throw new XagentError("invalid_request", `This workspace has ${MAX_NOTES} notes. Drop some first.`);
+          throw invalidRequest(`This workspace has ${MAX_NOTES} notes. Drop some first.`);
         const note: Annotation = {
           annotationId: newId("ann"),
           number: (earlier.at(-1)?.number ?? 0) + 1,

@@ -38,16 +38,13 @@ export class Tab {
     });
     const cdp = await page.createCDPSession();
     const { targetInfo } = await cdp.send("Target.getTargetInfo");
-    for (const [event, isLoading] of [
-      ["Page.frameStartedLoading", true],
-      ["Page.frameStoppedLoading", false],
-    ] as const) {
-      cdp.on(event, ({ frameId }) => {
-        if (frameId !== targetInfo.targetId) return;
-        tab.#isLoading = isLoading;
-        tab.#leavingAt = -Infinity;
-      });
-    }
+    const setLoading = (frameId: string, isLoading: boolean) => {
+      if (frameId !== targetInfo.targetId) return;
+      tab.#isLoading = isLoading;
+      tab.#leavingAt = -Infinity;
+    };
+    cdp.on("Page.frameStartedLoading", ({ frameId }) => setLoading(frameId, true));
+    cdp.on("Page.frameStoppedLoading", ({ frameId }) => setLoading(frameId, false));
     const leave = () => (tab.#leavingAt = performance.now());
     cdp.on("Page.windowOpen", leave);
     cdp.on("Page.frameRequestedNavigation", ({ frameId }) => frameId === targetInfo.targetId && leave());

@@ -5,7 +5,6 @@ import * as z from "zod";
 import type { StopVerdict } from "../../agent/agent.ts";
 import { type Effect, OWN } from "../../agent/tool.ts";
 import { realPath } from "../../lib/paths.ts";
-import type { RunConfig } from "../../protocol/run-config.ts";
 import type { Run } from "../../runtime/feature.ts";
 import { defineTool, type Tool } from "../../runtime/tool.ts";
 import { addressOf, originOf, refuseFile } from "./addresses.ts";
@@ -68,23 +67,16 @@ export const browserTool: Tool<BrowserInput> = defineTool({
     if (!address || input.action === "close") return { ...OWN, notInPlan: "Plan mode has no browser." };
     const hosts = browser?.hosts ?? new (await import("./hosts.ts")).BrowserHosts(run);
     hosts.run = run;
-    const effect = { ...visitEffect(address, run.config, input.action === "open"), host: hosts.missingRule(address) };
-    return input.action === "upload" && input.path ? withUpload(effect, input.path, run.config) : effect;
+    const subject = `origin:${originOf(address)}`;
+    const effect: Effect = { kind: "external", url: address.href, subject, host: hosts.missingRule(address) };
+    const opened = input.action === "open" && address.protocol === "file:" && fileURLToPath(address);
+    const file = input.action === "upload" ? input.path : opened;
+    if (!file) return effect;
+    const path = realPath(file, run.config.workingDirectory);
+    return { ...effect, reads: [path], refusal: refuseFile(run.config.sandbox, path) };
   },
   run: async (input, context) => (await import("./act.ts")).act(browserTool, input, context),
 });
-
-function visitEffect(address: URL, { sandbox }: RunConfig, isOpening: boolean): Effect {
-  const effect: Effect = { kind: "external", url: address.href, subject: `origin:${originOf(address)}` };
-  if (address.protocol !== "file:" || !isOpening) return effect;
-  const path = realPath(fileURLToPath(address));
-  return { ...effect, reads: [path], refusal: refuseFile(sandbox, path) };
-}
-
-function withUpload(effect: Effect, given: string, { sandbox, workingDirectory }: RunConfig): Effect {
-  const path = realPath(given, workingDirectory);
-  return { ...effect, reads: [path], refusal: refuseFile(sandbox, path) };
-}
 
 /** @public */
 export const markTool = defineTool({
@@ -116,9 +108,7 @@ export const markTool = defineTool({
 /** A note that is still not marked stays `sent`, and the person can send it again. @public */
 export function remindToMark(run: Run): StopVerdict | undefined {
   if (run.config.plan) return undefined;
-  const { runs } = run.services.store;
-  const slices = new Set<string | null>();
-  for (let id: string | null = run.runId; id; id = runs.get(id).resumedFromRunId) slices.add(id);
+  const slices = new Set<string | null>(run.services.store.runs.slices(run.runId));
   const open = annotationQueue(run.services)
     .list(run.config.workspaceRoot)
     .filter(({ status, runId }) => status === "sent" && slices.has(runId));

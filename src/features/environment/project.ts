@@ -1,8 +1,10 @@
 /** What a model would spend its first turn on: the top of the tree, and how the project is built. It starts no process. */
+
 import { type Dirent, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { tryParseJson } from "../../lib/json.ts";
 import { sortedEntries } from "../../lib/paths.ts";
-import { cutEnd } from "../../lib/text.ts";
+import { cutEnd, linesThatFit } from "../../lib/text.ts";
 import type { RunConfig } from "../../protocol/run-config.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { readGitFile } from "../../sandbox/git/workspace.ts";
@@ -88,20 +90,17 @@ function treeOf(entries: Dirent[]): string {
 }
 
 function listed(names: string[], maxChars: number): string {
-  const shown: string[] = [];
-  let room = maxChars;
-  for (const name of names) {
-    room -= quotedName(name).length + 1;
-    if (room < 0) break;
-    shown.push(quotedName(name));
-  }
+  const shown = linesThatFit(
+    names.values().map((name) => quotedName(name)),
+    maxChars,
+  );
   const left = names.length - shown.length;
   return [...shown, ...(left > 0 ? [`(${left} more)`] : [])].join(" ");
 }
 
 /** Checked by hand: a schema would be built at every launch, and a broken field must not hide the others. */
 function packageFacts(json: string): { manager?: string | undefined; details: string[] } {
-  const { packageManager, engines, scripts } = fieldsOf(parsed(json));
+  const { packageManager, engines, scripts } = fieldsOf(json && tryParseJson(json));
   const text = (value: unknown, pattern: RegExp) => (typeof value === "string" ? pattern.exec(value)?.[0] : undefined);
   const node = text(fieldsOf(engines).node, /^[\d<>=~^|. x*-]{1,40}$/);
   const isCheck = (name: string) => Number(/^(test|lint|build|typecheck|check|format|dev)$/.test(name));
@@ -114,15 +113,7 @@ function packageFacts(json: string): { manager?: string | undefined; details: st
 
 const fieldsOf = (value: unknown): Record<string, unknown> => (typeof value === "object" ? { ...value } : {});
 
-function parsed(json: string): unknown {
-  try {
-    return json && JSON.parse(json);
-  } catch {
-    return undefined;
-  }
-}
-
-/** A name that comes with the project. Quoted unless it is plain, so that it cannot pass for the harness's words. */
+/** A name that comes with the project. Quoted unless it is plain, so that it cannot pass for xagent's words. */
 export function quotedName(name: string, maxChars = 60): string {
   const short = cutEnd(name, maxChars);
   return /^[\w.@+:/-]+$/.test(short) ? short : JSON.stringify(short).replace(/[\p{C}\p{Zl}\p{Zp}]/gu, "\uFFFD");

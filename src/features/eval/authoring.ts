@@ -5,7 +5,7 @@ import { dirname, join, relative } from "node:path";
 import type * as z from "zod";
 import { readJsonFile, readTextFile } from "../../lib/json.ts";
 import { isFolder, isWithin, realPath } from "../../lib/paths.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";
 import { writeOutStart } from "../undo/index.ts";
 import { RunBehaviour, runCheck, UNWRITTEN_CHECK } from "./evaluate.ts";
@@ -17,12 +17,12 @@ export async function addTask(services: Services, { suite, cwd, runId, name, che
   const { goal, workspaceRoot } = services.store.runs.get(runId);
   const parent = realPath(suite, cwd);
   const folder = join(parent, name ?? nameFrom(goal) ?? runId);
-  if (existsSync(folder)) throw new XagentError("invalid_request", `${folder} exists. Choose another --name.`);
+  if (existsSync(folder)) throw invalidRequest(`${folder} exists. Choose another --name.`);
 
   const made = mkdirSync(parent, { recursive: true });
   const draft = mkdtempSync(join(parent, ".draft-"));
   try {
-    const { warnings } = await writeTaskFromRun(services, runId, draft);
+    const warnings = await writeTaskFromRun(services, runId, draft);
     // A suite that is kept in the project would hand the model every other check.
     const copy = join(draft, "files", relative(workspaceRoot, parent));
     if (isWithin(dirname(parent), workspaceRoot) && realPath(copy) === copy)
@@ -49,11 +49,11 @@ export async function writeTaskFromRun(services: Services, runId: string, folder
   const { store, home, redactor } = services;
   let run = store.runs.get(runId);
   if (run.parentRunId || run.kind !== "main")
-    throw new XagentError("invalid_request", `${runId} was started by xagent itself. Name a run that you asked for.`);
+    throw invalidRequest(`${runId} was started by xagent itself. Name a run that you asked for.`);
   while (run.resumedFromRunId) run = store.runs.get(run.resumedFromRunId);
   const { config, request } = store.runs.inputs(run.runId);
   const { plan, workspaceRoot, workingDirectory } = config;
-  if (!request) throw new XagentError("invalid_request", `${runId} asked the model nothing. Name a run that did.`);
+  if (!request) throw invalidRequest(`${runId} asked the model nothing. Name a run that did.`);
 
   const { leftOut, guessed, standIn } = await writeOutStart(services, run.runId, join(folder, "files"));
   // The workspace has the finished work in it by now.
@@ -77,7 +77,7 @@ export async function writeTaskFromRun(services: Services, runId: string, folder
     wasSteered && "What you said during the run is not in the task.",
     asked?.kind === "request" && asked.parts.length > 1 && "The request's attachments are not in the task.",
   ];
-  return { warnings: warnings.filter((warning) => warning !== false) };
+  return warnings.filter((warning) => warning !== false);
 }
 
 export async function verifySuite(services: Services, params: z.infer<typeof SuiteParams>, signal: AbortSignal) {

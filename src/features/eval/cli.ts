@@ -6,11 +6,18 @@ import { type Command, InvalidArgumentError } from "commander";
 import { messageOf } from "../../lib/errors.ts";
 import { counted } from "../../lib/text.ts";
 import type { Result } from "../../runtime/method-table.ts";
+import {
+  addExperimentFlags,
+  addList,
+  type ExperimentFlags,
+  JOBS,
+  optionsOf,
+  runExperiment,
+} from "../../ui/cli/experiment.ts";
 import { collect, upTo } from "../../ui/cli/flags.ts";
 import { type AddSubcommand, type Cli, EXIT, example, subcommand, usageError } from "../../ui/cli/subcommand.ts";
 import { print, printNote, table, writeJson, writeOut } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
-import { addExperimentFlags, addList, type ExperimentFlags, JOBS, optionsOf, runExperiment } from "./experiment-cli.ts";
 import { reportPage } from "./report-page.ts";
 import type { EvalReport } from "./schemas.ts";
 import { armRows, caveats, headline, verdict } from "./wording.ts";

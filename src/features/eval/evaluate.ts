@@ -8,7 +8,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { readTextFile } from "../../lib/json.ts";
 import { version } from "../../lib/version.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import { NO_USAGE } from "../../protocol/usage.ts";
 import type { Services } from "../../runtime/services.ts";
 import { isSwitchedOn } from "../../runtime/switches.ts";
@@ -41,7 +41,7 @@ export async function prepareEval(services: Services, suite: Suite, params: Eval
   });
   if (skipped.length === tasks.length) {
     const reasons = skipped.map(({ task, reason }) => `\n- ${task}: ${reason}`).join("");
-    throw new XagentError("invalid_request", `No task of ${suite.name} can run here.${reasons}`);
+    throw invalidRequest(`No task of ${suite.name} can run here.${reasons}`);
   }
   // Throws if the suite cannot be hidden.
   pathsToHide(services, [suite.folder], { folder: suite.folder, hide: [] });
@@ -50,7 +50,7 @@ export async function prepareEval(services: Services, suite: Suite, params: Eval
   // A probe would run without an untrusted plugin, and the report would name a variant that was not measured.
   for (const { pinned } of arms) if (pinned) assertPluginsTrusted(services, pinned);
   if (tasks.length * arms.length * params.trials > MAX_TRIALS)
-    throw new XagentError("invalid_request", `That is over ${MAX_TRIALS} runs. Ask for fewer trials, arms or tasks.`);
+    throw invalidRequest(`That is over ${MAX_TRIALS} runs. Ask for fewer trials, arms or tasks.`);
   const spec: EvalSpec = {
     xagentVersion: version,
     suite: { name: suite.name, hash: suite.hash },
@@ -141,7 +141,7 @@ async function makeTrial(experiment: Experiment, dir: TrialDir, request: TrialRe
   const { task, arm, trial } = request;
   const found = await attempt(experiment, dir, request);
   if ((await hashTree(task.folder)) !== task.hash)
-    throw new XagentError("invalid_request", `${task.folder} changed during the evaluation. Start it again.`);
+    throw invalidRequest(`${task.folder} changed during the evaluation. Start it again.`);
   return {
     result: { task: task.name, arm: arm.label, variant: arm.variant, model: arm.model, trial, ...found },
     note: found.outcome.replace("_", " "),

@@ -1,5 +1,4 @@
 export { writeTaskFromRun } from "./authoring.ts";
-export { addExperimentFlags, addList, type ExperimentFlags, JOBS, optionsOf, runExperiment } from "./experiment-cli.ts";
 export { type Experiment, ExperimentStopped, startExperiment } from "./trials/experiment.ts";
 export { pathsToHide, trialsFolder } from "./trials/hidden.ts";
 export {

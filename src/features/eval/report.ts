@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { describeIssues, messageOf } from "../../lib/errors.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import { variantRefOf } from "../../protocol/run-config.ts";
 import type { Services } from "../../runtime/services.ts";
 import { MAX_TRIALS, scheduleOf, trialName } from "./evaluate.ts";
@@ -108,8 +108,7 @@ export async function mergeReports(files: string[]): Promise<EvalReport> {
   for (const part of parts) {
     for (const trial of part.trials) {
       const name = trialName(trial.task, trial.arm, trial.trial);
-      if (trials.has(name))
-        throw new XagentError("invalid_request", `${part.file} repeats the trial ${name}. Name each shard once.`);
+      if (trials.has(name)) throw invalidRequest(`${part.file} repeats the trial ${name}. Name each shard once.`);
       trials.set(name, trial);
     }
   }
@@ -126,10 +125,7 @@ async function readShard(file: string) {
     if (error) throw new Error(describeIssues(error));
     return { ...data, file };
   } catch (error) {
-    throw new XagentError(
-      "invalid_request",
-      `${file} is not the output of \`xagent eval --json\`: ${messageOf(error)}`,
-    );
+    throw invalidRequest(`${file} is not the output of \`xagent eval --json\`: ${messageOf(error)}`);
   }
 }
 
@@ -137,7 +133,7 @@ function assertMatch<Part extends EvalSpec & { file: string }>(first: Part, othe
   for (const [what, describe] of Object.entries(MUST_MATCH)) {
     if (describe(first) === describe(other)) continue;
     const sides = [first, other].map((part) => `\n  ${part.file}: ${describe(part)}`).join("");
-    throw new XagentError("invalid_request", `These results differ in ${what}, so they cannot be merged.${sides}`);
+    throw invalidRequest(`These results differ in ${what}, so they cannot be merged.${sides}`);
   }
   return first;
 }

@@ -23,7 +23,7 @@ import { displayPath, escapeName } from "./paths.ts";
 import { fingerprintOf, lastSeen, markSeen } from "./read-cache.ts";
 import { assertOneEncoding, hasOtherEncoding } from "./text-file.ts";
 
-export interface FileChange {
+export interface PlannedChange {
   before: Snapshot;
   /** Null deletes. */
   bytes: Buffer | null;
@@ -32,7 +32,7 @@ export interface FileChange {
 
 /** The changes of one call. Preparing them changes nothing. */
 export interface ChangeSet {
-  changes: FileChange[];
+  changes: PlannedChange[];
   /** What the model is told once it is done. */
   summary: string;
 }
@@ -81,7 +81,7 @@ export async function applyChanges(changeSet: ChangeSet, { run, maxChars }: Tool
   };
 }
 
-async function asWrite(change: FileChange, all: FileChange[], notes: string[], run: Run): Promise<FileWrite> {
+async function asWrite(change: PlannedChange, all: PlannedChange[], notes: string[], run: Run): Promise<FileWrite> {
   const { before: target, bytes, movedFrom } = change;
   const source = movedFrom ?? target;
   const links = Number(source.stats?.nlink ?? 1) - 1;
@@ -101,7 +101,7 @@ async function asWrite(change: FileChange, all: FileChange[], notes: string[], r
   return { ...write, otherNames: kept };
 }
 
-function becomesUtf8({ before, bytes, movedFrom }: FileChange): boolean {
+function becomesUtf8({ before, bytes, movedFrom }: PlannedChange): boolean {
   const old = (movedFrom ?? before).bytes;
   return !!old && !!bytes && hasOtherEncoding(old) && !hasOtherEncoding(bytes) && !isAscii(bytes);
 }
@@ -110,10 +110,10 @@ function becomesUtf8({ before, bytes, movedFrom }: FileChange): boolean {
 function validated(changeSet: ChangeSet, run: Run): ChangeSet {
   for (const { before, bytes, movedFrom } of changeSet.changes) {
     const old = (movedFrom ?? before).bytes;
-    if (bytes) assertStaysNotebook(before.path, old, bytes);
-    if (bytes) assertWritesNoMask(old, bytes, before.path, run);
-    if (!old || !bytes) continue;
-    assertOneEncoding(old, bytes, displayPath(before.path, run));
+    if (!bytes) continue;
+    assertStaysNotebook(before.path, old, bytes);
+    assertWritesNoMask(old, bytes, before.path, run);
+    if (old) assertOneEncoding(old, bytes, displayPath(before.path, run));
   }
   return changeSet;
 }
@@ -137,29 +137,29 @@ function assertWritesNoMask(old: Buffer | undefined, bytes: Buffer, path: string
 
 const MAX_DIFF_CHARS = 20_000;
 
-export const changeKind = ({ before, bytes, movedFrom }: FileChange) =>
+export const changeKind = ({ before, bytes, movedFrom }: PlannedChange) =>
   bytes === null ? "delete" : movedFrom ? "move" : before.stats ? "update" : "add";
 
 /** A move is applied as a deletion and an addition, and reported as one change. */
-export function reportedChanges(changes: FileChange[]): FileChange[] {
+export function reportedChanges(changes: PlannedChange[]): PlannedChange[] {
   const moved = new Set(changes.map(({ bytes, movedFrom }) => bytes && movedFrom));
   return changes.filter(({ before, bytes }) => bytes !== null || !moved.has(before));
 }
 
-const unifiedDiff = (changes: FileChange[], run: Run) =>
+const unifiedDiff = (changes: PlannedChange[], run: Run) =>
   reportedChanges(changes)
     .map((change) => diffOf(change, run))
     .join("");
 
 /** Cut between lines, so that no credential is left in halves that redaction would miss. */
-function boundedDiff(changes: FileChange[], run: Run): string {
+function boundedDiff(changes: PlannedChange[], run: Run): string {
   const diff = run.services.redactor.maskOwn(unifiedDiff(changes, run));
   if (diff.length <= MAX_DIFF_CHARS) return diff;
   const end = diff.lastIndexOf("\n", MAX_DIFF_CHARS) + 1;
   return `${diff.slice(0, end)}[… ${diff.length - end} characters cut …]\n`;
 }
 
-function diffOf({ before, bytes, movedFrom }: FileChange, run: Run): string {
+function diffOf({ before, bytes, movedFrom }: PlannedChange, run: Run): string {
   const old = movedFrom ?? before;
   const label = (side: string, path: string) => escapeName(displayPath(path, run).replace(/^(?!\/)/, `${side}/`));
   const header = [

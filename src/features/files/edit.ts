@@ -9,7 +9,7 @@ import { bomLength, describeBinary, isBinary } from "../../lib/media/content.ts"
 import { counted } from "../../lib/text.ts";
 import type { Run } from "../../runtime/feature.ts";
 import type { ToolContext } from "../../runtime/tool.ts";
-import { type ChangeSet, changeKind, type FileChange, reportedChanges } from "./change.ts";
+import { type ChangeSet, changeKind, type PlannedChange, reportedChanges } from "./change.ts";
 import { editAsShown } from "./notebook-edit.ts";
 import { applyHunks } from "./patch-hunks.ts";
 import { type Operation, operationPaths, parsePatch } from "./patch-parser.ts";
@@ -73,7 +73,7 @@ export function prepareEdit(input: EditInput, context: ToolContext): ChangeSet {
 const DONE = { add: "Added", update: "Updated", delete: "Deleted", move: "Moved" };
 
 /** A file as the patch's earlier operations have left it. `bytes` is undefined until one of them changes it. */
-type Draft = Omit<FileChange, "bytes"> & Partial<Pick<FileChange, "bytes">>;
+type Draft = Omit<PlannedChange, "bytes"> & Partial<Pick<PlannedChange, "bytes">>;
 
 export async function patchEffect(patch: string, run: Run): Promise<Effect> {
   const operations = parsePatch(patch);
@@ -102,9 +102,7 @@ export function preparePatch({ patch }: { patch: string }, context: ToolContext)
   let pathsTaken = 0;
   const nextDraft = () => {
     const path = allowedPath(context, pathsTaken++);
-    const draft = drafts.get(path) ?? { before: snapshotTarget(path, run, { orLink: true }) };
-    drafts.set(path, draft);
-    return draft;
+    return drafts.getOrInsertComputed(path, () => ({ before: snapshotTarget(path, run, { orLink: true }) }));
   };
 
   const operations = parsePatch(patch);

@@ -1,8 +1,10 @@
 /** Path completion, for mentions of files. */
+
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { isFolder, realFolder, realPath } from "../../lib/paths.ts";
+import { includesInOrder } from "../../lib/text.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { boundaryAt } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
@@ -100,20 +102,11 @@ function depthOf(path: string): number {
 }
 
 function rankOf(path: string, wanted: string): number | undefined {
-  if (!holdsInOrder(path, wanted, 0)) return undefined;
+  if (!includesInOrder(path, wanted)) return undefined;
   const name = path.lastIndexOf("/", path.length - 2) + 1;
   if (path === wanted) return 0;
   if (path.startsWith(wanted, name) || (wanted.includes("/") && path.startsWith(wanted))) return 1;
   if (path.includes(wanted, name)) return 2;
   if (path.includes(wanted)) return 3;
-  return holdsInOrder(path, wanted, name) ? 4 : 5;
-}
-
-function holdsInOrder(text: string, letters: string, from: number): boolean {
-  let at = from;
-  for (const letter of letters) {
-    at = text.indexOf(letter, at) + 1;
-    if (at === 0) return false;
-  }
-  return true;
+  return includesInOrder(path, wanted, name) ? 4 : 5;
 }

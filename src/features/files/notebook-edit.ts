@@ -1,16 +1,18 @@
 /** The way back from a notebook's edited view to its JSON. Every byte outside the changed sources is copied. */
+import { tryParseJson } from "../../lib/json.ts";
 import type { Mask } from "./mismatch.ts";
-import { CellType, hasNotebookName, type Notebook, openNotebook, tryParseJson } from "./notebook.ts";
-
-interface Edited {
-  bytes: Buffer;
-}
+import { CellType, hasNotebookName, type Notebook, openNotebook } from "./notebook.ts";
 
 /** Where `change` is given a view, it is also told whether a place in that lies in an output. */
 type TextEdit<Result> = (text: Buffer, isOutput?: (view: string, at: number) => boolean) => Result;
 
 /** Changes the text that read shows. For a notebook that is its view, or else its JSON, which grep shows. */
-export function editAsShown<Result extends Edited>(path: string, bytes: Buffer, mask: Mask, change: TextEdit<Result>) {
+export function editAsShown<Result extends { bytes: Buffer }>(
+  path: string,
+  bytes: Buffer,
+  mask: Mask,
+  change: TextEdit<Result>,
+) {
   const notebook = openNotebook(path, bytes, mask);
   if (!notebook) return change(bytes);
   const isOutput = (view: string, at: number) => view.startsWith(`${notebook.mark}>`, view.lastIndexOf("\n", at) + 1);
@@ -94,7 +96,7 @@ function withCells(notebook: Notebook, cells: Cell[]): string {
 
   const texts = cells.map(({ index = -1, type, lines }, place) => {
     const text = lines.join("\n");
-    const whole = text.replace(/\[base64 \w+\]/g, (standIn) => omitted.get(standIn) ?? standIn);
+    const whole = text.replace(/\[base64 \w+\]/g, (placeholder) => omitted.get(placeholder) ?? placeholder);
     const source = whole ? whole.split(/(?<=\n)/) : [];
     const span = spans[index];
     if (span && notebook.cells[index]?.cell_type === type) {

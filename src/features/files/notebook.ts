@@ -1,6 +1,8 @@
 /** A Jupyter notebook as the model sees it: a script whose cells start at `# %%`, with outputs on `#>` lines. */
+
 import { isUtf8 } from "node:buffer";
 import * as z from "zod";
+import { tryParseJson } from "../../lib/json.ts";
 import { cutMiddle } from "../../lib/text.ts";
 import type { Mask } from "./mismatch.ts";
 
@@ -64,21 +66,13 @@ export function openNotebook(path: string, bytes: Buffer, mask: Mask): Notebook 
   return { ...content, json, view: view.join(""), mark, omitted, shown };
 }
 
-export function tryParseJson(text: string): unknown {
-  try {
-    return JSON.parse(text.replace(/^\uFEFF/, ""));
-  } catch {
-    return undefined;
-  }
-}
-
 /** In a data URL, or by itself if it is too long to be anything else. */
 function withoutBase64(text: string, omitted?: Map<string, string>): string {
   return text.replace(/[A-Za-z\d+/]+={0,2}/g, (run, at: number) => {
     if (run.length < (text.endsWith(";base64,", at) ? 100 : 1_000)) return run;
-    const standIn = `[base64 ${Bun.hash(run).toString(36)}]`;
-    omitted?.set(standIn, run);
-    return standIn;
+    const placeholder = `[base64 ${Bun.hash(run).toString(36)}]`;
+    omitted?.set(placeholder, run);
+    return placeholder;
   });
 }
 

@@ -95,18 +95,6 @@ async function seek(file: Readable, { offset, column }: PageRequest, signal: Abo
   }
 }
 
-/** The first of `lines` that fit in `chars`. */
-export function linesThatFit(lines: Iterable<string>, chars: number): string[] {
-  const kept: string[] = [];
-  let room = chars;
-  for (const line of lines) {
-    room -= line.length + 1;
-    if (room < 0) break;
-    kept.push(line);
-  }
-  return kept;
-}
-
 /** More than a caller drops from the end of what it has read. */
 const MARGIN_BYTES = 32;
 

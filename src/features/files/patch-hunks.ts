@@ -53,12 +53,8 @@ function applyToWholeLines(file: TextFile, hunks: Hunk[], name: string, mask: Ma
   // A hunk comes before the next one, so a match after that one does not count.
   for (const [index, { hunk, start, alternative }] of placements.entries()) {
     const next = placements[index + 1]?.start ?? -1;
-    if (
-      alternative === undefined ||
-      (next > start && alternative >= next) ||
-      hunk.lines.every(({ sign }) => sign === " ")
-    )
-      continue;
+    const isAfterNext = (place: number) => next > start && place >= next;
+    if (alternative === undefined || isAfterNext(alternative) || hunk.lines.every(({ sign }) => sign === " ")) continue;
     throw new Error(
       `${about(hunk)} matches in more than one place (lines ${start + 1} and ${alternative + 1}). Add context lines, or "@@ " and the enclosing line.`,
     );
@@ -66,12 +62,7 @@ function applyToWholeLines(file: TextFile, hunks: Hunk[], name: string, mask: Ma
   return file.apply(splicesOf(placements, lines, about));
 }
 
-function place(
-  hunk: Hunk,
-  indexes: Iterable<LineIndex>,
-  lineCount: number,
-  earlier: Placement[],
-): Placement | undefined {
+function place(hunk: Hunk, indexes: LineIndexes, lineCount: number, earlier: Placement[]): Placement | undefined {
   const previous = earlier.at(-1);
   const cursor = previous ? endOfChanges(previous) : 0;
   const old = oldLinesOf(hunk);
@@ -104,7 +95,7 @@ function place(
 }
 
 /** The line of the last anchor. */
-function findAnchor(anchors: string[], indexes: Iterable<LineIndex>, from: number): number | undefined {
+function findAnchor(anchors: string[], indexes: LineIndexes, from: number): number | undefined {
   if (anchors.length === 0) return undefined;
   const [, , trimmed] = indexes;
   let line: number | undefined = from - 1;
@@ -163,7 +154,7 @@ const LINE_CHARS = 32;
 /** Finds consecutive lines in a file, after `normalise` has removed small errors that models make in copying. */
 class LineIndex {
   readonly #lines: string[];
-  readonly #places = new Map<string, number[]>();
+  readonly #places: Map<string | undefined, number[]>;
   #comparedChars = 0;
 
   constructor(
@@ -171,16 +162,15 @@ class LineIndex {
     private readonly normalise: (line: string) => string,
   ) {
     this.#lines = lines.map(normalise);
-    for (const [place, line] of this.#lines.entries()) this.#places.getOrInsertComputed(line, () => []).push(place);
+    this.#places = Map.groupBy(this.#lines.keys(), (place) => this.#lines[place]);
   }
 
   /** The first line, from `from` on, at which `run` starts. Only the places of its rarest line are tried. */
   find(run: string[], from: number): number | undefined {
     const wanted = run.map(this.normalise);
-    const rarest = wanted
+    const { places, offset } = wanted
       .map((line, offset) => ({ offset, places: this.#places.get(line) ?? [] }))
       .reduce((a, b) => (b.places.length < a.places.length ? b : a));
-    const { places, offset } = rarest;
     for (let next = countBelow(places, from + offset); next < places.length; next++) {
       const start = (places[next] ?? 0) - offset;
       if (wanted.every((line, at) => this.#compared(start + at) === line)) return start;
@@ -218,7 +208,9 @@ function countBelow(sorted: number[], limit: number): number {
 }
 
 /** One for each tolerance, each built when it is first needed. */
-function lineIndexes(lines: string[]): Iterable<LineIndex> {
+type LineIndexes = Iterable<LineIndex>;
+
+function lineIndexes(lines: string[]): LineIndexes {
   const built: LineIndex[] = [];
   return {
     *[Symbol.iterator]() {

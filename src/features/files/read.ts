@@ -35,15 +35,12 @@ export async function readFile(place: Omit<PageRequest, "maxChars">, context: To
 }
 
 async function readText(file: OpenFile, path: string, request: PageRequest, run: Run): Promise<ToolOutput> {
+  const { redactor } = run.services;
   if (!hasNotebookName(path))
-    return {
-      text: await readTextPage(withoutCutSecrets(file, run.services.redactor.credentials), request, run.signal),
-    };
+    return { text: await readTextPage(withoutCutSecrets(file, redactor.credentials), request, run.signal) };
   const size = Number(file.stats.size);
   const isTooLarge = size > MAX_NOTEBOOK_BYTES;
-  const notebook = isTooLarge
-    ? undefined
-    : openNotebook(path, file.readAt(0, size), (text) => run.services.redactor.maskOwn(text));
+  const notebook = isTooLarge ? undefined : openNotebook(path, file.readAt(0, size), (text) => redactor.maskOwn(text));
   const legend = notebook
     ? notebookLegend(notebook)
     : `[Shown as plain text: it is ${isTooLarge ? `over ${MAX_NOTEBOOK_BYTES / 1e6} MB` : "not a valid notebook of format 4"}.]`;

@@ -2,16 +2,13 @@ import { MAX_SNAPSHOT_BYTES } from "../../lib/files/read.ts";
 import { counted } from "../../lib/text.ts";
 import { explainMismatch, type Mask } from "./mismatch.ts";
 import { includesText, linesAt, splicesBetween, TextFile, textSearcher, withLineFeeds } from "./text-file.ts";
+import type { EditInput } from "./tools.ts";
 
 const MAX_REPLACEMENTS = 100_000;
 /** Telling an output from a source costs the length of a line, for each place. */
 const MAX_SORTED_PLACES = 1_000;
 
-export interface Replacement {
-  old_string: string;
-  new_string: string;
-  replace_all?: boolean | undefined;
-}
+type Replacement = Omit<EditInput, "path">;
 
 /** A place that `isOutput` counts only if there is no other: a traceback repeats the line that is to be fixed. */
 export function replaceText(

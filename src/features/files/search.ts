@@ -8,13 +8,13 @@ import { fileError } from "../../lib/files/errors.ts";
 import { type Folder, Folders } from "../../lib/files/folder.ts";
 import { type OpenFile, openReal } from "../../lib/files/read.ts";
 import { bomLength, describeBinary, isBinary, SNIFF_BYTES } from "../../lib/media/content.ts";
-import { counted, cutEnd } from "../../lib/text.ts";
+import { counted, cutEnd, linesThatFit } from "../../lib/text.ts";
 import { pacer } from "../../lib/wait.ts";
 import type { Run } from "../../runtime/feature.ts";
 import type { ToolContext } from "../../runtime/tool.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { foldersSeenAs, isSeenByCommands } from "../../sandbox/scratch.ts";
-import { characterStart, FOOTER_CHARS, linesThatFit, withoutCutSecrets } from "./page.ts";
+import { characterStart, FOOTER_CHARS, withoutCutSecrets } from "./page.ts";
 import { allowedPath, displayPath, escapeName, splitGlob } from "./paths.ts";
 import { FIRST_DESCRIPTOR, type RipgrepCall, ripgrep } from "./ripgrep.ts";
 import type { FindInput, GrepInput } from "./tools.ts";
@@ -148,10 +148,8 @@ const READ_FLAGS = ["--threads=1", "--no-mmap", `--max-columns=${MAX_LINE_BYTES}
 const RECORD = /^\/dev\/fd\/(\d+)(?::(\d+):(\d+):|-(\d+)-)(\d+)[:-](.*?)\r?$/s;
 const OMITTED = /^\[Omitted long (?:line with \d+ match|matching line|context line)/;
 
-interface LinesRequest {
+interface LinesRequest extends Pick<RipgrepCall, "args" | "deadline"> {
   paths: string[];
-  args: string[];
-  deadline: AbortSignal;
   /** The most that one line may take. */
   maxChars: number;
 }
@@ -171,14 +169,8 @@ async function* matchingLines(run: Run, { paths, args, deadline, maxChars }: Lin
 
     const names = batch.map((_, index) => `/dev/fd/${FIRST_DESCRIPTOR + index}`);
     const files = batch.map(({ file }) => file.fd);
-    const call = {
-      args: [...FORMAT_FLAGS, ...READ_FLAGS, ...args, ...names],
-      cwd: "/",
-      separator: "\n",
-      files,
-      deadline,
-    };
-    for await (const record of ripgrep(run, call)) {
+    const allArgs = [...FORMAT_FLAGS, ...READ_FLAGS, ...args, ...names];
+    for await (const record of ripgrep(run, { args: allArgs, cwd: "/", separator: "\n", files, deadline })) {
       const [, descriptor, matchLine, column = "1", contextLine, offset, text = ""] = RECORD.exec(record) ?? [];
       const source = batch[Number(descriptor) - FIRST_DESCRIPTOR];
       if (!source) continue;

@@ -15,6 +15,8 @@ import {
   writesPath,
 } from "./paths.ts";
 
+const pathList = (path: string | undefined) => (path ? [path] : []);
+
 const readTool = defineTool({
   name: "read",
   description:
@@ -25,12 +27,7 @@ const readTool = defineTool({
     limit: z.int().min(1).optional(),
     column: z.int().min(0).optional(),
   }),
-  describe: ({ path, offset }) => ({
-    kind: "read",
-    verb: "Read",
-    paths: path ? [path] : [],
-    line: offset || undefined,
-  }),
+  describe: ({ path, offset }) => ({ kind: "read", verb: "Read", paths: pathList(path), line: offset || undefined }),
   effect: ({ path }, { run }) => readsPath(path, run),
   run: async ({ offset, column, limit = Infinity }, context) =>
     (await import("./read.ts")).readFile({ offset: offset || 1, column: column || 1, limit }, context),
@@ -62,7 +59,7 @@ const grepTool = defineTool({
   description:
     "Search files with a ripgrep regex, giving path:line:text. glob filters files as in find. context adds lines around each match.",
   input: GrepInput,
-  describe: ({ pattern, path }) => ({ kind: "search", verb: "Search", subject: pattern, paths: path ? [path] : [] }),
+  describe: ({ pattern, path }) => ({ kind: "search", verb: "Search", subject: pattern, paths: pathList(path) }),
   effect: ({ path }, { run }) => searchesPath(path, run),
   run: async (input, context) => (await import("./search.ts")).grepFiles(input, context),
 });
@@ -79,7 +76,7 @@ const findTool = defineTool({
   description:
     "Find files by glob: *.ts matches names at any depth, src/**/*.ts paths. Skips what git ignores, unless include_ignored.",
   input: FindInput,
-  describe: ({ pattern, path }) => ({ kind: "search", verb: "Find", subject: pattern, paths: path ? [path] : [] }),
+  describe: ({ pattern, path }) => ({ kind: "search", verb: "Find", subject: pattern, paths: pathList(path) }),
   effect: (input, { run }) => searchesPath(splitGlob(input, run).path, run),
   run: async (input, context) => (await import("./search.ts")).findFiles(input, context),
 });
@@ -88,7 +85,7 @@ const writeTool = defineTool({
   name: "write",
   description: "Create a file, with any missing folders, or replace all of one.",
   input: z.object({ path: FilePath, content: z.string() }),
-  describe: ({ path }) => ({ kind: "edit", verb: "Write", paths: path ? [path] : [] }),
+  describe: ({ path }) => ({ kind: "edit", verb: "Write", paths: pathList(path) }),
   effect: ({ path }, { run }) => writesPath(path, run),
   ...changesFiles((edit) => edit.prepareWrite),
 });
@@ -106,7 +103,7 @@ const editTool = defineTool({
   description:
     "Replace literal text in a file. old_string must match exactly, without read's line numbers, and only once unless replace_all.",
   input: EditInput,
-  describe: ({ path }) => ({ kind: "edit", verb: "Edit", paths: path ? [path] : [] }),
+  describe: ({ path }) => ({ kind: "edit", verb: "Edit", paths: pathList(path) }),
   offered: ({ model }) => model.editTool === "edit",
   effect: ({ path }, { run }) => writesPath(path, run),
   ...changesFiles((edit) => edit.prepareEdit),

@@ -2,18 +2,20 @@
  * The files under a search's root. ripgrep walks by path, so a link swapped in could lead it anywhere: what it names
  * is only a candidate, and each is confirmed without following links before anything of it is shown.
  */
+
 import { accessSync, constants, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { fileError } from "../../lib/files/errors.ts";
 import { Folders } from "../../lib/files/folder.ts";
 import { reachesInto } from "../../lib/globs.ts";
 import { expandTilde, isWithin } from "../../lib/paths.ts";
+import { linesThatFit } from "../../lib/text.ts";
 import type { Run } from "../../runtime/feature.ts";
 import type { ToolContext } from "../../runtime/tool.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { asModelSees, foldersSeenAs, isSeenByCommands } from "../../sandbox/scratch.ts";
 import { plainName } from "./confusables.ts";
-import { FOOTER_CHARS, linesThatFit } from "./page.ts";
+import { FOOTER_CHARS } from "./page.ts";
 import { displayPath, escapeName } from "./paths.ts";
 import { ripgrep } from "./ripgrep.ts";
 

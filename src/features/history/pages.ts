@@ -4,7 +4,7 @@
  */
 
 import { cutMiddle, head } from "../../lib/text.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import type { RunEvent } from "../../protocol/events.ts";
 import type { Services } from "../../runtime/services.ts";
 import { parseStored } from "../../store/damage.ts";
@@ -20,7 +20,7 @@ export function readPage({ store, redactor }: Services, runId: string, page: num
   const { sessionId, status, startedAt } = store.runs.get(runId);
   const all = pagesOf(store, runId);
   const pages = Math.max(1, all.length);
-  if (page > pages) throw new XagentError("invalid_request", `${runId} ends at page ${pages}.`);
+  if (page > pages) throw invalidRequest(`${runId} ends at page ${pages}.`);
   return { runId, sessionId, status, startedAt, page, pages, text: redactor.maskOwn(all[page - 1] ?? "").trim() };
 }
 

@@ -1,14 +1,8 @@
 /** What a hook's exit code and output mean. */
 import * as z from "zod";
 import { describeIssues } from "../../lib/errors.ts";
-import { whyTooLarge } from "../../lib/json.ts";
+import { tryParseJson, whyTooLarge } from "../../lib/json.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
-
-export interface Exit {
-  code: number;
-  stdout: string;
-  stderr: string;
-}
 
 export interface Answer {
   /** Why it gave no usable answer. */
@@ -49,21 +43,17 @@ const Output = z.object({
     .nullish(),
 });
 
-export function readAnswer({ code, stdout, stderr }: Exit): Answer {
-  if (code === BLOCKING_EXIT) return { block: stderr.trim() || readOutput(stdout.trim()).block || NO_REASON };
-  if (code !== 0) return { failure: [`exit ${code}`, stderr.trim()].filter(Boolean).join(": ") };
-  return readOutput(stdout.trim());
+export function readAnswer(code: number, stdout: string, stderr: string): Answer {
+  if (code === BLOCKING_EXIT) return { block: stderr || readOutput(stdout).block || NO_REASON };
+  if (code !== 0) return { failure: [`exit ${code}`, stderr].filter(Boolean).join(": ") };
+  return readOutput(stdout);
 }
 
 function readOutput(stdout: string): Answer {
   if (!stdout.startsWith("{")) return { plain: stdout };
-  let json: unknown;
-  try {
-    json = JSON.parse(stdout);
-  } catch {
-    // It may have been a refusal with a quote in its reason.
-    return { failure: "its output starts with { but is not valid JSON" };
-  }
+  const json = tryParseJson(stdout);
+  // It may have been a refusal with a quote in its reason.
+  if (json === undefined) return { failure: "its output starts with { but is not valid JSON" };
   const tooLarge = whyTooLarge(json);
   if (tooLarge) return { failure: `its output is ${tooLarge}` };
   const { data, error } = Output.safeParse(json);

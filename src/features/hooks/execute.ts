@@ -1,5 +1,6 @@
 /** Runs hooks' commands, in the sandbox or outside it, and reports those that fail. */
 
+import { addAbortListener } from "node:events";
 import { join } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { makePrivateFolder } from "../../lib/home.ts";
@@ -15,7 +16,7 @@ import { type Findings, isSupervised } from "../../sandbox/supervision.ts";
 import { isHarmlessWrite } from "../../sandbox/toolchains/table.ts";
 import { folderVariables, runCanEdit } from "../trust/index.ts";
 import { watchWork } from "../undo/index.ts";
-import { type Answer, type Exit, readAnswer } from "./answer.ts";
+import { type Answer, readAnswer } from "./answer.ts";
 import { commandOf, type Hook, type HookEvent, notifies } from "./load.ts";
 import type { Invocation } from "./match.ts";
 
@@ -79,7 +80,7 @@ async function runHook(run: Run, { hook, fields }: Invocation, signal: AbortSign
       await learnSecrets(run.project);
       // Masked before anything is cut, since half a key would not be recognised.
       const mask = (text: string) => services.redactor.maskOwn(text);
-      return readAnswer({ code: exit.code, stdout: mask(exit.stdout), stderr: mask(exit.stderr) });
+      return readAnswer(exit.code, mask(exit.stdout).trim(), mask(exit.stderr).trim());
     },
     (error): Answer => ({ failure: messageOf(error) }),
   );
@@ -106,12 +107,7 @@ const MAX_OUTPUT_CHARS = 1_000_000;
 const UNDOABLE_EVENTS: HookEvent[] = ["PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop"];
 
 /** Throws if it could not start or had to be stopped. */
-async function executeHook(
-  hook: Hook,
-  input: JsonObject,
-  run: Run,
-  signal: AbortSignal,
-): Promise<Exit & { refused: string }> {
+async function executeHook(hook: Hook, input: JsonObject, run: Run, signal: AbortSignal) {
   const printed = { stdout: "", stderr: "" };
   const overLimit = new AbortController();
   const collect = (stream: keyof typeof printed) => (text: string) => {
@@ -131,16 +127,10 @@ async function executeHook(
 
   const timer = setTimeout(() => overLimit.abort(new Error(`timed out after ${hook.timeout} s`)), hook.timeout * 1000);
   const either = AbortSignal.any([signal, overLimit.signal]);
-  if (either.aborted) stop();
-  either.addEventListener("abort", stop);
-  try {
-    const code = await ended;
-    either.throwIfAborted();
-    return { code, ...printed, refused: takeFindings ? refusedWrites(takeFindings()) : "" };
-  } finally {
-    clearTimeout(timer);
-    either.removeEventListener("abort", stop);
-  }
+  using _stopping = addAbortListener(either, () => stop());
+  const code = await ended.finally(() => clearTimeout(timer));
+  either.throwIfAborted();
+  return { code, ...printed, refused: takeFindings ? refusedWrites(takeFindings()) : "" };
 }
 
 function programOf(hook: Hook, run: Run): Program {
@@ -148,11 +138,9 @@ function programOf(hook: Hook, run: Run): Program {
   const context = contextOf(hook, run);
   const fill = (word: string) => word.replace(/\$\{(\w+)\}/g, (whole, name) => context.env[name] ?? whole);
   const words = shellWords(args ? [command, ...args].map(fill) : [findBash(), "--norc", "-c", command]);
-  return {
-    // Through real pipes: scripts open /dev/stdin and /dev/stderr, which fails on the agent's sockets.
-    text: `{ command -p cat 2>&- | ${words} 2>&1 >&3 3>&- | command -p cat >&2; exit \${PIPESTATUS[1]}; } 3>&1`,
-    ...context,
-  };
+  // Through real pipes: scripts open /dev/stdin and /dev/stderr, which fails on the agent's sockets.
+  const text = `{ command -p cat 2>&- | ${words} 2>&1 >&3 3>&- | command -p cat >&2; exit \${PIPESTATUS[1]}; } 3>&1`;
+  return { text, ...context };
 }
 
 // Where a hook runs, and what the person is told when the sandbox is in its way.

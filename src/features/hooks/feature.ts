@@ -1,7 +1,6 @@
 import type { Feature, Run } from "../../runtime/feature.ts";
 import { enabledPlugins } from "../../runtime/plugins.ts";
-import type { ProjectContext } from "../../runtime/project.ts";
-import { type DeclarationPaths, mayDeclare } from "../trust/index.ts";
+import { type DeclarationPaths, mayDeclare, type ProjectContext } from "../../runtime/project.ts";
 
 const PATHS: DeclarationPaths = {
   home: "hooks.json",

@@ -7,16 +7,8 @@ import { foldKey } from "../../lib/frontmatter.ts";
 import { checkJson } from "../../lib/json.ts";
 import type { JsonObject, Plugin } from "../../protocol/run-config.ts";
 import type { FileProblem, TrustItem } from "../../protocol/trust.ts";
-import type { ProjectContext } from "../../runtime/project.ts";
-import {
-  assess,
-  type DeclarationPaths,
-  MAX_ENTRIES,
-  mayStart,
-  type Origin,
-  quoted,
-  readDeclarations,
-} from "../trust/index.ts";
+import type { DeclarationPaths, ProjectContext } from "../../runtime/project.ts";
+import { assess, MAX_ENTRIES, mayStart, type Origin, quoted, readDeclarations } from "../trust/index.ts";
 import { compileMatcher, namesOf } from "./match.ts";
 
 const EVENTS = [

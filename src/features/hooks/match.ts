@@ -3,9 +3,9 @@
 import { join, relative } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { realPath } from "../../lib/paths.ts";
+import { includesInOrder } from "../../lib/text.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
 import type { ToolCall } from "../../runtime/tool.ts";
-
 import type { Hook, HookEvent } from "./load.ts";
 
 /** A hook to run, and the fields that its event adds to its input. */
@@ -65,9 +65,9 @@ export function ruleHolds(rule: string, names: string[], input: Record<string, u
   if (tool !== undefined && !names.some((name) => namesTool(tool.trim(), name))) return false;
   if (!pattern) return true;
   const { command, file_path: path } = input;
-  if (typeof command === "string") return hasInOrder(command.replace(/\s+/g, " "), pattern.split(/[: ]?\*/));
-  if (typeof path !== "string") return true;
-  return coversPath(pattern, path, root);
+  // Anywhere in the text, since a command may follow `&&`, a variable or `$(`.
+  if (typeof command === "string") return includesInOrder(command.replace(/\s+/g, " "), pattern.split(/[: ]?\*/));
+  return typeof path !== "string" || coversPath(pattern, path, root);
 }
 
 /** `mcp__db` and `mcp__db__*` both name every tool of that server. */
@@ -79,16 +79,6 @@ function coversPath(pattern: string, path: string, root: string): boolean {
   const base = anchor === "//" ? "/" : anchor === "~/" ? realPath("~") : root;
   const glob = anchor || rest.includes("/") ? rest : `**/${rest}`;
   return [glob, join(glob, "**")].some((one) => new Bun.Glob(one).match(relative(base, path)));
-}
-
-/** Anywhere in the text, since a command may follow `&&`, a variable or `$(`. */
-function hasInOrder(text: string, parts: string[]): boolean {
-  let from = 0;
-  return parts.every((part) => {
-    const at = text.indexOf(part, from);
-    from = at + part.length;
-    return at >= 0;
-  });
 }
 
 const CLAUDE_NAMES = new Map([

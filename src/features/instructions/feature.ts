@@ -1,11 +1,11 @@
-/** Gives the model each AGENTS.md that applies: the user's own, and those of the folders that it works in. */
+/** Gives the model each AGENTS.md that applies: the person's own, and those of the folders that it works in. */
 
 import { isUtf8 } from "node:buffer";
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Section } from "../../agent/prompt/sections.ts";
 import { pathsOf } from "../../agent/tool.ts";
-import { messageOf } from "../../lib/errors.ts";
+import { codeOf, messageOf } from "../../lib/errors.ts";
 import { folderOf, isWithin, realPath } from "../../lib/paths.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import type { Feature, Run } from "../../runtime/feature.ts";
@@ -65,17 +65,9 @@ function sections(run: Run, files: FilesByFolder, sent: string[], entered: Set<s
     const text = `${scope}. Where they conflict, a deeper folder's win, and the person's request wins over all.\n\n${file.text}`;
     return [{ id: ID + file.path, order: 100 + seen.size / 1e6, text, isAlwaysSent: alwaysSent.includes(folder) }];
   });
-  const chars = run.window.instructionChars;
-  return [
-    ...favourLast(
-      found.filter(({ isAlwaysSent }) => isAlwaysSent),
-      chars,
-    ),
-    ...favourLast(
-      found.filter(({ isAlwaysSent }) => !isAlwaysSent),
-      chars,
-    ),
-  ];
+  // Those that are always sent have a budget of their own.
+  const groups = [true, false].map((always) => found.filter(({ isAlwaysSent }) => isAlwaysSent === always));
+  return groups.flatMap((group) => favourLast(group, run.window.instructionChars));
 }
 
 /** Shares a budget so that the last, which is the nearest or the latest touched, is the last to be cut. */
@@ -117,7 +109,7 @@ function readInstructions(folder: string, boundary: Boundary, warn: (text: strin
       }
       if (text) return { path, real, text } satisfies InstructionFile;
     } catch (error) {
-      const { code } = error as NodeJS.ErrnoException;
+      const code = codeOf(error);
       if (code !== "ENOENT" && code !== "ENOTDIR") warn(`${path} was not read: ${messageOf(error)}.`);
     }
   }

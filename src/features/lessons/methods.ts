@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { asRecord, fitTokens } from "../../agent/prompt/record.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest, XagentError } from "../../protocol/errors.ts";
 import { variantRefOf } from "../../protocol/run-config.ts";
 import type { Run } from "../../runtime/feature.ts";
 import { waitForRun } from "../../runtime/liveness.ts";
@@ -46,8 +46,12 @@ export const methods = {
     async handle({ runId }, { services, connection }): Promise<z.infer<typeof Result>> {
       claim(services, runId);
       const known = listLessons(services);
-      const ids = { runId: (await launchReflection(services, runId, known)).runId };
-      const { status, terminalCode, terminalReason, output } = await waitForRun(services, ids.runId, connection.signal);
+      const reflectionId = (await launchReflection(services, runId, known)).runId;
+      const { status, terminalCode, terminalReason, output } = await waitForRun(
+        services,
+        reflectionId,
+        connection.signal,
+      );
       if (status !== "completed") {
         throw new XagentError("provider_failed", `No lesson was kept (${terminalCode}). ${terminalReason}`);
       }
@@ -57,11 +61,11 @@ export const methods = {
 
       if (verdict.outcome === "new") {
         const path = addLesson(services, verdict, runId) ?? null;
-        return { ...ids, outcome: path ? "new" : "full", path };
+        return { runId: reflectionId, outcome: path ? "new" : "full", path };
       }
       const match = known.find(({ name }) => verdict.outcome === "match" && name === verdict.name);
       if (match) addSource(services, match.path, runId);
-      return { ...ids, outcome: match ? "match" : "none", path: match?.path ?? null };
+      return { runId: reflectionId, outcome: match ? "match" : "none", path: match?.path ?? null };
     },
   }),
 };
@@ -84,7 +88,7 @@ function claim({ store }: Services, runId: string) {
     const { sessionId } = store.runs.get(runId);
     const key = `reflected:${runId}`;
     const why = store.sessions.value(sessionId, key) ? "has had its reflection" : whyNotReflect(store, runId);
-    if (why) throw new XagentError("invalid_request", `${runId} ${why}, so there is nothing to reflect on.`);
+    if (why) throw invalidRequest(`${runId} ${why}, so there is nothing to reflect on.`);
     store.sessions.setValue(sessionId, key, "yes");
   });
 }
@@ -93,7 +97,7 @@ function whyNotReflect(store: Store, runId: string): string | undefined {
   const { kind, status, parentRunId } = store.runs.get(runId);
   if (kind !== "main" || parentRunId) return "is not a top-level run";
   if (status !== "completed") return "has not completed";
-  const calls = slicesOf(store, runId).flatMap((id) => store.events.latest(id, "tool.started", MIN_CALLS));
+  const calls = store.runs.slices(runId).flatMap((id) => store.events.latest(id, "tool.started", MIN_CALLS));
   return calls.length < MIN_CALLS ? `made fewer than ${MIN_CALLS} calls` : undefined;
 }
 
@@ -129,13 +133,7 @@ function launchReflection(services: Services, runId: string, known: { name: stri
 
 /** It leaves out what the run looked up in other runs, which is not its own evidence. */
 const evidenceOf = (store: Store, runId: string) =>
-  slicesOf(store, runId)
+  store.runs
+    .slices(runId)
     .flatMap((id) => runAsText(store, id) || [])
     .join("\n\n");
-
-/** The run and the slices that it continues, the oldest first. */
-function slicesOf(store: Store, runId: string): string[] {
-  const slices: string[] = [];
-  for (let id: string | null = runId; id !== null; id = store.runs.get(id).resumedFromRunId) slices.unshift(id);
-  return slices;
-}

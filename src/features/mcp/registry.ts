@@ -1,5 +1,4 @@
-import type { ProjectContext } from "../../runtime/project.ts";
-import { mayDeclare } from "../trust/index.ts";
+import { mayDeclare, type ProjectContext } from "../../runtime/project.ts";
 import type { McpConnection } from "./connection.ts";
 import type { DeclaredServer, DeclaredServers } from "./servers.ts";
 import { attached, SERVER_FILES } from "./sources.ts";

@@ -1,6 +1,6 @@
 /** Where servers are declared. */
 import type { JsonObject } from "../../protocol/run-config.ts";
-import type { DeclarationPaths } from "../trust/index.ts";
+import type { DeclarationPaths } from "../../runtime/project.ts";
 
 export const SERVER_FILES: DeclarationPaths = {
   home: "mcp.json",

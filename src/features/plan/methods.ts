@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import { StartedRun } from "../../protocol/records.ts";
 import { Permission, variantRefOf } from "../../protocol/run-config.ts";
 import { defineMethod } from "../../runtime/method.ts";
@@ -23,10 +23,7 @@ export const methods = {
       const { plan, sessionId, status } = store.runs.get(planRunId);
       if (plan?.outcome !== "plan_ready") {
         const state = plan ? `its outcome is ${plan.outcome}` : `it is ${status}, with no plan`;
-        throw new XagentError(
-          "invalid_request",
-          `${planRunId} has nothing to implement: ${state}. Ask for a plan first.`,
-        );
+        throw invalidRequest(`${planRunId} has nothing to implement: ${state}. Ask for a plan first.`);
       }
       const { config } = store.runs.inputs(planRunId);
       assertKeepsPolicy(planRunId, config, connection.host);

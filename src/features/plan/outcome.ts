@@ -16,7 +16,7 @@ export function checkPlanBeforeStop(run: Run) {
       repair = { reply: text, asked: run.asked() };
       return { remind: REPAIR };
     }
-    // If the user has sent a message since, the latest reply answers that, and is not a failed repair.
+    // If the person has sent a message since, the latest reply answers that, and is not a failed repair.
     if (repair?.asked === run.asked()) run.setResult({ text: repair.reply });
     run.notice(
       "warning",

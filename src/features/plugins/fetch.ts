@@ -6,7 +6,7 @@ import { messageOf } from "../../lib/errors.ts";
 import { makePrivateFolder } from "../../lib/home.ts";
 import { isFolder, isWithin } from "../../lib/paths.ts";
 import { tail } from "../../lib/text.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import type { MethodContext } from "../../runtime/method.ts";
 import { pluginSizeCheck, pluginsFolder, readManifest } from "../../runtime/plugins.ts";
 import type { Services } from "../../runtime/services.ts";
@@ -18,21 +18,15 @@ export async function fetchPlugin({ source, location }: PluginOrigin, { services
   const draft = mkdtempSync(join(makePrivateFolder(pluginsFolder(services.home)), ".draft-"));
   const discard = () => rmSync(draft, { recursive: true, force: true });
   // A package with no name goes by its folder's.
-  const folder = join(
-    draft,
-    "new",
-    /([^/:#]+?)(?:\.git)?\/*(?:#.*)?$/.exec(location)?.[1]?.replace(/^\.+/, "") || "plugin",
-  );
+  const name = /([^/:#]+?)(?:\.git)?\/*(?:#.*)?$/.exec(location)?.[1]?.replace(/^\.+/, "") || "plugin";
+  const folder = join(draft, "new", name);
   try {
     if (source === "git") await clone(location, folder, services, connection.signal);
     else await copy(location, folder, connection.signal);
     return { folder, backup: join(draft, "old"), manifest: manifestOf(folder), [Symbol.dispose]: discard };
   } catch (error) {
     discard();
-    throw new XagentError(
-      "invalid_request",
-      messageOf(error).replaceAll(folder, () => location),
-    );
+    throw invalidRequest(messageOf(error).replaceAll(folder, () => location));
   }
 }
 
@@ -76,13 +70,8 @@ async function clone(location: string, folder: string, services: Services, signa
   const [url = "", ref] = location.split(/#(.*)/s, 2);
   // A hooksPath in the person's own config may be relative, and would then lead into the plugin.
   const noHooks = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];
-  const options = [
-    "--quiet",
-    "--depth=1",
-    "--no-recurse-submodules",
-    "--template=",
-    ...(ref ? [`--branch=${ref}`] : []),
-  ];
+  const options = ["--quiet", "--depth=1", "--no-recurse-submodules", "--template="];
+  if (ref) options.push(`--branch=${ref}`);
   signal.throwIfAborted();
   const git = Bun.spawn([program, ...noHooks, "clone", ...options, "--", url, folder], {
     env: { ...services.env, PATH, GIT_TERMINAL_PROMPT: "0" },

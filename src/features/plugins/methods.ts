@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { realPath } from "../../lib/paths.ts";
 import { nearest } from "../../lib/text.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest, XagentError } from "../../protocol/errors.ts";
 import { RouteProblem } from "../../protocol/routes.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { type Installed, installedPlugins, normaliseName, pluginsFolder } from "../../runtime/plugins.ts";
@@ -59,8 +59,7 @@ export const methods = {
       const { name } = findInstalled(services, params.name);
       const folder = join(pluginsFolder(services.home), name);
       const origin = originOf(services, name);
-      if (!origin)
-        throw new XagentError("invalid_request", `${name} was put in place by hand. Change it there: ${folder}`);
+      if (!origin) throw invalidRequest(`${name} was put in place by hand. Change it there: ${folder}`);
       using fetched = await fetchPlugin(origin, context);
       services.store.transaction(() => {
         findInstalled(services, name);
@@ -116,7 +115,7 @@ function freeName(services: Services, packageName: string): string {
   const same = installed.find(({ manifest }) => manifest?.packageName === packageName)?.name;
   if (same) {
     const advice = `Use \`xagent plugins update ${same}\`, or remove it first.`;
-    throw new XagentError("invalid_request", `${packageName} is already installed. ${advice}`);
+    throw invalidRequest(`${packageName} is already installed. ${advice}`);
   }
   const taken = new Set([...installed.map(({ name }) => name), ...services.features.map(({ id }) => id)]);
   const wanted = normaliseName(packageName) || "plugin";
@@ -128,10 +127,7 @@ function freeName(services: Services, packageName: string): string {
 function setEnabled(services: Services, typed: string, on: boolean) {
   const feature = services.features.find(({ id }) => id === typed);
   if (feature && !feature.optional)
-    throw new XagentError(
-      "invalid_request",
-      `${typed} is a required feature: it is always on, and cannot be turned off.`,
-    );
+    throw invalidRequest(`${typed} is a required feature: it is always on, and cannot be turned off.`);
   const { name, problem } = feature ? { name: typed, problem: undefined } : findInstalled(services, typed);
   if (on && problem) throw new XagentError("invalid_config", problem);
   setSwitch(services, name, on);
@@ -145,8 +141,7 @@ function findInstalled(services: Services, name: string): Installed {
     installed.find((plugin) => plugin.name === name) ??
     installed.find(({ manifest }) => !isBuiltIn && manifest?.packageName === name);
   if (found) return found;
-  if (isBuiltIn)
-    throw new XagentError("invalid_request", `${name} is built in, and comes and goes with xagent itself.`);
+  if (isBuiltIn) throw invalidRequest(`${name} is built in, and comes and goes with xagent itself.`);
   const optional = services.features.flatMap(({ id, optional }) => (optional ? id : []));
   const near = nearest(name.toLowerCase(), [...installed.map((plugin) => plugin.name), ...optional]);
   const advice = near ? `Did you mean ${near}?` : "`xagent plugins` lists them.";

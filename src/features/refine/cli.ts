@@ -6,13 +6,20 @@ import type { FileChange } from "../../protocol/changes.ts";
 import { EFFORTS } from "../../protocol/efforts.ts";
 import type { Effort } from "../../protocol/run-config.ts";
 import type { Params, Result } from "../../runtime/method-table.ts";
+import {
+  addExperimentFlags,
+  addList,
+  type ExperimentFlags,
+  JOBS,
+  optionsOf,
+  runExperiment,
+} from "../../ui/cli/experiment.ts";
 import { upTo } from "../../ui/cli/flags.ts";
 import { confirmed } from "../../ui/cli/input.ts";
 import { type AddSubcommand, type Cli, EXIT, subcommand, usageError } from "../../ui/cli/subcommand.ts";
 import { patchText, print, printNote, table, writeOut } from "../../ui/output.ts";
 import { visible } from "../../ui/plain.ts";
 import { dollars } from "../../ui/words.ts";
-import { addExperimentFlags, addList, type ExperimentFlags, JOBS, optionsOf, runExperiment } from "../eval/index.ts";
 import type { LedgerEntry, Refinement } from "./schemas.ts";
 
 interface Flags extends ExperimentFlags {

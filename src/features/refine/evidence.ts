@@ -12,11 +12,11 @@ import { diffVariants, intactFiles, type VariantFiles, versionFiles, writeVarian
 import type { LedgerEntry } from "./schemas.ts";
 
 /** Null is no variant at all. */
-export type VariantVersion = string | null;
+export type MaybeVersion = string | null;
 
-export const pinOf = (scope: string, version: VariantVersion) => (version === null ? null : { scope, version });
+export const pinOf = (scope: string, version: MaybeVersion) => (version === null ? null : { scope, version });
 
-export const filesOf = (home: string, scope: string, version: VariantVersion): VariantFiles =>
+export const filesOf = (home: string, scope: string, version: MaybeVersion): VariantFiles =>
   version === null ? new Map() : versionFiles(home, { scope, version });
 
 /** What a step leaves in the store. */
@@ -46,7 +46,7 @@ export interface Evidence {
 export function writeEvidence(
   { services, workspace }: TrialDir,
   scope: string,
-  current: VariantVersion,
+  current: MaybeVersion,
   evidence: Evidence,
 ) {
   const { store, home } = services;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { shellWords } from "../../lib/text.ts";
 import { FileChange } from "../../protocol/changes.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import { variantRefOf } from "../../protocol/run-config.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import type { Services } from "../../runtime/services.ts";
@@ -15,13 +15,11 @@ import {
   progressMethod,
   startExperiment,
 } from "../eval/index.ts";
-import { assertPluginsTrusted, diffVariants, moveHead, variantTable } from "../variants/index.ts";
-import { addToLibrary, filesOf, pinOf, type StepResult, type VariantVersion } from "./evidence.ts";
+import { assertPluginsTrusted, diffVariants, headOf, moveHead } from "../variants/index.ts";
+import { addToLibrary, filesOf, type MaybeVersion, pinOf, type StepResult } from "./evidence.ts";
 import { prepareRefinement } from "./prepare.ts";
 import { refine } from "./refine.ts";
 import { LedgerEntry, Refinement, RefineParams, RefineSpec } from "./schemas.ts";
-
-const refused = (why: string) => new XagentError("invalid_request", why);
 
 const maybeVersion = z.string().nullable();
 
@@ -96,14 +94,13 @@ export const methods = {
       const lessons = refinement.lessons ?? "";
 
       return store.transaction(() => {
-        const versions = variantTable(store).log(scope);
-        const head = versions.find(({ isHead }) => isHead)?.version ?? null;
-        if (head === version) throw refused(`${scope}@${version} is the head already.`);
+        const head = headOf(services, scope);
+        if (head === version) throw invalidRequest(`${scope}@${version} is the head already.`);
         const files = diffVariants(filesOf(home.dir, scope, head), filesOf(home.dir, scope, version));
 
         const adopted = shownHead !== undefined;
         if (adopted && shownHead !== head)
-          throw refused(`The head of ${scope} moved after the diff was made. Look again.`);
+          throw invalidRequest(`The head of ${scope} moved after the diff was made. Look again.`);
         if (adopted) moveHead(services, `${scope}@${version}`);
         if (adopted) addToLibrary(services, { scope, version }, lessons);
         const command = evalCommand(refinement, version);
@@ -117,7 +114,7 @@ function resultOf(services: Services, record: ExperimentRecord): Refinement {
   const records = experimentRecords(services);
   const spec = records.spec<RefineSpec>(record.id);
   const steps = records.results<StepResult>(record.id);
-  const files = (version: VariantVersion) => filesOf(services.home.dir, spec.scope, version);
+  const files = (version: MaybeVersion) => filesOf(services.home.dir, spec.scope, version);
 
   const candidates = Array.from({ length: spec.k }, (_, place) => `composed ${place + 1}`).flatMap((name) => {
     const proposal = steps.get(`propose ${name}`);
@@ -143,21 +140,22 @@ function resultOf(services: Services, record: ExperimentRecord): Refinement {
 }
 
 function versionToAdopt({ record, candidates, selected, base }: Refinement, number: number | undefined): string {
-  if (record.status !== "completed") throw refused(`${record.id} is ${record.status}, so it has no result to adopt.`);
+  if (record.status !== "completed")
+    throw invalidRequest(`${record.id} is ${record.status}, so it has no result to adopt.`);
   const chosen = number === undefined ? selected : candidates[number - 1];
   if (!chosen) {
     const problem = number === undefined ? "selected no variant" : `has no candidate ${number}`;
-    throw refused(`${record.id} ${problem}. Choose with --candidate, from 1 to ${candidates.length}.`);
+    throw invalidRequest(`${record.id} ${problem}. Choose with --candidate, from 1 to ${candidates.length}.`);
   }
   if (chosen.version === null || chosen.version === base)
-    throw refused(`${chosen.name} is the variant that ${record.id} started from, so there is nothing to adopt.`);
+    throw invalidRequest(`${chosen.name} is the variant that ${record.id} started from, so there is nothing to adopt.`);
   return chosen.version;
 }
 
 const quoteIfNeeded = (text: string) => (/^[\w@%+=:,./-]+$/.test(text) ? text : shellWords([text]));
 
 /** Leaves out the task that was refined on, where a gain would prove nothing. */
-function evalCommand({ task, scope, base, executor }: RefineSpec, version: VariantVersion): string | null {
+function evalCommand({ task, scope, base, executor }: RefineSpec, version: MaybeVersion): string | null {
   if (version === null || version === base) return null;
   const suite = task.suite === null ? ["coding"] : [task.suite, "--except", task.name];
   const variants = [base, version].flatMap((each) => ["--variant", variantRefOf(pinOf(scope, each))]);

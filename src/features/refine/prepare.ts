@@ -2,10 +2,9 @@
 
 import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type * as z from "zod";
 import { isFolder, realPath } from "../../lib/paths.ts";
 import { version } from "../../lib/version.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";
 import { makeTempFolder } from "../../sandbox/platform/temp-folder.ts";
 import {
@@ -22,19 +21,15 @@ import {
   whyTaskCannotRun,
   writeTaskFromRun,
 } from "../eval/index.ts";
-import { resolveVariant, variantTable } from "../variants/index.ts";
+import { headOf, resolveVariant } from "../variants/index.ts";
 import type { RefineParams, RefineSpec } from "./schemas.ts";
 
-export async function prepareRefinement(
-  services: Services,
-  params: z.infer<typeof RefineParams>,
-  held: AsyncDisposableStack,
-) {
+export async function prepareRefinement(services: Services, params: RefineParams, held: AsyncDisposableStack) {
   await assertSandbox(services);
   const { cwd, scope, k, mode, maxCostUsd } = params;
   const { task, suite, checks, warnings } = await openSource(services, params.task, cwd, held);
   const reason = whyTaskCannotRun(task, services.env.PATH);
-  if (reason) throw new XagentError("invalid_request", `${task.name} cannot run here: ${reason}.`);
+  if (reason) throw invalidRequest(`${task.name} cannot run here: ${reason}.`);
   const hide = pathsToHide(services, checks, task);
 
   const executor = await resolveTrialModel(services, params, maxCostUsd);
@@ -43,14 +38,11 @@ export async function prepareRefinement(
     params.improver.account ?? (providerOf(model) === providerOf(executor.model) ? params.account : undefined);
   const improver = await resolveTrialModel(services, { cwd, model, effort, account }, maxCostUsd);
 
-  const hasHead = variantTable(services.store)
-    .heads()
-    .some((head) => head.scope === scope);
   const spec: RefineSpec = {
     xagentVersion: version,
     task: { name: task.name, hash: await hashTree(task.folder), suite },
     scope,
-    base: (hasHead && resolveVariant(services, scope)?.version) || null,
+    base: headOf(services, scope) && (resolveVariant(services, scope)?.version ?? null),
     k,
     mode,
     executor: { model: executor.model, effort: executor.effort },
@@ -84,7 +76,7 @@ async function openSource(services: Services, named: string, cwd: string, held: 
     if (task) return { task, suite: suiteName, checks: [], warnings: [] };
   }
   const choices = "Name a folder with a prompt.md, a shipped task as coding/<name>, or a run's id.";
-  throw new XagentError("invalid_request", `There is no task ${named}. ${choices}`);
+  throw invalidRequest(`There is no task ${named}. ${choices}`);
 }
 
 /** Its parent may be any folder, even the person's home, so only what looks like part of a suite is hidden there. */
@@ -98,6 +90,6 @@ function fromFolder(folder: string): TaskSource {
 
 async function fromRun(services: Services, runId: string, held: AsyncDisposableStack): Promise<TaskSource> {
   const folder = held.use(makeTempFolder(trialsFolder(services.home))).path;
-  const { warnings } = await writeTaskFromRun(services, runId, folder);
+  const warnings = await writeTaskFromRun(services, runId, folder);
   return { task: { ...readTask(folder, folder), name: runId }, suite: null, checks: [], warnings };
 }

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../../lib/errors.ts";
 import { cutMiddle } from "../../lib/text.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import { READING_TOOLS } from "../agents/index.ts";
 import {
   type EndedRun,
@@ -29,10 +29,10 @@ import { commitVariant, type VariantFiles, validateVariant, writeVariantFiles } 
 import {
   type Evidence,
   filesOf,
+  type MaybeVersion,
   pinOf,
   type StepResult,
   type TriedVersion,
-  type VariantVersion,
   writeEvidence,
   writeLibrary,
 } from "./evidence.ts";
@@ -67,7 +67,7 @@ export async function refine(context: StepContext) {
 }
 
 /** Four executions and three improver runs for each number. It adds them to `evidence`, and gives the compositions. */
-async function runRound(context: StepContext, numbers: number[], current: VariantVersion, evidence: Evidence) {
+async function runRound(context: StepContext, numbers: number[], current: MaybeVersion, evidence: Evidence) {
   async function propose(role: keyof typeof ROLES, number: number): Promise<TriedVersion> {
     const proposal = await improve(context, { role, number, peers: numbers.length, current, evidence });
     return { proposal, execution: await execute(context, `${role} ${number}`, proposal.version) };
@@ -81,11 +81,11 @@ async function runRound(context: StepContext, numbers: number[], current: Varian
 }
 
 /** Runs the agent on the task under one version. */
-function execute({ experiment, spec, task, hide, executor }: StepContext, label: string, version: VariantVersion) {
+function execute({ experiment, spec, task, hide, executor }: StepContext, label: string, version: MaybeVersion) {
   const name = `run ${label}`;
   return experiment.step<StepResult>(name, async (dir) => {
     const failure = await setUpWorkspace(dir, task);
-    if (failure) throw new XagentError("invalid_request", `${task.name}: ${failure}`);
+    if (failure) throw invalidRequest(`${task.name}: ${failure}`);
     const before = /^[0-9a-f]+$/m.exec((await git(dir, hide, "git write-tree")).output)?.[0] ?? "HEAD";
 
     const variant = pinOf(spec.scope, version);
@@ -128,7 +128,7 @@ interface ImproverJob {
   number: number;
   /** How many improvers have this role at the same time, this one included. */
   peers: number;
-  current: VariantVersion;
+  current: MaybeVersion;
   evidence: Evidence;
 }
 
@@ -158,18 +158,15 @@ function improve(context: StepContext, { role, number, peers, current, evidence 
     let entry = await ask(brief.filter(Boolean).join("\n\n"));
     let problems = problemsOf(folder, before);
     if (problems.length > 0) {
-      const first = entry;
       const list = problems.map((problem) => `- ${problem}`).join("\n");
-      const second = await ask(
-        `variant/ is not a valid variant. Mend it, and write a file empty to remove it. There is no further try.\n${list}`,
-        first.sessionId,
-      );
+      const retry = `variant/ is not a valid variant. Mend it, and write a file empty to remove it. There is no further try.\n${list}`;
+      const second = await ask(retry, entry.sessionId);
       entry = {
         ...second,
         retried: true,
-        text: `${first.text}\n\n${second.text}`,
-        usage: sumUsage([first.usage, second.usage]),
-        seconds: first.seconds + second.seconds,
+        text: `${entry.text}\n\n${second.text}`,
+        usage: sumUsage([entry.usage, second.usage]),
+        seconds: entry.seconds + second.seconds,
       };
       problems = problemsOf(folder, before);
     }
@@ -267,7 +264,7 @@ function reflect({ experiment, spec, hide, improver }: StepContext, evidence: Ev
 function stepResult(
   name: string,
   kind: StepResult["kind"],
-  version: VariantVersion,
+  version: MaybeVersion,
   { record, usage, seconds }: EndedRun,
 ): StepResult {
   const { runId, sessionId, terminalCode, terminalReason, text } = record;

@@ -26,6 +26,8 @@ export const RefineParams = z.strictObject({
   ...ExperimentOptions.shape,
 });
 
+export type RefineParams = z.infer<typeof RefineParams>;
+
 export const RefineSpec = z.object({
   xagentVersion: z.string(),
   task: z.object({

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { asRecord, fitTokens } from "../../agent/prompt/record.ts";
 import { recordOf } from "../../agent/prompt/summary-request.ts";
 import { tokensIn } from "../../agent/prompt/window.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import { RunRecord, StartedRun } from "../../protocol/records.ts";
 import { checkOnOwner, findRun, interruptRun } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
@@ -78,7 +78,7 @@ export const methods = {
 function readSideQuestion(services: Services, runId: string): z.infer<typeof SideQuestion> {
   const { kind, goal, status, terminalCode, terminalReason, usage } = findRun(services, runId);
   if (kind !== "side_question") {
-    throw new XagentError("invalid_request", `${runId} is not a side question. Use the runs methods for it.`);
+    throw invalidRequest(`${runId} is not a side question. Use the runs methods for it.`);
   }
   const events = services.store.events.ofRun(runId, 0, -1);
   const messages = new Map<string, string>();

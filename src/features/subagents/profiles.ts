@@ -4,10 +4,9 @@ import type { Section } from "../../agent/prompt/sections.ts";
 import { cutEnd } from "../../lib/text.ts";
 import type { RunConfig } from "../../protocol/run-config.ts";
 import type { Run } from "../../runtime/feature.ts";
-import { loadProfiles, type Profile } from "../agents/index.ts";
+import { loadProfiles, type Profile, READ_ONLY_TOOLS } from "../agents/index.ts";
 import { limitFor } from "./children.ts";
 
-const RESEARCH_TOOLS = ["read", "ls", "grep", "find", "web_fetch", "web_search"];
 const RESEARCH_PLUGINS = ["files", "web"];
 
 /** Read once for a top-level run and its children, so that a change counts from the next run. */
@@ -28,7 +27,7 @@ function profilesOfVariant({ variant, sandbox }: RunConfig): Profile[] {
 
 /** Judged by what the profile allows. Its name proves nothing. */
 const isResearchOnly = (profile: Profile | undefined) =>
-  !!profile?.tools?.every((tool) => RESEARCH_TOOLS.includes(tool)) &&
+  !!profile?.tools?.every((tool) => READ_ONLY_TOOLS.includes(tool)) &&
   !!profile.plugins?.every((plugin) => RESEARCH_PLUGINS.includes(plugin));
 
 export const usableProfiles = (run: Run) =>

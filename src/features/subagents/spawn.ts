@@ -1,7 +1,7 @@
 /** Starts a subagent, for the model or for a host: checks the limits, narrows the parent's configuration, picks the model. */
 
 import { messageOf } from "../../lib/errors.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest, XagentError } from "../../protocol/errors.ts";
 import type { RunConfig, SubagentLimits } from "../../protocol/run-config.ts";
 import { splitRef } from "../../providers/built-in.ts";
 import { newestOfFamily } from "../../providers/catalogue.ts";
@@ -22,8 +22,6 @@ interface SpawnRequest {
   continue?: string | undefined;
 }
 
-const refused = (why: string) => new XagentError("invalid_request", why);
-
 /** A refusal throws, and creates no run. A child that cannot start is still a run, which has failed. */
 export async function spawnChild(parent: Run, request: SpawnRequest) {
   const { services } = parent;
@@ -35,15 +33,10 @@ export async function spawnChild(parent: Run, request: SpawnRequest) {
 
   const earlier = stopped && services.store.runs.inputs(stopped.runId);
   const tools = earlier?.config.tools.filter((tool) => request.tools?.includes(tool) ?? true) ?? request.tools;
-  const optional = services.features.flatMap(({ id, tools = [] }) =>
-    parent.config.features.includes(id) ? [[id, tools.map(({ name }) => name)]] : [],
-  );
+  const optional = services.features.filter(({ id }) => parent.config.features.includes(id));
+  const toolsOf = Object.fromEntries(optional.map(({ id, tools = [] }) => [id, tools.map(({ name }) => name)]));
   const title = services.redactor.redactDeep(request.title);
-  const { config, unavailableTools } = childConfig(
-    parent.config,
-    { title, profile, tools },
-    Object.fromEntries(optional),
-  );
+  const { config, unavailableTools } = childConfig(parent.config, { title, profile, tools }, toolsOf);
 
   let { model } = parent;
   let failure: string | undefined;
@@ -69,17 +62,18 @@ function checkSpawn(parent: Run, name: string | null, needsSlot: boolean) {
   const { config, runId, services } = parent;
   const notInPlan = config.plan && whyNotInPlan(parent, name);
   if (notInPlan) throw new XagentError("plan_mode", notInPlan);
-  if ((config.subagent?.depth ?? 0) >= config.subagents.maxDepth) throw refused("This run may not start subagents.");
+  if ((config.subagent?.depth ?? 0) >= config.subagents.maxDepth)
+    throw invalidRequest("This run may not start subagents.");
 
   const profile = profilesOf(parent).find((profile) => profile.name === name);
   if (name !== null && !profile) {
     const usable = usableProfiles(parent).map(({ name }) => name);
-    throw refused(`There is no profile named ${name} (there are: ${usable.join(", ")}).`);
+    throw invalidRequest(`There is no profile named ${name} (there are: ${usable.join(", ")}).`);
   }
   const started = childrenOf(services.store, runId).filter(({ resumedFromRunId }) => resumedFromRunId === null);
   const taken = started.map(({ profile }) => profile);
   const noSlot = needsSlot && whyNoSlot(config.subagents, taken, name);
-  if (noSlot) throw refused(noSlot);
+  if (noSlot) throw invalidRequest(noSlot);
   return profile;
 }
 
@@ -93,10 +87,10 @@ function whyNoSlot(limits: SubagentLimits, taken: (string | null)[], profile: st
 
 function stoppedChild({ services, runId: parentRunId }: Run, runId: string) {
   const child = childrenOf(services.store, parentRunId).find((child) => child.runId === runId);
-  if (!child) throw refused(`${runId} is not a subagent of this run.`);
-  if (child.continuedAsRunId) throw refused(`${runId} was already continued as ${child.continuedAsRunId}.`);
+  if (!child) throw invalidRequest(`${runId} is not a subagent of this run.`);
+  if (child.continuedAsRunId) throw invalidRequest(`${runId} was already continued as ${child.continuedAsRunId}.`);
   if (child.endedAt === null || child.status === "completed")
-    throw refused(`${runId} is ${child.status}, not stopped.`);
+    throw invalidRequest(`${runId} is ${child.status}, not stopped.`);
   return child;
 }
 
@@ -182,10 +176,7 @@ async function childModel(parent: Run, wanted: string | null | undefined): Promi
       `Its profile names the model ${wanted}, but a subagent stays on its parent's provider, ${provider}.`,
     );
   }
-  const choice = {
-    model: `${provider}/${id}`,
-    account: config.account ?? undefined,
-    workingDirectory: config.workingDirectory,
-  };
+  const { account, workingDirectory } = config;
+  const choice = { model: `${provider}/${id}`, account: account ?? undefined, workingDirectory };
   return openModel(choice, services.userConfig(), services);
 }

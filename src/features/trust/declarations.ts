@@ -8,40 +8,17 @@ import { checkJson, readJsonFile } from "../../lib/json.ts";
 import { realPath } from "../../lib/paths.ts";
 import { type Boundary, JsonObject, type Plugin } from "../../protocol/run-config.ts";
 import type { FileProblem } from "../../protocol/trust.ts";
-import type { ProjectContext } from "../../runtime/project.ts";
+import { CLAUDE_MANIFEST } from "../../runtime/plugins.ts";
+import type { DeclarationPaths, ProjectContext } from "../../runtime/project.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
-
-/** Where one kind of entry is declared. */
-export interface DeclarationPaths {
-  home: string;
-  project: string;
-  plugin: string[];
-  /** The key around the entries. In a Claude Code plugin's manifest it holds them, or names their files. */
-  key: string;
-}
-
-const CLAUDE_MANIFEST = ".claude-plugin/plugin.json";
-
-/** Every launch asks this, and loads the code for hooks or servers only if there may be some. */
-export const mayDeclare = ({ boundary, plugins }: ProjectContext, { home, project, plugin }: DeclarationPaths) =>
-  [
-    join(boundary.home, home),
-    join(boundary.root, project),
-    ...plugins.flatMap(({ folder }) => [...plugin, CLAUDE_MANIFEST].map((name) => join(folder, name))),
-  ].some((path) => existsSync(path));
 
 export type Origin = { path: string } & (
   | { source: "home" | "project"; plugin?: undefined }
   | { source: "plugin"; plugin: Plugin }
 );
 
-interface Declarations {
-  origin: Origin;
-  entries: JsonObject;
-}
-
 export function readDeclarations({ boundary, plugins }: ProjectContext, paths: DeclarationPaths) {
-  const files: Declarations[] = [];
+  const files: { origin: Origin; entries: JsonObject }[] = [];
   const problems: FileProblem[] = [];
   const seen = new Set<string>();
 

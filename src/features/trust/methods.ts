@@ -5,7 +5,6 @@ import { defineMethod } from "../../runtime/method.ts";
 import { Cwd, projectContextAt } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { enabledFeatures } from "../../runtime/switches.ts";
-import { setTrust } from "./trust.ts";
 
 export const methods = {
   "trust.list": defineMethod({
@@ -58,7 +57,7 @@ async function decide(cwd: string, ids: string[], trust: Trust, services: Servic
     );
   }
   services.store.transaction(() => {
-    for (const id of ids) setTrust(services.store, id, trust);
+    for (const id of ids) services.store.sql.run("INSERT OR REPLACE INTO trust VALUES (?, ?)", id, trust);
   });
   return listItems(cwd, services);
 }

@@ -1,4 +1,5 @@
-import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { lstatSync, readFileSync, readlinkSync } from "node:fs";
+import { sortedEntries } from "../../lib/paths.ts";
 import type { Plugin } from "../../protocol/run-config.ts";
 import { pluginSizeCheck } from "../../runtime/plugins.ts";
 import type { Store } from "../../store/store.ts";
@@ -48,9 +49,8 @@ export const forgetDigest = (name: string, settings: Store["settings"]) => setti
 /** A link counts by where it points. */
 function folderDigest(folder: string, onPath: (path: string) => void): string {
   onPath(folder);
-  const parts = readdirSync(folder, { withFileTypes: true })
+  const parts = sortedEntries(folder)
     .filter(({ name }) => !GENERATED.has(name))
-    .sort((a, b) => (a.name < b.name ? -1 : 1))
     .map((entry) => {
       const path = `${folder}/${entry.name}`;
       if (entry.isDirectory()) return [entry.name, "folder", folderDigest(path, onPath)];

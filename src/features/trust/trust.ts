@@ -28,9 +28,6 @@ const MAX_NOTICE_CHARS = 1_000;
 export const trustOf = ({ sql }: Store, id: string) =>
   sql.get<{ trust: Trust }>("SELECT trust FROM trust WHERE id = ?", id)?.trust ?? "undecided";
 
-export const setTrust = ({ sql }: Store, id: string, trust: Trust) =>
-  void sql.run("INSERT OR REPLACE INTO trust VALUES (?, ?)", id, trust);
-
 const pluginDigests = () => new Map<string, string>();
 
 /** The entry as the person reviews it. Undefined for the person's own entries, which need no trust. */

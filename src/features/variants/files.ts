@@ -8,7 +8,7 @@ import { fileError } from "../../lib/files/errors.ts";
 import { openReal } from "../../lib/files/read.ts";
 import { makePrivateFolder } from "../../lib/home.ts";
 import { realPath, sortedEntries } from "../../lib/paths.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest, XagentError } from "../../protocol/errors.ts";
 import type { VariantId } from "../../protocol/run-config.ts";
 import { variantFolder } from "../../runtime/plugins.ts";
 
@@ -46,10 +46,7 @@ const MAX_BYTES = 20_000_000;
 const IGNORED = /^(\.git|\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|__pycache__|__MACOSX|.*~|\..*\.sw[a-p])$/i;
 
 const tooLarge = (top: string, limit: string) =>
-  new XagentError(
-    "invalid_request",
-    `${top} has over ${limit}, which is too much for a variant. Is it the right folder?`,
-  );
+  invalidRequest(`${top} has over ${limit}, which is too much for a variant. Is it the right folder?`);
 
 /** Reads a folder into the form that is hashed and stored, so that the same text saved another way is one version. */
 export function readVariantFolder(folder: string): { files: VariantFiles; problems: string[] } {
@@ -91,7 +88,7 @@ function entriesOf(folder: string) {
   try {
     return sortedEntries(folder);
   } catch (error) {
-    throw new XagentError("invalid_request", `${messageOf(fileError(error, folder))} Name a variant's folder.`);
+    throw invalidRequest(`${messageOf(fileError(error, folder))} Name a variant's folder.`);
   }
 }
 

@@ -4,13 +4,12 @@ import { messageOf } from "../../lib/errors.ts";
 import { fileError } from "../../lib/files/errors.ts";
 import { realPath } from "../../lib/paths.ts";
 import { FileChange } from "../../protocol/changes.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { variantFolder } from "../../runtime/plugins.ts";
 import { PROMPT_PARTS, versionFiles, writeVariantFiles } from "./files.ts";
 import { Scope, VariantRef, VariantVersion } from "./schemas.ts";
-import { variantTable } from "./table.ts";
-import { commitVariant, diffVariants, findVersion, moveHead, scopeLog } from "./versions.ts";
+import { allHeads, commitVariant, diffVariants, findVersion, moveHead, scopeLog } from "./versions.ts";
 
 const File = z.object({
   path: z.string(),
@@ -31,7 +30,7 @@ export const methods = {
     description: "Lists each scope's head.",
     params: z.strictObject({}),
     result: z.object({ variants: z.array(VariantVersion) }),
-    handle: (_params, { services }) => ({ variants: variantTable(services.store).heads() }),
+    handle: (_params, { services }) => ({ variants: allHeads(services) }),
   }),
 
   "variants.log": defineMethod({
@@ -80,7 +79,7 @@ export const methods = {
         if (existsSync(folder) && readdirSync(folder).length > 0) throw new Error(`${folder} is not empty.`);
         writeVariantFiles(folder, files);
       } catch (error) {
-        throw new XagentError("invalid_request", `${messageOf(fileError(error, folder))} Name another folder.`);
+        throw invalidRequest(`${messageOf(fileError(error, folder))} Name another folder.`);
       }
       return { ...found, folder };
     },

@@ -6,7 +6,7 @@ import { messageOf } from "../../lib/errors.ts";
 import { isBinary } from "../../lib/media/content.ts";
 import { isWithin } from "../../lib/paths.ts";
 import { cutEnd } from "../../lib/text.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import type { Notice } from "../../protocol/events.ts";
 import { type Plugin, type RunConfig, type VariantId, variantRefOf } from "../../protocol/run-config.ts";
 import type { TrustItem, TrustList } from "../../protocol/trust.ts";
@@ -16,9 +16,8 @@ import { isSwitchedOn } from "../../runtime/switches.ts";
 import type { Profile } from "../agents/index.ts";
 import { mayStart, trustOf } from "../trust/index.ts";
 import { digestOf, namesIn, PROMPT_PARTS, textOf, type VariantFiles, versionFiles } from "./files.ts";
-import { variantTable } from "./table.ts";
 import { readProfile } from "./validate.ts";
-import { resolveVariant } from "./versions.ts";
+import { allVersions, resolveVariant } from "./versions.ts";
 
 type VariantConfig = Pick<RunConfig, "variant" | "plugins">;
 
@@ -68,17 +67,15 @@ function trustedPlugins(services: Services, variant: VariantId, installed: Plugi
 export function assertPluginsTrusted(services: Services, variant: VariantId) {
   const names = pluginItems(services, variant).flatMap((item) => (mayStart(item) ? [] : `plugins/${item.name}`));
   if (names.length === 0) return;
-  throw new XagentError(
-    "invalid_request",
+  throw invalidRequest(
     `${variantRefOf(variant)} has plugin code that you have not trusted: ${names.join(", ")}. Review it with \`xagent trust\`.`,
   );
 }
 
 /** Those of every version, since a run can name any. */
 export function pluginsToTrust(services: Services): TrustList {
-  const variants = variantTable(services.store);
   const list: TrustList = { items: [], problems: [] };
-  for (const version of variants.all()) {
+  for (const version of allVersions(services)) {
     const path = join(variantFolder(services.home.dir, version), "plugins");
     try {
       if (existsSync(path)) list.items.push(...pluginItems(services, version));

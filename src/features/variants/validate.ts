@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { assertTypable, typedName } from "../../lib/text.ts";
+import { CLAUDE_MANIFEST } from "../../runtime/plugins.ts";
 import { type Profile, parseVariantProfile } from "../agents/index.ts";
 import { parseSkill } from "../skills/index.ts";
 import { namesIn, PROMPT_PARTS, readVariantFolder, textOf, type VariantFiles } from "./files.ts";
@@ -20,7 +21,7 @@ const CHECKS: Record<string, (files: VariantFiles, name: string) => unknown> = {
     parseSkill(textOf(files, path));
   },
   plugins(files, name) {
-    const manifests = ["package.json", ".claude-plugin/plugin.json"].map((file) => `plugins/${name}/${file}`);
+    const manifests = ["package.json", CLAUDE_MANIFEST].map((file) => `plugins/${name}/${file}`);
     const manifest = manifests.find((path) => files.has(path));
     if (!manifest) throw new Error("It has no package.json. Add one, with the plugin's name.");
     Bun.JSONC.parse(textOf(files, manifest));

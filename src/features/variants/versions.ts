@@ -1,24 +1,38 @@
-/** Finds, commits and compares the versions of a scope. */
+/** Finds, commits and compares the versions of a scope. The store lists them; their files are in `variants/`. */
+
 import { countChanges, differ } from "../../lib/diff.ts";
 import { isBinary } from "../../lib/media/content.ts";
 import type { FileChange } from "../../protocol/changes.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest, XagentError } from "../../protocol/errors.ts";
 import type { VariantId } from "../../protocol/run-config.ts";
 import type { Services } from "../../runtime/services.ts";
 import { storeVersionFiles, type VariantFile, type VariantFiles, versionFiles, versionOf } from "./files.ts";
 import type { VariantVersion } from "./schemas.ts";
-import { variantTable } from "./table.ts";
 import { validateVariant } from "./validate.ts";
 
 const MIN_VERSION_CHARS = 4;
 const MAX_DIFFED_BYTES = 200_000;
 
-export function scopeLog({ store }: Services, scope: string): VariantVersion[] {
-  const log = variantTable(store).log(scope);
+const SELECT = `SELECT scope, version, parent, message, created_at AS createdAt, is_head AS isHead FROM variant_versions`;
+
+const select = ({ store }: Services, rest: string, ...values: string[]): VariantVersion[] =>
+  store.sql.all<VariantVersion>(`${SELECT} ${rest}`, ...values).map((row) => ({ ...row, isHead: !!row.isHead }));
+
+export const allVersions = (services: Services) => select(services, "ORDER BY scope, rowid");
+
+export const allHeads = (services: Services) => select(services, "WHERE is_head ORDER BY scope");
+
+export const headOf = (services: Services, scope: string) =>
+  select(services, "WHERE is_head AND scope = ?", scope)[0]?.version ?? null;
+
+const setHead = ({ store }: Services, { scope, version }: VariantId) =>
+  store.sql.run("UPDATE variant_versions SET is_head = (version = ?) WHERE scope = ?", version, scope);
+
+/** The latest first. */
+export function scopeLog(services: Services, scope: string): VariantVersion[] {
+  const log = select(services, "WHERE scope = ? ORDER BY rowid DESC", scope);
   if (log.length > 0) return log;
-  const scopes = variantTable(store)
-    .heads()
-    .map(({ scope }) => scope);
+  const scopes = allHeads(services).map(({ scope }) => scope);
   const advice = scopes.length > 0 ? `There are: ${scopes.join(", ")}.` : "`xagent variant commit` makes one.";
   throw new XagentError("not_found", `There is no variant named ${scope}. ${advice}`);
 }
@@ -52,14 +66,17 @@ export function commitVariant(
   const { files, problems } = validateVariant(folder);
   if (problems.length > 0) {
     const list = problems.map((problem) => `\n- ${problem}`).join("");
-    throw new XagentError("invalid_request", `${folder} is not a valid variant, and nothing was committed.${list}`);
+    throw invalidRequest(`${folder} is not a valid variant, and nothing was committed.${list}`);
   }
   const { store, home } = services;
   const version = versionOf(files);
   return store.transaction(() => {
     storeVersionFiles(home.dir, { scope, version }, files);
-    variantTable(store).add(scope, version, message);
-    if (moveHead) variantTable(store).setHead(scope, version);
+    store.sql.run(
+      "INSERT OR IGNORE INTO variant_versions (scope, version, parent, message, created_at) VALUES (?, ?, ?, ?, ?)",
+      ...[scope, version, headOf(services, scope), message, new Date().toISOString()],
+    );
+    if (moveHead) setHead(services, { scope, version });
     return findVersion(services, `${scope}@${version}`);
   });
 }
@@ -67,7 +84,7 @@ export function commitVariant(
 export function moveHead(services: Services, ref: string): VariantVersion {
   const found = findVersion(services, ref);
   versionFiles(services.home.dir, found);
-  variantTable(services.store).setHead(found.scope, found.version);
+  setHead(services, found);
   return { ...found, isHead: true };
 }
 

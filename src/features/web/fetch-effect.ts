@@ -18,9 +18,9 @@ import type { Store } from "../../store/store.ts";
 import { isAllowedHost } from "./download.ts";
 import { MAX_URL_CHARS, requestTo } from "./url.ts";
 
-/** Whether the URL came from the user or the web. It then holds no data from the model, so it may lead anywhere. */
+/** Whether the URL came from the person or the web. It then holds no data from the model, so it may lead anywhere. */
 export const wasGiven = (url: URL, { services: { store }, sessionId }: Run) =>
-  isFromUser(store, sessionId, url) || isFromWeb(store, sessionId, url, true);
+  isFromPerson(store, sessionId, url) || isFromWeb(store, sessionId, url, true);
 
 export async function fetchEffect(url: URL, run: Run): Promise<Effect> {
   const { config, services, sessionId } = run;
@@ -28,7 +28,7 @@ export async function fetchEffect(url: URL, run: Run): Promise<Effect> {
   const destination = destinationOf(url);
   if (!destination) throw new Error(`${url.host} is not the name of a host. Check the URL.`);
   if (config.permission === "full") return effect;
-  if (isFromUser(services.store, sessionId, url)) return { ...effect, isChosen: true };
+  if (isFromPerson(services.store, sessionId, url)) return { ...effect, isChosen: true };
 
   // Such an address is fetched only as an exception, so approving it would not help.
   const isLocal = url.hostname === "localhost" || (isAddress(url.hostname) && !isPublic(bareHost(url.hostname)));
@@ -43,8 +43,8 @@ export async function fetchEffect(url: URL, run: Run): Promise<Effect> {
   return { ...effect, isChosen: true, host: ruleFor(destination), why };
 }
 
-/** Whether the user wrote the URL. A subagent's task and a plan do not count, since the model wrote them. */
-function isFromUser(store: Store, sessionId: string, url: URL): boolean {
+/** Whether the person wrote the URL. A subagent's task and a plan do not count, since the model wrote them. */
+function isFromPerson(store: Store, sessionId: string, url: URL): boolean {
   const plans: string[] = [];
   return store.events.ofTypes(sessionId, ["run.started", "run.settled"]).some((event) => {
     if (event.type === "run.settled" && event.plan?.body) plans.push(event.plan.body);

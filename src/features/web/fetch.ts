@@ -61,7 +61,7 @@ async function fetchPage(start: URL, isGiven: boolean, run: Run): Promise<Fetche
   return { url, text: inert(run.services.redactor.maskOwn(text)) };
 }
 
-/** If the user, a policy or a hook could refuse a redirect, it goes back to the model, whose next call passes the gate. */
+/** If the person, a policy or a hook could refuse a redirect, it goes back to the model, whose next call passes the gate. */
 async function gateWouldPass(isGiven: boolean, from: URL, to: URL, run: Run): Promise<boolean> {
   if (run.config.hostPolicy || isGuarded(run, "web_fetch")) return false;
   if (to.host === from.host) return true;

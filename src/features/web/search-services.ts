@@ -27,11 +27,9 @@ export interface SearchService {
   statuses?: Record<number, string>;
 }
 
-const SearxngResult = z.object({
-  title: z.string().nullish(),
-  url: z.string().nullish(),
-  content: z.string().nullish(),
-});
+const maybeText = z.string().nullish();
+
+const SearxngResult = z.object({ title: maybeText, url: maybeText, content: maybeText });
 
 const searxng: SearchService = {
   label: "SearXNG",
@@ -49,7 +47,7 @@ const searxng: SearchService = {
   statuses: { 403: "The instance must list json under search.formats in its settings.yml." },
 };
 
-const BraveResult = z.object({ title: z.string(), url: z.string(), description: z.string().nullish() });
+const BraveResult = z.object({ title: z.string(), url: z.string(), description: maybeText });
 
 const brave: SearchService = {
   label: "Brave",
@@ -69,7 +67,7 @@ const brave: SearchService = {
     })),
 };
 
-const TavilyResult = z.object({ title: z.string(), url: z.string(), content: z.string().nullish() });
+const TavilyResult = z.object({ title: z.string(), url: z.string(), content: maybeText });
 
 const tavily: SearchService = {
   label: "Tavily",

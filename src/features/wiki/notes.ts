@@ -5,7 +5,7 @@ import { messageOf } from "../../lib/errors.ts";
 import { type Snapshot, takeSnapshot } from "../../lib/files/read.ts";
 import { writeFiles } from "../../lib/files/write.ts";
 import { MASK } from "../../lib/redaction/redactor.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest, XagentError } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";
 import type { NoteLocation } from "./paths.ts";
 
@@ -16,17 +16,17 @@ export const versionOf = (bytes: Uint8Array) => Bun.SHA256.hash(bytes, "hex").sl
 
 export const decode = (bytes: Uint8Array) => new TextDecoder().decode(bytes);
 
-const refused = (why: string) => new XagentError("invalid_request", why);
-
 function snapshotOf({ path, file }: NoteLocation): Snapshot {
   let snapshot: Snapshot;
   try {
     snapshot = takeSnapshot(file);
   } catch (error) {
-    throw refused(messageOf(error));
+    throw invalidRequest(messageOf(error));
   }
   if (snapshot.stats && (!snapshot.bytes || snapshot.bytes.length > MAX_NOTE_BYTES)) {
-    throw refused(`${path} is over ${MAX_NOTE_BYTES} bytes, or is a link that leads nowhere. Mend it in an editor.`);
+    throw invalidRequest(
+      `${path} is over ${MAX_NOTE_BYTES} bytes, or is a link that leads nowhere. Mend it in an editor.`,
+    );
   }
   return snapshot;
 }
@@ -41,7 +41,7 @@ export function bytesOf(location: NoteLocation) {
 export function readNote({ redactor }: Services, location: NoteLocation) {
   const bytes = bytesOf(location);
   // Read as it is, it would be written back with its letters lost.
-  if (!isUtf8(bytes)) throw refused(`${location.file} is not UTF-8 text. Save it as UTF-8.`);
+  if (!isUtf8(bytes)) throw invalidRequest(`${location.file} is not UTF-8 text. Save it as UTF-8.`);
   return { ...location, text: redactor.redact(decode(bytes)), version: versionOf(bytes) };
 }
 
@@ -65,19 +65,22 @@ export function checkChange({ redactor }: Services, location: NoteLocation, { te
   if (text === null) return target;
 
   if (Buffer.byteLength(text) > MAX_NOTE_BYTES)
-    throw refused(`A note holds ${MAX_NOTE_BYTES} bytes at most. Split it.`);
-  if (redactor.redact(path) !== path) throw refused("The path looks like it holds a credential. Choose another.");
+    throw invalidRequest(`A note holds ${MAX_NOTE_BYTES} bytes at most. Split it.`);
+  if (redactor.redact(path) !== path)
+    throw invalidRequest("The path looks like it holds a credential. Choose another.");
   const masked = redactor.redact(text);
   if (masked !== text) {
     const maskedLines = masked.split("\n");
     const line = text.split("\n").findIndex((line, at) => line !== maskedLines[at]) + 1;
-    throw refused(
+    throw invalidRequest(
       `Line ${line} has what looks like a credential, so nothing was written. Say where it is kept instead.`,
     );
   }
   const before = target.bytes ? decode(target.bytes) : "";
   if (text.includes(MASK) && redactor.redact(before) !== before) {
-    throw refused(`${path} holds what looks like a credential, which ${MASK} would replace. Change it in an editor.`);
+    throw invalidRequest(
+      `${path} holds what looks like a credential, which ${MASK} would replace. Change it in an editor.`,
+    );
   }
   return target;
 }

@@ -3,7 +3,7 @@
 import { basename, join, relative } from "node:path";
 import type { Home } from "../../lib/home.ts";
 import { isWithin, realPath } from "../../lib/paths.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 
 /** The folder itself may be a link, such as to a folder of notes that is kept in step between machines. */
 export const wikiFolder = (home: Home) => realPath(join(home.dir, "wiki"));
@@ -29,7 +29,7 @@ export interface NoteLocation {
 
 export function locateNote(home: Home, written: string): NoteLocation {
   const refuse = (why: string) =>
-    new XagentError("invalid_request", `${JSON.stringify(written)} ${why}. Give a path such as library/testing.md.`);
+    invalidRequest(`${JSON.stringify(written)} ${why}. Give a path such as library/testing.md.`);
   const name = written.trim().replaceAll("\\", "/");
   if (/(^|\/)\.{0,2}$|\p{Cc}/u.test(name) || name.length > 1_000) throw refuse("does not name a note");
   const folder = wikiFolder(home);

@@ -17,21 +17,13 @@ import { isNoteName, wikiFolder } from "./paths.ts";
 const MAX_ENTRIES = 50_000;
 const OPENING_CHARS = 1_000;
 
-interface ListedNote {
-  path: string;
-  title: string;
-  opening: string;
-  updatedAt: string;
-  links: string[];
-}
-
-export function listNotes(services: Services): ListedNote[] {
+export function listNotes(services: Services) {
   refreshIndex(services);
   return services.store.sql
-    .all<Record<keyof ListedNote, string>>(
+    .all<Record<"path" | "title" | "opening" | "links" | "updatedAt", string>>(
       "SELECT path, title, opening, links, updated_at AS updatedAt FROM wiki_notes ORDER BY path",
     )
-    .map((row) => ({ ...row, links: JSON.parse(row.links) }));
+    .map((row) => ({ ...row, links: JSON.parse(row.links) as string[] }));
 }
 
 /** A word in a note's title or path counts for more than one in its text. */

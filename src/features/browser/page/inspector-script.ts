@@ -135,16 +135,12 @@ function listen<Heard extends Event>(types: string[], listener: (event: Heard) =
   for (const type of types) addEventListener(type, fromPerson, { capture: true, passive: false });
 }
 
-function listenToUser() {
+// One inspector serves the whole tab, and reaches into its frames.
+if (window === window.top) {
   listen(POINTER_EVENTS, onPointer);
   listen(["keydown"], onKey);
   listen(["wheel"], onWheel);
   listen<InputEvent>(["beforeinput", "input"], (event) => editor.isOpen && editor.onInput(event));
   listen(["beforeinput", "input", ...TYPING_EVENTS], (event) => state.editing && event.stopImmediatePropagation());
-}
-
-// One inspector serves the whole tab, and reaches into its frames.
-if (window === window.top) {
-  listenToUser();
   startInspector();
 }

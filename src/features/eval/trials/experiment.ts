@@ -24,7 +24,7 @@ export function startExperiment(
   const record = experimentRecords(services).claim(definition, options.fresh);
   const experiment = new Experiment(services, record, options);
   const owned = held.move();
-  void experiment.drive(async () => {
+  void experiment.run(async () => {
     await using _owned = owned;
     await work(experiment);
   });
@@ -110,14 +110,14 @@ export class Experiment {
     };
   }
 
-  async drive(work: (experiment: Experiment) => Promise<unknown>) {
+  async run(work: () => Promise<void>) {
     const { notifiers, liveExperiments } = this.services;
     liveExperiments.set(this.id, this);
     try {
       await using _pool = this.#pool;
       using _spending = notifiers.events.listen(() => this.#watch());
       using _cancelling = notifiers.control.listen(() => this.#watch());
-      await work(this);
+      await work();
       this.#ending = FINISHED;
     } catch (error) {
       this.#noteFailure(error);

@@ -4,7 +4,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { type Home, makePrivateFolder } from "../../../lib/home.ts";
 import { isFolder, isWithin, realPath } from "../../../lib/paths.ts";
-import { XagentError } from "../../../protocol/errors.ts";
+import { invalidRequest } from "../../../protocol/errors.ts";
 import type { Services } from "../../../runtime/services.ts";
 import { findWorkspace, readGitFile } from "../../../sandbox/git/workspace.ts";
 
@@ -17,8 +17,7 @@ export function pathsToHide(services: Services, folders: string[], task: { folde
   const named = [...folders, ...task.hide.map((path) => realPath(path, task.folder))];
   const around = named.find((path) => isWithin(trials, path));
   if (around) {
-    throw new XagentError(
-      "invalid_request",
+    throw invalidRequest(
       `${around} must be hidden from the trials, but they would run inside it. Set XAGENT_HOME to a folder outside it.`,
     );
   }

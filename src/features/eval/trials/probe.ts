@@ -52,19 +52,17 @@ export interface EndedRun {
 /** The workspace must have been set up. */
 export function runProbe(experiment: Experiment, dir: TrialDir, { task, trialModel, variant, hide }: ProbeRequest) {
   const { prompt, plan, limits, subagents, answers, network } = task;
+  const cwd = realPath(task.cwd, dir.workspace);
   // Any other optional feature, such as the Wiki, could carry an answer in or out.
-  const features = network ? ["web"] : [];
-  return runInTrialDir(experiment, dir, {
-    trialModel,
-    prompt,
-    plan,
-    limits,
-    subagents,
-    answers,
-    cwd: realPath(task.cwd, dir.workspace),
-    variant: variantRefOf(variant),
-    special: { kind: "probe", features, hide, offline: !network, questions: plan },
-  });
+  const special: Special = {
+    kind: "probe",
+    features: network ? ["web"] : [],
+    hide,
+    offline: !network,
+    questions: plan,
+  };
+  const fromTask = { prompt, plan, limits, subagents, answers, cwd };
+  return runInTrialDir(experiment, dir, { ...fromTask, trialModel, variant: variantRefOf(variant), special });
 }
 
 export async function runInTrialDir(experiment: Experiment, dir: TrialDir, request: TrialRun): Promise<EndedRun> {

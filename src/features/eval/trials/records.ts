@@ -47,9 +47,9 @@ export function experimentRecords({ store, owner, notifiers }: Services) {
   const select = (where: string, ...values: string[]) =>
     sql
       .all<Omit<ExperimentRecord, "status"> & { owner: string }>(`${RECORD} ${where}`, ...values)
-      .map(({ owner: driver, ...row }): ExperimentRecord => {
+      .map(({ owner: ownerId, ...row }): ExperimentRecord => {
         if (row.terminalCode) return { ...row, status: STATUS_OF[row.terminalCode] };
-        if (owner.isSelf(driver) || owner.isAlive(driver)) return { ...row, status: "running" };
+        if (owner.isSelf(ownerId) || owner.isAlive(ownerId)) return { ...row, status: "running" };
         return { ...row, status: "interrupted", terminalCode: OWNER_GONE.code, terminalReason: OWNER_GONE.reason };
       });
 

@@ -10,7 +10,7 @@ import { messageOf } from "../../../lib/errors.ts";
 import type { Home } from "../../../lib/home.ts";
 import { readJsonFile, readTextFile } from "../../../lib/json.ts";
 import { isFolder, isWithin, realPath, sortedEntries } from "../../../lib/paths.ts";
-import { XagentError } from "../../../protocol/errors.ts";
+import { invalidRequest } from "../../../protocol/errors.ts";
 import { LimitOverrides, SubagentLimits } from "../../../protocol/run-config.ts";
 import { makeTempFolder } from "../../../sandbox/platform/temp-folder.ts";
 import { trialsFolder } from "./hidden.ts";
@@ -59,8 +59,6 @@ export interface Suite extends AsyncDisposable {
   tasks: SuiteTask[];
 }
 
-const wrong = (problem: string) => new XagentError("invalid_request", problem);
-
 export const isTaskFolder = (folder: string) => existsSync(join(folder, "prompt.md"));
 
 const foldersIn = (folder: string) =>
@@ -82,7 +80,7 @@ export async function openSuite(named: string, cwd: string, home: Home): Promise
   const shipped = foldersIn(unpacked);
   if (!shipped.includes(named) && isFolder(folder)) return await local();
   if (!shipped.includes(named))
-    throw wrong(`There is no suite ${named}. Name a folder of tasks, or one of: ${shipped.join(", ")}.`);
+    throw invalidRequest(`There is no suite ${named}. Name a folder of tasks, or one of: ${shipped.join(", ")}.`);
   const suite = await readSuite(join(unpacked, named));
   // Their checks are published, so their runs are offline.
   const tasks = suite.tasks.map((task) => ({ ...task, network: false }));
@@ -92,9 +90,11 @@ export async function openSuite(named: string, cwd: string, home: Home): Promise
 
 async function readSuite(folder: string) {
   if (isTaskFolder(folder))
-    throw wrong(`${folder} is a task. Name its suite, ${dirname(folder)}, and add --task ${basename(folder)}.`);
+    throw invalidRequest(
+      `${folder} is a task. Name its suite, ${dirname(folder)}, and add --task ${basename(folder)}.`,
+    );
   const names = foldersIn(folder);
-  if (names.length > MAX_TASKS) throw wrong(`${folder} holds more than ${MAX_TASKS} tasks. Split it.`);
+  if (names.length > MAX_TASKS) throw invalidRequest(`${folder} holds more than ${MAX_TASKS} tasks. Split it.`);
 
   const tasks: SuiteTask[] = [];
   const hashes: string[][] = [];
@@ -102,9 +102,10 @@ async function readSuite(folder: string) {
   for (const name of names) {
     const path = join(folder, name);
     try {
-      if (realPath(path) !== path) throw wrong(`${path} is a link. Copy the folder in, so that it can be hidden.`);
+      if (realPath(path) !== path)
+        throw invalidRequest(`${path} is a link. Copy the folder in, so that it can be hidden.`);
       const task = name.startsWith("_") ? undefined : readTask(path, folder);
-      if (task && !task.check) throw wrong(`${path} needs a check.sh.`);
+      if (task && !task.check) throw invalidRequest(`${path} needs a check.sh.`);
       const hash = await hashTree(path);
       hashes.push([name, hash]);
       if (task?.check) tasks.push({ ...task, check: task.check, hash });
@@ -114,9 +115,12 @@ async function readSuite(folder: string) {
   }
   if (problems.length > 0) {
     const list = problems.map((problem) => `\n- ${problem}`).join("");
-    throw wrong(`${folder} is not a valid suite. A folder that is not a task needs a name that starts with _.${list}`);
+    throw invalidRequest(
+      `${folder} is not a valid suite. A folder that is not a task needs a name that starts with _.${list}`,
+    );
   }
-  if (tasks.length === 0) throw wrong(`${folder} has no task. A task is a folder with prompt.md, files/ and check.sh.`);
+  if (tasks.length === 0)
+    throw invalidRequest(`${folder} has no task. A task is a folder with prompt.md, files/ and check.sh.`);
   return { name: basename(folder), folder, hash: Bun.SHA256.hash(JSON.stringify(hashes), "hex"), tasks };
 }
 
@@ -125,17 +129,19 @@ const PARTS = ["prompt.md", "files", "check.sh", "task.json"];
 /** `suite` is the folder that a link among the task's parts must stay in. */
 export function readTask(folder: string, suite: string): Task {
   const misspelt = readdirSync(folder).find((name) => !PARTS.includes(name) && PARTS.includes(name.toLowerCase()));
-  if (misspelt) throw wrong(`${join(folder, misspelt)} must be named ${misspelt.toLowerCase()}.`);
+  if (misspelt) throw invalidRequest(`${join(folder, misspelt)} must be named ${misspelt.toLowerCase()}.`);
   const [promptFile, files, check, settings] = PARTS.map((name) => {
     const path = join(folder, name);
-    if (!isWithin(realPath(path), suite)) throw wrong(`${path} leads out of the suite. Copy what it names in.`);
+    if (!isWithin(realPath(path), suite))
+      throw invalidRequest(`${path} leads out of the suite. Copy what it names in.`);
     return existsSync(path) ? path : undefined;
   });
   const prompt = promptFile && readTextFile(promptFile).replaceAll("\r\n", "\n").trim();
-  if (!prompt) throw wrong(`${folder} needs a prompt.md that holds the request.`);
-  if (prompt.includes("\0")) throw wrong(`${promptFile} is not UTF-8 text. Convert it.`);
-  if (files && !isFolder(files)) throw wrong(`${files} must be a folder.`);
-  if (files && isWithin(folder, realPath(files))) throw wrong(`${files} leads to a folder that holds the check.`);
+  if (!prompt) throw invalidRequest(`${folder} needs a prompt.md that holds the request.`);
+  if (prompt.includes("\0")) throw invalidRequest(`${promptFile} is not UTF-8 text. Convert it.`);
+  if (files && !isFolder(files)) throw invalidRequest(`${files} must be a folder.`);
+  if (files && isWithin(folder, realPath(files)))
+    throw invalidRequest(`${files} leads to a folder that holds the check.`);
   return {
     ...(settings ? readJsonFile(settings, TaskSettings) : TaskSettings.parse({})),
     name: basename(folder),
@@ -149,9 +155,9 @@ export function readTask(folder: string, suite: string): Task {
 export function chooseTasks({ name, tasks }: Suite, only: string[] = [], except: string[] = []) {
   const names = tasks.map((task) => task.name);
   const unknown = [...only, ...except].find((given) => !names.includes(given));
-  if (unknown !== undefined) throw wrong(`${name} has no task ${unknown}. It has: ${names.join(", ")}.`);
+  if (unknown !== undefined) throw invalidRequest(`${name} has no task ${unknown}. It has: ${names.join(", ")}.`);
   const chosen = tasks.filter((task) => (only.length === 0 || only.includes(task.name)) && !except.includes(task.name));
-  if (chosen.length === 0) throw wrong(`No task of ${name} is left to run. Leave out fewer, or add one.`);
+  if (chosen.length === 0) throw invalidRequest(`No task of ${name} is left to run. Leave out fewer, or add one.`);
   return chosen;
 }
 
@@ -168,14 +174,14 @@ export async function hashTree(root: string): Promise<string> {
   for (const name of filesIn(root)) {
     const path = join(root, name);
     const stats = lstatSync(path);
-    if (++count > MAX_FILES) throw wrong(`${root} holds more than ${MAX_FILES} files.`);
+    if (++count > MAX_FILES) throw invalidRequest(`${root} holds more than ${MAX_FILES} files.`);
     if (stats.isSymbolicLink()) {
       hash.update(JSON.stringify([name, readlinkSync(path)]));
     } else if (stats.isFile()) {
       hash.update(JSON.stringify([name, stats.size, (stats.mode & 0o100) !== 0]));
       for await (const chunk of createReadStream(path)) hash.update(chunk);
     } else {
-      throw wrong(`${path} is not a file, a folder or a link. Remove it.`);
+      throw invalidRequest(`${path} is not a file, a folder or a link. Remove it.`);
     }
   }
   return hash.digest("hex");

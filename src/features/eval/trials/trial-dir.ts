@@ -3,6 +3,7 @@
  * in that folder, and runs a task's scripts there.
  */
 
+import { addAbortListener } from "node:events";
 import { mkdirSync, mkdtempSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { basename, join } from "node:path";
@@ -145,9 +146,8 @@ export async function runScript({ services, signal, folder, workspace }: TrialDi
     },
   });
   const deadline = AbortSignal.any([signal, AbortSignal.timeout(script.seconds * 1000)]);
-  if (deadline.aborted) stop();
-  deadline.addEventListener("abort", stop);
-  const exitCode = await ended.finally(() => deadline.removeEventListener("abort", stop));
+  using _stopping = addAbortListener(deadline, () => stop());
+  const exitCode = await ended;
   signal.throwIfAborted();
   if (deadline.aborted) output += `\nStopped after ${script.seconds} s.`;
   return { succeeded: exitCode === 0 && !deadline.aborted, output: services.redactor.redact(output.trim()) };

@@ -5,13 +5,14 @@ import { counted } from "../../lib/text.ts";
 import { EFFORTS } from "../../protocol/efforts.ts";
 import type { Effort } from "../../protocol/run-config.ts";
 import type { Result } from "../../runtime/method-table.ts";
-import { amount, upTo } from "../../ui/cli/flags.ts";
-import { confirmed } from "../../ui/cli/input.ts";
-import { ACCOUNT_STATE, type Cli, EXIT, onStopSignal, subcommand } from "../../ui/cli/subcommand.ts";
-import { localTime, print, printNote, table } from "../../ui/output.ts";
-import { plainLine } from "../../ui/plain.ts";
-import { dollars } from "../../ui/words.ts";
-import type { ExperimentRecord, Forecast } from "./trials/schemas.ts";
+import { localTime, print, printNote, table } from "../output.ts";
+import { plainLine } from "../plain.ts";
+import { dollars } from "../words.ts";
+import { amount, upTo } from "./flags.ts";
+import { confirmed } from "./input.ts";
+import { ACCOUNT_STATE, type Cli, EXIT, onStopSignal, subcommand } from "./subcommand.ts";
+
+type ExperimentRecord = Result<"eval.start">;
 
 interface ExperimentMethods {
   start(): Promise<ExperimentRecord>;
@@ -51,7 +52,7 @@ export const optionsOf = ({ jobs, maxCost, keepWorkspaces, fresh }: ExperimentFl
 /** Gives its id once it has ended, or undefined if the person declined. */
 export async function runExperiment(
   cli: Cli,
-  { lines, runs, resumes }: Forecast & { lines: string[] },
+  { lines, runs, resumes }: Pick<Result<"eval.plan">, "runs" | "resumes"> & { lines: string[] },
   flags: ExperimentFlags,
   { start, progress }: ExperimentMethods,
 ): Promise<string | undefined> {
