@@ -39,7 +39,7 @@ export interface SandboxPolicy {
   reports?: Partial<Record<"guard" | "repos" | "pass" | "watch" | "skip" | "program", string[]>>;
 }
 
-export type Level = "full" | "reduced" | "none";
+type Level = "full" | "reduced" | "none";
 
 export interface Sandbox {
   level: Level;
