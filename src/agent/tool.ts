@@ -54,7 +54,7 @@ export interface ToolOutput {
   inSameTransaction?(): void;
 }
 
-/** What a call declares that it will do. The gate decides from this alone, and the tool is then held to it. */
+/** What a call declares that it will do. The gate decides from this alone. The sandbox holds a command to it; a tool that runs in this process must keep to it. */
 export interface Effect {
   kind: Action["effect"];
   /** Real paths. */

@@ -116,22 +116,22 @@ const unsafeInPages = (imports: Import[]) =>
     .flatMap((edge) => describe(edge, "a page loads this file, and a browser has no such module"));
 
 /** Subcommands, slash commands and pages. */
-const SURFACE = /^(app\/(?!features\.ts)|ui\/|features\/[^/]+\/(cli|terminal)\b)/;
+const FRONT_END = /^(app\/(?!features\.ts)|ui\/|features\/[^/]+\/(cli|terminal)\b)/;
 /** A file that imports one of these, even for a type, works with the process's state. */
 const STATE = /^(runtime\/(services|feature|method|tool)\.ts|store\/)/;
-/** What a surface needs in order to make a Client, or to list its methods. */
+/** What a front end needs in order to make a Client, or to list its methods. */
 const CLIENT_ENTRY = /^(runtime\/(runtime|method-table)|app\/features)\.ts/;
 
 /**
- * A surface may load schemas and pure helpers, but no file that works with the process's state. A feature's index.ts
+ * A front end may load schemas and pure helpers, but no file that works with the process's state. A feature's index.ts
  * offers both kinds, so it is not judged.
  */
 function logicInSurfaces(imports: Import[]): string[] {
   const stateful = new Set(
-    imports.filter(({ from, to }) => STATE.test(to) && !SURFACE.test(from)).map(({ from }) => from),
+    imports.filter(({ from, to }) => STATE.test(to) && !FRONT_END.test(from)).map(({ from }) => from),
   );
   return imports
-    .filter(({ from, to, isLoaded }) => isLoaded && SURFACE.test(from) && !CLIENT_ENTRY.test(to))
+    .filter(({ from, to, isLoaded }) => isLoaded && FRONT_END.test(from) && !CLIENT_ENTRY.test(to))
     .filter(({ to }) => (stateful.has(to) && !to.endsWith("/index.ts")) || STATE.test(to))
     .flatMap((edge) => describe(edge, "call a method through the Client instead"));
 }

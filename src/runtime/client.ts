@@ -20,7 +20,7 @@ export interface ClientOptions {
   callBack?: Connection["callBack"];
 }
 
-/** All that a surface can do. Every failure is an XagentError. */
+/** All that a front end can do. Every failure is an XagentError. */
 export interface Client {
   call<Name extends MethodName>(name: Name, params: Params<Name>): Promise<Result<Name>>;
   /** For a name and parameters that came from outside. */
@@ -58,7 +58,7 @@ export function connect(services: Services, { onEvent = () => {}, callBack }: Cl
       if (tooLarge) throw new XagentError("invalid_params", `${name}: ${tooLarge}.`);
       const parsed = method.params.safeParse(params);
       if (!parsed.success) throw wrongParams(name, parsed.error);
-      if (!feature.skipRecovery && !method.skipRecovery) await settleAbandoned(services);
+      if (method.readsRuns ?? feature.readsRuns) await settleAbandoned(services);
       return await method.handle(parsed.data, { services, connection });
     } catch (error) {
       const known = error instanceof XagentError ? error : asStorageError(error, services.home.stateDir);

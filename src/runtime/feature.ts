@@ -1,4 +1,4 @@
-/** All that a feature can be, and all that it can do to a run. */
+/** The feature API: what a feature declares, the hooks that it can add to a run, and its handle on that run. */
 
 import type { FinalReply, StopVerdict } from "../agent/agent.ts";
 import type { Ending, SharedCost } from "../agent/budget.ts";
@@ -36,8 +36,8 @@ export interface Feature {
   tools?: Tool[];
   /** For each group of methods, such as `wiki`, the module that has them. It is loaded when one is first called. */
   methods?: Record<string, LoadMethods | LoadMethods[]>;
-  /** As `Method.skipRecovery`, for all its methods. */
-  skipRecovery?: boolean;
+  /** Its methods depend on which runs are live, so runs whose process has died are settled before each. */
+  readsRuns?: boolean;
   /** Its part of a run's configuration, before that is fixed. */
   configure?(request: ConfigRequest): Partial<RunConfig> | undefined | Promise<Partial<RunConfig> | undefined>;
   /** Added to the system prompt, which is stored with the session. Whatever can change is a section instead. */

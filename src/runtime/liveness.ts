@@ -13,7 +13,7 @@ const SILENT_OWNER_MS = 300_000;
 /** How long a silent process has to answer a ping. One that was only asleep with the machine answers at once. */
 const ANSWER_MS = 2_000;
 
-/** Settles each run whose owner has died or hung. It is called before each method, so that none reports a dead run as live. */
+/** Settles each run whose owner has died or hung. The Client calls it, so that no method reports a dead run as live. */
 export async function settleAbandoned(services: Services) {
   const { store, owner, notifiers } = services;
   saveUnsavedEnds(services);

@@ -48,8 +48,8 @@ export interface Method<Params extends z.ZodType = z.ZodType, Result extends z.Z
   description: string;
   params: Params;
   result: Result;
-  /** Runs whose process has died are settled before each method. This skips that, for one that reads no run. */
-  skipRecovery?: boolean;
+  /** An exception to `Feature.readsRuns`. */
+  readsRuns?: false;
   handle(params: z.output<Params>, context: MethodContext): z.output<Result> | Promise<z.output<Result>>;
 }
 

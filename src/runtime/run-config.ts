@@ -147,7 +147,6 @@ export async function resolveRunConfig(
   const keepsModel = chosenModel !== undefined && options.model === undefined && chosenModel !== model.ref;
   const settings: SessionSettings = {
     ...(!keepsModel && { model: model.ref, account: choice.account }),
-    plan: options.plan === false ? undefined : (attended && options.plan) || session.plan,
     effort: options.effort ?? session.effort,
     fastMode: (options.fastMode ?? session.fastMode ?? false) && !model.whyNoFastMode,
   };

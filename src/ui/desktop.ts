@@ -1,6 +1,6 @@
 /** Calls the desktop's own programs, to open a URL or to copy text. */
 
-/** Where a surface finds the desktop's own programs. Not the person's PATH, which may lead into a workspace. */
+/** Where a front end finds the desktop's own programs. Not the person's PATH, which may lead into a workspace. */
 const SYSTEM_PATH = "/usr/bin:/bin:/usr/local/bin:/opt/homebrew/bin:/snap/bin:/run/current-system/sw/bin";
 
 /** Tries the person's browser. They are shown the address too, since there may be none. */

@@ -2,7 +2,6 @@ import type { Feature } from "../../runtime/feature.ts";
 
 export const accounts = {
   id: "accounts",
-  skipRecovery: true,
   methods: { accounts: () => import("./methods.ts") },
   subcommands: { login: () => import("./cli.ts"), logout: () => import("./cli.ts") },
   slashCommands: {

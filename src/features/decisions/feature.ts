@@ -2,6 +2,7 @@ import type { Feature } from "../../runtime/feature.ts";
 
 export const decisions = {
   id: "decisions",
+  readsRuns: true,
   methods: { decisions: () => import("./methods.ts"), approvals: () => import("./methods.ts") },
   slashCommands: {
     permissions: { order: 310, description: "Remembered approvals, and Full Permission" },

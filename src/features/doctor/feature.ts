@@ -2,7 +2,6 @@ import type { Feature } from "../../runtime/feature.ts";
 
 export const doctor = {
   id: "doctor",
-  skipRecovery: true,
   methods: { doctor: () => import("./methods.ts") },
   subcommands: { doctor: () => import("./cli.ts") },
   slashCommands: {

@@ -3,6 +3,7 @@ import { historyTool } from "./tools.ts";
 
 export const history = {
   id: "history",
+  readsRuns: true,
   tools: [historyTool],
   methods: { history: () => import("./methods.ts") },
   subcommands: { sessions: () => import("./cli.ts") },

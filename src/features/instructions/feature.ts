@@ -34,7 +34,7 @@ export const instructions = {
     };
   },
   slashCommands: {
-    init: { order: 340, args: "[wishes]", description: "Have the model write or improve AGENTS.md" },
+    init: { order: 340, args: "[guidance]", description: "Have the model write or improve AGENTS.md" },
   },
   terminal: () => import("./terminal.ts"),
 } satisfies Feature;

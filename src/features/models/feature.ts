@@ -2,7 +2,6 @@ import type { Feature } from "../../runtime/feature.ts";
 
 export const models = {
   id: "models",
-  skipRecovery: true,
   methods: { models: () => import("./methods.ts") },
   subcommands: { models: () => import("./cli.ts") },
   slashCommands: {

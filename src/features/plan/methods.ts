@@ -3,7 +3,7 @@ import { invalidRequest } from "../../protocol/errors.ts";
 import { StartedRun } from "../../protocol/records.ts";
 import { Permission, variantRefOf } from "../../protocol/run-config.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { settingsOf } from "../../runtime/session.ts";
+import { changeSettings, settingsOf } from "../../runtime/session.ts";
 import { assertKeepsPolicy, startRun } from "../../runtime/start.ts";
 
 export const methods = {
@@ -33,7 +33,6 @@ export const methods = {
         sessionId,
         cwd: config.workingDirectory,
         isFollowUp: true,
-        plan: false,
         // The plan is restated, so that it is what a compaction keeps in view as the request.
         prompt: `Implement this plan.\n\n${plan.body}`,
         attended: attended ?? config.attended,
@@ -47,6 +46,7 @@ export const methods = {
         productName: config.productName,
       };
       const { runId } = await startRun(services, request, connection.host);
+      changeSettings(store, sessionId, { plan: undefined });
       connection.followRun({ runId, sessionId });
       return { runId, sessionId };
     },

@@ -2,6 +2,7 @@ import type { Feature } from "../../runtime/feature.ts";
 
 export const runs = {
   id: "runs",
+  readsRuns: true,
   methods: { runs: () => import("./methods.ts") },
   subcommands: { runs: () => import("./cli.ts") },
   slashCommands: {

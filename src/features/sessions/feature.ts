@@ -3,6 +3,7 @@ import { sessionNameTool } from "./tools.ts";
 
 export const sessions = {
   id: "sessions",
+  readsRuns: true,
   tools: [sessionNameTool],
   methods: {
     // `xagent run` needs only the first, and must not wait for the others before its first request.

@@ -98,8 +98,8 @@ export const methods = {
     description: "Starts a run and returns at once. Its events follow as `run.event` notifications.",
     params: RunParams,
     result: StartedRun,
-    // `startRun` does it for an old session, and a new one must not wait for it.
-    skipRecovery: true,
+    // `startRun` settles dead runs for an old session, and a new one must not wait for that.
+    readsRuns: false,
     async handle(params, { services, connection }) {
       const { runId, sessionId } = await startRun(services, await readRequest(params, services), connection.host);
       connection.followRun({ runId, sessionId });

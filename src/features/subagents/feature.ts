@@ -5,6 +5,7 @@ import { deliverUncollected, spawnSubagentTool, waitSubagentsTool } from "./tool
 
 export const subagents = {
   id: "subagents",
+  readsRuns: true,
   tools: [spawnSubagentTool, waitSubagentsTool],
   methods: { subagents: () => import("./methods.ts") },
   slashCommands: {

@@ -5,6 +5,7 @@ let recording: typeof import("./recording.ts") | undefined;
 
 export const undo = {
   id: "undo",
+  readsRuns: true,
   configKeys: [undoConfig],
   methods: { runs: () => import("./methods.ts") },
   subcommands: { runs: () => import("./cli.ts") },

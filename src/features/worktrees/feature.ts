@@ -2,6 +2,7 @@ import type { Feature } from "../../runtime/feature.ts";
 
 export const worktrees = {
   id: "worktrees",
+  readsRuns: true,
   methods: { worktrees: () => import("./methods.ts") },
   subcommands: { worktree: () => import("./cli.ts") },
   slashCommands: {

@@ -114,7 +114,19 @@ describe("an owner", () => {
     expect([result.terminalCode, of("run.settled").length]).toEqual(["stalled", 1]);
   });
 
-  test("that only slept with the machine answers the bell, and its run lives on", async () => {
+  test("that is silent holds up no call that reads no run, so a host's policy is in place for its next call", async () => {
+    await using app = await startApp({ script: [{ hang: true }, say("Done.")] });
+    const run = app.start(["go"]);
+    await eventually(() => app.model.requests[0]);
+    run.child.kill("SIGSTOP");
+    changeStore(app, "UPDATE runs SET beat_at = beat_at - 301000");
+    const host = startHost(app);
+    await Promise.all([host.call("host.register", { policy: true }), host.run()]);
+    run.child.kill("SIGKILL");
+    expect(host.of("run.started")[0].pins.hostPolicy).toBe(true);
+  });
+
+  test("that only slept with the machine answers the ping, and its run lives on", async () => {
     await using app = await startApp({ script: [{ hang: true }] });
     const { runId } = await app.start(["go"]).until("run.started");
     await eventually(() => app.model.requests[0]);

@@ -150,3 +150,13 @@ test("the terminal's --auto and --add-dir do not widen a script that goes on wit
   const [{ pins }] = (await app.run(["--continue", "More."])).of("run.started");
   expect([pins.permission, pins.sandbox.added ?? []]).toEqual(["ask", []]);
 });
+
+test("a request's own plan switch leaves the session's plan mode as it is", async () => {
+  await using app = await startApp({ script: () => say("Done.") });
+  const { host, sessionId, send, wait } = await openSession(app);
+  for (const plan of [false, true]) {
+    await host.call("sessions.configure", { sessionId, plan });
+    await wait(send("Once.", { plan: !plan }));
+    expect((await host.call("sessions.settings", { sessionId })).plan).toBe(plan);
+  }
+});
