@@ -33,7 +33,7 @@ import { watchOver } from "./watchdog.ts";
 
 const MAX_GOAL_CHARS = 20_000;
 
-export type Task =
+export type RunTask =
   | { kind: "request"; request: string; parts: Part[] }
   /** `parts` is a parent's new brief. */
   | { kind: "continue"; request: string; from: string; parts?: Part[] }
@@ -42,7 +42,7 @@ export type Task =
 
 interface RunSetup {
   sessionId: string;
-  task: Task;
+  task: RunTask;
   config: RunConfig;
   model: Model;
   tools: Tool[];
@@ -68,7 +68,7 @@ export class LiveRun implements Run {
   readonly parentRunId: string | null;
   readonly resumedFromRunId: string | null;
   readonly slice: number;
-  readonly task: Task["kind"];
+  readonly task: RunTask["kind"];
   readonly config: RunConfig;
   readonly model: Model;
   readonly project: ProjectContext;
@@ -289,7 +289,7 @@ export class LiveRun implements Run {
     return store.transaction(() => {
       const transcriptId = continues ? store.runs.get(continues).transcriptId : newId("ses");
       if (!continues) store.sessions.create(transcriptId, config.workspaceRoot, config.workingDirectory, sessionId);
-      const task: Task = continues
+      const task: RunTask = continues
         ? { kind: "continue", from: continues, request: store.runs.inputs(continues).request, parts }
         : { kind: "request", request: brief, parts };
       const tools = this.#setup.tools.filter(({ name }) => config.tools.includes(name));

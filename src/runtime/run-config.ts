@@ -18,7 +18,7 @@ import { REPLAY, splitRef } from "../providers/built-in.ts";
 import { keyVariables } from "../providers/keys.ts";
 import type { Model } from "../providers/model.ts";
 import { describeModel, openModel } from "../providers/open-model.ts";
-import { createBoundary, pinNetwork, widenBoundary } from "../sandbox/boundary/boundary.ts";
+import { createBoundary, networkFields, widenBoundary } from "../sandbox/boundary/boundary.ts";
 import { grantedPath, grantNames } from "../sandbox/boundary/grants.ts";
 import { grantedRule } from "../sandbox/network/rules.ts";
 import type { HostExtras } from "./method.ts";
@@ -177,7 +177,7 @@ export async function renewRunConfig(
   const model = await openModel(choice, userConfig, services);
   // An open network stays open only while the settings still ask for one.
   const wasOpen = previous.sandbox.network && !previous.sandbox.hosts;
-  const kept = { ...previous.sandbox, ...(wasOpen && pinNetwork(userConfig.sandbox.network)) };
+  const kept = { ...previous.sandbox, ...(wasOpen && networkFields(userConfig.sandbox.network)) };
   const { sandbox, allow } = widenBoundary(kept, workingDirectory, [], options.allow ?? [], userConfig);
   checkAllow({ ...previous, sandbox, allow }, [...featureTools(services), ...host.tools]);
 

@@ -11,7 +11,7 @@ import type { RunConfig } from "../protocol/run-config.ts";
 import type { Model } from "../providers/model.ts";
 import type { Store } from "../store/store.ts";
 import type { Run } from "./feature.ts";
-import { LiveRun, type Task } from "./live-run.ts";
+import { LiveRun, type RunTask } from "./live-run.ts";
 import { settleAbandoned } from "./liveness.ts";
 import type { HostExtras } from "./method.ts";
 import type { ProjectContext } from "./project.ts";
@@ -24,7 +24,7 @@ export type RunRequest = RunOptions & { notices?: Notice[] | undefined } & (
     /** Goes on from a stopped run, with its configuration and a new budget. */
     | { continues: string }
     /** One call that the person makes. It needs no model. */
-    | { call: Extract<Task, { kind: "call" }>["call"] }
+    | { call: Extract<RunTask, { kind: "call" }>["call"] }
     | { compact: { focus?: string | undefined } }
   );
 
@@ -72,7 +72,7 @@ export async function startRun(services: Services, request: RunRequest, host: Ho
 async function taskOf(
   request: Exclude<RunRequest, { continues: string }>,
   { config, model, project }: { config: RunConfig; model: Model; project: ProjectContext },
-): Promise<Task> {
+): Promise<RunTask> {
   if ("call" in request) return { kind: "call", call: request.call };
   if ("compact" in request) return { kind: "compact", ...request.compact };
   const parts = [textPart(request.prompt), ...(await attachedParts(project, request.attachments, config))];

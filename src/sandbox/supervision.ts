@@ -20,7 +20,7 @@ const MAX_KEPT = 200;
  * Paths are real, and never inside a `.git`. `create` and `skipped` are reported just after the call. For the others
  * the call waits, and may still fail. Outside the workspaces only `remove` and `rename` are reported.
  */
-export interface FileChange {
+export interface SupervisedChange {
   kind: "create" | "write" | "remove" | "rename" | "mode" | "skipped";
   path: string;
   /** The source of a rename. Either end may lie anywhere. */
@@ -31,7 +31,7 @@ export interface Watch {
   /** Below a folder of one of these names, only a write or a mode of a file with several links is reported. */
   skip: string[];
   /** If it throws, the call fails. */
-  onChange(change: FileChange): void | Promise<void>;
+  onChange(change: SupervisedChange): void | Promise<void>;
 }
 
 /** What the sandbox has stopped or seen. */
@@ -48,7 +48,7 @@ export interface Findings {
 
 const noFindings = (): Findings => ({ refused: [], guarded: [], programs: [], leftovers: [] });
 
-const KINDS: Partial<Record<Attempt["what"], FileChange["kind"]>> = {
+const KINDS: Partial<Record<Attempt["what"], SupervisedChange["kind"]>> = {
   write: "write",
   append: "write",
   remove: "remove",
@@ -119,7 +119,7 @@ export class Supervision {
     return this.#guard;
   }
 
-  async #reportChange(change: FileChange) {
+  async #reportChange(change: SupervisedChange) {
     const { kind, path, from = path } = change;
     const { watch, layout } = this.options;
     const isInGitDir = (at: string) => {
@@ -139,7 +139,7 @@ export const isSupervised = async (scope: string, { env }: { env: Env }) =>
   scope === "read" || (scope === "workspace" && (await findSandbox(env)).supervises);
 
 /** `otherNames` are the hard links that a write or a mode change reaches too. */
-export type ChangeListener = (change: FileChange, otherNames?: string[]) => Promise<void>;
+export type ChangeListener = (change: SupervisedChange, otherNames?: string[]) => Promise<void>;
 
 /** Even with no listener, it keeps a write from reaching a hard link outside the workspace. */
 export function watchFor(boundary: Boundary, onChange?: ChangeListener): Watch {

@@ -1,6 +1,15 @@
 /** A phone without a browser: the page's side of the wire, for tests of the computer's side. */
 import nacl from "tweetnacl";
-import { agree, decodeKey, encodeKey, open, type Reply, seal, TO_COMPUTER, TO_PHONE } from "../features/remote/wire.ts";
+import {
+  agree,
+  type DeviceReply,
+  decodeKey,
+  encodeKey,
+  open,
+  seal,
+  TO_COMPUTER,
+  TO_PHONE,
+} from "../features/remote/wire.ts";
 
 let counter = 0;
 
@@ -10,7 +19,7 @@ export const postBytes = (link: string, path: string, body: Uint8Array, headers:
 async function post<Result>(link: string, path: string, key: Uint8Array, body: unknown) {
   const response = await postBytes(link, path, seal(key, TO_COMPUTER, { counter: ++counter, body }));
   if (!response.ok) throw new Error(`Refused with ${response.status}.`);
-  return open(key, TO_PHONE, await response.bytes())?.body as Reply<Result>;
+  return open(key, TO_PHONE, await response.bytes())?.body as DeviceReply<Result>;
 }
 
 export async function askToPair(link: string, label = "Test phone") {

@@ -38,7 +38,7 @@ const KEYS = {
 type Key = keyof typeof KEYS | `ctrl+${string}`;
 
 /** Only so that a test that is stuck shows its screen before the runner gives up on it. */
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
 export interface TerminalOptions {
   args?: string[];
@@ -103,7 +103,7 @@ export function spawnTerminal(app: Pick<App, "repo" | "env">, options: TerminalO
       const timer = setTimeout(() => {
         failure.message = `The screen never showed ${wanted}:\n${text()}`;
         reject(failure);
-      }, PATIENCE_MS);
+      }, TIMEOUT_MS);
       const look = () => {
         if (!(typeof wanted === "function" ? wanted(text()) : shows(wanted))) return;
         watchers.delete(look);

@@ -22,7 +22,7 @@ export interface Request {
   remark: string;
 }
 
-export interface Message {
+export interface MessageItem {
   kind: "reply" | "reasoning";
   text: string;
   /** Set while it streams. */
@@ -30,7 +30,7 @@ export interface Message {
   tookMs?: number;
 }
 
-export interface Call {
+export interface CallItem {
   kind: "call";
   display: CallDisplay;
   args: unknown;
@@ -56,14 +56,14 @@ export interface Compaction {
   tokens?: [before: number, after: number] | undefined;
 }
 
-export interface Ending extends Pick<Stop, "terminalCode" | "terminalReason"> {
+export interface EndingItem extends Pick<Stop, "terminalCode" | "terminalReason"> {
   kind: "ending";
   /** The run went on as its next slice. */
   isContinued?: boolean;
   tookMs?: number;
 }
 
-export type Item = (Request | Message | Call | Note | Compaction | Ending) & {
+export type Item = (Request | MessageItem | CallItem | Note | Compaction | EndingItem) & {
   runId?: string | null;
   /** Raised by each change, so that what has not changed is not drawn again. */
   revision?: number;
@@ -78,7 +78,7 @@ interface LiveRun {
   startedAt: number;
 }
 
-type Outcome = Pick<Call, "text" | "details" | "refusal"> & { isError: boolean };
+type Outcome = Pick<CallItem, "text" | "details" | "refusal"> & { isError: boolean };
 
 /** A run that finishes sooner than this gets no line about how long it took. */
 export const LONG_RUN_MS = 15_000;
@@ -99,8 +99,8 @@ export class Conversation {
   readonly decisions = new Map<string, Decision>();
 
   /** The items that may still change, by the id that their events carry. */
-  readonly #messages = new Map<string, Message & Item>();
-  readonly #calls = new Map<string, Call & Item>();
+  readonly #messages = new Map<string, MessageItem & Item>();
+  readonly #calls = new Map<string, CallItem & Item>();
   /** A page may begin between a call and its result. */
   readonly #resultsAhead = new Map<string, Outcome>();
   readonly #endedRuns = new Set<string>();
@@ -184,7 +184,7 @@ export class Conversation {
     this.planRunId = this.stoppedRunId = undefined;
   }
 
-  #addToMessage(event: RunEvent<"message.delta" | "message.completed">, kind: Message["kind"], at: number) {
+  #addToMessage(event: RunEvent<"message.delta" | "message.completed">, kind: MessageItem["kind"], at: number) {
     const { type, runId, messageId, text } = event;
     let message = this.#messages.get(messageId);
     if (!message) {
@@ -211,9 +211,9 @@ export class Conversation {
     this.items = this.items.filter((item) => item !== message);
   }
 
-  #openCall(started: Parameters<typeof displayOf>[0] & { callId: string }, isOwn: boolean): Call {
+  #openCall(started: Parameters<typeof displayOf>[0] & { callId: string }, isOwn: boolean): CallItem {
     const { callId, args } = started;
-    const call: Call = { kind: "call", display: displayOf(started), args, isOwn, state: "running", text: "" };
+    const call: CallItem = { kind: "call", display: displayOf(started), args, isOwn, state: "running", text: "" };
     this.#calls.set(callId, call);
     return call;
   }
@@ -275,11 +275,11 @@ export class Conversation {
         return entry.attachments > 0 ? [request, note("Sent with attachments.")] : [request];
       }
       case "reply": {
-        const said: Message[] = [
+        const said: MessageItem[] = [
           { kind: "reasoning", text: entry.reasoning },
           { kind: "reply", text },
         ];
-        const calls = entry.calls.map((started): Call => {
+        const calls = entry.calls.map((started): CallItem => {
           const { callId, args } = started;
           const result = this.#resultsAhead.get(callId);
           if (!result) return this.#openCall(started, false);
@@ -309,7 +309,7 @@ const requestOf = (text: string, isSteering: boolean, from: Sender | undefined):
 const resultOf = ({ text, details, refusal, isError }: Outcome) =>
   ({ state: isError ? "failed" : "done", text: refusal ? "" : text, details, refusal }) as const;
 
-function ownCommand(command: string, outcome: Outcome): Call {
+function ownCommand(command: string, outcome: Outcome): CallItem {
   const scope = outcome.details?.scope;
   const warning = scope === "outside" ? "outside the sandbox" : undefined;
   const display: CallDisplay = { kind: "execute", verb: "Run", subject: command, warning };

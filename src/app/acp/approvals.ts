@@ -29,7 +29,7 @@ function buttonsOf({ action, rememberable }: Decision<"approval">): Button[] {
   return [ALLOW, ...remembering, REJECT];
 }
 
-export class Approvals {
+export class EditorApprovals {
   readonly #asking = new Map<string, AbortController>();
   /** They stand when a turn is cancelled, as the job does. */
   readonly #ofJobs = new WeakSet<AbortController>();

@@ -9,7 +9,7 @@ import type { Client } from "../../runtime/client.ts";
 import type { Result } from "../../runtime/method-table.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { whyRunEnded } from "../../ui/words.ts";
-import { Approvals } from "./approvals.ts";
+import { EditorApprovals } from "./approvals.ts";
 import { readPrompt } from "./content.ts";
 import type { Panel } from "./panel.ts";
 import { changeOf, Settings } from "./settings.ts";
@@ -20,7 +20,7 @@ const APPLIES_LATER = "The work in progress keeps its settings. The change appli
 
 export class Session {
   readonly settings: Settings;
-  readonly #approvals: Approvals;
+  readonly #approvals: EditorApprovals;
   readonly #updates = new Updates();
   /** A second prompt steers the first one's run, and ends with it. */
   readonly #turns = new Map<AbortController, Promise<StopReason>>();
@@ -35,7 +35,7 @@ export class Session {
     public cwd: string,
   ) {
     this.settings = new Settings(client, panel);
-    this.#approvals = new Approvals(client, panel);
+    this.#approvals = new EditorApprovals(client, panel);
   }
 
   async replay({ entries, title, liveRunId }: Omit<Result<"sessions.get">, "earlier">) {

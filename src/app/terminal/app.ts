@@ -25,7 +25,7 @@ import type { Screen } from "./screen.ts";
 import { type Flags, type LiveSession, loadSession } from "./session.ts";
 import { mountStatusLine } from "./status-line.ts";
 import { TranscriptSearch } from "./transcript/search.ts";
-import { Transcript } from "./transcript/transcript.ts";
+import { TranscriptView } from "./transcript/transcript.ts";
 import type { Tty } from "./tty.ts";
 
 const BUILT_IN = builtInCommands(FEATURES);
@@ -34,7 +34,7 @@ const FRAME = [mountComposer, mountKeys, mountActivity, mountStatusLine, mountNo
 
 export class App implements TerminalContext {
   readonly client: Client;
-  readonly transcript: Transcript;
+  readonly transcript: TranscriptView;
   readonly statusItems: (() => string | undefined)[] = [];
   readonly commands: SlashCommands = new SlashCommands(this, BUILT_IN);
   readonly builtInCommands = BUILT_IN.map(({ route }) => route);
@@ -59,7 +59,7 @@ export class App implements TerminalContext {
     runtime: Runtime,
   ) {
     this.client = runtime.connect({ onEvent: (event) => this.#receive(event) });
-    this.transcript = new Transcript(this, tty.tui);
+    this.transcript = new TranscriptView(this, tty.tui);
   }
 
   async run({ flags, prompt, remoteControl, chooseSession }: Launch) {

@@ -10,7 +10,7 @@ import type { Services } from "../../runtime/services.ts";
 import { enabledFeatures, isFeatureOn, turnedOff } from "../../runtime/switches.ts";
 import { builtInCommands } from "../../ui/slash-commands.ts";
 import { SkillLibrary } from "../skills/index.ts";
-import { type Candidate, templatesIn } from "./templates.ts";
+import { type TemplateCandidate, templatesIn } from "./templates.ts";
 
 export function routesOf(services: Services, project: ProjectContext): Routes {
   const routes = prefixedRoutes(services, project);
@@ -67,7 +67,7 @@ function pluginClaim({ name, prefix, folder }: Plugin, boundary: Boundary, probl
 }
 
 /** A later folder's template replaces an earlier one's. */
-function bareTemplates(boundary: Boundary, problems: RouteProblem[]): Candidate[] {
+function bareTemplates(boundary: Boundary, problems: RouteProblem[]): TemplateCandidate[] {
   const folders = [
     ["home", join(boundary.home, "prompts")],
     ["project", join(boundary.root, ".claude", "commands")],
@@ -111,7 +111,7 @@ function switchedOff(services: Services, { plugins }: ProjectContext): Routes["u
 interface Claim {
   owner: string;
   prefix: string;
-  candidates: Candidate[];
+  candidates: TemplateCandidate[];
   defaultPrompt?: string | undefined;
 }
 
@@ -154,7 +154,12 @@ function addClaim({ owner, prefix, candidates, defaultPrompt }: Claim, routes: R
 }
 
 /** None of the candidates takes priority over another. */
-function addCandidates(candidates: Candidate[], owners: string[], routes: Routes, reservedNames: string[] = []) {
+function addCandidates(
+  candidates: TemplateCandidate[],
+  owners: string[],
+  routes: Routes,
+  reservedNames: string[] = [],
+) {
   for (const [name, sameName] of sortedGroups(candidates, ({ name }) => name)) {
     if (sameName.length > 1) {
       const paths = sameName.map(({ path }) => path).sort();

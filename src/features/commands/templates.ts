@@ -11,7 +11,7 @@ import { listMarkdownFiles, readMarkdownFile } from "../../runtime/markdown-file
 const MAX_FILES = 1_000;
 
 /** A broken file keeps its name, so that no other template runs in its place. */
-export interface Candidate extends Route {
+export interface TemplateCandidate extends Route {
   problem?: string;
 }
 
@@ -38,7 +38,7 @@ export function templatesIn(
   source: string,
   boundary: Boundary,
   onUnread: (problem: string) => void,
-): Candidate[] {
+): TemplateCandidate[] {
   return filesIn(top, boundary, onUnread).map(({ name, path }) => {
     const route = { name: typedName(name), kind: "template" as const, source, path };
     try {

@@ -4,7 +4,7 @@ import { describeIssues } from "../../lib/errors.ts";
 import { tryParseJson, whyTooLarge } from "../../lib/json.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
 
-export interface Answer {
+export interface HookAnswer {
   /** Why it gave no usable answer. */
   failure?: string | undefined;
   /** Why it blocks the call, the message or the stop. */
@@ -43,13 +43,13 @@ const Output = z.object({
     .nullish(),
 });
 
-export function readAnswer(code: number, stdout: string, stderr: string): Answer {
+export function readAnswer(code: number, stdout: string, stderr: string): HookAnswer {
   if (code === BLOCKING_EXIT) return { block: stderr || readOutput(stdout).block || NO_REASON };
   if (code !== 0) return { failure: [`exit ${code}`, stderr].filter(Boolean).join(": ") };
   return readOutput(stdout);
 }
 
-function readOutput(stdout: string): Answer {
+function readOutput(stdout: string): HookAnswer {
   if (!stdout.startsWith("{")) return { plain: stdout };
   const json = tryParseJson(stdout);
   // It may have been a refusal with a quote in its reason.

@@ -7,7 +7,7 @@ import type { Decision } from "../../protocol/decisions.ts";
 import type { Run, RunHooks } from "../../runtime/feature.ts";
 import type { ToolCall } from "../../runtime/tool.ts";
 import { reportSkipped } from "../trust/index.ts";
-import type { Answer } from "./answer.ts";
+import type { HookAnswer } from "./answer.ts";
 import { runHooks, startInBackground } from "./execute.ts";
 import type { Hook, HookEvent, LoadedHooks } from "./load.ts";
 import { type CallView, matchCall, matchEvent, viewsOf } from "./match.ts";
@@ -90,7 +90,7 @@ async function onPrompt(run: Run, hooks: Hook[], prompt: string, signal: AbortSi
 
 /** A hook cannot approve a call. One that it does not block goes on through the gate. */
 async function beforeCall(run: Run, hooks: Hook[], call: ToolCall): Promise<Objection | undefined> {
-  const asks: Answer["ask"][] = [];
+  const asks: HookAnswer["ask"][] = [];
   for (const view of viewsOf(call)) {
     const answers = await runHooks(run, matchCall(hooks, "PreToolUse", call, view, run.config.sandbox.root));
     const reason = joinTexts(answers.map((answer) => whyRefused(answer, view)));
@@ -103,7 +103,7 @@ async function beforeCall(run: Run, hooks: Hook[], call: ToolCall): Promise<Obje
   return ask ? { ask: `A hook requires your approval: ${ask}` } : undefined;
 }
 
-function whyRefused({ block, failure, updatedInput = {} }: Answer, { input }: CallView): string | undefined {
+function whyRefused({ block, failure, updatedInput = {} }: HookAnswer, { input }: CallView): string | undefined {
   if (block) return `A hook refused this call: ${block}`;
   if (failure) return `${failure} A guard that fails refuses the call.`;
   // The hook may have meant to make the call safe, so the call must not run as it is.
@@ -138,7 +138,7 @@ function onDecision(run: Run, hooks: Hook[], decision: Decision) {
   if (view) startInBackground(run, matchCall(hooks, "PermissionRequest", decision, view, run.config.sandbox.root));
 }
 
-const contextOrOutput = ({ context, plain }: Answer) => context ?? plain;
+const contextOrOutput = ({ context, plain }: HookAnswer) => context ?? plain;
 
 const joinTexts = (texts: (string | undefined)[]) =>
   cutMiddle([...new Set(texts.filter(Boolean))].join("\n\n"), MAX_TEXT_CHARS);

@@ -16,7 +16,7 @@ import { type Findings, isSupervised } from "../../sandbox/supervision.ts";
 import { isHarmlessWrite } from "../../sandbox/toolchains/table.ts";
 import { folderVariables, runCanEdit } from "../trust/index.ts";
 import { watchWork } from "../undo/index.ts";
-import { type Answer, readAnswer } from "./answer.ts";
+import { type HookAnswer, readAnswer } from "./answer.ts";
 import { commandOf, type Hook, type HookEvent, notifies } from "./load.ts";
 import type { Invocation } from "./match.ts";
 
@@ -27,7 +27,7 @@ const background = new Set<Promise<unknown>>();
 const exiting = new AbortController();
 
 /** Runs them in parallel. A failure is reported here, and is in the answer too. */
-export async function runHooks(run: Run, invocations: Invocation[], signal = run.signal): Promise<Answer[]> {
+export async function runHooks(run: Run, invocations: Invocation[], signal = run.signal): Promise<HookAnswer[]> {
   const awaited = invocations.filter(({ hook }) => !hook.async);
   const asynchronous = invocations.filter(({ hook }) => hook.async);
   startInBackground(run, asynchronous);
@@ -60,7 +60,7 @@ const hooksWarnedOf = () => new Set<Hook>();
 
 const PERMISSION_MODES = { ask: "default", auto: "acceptEdits", full: "bypassPermissions" };
 
-async function runHook(run: Run, { hook, fields }: Invocation, signal: AbortSignal): Promise<Answer> {
+async function runHook(run: Run, { hook, fields }: Invocation, signal: AbortSignal): Promise<HookAnswer> {
   const { config, services } = run;
   const input = {
     hook_event_name: hook.event,
@@ -82,7 +82,7 @@ async function runHook(run: Run, { hook, fields }: Invocation, signal: AbortSign
       const mask = (text: string) => services.redactor.maskOwn(text);
       return readAnswer(exit.code, mask(exit.stdout).trim(), mask(exit.stderr).trim());
     },
-    (error): Answer => ({ failure: messageOf(error) }),
+    (error): HookAnswer => ({ failure: messageOf(error) }),
   );
   if (signal.aborted) return {};
   if (answer.message) run.notice("info", "hook_message", cutMiddle(answer.message, MAX_NOTICE_CHARS));

@@ -14,7 +14,7 @@ import type { LedgerEntry } from "./schemas.ts";
 /** Null is no variant at all. */
 export type MaybeVersion = string | null;
 
-export const pinOf = (scope: string, version: MaybeVersion) => (version === null ? null : { scope, version });
+export const variantIdOf = (scope: string, version: MaybeVersion) => (version === null ? null : { scope, version });
 
 export const filesOf = (home: string, scope: string, version: MaybeVersion): VariantFiles =>
   version === null ? new Map() : versionFiles(home, { scope, version });

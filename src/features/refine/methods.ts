@@ -16,7 +16,7 @@ import {
   startExperiment,
 } from "../eval/index.ts";
 import { assertPluginsTrusted, diffVariants, headOf, moveHead } from "../variants/index.ts";
-import { addToLibrary, filesOf, type MaybeVersion, pinOf, type StepResult } from "./evidence.ts";
+import { addToLibrary, filesOf, type MaybeVersion, type StepResult, variantIdOf } from "./evidence.ts";
 import { prepareRefinement } from "./prepare.ts";
 import { refine } from "./refine.ts";
 import { LedgerEntry, Refinement, RefineParams, RefineSpec } from "./schemas.ts";
@@ -158,7 +158,7 @@ const quoteIfNeeded = (text: string) => (/^[\w@%+=:,./-]+$/.test(text) ? text : 
 function evalCommand({ task, scope, base, executor }: RefineSpec, version: MaybeVersion): string | null {
   if (version === null || version === base) return null;
   const suite = task.suite === null ? ["coding"] : [task.suite, "--except", task.name];
-  const variants = [base, version].flatMap((each) => ["--variant", variantRefOf(pinOf(scope, each))]);
+  const variants = [base, version].flatMap((each) => ["--variant", variantRefOf(variantIdOf(scope, each))]);
   const effort = executor.effort ? ["--effort", executor.effort] : [];
   return ["xagent", "eval", ...suite, ...variants, "--model", executor.model, ...effort].map(quoteIfNeeded).join(" ");
 }

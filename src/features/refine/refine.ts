@@ -30,9 +30,9 @@ import {
   type Evidence,
   filesOf,
   type MaybeVersion,
-  pinOf,
   type StepResult,
   type TriedVersion,
+  variantIdOf,
   writeEvidence,
   writeLibrary,
 } from "./evidence.ts";
@@ -88,7 +88,7 @@ function execute({ experiment, spec, task, hide, executor }: StepContext, label:
     if (failure) throw invalidRequest(`${task.name}: ${failure}`);
     const before = /^[0-9a-f]+$/m.exec((await git(dir, hide, "git write-tree")).output)?.[0] ?? "HEAD";
 
-    const variant = pinOf(spec.scope, version);
+    const variant = variantIdOf(spec.scope, version);
     const ended = await runProbe(experiment, dir, { task, trialModel: executor, variant, hide });
     const entry = stepResult(name, "execution", version, ended);
     const text = entry.text.replaceAll(dir.workspace, ".");

@@ -5,7 +5,7 @@ import { newId } from "../../lib/ids.ts";
 import { unlessAborted, withinTime } from "../../lib/wait.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Guest } from "./guest.ts";
-import { open, type Reply, seal, TO_COMPUTER, TO_PHONE } from "./wire.ts";
+import { type DeviceReply, open, seal, TO_COMPUTER, TO_PHONE } from "./wire.ts";
 
 const MAX_WAIT_MS = 20_000;
 /** A connected page always has a call open, but for the moment between one reply and its next request. */
@@ -16,7 +16,7 @@ const REMEMBERED_REPLIES = 1_000;
 const Call = z.strictObject({ method: z.string(), params: z.unknown(), id: z.string().max(100).optional() });
 const Waits = z.object({ wait: z.literal(true) });
 
-export const failure = (code: string, message: string): Reply<never> => ({ error: { code, message } });
+export const failure = (code: string, message: string): DeviceReply<never> => ({ error: { code, message } });
 
 /** One phone, from its request to pair until it has been told that it is over. */
 export class Device {
@@ -29,7 +29,7 @@ export class Device {
   /** Its reason is what the phone is told. */
   readonly #ending = new AbortController();
   readonly #told = Promise.withResolvers<void>();
-  readonly #replies = new Map<string, Promise<Reply>>();
+  readonly #replies = new Map<string, Promise<DeviceReply>>();
   #openCalls = 0;
   #silence: Timer | undefined;
 
@@ -67,7 +67,7 @@ export class Device {
   }
 
   /** `closed` resolves when the reply has been sent, or the phone has hung up. */
-  async answer(body: unknown, closed: Promise<void>): Promise<Reply> {
+  async answer(body: unknown, closed: Promise<void>): Promise<DeviceReply> {
     const { signal } = this.#ending;
     this.#countAsOpen(closed);
     try {
@@ -82,7 +82,7 @@ export class Device {
     }
   }
 
-  async #runOnce(body: unknown): Promise<Reply> {
+  async #runOnce(body: unknown): Promise<DeviceReply> {
     const call = Call.safeParse(body);
     if (!call.success) return failure("invalid_message", describeIssues(call.error));
     const { id, method, params } = call.data;
@@ -144,6 +144,6 @@ export class Channel {
       this.#floor = Math.min(...this.#seen);
       this.#seen.delete(this.#floor);
     }
-    return { body, reply: (reply: Reply) => seal(this.key, TO_PHONE, { counter, body: reply }) };
+    return { body, reply: (reply: DeviceReply) => seal(this.key, TO_PHONE, { counter, body: reply }) };
   }
 }

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { XagentError } from "../../protocol/errors.ts";
 import { Channel, Device, failure } from "./device.ts";
 import type { Guest } from "./guest.ts";
-import { agree, decodeKey, ENCODED_KEY, encodeKey, type PairRequest, type Reply } from "./wire.ts";
+import { agree, type DeviceReply, decodeKey, ENCODED_KEY, encodeKey, type PairRequest } from "./wire.ts";
 
 const MINUTE_MS = 60_000;
 const MAX_DEVICES = 3;
@@ -114,7 +114,7 @@ export class Pairing {
 
   #paired = () => [...this.#devices].filter((device) => device.isPaired);
 
-  #consider({ publicKey, label }: PairRequest): Reply<{ publicKey: string }> {
+  #consider({ publicKey, label }: PairRequest): DeviceReply<{ publicKey: string }> {
     // A phone asks again if the reply was lost.
     if (this.#waiting?.phoneKey === publicKey) return { result: { publicKey: this.#waiting.computerKey } };
     if (this.#waiting) return failure("busy", "Another device is waiting to be allowed. Answer it at the computer.");

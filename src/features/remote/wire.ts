@@ -89,14 +89,14 @@ export interface DeviceMethods extends GuestMethods {
   "device.leave": { params: object; result: never };
 }
 
-export interface Call<Name extends keyof DeviceMethods = keyof DeviceMethods> {
+export interface DeviceCall<Name extends keyof DeviceMethods = keyof DeviceMethods> {
   method: Name;
   params: DeviceMethods[Name]["params"];
   /** A call that is sent again with the same id is not run again, and gets the same reply. */
   id?: string;
 }
 
-export type Reply<Result = unknown> =
+export type DeviceReply<Result = unknown> =
   | { result: Result }
   | { error: { code: string; message: string } }
   /** The key is void, and this is why. */

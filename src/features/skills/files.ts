@@ -19,14 +19,14 @@ export interface LoadedSkill extends Skill {
 }
 
 /** What may be a skill, before it is read. */
-export interface Candidate {
+export interface SkillCandidate {
   name: string;
   folder: string;
   /** Throws a message for its author if it is not a valid skill. */
   read(): Omit<LoadedSkill, "overrides">;
 }
 
-export function candidatesIn(from: SkillFolder, boundary: Boundary, problems: Problems): Candidate[] {
+export function candidatesIn(from: SkillFolder, boundary: Boundary, problems: Problems): SkillCandidate[] {
   try {
     return foldersIn(from, boundary, problems).map((folder) => {
       const name = typedName(basename(folder));

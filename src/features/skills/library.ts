@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { partPaths, variantFolder } from "../../runtime/plugins.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
-import type { Candidate, LoadedSkill } from "./files.ts";
+import type { LoadedSkill, SkillCandidate } from "./files.ts";
 import pluginAuthoring from "./plugin-authoring.md" with { type: "text" };
 import type { Skill, SkillList } from "./schemas.ts";
 
@@ -15,7 +15,7 @@ export class SkillLibrary {
   /** Only those of the skills that have been read so far. */
   readonly problems: SkillList["problems"] = [];
   /** By name. Of those with one name, the first that loads wins. */
-  readonly #candidates: Map<string, Candidate[]>;
+  readonly #candidates: Map<string, SkillCandidate[]>;
   readonly #read = new Map<string, LoadedSkill | undefined>();
 
   constructor(project: ProjectContext) {
@@ -56,7 +56,7 @@ export class SkillLibrary {
     return broken ? `${broken.path} could not be loaded. ${broken.problem}` : "No such skill is installed.";
   }
 
-  #firstThatLoads(candidates: Candidate[]): LoadedSkill | undefined {
+  #firstThatLoads(candidates: SkillCandidate[]): LoadedSkill | undefined {
     for (const [index, { folder, read }] of candidates.entries()) {
       try {
         return { ...read(), overrides: candidates.slice(index + 1).map(({ folder }) => folder) };
@@ -93,7 +93,7 @@ function skillFolders({ boundary: { home, root, enclosure }, plugins, variant }:
 }
 
 /** Its description is in every session's first request. */
-const BUILT_IN_SKILL: Candidate = {
+const BUILT_IN_SKILL: SkillCandidate = {
   name: "plugin-authoring",
   folder: "built-in",
   read: () => ({

@@ -36,19 +36,19 @@ export function createBoundary(
   return {
     ...workspace,
     ...switches,
-    ...pinNetwork(network),
+    ...networkFields(network),
     home: home.dir,
     secrets: real([home.stateDir, home.accountDir, join(home.dir, "mcp.json")]),
     ...resolveHidden(config.sandbox, [workspace]),
     writable: real(writable),
-    grants: Object.fromEntries(Object.entries(grants).map(([name, grant]) => [name, pinGrant(grant)])),
+    grants: Object.fromEntries(Object.entries(grants).map(([name, grant]) => [name, withRealPaths(grant)])),
     keyVariables,
   };
 }
 
 const exactRules = (rules: string[] = []) => rules.flatMap((rule) => exactRule(rule) ?? []);
 
-export const pinNetwork = (network: SandboxSettings["network"]): Pick<Boundary, "network" | "hosts"> =>
+export const networkFields = (network: SandboxSettings["network"]): Pick<Boundary, "network" | "hosts"> =>
   typeof network === "boolean" ? { network } : { network: true, hosts: exactRules(network) };
 
 /** Only that folder, though it may be part of a larger repository. */
@@ -85,7 +85,7 @@ export function widenBoundary(
 }
 
 /** A path that starts with a variable is left for the moment of use, since sockets move between logins. */
-function pinGrant({ read, write, sockets, hosts, ...rest }: Grant): Grant {
+function withRealPaths({ read, write, sockets, hosts, ...rest }: Grant): Grant {
   const real = (paths: string[] = []) => paths.map((path) => (path.startsWith("$") ? path : realPath(path)));
   const paths = { read: real(read), write: real(write), sockets: real(sockets) };
   return { ...rest, ...paths, ...(hosts && { hosts: exactRules(hosts) }) };

@@ -2,7 +2,7 @@
 
 import { extname } from "node:path";
 import type { CallDisplay } from "../../../protocol/records.ts";
-import type { Call } from "../../../ui/conversation.ts";
+import type { CallItem } from "../../../ui/conversation.ts";
 import { REFUSALS, subjectOf } from "../../../ui/conversation-words.ts";
 import { plainLine } from "../../../ui/plain.ts";
 import { diffLines } from "../../../ui/terminal/diff.ts";
@@ -19,7 +19,7 @@ const OUTPUT_WORTH_COUNTING: CallDisplay["kind"][] = ["read", "search", "execute
 const SHELL_REMARKS = /(?:^|\n)\[(?:exit \d+|interrupted, .*|timed out .*|.*\bsandbox\b.*)\]$/i;
 
 /** Each state has a shape of its own, for screens with no colour. */
-const MARKS: Record<Call["state"] | "refused", [string, Style]> = {
+const MARKS: Record<CallItem["state"] | "refused", [string, Style]> = {
   running: ["●", theme.blue],
   waiting: ["?", theme.orange],
   done: ["✓", theme.green],
@@ -27,7 +27,7 @@ const MARKS: Record<Call["state"] | "refused", [string, Style]> = {
   refused: ["⊘", theme.yellow],
 };
 
-export function drawCall(call: Call, options: DrawOptions): string[] {
+export function drawCall(call: CallItem, options: DrawOptions): string[] {
   const diff = typeof call.details?.diff === "string" ? clean(call.details.diff) : "";
   const output = outputOf(call);
   const body = diff
@@ -38,12 +38,12 @@ export function drawCall(call: Call, options: DrawOptions): string[] {
 }
 
 /** On the background of a request, since it is the person's turn. */
-const ownHeading = (call: Call, facts: string, { width }: DrawOptions) =>
+const ownHeading = (call: CallItem, facts: string, { width }: DrawOptions) =>
   wrapBeside(theme.magenta("! "), `${clean(subjectOf(call.display))}  ${facts}`, width - 1).map((row) =>
     theme.panel(pad(row, width)),
   );
 
-function heading(call: Call, facts: string, { width, isOpen, folder }: DrawOptions): string[] {
+function heading(call: CallItem, facts: string, { width, isOpen, folder }: DrawOptions): string[] {
   const [shape, color] = MARKS[call.refusal ? "refused" : call.state];
   const { kind, verb, subject } = call.display;
   const object = subjectOf(call.display, folder);
@@ -62,7 +62,7 @@ function heading(call: Call, facts: string, { width, isOpen, folder }: DrawOptio
     : [lead + cut(whole, width - visibleWidth(lead)), ...wrapBeside("  ", facts, width)];
 }
 
-function factsOf(call: Call, diff: string, output: string[]): string {
+function factsOf(call: CallItem, diff: string, output: string[]): string {
   const { exitCode, timedOut, interrupted } = call.details ?? {};
   const wasCutOff = interrupted || (exitCode === null && call.state === "failed");
   const isCounted = call.state === "done" && !call.isOwn && OUTPUT_WORTH_COUNTING.includes(call.display.kind);
@@ -86,7 +86,7 @@ function changeCounts(diff: string): string {
   return diff.endsWith("characters cut …]\n") ? "" : [...count("+", theme.green), ...count("-", theme.red)].join(" ");
 }
 
-function outputOf(call: Call): string[] {
+function outputOf(call: CallItem): string[] {
   const { text, refusal, display, details } = call;
   if (display.detail && call.state === "done") return display.detail.split("\n");
   if (details?.interrupted || refusal?.reason === "The person denied this call.") return [];
@@ -99,7 +99,7 @@ function outputOf(call: Call): string[] {
 /** A progress bar writes over its own line. */
 const asLastWritten = (line: string) => line.split("\r").findLast((part) => part !== "") ?? "";
 
-function outputRows(call: Call, output: string[], { width, isOpen }: DrawOptions): string[] {
+function outputRows(call: CallItem, output: string[], { width, isOpen }: DrawOptions): string[] {
   const color = call.isOwn ? asIs : theme.muted;
   const rows = (lines: string[]) =>
     lines

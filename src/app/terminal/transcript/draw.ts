@@ -1,7 +1,7 @@
 /** How each item looks. Marks stand in the first column and words from the third, as in the composer. */
 
 import { STATUS_OF } from "../../../protocol/records.ts";
-import type { Compaction, Ending, Item, Message, Note, Request } from "../../../ui/conversation.ts";
+import type { Compaction, EndingItem, Item, MessageItem, Note, Request } from "../../../ui/conversation.ts";
 import { duration, endingOf, subjectOf, withoutPlanTags } from "../../../ui/conversation-words.ts";
 import { beside, clean, joinWithDots, pad, wrapBeside } from "../../../ui/terminal/lines.ts";
 import type { Markdown } from "../../../ui/terminal/markdown.ts";
@@ -71,7 +71,7 @@ function drawRequest({ text, remark }: Request, { width, isOpen }: DrawOptions):
   return rows.map((row) => theme.panel(pad(row, width)));
 }
 
-function drawReasoning({ text, since, tookMs = 0 }: Message, options: DrawOptions): string[] {
+function drawReasoning({ text, since, tookMs = 0 }: MessageItem, options: DrawOptions): string[] {
   const words = since ? "Thinking…" : tookMs >= 1000 ? `Thought for ${duration(tookMs)}` : "Thought";
   const row = foldMark(options.isOpen) + theme.muted(theme.italic(words));
   return options.isOpen ? [row, ...quietProse(text, options)] : [row];
@@ -91,7 +91,7 @@ function drawCompaction({ text, tokens }: Compaction, options: DrawOptions): str
   return options.isOpen && text ? [...row, ...quietProse(text, options)] : row;
 }
 
-function drawEnding({ terminalCode, terminalReason, tookMs }: Ending, { width }: DrawOptions): string[] {
+function drawEnding({ terminalCode, terminalReason, tookMs }: EndingItem, { width }: DrawOptions): string[] {
   if (terminalCode === "finished") return [theme.muted(`· Done in ${duration(tookMs ?? 0)}`)];
   const failed = terminalCode !== null && STATUS_OF[terminalCode] === "failed";
   const [mark, color] = failed ? ["✗", theme.red] : ["■", theme.yellow];

@@ -6,7 +6,7 @@ import { joinWithDots, pad, paintHint } from "../../../ui/terminal/lines.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
 import { type Component, Input, parseKey, sliceByColumn, visibleWidth } from "../../../ui/terminal/tui.ts";
 import { canOpen, textOf } from "./draw.ts";
-import type { Transcript } from "./transcript.ts";
+import type { TranscriptView } from "./transcript.ts";
 
 /** An item, and which of its matching lines. */
 interface Match {
@@ -26,7 +26,7 @@ export class TranscriptSearch implements Component {
 
   constructor(
     context: TerminalContext,
-    private readonly transcript: Transcript,
+    private readonly transcript: TranscriptView,
     private readonly onClose: () => void,
   ) {
     transcript.decorate = (item, lines) => this.#marked(item, lines);

@@ -15,7 +15,7 @@ const MIN_WIDTH = 16;
 const WELCOME = { kind: "welcome" } as const;
 type Shown = Item | typeof WELCOME;
 
-export class Transcript {
+export class TranscriptView {
   conversation = new Conversation();
   readonly list: VirtualList<Shown>;
   /** May restyle an item's lines, as a search does. */

@@ -2,7 +2,7 @@
 
 import { Conversation } from "../../../ui/conversation.ts";
 import { NO_ROSTER, withEvent } from "../../../ui/roster.ts";
-import type { Call } from "../wire.ts";
+import type { DeviceCall } from "../wire.ts";
 import { CallError, newCallId, pause, type RemoteClient } from "./client.ts";
 import { createComposer } from "./composer.ts";
 import { createDock } from "./dock.ts";
@@ -70,7 +70,7 @@ export async function showChat(client: RemoteClient) {
     return false;
   }
 
-  function act(call: Call): Promise<boolean> {
+  function act(call: DeviceCall): Promise<boolean> {
     return client.call({ ...call, id: newCallId() }).then(() => true, complain);
   }
 

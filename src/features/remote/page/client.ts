@@ -1,5 +1,5 @@
 /** Calls the computer's methods over a network that comes and goes. */
-import { type Call, type DeviceMethods, open, type Reply, seal, TO_COMPUTER, TO_PHONE } from "../wire.ts";
+import { type DeviceCall, type DeviceMethods, type DeviceReply, open, seal, TO_COMPUTER, TO_PHONE } from "../wire.ts";
 import { stored } from "./stored.ts";
 
 const RETRY_MS = [100, 500, 1_000, 2_000, 4_000];
@@ -38,7 +38,7 @@ export class RemoteClient {
   }
 
   /** Tries until the computer answers, so a call that changes anything needs an `id`. It hangs once all is over. */
-  async call<Name extends keyof DeviceMethods>(call: Call<Name>): Promise<DeviceMethods[Name]["result"]> {
+  async call<Name extends keyof DeviceMethods>(call: DeviceCall<Name>): Promise<DeviceMethods[Name]["result"]> {
     for (let failures = 0; ; failures++) {
       // After a failure, a reply is wanted at once, to know that the way is open again.
       const isHeld = failures === 0 && "wait" in call.params && call.params.wait === true;
@@ -103,7 +103,7 @@ export async function post<Result>(
   key: Uint8Array,
   body: unknown,
   { abort = new AbortController(), isHeld = false } = {},
-): Promise<Reply<Result> | NoReply> {
+): Promise<DeviceReply<Result> | NoReply> {
   const counter = nextCounter();
   const giveUpIn = (ms: number) => setTimeout(() => abort.abort(), ms);
   let timer = giveUpIn(isHeld ? HELD_MS + REPLY_MS : REPLY_MS);
@@ -114,7 +114,7 @@ export async function post<Result>(
     clearTimeout(timer);
     timer = giveUpIn(BODY_MS);
     const frame = open(key, TO_PHONE, new Uint8Array(await response.arrayBuffer()));
-    return frame?.counter === counter ? (frame.body as Reply<Result>) : "offline";
+    return frame?.counter === counter ? (frame.body as DeviceReply<Result>) : "offline";
   } catch {
     return "offline";
   } finally {

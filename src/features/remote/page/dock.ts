@@ -5,7 +5,7 @@ import type { Decision } from "../../../protocol/decisions.ts";
 import type { Question } from "../../../protocol/questions.ts";
 import { detailsOf, HOST_CHOICES, rememberedAs, titleOf, warningsOf } from "../../../ui/approval-words.ts";
 import type { Conversation } from "../../../ui/conversation.ts";
-import type { Call, GuestMethods } from "../wire.ts";
+import type { DeviceCall, GuestMethods } from "../wire.ts";
 import { pause } from "./client.ts";
 import { button, type Child, fill, h } from "./dom.ts";
 import { codeBlock } from "./markdown.ts";
@@ -13,7 +13,7 @@ import { codeBlock } from "./markdown.ts";
 /** A tap meant for whatever was there a moment ago must not answer what has just appeared. */
 const GUARD_MS = 400;
 
-export function createDock(act: (call: Call) => Promise<boolean>) {
+export function createDock(act: (call: DeviceCall) => Promise<boolean>) {
   const node = h("div", "dock");
   let shownId: string | undefined;
 
@@ -24,7 +24,7 @@ export function createDock(act: (call: Call) => Promise<boolean>) {
     shownId = id;
     if (!id) return fill(node);
 
-    const submit = async (call: Call) => {
+    const submit = async (call: DeviceCall) => {
       shown.disabled = true;
       // On success it stays so, until the event that takes it away.
       shown.disabled = await act(call);

@@ -1,6 +1,6 @@
 /** Draws the conversation's items. Only those that changed are drawn again. */
 import { visible } from "../../../lib/text.ts";
-import type { Call, Item } from "../../../ui/conversation.ts";
+import type { CallItem, Item } from "../../../ui/conversation.ts";
 import { subjectOf } from "../../../ui/conversation-words.ts";
 import { arrange, button, fill, h } from "./dom.ts";
 import { codeBlock, drawMarkdown, plain } from "./markdown.ts";
@@ -95,7 +95,7 @@ export function drawFold(fold: HTMLDetailsElement, line: Node[], inside: () => (
   return fold;
 }
 
-function drawCall(fold: HTMLDetailsElement, call: Call) {
+function drawCall(fold: HTMLDetailsElement, call: CallItem) {
   const { display, args, refusal, details } = call;
   const state = refusal ? "refused" : call.state === "waiting" ? "running" : call.state;
   const subject = visible(subjectOf(display));

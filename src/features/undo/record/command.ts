@@ -6,7 +6,7 @@ import type { Stats } from "node:fs";
 import { join } from "node:path";
 import { entriesIn, entryAt } from "../../../lib/paths.ts";
 import { pacer } from "../../../lib/wait.ts";
-import type { FileChange } from "../../../sandbox/supervision.ts";
+import type { SupervisedChange } from "../../../sandbox/supervision.ts";
 import { identityAt, type PathChange, type RestorableEntry } from "../store/entry.ts";
 import type { Gap } from "../store/gaps.ts";
 import type { ChangeLog } from "./change-log.ts";
@@ -63,7 +63,7 @@ export class CommandRecorder {
     private readonly files: OpenFiles,
   ) {}
 
-  async onChange({ kind, path, from }: FileChange, otherNames: string[] = []) {
+  async onChange({ kind, path, from }: SupervisedChange, otherNames: string[] = []) {
     // A swap is reported as a rename each way, before either is made.
     const isSwap = from !== undefined && this.#latest?.from === path && this.#latest.path === from;
     this.#latest = isSwap ? undefined : { path, from };

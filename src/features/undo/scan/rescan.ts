@@ -11,7 +11,7 @@ import { BORN_AT, CHANGED_AT, COLUMNS, digestOf, INODE, LINKS, MODE, SIZE, stats
 
 export class Rescan {
   /** Null for a folder that is gone. */
-  readonly listings = new Map<string, Listing | null>();
+  readonly listings = new Map<string, FolderListing | null>();
   readonly #changes: PathChange[] = [];
 
   constructor(
@@ -20,7 +20,7 @@ export class Rescan {
     private readonly followsRules: boolean,
     private readonly knownEntries: (folder: string) => Map<string, PathEntry>,
     private readonly pace: () => Promise<void>,
-    private readonly onListing: (folder: string, listing: Listing | null) => void,
+    private readonly onListing: (folder: string, listing: FolderListing | null) => void,
   ) {}
 
   /**
@@ -47,7 +47,7 @@ export class Rescan {
     }
   }
 
-  #note(folder: string, listing: Listing | null) {
+  #note(folder: string, listing: FolderListing | null) {
     this.listings.set(folder, listing);
     this.onListing(folder, listing);
   }
@@ -96,7 +96,7 @@ export const tickMs = (time: number) => (time % 1_000 === 0 ? 2_020 : 20);
 /** In place of a file's hash, until its content has been read. */
 const UNREAD = "";
 
-export interface Listing {
+export interface FolderListing {
   entries: Map<string, PathEntry>;
   /** The folder itself and the names whose stats make up `digest`, joined by slashes. */
   names: string;
@@ -117,7 +117,12 @@ interface ScanRules {
  * Reads one folder, but not yet the content of its files. An entry that has not changed is the same object from
  * `known`, and stays ignored or not unless `rulesChanged`.
  */
-function listFolder(folder: string, known: Map<string, PathEntry>, rules: ScanRules, rulesChanged: boolean): Listing {
+function listFolder(
+  folder: string,
+  known: Map<string, PathEntry>,
+  rules: ScanRules,
+  rulesChanged: boolean,
+): FolderListing {
   const { root } = rules.coverage;
   const now = Date.now();
   const present = namesIn(join(root, folder)).filter((name) => !isLeftOut(rules.coverage, pathIn(folder, name)));

@@ -12,7 +12,7 @@ import { MEGABYTE } from "../store/settings.ts";
 import type { FolderSummary, StoredEntries, StoredTree } from "../store/store.ts";
 import { trackedPaths } from "./git-index.ts";
 import { type Coverage, excludedPatterns, ignoreRules, MAX_ENTRIES, rebuiltRule } from "./ignored.ts";
-import { type Listing, Rescan } from "./rescan.ts";
+import { type FolderListing, Rescan } from "./rescan.ts";
 import { type FolderNames, folderDigest, StatWorkers } from "./stats.ts";
 
 /** With fewer changes than this, reading them again at each run costs less than storing their folders again. */
@@ -21,9 +21,9 @@ const STORED_AFTER = 1_000;
 export class ScannedTree implements Disposable {
   readonly #statWorkers = new StatWorkers();
   #folders = new Map<string, FolderSummary>();
-  readonly #unstored = new Map<string, Listing["entries"]>();
+  readonly #unstored = new Map<string, FolderListing["entries"]>();
   /** What the latest scan compared with, until the next one. */
-  #previous: Listing["entries"][] = [];
+  #previous: FolderListing["entries"][] = [];
   #count = 0;
   #bytes = 0;
 
@@ -120,7 +120,7 @@ export class ScannedTree implements Disposable {
     return rescan.readFiles(this.keep);
   }
 
-  #replace(folder: string, listing: Listing | null) {
+  #replace(folder: string, listing: FolderListing | null) {
     const old = this.#folders.get(folder);
     if (old) this.#addToTotals(old, -1);
     this.#unstored.delete(folder);
