@@ -25,9 +25,36 @@ export function cutMiddle(text: string, chars: number): string {
 
 export const firstLine = (text: string, chars: number) => cutEnd(text.trim().split(/\r?\n/, 1)[0] ?? "", chars);
 
+/** The first of `lines` that fit in `chars`. */
+export function linesThatFit(lines: Iterable<string>, chars: number): string[] {
+  const kept: string[] = [];
+  let room = chars;
+  for (const line of lines) {
+    room -= line.length + 1;
+    if (room < 0) break;
+    kept.push(line);
+  }
+  return kept;
+}
+
+/** Whether each of `parts` is in `text`, after the one before it. */
+export function includesInOrder(text: string, parts: Iterable<string>, from = 0): boolean {
+  let end = from;
+  for (const part of parts) {
+    const at = text.indexOf(part, end);
+    if (at === -1) return false;
+    end = at + part.length;
+  }
+  return true;
+}
+
 /** "1 file", "2 files". `figure` is the count as it is to be written. */
 export const counted = (count: number, noun: string, figure = String(count)) =>
   `${figure} ${noun}${count === 1 ? "" : "s"}`;
+
+/** "a, b and 3 more". */
+export const listSome = (names: string[], most: number) =>
+  names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
 
 /** A file's or folder's name as it is typed after `/` or `$`. */
 export const typedName = (name: string) => name.normalize("NFC").trim().toLowerCase().replace(/\s+/g, "-");
@@ -83,10 +110,17 @@ export const visible = (text: string) =>
 /** Characters that take no room, but for those that join or style an emoji. */
 const UNSEEN = /(?!(?<=\p{Extended_Pictographic}\p{Emoji_Modifier}?\ufe0f?)(?:\u200d|\ufe0f))[\p{DI}\u2028\u2029]/gu;
 
-/** For text that the user approves: every invisible character is spelled out. */
+/** For text that the person approves: every invisible character is spelled out. */
 export const exactly = (text: string) =>
   visible(text)
     .replace(UNSEEN, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`)
     .replaceAll("\t", "    ");
 
 export const shellWords = (words: string[]) => words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
+
+/** As a block of code in Markdown, inside a fence that nothing in the text can close. */
+export function fenced(text: string, language = ""): string {
+  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
+  const fence = "`".repeat(longestRun + 1);
+  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
+}

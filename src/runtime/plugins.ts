@@ -4,13 +4,21 @@ import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../lib/errors.ts";
-import { pluginsFolder } from "../lib/home.ts";
+import type { Home } from "../lib/home.ts";
 import { readJsonFile } from "../lib/json.ts";
 import { isFolder, isWithin, realPath } from "../lib/paths.ts";
 import { XagentError } from "../protocol/errors.ts";
 import type { Plugin } from "../protocol/run-config.ts";
 import type { Services } from "./services.ts";
 import { isSwitchedOn } from "./switches.ts";
+
+export const pluginsFolder = (home: Home) => join(home.dir, "plugins");
+
+/** A variant carries plugins too, so the features that load or trust them need to know where it is. */
+export const variantsFolder = (homeDir: string) => join(homeDir, "variants");
+
+export const variantFolder = (homeDir: string, { scope, version }: { scope: string; version: string }) =>
+  join(variantsFolder(homeDir), scope, version);
 
 /** The plugins that a run starting now would have, by name. A live run has its own in `config.plugins`. */
 export const enabledPlugins = (services: Services): Plugin[] =>
@@ -42,6 +50,8 @@ export function installedPlugins(services: Services): Installed[] {
   });
 }
 
+export const CLAUDE_MANIFEST = ".claude-plugin/plugin.json";
+
 /** A plugin describes itself in package.json, or in Claude Code's .claude-plugin/plugin.json. */
 function manifestSchemas() {
   const About = z.object({ name: z.string(), description: z.string(), version: z.string() }).partial();
@@ -70,7 +80,7 @@ export const normaliseName = (name: string) =>
     .replace(/^-|-$/g, "");
 
 export function readManifest(folder: string) {
-  const files = [join(folder, "package.json"), join(folder, ".claude-plugin", "plugin.json")] as const;
+  const files = [join(folder, "package.json"), join(folder, CLAUDE_MANIFEST)] as const;
   if (!files.some((file) => existsSync(file)))
     throw new XagentError("invalid_config", `${folder} is not a plugin. Give it a package.json with a "name".`);
   schemas ??= manifestSchemas();

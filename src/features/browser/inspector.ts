@@ -14,7 +14,6 @@ import { NoteText, PageData } from "./schemas.ts";
 
 /** The files of page/, which the build bundles. */
 declare const BROWSER_PAGE: Record<"/inspector-script.js" | "/source-script.js", { text: string }>;
-const SCRIPTS = BROWSER_PAGE;
 
 const WORLD = "xagent-inspector";
 
@@ -46,10 +45,7 @@ export class Inspector {
   static async open(services: Services, sessionId: string, boundary: Boundary, address: URL) {
     if (address.protocol === "file:") findServed(boundary, address);
     if (!inspectors.has(sessionId)) {
-      const chrome = await launchChrome(services, {
-        visible: true,
-        writable: [boundary.root, ...boundary.writable],
-      });
+      const chrome = await launchChrome(services, { visible: true, writable: [boundary.root, ...boundary.writable] });
       // Another call may have been quicker.
       if (inspectors.has(sessionId)) await chrome.close();
       else inspectors.set(sessionId, new Inspector(services, sessionId, boundary, chrome));
@@ -103,7 +99,7 @@ export class Inspector {
         cdp.send("Runtime.enable"),
         cdp.send("Runtime.addBinding", { name: TELL_XAGENT, executionContextName: WORLD }),
         cdp.send("Page.addScriptToEvaluateOnNewDocument", {
-          source: SCRIPTS["/inspector-script.js"].text,
+          source: BROWSER_PAGE["/inspector-script.js"].text,
           worldName: WORLD,
           runImmediately: true,
         }),
@@ -141,7 +137,7 @@ export class Inspector {
 
 /** Frameworks leave the source location on elements in the page's own world, so the page controls the answer. */
 async function sourceOf(selector: string | null, cdp: CDPSession): Promise<string | null> {
-  const expression = `((job) => { ${SCRIPTS["/source-script.js"].text}; return job.source })(${JSON.stringify({ selector })})`;
+  const expression = `((job) => { ${BROWSER_PAGE["/source-script.js"].text}; return job.source })(${JSON.stringify({ selector })})`;
   const answer = await cdp.send("Runtime.evaluate", { expression, timeout: 1_000 }).catch(() => undefined);
   return PageData.shape.source.safeParse(answer?.result.value).data ?? null;
 }

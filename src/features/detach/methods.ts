@@ -14,7 +14,7 @@ export const methods = {
       "Like `sessions.run`, but the run gets a process of its own, and goes on when this one exits. For its events, use `sessions.watch`.",
     params: RunParams,
     result: StartedRun,
-    skipRecovery: true,
+    readsRuns: false,
     async handle(params, { services: { home, env }, connection: { host, signal } }) {
       if (host.policy || host.tools.length > 0) {
         const message = "A detached run cannot call this host's policy or tools. Use sessions.run.";

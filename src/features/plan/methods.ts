@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import { StartedRun } from "../../protocol/records.ts";
 import { Permission, variantRefOf } from "../../protocol/run-config.ts";
 import { defineMethod } from "../../runtime/method.ts";
-import { settingsOf } from "../../runtime/session.ts";
+import { changeSettings, settingsOf } from "../../runtime/session.ts";
 import { assertKeepsPolicy, startRun } from "../../runtime/start.ts";
 
 export const methods = {
@@ -23,10 +23,7 @@ export const methods = {
       const { plan, sessionId, status } = store.runs.get(planRunId);
       if (plan?.outcome !== "plan_ready") {
         const state = plan ? `its outcome is ${plan.outcome}` : `it is ${status}, with no plan`;
-        throw new XagentError(
-          "invalid_request",
-          `${planRunId} has nothing to implement: ${state}. Ask for a plan first.`,
-        );
+        throw invalidRequest(`${planRunId} has nothing to implement: ${state}. Ask for a plan first.`);
       }
       const { config } = store.runs.inputs(planRunId);
       assertKeepsPolicy(planRunId, config, connection.host);
@@ -36,7 +33,6 @@ export const methods = {
         sessionId,
         cwd: config.workingDirectory,
         isFollowUp: true,
-        plan: false,
         // The plan is restated, so that it is what a compaction keeps in view as the request.
         prompt: `Implement this plan.\n\n${plan.body}`,
         attended: attended ?? config.attended,
@@ -50,6 +46,7 @@ export const methods = {
         productName: config.productName,
       };
       const { runId } = await startRun(services, request, connection.host);
+      changeSettings(store, sessionId, { plan: undefined });
       connection.followRun({ runId, sessionId });
       return { runId, sessionId };
     },

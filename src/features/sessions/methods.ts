@@ -28,10 +28,6 @@ import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { eraseDeleted, eraseFromSalvaged } from "../../store/sessions.ts";
 import { asStorageError } from "../../store/store.ts";
 import { forgetRemovedRuns } from "../undo/index.ts";
-import { branchMethods } from "./branches.ts";
-import { exportMethods } from "./export.ts";
-import { readMethods } from "./read.ts";
-import { usageMethods } from "./usage.ts";
 
 export const RunParams = z.strictObject({
   prompt: Prompt.describe("One that starts with `/name` is a command: see `commands.list`."),
@@ -98,17 +94,12 @@ async function readRequest<Params extends z.infer<typeof RunParams>>(params: Par
 }
 
 export const methods = {
-  ...readMethods,
-  ...branchMethods,
-  ...usageMethods,
-  ...exportMethods,
-
   "sessions.run": defineMethod({
     description: "Starts a run and returns at once. Its events follow as `run.event` notifications.",
     params: RunParams,
     result: StartedRun,
-    // `startRun` does it for an old session, and a new one must not wait for it.
-    skipRecovery: true,
+    // `startRun` settles dead runs for an old session, and a new one must not wait for that.
+    readsRuns: false,
     async handle(params, { services, connection }) {
       const { runId, sessionId } = await startRun(services, await readRequest(params, services), connection.host);
       connection.followRun({ runId, sessionId });
@@ -205,11 +196,8 @@ export const methods = {
     }),
     async handle({ sessionId, focus }, { services, connection }) {
       const { store } = services;
-      const { runId } = await startRun(
-        services,
-        { sessionId, compact: { focus }, limits: { costUsd: 0 } },
-        connection.host,
-      );
+      const options = { sessionId, compact: { focus }, limits: { costUsd: 0 } };
+      const { runId } = await startRun(services, options, connection.host);
       connection.followRun({ runId, sessionId });
 
       const { status, terminalCode, terminalReason } = await waitForRun(services, runId, connection.signal);

@@ -1,11 +1,11 @@
 /** Nothing that a project or a plugin declares is started until the person has agreed to that exact content. */
 
-import { variantsFolder } from "../../lib/home.ts";
 import { isWithinAny } from "../../lib/paths.ts";
 import { cutEnd } from "../../lib/text.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import type { FileProblem, Trust, TrustItem } from "../../protocol/trust.ts";
 import type { Run } from "../../runtime/feature.ts";
+import { variantsFolder } from "../../runtime/plugins.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 import { repositoryOf } from "../../sandbox/git/workspace.ts";
 import type { Store } from "../../store/store.ts";
@@ -27,9 +27,6 @@ const MAX_NOTICE_CHARS = 1_000;
 /** The person's answers are stored by a hash of what they were shown. */
 export const trustOf = ({ sql }: Store, id: string) =>
   sql.get<{ trust: Trust }>("SELECT trust FROM trust WHERE id = ?", id)?.trust ?? "undecided";
-
-export const setTrust = ({ sql }: Store, id: string, trust: Trust) =>
-  void sql.run("INSERT OR REPLACE INTO trust VALUES (?, ?)", id, trust);
 
 const pluginDigests = () => new Map<string, string>();
 

@@ -5,6 +5,7 @@ let recording: typeof import("./recording.ts") | undefined;
 
 export const undo = {
   id: "undo",
+  readsRuns: true,
   configKeys: [undoConfig],
   methods: { runs: () => import("./methods.ts") },
   subcommands: { runs: () => import("./cli.ts") },
@@ -14,7 +15,7 @@ export const undo = {
     redo: { order: 180, args: "[run-id] [paths]", description: "Reverse an undo" },
   },
   terminal: () => import("./terminal.ts"),
-  // A trial's workspace is thrown away, and its snapshots would crowd out the user's.
+  // A trial's workspace is thrown away, and its snapshots would crowd out the person's.
   attach: (run) =>
     run.config.sandbox.enclosure
       ? undefined

@@ -36,19 +36,19 @@ export function createBoundary(
   return {
     ...workspace,
     ...switches,
-    ...pinNetwork(network),
+    ...networkFields(network),
     home: home.dir,
     secrets: real([home.stateDir, home.accountDir, join(home.dir, "mcp.json")]),
     ...resolveHidden(config.sandbox, [workspace]),
     writable: real(writable),
-    grants: Object.fromEntries(Object.entries(grants).map(([name, grant]) => [name, pinGrant(grant)])),
+    grants: Object.fromEntries(Object.entries(grants).map(([name, grant]) => [name, withRealPaths(grant)])),
     keyVariables,
   };
 }
 
 const exactRules = (rules: string[] = []) => rules.flatMap((rule) => exactRule(rule) ?? []);
 
-export const pinNetwork = (network: SandboxSettings["network"]): Pick<Boundary, "network" | "hosts"> =>
+export const networkFields = (network: SandboxSettings["network"]): Pick<Boundary, "network" | "hosts"> =>
   typeof network === "boolean" ? { network } : { network: true, hosts: exactRules(network) };
 
 /** Only that folder, though it may be part of a larger repository. */
@@ -62,7 +62,7 @@ export function addedFolder(boundary: Boundary, dir: string, from: string): Work
   return found.root === root ? found : { root, git: null };
 }
 
-/** With the folders that the user added, and what the grants that they gave in advance open for every call. */
+/** With the folders that the person added, and what the grants that they gave in advance open for every call. */
 export function widenBoundary(
   boundary: Boundary,
   from: string,
@@ -85,15 +85,10 @@ export function widenBoundary(
 }
 
 /** A path that starts with a variable is left for the moment of use, since sockets move between logins. */
-function pinGrant({ read, write, sockets, hosts, ...rest }: Grant): Grant {
+function withRealPaths({ read, write, sockets, hosts, ...rest }: Grant): Grant {
   const real = (paths: string[] = []) => paths.map((path) => (path.startsWith("$") ? path : realPath(path)));
-  return {
-    ...rest,
-    read: real(read),
-    write: real(write),
-    sockets: real(sockets),
-    ...(hosts && { hosts: exactRules(hosts) }),
-  };
+  const paths = { read: real(read), write: real(write), sockets: real(sockets) };
+  return { ...rest, ...paths, ...(hosts && { hosts: exactRules(hosts) }) };
 }
 
 const AGENT_HOOKS = /^\.xingular(\/hooks\.json(\/|$)|$)/i;
@@ -131,10 +126,8 @@ export const whyOutside = (boundary: Boundary, path: string, guarded?: Map<strin
 function refuseSecrets(boundary: Boundary, paths: string[]): Refusal | undefined {
   const secret = paths.find((path) => isSecret(boundary, path));
   if (secret === undefined) return undefined;
-  return {
-    code: "outside_workspace",
-    reason: `${secret} is hidden: it holds the agent's own secrets, and no approval opens it.`,
-  };
+  const reason = `${secret} is hidden: it holds the agent's own secrets, and no approval opens it.`;
+  return { code: "outside_workspace", reason };
 }
 
 /** What the gate needs to know about a call that reads or writes paths. */

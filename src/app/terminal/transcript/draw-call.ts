@@ -2,24 +2,24 @@
 
 import { extname } from "node:path";
 import type { CallDisplay } from "../../../protocol/records.ts";
-import type { Call } from "../../../ui/conversation.ts";
+import type { CallItem } from "../../../ui/conversation.ts";
 import { REFUSALS, subjectOf } from "../../../ui/conversation-words.ts";
 import { plainLine } from "../../../ui/plain.ts";
 import { diffLines } from "../../../ui/terminal/diff.ts";
 import { highlight } from "../../../ui/terminal/highlight.ts";
 import { beside, clean, cut, joinWithDots, pad, wrapBeside } from "../../../ui/terminal/lines.ts";
 import { counted } from "../../../ui/terminal/page-words.ts";
-import { type Style, theme } from "../../../ui/terminal/theme.ts";
+import { asIs, type Style, theme } from "../../../ui/terminal/theme.ts";
 import { visibleWidth } from "../../../ui/terminal/tui.ts";
 import type { DrawOptions } from "./draw.ts";
 
-const GLANCE = { live: 5, failure: 4, own: 20, diff: 14 };
+const FOLDED_LINES = { live: 5, failure: 4, own: 20, diff: 14 };
 const OUTPUT_WORTH_COUNTING: CallDisplay["kind"][] = ["read", "search", "execute"];
 /** The lines in brackets after a command's output. They are for the model, and the row says the same in short. */
 const SHELL_REMARKS = /(?:^|\n)\[(?:exit \d+|interrupted, .*|timed out .*|.*\bsandbox\b.*)\]$/i;
 
 /** Each state has a shape of its own, for screens with no colour. */
-const MARKS: Record<Call["state"] | "refused", [string, Style]> = {
+const MARKS: Record<CallItem["state"] | "refused", [string, Style]> = {
   running: ["●", theme.blue],
   waiting: ["?", theme.orange],
   done: ["✓", theme.green],
@@ -27,24 +27,23 @@ const MARKS: Record<Call["state"] | "refused", [string, Style]> = {
   refused: ["⊘", theme.yellow],
 };
 
-export function drawCall(call: Call, options: DrawOptions): string[] {
+export function drawCall(call: CallItem, options: DrawOptions): string[] {
   const diff = typeof call.details?.diff === "string" ? clean(call.details.diff) : "";
   const output = outputOf(call);
   const body = diff
     ? diffRows(diff, extname(call.display.paths?.at(-1) ?? "").slice(1), options)
     : outputRows(call, output, options);
-  const facts = modelInfo(call, diff, output);
-  if (call.isOwn) return [...ownHeading(call, facts, options), ...beside("  ", body)];
-  return [...heading(call, facts, options), ...beside("  ", body)];
+  const facts = factsOf(call, diff, output);
+  return [...(call.isOwn ? ownHeading : heading)(call, facts, options), ...beside("  ", body)];
 }
 
 /** On the background of a request, since it is the person's turn. */
-const ownHeading = (call: Call, facts: string, { width }: DrawOptions) =>
+const ownHeading = (call: CallItem, facts: string, { width }: DrawOptions) =>
   wrapBeside(theme.magenta("! "), `${clean(subjectOf(call.display))}  ${facts}`, width - 1).map((row) =>
     theme.panel(pad(row, width)),
   );
 
-function heading(call: Call, facts: string, { width, isOpen, folder }: DrawOptions): string[] {
+function heading(call: CallItem, facts: string, { width, isOpen, folder }: DrawOptions): string[] {
   const [shape, color] = MARKS[call.refusal ? "refused" : call.state];
   const { kind, verb, subject } = call.display;
   const object = subjectOf(call.display, folder);
@@ -63,7 +62,7 @@ function heading(call: Call, facts: string, { width, isOpen, folder }: DrawOptio
     : [lead + cut(whole, width - visibleWidth(lead)), ...wrapBeside("  ", facts, width)];
 }
 
-function modelInfo(call: Call, diff: string, output: string[]): string {
+function factsOf(call: CallItem, diff: string, output: string[]): string {
   const { exitCode, timedOut, interrupted } = call.details ?? {};
   const wasCutOff = interrupted || (exitCode === null && call.state === "failed");
   const isCounted = call.state === "done" && !call.isOwn && OUTPUT_WORTH_COUNTING.includes(call.display.kind);
@@ -87,7 +86,7 @@ function changeCounts(diff: string): string {
   return diff.endsWith("characters cut …]\n") ? "" : [...count("+", theme.green), ...count("-", theme.red)].join(" ");
 }
 
-function outputOf(call: Call): string[] {
+function outputOf(call: CallItem): string[] {
   const { text, refusal, display, details } = call;
   if (display.detail && call.state === "done") return display.detail.split("\n");
   if (details?.interrupted || refusal?.reason === "The person denied this call.") return [];
@@ -100,8 +99,8 @@ function outputOf(call: Call): string[] {
 /** A progress bar writes over its own line. */
 const asLastWritten = (line: string) => line.split("\r").findLast((part) => part !== "") ?? "";
 
-function outputRows(call: Call, output: string[], { width, isOpen }: DrawOptions): string[] {
-  const color = call.isOwn ? (text: string) => text : theme.muted;
+function outputRows(call: CallItem, output: string[], { width, isOpen }: DrawOptions): string[] {
+  const color = call.isOwn ? asIs : theme.muted;
   const rows = (lines: string[]) =>
     lines
       .flatMap((line) => wrapBeside("", clean(asLastWritten(line)), width - 4))
@@ -111,13 +110,13 @@ function outputRows(call: Call, output: string[], { width, isOpen }: DrawOptions
   if (isOpen) return rows(kind === "other" ? [JSON.stringify(call.args ?? null), "", ...output] : output);
   if (kind === "question" && call.state === "done") return rows(output.slice(call.details?.answers ? 1 : 0));
 
-  const glance = call.isOwn
-    ? GLANCE.own
-    : { running: GLANCE.live, failed: GLANCE.failure, waiting: 0, done: 0 }[call.state];
-  if (glance === 0) return [];
+  const most = call.isOwn
+    ? FOLDED_LINES.own
+    : { running: FOLDED_LINES.live, failed: FOLDED_LINES.failure, waiting: 0, done: 0 }[call.state];
+  if (most === 0) return [];
   // A command says at its end what went wrong, and any other tool at its start.
   const isTail = kind === "execute" || call.state === "running";
-  const part = <T>(all: T[]) => (isTail ? all.slice(-glance) : all.slice(0, glance));
+  const part = <T>(all: T[]) => (isTail ? all.slice(-most) : all.slice(0, most));
   const near = rows(part(output).map((line) => (line.length > 4000 ? `${line.slice(0, 4000)}…` : line)));
   const hidden = output.length - part(output).length + near.length - part(near).length;
   if (hidden === 0) return near;
@@ -128,9 +127,9 @@ function diffRows(diff: string, language: string, { width, isOpen }: DrawOptions
   // Of one file, the row has given the name.
   const hunks = diff.match(/^--- .*\n\+\+\+ /gm)?.length === 1 ? /^@@ .*/ms.exec(diff)?.[0] : diff;
   const rows = hunks ? diffLines(hunks.replace(/^\\ .*\n/gm, ""), width - 3, (row) => highlight(row, language)) : [];
-  return isOpen || rows.length <= GLANCE.diff + 1
+  return isOpen || rows.length <= FOLDED_LINES.diff + 1
     ? rows
-    : [...rows.slice(0, GLANCE.diff), more(rows.length - GLANCE.diff)];
+    : [...rows.slice(0, FOLDED_LINES.diff), more(rows.length - FOLDED_LINES.diff)];
 }
 
 export const more = (lines: number) => theme.muted(`⋮ ${counted(lines, "more line")} · ctrl+o`);

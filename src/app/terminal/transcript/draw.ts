@@ -1,7 +1,7 @@
 /** How each item looks. Marks stand in the first column and words from the third, as in the composer. */
 
 import { STATUS_OF } from "../../../protocol/records.ts";
-import type { Compaction, Ending, Item, Message, Note, Request } from "../../../ui/conversation.ts";
+import type { Compaction, EndingItem, Item, MessageItem, Note, Request } from "../../../ui/conversation.ts";
 import { duration, endingOf, subjectOf, withoutPlanTags } from "../../../ui/conversation-words.ts";
 import { beside, clean, joinWithDots, pad, wrapBeside } from "../../../ui/terminal/lines.ts";
 import type { Markdown } from "../../../ui/terminal/markdown.ts";
@@ -62,12 +62,8 @@ const foldMark = (isOpen: boolean) => theme.muted(isOpen ? "▾ " : "▸ ");
 
 function drawRequest({ text, remark }: Request, { width, isOpen }: DrawOptions): string[] {
   const lines = text.trim().split("\n");
-  const shown = isOpen
-    ? text.trim()
-    : lines
-        .slice(0, FOLDED_REQUEST_LINES)
-        .join("\n")
-        .slice(0, 2 * width * FOLDED_REQUEST_LINES);
+  const start = lines.slice(0, FOLDED_REQUEST_LINES).join("\n");
+  const shown = isOpen ? text.trim() : start.slice(0, 2 * width * FOLDED_REQUEST_LINES);
   const rows = wrapBeside(`${theme.orange("›")} `, clean(shown), width - 1);
   const hidden = shown === text.trim() ? 0 : Math.max(1, lines.length - shown.split("\n").length);
   if (hidden > 0) rows.push(`  ${more(hidden)}`);
@@ -75,18 +71,16 @@ function drawRequest({ text, remark }: Request, { width, isOpen }: DrawOptions):
   return rows.map((row) => theme.panel(pad(row, width)));
 }
 
-function drawReasoning({ text, since, tookMs = 0 }: Message, options: DrawOptions): string[] {
+function drawReasoning({ text, since, tookMs = 0 }: MessageItem, options: DrawOptions): string[] {
   const words = since ? "Thinking…" : tookMs >= 1000 ? `Thought for ${duration(tookMs)}` : "Thought";
-  return [
-    foldMark(options.isOpen) + theme.muted(theme.italic(words)),
-    ...(options.isOpen ? quietProse(text, options) : []),
-  ];
+  const row = foldMark(options.isOpen) + theme.muted(theme.italic(words));
+  return options.isOpen ? [row, ...quietProse(text, options)] : [row];
 }
 
+const NOTE_MARKS = { info: ["·", theme.muted], warning: ["!", theme.yellow], error: ["✗", theme.red] } as const;
+
 function drawNote({ text, tone }: Note, { width }: DrawOptions): string[] {
-  const [mark, color] = ({ info: ["·", theme.muted], warning: ["!", theme.yellow], error: ["✗", theme.red] } as const)[
-    tone
-  ];
+  const [mark, color] = NOTE_MARKS[tone];
   return wrapBeside(`${color(mark)} `, tone === "info" ? color(clean(text)) : clean(text), width);
 }
 
@@ -97,7 +91,7 @@ function drawCompaction({ text, tokens }: Compaction, options: DrawOptions): str
   return options.isOpen && text ? [...row, ...quietProse(text, options)] : row;
 }
 
-function drawEnding({ terminalCode, terminalReason, tookMs }: Ending, { width }: DrawOptions): string[] {
+function drawEnding({ terminalCode, terminalReason, tookMs }: EndingItem, { width }: DrawOptions): string[] {
   if (terminalCode === "finished") return [theme.muted(`· Done in ${duration(tookMs ?? 0)}`)];
   const failed = terminalCode !== null && STATUS_OF[terminalCode] === "failed";
   const [mark, color] = failed ? ["✗", theme.red] : ["■", theme.yellow];

@@ -6,7 +6,7 @@ import { joinWithDots, pad, paintHint } from "../../../ui/terminal/lines.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
 import { type Component, Input, parseKey, sliceByColumn, visibleWidth } from "../../../ui/terminal/tui.ts";
 import { canOpen, textOf } from "./draw.ts";
-import type { Transcript } from "./transcript.ts";
+import type { TranscriptView } from "./transcript.ts";
 
 /** An item, and which of its matching lines. */
 interface Match {
@@ -26,7 +26,7 @@ export class TranscriptSearch implements Component {
 
   constructor(
     context: TerminalContext,
-    private readonly transcript: Transcript,
+    private readonly transcript: TranscriptView,
     private readonly onClose: () => void,
   ) {
     transcript.decorate = (item, lines) => this.#marked(item, lines);
@@ -56,17 +56,13 @@ export class TranscriptSearch implements Component {
     this.#find(0);
   }
 
-  #holds = (line: string) => line.toLowerCase().includes(this.#query);
+  #hasQuery = (line: string) => line.toLowerCase().includes(this.#query);
 
   #find(at: number) {
     const matchesIn = (item: Item) => {
       const text = textOf(item);
-      return this.#holds(text)
-        ? text
-            .split("\n")
-            .filter(this.#holds)
-            .map((_, nth) => ({ item, nth }))
-        : [];
+      const lines = this.#hasQuery(text) ? text.split("\n").filter(this.#hasQuery) : [];
+      return lines.map((_, nth) => ({ item, nth }));
     };
     this.#matches = this.#query.trim() ? this.transcript.conversation.items.flatMap(matchesIn).reverse() : [];
     this.#show(at);
@@ -83,7 +79,7 @@ export class TranscriptSearch implements Component {
     const matchingLines = () =>
       transcript
         .linesOf(item, transcript.conversation.items.lastIndexOf(item), transcript.list.width)
-        .flatMap((line, index) => (this.#holds(Bun.stripANSI(line)) ? index : []));
+        .flatMap((line, index) => (this.#hasQuery(Bun.stripANSI(line)) ? index : []));
     const inItem = this.#matches.filter((match) => match.item === item).length;
     if (matchingLines().length < inItem && canOpen(item) && !transcript.isOpen(item)) {
       transcript.toggle(item);

@@ -1,16 +1,17 @@
 /** Reads again the folders that may have changed, and the new ones under them. */
-import { accessSync, closeSync, constants, fstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { accessSync, constants, readdirSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { codeOf } from "../../../lib/errors.ts";
 import { Folders } from "../../../lib/files/folder.ts";
-import { hashOf, keptMode, type PathChange, type PathEntry, pathIn, unreadHash } from "../store/entry.ts";
+import { readIfSmall } from "../../../lib/files/read.ts";
+import { hashOf, keptMode, NO_STATS, type PathChange, type PathEntry, pathIn, unreadHash } from "../store/entry.ts";
 import type { GapReason } from "../store/gaps.ts";
 import { type Coverage, isLeftOut } from "./ignored.ts";
 import { BORN_AT, CHANGED_AT, COLUMNS, digestOf, INODE, LINKS, MODE, SIZE, statsOf, WRITTEN_AT } from "./stats.ts";
 
 export class Rescan {
   /** Null for a folder that is gone. */
-  readonly listings = new Map<string, Listing | null>();
+  readonly listings = new Map<string, FolderListing | null>();
   readonly #changes: PathChange[] = [];
 
   constructor(
@@ -19,7 +20,7 @@ export class Rescan {
     private readonly followsRules: boolean,
     private readonly knownEntries: (folder: string) => Map<string, PathEntry>,
     private readonly pace: () => Promise<void>,
-    private readonly onListing: (folder: string, listing: Listing | null) => void,
+    private readonly onListing: (folder: string, listing: FolderListing | null) => void,
   ) {}
 
   /**
@@ -46,7 +47,7 @@ export class Rescan {
     }
   }
 
-  #note(folder: string, listing: Listing | null) {
+  #note(folder: string, listing: FolderListing | null) {
     this.listings.set(folder, listing);
     this.onListing(folder, listing);
   }
@@ -81,16 +82,11 @@ const NOT_THERE_TO_READ = ["ENOENT", "ENOTDIR", "ELOOP", "EACCES", "EPERM", "ENX
 
 /** Through no link, so that a swap since the listing cannot bring in what a hidden file holds. */
 function readFile(folders: Folders, folder: string, name: string, maxBytes: number): Buffer | undefined {
-  let fd: number | undefined;
   try {
-    fd = folders.reach(folder).openFile(name);
-    const stats = fstatSync(fd);
-    return stats.isFile() && stats.size <= maxBytes ? readFileSync(fd) : undefined;
+    return readIfSmall(folders.reach(folder).openFile(name), maxBytes);
   } catch (error) {
     if (NOT_THERE_TO_READ.includes(codeOf(error) ?? "")) return undefined;
     throw error;
-  } finally {
-    if (fd !== undefined) closeSync(fd);
   }
 }
 
@@ -100,7 +96,7 @@ export const tickMs = (time: number) => (time % 1_000 === 0 ? 2_020 : 20);
 /** In place of a file's hash, until its content has been read. */
 const UNREAD = "";
 
-export interface Listing {
+export interface FolderListing {
   entries: Map<string, PathEntry>;
   /** The folder itself and the names whose stats make up `digest`, joined by slashes. */
   names: string;
@@ -117,13 +113,16 @@ interface ScanRules {
   isIgnored(path: string, isFolder: boolean): boolean;
 }
 
-const NO_STATS = { stamp: "", inode: 0, bornAt: 0, links: 0, size: 0 };
-
 /**
  * Reads one folder, but not yet the content of its files. An entry that has not changed is the same object from
  * `known`, and stays ignored or not unless `rulesChanged`.
  */
-function listFolder(folder: string, known: Map<string, PathEntry>, rules: ScanRules, rulesChanged: boolean): Listing {
+function listFolder(
+  folder: string,
+  known: Map<string, PathEntry>,
+  rules: ScanRules,
+  rulesChanged: boolean,
+): FolderListing {
   const { root } = rules.coverage;
   const now = Date.now();
   const present = namesIn(join(root, folder)).filter((name) => !isLeftOut(rules.coverage, pathIn(folder, name)));

@@ -12,7 +12,7 @@ import { MEGABYTE } from "../store/settings.ts";
 import type { FolderSummary, StoredEntries, StoredTree } from "../store/store.ts";
 import { trackedPaths } from "./git-index.ts";
 import { type Coverage, excludedPatterns, ignoreRules, MAX_ENTRIES, rebuiltRule } from "./ignored.ts";
-import { type Listing, Rescan } from "./rescan.ts";
+import { type FolderListing, Rescan } from "./rescan.ts";
 import { type FolderNames, folderDigest, StatWorkers } from "./stats.ts";
 
 /** With fewer changes than this, reading them again at each run costs less than storing their folders again. */
@@ -21,9 +21,9 @@ const STORED_AFTER = 1_000;
 export class ScannedTree implements Disposable {
   readonly #statWorkers = new StatWorkers();
   #folders = new Map<string, FolderSummary>();
-  readonly #unstored = new Map<string, Listing["entries"]>();
+  readonly #unstored = new Map<string, FolderListing["entries"]>();
   /** What the latest scan compared with, until the next one. */
-  #previous: Listing["entries"][] = [];
+  #previous: FolderListing["entries"][] = [];
   #count = 0;
   #bytes = 0;
 
@@ -36,17 +36,9 @@ export class ScannedTree implements Disposable {
   /** Reads the workspace, or what has changed since an earlier snapshot. Returns the one for the next run. */
   async snapshot(earlier: string | null, signal?: AbortSignal): Promise<string> {
     const { git, hidden, hiddenGlobs, revealed, globalPatterns, maxFileBytes } = this.coverage;
-    const rules = Bun.hash(
-      JSON.stringify([
-        ALWAYS_REBUILT,
-        hidden,
-        hiddenGlobs,
-        revealed,
-        globalPatterns,
-        excludedPatterns(git),
-        maxFileBytes,
-      ]),
-    ).toString(36);
+    const excluded = excludedPatterns(git);
+    const inputs = [ALWAYS_REBUILT, hidden, hiddenGlobs, revealed, globalPatterns, excluded, maxFileBytes];
+    const rules = Bun.hash(JSON.stringify(inputs)).toString(36);
     const stored = earlier ? this.objects.getJson<StoredTree>(earlier) : undefined;
     this.#folders = new Map(stored?.folders);
     for (const summary of this.#folders.values()) this.#addToTotals(summary, 1);
@@ -128,7 +120,7 @@ export class ScannedTree implements Disposable {
     return rescan.readFiles(this.keep);
   }
 
-  #replace(folder: string, listing: Listing | null) {
+  #replace(folder: string, listing: FolderListing | null) {
     const old = this.#folders.get(folder);
     if (old) this.#addToTotals(old, -1);
     this.#unstored.delete(folder);
