@@ -2,6 +2,7 @@
 import type { Figures } from "./figures.ts";
 
 const BENCHMARKS: Record<string, () => Promise<{ measure(): Promise<Figures> }>> = {
+  detached: () => import("./detached.ts"),
   extensions: () => import("./extensions.ts"),
   "long-run": () => import("./long-run.ts"),
   peers: () => import("./peers.ts"),

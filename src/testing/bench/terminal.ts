@@ -1,18 +1,14 @@
 /** The terminal: its launch, a session of 5,000 messages, and whether it sleeps. */
-import { readFileSync } from "node:fs";
 import { type App, startApp } from "../app.ts";
 import { seedLongSession } from "../long-session.ts";
 import { say } from "../model-server/script.ts";
 import { XAGENT } from "../process.ts";
-import { type Figures, median, quantile, residentMb, wakeUps } from "./figures.ts";
+import { type Figures, idleCost, median, quantile, residentMb, sum, withChildren } from "./figures.ts";
 import { inTerminal } from "./pty.ts";
 
 const LAUNCHES = 15;
 const KEYS = 200;
 const MESSAGES_A_TURN = 4;
-/** The runtime gives memory back for a while after work. */
-const SETTLE_MS = 45_000;
-const IDLE_MS = 30_000;
 
 const PARAGRAPH =
   "Some **prose** with `code` in it, long enough to wrap at least once on a terminal that is 120 columns wide, and then some.";
@@ -24,12 +20,6 @@ async function medianOfLaunches(time: () => Promise<number>) {
   const times: number[] = [];
   for (let count = 0; count < LAUNCHES; count++) times.push(await time());
   return median(times);
-}
-
-/** User and system time, which the kernel counts in hundredths of a second. */
-function cpuMs(pid: number) {
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13, 15);
-  return 10 * (Number(user) + Number(system));
 }
 
 export async function measure(): Promise<Figures> {
@@ -66,17 +56,16 @@ export async function measure(): Promise<Figures> {
   }
   await terminal.written("The end.");
 
-  await Bun.sleep(SETTLE_MS);
-  const [cpuBefore, wakeUpsBefore] = [cpuMs(terminal.pid), wakeUps(terminal.pid)];
-  await Bun.sleep(IDLE_MS);
+  const pids = withChildren(terminal.pid);
+  const idle = await idleCost(pids);
   return {
     "launch to a typed key drawn, ms": firstKey,
     "launch to the welcome, ms": welcome,
     "launch to a session of 5,000 messages drawn, ms": resumed,
     "echo of a key while text streams into it, median, ms": median(echoes),
     "the same, 99th percentile, ms": quantile(echoes, 0.99),
-    "memory afterwards, MB": residentMb(terminal.pid),
-    "CPU of an idle terminal in 30 s, ms": cpuMs(terminal.pid) - cpuBefore,
-    "its wake-ups": wakeUps(terminal.pid) - wakeUpsBefore,
+    "memory afterwards, MB": sum(pids.map(residentMb)),
+    "CPU of an idle terminal in 30 s, ms": idle.cpuMs,
+    "its wake-ups": idle.wakeUps,
   };
 }
