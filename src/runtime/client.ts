@@ -32,6 +32,8 @@ export interface Link {
   client: Client;
   /** Ends the client's waits, and resolves when all its calls have returned. */
   endCalls(): Promise<void>;
+  /** For a client that has gone while its runs go on. It no longer counts as watching. */
+  dropEvents(): void;
   /** Hands over the events that are left. */
   close(): Promise<void>;
 }
@@ -85,6 +87,7 @@ export function connect(services: Services, { onEvent = () => {}, callBack }: Cl
       closing.abort(new XagentError("invalid_request", "The process shut down before this call was done."));
       await Promise.allSettled(openCalls);
     },
+    dropEvents: () => feed.close(),
     async close() {
       await feed.caughtUp();
       feed.close();

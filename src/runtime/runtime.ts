@@ -1,22 +1,20 @@
 import { type Client, type ClientOptions, connect, type Link } from "./client.ts";
-import type { Feature, Run } from "./feature.ts";
+import type { Feature } from "./feature.ts";
 import { Services } from "./services.ts";
 
 export interface Runtime {
   connect(options?: ClientOptions): Client;
   /** Resolves when this process drives no run. */
   idle(): Promise<void>;
-  /** The sessions whose runs this process drives, in the order in which those started. */
-  liveSessions(): string[];
-  /** Goes on without a terminal or caller. Resolves when no run is live and no feature is in use. */
+  /** Whether a run is live, or a feature is in use. */
+  isBusy(): boolean;
+  /** Goes on without a terminal or caller. Resolves when it is no longer busy. */
   detach(): Promise<void>;
   /** Settles this process's live runs as `aborted`. */
   abortRuns(reason: string): Promise<void>;
   /** Aborts what is live, answers every open call, lets the clients catch up, and lets go of everything. */
   close(): Promise<void>;
 }
-
-const isMain = ({ config, runId, services }: Run) => config.kind === "main" && services.store.runs.isLive(runId);
 
 const SHUTDOWN = "The process that ran it shut down.";
 
@@ -39,10 +37,12 @@ export function openRuntime(
     });
   }
 
+  const isBusy = () => live().length > 0 || features.some((feature) => feature.isInUse?.());
+
   async function detach() {
     services.isDetached = true;
-    const isInUse = () => features.some((feature) => feature.isInUse?.());
-    await notifiers.events.until(() => (live().length === 0 && !isInUse()) || undefined);
+    for (const link of links) link.dropEvents();
+    await notifiers.events.until(() => !isBusy() || undefined);
   }
 
   const abortRuns = (reason: string) =>
@@ -70,7 +70,7 @@ export function openRuntime(
       return link.client;
     },
     idle: () => idle(),
-    liveSessions: () => [...new Set(liveRuns.values().flatMap((run) => (isMain(run) ? [run.sessionId] : [])))],
+    isBusy,
     detach,
     abortRuns,
     close: () => (closing ??= close()),

@@ -169,6 +169,8 @@ export function spawnTerminal(app: Pick<App, "repo" | "env">, options: TerminalO
     /** Writes a PNG of the screen. */
     screenshot: (path: string) => screenshot(xterm, scheme, path),
     async [Symbol.asyncDispose]() {
+      // The whole group, since the terminal is a child of the process that was started.
+      if (child.exitCode === null && child.signalCode === null) Bun.spawnSync(["sh", "-c", `kill -KILL -${child.pid}`]);
       child.kill("SIGKILL");
       await child.exited;
       pty.close();

@@ -1,7 +1,7 @@
 /** `xagent [prompt]`, which is what is left when no subcommand is named. */
 import type { Command } from "commander";
 import { withinOneEdit } from "../../lib/text.ts";
-import { type Cli, example, usageError, whenStopped } from "../../ui/cli/subcommand.ts";
+import { type Cli, example, usageError } from "../../ui/cli/subcommand.ts";
 import type { Launch } from "../terminal/open.ts";
 import { addSessionFlags, chooseSession, runOptionsOf, type SessionFlags } from "./session-flags.ts";
 
@@ -35,7 +35,7 @@ export async function launchTerminal(
   }
   const { openTerminal } = await import("../terminal/open.ts");
   const defaults = { prompt: "", flags: {}, remoteControl: false };
-  await openTerminal({ ...defaults, ...launch, whenStopped: (ignores) => whenStopped(cli, ignores) });
+  await openTerminal({ ...defaults, ...launch }, cli);
 }
 
 /** A prompt costs money, so what looks like a try at a command is not sent as one. */

@@ -21,6 +21,7 @@ import { mountNotifications } from "./notifications.ts";
 import type { Launch } from "./open.ts";
 import { OverlayBox } from "./overlay.ts";
 import { PageViewer } from "./page-viewer/viewer.ts";
+import { askToQuit, type Leaving } from "./quit.ts";
 import type { Screen } from "./screen.ts";
 import { type Flags, type LiveSession, loadSession } from "./session.ts";
 import { mountStatusLine } from "./status-line.ts";
@@ -43,7 +44,7 @@ export class App implements TerminalContext {
   opening: Promise<unknown> | undefined;
   readonly #eventListeners = new Set<(event: RunEvent) => void>();
   readonly #sessionListeners = new Set<() => void>();
-  readonly #quitting = Promise.withResolvers<void>();
+  readonly #quitting = Promise.withResolvers<Leaving>();
   /** Made here, and so removed at the end if nothing was said in them. */
   readonly #created: string[] = [];
   readonly #beforeFirstPrompt: Promise<void>[] = [];
@@ -76,19 +77,25 @@ export class App implements TerminalContext {
     });
     if (remoteControl) this.attempt(() => this.commands.run("/remote-control"));
     this.composer.onSend((draft) => this.attempt(() => sendDraft(this, draft)));
-    await this.#quitting.promise;
+    return await this.#quitting.promise;
   }
 
-  /** Returns the session on screen, if it is worth coming back to. */
-  async leave(): Promise<LiveSession | undefined> {
-    let kept = this.#session;
+  /** Returns the session on screen, if it is worth coming back to, and the runs that go on. */
+  async leave(leaving: Leaving) {
+    const { client } = this;
+    let session = this.#session;
+    const { runs: own } = await client.call("host.runs", {});
+    const shown = session?.liveRunId ? [await client.call("runs.find", { runId: session.liveRunId })] : [];
+    const others = shown.filter(({ runId, endedAt }) => !endedAt && !own.some((run) => run.runId === runId));
     for (const sessionId of this.#created) {
-      const record = await this.client.call("sessions.get", { sessionId, limit: 1 }).catch(() => undefined);
+      const record = await client.call("sessions.get", { sessionId, limit: 1 }).catch(() => undefined);
       if (record?.title !== "" || record.liveRunId) continue;
-      await this.client.call("sessions.remove", { sessionId });
-      if (sessionId === kept?.sessionId) kept = undefined;
+      // A paired phone may yet send the first message.
+      if (leaving === "keep" && (await client.call("remote.status", { sessionId })).devices.length > 0) continue;
+      await client.call("sessions.remove", { sessionId });
+      if (sessionId === session?.sessionId) session = undefined;
     }
-    return kept;
+    return { session, live: [...others, ...own] };
   }
 
   #receive(event: RunEvent) {
@@ -214,7 +221,11 @@ export class App implements TerminalContext {
   addStatusItem = (item: () => string | undefined) => void this.statusItems.push(item);
   editFile = (path: string) => this.tty.editFile(path);
   copy = (text: string) => this.tty.copy(text);
-  quit = () => this.#quitting.resolve();
+  quit = () =>
+    this.attempt(async () => {
+      const leaving = await askToQuit(this);
+      if (leaving) this.#quitting.resolve(leaving);
+    });
 }
 
 function subscribe<Listener>(listeners: Set<Listener>, listener: Listener) {

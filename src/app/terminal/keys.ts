@@ -6,6 +6,8 @@ import type { App } from "./app.ts";
 export function mountKeys(app: App) {
   const { screen, composer, tty } = app;
   let interruptedRunId: string | null = null;
+  /** Quitting waits for it, so as not to ask about a run that is being stopped. */
+  let interrupting = Promise.resolve();
 
   /** Ctrl+C takes away one thing at a time, and at last the program. */
   function backOut() {
@@ -17,8 +19,17 @@ export function mountKeys(app: App) {
       app.draft = "";
     } else if (liveRunId && liveRunId !== interruptedRunId) {
       interruptedRunId = liveRunId;
-      app.attempt(() => app.session.interrupt());
-    } else app.quit();
+      interrupting = interruptOrQuit(liveRunId);
+      app.attempt(() => interrupting);
+    } else void interrupting.then(app.quit, app.quit);
+  }
+
+  /** Ctrl+C is how people leave, and leaving must not stop another process's run. Esc does that. */
+  async function interruptOrQuit(runId: string) {
+    const { client, session } = app;
+    const { runs } = await client.call("host.runs", {});
+    if (runs.some(({ sessionId }) => sessionId === session.sessionId)) return session.interrupt();
+    if ((await client.call("runs.find", { runId })).endedAt === null) app.quit();
   }
 
   function takes(data: string): boolean {

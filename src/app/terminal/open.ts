@@ -2,11 +2,11 @@
 
 import type { Notice } from "../../protocol/events.ts";
 import type { Client } from "../../runtime/client.ts";
-import { plain } from "../../ui/plain.ts";
-import { theme } from "../../ui/terminal/theme.ts";
+import { type Cli, EXIT, whenStopped } from "../../ui/cli/subcommand.ts";
 import { Composer } from "./composer.ts";
+import type { Leaving } from "./quit.ts";
 import { Screen } from "./screen.ts";
-import type { Flags, LiveSession } from "./session.ts";
+import type { Flags } from "./session.ts";
 import { Tty } from "./tty.ts";
 
 export interface Launch {
@@ -15,14 +15,15 @@ export interface Launch {
   remoteControl: boolean;
   accountState: string | undefined;
   chooseSession(client: Client): Promise<{ cwd?: string; sessionId?: string; notices?: Notice[] }>;
-  /** Resolves at a signal that it does not ignore. */
-  whenStopped(ignores: (signal: string) => boolean): Promise<void>;
 }
 
-export async function openTerminal(launch: Launch) {
+export async function openTerminal(launch: Launch, cli: Pick<Cli, "exitCode">) {
   const tty = new Tty();
   // While an editor has the tty, Ctrl+C is meant for the editor.
-  const stopped = launch.whenStopped((signal) => signal === "SIGINT" && tty.isLent);
+  const stopped = whenStopped(cli, (signal) => signal === "SIGHUP" || (signal === "SIGINT" && tty.isLent));
+  const hungUp = new Promise<void>((resolve) => process.on("SIGHUP", resolve)).then(() => {
+    cli.exitCode ||= EXIT.SIGHUP;
+  });
   const composer = new Composer(tty.tui);
   const screen = new Screen(tty, composer);
   tty.take();
@@ -35,25 +36,33 @@ export async function openTerminal(launch: Launch) {
     import("../features.ts"),
   ]);
   await Bun.sleep(1);
-  const { App } = await import("./app.ts");
+  const [{ App }, { farewell }] = await Promise.all([import("./app.ts"), import("./quit.ts")]);
   await Bun.sleep(1);
   const runtime = openRuntime(FEATURES, launch);
   const app = new App(tty, screen, composer, runtime);
   // Bun would print the error on the alternate screen, which is then thrown away.
   const crashed = new Promise<never>((_, fail) => process.on("uncaughtException", fail).on("unhandledRejection", fail));
+  // Runs stop only when that is asked for, or after a crash.
+  let leaving: Leaving = "stop";
   try {
-    await Promise.race([app.run(launch), stopped, tty.gone, crashed]);
+    // If the parent was killed, the shell has taken the tty back.
+    const orphaned = new Promise((resolve) =>
+      process.connected ? process.on("disconnect", resolve) : resolve(undefined),
+    );
+    const gone = Promise.race([hungUp, tty.gone, orphaned]).then(() => "keep" as const);
+    leaving = await Promise.race([app.run(launch), stopped.then(() => "stop" as const), gone, crashed]);
   } finally {
     await tty.close();
-    await runtime.abortRuns("The terminal was closed.");
-    const session = await app.leave().catch(() => undefined);
-    await runtime.close();
-    if (session) tty.keyboard.write(farewell(session, launch));
+    if (leaving === "stop") await runtime.abortRuns("The terminal was closed.");
+    const { session, live } = await app.leave(leaving).catch(() => ({ session: undefined, live: [] }));
+    const words = farewell(session, live, launch.accountState);
+    if (leaving === "keep" && runtime.isBusy()) {
+      tty.keyboard.write(words);
+      (await import("./background.ts")).goToBackground(cli.exitCode);
+      await Promise.race([runtime.detach(), stopped, crashed]).finally(runtime.close);
+    } else {
+      await runtime.close();
+      tty.keyboard.write(words);
+    }
   }
-}
-
-function farewell({ lastAnswer, sessionId }: LiveSession, { accountState }: Launch): string {
-  const answer = plain(lastAnswer).trim();
-  const state = accountState ? ` --account-state ${plain(Bun.$.escape(accountState))}` : "";
-  return `${answer && `${answer}\n\n`}${theme.muted("To resume:")} xagent --session ${sessionId}${state}\n`;
 }

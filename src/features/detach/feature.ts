@@ -6,7 +6,6 @@ const KEEP_AWAKE_AFTER_MS = 2_000;
 /** Runs that are left alone: in a process of their own, on a machine that stays awake. */
 export const detach = {
   id: "detach",
-  readsRuns: true,
   methods: { sessions: () => import("./methods.ts") },
   attach: ({ services }) => ({
     whileWorking() {

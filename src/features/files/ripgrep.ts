@@ -45,6 +45,8 @@ export async function* ripgrep(run: Pick<Run, "services" | "signal">, call: Ripg
     // Enough to find the person's global gitignore.
     env: { HOME: env.HOME, XDG_CONFIG_HOME: env.XDG_CONFIG_HOME },
     stdio: ["pipe", "pipe", "pipe", "ignore", ...files],
+    // So that a hang-up does not cut short the search of a run that goes on.
+    detached: true,
   });
   const stop = () => void child.stdin.end();
   signal.addEventListener("abort", stop);

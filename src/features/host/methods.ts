@@ -4,6 +4,8 @@ import { withinTime } from "../../lib/wait.ts";
 import { ProductName } from "../../protocol/content.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { PolicyVerdict } from "../../protocol/host.ts";
+import { RunRecord } from "../../protocol/records.ts";
+import { findRun } from "../../runtime/liveness.ts";
 import { type CallBack, defineMethod } from "../../runtime/method.ts";
 import { featureTools } from "../../runtime/run-config.ts";
 import { HostToolSpec, hostTool, SCREENSHOT, screenshotTool } from "./tools.ts";
@@ -36,6 +38,16 @@ export const methods = {
         productName,
       };
       return { policy, tools: names };
+    },
+  }),
+
+  "host.runs": defineMethod({
+    description: "Lists the live runs that this process drives, and that would stop with it. Subagents are left out.",
+    params: z.strictObject({}),
+    result: z.object({ runs: z.array(RunRecord) }),
+    handle(_, { services }) {
+      const own = [...services.liveRuns.values()].filter((run) => !run.parent && run.config.kind === "main");
+      return { runs: own.map(({ runId }) => findRun(services, runId)).filter(({ endedAt }) => endedAt === null) };
     },
   }),
 };

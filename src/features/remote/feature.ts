@@ -17,5 +17,6 @@ export const remote = {
     },
   },
   terminal: () => import("./terminal.ts"),
+  isInUse: () => loaded?.hasConnectedDevice() ?? false,
   release: (sessionId) => loaded?.stopServers(sessionId),
 } satisfies Feature;

@@ -108,6 +108,9 @@ export async function stopServers(sessionId: string | undefined) {
   await Promise.all(ending.map((remote) => remote.stop("The session has ended.")));
 }
 
+export const hasConnectedDevice = () =>
+  remotes.values().some(({ pairing }) => pairing.status().devices.some(({ connected }) => connected));
+
 let revision = 0;
 let change = Promise.withResolvers<void>();
 
@@ -146,7 +149,11 @@ class Remote {
     private readonly listener: Listener,
     starter: MethodContext,
   ) {
-    this.pairing = new Pairing(createGuest(starter, sessionId), announceChange);
+    this.pairing = new Pairing(createGuest(starter, sessionId), () => {
+      announceChange();
+      // A process with no terminal may be waiting for the last device to leave.
+      starter.services.notifiers.events.notify();
+    });
     listener.serve(this.pairing);
     starter.connection.signal.addEventListener("abort", () => this.stop("The session has ended."), {
       signal: this.#off.signal,

@@ -5,7 +5,7 @@ import { systemError } from "./errors.ts";
 
 const IS_MAC = process.platform === "darwin";
 // Never searched for: glibc is already loaded under this name, and musl's loader takes any "libc.*" to mean itself.
-const LIBRARY = IS_MAC ? "/usr/lib/libSystem.B.dylib" : "libc.so.6";
+export const LIBRARY = IS_MAC ? "/usr/lib/libSystem.B.dylib" : "libc.so.6";
 const ERRNO_FUNCTION = IS_MAC ? "__error" : "__errno_location";
 
 export const O_CLOEXEC = IS_MAC ? 0x100_0000 : 0x8_0000;

@@ -43,7 +43,9 @@ export async function idleCost(pids: number[]) {
 }
 
 const childrenOf = (pid: number) =>
-  readdirSync("/proc").filter((name) => /^\d+$/.test(name) && parentOf(name) === pid).map(Number);
+  readdirSync("/proc")
+    .filter((name) => /^\d+$/.test(name) && parentOf(name) === pid)
+    .map(Number);
 
 export const withChildren = (pid: number) => [pid, ...childrenOf(pid)];
 

@@ -3,10 +3,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { startApp } from "../app.ts";
 import { checkNoProcessLeft } from "../campaigns/campaign.ts";
+import { askToPair } from "../device.ts";
 import { call, say } from "../model-server/script.ts";
 import { eventually, XAGENT } from "../process.ts";
 import { startHost } from "../rpc-host.ts";
-import { openTerminal, spawnTerminal, untilCard } from "../terminal.ts";
+import { openTerminal, spawnTerminal, untilCard, untilSettled } from "../terminal.ts";
 
 const WRITE = call("write", { path: "a.txt", content: "written" });
 /** It ends when the test writes the file `go`. */
@@ -105,4 +106,121 @@ test.concurrent("the machine is kept awake while a run works, but not while it w
   await untilLog("hold --what=idle\nrelease\nhold --what=idle\n");
   host.child.kill("SIGKILL");
   await untilLog("hold --what=idle\nrelease\n".repeat(2));
+});
+
+test.concurrent("a run and its job outlive a closed terminal, and another terminal answers it", async () => {
+  const job = call("bash", {
+    command: "until [ -e go ]; do sleep 0.02; done; touch from-job; sleep 100",
+    background: true,
+  });
+  const outside = call("bash", { command: "touch approved", scope: "outside" });
+  await using app = await startApp({ script: [job, BLOCKED, outside, say("All done.")] });
+  await using first = spawnTerminal(app, { command: ["bash", "--norc", "-i"] });
+  first.send(`${XAGENT} --auto 'do the long task'`);
+  await untilFile(app, "started");
+  first.pty.close();
+  await first.child.exited;
+  app.write({ go: "" });
+  await untilFile(app, "from-job");
+
+  await using second = await openTerminal(app, { args: ["attach"], size: [100, 40] });
+  expect(await untilCard(second, "touch approved")).toContain("do the long task");
+  second.press("ctrl+c");
+  await second.until("To come back: xagent attach run_");
+  expect(await second.child.exited).toBe(0);
+
+  await using third = await openTerminal(app, { args: ["attach"] });
+  await untilCard(third, "touch approved");
+  third.press("enter");
+  await untilSettled(third, "All done.");
+  third.send("/quit");
+  await checkNoProcessLeft(app);
+  expect([app.read("approved"), await runsOf(app)]).toMatchObject(["", [{ terminalCode: "finished" }]]);
+});
+
+test.concurrent("quitting asks about a run that /new left, and keeping it gives the shell back", async () => {
+  await using app = await startApp({ script: [BLOCKED, say("Done.")] });
+  const command = ["sh", "-c", '"$0" --auto "the first task"; echo "shell again $?"; read _', XAGENT];
+  await using terminal = await openTerminal(app, { command });
+  await untilFile(app, "started");
+  terminal.send("/new");
+  await terminal.until("The run in the session that you left goes on");
+  terminal.send("/quit");
+  expect(await terminal.until("Keep it running")).toContain("the first task");
+  terminal.press("escape");
+  await terminal.untilGone("Keep it running");
+  terminal.press("ctrl+d");
+  await terminal.until("Keep it running");
+  terminal.press("enter");
+  const screen = await terminal.until("shell again 0");
+  const [{ runId, status }] = await runsOf(app);
+  expect([screen, status]).toEqual([expect.stringContaining(`To come back: xagent attach ${runId}`), "running"]);
+
+  terminal.pty.close();
+  app.write({ go: "" });
+  await checkNoProcessLeft(app);
+  expect(await runsOf(app)).toMatchObject([{ terminalCode: "finished" }]);
+});
+
+test.concurrent.each([
+  [
+    "choosing Stop",
+    async (terminal) => {
+      terminal.send("/quit");
+      await terminal.until("Stop it");
+      terminal.press("down", "enter");
+    },
+  ],
+  ["Ctrl+C twice", (terminal) => terminal.press("ctrl+c", "ctrl+c")],
+  ["SIGTERM", (terminal) => terminal.child.kill("SIGTERM")],
+])("%s stops the terminal's run", async (_, leave) => {
+  await using app = await startApp({ script: [{ hang: true }] });
+  await using terminal = await openTerminal(app, { args: ["go"] });
+  await terminal.until("esc interrupts");
+  await leave(terminal);
+  await terminal.until("To resume");
+  await checkNoProcessLeft(app);
+  expect(await runsOf(app)).toMatchObject([{ terminalCode: "aborted" }]);
+});
+
+test.concurrent("Esc in an attached terminal stops the run", async () => {
+  await using app = await startApp({ script: [{ hang: true }] });
+  const { sessionId } = JSON.parse((await app.cli(["run", "--detach", "--json", "go"])).stdout);
+  await using terminal = await openTerminal(app, { args: ["attach", sessionId] });
+  await terminal.until("esc interrupts");
+  terminal.press("escape");
+  await terminal.until("Continue");
+  expect(await runsOf(app)).toMatchObject([{ terminalCode: "aborted" }]);
+});
+
+test.concurrent("a paired phone goes on after the terminal has closed, and the process ends when it leaves", async () => {
+  await using app = await startApp({
+    config: { remote: { bind: "127.0.0.1" } },
+    script: [WRITE, say("One."), say("Two.")],
+  });
+  await using terminal = await openTerminal(app, { args: ["go"], size: [120, 50] });
+  await untilCard(terminal, "a.txt");
+  terminal.send("/rc");
+  const link = /http:\S+#[\w-]{43}/;
+  const phone = await askToPair(link.exec(await terminal.until(link))[0]);
+  await Promise.all([phone.call("device.status"), terminal.until(phone.code)]);
+  await eventually(async () => {
+    if ((await phone.call("device.status")).result.paired) return true;
+    // It takes Enter only after a moment with no keys.
+    await Bun.sleep(600);
+    terminal.press("enter");
+    await Bun.sleep(200);
+  });
+  terminal.pty.close();
+  await terminal.child.exited;
+
+  const untilEvent = (test) =>
+    eventually(async () => (await phone.call("sessions.events", { wait: false, limit: 100 })).result.events.find(test));
+  const { decision } = await untilEvent(({ type }) => type === "decision.requested");
+  await phone.call("decisions.answer", { decisionId: decision.decisionId, allow: true });
+  await untilEvent(({ type }) => type === "run.settled");
+  await phone.call("sessions.send", { prompt: "and again" });
+  await untilEvent(({ text }) => text === "Two.");
+  await checkNoProcessLeft(app);
+  expect(app.read("a.txt")).toBe("written");
 });

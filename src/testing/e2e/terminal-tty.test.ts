@@ -70,15 +70,6 @@ test.concurrent.each(["SIGKILL", "SIGQUIT"])(
   },
 );
 
-test.concurrent("when the terminal is closed during a run, the run is settled and the process ends", async () => {
-  await using app = await startApp({ script: [{ hang: true }] });
-  await using terminal = await openTerminal(app, { args: ["go"] });
-  await eventually(() => app.model.requests[0]);
-  terminal.pty.close();
-  await terminal.child.exited;
-  expect(JSON.parse((await app.cli(["rpc", "runs", "list", "{}"])).stdout).runs[0].terminalCode).toBe("aborted");
-});
-
 test.concurrent("Ctrl+Z and $EDITOR get the tty as it was, and the draft is there afterwards", async () => {
   await using app = await startApp();
   // It survives Ctrl+C, as an editor does.

@@ -1,0 +1,18 @@
+import { dlopen } from "bun:ffi";
+import { openSync } from "node:fs";
+import { LIBRARY } from "../../lib/files/libc.ts";
+
+/** Lets go of the tty for good, and has the parent exit with that code, which gives the shell back. See app/cli/parent.ts. */
+export function goToBackground(exitCode: number) {
+  const { setsid, dup2 } = dlopen(LIBRARY, {
+    setsid: { returns: "i32" },
+    dup2: { args: ["i32", "i32"], returns: "i32" },
+  }).symbols;
+  // In a session of its own, no later signal from the terminal or the shell reaches this process.
+  setsid();
+  process.stdin.destroy();
+  const nowhere = openSync("/dev/null", "r+");
+  for (const fd of [0, 1, 2]) dup2(nowhere, fd);
+  // The parent may be gone already.
+  process.send?.(exitCode, () => {});
+}
