@@ -73,6 +73,8 @@ export interface AgentOptions {
   hooks: AgentHooks;
   redactor: Redactor;
   sharedCost: SharedCost;
+  /** Whether the provider has answered the run that this one continues, or its parent. */
+  wasAnswered: boolean;
   parentClock?: RunClock | undefined;
   /** Ends the run. Resolves to false if a message came first, so that the agent must go on. */
   end(ending: Ending): Promise<boolean>;
@@ -107,6 +109,8 @@ export class Agent {
   text = "";
   /** Set when the run is to end this way once the model has written its handoff. */
   endAfterHandoff: Ending | undefined;
+  /** Once it has, the address and the key are known to be right, so a failure is worth waiting out. */
+  wasAnswered: boolean;
   sectionsAreStale = true;
   /** After a summary has failed, the step at which to try again. */
   compactAgainAt = 0;
@@ -132,6 +136,7 @@ export class Agent {
     this.redactor = options.redactor;
     this.sharedCost = options.sharedCost;
     this.end = options.end;
+    this.wasAnswered = options.wasAnswered;
 
     const { config, model, log, redactor } = options;
     this.window = shareWindow(model.contextWindow, model.maxOutput);

@@ -1,7 +1,7 @@
 import type { Limits } from "../protocol/run-config.ts";
 
 /** What the run is waiting for. A first token, a retry and a child each have limits of their own. */
-type Phase = "person" | "model" | "child" | "tool";
+type Phase = "person" | "model" | "retry" | "child" | "tool";
 
 /**
  * A run's own time. It moves only while the process does: a gap between two looks, such as a laptop's sleep, counts as
@@ -30,11 +30,11 @@ export class RunClock {
     const passed = Math.min(now - this.#lookedAt, 2 * this.tickMs);
     this.#lookedAt = now;
     this.#awakeMs += passed;
-    if (this.#since("person") !== undefined) this.#waitedMs += passed;
+    if ((this.#since("person") ?? this.#since("retry")) !== undefined) this.#waitedMs += passed;
     return this.#awakeMs;
   }
 
-  /** Time spent waiting for a person is not work. */
+  /** Time spent waiting for a person, or for a provider to recover, is not work. */
   get workedMs(): number {
     return this.awakeMs - this.#waitedMs;
   }

@@ -133,6 +133,41 @@ describe("on a fake clock", () => {
     expect(await running).toEqual(FINISHED);
   });
 
+  const outage = (details) => new ProviderError("provider_unreachable", "Down.", { retryable: true, ...details });
+  async function sitOut(minutes, turns, limits) {
+    const fake = fakeAgent({ tools: [fakeTool("look", "read")], turns, limits });
+    let outcome;
+    fake.run().then(
+      ({ code }) => (outcome = code),
+      ({ message }) => (outcome = message),
+    );
+    for (let seconds = 0; seconds < minutes * 60 && !outcome; seconds += 5) await pass(5_000);
+    return { outcome, requests: fake.requests.length, workedMs: fake.agent.clock.workedMs };
+  }
+
+  test.each([{ isUnreachable: true }, { isOverloaded: true, retryAfterMs: 0 }])(
+    "an outage %j is outwaited once the provider has answered",
+    async (details) => {
+      const down = (count) => Array(count).fill(outage(details));
+      expect(await sitOut(30, [callsTools("look"), ...down(25), says("Done.")])).toEqual({
+        outcome: "finished",
+        requests: 27,
+        workedMs: 0,
+      });
+      expect((await sitOut(29, [callsTools("look"), ...down(99)])).outcome).toBeUndefined();
+      expect((await sitOut(3, [callsTools("look"), ...down(99)], { waitMinutes: 2 })).outcome).toContain(
+        "limits.waitMinutes",
+      );
+      expect(await sitOut(1, down(99))).toMatchObject({ outcome: "Down. (Tried 5 times.)" });
+    },
+  );
+
+  test("replies that keep breaking are not outwaited, since each is paid for", async () => {
+    expect((await sitOut(10, [callsTools("look"), ...Array(99).fill(outage({}))])).outcome).toBe(
+      "Down. (Tried 10 times.)",
+    );
+  });
+
   test("a model that never starts is given up on after three attempts", async () => {
     const silent = ({ signal }) => new Promise((_, reject) => signal.addEventListener("abort", reject));
     const { run, requests } = fakeAgent({ turns: Array(5).fill(silent) });

@@ -9,21 +9,22 @@ import type { ReplyStream } from "./stream.ts";
 
 type Request = Pick<ModelRequest, "prefix" | "messages" | "maxOutput" | "cacheKey">;
 
-const MAX_BACKOFF_MS = 30_000;
+const MAX_BACKOFF_MS = 60_000;
+/** For a first request. */
 const MAX_RETRY_AFTER_MS = 600_000;
 const MAX_WAIT_BEFORE_FALLBACK_MS = 10_000;
-
-/** A wrong address should fail in seconds, while a run with work behind it should outlast a two-minute outage. */
-function maxAttempts(agent: Agent, error: ProviderError): number {
-  if (error.code === "stalled") return 3;
-  return agent.budget.steps === 0 ? 5 : 10;
-}
+/** After these, a service that keeps asking for no wait at all gets one anyway. */
+const QUICK_RETRIES = 3;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** `request` is called for each attempt, since the person may have said something during the wait. */
 export async function requestWithRetries(agent: Agent, request: () => Request, shown?: ReplyStream): Promise<Reply> {
+  let retries = retrySchedule(agent);
   for (let attempt = 1; ; attempt++) {
     try {
-      return await attemptOnce(agent, request(), shown);
+      const reply = await attemptOnce(agent, request(), shown);
+      agent.wasAnswered = true;
+      return reply;
     } catch (error) {
       const discardedMessageIds = shown?.discard() ?? [];
       agent.signal.throwIfAborted();
@@ -33,25 +34,53 @@ export async function requestWithRetries(agent: Agent, request: () => Request, s
       // One quick retry first, since a switch loses the prompt cache and the model's reasoning.
       const isWorthWaiting = retryable && attempt === 1 && (retryAfterMs ?? 0) <= MAX_WAIT_BEFORE_FALLBACK_MS;
       if (isBusy(error) && !isWorthWaiting && (await fallBack(agent, error, discardedMessageIds))) {
-        attempt = 0;
+        [attempt, retries] = [0, retrySchedule(agent)];
         continue;
       }
       if (!retryable) throw error;
 
-      const attempts = maxAttempts(agent, error);
-      const waitMs = retryAfterMs ?? Math.min(MAX_BACKOFF_MS, 250 * 2 ** attempt) * (1 - Math.random() / 4);
-      const wait = `${(waitMs / 1000).toFixed(1)} s`;
-      if (attempt >= attempts) throw new ProviderError(error.code, `${error.message} (Tried ${attempt} times.)`);
-      if (waitMs > MAX_RETRY_AFTER_MS)
-        throw new ProviderError(error.code, `${error.message} (It asks to wait ${wait}.)`);
-
-      const text = `Retrying in ${wait} (attempt ${attempt + 1} of ${attempts}). ${error.message}`;
-      agent.emit({ type: "notice", level: "warning", code: "retry", text, discardedMessageIds });
-      using _waiting = agent.clock.during("model");
+      const { waitMs, progress } = retries(error, attempt);
+      const text = `Retrying in ${seconds(waitMs)} (${progress}). ${error.message}`;
+      const retryAt = new Date(Date.now() + waitMs).toISOString();
+      agent.emit({ type: "notice", level: "warning", code: "retry", text, retryAt, discardedMessageIds });
+      using _waiting = agent.clock.during("retry");
       await sleep(waitMs, agent.signal);
     }
   }
 }
+
+/**
+ * Gives the wait before the next attempt, or throws if there is to be none. A wrong address should fail in seconds,
+ * while a run with work behind it outwaits an outage. A broken reply is paid for, so those are always counted.
+ */
+function retrySchedule(agent: Agent) {
+  const { waitMinutes } = agent.config.limits;
+  let [counted, waitedMs] = [0, 0];
+  return (error: ProviderError, attempt: number) => {
+    const { retryAfterMs, isUnreachable } = error.details;
+    const giveUp = (why: string) => new ProviderError(error.code, `${error.message} (${why})`);
+    if (agent.wasAnswered && (isBusy(error) || isUnreachable)) {
+      const leftMs = (waitMinutes || Number.POSITIVE_INFINITY) * 60_000 - waitedMs;
+      if (leftMs <= 0) throw giveUp(`Tried for ${waitMinutes} minutes, which is limits.waitMinutes.`);
+      if ((retryAfterMs ?? 0) > leftMs)
+        throw giveUp(`It asks to wait ${seconds(retryAfterMs ?? 0)}, past limits.waitMinutes.`);
+      const ownMs =
+        retryAfterMs === undefined ? backoff(attempt) : attempt > QUICK_RETRIES ? backoff(attempt - QUICK_RETRIES) : 0;
+      const waitMs = Math.min(leftMs, MAX_TIMER_MS, Math.max(retryAfterMs ?? 0, ownMs));
+      waitedMs += waitMs;
+      return { waitMs, progress: `attempt ${attempt + 1}` };
+    }
+    const attempts = error.code === "stalled" ? 3 : agent.wasAnswered ? 10 : 5;
+    const waitMs = retryAfterMs ?? backoff(counted + 1);
+    if (++counted >= attempts) throw giveUp(`Tried ${attempt} times.`);
+    if (waitMs > MAX_RETRY_AFTER_MS) throw giveUp(`It asks to wait ${seconds(waitMs)}.`);
+    return { waitMs, progress: `attempt ${counted + 1} of ${attempts}` };
+  };
+}
+
+const backoff = (attempt: number) => Math.min(MAX_BACKOFF_MS, 250 * 2 ** attempt) * (1 - Math.random() / 4);
+
+const seconds = (ms: number) => `${(ms / 1000).toFixed(1)} s`;
 
 const isBusy = ({ code, details }: ProviderError) => code === "provider_rate_limit" || !!details.isOverloaded;
 
@@ -80,13 +109,13 @@ async function attemptOnce(agent: Agent, request: Request, shown: ReplyStream | 
   let timer: Timer | undefined;
   const giveUpAfter = (limit: "firstTokenSeconds" | "streamIdleSeconds") => {
     clearTimeout(timer);
-    const seconds = agent.config.limits[limit];
-    if (seconds === 0) return;
+    const limitSeconds = agent.config.limits[limit];
+    if (limitSeconds === 0) return;
     timer = setTimeout(() => {
-      const message = `The model sent nothing for ${seconds} s. If it is only slow, raise limits.${limit}.`;
+      const message = `The model sent nothing for ${limitSeconds} s. If it is only slow, raise limits.${limit}.`;
       silence = new ProviderError("stalled", message, { retryable: true });
       abort.abort();
-    }, seconds * 1000);
+    }, limitSeconds * 1000);
   };
 
   using beforeFirstToken = agent.clock.during("model");

@@ -17,6 +17,7 @@ import { instructions } from "../features/instructions/feature.ts";
 import { lessons } from "../features/lessons/feature.ts";
 import { mcp } from "../features/mcp/feature.ts";
 import { models } from "../features/models/feature.ts";
+import { notify } from "../features/notify/feature.ts";
 import { plan } from "../features/plan/feature.ts";
 import { plugins } from "../features/plugins/feature.ts";
 import { ps } from "../features/ps/feature.ts";
@@ -55,6 +56,7 @@ export const FEATURES = [
   hooks,
   sessions,
   detach,
+  notify,
   sideQuestions,
   history,
   wiki,

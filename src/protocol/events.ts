@@ -75,6 +75,7 @@ export const EVENTS = {
     level: z.enum(["info", "warning"]),
     code: text,
     text,
+    retryAt: text.optional().describe("For `retry`: when the request is sent again."),
     discardedMessageIds: z.array(text).optional(),
   }),
 };

@@ -30,6 +30,7 @@ export const Limits = z.strictObject({
   toolStallSeconds: seconds,
   firstTokenSeconds: seconds,
   streamIdleSeconds: seconds,
+  waitMinutes: amount,
 });
 export type Limits = z.infer<typeof Limits>;
 

@@ -81,7 +81,7 @@ export function asProviderError(error: unknown, endpoint: Endpoint, fastMode: bo
     connectionAdvice(error, endpoint.baseUrl, aboutProxyOf(endpoint)) ||
     "Check the network, the address, and that the server is running.";
   const message = `Could not reach ${endpoint.provider} at ${addressOf(endpoint)} (${causeOf(error.cause)}). ${next}`;
-  return new ProviderError("provider_unreachable", message, { retryable: !needsSetting(error) });
+  return new ProviderError("provider_unreachable", message, { retryable: !needsSetting(error), isUnreachable: true });
 }
 
 const aboutProxyOf = ({ baseUrl }: Endpoint) => (isLoopback(baseUrl) ? "" : proxyAdvice(baseUrl));

@@ -70,6 +70,8 @@ interface ErrorDetails {
   retryAfterMs?: number | undefined;
   /** The service answered, but cannot serve this model now. */
   isOverloaded?: boolean;
+  /** No connection could be made. */
+  isUnreachable?: boolean;
   /** The service would not take the replayed reasoning, and may take the request without it. */
   staleReasoning?: boolean;
   rejection?: RequestRejection;

@@ -17,7 +17,7 @@ import { XagentError } from "../protocol/errors.ts";
 import type { Notice } from "../protocol/events.ts";
 import type { RunConfig } from "../protocol/run-config.ts";
 import type { Model } from "../providers/model.ts";
-import { reserveDiskSpace } from "../store/store.ts";
+import { reserveDiskSpace, type Store } from "../store/store.ts";
 import { storedApprovals } from "./approvals.ts";
 import { fallbacksOf } from "./fallback.ts";
 import type { ChildRequest, Run, RunHooks, RunResult } from "./feature.ts";
@@ -129,6 +129,8 @@ export class LiveRun implements Run {
       hooks: agentHooks(this, { hasSections: !setup.system }),
       redactor: services.redactor,
       sharedCost: this.sharedCost,
+      wasAnswered:
+        !!parent?.agent.wasAnswered || (task.kind === "continue" && hasReply(services.store, this.transcriptId)),
       parentClock: parent?.agent.clock,
       end: (ending) => this.#end(ending),
     });
@@ -340,3 +342,6 @@ export class LiveRun implements Run {
   readonly transaction: Run["transaction"] = (work) => this.agent.log.transaction(work);
   readonly waitingFor: Run["waitingFor"] = (what) => this.agent.clock.during(what);
 }
+
+const hasReply = ({ entries }: Store, transcriptId: string) =>
+  entries.walkBack(transcriptId).some(({ kind }) => kind === "reply");

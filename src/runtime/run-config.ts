@@ -274,6 +274,7 @@ export function resolveLimits(contextWindow: number, ...overrides: (LimitOverrid
     // Whoever asks for stalls to be caught sooner means this wait too, unless they give it its own limit.
     firstTokenSeconds: Math.min(600, given.stallSeconds || 600),
     streamIdleSeconds: 300,
+    waitMinutes: 30,
     ...given,
   };
 }

@@ -112,6 +112,7 @@ export function fakeAgent({ turns, tools = [], contextWindow = 200_000, ...optio
       ...options.hooks,
     },
     redactor: new Redactor(),
+    wasAnswered: false,
     sharedCost: { spentUsd: 0 },
     async end(given) {
       options.onEnd?.();

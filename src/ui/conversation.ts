@@ -73,6 +73,8 @@ interface LiveRun {
   runId: string;
   kind: "request" | "command" | "compaction";
   status: Status;
+  /** While it waits for its provider: when it tries again, in milliseconds since the epoch. */
+  retryAt?: number;
   /** Null when it has no request. */
   mode: Permission | "plan" | null;
   startedAt: number;
@@ -162,6 +164,7 @@ export class Conversation {
       }
       case "notice":
         for (const id of event.discardedMessageIds ?? []) this.#discard(id);
+        if (this.run && event.retryAt) this.run.retryAt = Date.parse(event.retryAt);
         return add(note(event.text, event.level));
       case "fast_mode.disabled":
         return add(note("The service refused fast mode, so it is now off.", "warning"));

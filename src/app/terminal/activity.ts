@@ -51,7 +51,9 @@ function progressRow({ session: { run }, transcript, tui }: App, width: number):
   const doing = { request: isThinking ? "Thinking" : "Working", command: "Running", compaction: "Summarising" };
   const facts = [duration(Math.max(0, Date.now() - run.startedAt)), "esc interrupts"].map((fact) => theme.muted(fact));
   const spinner = theme.orange(SPINNER.charAt(animate(tui) % SPINNER.length));
-  return [cut(`${spinner} ${joinWithDots([doing[run.kind], ...facts])}`, width)];
+  const retryInMs = (run.retryAt ?? 0) - Date.now();
+  const label = retryInMs > 0 ? `Waiting for the provider, retrying in ${duration(retryInMs + 999)}` : doing[run.kind];
+  return [cut(`${spinner} ${joinWithDots([label, ...facts])}`, width)];
 }
 
 /** With too little room, the items from the current one on. */

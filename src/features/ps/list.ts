@@ -93,12 +93,12 @@ function progressOf({ sql }: Store, { runId, workingDirectory }: RunRecord): Pic
       runId,
       LATEST_EVENTS,
     )
-    .map(({ json }): RunEvent & { retryAt?: string } => JSON.parse(json));
+    .map(({ json }): RunEvent => JSON.parse(json));
   const hasEnded = (callId: string) =>
     newestFirst.some((event) => event.type !== "tool.started" && "callId" in event && event.callId === callId);
   const call = newestFirst.filter((event) => event.type === "tool.started").find(({ callId }) => !hasEnded(callId));
   const display = call && displayOf(call);
-  const retryAt = newestFirst[0]?.retryAt;
+  const retryAt = newestFirst[0]?.type === "notice" && newestFirst[0].retryAt;
   return {
     activity: display
       ? cutEnd(`${display.verb} ${subjectOf(display, workingDirectory)}`.trim(), MAX_ACTIVITY_CHARS)

@@ -90,7 +90,7 @@ export async function sufferFaults(seed: number): Promise<string[]> {
   await using app = await startApp({
     api: APIS[seed % APIS.length],
     contextWindow: 12_000,
-    config: { limits: { firstTokenSeconds: 2, streamIdleSeconds: 1 } },
+    config: { limits: { firstTokenSeconds: 2, streamIdleSeconds: 1, waitMinutes: 0.1 } },
     files: { "a.ts": filler(5_000), "ran.log": "" },
     script: model.script,
   });
