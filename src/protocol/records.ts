@@ -123,6 +123,10 @@ export const SessionRecord = z.object({
   workspaceRoot: z.string(),
   workingDirectory: z.string(),
   liveRunId: maybeText,
+  waitingFor: z
+    .enum(["approval", "answer"])
+    .nullable()
+    .describe("Set while a decision is pending, a subagent's or a job's too."),
   createdAt: z.string(),
   updatedAt: z.string(),
 });

@@ -83,8 +83,10 @@ export function currentSettings(services: Services, sessionId: string) {
   const kept = keptSettings(services.store, sessionId, { attended: true });
   const config = services.userConfig();
   const model = kept.model ?? namedModel(services, config, session) ?? defaultModel(config, services);
+  const ref = model && expandName(model, config, services);
   return {
-    model: model === undefined ? null : expandName(model, config, services),
+    model: ref ?? null,
+    account: accountFor(ref, session) ?? null,
     effort: kept.effort ?? defaultEffort(services, config, session),
     permission: session.permission ?? config.permission ?? "ask",
     plan: session.plan ?? false,
@@ -104,6 +106,9 @@ export const defaultEffort = (services: Services, config: UserConfig, session: S
 const providerOf = (model: string | undefined) => model?.split("/", 1)[0];
 
 /** A session's account belongs to its provider, and is left behind with it. */
+const accountFor = (model: string | undefined, session: SessionSettings) =>
+  providerOf(model) === providerOf(session.model) ? session.account : undefined;
+
 export function chooseModel(
   services: Services,
   config: UserConfig,
@@ -112,7 +117,7 @@ export function chooseModel(
 ) {
   const named = options.model ?? namedModel(services, config, session);
   const model = named && expandName(named, config, services);
-  const account = options.account ?? (providerOf(model) === providerOf(session.model) ? session.account : undefined);
+  const account = options.account ?? accountFor(model, session);
   return { model, account, workingDirectory: realFolder(options.cwd) };
 }
 

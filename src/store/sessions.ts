@@ -10,7 +10,9 @@ import { Sql } from "./database.ts";
 const RECORD = `
   SELECT id AS sessionId, kind AS runKind, name, coalesce(name, first_line) AS title, workspace_root AS workspaceRoot,
     working_directory AS workingDirectory, created_at AS createdAt, updated_at AS updatedAt,
-    (SELECT id FROM runs WHERE session_id = sessions.id AND ended_at IS NULL AND parent_run_id IS NULL) AS liveRunId
+    (SELECT id FROM runs WHERE session_id = sessions.id AND ended_at IS NULL AND parent_run_id IS NULL) AS liveRunId,
+    (SELECT iif(json_valid(json) AND json ->> 'kind' = 'question', 'answer', 'approval') FROM decisions
+     WHERE session_id = sessions.id AND pending = 1 ORDER BY rowid LIMIT 1) AS waitingFor
   FROM sessions`;
 
 const LISTED = "parent_id IS NULL AND kind = 'main'";

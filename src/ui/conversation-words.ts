@@ -1,5 +1,5 @@
 /** Calls, refusals and endings in plain words. This file also runs in a browser. */
-import type { CallDisplay, ChecklistItem, RefusalCode, TerminalCode } from "../protocol/records.ts";
+import type { CallDisplay, ChecklistItem, RefusalCode, SessionRecord, TerminalCode } from "../protocol/records.ts";
 
 interface StartedCall {
   tool: string;
@@ -52,6 +52,12 @@ const ENDINGS: Record<TerminalCode, string> = {
 
 export const endingOf = (code: TerminalCode | null) =>
   code ? ENDINGS[code] : "Stopped, for a reason that is not known";
+
+/** Undefined for a session that is idle. */
+export function sessionState({ waitingFor, liveRunId }: Pick<SessionRecord, "waitingFor" | "liveRunId">) {
+  if (waitingFor) return `waiting for ${waitingFor === "answer" ? "an answer" : "approval"}`;
+  return liveRunId ? "running" : undefined;
+}
 
 export const REFUSALS: Record<RefusalCode, string> = {
   capability: "not a tool of this run",

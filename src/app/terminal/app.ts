@@ -17,7 +17,7 @@ import type { Composer } from "./composer.ts";
 import { mountDock } from "./dock.ts";
 import { mountComposer, sendDraft } from "./drafts.ts";
 import { mountKeys } from "./keys.ts";
-import { mountNotifications } from "./notifications.ts";
+import { mountNotifications, mountTitle } from "./notifications.ts";
 import type { Launch } from "./open.ts";
 import { OverlayBox } from "./overlay.ts";
 import { PageViewer } from "./page-viewer/viewer.ts";
@@ -31,7 +31,7 @@ import type { Tty } from "./tty.ts";
 
 const BUILT_IN = builtInCommands(FEATURES);
 /** The parts around the transcript. */
-const FRAME = [mountComposer, mountKeys, mountActivity, mountStatusLine, mountNotifications, mountDock];
+const FRAME = [mountComposer, mountKeys, mountActivity, mountStatusLine, mountNotifications, mountTitle, mountDock];
 
 export class App implements TerminalContext {
   readonly client: Client;

@@ -10,6 +10,10 @@ import {
   TuiAltScreen,
 } from "../../ui/terminal/tui.ts";
 
+const SAVE_TITLE = "\x1b[22;0t";
+/** A terminal that cannot save a title gets an empty one, and shows its default. */
+const RESTORE_TITLE = "\x1b]0;\x07\x1b[23;0t";
+
 const LATE_SIGNAL_MS = 500;
 const FOCUS_REPORTS: Record<string, boolean> = { "\x1b[I": true, "\x1b[O": false };
 
@@ -52,6 +56,7 @@ export class Tty {
   readonly #closing = new AbortController();
   #stopWatchdog: (() => void) | undefined;
   #loan: Promise<unknown> | undefined;
+  #title = "";
   #returnedAt = -Infinity;
   #asking: Promise<unknown> | undefined;
 
@@ -79,13 +84,22 @@ export class Tty {
     if (this.#closing.signal.aborted) return;
     this.tui.start();
     this.tui.renderNow();
+    this.keyboard.write(SAVE_TITLE);
+    if (this.#title) this.keyboard.setTitle(this.#title);
     this.#stopWatchdog = startWatchdog();
+  }
+
+  /** While another program has the tty, the title is only remembered. */
+  setTitle(title: string) {
+    if (this.isHeld && title !== this.#title) this.keyboard.setTitle(title);
+    this.#title = title;
   }
 
   #release() {
     if (!this.#stopWatchdog) return;
     this.#stopWatchdog();
     this.#stopWatchdog = undefined;
+    this.keyboard.write(RESTORE_TITLE);
     this.tui.stop({ preserveScreen: true });
   }
 
@@ -167,7 +181,13 @@ const RESET_SEQUENCES = [
 
 /** Returns a function that stops it. */
 function startWatchdog(): () => void {
-  const command = ["/bin/sh", "-c", 'read -r _ || printf %s "$1"', "xagent-watchdog", RESET_SEQUENCES.join("")];
+  const command = [
+    "/bin/sh",
+    "-c",
+    'read -r _ || printf %s "$1"',
+    "xagent-watchdog",
+    RESTORE_TITLE + RESET_SEQUENCES.join(""),
+  ];
   // Detached, so that a signal to the whole job does not reach it.
   const shell = Bun.spawn(command, { stdio: ["pipe", "inherit", "ignore"], env: {}, cwd: "/", detached: true });
   shell.unref();

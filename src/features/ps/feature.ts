@@ -6,4 +6,6 @@ export const ps = {
   readsRuns: true,
   methods: { ps: () => import("./methods.ts") },
   subcommands: { ps: () => import("./cli.ts") },
+  slashCommands: { ps: { order: 35, description: "What waits for you or works, in every project" } },
+  terminal: () => import("./terminal.ts"),
 } satisfies Feature;

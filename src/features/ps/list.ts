@@ -41,13 +41,16 @@ const workingSessions = (store: Store) =>
      ORDER BY (SELECT rowid FROM sessions WHERE sessions.id = session_id) DESC`,
   );
 
-/** The one that ended last comes first. A compaction or a person's own command has no request, and does not count. */
+/**
+ * The one that ended last comes first. A compaction or a person's own command has no request, and does not count.
+ * `LIMIT -1` makes SQLite sort first, so that it tests only the few rows that it needs.
+ */
 const endedSessions = (store: Store, limit: number) =>
   sessionIds(
     store,
-    `SELECT session_id FROM runs NOT INDEXED WHERE ended_at > ? AND parent_run_id IS NULL AND ${IS_LISTED}
-     AND (SELECT request != '' FROM run_terms WHERE run_id = id)
-     GROUP BY session_id ORDER BY max(ended_at) DESC LIMIT ?`,
+    `SELECT DISTINCT session_id FROM (
+       SELECT id AS ended_id, session_id FROM runs WHERE ended_at > ? AND parent_run_id IS NULL ORDER BY ended_at DESC LIMIT -1)
+     WHERE ${IS_LISTED} AND (SELECT request != '' FROM run_terms WHERE run_id = ended_id) LIMIT ?`,
     new Date(Date.now() - LATELY_MS).toISOString(),
     limit,
   );

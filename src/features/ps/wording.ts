@@ -1,11 +1,14 @@
 /** A listed run in words, for the subcommand and the page. Whoever shows them cleans them. */
 
 import { basename } from "node:path";
+import { firstLine } from "../../lib/text.ts";
 import type { Decision } from "../../protocol/decisions.ts";
 import { titleOf } from "../../ui/approval-words.ts";
-import { duration, endingOf, withoutPlanTags } from "../../ui/conversation-words.ts";
+import { countDone, duration, endingOf, withoutPlanTags } from "../../ui/conversation-words.ts";
 import { dollars } from "../../ui/words.ts";
 import type { ListedRun } from "./schemas.ts";
+
+const MAX_REPLY_CHARS = 500;
 
 export const HEADINGS = { waiting: "Waiting for you", working: "Working", ended: "Lately ended" };
 
@@ -15,7 +18,7 @@ export const placeOf = ({ project, branch }: ListedRun) => `${basename(project)}
 
 /** The checklist, the time and the cost. `sinceListedMs` moves a live run's clock on. */
 export const figuresOf = ({ checklist, total, endedAt }: ListedRun, sinceListedMs = 0) => [
-  checklist.length > 0 ? `${checklist.filter(({ status }) => status === "done").length}/${checklist.length}` : "",
+  checklist.length > 0 ? `${countDone(checklist)}/${checklist.length}` : "",
   duration(Math.max(0, total.durationMs + (endedAt ? 0 : sinceListedMs))),
   total.costUsd === null ? "" : dollars(total.costUsd),
 ];
@@ -26,10 +29,9 @@ export function summaryOf(run: ListedRun): string {
   if (decision) return `${later.length > 0 ? `(1 of ${later.length + 1}) ` : ""}${askedBy(decision)}`;
   if (run.endedAt) {
     if (run.plan?.outcome === "plan_ready") return labelled("A plan is ready", run.plan.title);
-    return labelled(
-      endingOf(run.terminalCode),
-      run.terminalCode === "aborted" ? null : (run.terminalReason ?? withoutPlanTags(run.text)),
-    );
+    const ending = endingOf(run.terminalCode);
+    if (run.terminalCode === "aborted") return ending;
+    return labelled(ending, run.terminalReason ?? firstLine(withoutPlanTags(run.text), MAX_REPLY_CHARS));
   }
   const retryInMs = Date.parse(run.retryAt ?? "") - Date.now();
   if (retryInMs > 0) return `Waiting for the provider, next try in ${duration(retryInMs + 999)}`;

@@ -5,7 +5,7 @@ import type { SessionEntry } from "../../protocol/records.ts";
 import type { Client } from "../../runtime/client.ts";
 import { count } from "../../ui/cli/flags.ts";
 import { type AddSubcommand, subcommand } from "../../ui/cli/subcommand.ts";
-import { callSummary } from "../../ui/conversation-words.ts";
+import { callSummary, sessionState } from "../../ui/conversation-words.ts";
 import { localTime, table, writeJson, writeOut } from "../../ui/output.ts";
 import { readWholeBranch } from "../../ui/paging.ts";
 import { plain, plainLine } from "../../ui/plain.ts";
@@ -94,11 +94,11 @@ async function list(client: Client, flags: { all?: boolean; limit: number; json?
   const none = flags.all
     ? "There are no sessions yet."
     : "This workspace has no sessions. --all lists every workspace's.";
-  const rows = sessions.map(({ sessionId, updatedAt, title, liveRunId, workspaceRoot }) => [
-    sessionId,
-    liveRunId ? "running" : localTime(updatedAt),
-    title,
-    flags.all ? workspaceRoot : "",
+  const rows = sessions.map((session) => [
+    session.sessionId,
+    sessionState(session) ?? localTime(session.updatedAt),
+    session.title,
+    flags.all ? session.workspaceRoot : "",
   ]);
   return writeOut(table(rows) || `${none}\n`);
 }

@@ -171,6 +171,7 @@ export const methods = {
     params: z.strictObject({ sessionId: z.string() }),
     result: RunConfig.pick({ effort: true, permission: true, plan: true, fastMode: true, productName: true }).extend({
       model: z.string().nullable().describe("Null when no model is set up."),
+      account: z.string().nullable().describe("Null unless the session has chosen one."),
       variant: z.string().nullable().describe("As it was named. A run resolves it to a version."),
       addDirs: z.array(z.string()),
     }),

@@ -8,6 +8,7 @@ import { ShortName } from "../../protocol/content.ts";
 import type { RunRecord, SessionRecord } from "../../protocol/records.ts";
 import { addUsage, NO_USAGE, promptTokens, type Usage } from "../../protocol/usage.ts";
 import type { Result } from "../../runtime/method-table.ts";
+import { sessionState } from "../../ui/conversation-words.ts";
 import { allRuns, byFamily } from "../../ui/paging.ts";
 import { plain } from "../../ui/plain.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
@@ -68,7 +69,7 @@ function sessionRow(context: TerminalContext, { sessionId, title, workingDirecto
     id: sessionId,
     mark: isCurrent ? MARKS.current : undefined,
     label: title,
-    note: session.liveRunId ? "running" : ago(session.updatedAt),
+    note: sessionState(session) ?? ago(session.updatedAt),
     keywords: `${sessionId} ${workingDirectory}`,
     actions: [{ key: "enter", label: "resume", run: resume }],
     detail: () =>

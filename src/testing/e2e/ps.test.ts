@@ -100,6 +100,7 @@ test.concurrent("ended runs go by their end, not their start, and old or damaged
   const ids = [];
   for (let count = 0; count < 4; count++) ids.push((await host.run()).runId);
   using db = new Database(join(app.xagentHome, "state/xagent.db"));
+  db.run("PRAGMA busy_timeout = 15000");
   const endAt = (id, ms) => db.run("UPDATE runs SET ended_at = ? WHERE id = ?", [new Date(ms).toISOString(), id]);
   endAt(ids[0], Date.now() + 1);
   endAt(ids[1], Date.now() - 25 * 3_600_000);

@@ -134,8 +134,10 @@ test.concurrent("no escape sequence from a model, a tool or a name reaches the t
     await terminal.until("─\n› asked");
     terminal.press("ctrl+c", "ctrl+c");
     await terminal.until("To resume");
+    const ownTitles = ["", ...["", "Working · ", "Stopped · "].map((state) => `${state}repo · Xingular Agent`)];
+    const raw = ownTitles.reduce((rest, title) => rest.replaceAll(`\x1b]0;${title}\x07`, ""), terminal.raw());
     for (const sequence of ["\x1b]0", "\x1b]52", "\x9b", "\x1bP", "\x0e", "\u202e", "\x1b[5m"]) {
-      expect([sequence, terminal.raw().includes(sequence)]).toEqual([sequence, false]);
+      expect([sequence, raw.includes(sequence)]).toEqual([sequence, false]);
     }
     expect(terminal.raw().split("\x1b[?1049l")).toHaveLength(2);
   }

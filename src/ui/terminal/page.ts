@@ -14,6 +14,8 @@ export interface Row {
   about?: string | undefined;
   /** At the right edge. */
   note?: string | undefined;
+  /** On a line of its own, under the label. */
+  subtitle?: string | undefined;
   /** One cell before the label. */
   mark?: { text: string; tone: Tone } | undefined;
   /** A heading over each run of rows that share it. */
@@ -82,6 +84,8 @@ export interface ViewerControls {
   /** Leaves the page that `open` showed. With a row's id, the page before it is shown unfiltered, on that row. */
   back(rowId?: string): void;
   close(): void;
+  /** Loads the present page again. */
+  reload(): void;
   say(text: string): void;
   /** Asks for one line. False if the person backed out. */
   ask(question: InputRequest): Promise<boolean>;

@@ -72,11 +72,15 @@ export function flow<Item extends { text: string }>(items: Item[], width: number
   return [...Map.groupBy(placed, (item) => item.y).values()];
 }
 
-/** What is on a line of the list: a row, or a group's heading. */
-export type ListLine = Row | string;
+/** What is on a line of the list: a row, a row's subtitle, or a group's heading. */
+export type ListLine = Row | { under: Row } | string;
 
 export const withHeadings = (rows: Row[]): ListLine[] =>
-  rows.flatMap((row, at) => (row.group && row.group !== rows[at - 1]?.group ? [row.group, row] : [row]));
+  rows.flatMap((row, at) => [
+    ...(row.group && row.group !== rows[at - 1]?.group ? [row.group] : []),
+    row,
+    ...(row.subtitle ? [{ under: row }] : []),
+  ]);
 
 /** Measured over all rows, so that columns and panes hold still as the list scrolls or is filtered. */
 export function measure(rows: Row[]) {
@@ -88,6 +92,7 @@ export function measure(rows: Row[]) {
   return {
     lineCount: withHeadings(rows).length,
     hasDetails: rows.some(({ detail }) => detail),
+    hasSubtitles: rows.some(({ subtitle }) => subtitle),
     hasMarks: rows.some(({ mark }) => mark),
     whole: widest(rows.map(({ label, about, note }) => ["› ●", label, about, note].join("  ").slice(0, MAX_MEASURED))),
     about: widest(rows.map(({ about = "" }) => about.slice(0, MAX_MEASURED))),
@@ -97,6 +102,9 @@ export function measure(rows: Row[]) {
 }
 
 export const headingLine = (group: string, width: number) => `  ${theme.bold(plainLine(group, width - 2))}`;
+
+export const subtitleLine = ({ subtitle = "" }: Row, width: number) =>
+  `      ${paint("muted", plainLine(subtitle, width - 6))}`;
 
 export function rowLine(row: Row, isSelected: boolean, columns: ReturnType<typeof measure>, width: number) {
   const mark = columns.hasMarks ? `${paint(row.mark?.tone, row.mark?.text ?? " ")} ` : "";

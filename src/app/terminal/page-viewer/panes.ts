@@ -3,7 +3,7 @@ import { clamp } from "../../../ui/terminal/card.ts";
 import { pad } from "../../../ui/terminal/lines.ts";
 import type { Row } from "../../../ui/terminal/page.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
-import { fill, headingLine, paintLines, rowLine, wrap } from "./layout.ts";
+import { fill, headingLine, paintLines, rowLine, subtitleLine, wrap } from "./layout.ts";
 import type { PageView } from "./view.ts";
 
 const SIDE_BY_SIDE_COLUMNS = 110;
@@ -54,6 +54,8 @@ function arrange(view: PageView, width: number, height: number): Panes {
       ? stacked(view, width, height, height - FOOTNOTE_ROWS)
       : listAlone(view, width, height - FOOTNOTE_ROWS);
   }
+  // Rows of two lines say most of it themselves, and need the room.
+  if (view.columns.hasSubtitles) return stacked(view, width, height, Math.ceil(height * 0.7));
   if (width >= SIDE_BY_SIDE_COLUMNS) return sideBySide(view, width, height);
   return stacked(view, width, height, Math.ceil(height / 2));
 }
@@ -68,15 +70,20 @@ function listAlone(view: PageView, width: number, height: number): Panes {
   const { lines, selected } = view;
   const place = selected ? lines.indexOf(selected) : 0;
   // The line before the selection stays in view too, since it may be its heading.
-  const following = clamp(view.listTop, place - height + 1, place - 1);
+  const following = clamp(view.listTop, place - height + (selected?.subtitle ? 2 : 1), place - 1);
   view.listTop = clamp(following, 0, lines.length - height);
   const shown = lines.slice(view.listTop, view.listTop + height);
   return {
-    lines: shown.map((line) =>
-      typeof line === "string" ? headingLine(line, width) : rowLine(line, line === selected, view.columns, width),
-    ),
+    lines: shown.map((line) => {
+      if (typeof line === "string") return headingLine(line, width);
+      return "under" in line ? subtitleLine(line.under, width) : rowLine(line, line === selected, view.columns, width);
+    }),
     pageSize: height - 1,
-    at: (_x, y) => (typeof shown[y] === "string" ? undefined : shown[y]),
+    at(_x, y) {
+      const line = shown[y];
+      if (typeof line !== "object") return undefined;
+      return "under" in line ? line.under : line;
+    },
   };
 }
 

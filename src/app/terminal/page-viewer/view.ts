@@ -72,8 +72,8 @@ export class PageView {
     const filter = this.page.filter === "own" ? "" : this.filter.toLowerCase();
     const all = this.listing?.rows ?? [];
     const words = filter.split(/\s+/);
-    const hasWords = ({ label, about, note, group, keywords }: Row) => {
-      const text = [label, about, note, group, keywords].join(" ").toLowerCase();
+    const hasWords = ({ label, about, note, subtitle, group, keywords }: Row) => {
+      const text = [label, about, note, subtitle, group, keywords].join(" ").toLowerCase();
       return words.every((word) => text.includes(word));
     };
     this.rows = filter ? all.filter(hasWords) : all;

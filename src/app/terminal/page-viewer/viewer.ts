@@ -92,6 +92,10 @@ export class PageViewer implements Component, ViewerControls {
     else this.#view.reload();
   }
 
+  reload() {
+    this.#view.reload();
+  }
+
   say(text: string) {
     this.#message = { text, tone: "success" };
   }
