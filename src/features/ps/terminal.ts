@@ -19,7 +19,7 @@ export const mount: Mount = (context) => {
 
 function countWaiting(context: TerminalContext) {
   let waiting: string[] = [];
-  let following: Promise<void> | undefined;
+  let isFollowing = false;
   async function follow() {
     for (;;) {
       waiting = (await context.client.call("ps.waiting", { known: waiting })).sessionIds;
@@ -28,8 +28,11 @@ function countWaiting(context: TerminalContext) {
   }
   // The call fails at shutdown, or if the store does. The next session that opens tries again.
   context.onSession(() => {
-    following ??= follow().catch(() => {
-      [waiting, following] = [[], undefined];
+    if (isFollowing) return;
+    isFollowing = true;
+    follow().catch(() => {
+      waiting = [];
+      isFollowing = false;
     });
   });
   context.addStatusItem(() => {

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { startApp } from "../app.ts";
+import { MODELS, startApp } from "../app.ts";
 import { familyModel } from "../family-model.ts";
 import { call, say } from "../model-server/script.ts";
 import { eventually } from "../process.ts";
@@ -61,7 +61,10 @@ test.concurrent("the page attaches to a run, and stops one after a typed yes", a
 test.concurrent("a new task gets a worktree and this session's settings, and outlives the terminal", async () => {
   const held = Promise.withResolvers();
   await using app = await startApp({ script: (request) => held.promise.then(() => writes(request)) });
-  await using terminal = await openTerminal(app, { args: ["--auto", "--model", "lab/qwen"] });
+  await app.cli(["login", "openai", "--account", "work"], { stdin: "key-of-work" });
+  await using terminal = await openTerminal(app, {
+    args: ["--auto", "--model", MODELS.responses, "--account", "work"],
+  });
   const worktrees = async () => JSON.parse((await app.cli(["rpc", "worktrees", "list"])).stdout).worktrees;
   terminal.send("/ps");
   await terminal.until("enter new task");
@@ -73,12 +76,18 @@ test.concurrent("a new task gets a worktree and this session's settings, and out
   terminal.press("ctrl+u");
   terminal.send("Write it");
   await terminal.until(/Write it +repo \(xagent\/wt-.*Started on the branch/s);
-  terminal.child.kill("SIGKILL");
-  await terminal.child.exited;
+  terminal.press("escape");
+  await terminal.untilGone("Started on");
+  terminal.press("ctrl+d");
+  expect(await terminal.child.exited).toBe(0);
   held.resolve();
   const [{ path }] = await worktrees();
   await eventually(() => existsSync(join(path, "a.txt")));
-  expect([existsSync(join(app.repo, "a.txt")), app.model.requests[0].model]).toEqual([false, "qwen"]);
+  expect(existsSync(join(app.repo, "a.txt"))).toBe(false);
+  expect(app.model.requests.at(-1)).toMatchObject({
+    api: "responses",
+    headers: { authorization: "Bearer key-of-work" },
+  });
 });
 
 test.concurrent.each(["quit", "SIGKILL"])("the title follows the run, and is restored at %s", async (end) => {
