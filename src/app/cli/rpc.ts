@@ -109,7 +109,7 @@ async function callOne(cli: Cli, flags: Flags, name: string, params: unknown) {
     const result = await client.callByName(name, params);
     await writeJson(result);
     if (watches) return stopped;
-    await (flags.detached ? runtime.detach() : runtime.idle());
+    await runtime.idle();
     const waitedFor = name === "runs.wait" ? StartedRun.parse(result).runId : await lastSlice();
     const exitCode = waitedFor ? await exitCodeOfRun(client, waitedFor) : EXIT.completed;
     // A signal stays the cause.

@@ -1,5 +1,6 @@
 import { dlopen } from "bun:ffi";
-import { openSync } from "node:fs";
+import { openSync, readdirSync } from "node:fs";
+import { isatty } from "node:tty";
 import { LIBRARY } from "../../lib/files/libc.ts";
 
 /** Lets go of the tty for good, and has the parent exit with that code, which gives the shell back. See app/cli/parent.ts. */
@@ -11,8 +12,10 @@ export function goToBackground(exitCode: number) {
   // In a session of its own, no later signal from the terminal or the shell reaches this process.
   setsid();
   process.stdin.destroy();
+  // Bun keeps copies of stdout and stderr, and some terminals stay open for as long as any process holds their tty.
+  const ttys = readdirSync("/dev/fd").map(Number).filter(isatty);
   const nowhere = openSync("/dev/null", "r+");
-  for (const fd of [0, 1, 2]) dup2(nowhere, fd);
+  for (const fd of [0, 1, 2, ...ttys]) dup2(nowhere, fd);
   // The parent may be gone already.
   process.send?.(exitCode, () => {});
 }

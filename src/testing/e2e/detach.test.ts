@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { isWatched } from "../../runtime/watchers.ts";
 import { startApp } from "../app.ts";
 import { checkNoProcessLeft } from "../campaigns/campaign.ts";
 import { askToPair } from "../device.ts";
@@ -156,6 +157,8 @@ test.concurrent("quitting asks about a run that /new left, and keeping it gives 
   const [{ runId, status }] = await runsOf(app);
   expect([screen, status]).toEqual([expect.stringContaining(`To come back: xagent attach ${runId}`), "running"]);
 
+  expect(app.sh(`ls -l /proc/${app.owners()[0]}/fd`)).not.toContain("/dev/pts/");
+
   terminal.pty.close();
   app.write({ go: "" });
   await checkNoProcessLeft(app);
@@ -223,4 +226,40 @@ test.concurrent("a paired phone goes on after the terminal has closed, and the p
   await untilEvent(({ text }) => text === "Two.");
   await checkNoProcessLeft(app);
   expect(app.read("a.txt")).toBe("written");
+});
+
+test.concurrent.each([
+  ["suspended", "ctrl+z", "Stopped"],
+  ["in the editor", "ctrl+g", "editing"],
+])("a run outlives a terminal that is closed while %s", async (_, key, shown) => {
+  await using app = await startApp({ script: [BLOCKED, say("Done.")] });
+  const env = { EDITOR: "echo editing; exec cat - " };
+  await using terminal = spawnTerminal(app, { command: ["bash", "--norc", "-i"], env });
+  terminal.send(`${XAGENT} --auto go`);
+  await untilFile(app, "started");
+  terminal.press(key);
+  await terminal.until(shown);
+  terminal.pty.close();
+  await terminal.child.exited;
+  app.write({ go: "" });
+  await checkNoProcessLeft(app);
+  expect(await runsOf(app)).toMatchObject([{ terminalCode: "finished" }]);
+});
+
+test.concurrent("a session is watched while a client has it open, and not after that one has closed or died", async () => {
+  await using app = await startApp({ script: [{ hang: true }] });
+  const detached = { isDetached: true, home: { stateDir: join(app.xagentHome, "state") } };
+  await using terminal = await openTerminal(app, { args: ["go"] });
+  await terminal.until("esc interrupts");
+  const [{ sessionId }] = await runsOf(app);
+  expect(isWatched(detached, sessionId)).toBe(true);
+  terminal.pty.close();
+  await eventually(() => !isWatched(detached, sessionId));
+
+  const host = startHost(app);
+  expect((await host.call("sessions.watch", { sessionId })).liveRunId).not.toBeNull();
+  expect(isWatched(detached, sessionId)).toBe(true);
+  host.child.kill("SIGKILL");
+  await host.ended;
+  expect(isWatched(detached, sessionId)).toBe(false);
 });
