@@ -1,5 +1,6 @@
 /** The launch and the end. The screen is drawn and takes keys first; the runtime and the rest load behind it. */
 
+import { isatty } from "node:tty";
 import type { Notice } from "../../protocol/events.ts";
 import type { Client } from "../../runtime/client.ts";
 import { type Cli, EXIT, whenStopped } from "../../ui/cli/subcommand.ts";
@@ -7,7 +8,7 @@ import { Composer } from "./composer.ts";
 import type { Leaving } from "./quit.ts";
 import { Screen } from "./screen.ts";
 import type { Flags } from "./session.ts";
-import { Tty } from "./tty.ts";
+import { LATE_SIGNAL_MS, Tty } from "./tty.ts";
 
 export interface Launch {
   prompt: string;
@@ -19,8 +20,13 @@ export interface Launch {
 
 export async function openTerminal(launch: Launch, cli: Pick<Cli, "exitCode">) {
   const tty = new Tty();
-  // While an editor has the tty, Ctrl+C is meant for the editor.
-  const stopped = whenStopped(cli, (signal) => signal === "SIGHUP" || (signal === "SIGINT" && tty.isLent));
+  let backgroundAt = Infinity;
+  const stopped = whenStopped(cli, (signal) => {
+    // While an editor has the tty, Ctrl+C is meant for the editor.
+    if (signal === "SIGINT") return tty.isLent;
+    // When its terminal closes, bash sends SIGTERM to a suspended job. That is part of the hang-up.
+    return signal === "SIGHUP" || (!isatty(1) && performance.now() < backgroundAt + LATE_SIGNAL_MS);
+  });
   const hungUp = new Promise<void>((resolve) => process.on("SIGHUP", resolve)).then(() => {
     cli.exitCode ||= EXIT.SIGHUP;
   });
@@ -59,6 +65,7 @@ export async function openTerminal(launch: Launch, cli: Pick<Cli, "exitCode">) {
     if (leaving === "keep" && runtime.isBusy()) {
       tty.keyboard.write(words);
       (await import("./background.ts")).goToBackground(cli.exitCode);
+      backgroundAt = performance.now();
       await Promise.race([runtime.detach(), stopped, crashed]).finally(runtime.close);
     } else {
       await runtime.close();

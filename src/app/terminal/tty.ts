@@ -14,7 +14,7 @@ const SAVE_TITLE = "\x1b[22;0t";
 /** A terminal that cannot save a title gets an empty one, and shows its default. */
 const RESTORE_TITLE = "\x1b]0;\x07\x1b[23;0t";
 
-const LATE_SIGNAL_MS = 500;
+export const LATE_SIGNAL_MS = 500;
 const FOCUS_REPORTS: Record<string, boolean> = { "\x1b[I": true, "\x1b[O": false };
 
 /** Sees each key before pi-tui's viewport does. */
