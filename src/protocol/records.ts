@@ -144,6 +144,7 @@ export const Stop = z.object({
   terminalCode: TerminalCode.nullable(),
   terminalReason: maybeText,
   unfinishedReply: z.string().optional().describe("What was shown of a reply that was cut off. It is in no entry."),
+  steeringAfterReply: z.int().optional().describe("How many of the run's last entries came after `unfinishedReply`."),
 });
 export type Stop = z.infer<typeof Stop>;
 

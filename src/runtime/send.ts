@@ -1,7 +1,9 @@
 /** Gets a message into a session exactly once: it steers the live run, or starts a run. */
 
 import type { Attachment } from "../protocol/content.ts";
+import { textPart } from "../protocol/conversation.ts";
 import { XagentError } from "../protocol/errors.ts";
+import type { Store } from "../store/store.ts";
 import { liveEndOf, waitForRun } from "./liveness.ts";
 import type { Connection, HostExtras } from "./method.ts";
 import { projectContext } from "./project.ts";
@@ -78,6 +80,14 @@ export async function steerRun(services: Services, runId: string, message: Messa
     store.steering.add(liveId, message.prompt, sender, attached);
     return liveId;
   });
+}
+
+/** Steers the run. If it has settled, the session's live run or its next one gets the text. Call it inside a transaction. */
+export function leaveMessage(store: Store, runId: string, text: string, { sender }: HostExtras) {
+  const { sessionId } = store.runs.get(runId);
+  const liveId = liveEndOf(store, runId) ?? store.sessions.get(sessionId).liveRunId;
+  if (liveId) store.steering.add(liveId, text, sender, []);
+  else store.entries.append(sessionId, null, { kind: "steering", parts: [textPart(text)], from: sender });
 }
 
 /** A compaction or a person's command has no request. */

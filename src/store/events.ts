@@ -43,6 +43,15 @@ export function eventTable(sql: Sql) {
         runId,
       ),
 
+    /** How many steering messages a run took in after the last text that it streamed. */
+    steeringAfterText: (runId: string) =>
+      sql.get<{ count: number }>(
+        `SELECT count(*) AS count FROM events
+         WHERE run_id = ?1 AND type = 'message.completed' AND json_valid(json) AND json ->> 'kind' = 'steering'
+           AND seq > (SELECT max(seq) FROM events WHERE run_id = ?1 AND type = 'message.delta')`,
+        runId,
+      )?.count,
+
     /** A session's events of those types, its children's too, the oldest first. */
     ofTypes: <Type extends EventType>(sessionId: string, types: Type[]) =>
       where<Type>(

@@ -32,6 +32,7 @@ export interface MessageItem {
 
 export interface CallItem {
   kind: "call";
+  tool: string;
   display: CallDisplay;
   args: unknown;
   /** The person typed it, after a `!`. */
@@ -105,6 +106,8 @@ export class Conversation {
   readonly #calls = new Map<string, CallItem & Item>();
   /** A page may begin between a call and its result. */
   readonly #resultsAhead = new Map<string, Outcome>();
+  /** Replies that were cut off, by run, each with the number of entries still to pass on the way back to its place. */
+  readonly #cutReplies = new Map<string | null, { text: string; entriesAfter: number }>();
   readonly #endedRuns = new Set<string>();
   /** The runs that are shown from their events. Their entries would show the same again. */
   readonly #followed = new Set<string | null>();
@@ -215,8 +218,8 @@ export class Conversation {
   }
 
   #openCall(started: Parameters<typeof displayOf>[0] & { callId: string }, isOwn: boolean): CallItem {
-    const { callId, args } = started;
-    const call: CallItem = { kind: "call", display: displayOf(started), args, isOwn, state: "running", text: "" };
+    const { callId, tool, args } = started;
+    const call: CallItem = { kind: "call", tool, display: displayOf(started), args, isOwn, state: "running", text: "" };
     this.#calls.set(callId, call);
     return call;
   }
@@ -249,7 +252,8 @@ export class Conversation {
       const { runId } = entry;
       if (this.#followed.has(runId)) return [];
       const stop = stopOf.get(runId);
-      const items = [...this.#itemsOf(entry), ...(stop ? this.#ending(stop) : [])];
+      const ending = stop ? this.#ending(stop) : [];
+      const items = [...this.#itemsOf(entry), ...this.#cutReplyAt(runId), ...ending];
       return items.map((item) => Object.assign(item, { runId })).reverse();
     });
     this.items = [...newestFirst.reverse(), ...this.items];
@@ -258,14 +262,23 @@ export class Conversation {
 
   /** For a run that stopped before it had stored anything. */
   addStop(stop: Stop) {
-    this.items.push(...this.#ending(stop));
+    const ending = this.#ending(stop);
+    this.items.push(...this.#cutReplyAt(stop.runId), ...ending);
   }
 
-  #ending({ runId, terminalCode, terminalReason, unfinishedReply: text }: Stop): Item[] {
+  #ending({ runId, terminalCode, terminalReason, unfinishedReply: text, steeringAfterReply = 0 }: Stop): Item[] {
     if (this.#endedRuns.has(runId)) return [];
     this.#endedRuns.add(runId);
-    const ending: Item = { kind: "ending", terminalCode, terminalReason };
-    return text?.trim() ? [{ kind: "reply", text }, ending] : [ending];
+    if (text?.trim()) this.#cutReplies.set(runId, { text, entriesAfter: steeringAfterReply });
+    return [{ kind: "ending", terminalCode, terminalReason }];
+  }
+
+  /** Call it for each entry of a run, the newest first. It gives the reply at the entry that the reply followed. */
+  #cutReplyAt(runId: string | null): Item[] {
+    const reply = this.#cutReplies.get(runId);
+    if (!reply || reply.entriesAfter-- > 0) return [];
+    this.#cutReplies.delete(runId);
+    return [{ kind: "reply", text: reply.text }];
   }
 
   #itemsOf(entry: SessionEntry): Item[] {
@@ -283,11 +296,11 @@ export class Conversation {
           { kind: "reply", text },
         ];
         const calls = entry.calls.map((started): CallItem => {
-          const { callId, args } = started;
+          const { callId, tool, args } = started;
           const result = this.#resultsAhead.get(callId);
           if (!result) return this.#openCall(started, false);
           this.#resultsAhead.delete(callId);
-          return { kind: "call", display: displayOf(started), args, isOwn: false, ...resultOf(result) };
+          return { kind: "call", tool, display: displayOf(started), args, isOwn: false, ...resultOf(result) };
         });
         return [...said.filter((message) => message.text.trim()), ...calls];
       }
@@ -316,7 +329,7 @@ function ownCommand(command: string, outcome: Outcome): CallItem {
   const scope = outcome.details?.scope;
   const warning = scope === "outside" ? "outside the sandbox" : undefined;
   const display: CallDisplay = { kind: "execute", verb: "Run", subject: command, warning };
-  return { kind: "call", display, args: { command, scope }, isOwn: true, ...resultOf(outcome) };
+  return { kind: "call", tool: "bash", display, args: { command, scope }, isOwn: true, ...resultOf(outcome) };
 }
 
 function change<Changed extends Item>(item: Changed | undefined, fields: Partial<Changed>) {

@@ -8,6 +8,7 @@ import { XagentError } from "../../protocol/errors.ts";
 import type { Question } from "../../protocol/questions.ts";
 import { checkOnOwner } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
+import { leaveMessage } from "../../runtime/send.ts";
 import { recordEvent } from "../../runtime/settle.ts";
 import { findWorkspace, repositoryOf } from "../../sandbox/git/workspace.ts";
 
@@ -36,7 +37,7 @@ export const methods = {
     description: "Answers an approval or a set of questions, from any process. The first answer wins.",
     params: z.strictObject({ decisionId: z.string(), ...Answer.shape }),
     result: z.object({ decisionId: z.string(), outcome: DecisionOutcome }),
-    async handle({ decisionId, ...answer }, { services }) {
+    async handle({ decisionId, ...answer }, { services, connection }) {
       const { store, notifiers } = services;
       return store.transaction(() => {
         const found = store.decisions.find(decisionId);
@@ -50,6 +51,9 @@ export const methods = {
         const outcome = outcomeOf(decision, answer);
         store.decisions.resolve(sessionId, decisionId, answer);
         recordEvent(services, store.runs.get(decision.runId), { type: "decision.resolved", decision, outcome, answer });
+        // The note of a no is in the call's result. A result is the tool's text, so that of a yes is a message.
+        if (outcome === "allowed" && answer.note?.trim())
+          leaveMessage(store, decision.runId, answer.note, connection.host);
         notifiers.control.notify();
         return { decisionId, outcome };
       });

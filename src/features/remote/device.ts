@@ -10,10 +10,16 @@ import { type DeviceReply, open, seal, TO_COMPUTER, TO_PHONE } from "./wire.ts";
 const MAX_WAIT_MS = 20_000;
 /** A connected page always has a call open, but for the moment between one reply and its next request. */
 const BETWEEN_CALLS_MS = 3_000;
+const STILL_WAITING_MS = 1_000;
 const FAREWELL_MS = 1_000;
 const REMEMBERED_REPLIES = 1_000;
 
-const Call = z.strictObject({ method: z.string(), params: z.unknown(), id: z.string().max(100).optional() });
+const Call = z.strictObject({
+  method: z.string(),
+  params: z.unknown(),
+  id: z.string().max(100).optional(),
+  mayWait: z.boolean().optional(),
+});
 const Waits = z.object({ wait: z.literal(true) });
 
 export const failure = (code: string, message: string): DeviceReply<never> => ({ error: { code, message } });
@@ -85,7 +91,7 @@ export class Device {
   async #runOnce(body: unknown): Promise<DeviceReply> {
     const call = Call.safeParse(body);
     if (!call.success) return failure("invalid_message", describeIssues(call.error));
-    const { id, method, params } = call.data;
+    const { id, method, params, mayWait } = call.data;
     const run = () =>
       this.#run(method, params).then(
         (result) => ({ result }),
@@ -94,7 +100,10 @@ export class Device {
     if (id === undefined) return run();
     const [oldest] = this.#replies.keys();
     if (oldest !== undefined && this.#replies.size > REMEMBERED_REPLIES) this.#replies.delete(oldest);
-    return this.#replies.getOrInsertComputed(id, run);
+    const reply = this.#replies.getOrInsertComputed(id, run);
+    if (!mayWait) return reply;
+    const early = await withinTime(STILL_WAITING_MS, this.#ending.signal, (signal) => unlessAborted(reply, signal));
+    return early ?? failure("still_waiting", "The computer has the call. Send it again to get its result.");
   }
 
   async #run(method: string, params: unknown): Promise<unknown> {

@@ -8,7 +8,7 @@ import { XagentError } from "../../protocol/errors.ts";
 import type { RunEvent } from "../../protocol/events.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { MethodContext } from "../../runtime/method.ts";
-import type { Store } from "../../store/store.ts";
+import type { Services } from "../../runtime/services.ts";
 import type { ConversationEvent } from "../../ui/conversation.ts";
 import type { GuestMethods } from "./wire.ts";
 
@@ -19,7 +19,7 @@ export function createGuest({ services, connection }: MethodContext, sessionId: 
   return async (name, params) => {
     connection.signal.throwIfAborted();
     // Made for each call, since the host may register its policy later.
-    const methods = methodsOf(connection.clientFor("phone"), services.store, sessionId);
+    const methods = methodsOf(connection.clientFor("phone"), services, sessionId);
     const method = new Map(Object.entries(methods)).get(name);
     if (!method) throw new XagentError("method_not_found", "That can be done only at the computer.");
     return method(params);
@@ -33,7 +33,8 @@ function plainText(text: string) {
   throw new XagentError("invalid_request", `Commands with / or ! run only at the computer. ${advice}`);
 }
 
-function methodsOf(client: Client, store: Store, sessionId: string) {
+function methodsOf(client: Client, services: Services, sessionId: string) {
+  const { store } = services;
   // One that belongs to another session is refused just as one that does not exist.
   const runId = z
     .string()
@@ -53,12 +54,15 @@ function methodsOf(client: Client, store: Store, sessionId: string) {
       { after: z.int().optional(), branchMoves: z.int().optional(), wait: z.boolean(), limit: z.int() },
       async (params) => {
         const { events, cursor, branchMoves } = await client.call("sessions.events", { ...params, sessionId });
-        return { events: events.map(withoutSettings), cursor, branchMoves };
+        return { events: events.map((event) => forPhone(services, event)), cursor, branchMoves };
       },
     ),
-    "sessions.send": allow({ prompt: Prompt, plan: z.boolean().optional() }, ({ prompt, plan }) =>
-      client.call("sessions.send", { prompt: plainText(prompt), plan, sessionId, attended: true }),
-    ),
+    "sessions.send": allow({ prompt: Prompt, plan: z.boolean().optional() }, ({ prompt, plan }) => {
+      const { liveRunId } = store.sessions.get(sessionId);
+      // Steering does not change a run's mode, so a request for a plan may steer only a plan run.
+      const queue = plan && !(liveRunId && store.runs.inputs(liveRunId).config.plan);
+      return client.call("sessions.send", { prompt: plainText(prompt), plan, queue, sessionId, attended: true });
+    }),
     "runs.interrupt": allow({ runId }, async (params) => ({
       runId: (await client.call("runs.interrupt", params)).runId,
     })),
@@ -87,8 +91,11 @@ function allow<Shape extends z.ZodRawShape, Result>(
   };
 }
 
-function withoutSettings(event: RunEvent): ConversationEvent {
+/** A run's start loses its settings, and gets the whole request, of which the event holds only the beginning. */
+function forPhone({ store, redactor }: Services, event: RunEvent): ConversationEvent {
   if (event.type !== "run.started") return event;
   const { plan, subagent } = event.pins;
-  return { ...event, pins: { plan, subagent } };
+  const isShown = !event.parentRunId && !event.resumedFromRunId;
+  const whole = isShown && redactor.redact(store.runs.inputs(event.runId).request);
+  return { ...event, request: whole || event.request, pins: { plan, subagent } };
 }

@@ -94,6 +94,8 @@ export interface DeviceCall<Name extends keyof DeviceMethods = keyof DeviceMetho
   params: DeviceMethods[Name]["params"];
   /** A call that is sent again with the same id is not run again, and gets the same reply. */
   id?: string;
+  /** With an id. A call that takes over a second gets the error `still_waiting`, and goes on at the computer. */
+  mayWait?: boolean;
 }
 
 export type DeviceReply<Result = unknown> =

@@ -124,7 +124,11 @@ function readBranch(services: Services, { sessionId, before, limit }: z.infer<ty
   }
   const stops = [...new Set(entries.map(({ runId }) => runId))]
     .flatMap((id) => (id && store.runs.stopOf(id)) || [])
-    .map((stop) => ({ ...stop, unfinishedReply: store.events.unfinishedReply(stop.runId) }));
+    .map((stop) => {
+      const unfinishedReply = store.events.unfinishedReply(stop.runId);
+      if (unfinishedReply === undefined) return stop;
+      return { ...stop, unfinishedReply, steeringAfterReply: store.events.steeringAfterText(stop.runId) };
+    });
   return { ...session, settings: settingsOf(store, sessionId), entries: entries.reverse(), stops, earlier };
 }
 

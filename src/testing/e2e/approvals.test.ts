@@ -63,6 +63,14 @@ test("a no, with its note, is the call's result, and the run goes on", async () 
   expect([host.of("tool.refused")[0].code, host.of("run.settled")[0].terminalCode]).toEqual(["denied", "finished"]);
 });
 
+test("the note of a yes reaches the model once, as the person's words after the result", async () => {
+  await using app = await startApp();
+  const host = startHost(app);
+  await answering(app, host, write("a.txt"), {}, { allow: true, note: "Add a test too." });
+  const { raw, newText } = app.model.requests[1];
+  expect([app.read("a.txt"), newText, raw.split("Add a test too.").length]).toEqual(["new\n", "Add a test too.", 2]);
+});
+
 test("of several processes answering at once, the first wins", async () => {
   await using app = await startApp({ script: [write("a"), say("Done.")] });
   const host = startHost(app);

@@ -152,9 +152,12 @@ await inOwnNetwork(import.meta.path, () => {
     app.write({ go: "" });
     const { decisionId, waiting } = await host.decision();
     expect(waiting).toBe("job");
-    await host.call("decisions.answer", { decisionId, allow: true });
+    await host.call("decisions.answer", { decisionId, allow: true, note: "Only this once." });
     await host.decision(1);
     expect(reached()).toEqual(["a.test"]);
+    app.model.play([say("Noted.")]);
+    await host.run({ ...ATTENDED, sessionId });
+    expect(app.model.requests.at(-1).newText).toContain("Only this once.");
     const second = startHost(app);
     const pending = async () => (await second.call("decisions.wait", { sessionId })).pending;
     expect(await pending()).toHaveLength(1);

@@ -237,9 +237,7 @@ describe.skipIf(lacksChromium)("on a phone", () => {
     expect(rows.join()).toMatch(/A two-pane inbox.*Stopped\.,Run\s+echo hi,Thanks/s);
     await page.reload();
     await phone.shows("Welcome.");
-    // The reply that was cut off is stored with the run's stop, so it now follows the message that was waiting.
-    const cutAt = rows.findIndex((row) => row.includes("splitting"));
-    expect(await phone.rows()).toEqual(rows.toSpliced(cutAt, 2, "Keep the old view too.", rows[cutAt]));
+    expect(await phone.rows()).toEqual(rows);
 
     await phone.send("!rm -rf build");
     await phone.shows("run only at the computer");
@@ -273,15 +271,13 @@ describe.skipIf(lacksChromium)("on a phone", () => {
     await page.reload();
     await phone.shows("Re: one");
     proxy.network.deliver = ({ response }) => response;
-    await eventually(() =>
-      page.evaluate(() => localStorage.outbox.includes('"isAccepted":true') || localStorage.outbox === "[]"),
-    );
+    await eventually(() => page.evaluate(() => localStorage.outbox === "[]"));
     expect(proxy.exchanges.filter(isSend).length).toBeGreaterThan(1);
 
     proxy.cut();
     await phone.shows("Offline");
     await phone.send("three");
-    await phone.shows("Will be sent when back online");
+    await phone.shows("Not sent yet");
     await phone.screenshot("offline");
     await host.run({ sessionId, prompt: "two" });
 

@@ -69,10 +69,12 @@ test.concurrent("a yes is remembered until /permissions revokes it, and never fo
   expect(await untilCard(terminal, "Make this change?")).toContain("  a.txt\n  1   one\n  2 - -- two\n  2 + three\n");
   terminal.press("down");
   await terminal.until("enter always allows all edits");
-  terminal.press("enter");
+  terminal.press("right");
+  terminal.send("keep it short");
 
   expect(await untilCard(terminal, "Write outside the workspace?")).not.toContain("remember");
   expect(app.read("a.txt")).toBe("one\nfour\n");
+  expect(app.model.requests[2].newText).toContain("keep it short");
   terminal.click("Allow");
   await untilSettled(terminal, "Edited.");
   expect(app.read("../outside.txt")).toBe("x\n");

@@ -9,8 +9,10 @@ export interface MenuOption {
   label: string;
   /** Typed beside the label while the option has the focus. */
   note?: NoteField;
+  /** Becomes its `note` at the right arrow. Until then, what is typed goes to the composer. */
+  optionalNote?: NoteField;
   /** What Enter does, where the label does not say it all. */
-  hint?: string;
+  hint?: string | undefined;
   choose(): void;
 }
 
@@ -83,16 +85,19 @@ export class MenuCard implements Card {
     else if (key === "shift+up" || key === "shift+down") this.#view.move(key === "shift+up" ? -1 : 1);
     else if (key === "enter") option?.choose();
     else if (key === "escape" && dismiss) dismiss();
+    else if (key === "right" && option?.optionalNote && !option.note) option.note = option.optionalNote;
     else return option?.note?.press(key, data) ?? (key === "left" || key === "right");
     return true;
   }
 
   hints() {
+    const option = this.menu.options[this.#focus];
     return [
-      `enter ${this.menu.options[this.#focus]?.hint ?? "confirms"}`,
+      `enter ${option?.hint ?? "confirms"}`,
       ...(this.#view.overflows ? ["pgup/pgdn scroll"] : []),
       "↑↓ move",
       this.menu.dismiss ? "esc dismisses" : "esc interrupts",
+      ...(option?.optionalNote && !option.note ? ["→ adds a note"] : []),
     ];
   }
 

@@ -11,24 +11,26 @@ import { wrapExactly } from "../../../ui/terminal/wrap.ts";
 
 export function approvalCard(decision: Decision<"approval">, answer: (answer: Answer) => void) {
   const { action, rememberable } = decision;
-  const note = new NoteField("what to do instead");
-  const allow = (label: string, remember?: RememberFor, hint?: string) => ({
+  // There is one note, and it goes with whichever answer is chosen.
+  const note = new NoteField("a note for the agent");
+  const answerWith = (choice: Answer) => () => answer({ ...choice, note: note.text.trim() || undefined });
+  const allowing = (label: string, remember?: RememberFor, hint?: string) => ({
     label,
     hint,
-    choose: () => answer({ allow: true, remember }),
+    optionalNote: note,
+    choose: answerWith({ allow: true, remember }),
   });
   const remembering = (remember: RememberFor) =>
-    allow(`Allow and remember for this ${remember}`, remember, `always allows ${rememberedAs(action)}`);
-  const forHosts = HOST_CHOICES.map(({ remember, label }) => allow(label, remember, "also in unattended runs"));
-  const deny = () => answer({ allow: false, note: note.text.trim() || undefined });
+    allowing(`Allow and remember for this ${remember}`, remember, `always allows ${rememberedAs(action)}`);
+  const forHosts = HOST_CHOICES.map(({ remember, label }) => allowing(label, remember, "also in unattended runs"));
   return new MenuCard({
     title: titleOf(decision),
     color: action.effect === "outside" ? theme.red : theme.orange,
     body: (width) => actionLines(action, width),
     options: [
-      allow(action.hosts ? "Allow once" : "Allow"),
+      allowing(action.hosts ? "Allow once" : "Allow"),
       ...(action.hosts ? forHosts : rememberable ? [remembering("session"), remembering("workspace")] : []),
-      { label: "Deny", note, hint: "denies", choose: deny },
+      { label: "Deny", note, hint: "denies", choose: answerWith({ allow: false }) },
     ],
   });
 }

@@ -6,19 +6,23 @@ import type { DeviceCall } from "../wire.ts";
 import { CallError, newCallId, pause, type RemoteClient } from "./client.ts";
 import { createComposer } from "./composer.ts";
 import { createDock } from "./dock.ts";
-import { button, fill, h, stickToEnd } from "./dom.ts";
+import { arrange, button, fill, h, stickToEnd } from "./dom.ts";
 import { Outbox, type Outgoing } from "./outbox.ts";
-import { createHeader, createProgress } from "./status.ts";
+import { createHeader, createProgress, statusOf } from "./status.ts";
 import { bubble, createTranscript } from "./transcript.ts";
 
 const EVENTS_PER_PAGE = 500;
 const ENTRIES_PER_PAGE = 60;
+
+/** It promises nothing, since a computer that has stopped remote control looks just like one that is out of reach. */
+const UNSENT = { online: "Sending…", offline: "Not sent yet", refused: "Not sent" };
 
 export async function showChat(client: RemoteClient) {
   const conversation = new Conversation();
   let roster = NO_ROSTER;
   let isCaughtUp = false;
   let branchMoves: number | undefined;
+  let bubbles = new Map<string, HTMLElement>();
 
   const header = createHeader(() => act({ method: "device.leave", params: {} }));
   const transcript = createTranscript();
@@ -47,20 +51,28 @@ export async function showChat(client: RemoteClient) {
 
   function draw() {
     header.update(client.connectivity, conversation);
+    const { waiting } = outbox;
+    drawUnsent(waiting);
     if (!isCaughtUp) return;
-    transcript.update(conversation.items);
+    transcript.update(conversation.items, roster);
     progress.update(conversation, roster);
     for (const part of [dock, composer]) part.update(conversation);
-    const { waiting } = outbox;
-    fill(unsent, ...waiting.flatMap((message) => [bubble(message.text), h("small", {}, stateOf(message))]));
     more.hidden = conversation.earlier === null;
     empty.hidden = conversation.items.length + waiting.length > 0;
-    working.hidden = conversation.run?.status !== "running";
+    working.hidden = statusOf(conversation) !== "running";
   }
 
-  function stateOf({ accepted }: Outgoing) {
+  /** A bubble is made once, so that it stays open and its text stays selected. */
+  function drawUnsent(waiting: Outgoing[]) {
+    bubbles = new Map(waiting.map(({ id, text }) => [id, bubbles.get(id) ?? bubble(text)]));
+    const rows = waiting.flatMap((message) => [bubbles.get(message.id) ?? [], h("small", {}, stateOf(message))].flat());
+    arrange(unsent, rows);
+  }
+
+  function stateOf({ accepted, isQueued, plan }: Outgoing) {
     if (accepted?.steered) return "Queued for the next step";
-    return client.connectivity === "online" ? "Sending…" : "Will be sent when back online";
+    if (isQueued && !accepted && conversation.run) return `Queued ${plan ? "for a plan " : ""}after this run`;
+    return accepted || isQueued ? "Sending…" : UNSENT[client.connectivity];
   }
 
   function complain(error: unknown) {
@@ -120,9 +132,9 @@ export async function showChat(client: RemoteClient) {
   }
 
   client.onConnectivity = draw;
-  fill(document.body, header.node, h("div", "stage", scroller, latest), progress.node, dock.node, composer.node);
+  fill(document.body, ...header.nodes, h("div", "stage", scroller, latest), progress.node, dock.node, composer.node);
   progress.update(conversation, roster);
-  composer.fit();
+  composer.showDraft();
   for (let cursor: number | undefined; ; ) {
     try {
       cursor = await readEvents(cursor);

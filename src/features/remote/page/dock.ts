@@ -6,12 +6,12 @@ import type { Question } from "../../../protocol/questions.ts";
 import { detailsOf, HOST_CHOICES, rememberedAs, titleOf, warningsOf } from "../../../ui/approval-words.ts";
 import type { Conversation } from "../../../ui/conversation.ts";
 import type { DeviceCall, GuestMethods } from "../wire.ts";
-import { pause } from "./client.ts";
-import { button, type Child, fill, h } from "./dom.ts";
+import { button, type Child, fill, guard, h } from "./dom.ts";
 import { codeBlock } from "./markdown.ts";
+import { stored } from "./stored.ts";
 
-/** A tap meant for whatever was there a moment ago must not answer what has just appeared. */
-const GUARD_MS = 400;
+/** What the person has entered on a card and not yet sent: each input's value, and the question in view. */
+const savedForm = stored<{ id: string; values: (string | boolean)[]; position: number }>("form");
 
 export function createDock(act: (call: DeviceCall) => Promise<boolean>) {
   const node = h("div", "dock");
@@ -22,6 +22,7 @@ export function createDock(act: (call: DeviceCall) => Promise<boolean>) {
     const id = decision?.decisionId ?? planRunId;
     if (id === shownId) return;
     shownId = id;
+    if (savedForm.get()?.id !== id) savedForm.set(undefined);
     if (!id) return fill(node);
 
     const submit = async (call: DeviceCall) => {
@@ -37,11 +38,8 @@ export function createDock(act: (call: DeviceCall) => Promise<boolean>) {
         ? approvalCard(decision, respond)
         : questionsCard(decision, respond);
 
-    shown.disabled = true;
+    guard(shown);
     fill(node, shown);
-    void pause(GUARD_MS).then(() => {
-      shown.disabled = false;
-    });
   }
   return { node, update };
 }
@@ -51,6 +49,22 @@ type Respond = (answer: Omit<GuestMethods["decisions.answer"]["params"], "decisi
 /** Something that waits for the person. Its body scrolls, and its buttons stay under the thumb. */
 const card = (ariaLabel: string, body: Child[], buttons: Child[]) =>
   h("fieldset", { className: "card", ariaLabel }, h("div", "body", ...body), h("div", "buttons", ...buttons));
+
+/** Fills a card with what was entered before a reload, and gives the function that saves it. */
+function keepForm(node: HTMLElement, id: string) {
+  const inputs = [...node.querySelectorAll("input")];
+  for (const [index, input] of inputs.entries()) {
+    const value = savedForm.get()?.values[index];
+    if (typeof value === "string") input.value = value;
+    else if (value !== undefined) input.checked = value;
+  }
+  return (position = 0) =>
+    savedForm.set({
+      id,
+      values: inputs.map(({ type, value, checked }) => (type === "text" ? value : checked)),
+      position,
+    });
+}
 
 const noteField = (placeholder: string) =>
   h("input", { type: "text", className: "note", placeholder, ariaLabel: "Note", maxLength: 10_000 });
@@ -71,7 +85,7 @@ function approvalCard(decision: Decision<"approval">, respond: Respond) {
   const answer = (allow: boolean) => () =>
     respond({ allow, note: note.value.trim() || undefined, remember: allow ? chosen() : undefined });
 
-  return card(
+  const node = card(
     "Approval",
     [
       subagent && askedBy("Subagent", subagent),
@@ -88,42 +102,67 @@ function approvalCard(decision: Decision<"approval">, respond: Respond) {
     ],
     [button("", "Deny", answer(false)), button("primary", "Allow", answer(true))],
   );
+  const save = keepForm(node, decision.decisionId);
+  node.oninput = () => save();
+  return node;
 }
 
 /** One question at a time. The answers are sent together, after the last. */
-function questionsCard({ questions, subagent }: Decision<"question">, respond: Respond) {
+function questionsCard({ decisionId, questions, subagent }: Decision<"question">, respond: Respond) {
   const forms = questions.map(questionForm);
-  let position = 0;
+  let position = savedForm.get()?.position ?? 0;
   const isLast = () => position === forms.length - 1;
   const eyebrow = h("div");
 
-  const back = button("", "", () => (position === 0 ? respond({ dismiss: true }) : go(-1)));
+  // Dismiss drops every answer, so it is far from the buttons that are tapped again and again.
+  const top = h(
+    "div",
+    "top",
+    eyebrow,
+    button("link", "Dismiss", () => respond({ dismiss: true })),
+  );
+  const back = button("", "Back", () => go(-1));
   const next = button("primary", "", () => (isLast() ? respond({ answers: forms.map(({ read }) => read()) }) : go(1)));
-  const node = card("Questions", [eyebrow, ...forms.map(({ node }) => node)], [back, next]);
+  const node = card("Questions", [top, ...forms.map(({ node }) => node)], [forms.length > 1 && back, next]);
+  const save = keepForm(node, decisionId);
+  let chosen: EventTarget[] = [];
+
+  function go(step: number) {
+    position += step;
+    guard(node);
+    showQuestion();
+  }
+
+  function showQuestion() {
+    for (const [index, form] of forms.entries()) form.node.hidden = index !== position;
+    const count = forms.length > 1 ? ` · ${position + 1} of ${forms.length}` : "";
+    eyebrow.replaceChildren(askedBy(`${questions[position]?.label}${count}`, subagent));
+    back.disabled = position === 0;
+    next.textContent = isLast() ? "Answer" : "Next";
+    top.parentElement?.scrollTo(0, 0);
+    update();
+  }
 
   function update() {
     const { choices = [], note } = forms[position]?.read() ?? {};
     next.disabled = choices.length === 0 && !note;
-  }
-
-  function go(step: number) {
-    position += step;
-    for (const [index, form] of forms.entries()) form.node.hidden = index !== position;
-    const count = forms.length > 1 ? ` · ${position + 1} of ${forms.length}` : "";
-    eyebrow.replaceChildren(askedBy(`${questions[position]?.label}${count}`, subagent));
-    back.textContent = position === 0 ? "Dismiss" : "Back";
-    next.textContent = isLast() ? "Answer" : "Next";
-    eyebrow.parentElement?.scrollTo(0, 0);
-    update();
+    chosen = [...node.querySelectorAll("[type=radio]:checked")];
+    save(position);
   }
 
   node.oninput = update;
-  go(0);
+  // A second tap clears a radio button, so that a note can be the whole answer.
+  node.onclick = ({ target }) => {
+    if (!(target instanceof HTMLInputElement) || !chosen.includes(target)) return;
+    target.checked = false;
+    update();
+  };
+  showQuestion();
   return node;
 }
 
 function questionForm({ question, multi, choices }: Question, position: number) {
-  const note = noteField("Add a note, or answer in your own words");
+  const note = noteField("A note, or your own answer");
   const options = choices.map(({ label, description, uiSketch }) => {
     const input = h("input", { type: multi ? "checkbox" : "radio", name: `question-${position}`, value: label });
     const words = h("span", {}, h("b", {}, label), description && h("span", "quiet", description));

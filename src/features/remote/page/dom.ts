@@ -1,7 +1,7 @@
 /** Makes and arranges elements, and keeps them in view. */
 export type Child = Node | string | false | null | undefined;
 
-/** Makes an element. A string is always a text node: nothing on this page is ever parsed as markup. */
+/** Makes an element. A string is always a text node: no text on this page can become an element. */
 export function h<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   properties: Partial<HTMLElementTagNameMap[Tag]> | string = {},
@@ -29,6 +29,32 @@ export function arrange(parent: Element, nodes: Node[]) {
     if (node === next) next = next.nextSibling;
     else parent.insertBefore(node, next);
   }
+}
+
+/**
+ * Makes the children look like `nodes`, but keeps each element that differs only in what it holds, so that it stays
+ * where it was scrolled to. It is not for elements that have listeners.
+ */
+export function patch(parent: Node, nodes: Node[]) {
+  for (const [position, node] of nodes.entries()) {
+    const old = parent.childNodes[position];
+    if (old === node) continue;
+    if (!old) parent.appendChild(node);
+    else if (old.cloneNode().isEqualNode(node.cloneNode())) patch(old, [...node.childNodes]);
+    else old.replaceWith(node);
+  }
+  while (parent.childNodes.length > nodes.length) parent.lastChild?.remove();
+}
+
+/** Longer than the pause in a double tap. */
+const GUARD_MS = 400;
+
+/** Disables a control that has just appeared or changed, so that a tap meant for what was there cannot press it. */
+export function guard(control: HTMLButtonElement | HTMLFieldSetElement) {
+  control.disabled = true;
+  setTimeout(() => {
+    control.disabled = false;
+  }, GUARD_MS);
 }
 
 /** Safari lays the keyboard over the page instead of shrinking it, so the page follows what is really visible. */

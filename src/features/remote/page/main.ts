@@ -3,8 +3,9 @@ import nacl from "tweetnacl";
 import { agree, decodeKey, ENCODED_KEY, encodeKey, type PairRequest } from "../wire.ts";
 import { showChat } from "./chat.ts";
 import { pause, post, RemoteClient } from "./client.ts";
+import { returnToDraft } from "./composer.ts";
 import { type Child, fill, fitAboveKeyboard, h } from "./dom.ts";
-import { savedOutbox } from "./outbox.ts";
+import { takeUnsent } from "./outbox.ts";
 import { stored } from "./stored.ts";
 
 const saved = stored<Credentials>("credentials");
@@ -33,7 +34,8 @@ async function credentialsFor(linkKey: string): Promise<Credentials> {
   if (!ENCODED_KEY.test(linkKey)) throw new Error("This link is incomplete. Scan the code again, or copy all of it.");
   showNotice("Connecting…");
   const credentials = await askToPair(linkKey);
-  savedOutbox.set(undefined);
+  // What was written under the old pairing is sent only if the person sends it again.
+  returnToDraft(takeUnsent());
   saved.set(credentials);
   return credentials;
 }
@@ -56,9 +58,14 @@ async function start() {
   const client = new RemoteClient(decodeKey(key));
   void client.ended.then((reason) => {
     saved.set(undefined);
-    savedOutbox.set(undefined);
+    const unsent = returnToDraft(takeUnsent());
     document.title = "Remote control";
-    showNotice("Not paired", h("p", {}, reason));
+    showNotice(
+      "Not paired",
+      h("p", {}, reason),
+      unsent && h("p", "eyebrow", "Not sent"),
+      unsent && h("p", "bubble verbatim", unsent),
+    );
   });
   if (code) await waitForPerson(client, code);
   saved.set({ key });

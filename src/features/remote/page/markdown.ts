@@ -1,7 +1,7 @@
 /** Markdown to elements, by way of tokens. Raw HTML stays text, an image is a link, and a link is http(s) or nothing. */
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { visible } from "../../../lib/text.ts";
-import { arrange, type Child, h } from "./dom.ts";
+import { type Child, h, patch } from "./dom.ts";
 
 /** Longer text is shown as it is, since it would be parsed again at every delta. */
 const MAX_CHARS = 200_000;
@@ -21,26 +21,30 @@ class BoundedLexer extends Lexer {
   }
 }
 
-/** `raw` is the Markdown that it was made from. */
-type Block = Element & { raw?: string };
+/** The Markdown that each block of a target was last drawn from. */
+const drawnFrom = new WeakMap<Element, string[]>();
 
 /** Draws into `target`. While text streams in, only the blocks that changed are made again. */
 export function drawMarkdown<Target extends Element>(target: Target, text: string): Target {
-  const before: Block[] = [...target.children];
-  let blocks: Block[] = [h("p", "verbatim", text)];
+  const before = drawnFrom.get(target) ?? [];
+  let blocks: Element[] = [h("p", "verbatim", text)];
+  drawnFrom.delete(target);
   try {
-    if (text.length <= MAX_CHARS)
-      blocks = new BoundedLexer({ gfm: true, breaks: true })
-        .lex(text)
-        .filter(({ type }) => type !== "space" && type !== "def")
-        .map((token, position) => {
-          const old = before[position];
-          return old?.raw === token.raw ? old : Object.assign(h("div", {}, ...draw([token])), { raw: token.raw });
-        });
+    if (text.length <= MAX_CHARS) {
+      const lexer = new BoundedLexer({ gfm: true, breaks: true });
+      const tokens = lexer.lex(text).filter(({ type }) => type !== "space" && type !== "def");
+      blocks = tokens.map(
+        (token, at) => (before[at] === token.raw && target.children[at]) || h("div", {}, ...draw([token])),
+      );
+      drawnFrom.set(
+        target,
+        tokens.map(({ raw }) => raw),
+      );
+    }
   } catch {
     // Nested too deeply to parse.
   }
-  arrange(target, blocks);
+  patch(target, blocks);
   return target;
 }
 
@@ -72,14 +76,15 @@ function drawToken(token: MarkedToken): Child | Child[] {
     case "codespan":
       return h("code", {}, token.text);
     case "link":
-      return link(token.href, ...draw(token.tokens));
+      // A bare address is taken as it is written.
+      return token.raw.startsWith("[") ? link(decode(token.href), ...draw(token.tokens)) : link(token.href, token.text);
     case "image":
-      return link(token.href, `[image${token.text && `: ${token.text}`}]`);
+      return link(decode(token.href), `[image${token.text && `: ${decode(token.text)}`}]`);
     case "br":
     case "hr":
       return h(token.type);
     case "text":
-      return token.tokens ? draw(token.tokens) : token.text;
+      return token.tokens ? draw(token.tokens) : decode(token.text);
     case "escape":
       return token.text;
     case "html":
@@ -89,6 +94,24 @@ function drawToken(token: MarkedToken): Child | Child[] {
       return [];
   }
 }
+
+declare const trustedTypes: {
+  createPolicy<Rules>(name: string, rules: Rules): Rules;
+};
+
+const ENTITY = /&#?[a-z0-9]{1,32};/gi;
+const entitiesOnly = { createHTML: (text: string) => text.match(ENTITY)?.[0] ?? "" };
+/** The one way past the CSP's ban on markup from strings. It lets a single entity through, and so never a tag. */
+const policy = typeof trustedTypes === "undefined" ? entitiesOnly : trustedTypes.createPolicy("entity", entitiesOnly);
+const decoder = h("textarea");
+
+/** Decodes entities such as `&amp;`. It asks the browser, since a table of them would make the page half as large again. */
+const decode = (text: string) =>
+  text.replace(ENTITY, (entity) => {
+    decoder.innerHTML = policy.createHTML(entity);
+    // HTML would also read the start of a name that it does not know, such as the `&copy` of `&copyright;`.
+    return /.;$/.test(decoder.value) ? entity : decoder.value;
+  });
 
 const link = (href: string, ...words: Child[]) =>
   /^https?:\/\//i.test(href) ? h("a", { href, target: "_blank", rel: "noopener noreferrer" }, ...words) : words;

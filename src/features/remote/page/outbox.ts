@@ -1,4 +1,7 @@
-/** Messages on their way. Each is stored with its call's id, so that it survives a reload and still runs once. */
+/**
+ * Messages on their way. Each is stored with its call's id, so that it runs once whichever tab sends it, and however
+ * often. The tabs share the list, so every change starts from what is stored.
+ */
 
 import type { Conversation, ConversationEvent } from "../../../ui/conversation.ts";
 import { CallError, newCallId, type RemoteClient } from "./client.ts";
@@ -11,33 +14,49 @@ export interface Outgoing {
   after: string;
   id: string;
   wasSent?: boolean;
+  /** The computer has it, and holds it until the session is free. */
+  isQueued?: boolean;
   /** The computer's answer. */
   accepted?: { runId: string; steered: boolean };
   /** It is in the conversation, which may be known before the reply to the call. */
   hasArrived?: boolean;
 }
 
-export const savedOutbox = stored<Outgoing[]>("outbox");
+const saved = stored<Outgoing[]>("outbox");
+const messages = () => saved.get() ?? [];
+
+/** Empties the outbox, and gives the messages that the computer is not known to have. */
+export function takeUnsent() {
+  const unsent = messages().filter(({ accepted, isQueued, hasArrived }) => !accepted && !isQueued && !hasArrived);
+  saved.set(undefined);
+  return unsent;
+}
 
 export class Outbox {
-  #messages = savedOutbox.get() ?? [];
   #latest = "";
   #isSending = false;
+  /** The run behind which each queued message was last found waiting. Asking again is no use until that run ends. */
+  readonly #queuedBehind = new Map<string, string>();
 
   constructor(
     private readonly client: RemoteClient,
     private readonly conversation: Conversation,
     private readonly onChange: () => void,
-    private readonly onRejected: (text: string, why: string) => void,
-  ) {}
+    private readonly onRejected: (message: Outgoing, why: string) => void,
+  ) {
+    saved.watch(() => {
+      onChange();
+      // The tab that added a message may be closed before it has sent it.
+      void this.#flush();
+    });
+  }
 
   get waiting() {
-    return this.#messages.filter(({ hasArrived }) => !hasArrived);
+    return messages().filter(({ hasArrived }) => !hasArrived);
   }
 
   add(text: string, plan: boolean) {
-    this.#messages.push({ text, plan, after: this.#latest, id: newCallId() });
-    this.#save();
+    this.#save([...messages(), { text, plan, after: this.#latest, id: newCallId() }]);
     void this.#flush();
   }
 
@@ -48,7 +67,7 @@ export class Outbox {
     const message = this.waiting.find(
       (message) => message.wasSent && message.text === text && message.after < event.at,
     );
-    if (message) message.hasArrived = true;
+    if (message) this.#change(message.id, { hasArrived: true });
   }
 
   /** Call it whenever the conversation has caught up. */
@@ -56,38 +75,46 @@ export class Outbox {
     // A secret in a message is masked, so it may arrive unrecognised. But a run takes in all its steering before it ends.
     const isWaiting = ({ hasArrived, accepted }: Outgoing) =>
       !accepted || (!hasArrived && accepted.steered && accepted.runId === this.conversation.run?.runId);
-    const left = this.#messages.filter(isWaiting);
-    if (left.length < this.#messages.length) {
-      this.#messages = left;
-      this.#save();
-    }
+    if (!messages().every(isWaiting)) this.#save(messages().filter(isWaiting));
     void this.#flush();
   }
 
   async #flush() {
-    const message = this.#messages.find(({ accepted }) => !accepted);
-    // During a command or a compaction the call would get no reply for so long that the page would seem offline.
-    const isBusy = (this.conversation.run?.kind ?? "request") !== "request";
-    if (!message || this.#isSending || isBusy) return;
-    this.#isSending = message.wasSent = true;
-    this.#save();
+    const liveRunId = this.conversation.run?.runId;
+    const isDue = ({ id, accepted }: Outgoing) => !accepted && !(liveRunId && this.#queuedBehind.get(id) === liveRunId);
+    const due = messages().filter(isDue);
+    const message = due.find(({ isQueued }) => !isQueued) ?? due[0];
+    if (!message || this.#isSending) return;
+    this.#isSending = true;
     const { id, text: prompt, plan } = message;
+    this.#change(id, { wasSent: true });
     try {
-      const { runId, steered } = await this.client.call({ id, method: "sessions.send", params: { prompt, plan } });
-      message.accepted = { runId, steered };
-      message.hasArrived ||= !steered && this.conversation.follows(runId);
+      const params = { prompt, plan };
+      const { runId, steered } = await this.client.call({ id, method: "sessions.send", params, mayWait: true });
+      const isShown = !steered && this.conversation.follows(runId);
+      this.#change(id, { accepted: { runId, steered }, ...(isShown && { hasArrived: true }) });
+      // The answer to an earlier attempt may be about a run that has ended, so no event will follow it.
+      if (message.wasSent) this.settle();
     } catch (error) {
       if (!(error instanceof CallError)) throw error;
-      this.#messages = this.#messages.filter((other) => other !== message);
-      this.onRejected(prompt, error.message);
+      if (error.code === "still_waiting") {
+        if (liveRunId) this.#queuedBehind.set(id, liveRunId);
+        this.#change(id, { isQueued: true });
+      } else if (messages().some((other) => other.id === id)) {
+        this.#save(messages().filter((other) => other.id !== id));
+        this.onRejected(message, error.message);
+      }
     }
     this.#isSending = false;
-    this.#save();
     await this.#flush();
   }
 
-  #save() {
-    savedOutbox.set(this.#messages);
+  #change(id: string, fields: Partial<Outgoing>) {
+    this.#save(messages().map((message) => (message.id === id ? { ...message, ...fields } : message)));
+  }
+
+  #save(all: Outgoing[]) {
+    saved.set(all.filter(({ accepted, hasArrived }) => !(accepted && hasArrived)));
     this.onChange();
   }
 }

@@ -6,29 +6,47 @@ import { countDone, subjectOf } from "../../../ui/conversation-words.ts";
 import { isWorking, type Member, type RosterState } from "../../../ui/roster.ts";
 import type { Connectivity } from "./client.ts";
 import { button, h } from "./dom.ts";
-import { drawFold, mark } from "./transcript.ts";
+import { drawFold, mark, stateOfRun } from "./folds.ts";
 
 const NOT_CONNECTED = {
-  offline: "Offline · reconnecting…",
-  refused: "Not paired any more · scan a new code",
+  offline: {
+    words: "Offline · reconnecting…",
+    advice:
+      "The computer does not answer. If remote control was stopped there, this page cannot reconnect: copy what is not sent, run /rc and scan the new code.",
+  },
+  refused: {
+    words: "Not paired any more",
+    advice: "Nothing can be sent from here. Run /rc at the computer and scan the new code.",
+  },
 };
+
+/** The run's own status stays `running` while a subagent or a job waits for the person. */
+export function statusOf({ decisions, run }: Conversation): Status | undefined {
+  const [decision] = decisions.values();
+  if (!decision) return run?.status;
+  return decision.kind === "approval" ? "waiting_for_approval" : "waiting_for_answer";
+}
 
 export function createHeader(unpair: () => void) {
   const title = h("h1");
   const status = h("p", { role: "status" }, "Connecting…");
+  const advice = h("p", { className: "advice", hidden: true });
   const leave = button("link", "Unpair", () => confirm("Unpair this device from the session?") && unpair());
   return {
-    node: h("header", {}, h("div", {}, title, status), leave),
+    nodes: [h("header", {}, h("div", {}, title, status), leave), advice],
     setTitle(text: string) {
       document.title = text || "New session";
       title.textContent = document.title;
     },
-    update(connectivity: Connectivity, { run: live }: Conversation) {
-      const words =
-        connectivity !== "online" ? NOT_CONNECTED[connectivity] : live ? STATUS_WORDS[live.status] : "Connected";
+    update(connectivity: Connectivity, conversation: Conversation) {
+      const problem = connectivity === "online" ? undefined : NOT_CONNECTED[connectivity];
+      const live = statusOf(conversation);
+      const words = problem?.words ?? (live ? STATUS_WORDS[live] : "Connected");
       // A screen reader announces each write.
       if (status.textContent !== words) status.textContent = words;
-      status.className = connectivity !== "online" ? "offline" : (live?.status ?? "idle");
+      status.className = problem ? "offline" : (live ?? "idle");
+      advice.textContent = problem?.advice ?? "";
+      advice.hidden = !problem;
     },
   };
 }
@@ -49,7 +67,7 @@ export function createProgress() {
   function update({ checklist, run: live }: Conversation, { members: all }: RosterState) {
     const done = countDone(checklist);
     const current = checklist.find(({ status }) => status === "in_progress")?.text ?? "";
-    checklistFold.hidden = checklist.length === 0 || (!live && done === checklist.length);
+    checklistFold.hidden = checklist.length === 0;
     drawFold(
       checklistFold,
       [h("b", {}, `Checklist ${done}/${checklist.length}`), h("span", "subject", current)],
@@ -57,11 +75,15 @@ export function createProgress() {
     );
 
     const working = all.filter(isWorking).map(({ title }) => title);
-    rosterFold.hidden = all.length === 0 || !live;
-    const count = `Subagents ${all.length - working.length}/${all.length}`;
-    drawFold(rosterFold, [h("b", {}, count), h("span", "subject", working.join(", "))], () => [
-      h("ul", {}, ...all.map(member)),
-    ]);
+    const finished = all.filter(({ status }) => status === "completed").length;
+    const unfinished = all.length - working.length - finished;
+    rosterFold.hidden = all.length === 0 || (!live && unfinished === 0);
+    const line = [
+      h("b", {}, `Subagents ${finished}/${all.length}`),
+      unfinished > 0 && h("span", "danger", `${unfinished} did not finish`),
+      h("span", "subject", working.join(", ")),
+    ];
+    drawFold(rosterFold, line, () => [h("ul", {}, ...all.map(member))]);
   }
   return { node: h("div", "progress", checklistFold, rosterFold), update };
 }
@@ -75,6 +97,5 @@ function member(child: Member) {
   const { title, status, lastCall } = child;
   const doing =
     status === "running" && lastCall ? visible(`${lastCall.verb} ${subjectOf(lastCall)}`) : STATUS_WORDS[status];
-  const state = isWorking(child) ? "running" : status === "completed" ? "done" : "failed";
-  return h("li", {}, mark(state, STATUS_WORDS[status]), h("span", {}, title), h("span", "subject", doing));
+  return h("li", {}, mark(stateOfRun(status), STATUS_WORDS[status]), h("span", {}, title), h("span", "subject", doing));
 }

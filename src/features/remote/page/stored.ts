@@ -1,22 +1,24 @@
-/** A value that outlives a reload. Where the browser refuses storage, it lasts as long as the page. */
-export function stored<Value>(name: string, storage: "localStorage" | "sessionStorage" = "localStorage") {
-  let inMemory: Value | undefined;
+/** A value that outlives the page, and that all its tabs share. Where the browser refuses storage, it lasts as long as the page. */
+export function stored<Value>(name: string) {
+  let unsaved: { value: Value | undefined } | undefined;
   return {
     get(): Value | undefined {
       try {
-        return JSON.parse(window[storage].getItem(name) ?? "null") ?? inMemory;
+        return unsaved ? unsaved.value : (JSON.parse(localStorage.getItem(name) ?? "null") ?? undefined);
       } catch {
-        return inMemory;
+        return undefined;
       }
     },
     set(value: Value | undefined) {
-      inMemory = value;
       try {
-        if (value === undefined) window[storage].removeItem(name);
-        else window[storage].setItem(name, JSON.stringify(value));
+        if (value === undefined) localStorage.removeItem(name);
+        else localStorage.setItem(name, JSON.stringify(value));
+        unsaved = undefined;
       } catch {
-        // It is in memory.
+        unsaved = { value };
       }
     },
+    /** Calls `listener` when another tab has changed it. */
+    watch: (listener: () => void) => addEventListener("storage", ({ key }) => key === name && listener()),
   };
 }
