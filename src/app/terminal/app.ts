@@ -84,6 +84,8 @@ export class App implements TerminalContext {
   async leave(leaving: Leaving) {
     const { client } = this;
     let session = this.#session;
+    // The process may go on without the terminal, and a page must not keep it awake.
+    while (this.screen.hasPage) this.screen.closeTopPage();
     const { runs: own } = await client.call("host.runs", {});
     const shown = session?.liveRunId ? [await client.call("runs.find", { runId: session.liveRunId })] : [];
     const others = shown.filter(({ runId, endedAt }) => !endedAt && !own.some((run) => run.runId === runId));

@@ -109,7 +109,7 @@ function runRow(context: TerminalContext, run: ListedRun): Row {
     keywords: `${name} ${runId} ${sessionId} ${run.project}`,
     actions: actions.filter((action) => action !== false),
     detail: () => [
-      ...run.decisions.flatMap((decision) => [warning(askedBy(decision)), ""]),
+      ...run.decisions.flatMap((decision) => [warning(askedBy(decision, run)), ""]),
       ...facts({
         Name: name,
         Folder: run.workingDirectory,
@@ -134,16 +134,24 @@ async function answer(context: TerminalContext, viewer: ViewerControls, sessionI
   const origin = context.session.sessionId;
   await goTo(context, sessionId);
   viewer.close();
-  const isThere = () => context.session.sessionId === sessionId;
-  context.attempt(async () => {
-    let decisions = await context.client.call("decisions.wait", { sessionId });
-    while (decisions.pending.length > 0 && isThere())
-      decisions = await context.client.call("decisions.wait", { sessionId, revision: decisions.revision });
+  const stopWatching = context.onEvent(({ type }) => type === "decision.resolved" && context.attempt(returnIfDone));
+  const stopAtSwitch = context.onSession(stop);
+  let isAnswering = true;
+  function stop() {
+    isAnswering = false;
+    stopWatching();
+    stopAtSwitch();
+  }
+  async function returnIfDone() {
+    const { pending } = await context.client.call("decisions.wait", { sessionId });
+    if (pending.length > 0 || !isAnswering) return;
+    stop();
     // The person has moved on to something else.
-    if (!isThere() || context.hasPage || context.draft !== "") return;
+    if (context.hasPage || context.draft !== "") return;
     await goTo(context, origin);
     showRuns(context);
-  });
+  }
+  await returnIfDone();
 }
 
 /** An action needs a row. */

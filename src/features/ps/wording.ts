@@ -26,7 +26,7 @@ export const figuresOf = ({ checklist, total, endedAt }: ListedRun, sinceListedM
 /** What it asks, what it is doing, or how it ended. */
 export function summaryOf(run: ListedRun): string {
   const [decision, ...later] = run.decisions;
-  if (decision) return `${later.length > 0 ? `(1 of ${later.length + 1}) ` : ""}${askedBy(decision)}`;
+  if (decision) return `${later.length > 0 ? `(1 of ${later.length + 1}) ` : ""}${askedBy(decision, run)}`;
   if (run.endedAt) {
     if (run.plan?.outcome === "plan_ready") return labelled("A plan is ready", run.plan.title);
     const ending = endingOf(run.terminalCode);
@@ -38,11 +38,11 @@ export function summaryOf(run: ListedRun): string {
   return run.activity ?? run.checklist.find(({ status }) => status === "in_progress")?.text ?? "Working";
 }
 
-export function askedBy(decision: Decision): string {
+export function askedBy(decision: Decision, { workingDirectory }: ListedRun): string {
   const asker = decision.subagent ? `${decision.subagent.title}: ` : "";
   if (decision.kind === "question") return asker + decision.questions.map(({ question }) => question).join(" ");
   const { hosts, command, url, summary } = decision.action;
-  return `${asker}${titleOf(decision)} ${hosts?.join(", ") ?? command ?? url ?? summary}`;
+  return `${asker}${titleOf(decision)} ${hosts?.join(", ") ?? command ?? url ?? summary.replaceAll(` ${workingDirectory}/`, " ")}`;
 }
 
 const labelled = (label: string, text: string | null) => (text ? `${label}: ${text}` : label);

@@ -73,6 +73,15 @@ test.concurrent("a chain of slices is one row, with the cost of all of them", as
   expect(await ps(app)).toMatchObject([{ runId: runs[0].runId, total: { slices: 3, costUsd } }]);
 });
 
+test.concurrent("a run that waits for its provider says when it will try again", async () => {
+  await using app = await startApp({ script: [call("ls"), { status: 429, headers: { "retry-after": "290" } }] });
+  const host = startHost(app);
+  await host.start();
+  const { retryAt } = await host.until("notice", (notice) => !!notice.retryAt);
+  expect(await ps(app)).toMatchObject([{ state: "working", retryAt, activity: null }]);
+  expect((await app.cli(["ps"])).stdout).toMatch(/Waiting for the provider, next try in \dm \d+s/);
+});
+
 test.concurrent("a subagent's approval makes its parent's row wait, until the process dies", async () => {
   await using app = await startApp({
     script: familyModel([call("spawn_subagent", { title: "Mend it", brief: "BRIEF-A" }), call("wait_subagents")], {
@@ -84,7 +93,7 @@ test.concurrent("a subagent's approval makes its parent's row wait, until the pr
   const { runId, sessionId } = await host.start({ attended: true });
   expect(await waiting).toEqual({ sessionIds: [sessionId] });
   await host.until("tool.started", ({ tool }) => tool === "wait_subagents");
-  expect((await app.cli(["ps"])).stdout).toMatch(/waiting.*Mend it: Make this change\?/);
+  expect((await app.cli(["ps"])).stdout).toMatch(/waiting.*Mend it: Make this change\? write a\n/);
   const { revision, runs } = await watcher.call("ps.list", {});
   expect(runs).toMatchObject([{ runId, state: "waiting", status: "waiting_for_approval" }]);
 
