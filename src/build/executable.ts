@@ -80,7 +80,7 @@ export async function buildExecutable(
     minChunkSize: 16_384,
     metafile: true,
     define,
-    plugins: [lightenCommander, ...(platform ? [partsFor(platform)] : [])],
+    plugins: [lightenCommander, inlinePriceLists, ...(platform ? [partsFor(platform)] : [])],
   });
-  return [...inputs, ...Object.keys(metafile?.inputs ?? {})];
+  return [PRICE_PACKAGE, ...inputs, ...Object.keys(metafile?.inputs ?? {})];
 }

@@ -7,8 +7,6 @@ import { noticesFor } from "./notices.ts";
 import { fail, run } from "./run.ts";
 import { buildShim, shimCommand } from "./shim.ts";
 
-/** Its data goes in through a macro, so the bundler does not list it. */
-const PRICE_LIST = "node_modules/@pydantic/genai-prices";
 const FOLDER = "dist/release";
 const PLATFORMS = [
   "linux-x64",
@@ -48,7 +46,7 @@ for (const name of PLATFORMS.filter((name) => asked.length === 0 || asked.includ
       shim: crossShim(os, cpu),
     },
   });
-  writeFileSync(join(FOLDER, "THIRD-PARTY-NOTICES.md"), noticesFor(inputs, [ripgrep, PRICE_LIST]));
+  writeFileSync(join(FOLDER, "THIRD-PARTY-NOTICES.md"), noticesFor(inputs, [ripgrep]));
   console.error(`Built ${FOLDER}/xagent-${name}`);
 }
 copyFileSync("bin/install.sh", join(FOLDER, "install.sh"));

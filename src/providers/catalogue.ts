@@ -4,8 +4,7 @@ import type { Usage } from "../protocol/usage.ts";
 import { MAKERS } from "./built-in.ts";
 import type { ProviderConfig } from "./config.ts";
 import type { Model } from "./model.ts";
-import { priceLists } from "./price-list.ts" with { type: "macro" };
-import type { ListedModel } from "./price-list.ts";
+import { type ListedModel, PRICE_LISTS } from "./price-list.ts";
 import type { ModelInfo, Price, Provider } from "./provider.ts";
 import { isOfficial } from "./providers.ts";
 
@@ -26,7 +25,6 @@ function resold(id: string): ModelInfo {
   return info;
 }
 
-const PRICE_LISTS = priceLists();
 const parsedLists = new Map<string, ListedModel[]>();
 
 export function inPriceList({ priceList }: Provider, id: string): ModelInfo | undefined {

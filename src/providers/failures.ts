@@ -44,8 +44,10 @@ const QUOTA_SPENT = anyOf(
 );
 /** OpenAI says this when credit is spent, but Gemini also when it only wants a wait. */
 const OVER_QUOTA = /exceeded your current quota/i;
-/** Gemini and xAI answer 400 to a wrong key. */
-const WRONG_KEY = /API key not valid|pass a valid API key|API_KEY_INVALID|Incorrect API key/i;
+/** Gemini and xAI answer 400 to a wrong key, and so does LiteLLM when it has no database to look the key up in. */
+const WRONG_KEY =
+  /API key (not valid|expired)|pass a valid API key|API_KEY_INVALID|Incorrect API key|no_db_connection/i;
+export const isWrongKey = (status: unknown, body: string) => status === 401 || (status === 400 && WRONG_KEY.test(body));
 const NAMED_WAIT = /(?:"retryDelay":"|(?:try again|retry) (?:in|after) )((?:[\d.]+ ?(?:ms(?![a-z])|h|m(?!il)|s))+)/i;
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 const FAST_MODE = /\bspeed\b|fast[ _-]mode|service[ _]tier|priority (tier|processing)/i;
@@ -108,8 +110,7 @@ export function serviceFailure(failure: ServiceError, endpoint: Endpoint, fastMo
 
   const ofPlan = planFailure(evidence, said, endpoint, later.retryAfterMs);
   if (ofPlan) return ofPlan;
-  if (status === 401 || (status === 400 && WRONG_KEY.test(evidence)))
-    return fail("provider_auth", endpoint.advice.auth);
+  if (isWrongKey(status, evidence)) return fail("provider_auth", endpoint.advice.auth);
   // Without TLS, a proxy's own answers cannot be told from the server's.
   const aboutProxy = endpoint.baseUrl.startsWith("http:") ? aboutProxyOf(endpoint) : "";
   if (status === 407 && aboutProxy) return fail("provider_unreachable", aboutProxy);

@@ -1,6 +1,6 @@
 /**
- * Prices and windows from @pydantic/genai-prices. This is a macro: it runs in the build, and only its result goes into
- * the executable. The package itself is a megabyte.
+ * Prices and windows from @pydantic/genai-prices. The package is a megabyte, so the build runs this file and puts only
+ * its result into the executable: see build/price-lists.ts.
  */
 import { calcPrice, findProvider, type MatchLogic, type ModelInfo, type ModelPrice } from "@pydantic/genai-prices";
 import { BUILT_IN } from "./built-in.ts";
@@ -14,14 +14,13 @@ export interface ListedModel {
   prices: [from: string, price: Price | null][];
 }
 
-/** Each provider's `ListedModel[]`. They are JSON text, so that a launch parses only the one that it uses. */
-export function priceLists(): Record<string, string> {
-  const names = BUILT_IN.flatMap(({ priceList }) => priceList ?? []);
-  return Object.fromEntries(names.map((name) => [name, JSON.stringify(listOf(name))]));
-}
-
 /** These lists also have ids that work only on another endpoint of the same company. */
 const USABLE_IDS: Record<string, RegExp> = { google: /^gem/, aws: /^[a-z]+\.[a-z]/ };
+
+/** Each provider's `ListedModel[]`. They are JSON text, so that a launch parses only the one that it uses. */
+export const PRICE_LISTS: Record<string, string> = Object.fromEntries(
+  BUILT_IN.flatMap(({ priceList }) => (priceList ? [[priceList, JSON.stringify(listOf(priceList))]] : [])),
+);
 
 function listOf(providerId: string): ListedModel[] {
   const provider = findProvider({ providerId });

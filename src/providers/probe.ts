@@ -46,8 +46,6 @@ export async function ping(model: Model, report: Report) {
 }
 
 const ADVICE = "Copy the key again, and check that it is for this service.";
-/** Gemini and xAI answer 400, not 401, to a wrong key. */
-const WRONG_KEY = /API.key (not valid|expired)|(invalid|incorrect|a valid) API.key/i;
 
 /**
  * Tries a key before it is stored, and throws if it is refused. Many services list their models to anyone, so it takes
@@ -71,8 +69,7 @@ export async function checkKey(provider: Provider, key: string, config: Provider
     await ping(model, (notice) => notices.push(notice));
     return { answered: model.ref, problem: null, notices };
   } catch (error) {
-    if (error instanceof ProviderError && (error.code === "provider_auth" || WRONG_KEY.test(error.message)))
-      throw refusal(error.message);
+    if (error instanceof ProviderError && error.code === "provider_auth") throw refusal(error.message);
     return { answered: null, problem: messageOf(error), notices };
   }
 }

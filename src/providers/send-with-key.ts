@@ -1,7 +1,9 @@
 /** Gives each request the key that is valid now, since a token may expire in the middle of a run. */
+
 import { unlessAborted } from "../lib/wait.ts";
 import { XagentError } from "../protocol/errors.ts";
 import type { Send } from "./exchange.ts";
+import { isWrongKey } from "./failures.ts";
 import { type Endpoint, ProviderError } from "./model.ts";
 
 /** `connect` makes a sender for one key. A request whose key is refused is sent once more, if there is a newer key. */
@@ -27,7 +29,7 @@ export function sendWithKey(endpoint: Endpoint, connect: (apiKey: string | null)
 
 /** AWS answers 403 to a token that has expired. */
 const isRefusal = (error: unknown) =>
-  error instanceof Error && "status" in error && (error.status === 401 || error.status === 403);
+  error instanceof Error && "status" in error && (error.status === 403 || isWrongKey(error.status, error.message));
 
 /** An interrupt ends the wait, but not the work: other requests may be waiting for the same key. */
 async function keyFor({ apiKey }: Endpoint, signal: AbortSignal, refused?: string) {

@@ -4,6 +4,7 @@ import * as z from "zod";
 import { directIfLoopback, readAtMost } from "../lib/network.ts";
 import { chooseAccount } from "./accounts.ts";
 import type { ProviderContext } from "./config.ts";
+import { isWrongKey } from "./failures.ts";
 import type { Api, ExtraHeaders } from "./model.ts";
 import type { Provider } from "./provider.ts";
 
@@ -94,9 +95,13 @@ export async function listModels(provider: Provider, context: ProviderContext) {
 }
 
 export async function refusesKey(server: Server): Promise<boolean> {
-  const response = await send(server, listUrl(server)).catch(() => undefined);
-  await response?.body?.cancel();
-  return response?.status === 401;
+  try {
+    const response = await send(server, listUrl(server));
+    const body = await readAtMost(response.body, MAX_ANSWER_BYTES);
+    return isWrongKey(response.status, await new Blob([body ?? ""]).text());
+  } catch {
+    return false;
+  }
 }
 
 /** Most hosted services, and vLLM, give the window in their list of models. */

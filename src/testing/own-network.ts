@@ -20,8 +20,11 @@ const SET_UP = `
   file=$(mktemp); printf '%s\\n' ${HOSTS.map((line) => `'${line}'`).join(" ")} >$file; chmod a+r $file; mount --bind $file /etc/hosts; rm $file
   exec "$@"`;
 
-/** `define` declares the tests. Outside, they show as one, and ONLY=<pattern> picks among them. */
-export async function inOwnNetwork(file: string, define: () => unknown) {
+/**
+ * `define` declares the tests. Outside, they show as one, and ONLY=<pattern> picks among them. Slow ones get
+ * more time, and show each result as it comes.
+ */
+export async function inOwnNetwork(file: string, define: () => unknown, { isSlow = false } = {}) {
   if (process.env.IN_OWN_NETWORK) return void (await define());
   const unshare = ["unshare", process.getuid?.() === 0 ? "-nm" : "-rnm", "sh", "-ec", SET_UP, "-"];
   const works = process.platform === "linux" && Bun.spawnSync([...unshare, "true"]).success;
@@ -30,17 +33,21 @@ export async function inOwnNetwork(file: string, define: () => unknown) {
     async () => {
       const only = process.env.ONLY ? ["--test-name-pattern", process.env.ONLY] : [];
       const { stderr, exited } = Bun.spawn(
-        [...unshare, process.execPath, "test", "--timeout", "60000", ...only, file],
+        [...unshare, process.execPath, "test", "--timeout", isSlow ? "900000" : "60000", ...only, file],
         {
           env: { ...process.env, IN_OWN_NETWORK: process.getuid?.() === 0 ? "as root" : "as a user" },
           stdio: ["ignore", "inherit", "pipe"],
         },
       );
-      const [report, code] = await Promise.all([stderr.text(), exited]);
-      if (code !== 0) throw new Error(report);
+      let report = "";
+      for await (const text of stderr.pipeThrough(new TextDecoderStream())) {
+        report += text;
+        if (isSlow) process.stderr.write(text);
+      }
+      if ((await exited) !== 0) throw new Error(isSlow ? "A test above failed." : report);
       expect(report).toMatch(/ [1-9]\d* pass/);
     },
-    300_000,
+    isSlow ? 7_200_000 : 300_000,
   );
 }
 

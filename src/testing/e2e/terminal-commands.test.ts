@@ -56,7 +56,8 @@ test.concurrent("/model, /effort, /fast and /plan set the terms of the next run"
   await run("/fast maybe", "/fast takes on or off");
   await run("/fast", "is not known to have fast mode");
 
-  await run("/model opus-5-5", /1 of 1\n.*Ready/);
+  await run("/model haiku", "The model is anthropic/claude-haiku-5-5.");
+  await run("/model opus-5-5", /1 of 2\n.*Ready/);
   terminal.press("enter");
   await terminal.until("The model is anthropic/claude-opus-5-5.");
   await run("/effort", "More effort");

@@ -25,31 +25,38 @@ function objectionsTo(bodies: unknown[]): string {
   const { success, stdout, stderr } = Bun.spawnSync([PYTHON, "-c", VALIDATE], {
     stdin: Buffer.from(JSON.stringify(bodies)),
   });
-  if (!success) throw new Error(`Set XAGENT_LIVE_PYTHON to a Python that has mistral-common.\n${stderr}`);
+  if (!success) throw new Error(`${stderr}`);
   return stdout.toString();
 }
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==";
 
-test("Mistral's validator accepts every request: after another model's calls, an image and an interrupt", async () => {
-  const script = [
-    call("read", { path: "a.txt" }),
-    say("Read."),
-    { ...calls(["read", { path: "pixel.png" }], ["read", { path: "missing" }]), text: "Looking." },
-    call("bash", { command: "sleep 60" }),
-    say("Back."),
-  ];
-  const files = { "a.txt": "alpha\n", "pixel.png": Buffer.from(PIXEL, "base64") };
-  await using app = await startApp({ api: "chat", files, script });
-  await app.run(["Read a.txt."]);
-  const run = app.start(["--continue", "--auto", "--model", "lab/devstral-latest", "Look."]);
-  await run.until("tool.started", ({ tool }) => tool === "bash");
-  run.child.kill("SIGINT");
-  await run.finished();
-  expect((await app.run(["--continue", "Go on."])).result.text).toBe("Back.");
+const isInstalled = Bun.which(PYTHON) && Bun.spawnSync([PYTHON, "-c", "import mistral_common"]).success;
+if (!isInstalled)
+  test.skip("Mistral's validator: set XAGENT_LIVE_PYTHON to a Python that has mistral-common", () => {});
 
-  const [, forAnother, ...forMistral] = app.model.requests.map(({ body }) => body);
-  expect([forMistral.length, objectionsTo(forMistral)]).toEqual([3, ""]);
-  // This shows that the validator can object.
-  expect(objectionsTo([forAnother])).toContain("with a length of 9");
-});
+test.if(!!isInstalled)(
+  "Mistral's validator accepts every request: after another model's calls, an image and an interrupt",
+  async () => {
+    const script = [
+      call("read", { path: "a.txt" }),
+      say("Read."),
+      { ...calls(["read", { path: "pixel.png" }], ["read", { path: "missing" }]), text: "Looking." },
+      call("bash", { command: "sleep 60" }),
+      say("Back."),
+    ];
+    const files = { "a.txt": "alpha\n", "pixel.png": Buffer.from(PIXEL, "base64") };
+    await using app = await startApp({ api: "chat", files, script });
+    await app.run(["Read a.txt."]);
+    const run = app.start(["--continue", "--auto", "--model", "lab/devstral-latest", "Look."]);
+    await run.until("tool.started", ({ tool }) => tool === "bash");
+    run.child.kill("SIGINT");
+    await run.finished();
+    expect((await app.run(["--continue", "Go on."])).result.text).toBe("Back.");
+
+    const [, forAnother, ...forMistral] = app.model.requests.map(({ body }) => body);
+    expect([forMistral.length, objectionsTo(forMistral)]).toEqual([3, ""]);
+    // This shows that the validator can object.
+    expect(objectionsTo([forAnother])).toContain("with a length of 9");
+  },
+);
