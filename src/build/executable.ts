@@ -2,6 +2,7 @@ import { globSync } from "node:fs";
 import { resolve } from "node:path";
 import { constants } from "./constants.ts";
 import { lightenCommander } from "./lighten-commander.ts";
+import { inlinePriceLists, PRICE_PACKAGE } from "./price-lists.ts";
 import { run } from "./run.ts";
 
 /** A feature's worker is found by its name. */

@@ -44,8 +44,9 @@ function idsIn(match: MatchLogic): string[] {
 }
 
 /** From GPT-5 on, the advertised window includes 128,000 tokens that only the output may use. */
-const windowOf = ({ id, context_window: tokens }: ModelInfo) =>
-  tokens && tokens >= 400_000 && /\bgpt-[5-9]/.test(id) ? tokens - 128_000 : tokens;
+function windowOf({ id, context_window: tokens }: ModelInfo) {
+  return tokens && tokens >= 400_000 && /\bgpt-[5-9]/.test(id) ? tokens - 128_000 : tokens;
+}
 
 /** A price for peak hours follows the usual one, and so replaces it: a cost limit must not be passed. */
 function pricesOf({ prices }: ModelInfo): ListedModel["prices"] {
