@@ -89,7 +89,10 @@ async function startLiteLlm(machine: Machine) {
 
 function serverTests({ provider, start, programs: _, ...expected }: (typeof SERVERS)[number]) {
   let machine: Machine | undefined;
-  beforeAll(() => start((machine = scratchMachine())));
+  beforeAll(() => {
+    machine = scratchMachine();
+    return start(machine);
+  });
   afterAll(() => machine?.stop());
   const isProxy = provider === "litellm";
   const entry = isProxy ? { baseUrl: "http://127.0.0.1:4000/v1", apiKeyCommand: `echo ${LITELLM_KEY}` } : {};
