@@ -75,7 +75,7 @@ const MODELS = [
   { slug: "internal-review", visibility: "hide", context_window: 100_000 },
 ];
 
-export interface Behaviour {
+interface Behaviour {
   user: string;
   /** The user refuses everything, or only the use of the plan. */
   declines?: "all" | "plan";
