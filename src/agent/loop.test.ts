@@ -70,6 +70,11 @@ test("no call of a reply that was cut runs, and replies that keep being cut end 
   expect([(await run()).code, of("tool.started"), agent.text]).toEqual(["unfinished", [], "AndAndAndAnd"]);
 });
 
+test("an empty reply after a cut one does not make the cut text the answer", async () => {
+  const { run, agent } = fakeAgent({ turns: [reply([textPart("I will now")], "cut"), reply([]), says("Done.")] });
+  expect([await run(), agent.text]).toEqual([FINISHED, "Done."]);
+});
+
 test("past its budget a call is refused, and the model gets one request for a handoff", async () => {
   const turns = [callsTools("look", "look"), reply([textPart("Half done."), ...callsTools("look").blocks])];
   const { run, of, agent } = fakeAgent({ tools: [fakeTool("look", "read")], limits: { toolCalls: 1 }, turns });

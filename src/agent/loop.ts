@@ -40,7 +40,7 @@ async function step(agent: Agent): Promise<Ending | undefined> {
 /** The model has stopped calling tools. A waiting message, a faulty reply or a hook may send it back to work. */
 async function checkStop(agent: Agent, reply: Reply): Promise<Ending | undefined> {
   if (!agent.inbox.isEmpty()) return undefined;
-  const verdict = reply.stop === "end" ? await judgeAnswer(agent) : afterCut(agent, reply);
+  const verdict = reply.stop === "end" ? await judgeAnswer(agent, reply) : afterCut(agent, reply);
   if (!verdict) return FINISHED;
   if ("end" in verdict) return verdict.end;
   agent.log.transaction(() => {
@@ -50,9 +50,10 @@ async function checkStop(agent: Agent, reply: Reply): Promise<Ending | undefined
   return undefined;
 }
 
-async function judgeAnswer(agent: Agent): Promise<StopVerdict | undefined> {
+async function judgeAnswer(agent: Agent, { blocks }: Reply): Promise<StopVerdict | undefined> {
   const { text, config } = agent;
-  const fault = faultOfReply(text, config.tools, !!config.outputSchema);
+  // `text` begins with any replies that were cut short, and those alone are no answer.
+  const fault = faultOfReply(blocks.length > 0 ? text : "", config.tools, !!config.outputSchema);
   agent.unusableRepliesInARow = fault ? agent.unusableRepliesInARow + 1 : 0;
   if (!fault) return agent.hooks.beforeStop({ text, isOutOfBudget: !!agent.budget.spent(agent.clock.workedMs) });
   if (agent.unusableRepliesInARow > MAX_REMINDERS) return { end: { code: "invalid_output", reason: fault.reason } };

@@ -18,6 +18,13 @@ test.each([
   "<|tool_calls_section_begin|><|tool_call_begin|>functions.read:0<|tool_call_argument_begin|>{}",
   "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>read<｜tool▁sep｜>{}",
   'commentary to=functions.read json{"path":"a.ts"}',
+  '<tool_call>\n{"name": "read_file", "arguments": {}}\n</tool_call>',
+  "<function=run_shell>\n<parameter=command>ls</parameter>",
+  `<tool_call>{"arguments": {"command": "${"x ".repeat(200)}"}, "name": "bash"}</tool_call>`,
+  `The <tool_call> tag is next.${" So.".repeat(60)}\n<tool_call>${JSON_CALL}</tool_call>`,
+  '<｜DSML｜function_calls>\n<｜DSML｜invoke name="read">',
+  '{"name": "bash", "arguments": {"command": "echo "hi""}}',
+  `{"tool_calls":[{"function":${JSON_CALL}}]}`,
   JSON_CALL,
   `Let me read it.\n${JSON.stringify(JSON.parse(JSON_CALL), null, 2)}`,
   `Let me read it.\n\n${fenced(JSON_CALL)}\n`,
@@ -35,6 +42,11 @@ test.each([
   `Add this to package.json:\n${fenced('{"name": "read", "version": "1.0.0"}')}`,
   '{"name": "deploy", "arguments": {}}',
   "The <tool_call> tag is now escaped.",
+  "Text between <tool_call> and </tool_call> is now escaped when we read the log.",
+  `Use this pod:\n${fenced('{"containers": [{"name": "bash", "args": ["-c", "true"]}]}')}`,
+  `Add this profile:\n${fenced('{"name": "bash", "args": ["-l"]}')}`,
+  `Its definition:\n${fenced('{"name": "read", "parameters": {"type": "object", "properties": {}}}')}`,
+  `A recording:\n${fenced('{"turns": [{"calls": [{"name": "bash", "args": {"command": "ls"}}]}]}')}`,
 ])("%j is an answer", (text) => {
   expect(faultOfReply(text, TOOLS, false)).toBeUndefined();
 });

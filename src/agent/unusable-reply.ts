@@ -1,8 +1,13 @@
 /** A reply with no calls that is still no answer: it is empty, or it has a call written out as text. */
 
-/** How chat templates spell a call. A server with no parser for its model's template passes these on as text. */
+import * as z from "zod";
+import { tryParseJson } from "../lib/json.ts";
+
+/** How chat templates open a call. A server with no parser for its model's template passes these on as text. */
 const CALL_MARKUP =
-  /<(?:[\w-]+:)?(?:tool_calls?|function_calls?|tool_use|invoke)[\s>]|<function=|\[TOOL_(?:CALLS|REQUEST)\]|<\|(?:python_tag|tool_calls?\w*)\|?>|<｜(?:tool▁call|DSML｜)|\bto=functions\./;
+  /<(?:[\w-]+:)?(?:tool_calls?|function_calls?|tool_use|invoke)(?:>|(?=\s))|<function=|\[TOOL_(?:CALLS|REQUEST)\]|<\|(?:python_tag|tool_calls?\w*)\|?>|<｜(?:tool▁call[▁a-z]*｜>|DSML｜)|\bto=functions\./g;
+/** What follows that in a call, whatever the tool's name: JSON, another tag, an attribute, or a name and its arguments. */
+const CALL_BODY = /^(?:\s*(?:\[?\s*\{\s*["']|<[^/\s]|(?:name|id)=["']|[a-z][\w.:-]*(?:\s*\{|[[(<]|>?\n\s*<|><)))/i;
 const FENCED = /^ {0,3}```(\w*)[^\n]*\n([\s\S]*?)^ {0,3}```[ \t]*$/gm;
 const NAME_KEY = /"(?:name|tool|tool_name|function)"\s*:\s*"(?:functions\.)?([\w-]+)"/;
 const ARGUMENTS_KEY = /"(?:arguments|parameters|args|input)"\s*:/;
@@ -36,15 +41,16 @@ export function faultOfReply(text: string, tools: string[], wantsJson: boolean):
   };
 }
 
-/** An answer may be about this markup. It then quotes it as code, or does not follow it with the name of a tool. */
+/** An answer may be about this markup. It then quotes it as code, or goes on in words. */
 function hasCallMarkup(text: string, tools: string[]): boolean {
   const prose = text.replace(FENCED, "").replace(/`[^`\n]*`/g, "");
   const [block = ""] = endingBlock(text);
-  return [prose, block === text.trim() ? block : ""].some((part) => {
-    const at = part.search(CALL_MARKUP);
-    const words = at < 0 ? [] : part.slice(at, at + 200).split(/[^\w-]+/);
-    return words.some((word) => tools.includes(word));
-  });
+  return [prose, block === text.trim() ? block : ""].some((part) =>
+    part.matchAll(CALL_MARKUP).some(({ index, 0: markup }) => {
+      const rest = part.slice(index + markup.length, index + markup.length + 200);
+      return CALL_BODY.test(rest) || tools.includes(/^\s*([\w-]+)/.exec(rest)?.[1] ?? "");
+    }),
+  );
 }
 
 function endsInJsonCall(text: string, tools: string[]): boolean {
@@ -52,12 +58,22 @@ function endsInJsonCall(text: string, tools: string[]): boolean {
   if (language === "tool_code" || language === "tool_call") return true;
   // Without a fence, from the last line that opens a value at the margin.
   const json = (code ?? text.slice(Math.max(text.lastIndexOf("\n{"), text.lastIndexOf("\n["), 0))).trim();
-  return (
-    /^[[{]/.test(json) &&
-    /[\]}]$/.test(json) &&
-    ARGUMENTS_KEY.test(json) &&
-    tools.includes(NAME_KEY.exec(json)?.[1] ?? "")
-  );
+  if (!/^[[{]/.test(json) || !/[\]}]$/.test(json) || !ARGUMENTS_KEY.test(json)) return false;
+  if (!tools.includes(NAME_KEY.exec(json)?.[1] ?? "")) return false;
+  const value = tryParseJson(json);
+  // A small model often gets the JSON of its call wrong.
+  return value === undefined || isCall(value);
+}
+
+const Fields = z.record(z.string(), z.unknown());
+
+/** A config file or a tool's definition has the same keys, but deeper, or with a list or a schema for arguments. */
+function isCall(value: unknown): boolean {
+  const fields = Fields.safeParse(Array.isArray(value) ? value[0] : value).data;
+  if (!fields) return false;
+  const args = fields.arguments ?? fields.parameters ?? fields.args ?? fields.input;
+  if (args === undefined) return isCall(fields.function ?? fields.function_call ?? fields.tool_call ?? fields.tool_calls);
+  return !Array.isArray(args) && Fields.safeParse(args).data?.type !== "object";
 }
 
 /** The fenced block that the text ends with: all of it, its language and its content. */
