@@ -3,6 +3,7 @@
 import { OpenAI } from "openai/client";
 import { APIError } from "openai/core/error";
 import { _iterSSEMessages } from "openai/core/streaming";
+import { tryParseJson } from "../lib/json.ts";
 import type { ImagePart } from "../protocol/conversation.ts";
 import { CLIENT_OPTIONS, NO_KEY, requestHeaders, type Send } from "./exchange.ts";
 import type { Endpoint } from "./model.ts";
@@ -35,11 +36,16 @@ export const DONE = { type: "done" };
 
 /** The SDK's own stream hides `[DONE]`, and does not see an error that is wrapped in an array. */
 async function* eventsIn(response: Response) {
-  for await (const { event, data } of _iterSSEMessages(response, new AbortController())) {
-    if (data === "[DONE]") return void (yield DONE);
+  const failure = (error: object) => new APIError(undefined, error, undefined, response.headers);
+  for await (const { event, data, raw } of _iterSSEMessages(response, new AbortController())) {
+    // Older builds of llama.cpp send an error in a field of that name, and then `[DONE]`.
+    const error = raw.find((line) => line.startsWith("error:"))?.slice("error:".length);
+    if (error) throw failure({ error: tryParseJson(error) ?? error });
+    if (data.trim() === "[DONE]") return void (yield DONE);
+    // A keep-alive.
+    if (data.trim() === "" && event !== "error") continue;
     const [value] = [JSON.parse(data)].flat();
-    if (event === "error" || value?.error)
-      throw new APIError(undefined, value?.error ?? value, undefined, response.headers);
+    if (event === "error" || value?.error || value?.object === "error") throw failure(value?.error ?? value);
     yield value;
   }
 }

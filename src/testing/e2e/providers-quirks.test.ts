@@ -168,6 +168,28 @@ test("each server's word for a normal end is taken, and so is [DONE] after a who
   expect([run.result.text, run.of("tool.started").length, retriesIn(run)]).toEqual(["Whole.", 6, []]);
 });
 
+test("an error before [DONE] is a failure in each of its forms, and an empty event is not", async () => {
+  const text = (content) => `data: ${JSON.stringify({ choices: [{ delta: { content } }] })}\n\n`;
+  const streams = [
+    `${text("Half")}data: {"object":"error","message":"The engine died.","code":500}\n\n`,
+    `${text("Half")}error: {"message":"The slot died.","code":500}\n\n`,
+    `data:\n\nevent: ping\n\n${text("Whole.")}`,
+  ];
+  using server = Bun.serve({
+    hostname: "127.0.0.1",
+    port: 0,
+    fetch: () => new Response(`${streams.shift()}data: [DONE]\n\n`, { headers: { "retry-after": "0" } }),
+  });
+  await using app = await startApp({ git: false });
+  const providers = { own: { baseUrl: server.url.href } };
+  app.configure({ model: "own/m", providers, models: { "own/m": { contextWindow: 99_000 } } });
+  const run = await app.run(["Go."]);
+  expect([run.result.text, run.of("notice").map(({ text }) => text)]).toEqual([
+    "Whole.",
+    [expect.stringContaining("The engine died."), expect.stringContaining("The slot died.")],
+  ]);
+});
+
 const attached = { vendor: { signature: "opaque" } };
 
 test.each([
