@@ -27,6 +27,8 @@ export const storeDefaultModel = (ref: string, { store }: ProviderContext) => st
 
 /** The first login decides the default. A later one, for another provider, does not change it. */
 export function offerDefaultModel(provider: Provider, config: ProviderConfig, context: ProviderContext) {
+  // A key for an entry of the user's own must not take the default from a key in the environment.
+  if (config.providers[provider.name]?.baseUrl && !provider.movable) return;
   const [ref] = defaultOf(provider);
   if (ref && !storedModel(config, context)) storeDefaultModel(ref, context);
 }

@@ -19,7 +19,10 @@ export async function resolveModel(given: string, config: ProviderConfig, contex
   const providers = allProviders(config, context.env);
   const ready = providers.filter((provider) => isReady(provider, context));
   const known = knownMatches(name, ready, config);
-  const [only, ...others] = known.length > 0 ? known : await servedMatches(name, ready, config, context);
+  // A hosted service must not get the conversation just because it has a model of the same id as the user's own server.
+  const isAlias = known.length > 0 && [...FAMILIES, ...ready.map(({ name }) => name)].includes(name.toLowerCase());
+  const served = isAlias ? [] : await servedMatches(name, ready, config, context);
+  const [only, ...others] = new Set([...known, ...served]);
   if (only && others.length === 0) return only;
   if (only) {
     throw new XagentError("invalid_config", `"${name}" could be ${[only, ...others].join(" or ")}. Name one of them.`);

@@ -16,13 +16,14 @@ export function fallbacksOf(run: Run): () => Promise<Model | undefined> {
     // An evaluation measures one model, and xagent's other runs of its own can wait.
     if (config.kind !== "main") return undefined;
     const userConfig = services.userConfig();
-    const refs = userConfig.fallbackModels.map((name) => expandName(name, userConfig, services));
-    for (const ref of refs.filter((ref) => !tried.has(ref))) {
+    for (const name of userConfig.fallbackModels) {
+      const ref = expandName(name, userConfig, services);
+      if (tried.has(ref)) continue;
       tried.add(ref);
       const isSameProvider = splitRef(ref).provider === splitRef(config.model).provider;
       const account = (isSameProvider && config.account) || undefined;
       try {
-        const choice = { model: ref, account, workingDirectory: config.workingDirectory };
+        const choice = { model: name, account, workingDirectory: config.workingDirectory };
         const model = await openModel(choice, userConfig, services);
         checkCostLimit({ ...config, fastMode: config.fastMode && !model.whyNoFastMode }, model);
         checkBackgroundUse(services, run.sessionId, config, model);

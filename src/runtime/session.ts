@@ -116,9 +116,8 @@ export function chooseModel(
   session: SessionSettings,
 ) {
   const named = options.model ?? namedModel(services, config, session);
-  const model = named && expandName(named, config, services);
-  const account = options.account ?? accountFor(model, session);
-  return { model, account, workingDirectory: realFolder(options.cwd) };
+  const account = options.account ?? accountFor(named && expandName(named, config, services), session);
+  return { model: named, account, workingDirectory: realFolder(options.cwd) };
 }
 
 export const whyFastIsOff = (model: Model): Notice => ({

@@ -142,6 +142,12 @@ test("a short name works in a flag, the environment, config.json and the stored 
   expect((await app.cli(["models", "--use", "haiku"])).stdout).toContain("now anthropic/claude-haiku-5-5");
 });
 
+test("an id that both a hosted service and the user's own server have goes to neither", async () => {
+  await using app = await startApp({ git: false, server: { models: ["gpt-6-luna"] } });
+  const { exitCode, stderr } = await app.run(["--model", "gpt-6-luna", "hello"]);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining("openai/gpt-6-luna or lab/gpt-6-luna")]);
+});
+
 test("a short name keeps the session's account", async () => {
   await using app = await startApp({ script: () => say("hi"), git: false });
   await app.cli(["login", "anthropic", "--account", "work"], { stdin: "work-key-123456" });

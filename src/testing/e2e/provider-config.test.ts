@@ -95,6 +95,13 @@ test("an entry of the user's own under a built-in name gets neither that service
   expect(JSON.parse((await app.cli(["models", "--json"], noKeys)).stdout).defaultModel).toBeNull();
 });
 
+test("a key for an entry of the user's own does not change the default model", async () => {
+  await using app = await startApp({ git: false });
+  app.configure({ model: undefined, models: {}, providers: { groq: { baseUrl: "https://api.groq.com/openai/v1" } } });
+  const { stdout } = await app.cli(["login", "groq"], { stdin: "groq-key-123456" });
+  expect(stdout).toContain("The default model is anthropic/");
+});
+
 test("Bedrock's and Azure's models go to the path and API that serve them", async () => {
   await using app = await startApp({ script: () => say("hi"), git: false });
   const paths = [];
