@@ -72,7 +72,8 @@ function isCall(value: unknown): boolean {
   const fields = Fields.safeParse(Array.isArray(value) ? value[0] : value).data;
   if (!fields) return false;
   const args = fields.arguments ?? fields.parameters ?? fields.args ?? fields.input;
-  if (args === undefined) return isCall(fields.function ?? fields.function_call ?? fields.tool_call ?? fields.tool_calls);
+  if (args === undefined)
+    return isCall(fields.function ?? fields.function_call ?? fields.tool_call ?? fields.tool_calls);
   return !Array.isArray(args) && Fields.safeParse(args).data?.type !== "object";
 }
 

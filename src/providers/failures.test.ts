@@ -83,7 +83,7 @@ test("in fast mode, a failure that is not about it keeps its own cause", () => {
 });
 
 test("a gateway's error page is not taken for a refused image", () => {
-  const page = serviceFailure({ status: 502, message: '502 <link type="image/png">' }, endpoint, false);
+  const page = serviceFailure({ status: 500, message: '502 <link type="image/png">' }, endpoint, false);
   expect(page.details.rejection.isAboutImage).toBe(false);
 });
 
@@ -95,4 +95,10 @@ test("the message has the words of the provider behind a router, bounded, and no
   expect(message).toStartWith("lab answered 404: Provider returned error: No model.");
   expect(message).toEndWith("http://127.0.0.1/v1.");
   expect(message.length).toBeLessThan(800);
+});
+
+test("an outage is no reason to change the request, whatever its words", () => {
+  const error = { message: "Unexpected content from upstream (reasoning_effort=high), still pulling the image." };
+  const isRejection = (status) => fail(status, error).details.rejection !== undefined;
+  expect([400, 408, 500, 502, 503, 529].filter(isRejection)).toEqual([400, 500]);
 });

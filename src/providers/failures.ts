@@ -157,7 +157,8 @@ export function serviceFailure(failure: ServiceError, endpoint: Endpoint, fastMo
       ...later,
       retryable,
       isOverloaded: true,
-      ...details,
+      // The others pass by themselves, so a change to the request would be taken for the cure and remembered.
+      ...(status === 500 && details),
     });
   }
   const next =

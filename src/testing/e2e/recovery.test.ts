@@ -93,7 +93,10 @@ describe("a fallback model", () => {
     ];
     await using app = await startApp({ script, config });
     const run = await app.run(["Go."]);
-    expect([run.result.text, codesOf(run)]).toEqual(["Done.", ["retry", "fallback_skipped", "model_fallback"]]);
+    expect([run.result.text, codesOf(run)]).toEqual([
+      "Done.",
+      ["retry", "fallback_skipped", "model_fallback", "window_guessed"],
+    ]);
     expect(run.of("model.changed")).toMatchObject([{ from: "anthropic/claude-sonnet-5-5", to: "lab/spare" }]);
     await app.run(["--continue", "More."]);
     const { requests } = app.model;
