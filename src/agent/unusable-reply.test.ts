@@ -65,3 +65,7 @@ test("markup that is quoted as code is never taken for a call", () => {
     { seed: 19 },
   );
 });
+
+test("reasoning that only a closing tag marks is no answer", () => {
+  expect(faultOfReply("Let me see.</think>\n", TOOLS, false)?.reminder).toContain("no text");
+});

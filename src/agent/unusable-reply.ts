@@ -23,7 +23,8 @@ export interface Fault {
 
 /** `wantsJson` is set when the answer itself must be JSON, which may then look like a call. */
 export function faultOfReply(text: string, tools: string[], wantsJson: boolean): Fault | undefined {
-  if (!/\S/.test(text)) {
+  // Some templates open the reasoning themselves, so only its closing tag arrives.
+  if (!/\S/.test(text) || text.trimEnd().endsWith("</think>")) {
     return {
       reminder: "Your reply had no text and no call. Go on with the task, or give your answer.",
       notice: "The model gave an empty reply, and is asked again.",
