@@ -6,7 +6,7 @@ export interface Runtime {
   connect(options?: ClientOptions): Client;
   /** Resolves when this process drives no run. */
   idle(): Promise<void>;
-  /** Whether a run is live, or a feature is in use. */
+  /** Whether a run is live, a message waits for its run, or a feature is in use. */
   isBusy(): boolean;
   /** Goes on without a terminal or caller. Resolves when it is no longer busy. */
   detach(): Promise<void>;
@@ -37,7 +37,7 @@ export function openRuntime(
     });
   }
 
-  const isBusy = () => live().length > 0 || features.some((feature) => feature.isInUse?.());
+  const isBusy = () => live().length > 0 || services.lastSends.size > 0 || features.some((feature) => feature.isInUse?.());
 
   async function detach() {
     services.isDetached = true;

@@ -33,7 +33,11 @@ export function sendMessage<Request extends SendRequest>(
   const next = async () => deliver(services, await prepare(request), connection);
   const sent = Promise.resolve(lastSends.get(key)).then(next, next);
   lastSends.set(key, sent);
-  return sent.finally(() => lastSends.get(key) === sent && lastSends.delete(key));
+  return sent.finally(() => {
+    if (lastSends.get(key) === sent) lastSends.delete(key);
+    // A process with no terminal may have stayed only for this message.
+    if (services.isDetached) services.notifiers.events.notify();
+  });
 }
 
 /** Steering and starting each check the session's state in their own transaction. If it has changed, this tries again. */

@@ -34,6 +34,7 @@ export async function askToPair(link: string, label = "Test phone") {
   return {
     key,
     code,
-    call: (method: string, params: object = {}, id?: string) => post(link, "/call", key, { method, params, id }),
+    call: (method: string, params: object = {}, id?: string, mayWait?: boolean) =>
+      post(link, "/call", key, { method, params, id, mayWait }),
   };
 }
