@@ -37,7 +37,8 @@ export function openRuntime(
     });
   }
 
-  const isBusy = () => live().length > 0 || services.lastSends.size > 0 || features.some((feature) => feature.isInUse?.());
+  const isBusy = () =>
+    live().length > 0 || services.lastSends.size > 0 || features.some((feature) => feature.isInUse?.());
 
   async function detach() {
     services.isDetached = true;

@@ -62,14 +62,17 @@ export async function openTerminal(launch: Launch, cli: Pick<Cli, "exitCode">) {
     if (leaving === "stop") await runtime.abortRuns("The terminal was closed.");
     const { session, live } = await app.leave(leaving).catch(() => ({ session: undefined, live: [] }));
     const words = farewell(session, live, launch.accountState);
+    const { goToBackground, isBackgroundJob } = await import("./background.ts");
     if (leaving === "keep" && runtime.isBusy()) {
       tty.keyboard.write(words);
-      (await import("./background.ts")).goToBackground(cli.exitCode);
+      goToBackground(cli.exitCode);
       backgroundAt = performance.now();
       await Promise.race([runtime.detach(), stopped, crashed]).finally(runtime.close);
     } else {
       await runtime.close();
       tty.keyboard.write(words);
+      // Bun restores the tty's settings as it exits, and the kernel stops a background job that does so.
+      if (isBackgroundJob()) goToBackground(cli.exitCode);
     }
   }
 }

@@ -15,6 +15,7 @@ const SAVE_TITLE = "\x1b[22;0t";
 const RESTORE_TITLE = "\x1b]0;\x07\x1b[23;0t";
 
 export const LATE_SIGNAL_MS = 500;
+const FOREGROUND_POLL_MS = 100;
 const FOCUS_REPORTS: Record<string, boolean> = { "\x1b[I": true, "\x1b[O": false };
 
 /** Sees each key before pi-tui's viewport does. */
@@ -138,10 +139,18 @@ export class Tty {
     }
   }
 
-  /** What Ctrl+Z does outside raw mode. The signal is delivered before `kill` returns, so the next line runs after `fg`. */
+  /** What Ctrl+Z does outside raw mode. The signal is delivered before `kill` returns, so the next line runs later. */
   #stopJob() {
+    if (!this.isHeld) return;
     this.#release();
     process.kill(0, "SIGTSTP");
+    void this.#takeInForeground();
+  }
+
+  /** `bg` and `kill` also continue a job, but the tty stays the shell's. A later `fg` sends no signal, so this polls. */
+  async #takeInForeground() {
+    const { isBackgroundJob } = await import("./background.ts");
+    while (isBackgroundJob() && !this.#closing.signal.aborted) await Bun.sleep(FOREGROUND_POLL_MS);
     this.take();
   }
 

@@ -196,13 +196,7 @@ test.concurrent("Esc in an attached terminal stops the run", async () => {
   expect(await runsOf(app)).toMatchObject([{ terminalCode: "aborted" }]);
 });
 
-test.concurrent("a paired phone goes on after the terminal has closed, and the process ends when it leaves", async () => {
-  await using app = await startApp({
-    config: { remote: { bind: "127.0.0.1" } },
-    script: [WRITE, say("One."), say("Two.")],
-  });
-  await using terminal = await openTerminal(app, { args: ["go"], size: [120, 50] });
-  await untilCard(terminal, "a.txt");
+async function pairPhone(terminal) {
   terminal.send("/rc");
   const link = /http:\S+#[\w-]{43}/;
   const phone = await askToPair(link.exec(await terminal.until(link))[0]);
@@ -214,6 +208,17 @@ test.concurrent("a paired phone goes on after the terminal has closed, and the p
     terminal.press("enter");
     await Bun.sleep(200);
   });
+  return phone;
+}
+
+test.concurrent("a paired phone goes on after the terminal has closed, and the process ends when it leaves", async () => {
+  await using app = await startApp({
+    config: { remote: { bind: "127.0.0.1" } },
+    script: [WRITE, say("One."), say("Two.")],
+  });
+  await using terminal = await openTerminal(app, { args: ["go"], size: [120, 50] });
+  await untilCard(terminal, "a.txt");
+  const phone = await pairPhone(terminal);
   terminal.pty.close();
   await terminal.child.exited;
 
@@ -262,4 +267,48 @@ test.concurrent("a session is watched while a client has it open, and not after 
   host.child.kill("SIGKILL");
   await host.ended;
   expect(isWatched(detached, sessionId)).toBe(false);
+});
+
+test.concurrent("a message that a phone queued runs, although the terminal and the phone have both gone", async () => {
+  await using app = await startApp({
+    config: { remote: { bind: "127.0.0.1" } },
+    script: ({ messages }) =>
+      messages.some(({ text }) => text?.includes("plan it")) ? say("A plan.") : { hang: true },
+  });
+  const { runId } = JSON.parse((await app.cli(["run", "--detach", "--json", "go"])).stdout);
+  await using terminal = await openTerminal(app, { args: ["attach", runId], size: [120, 50] });
+  const phone = await pairPhone(terminal);
+  const { error } = await phone.call("sessions.send", { prompt: "plan it", plan: true }, "1", true);
+  expect(error.code).toBe("still_waiting");
+  terminal.pty.close();
+  // Longer than a phone counts as connected after its last call.
+  await Bun.sleep(3_500);
+  await app.cli(["rpc", "runs", "interrupt", JSON.stringify({ runId })]);
+  await checkNoProcessLeft(app);
+  expect((await runsOf(app)).map(({ goal }) => goal)).toEqual(["plan it", "go"]);
+});
+
+test.concurrent("a suspended terminal leaves the screen to the shell after bg and kill, and takes it at fg", async () => {
+  await using app = await startApp({
+    script: [BLOCKED, call("write", { path: "b.txt", content: "" }), { hang: true }],
+  });
+  await using terminal = spawnTerminal(app, { command: ["bash", "--norc", "-i"] });
+  terminal.send(`${XAGENT} --auto go`);
+  await untilFile(app, "started");
+  terminal.press("ctrl+z");
+  await terminal.until("Stopped");
+  terminal.send("bg; touch go");
+  await untilFile(app, "b.txt");
+  expect(terminal.xterm.buffer.active.type).toBe("normal");
+  terminal.send("clear; fg");
+  await terminal.until("esc interrupts");
+  terminal.press("ctrl+z");
+  await terminal.until("Stopped");
+  terminal.send("kill %1");
+  await terminal.until("To resume");
+  await checkNoProcessLeft(app, terminal.child.pid);
+  expect([terminal.xterm.buffer.active.type, await runsOf(app)]).toMatchObject([
+    "normal",
+    [{ terminalCode: "aborted" }],
+  ]);
 });
