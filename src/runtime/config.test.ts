@@ -35,7 +35,7 @@ test("a key is known only while a feature declares it, and its schema is made on
 
 test.each([
   [`{"model": ${"[".repeat(64)}${"]".repeat(64)}}`, "nested more than 64 levels"],
-  ['{"modle": "a/b"}', 'unknown key "modle" (known: model, effort'],
+  ['{"modle": "a/b"}', 'unknown key "modle" (known: model, fallbackModels, effort'],
   ['{"model": "lab/"}', "model: must be provider/id"],
   ['{"providers": {"groq": {"body": {"messages": []}}}}', "providers.groq.body: must not set messages"],
   ['{"providers": {"groq": {"headers": {"a": "b\\nc: d"}}}}', "headers.a: must be one line"],
