@@ -43,6 +43,8 @@ export function openRuntime(
   async function detach() {
     services.isDetached = true;
     for (const link of links) link.dropEvents();
+    // Calls that are waiting may need to do less now.
+    notifiers.events.notify();
     await notifiers.events.until(() => !isBusy() || undefined);
   }
 

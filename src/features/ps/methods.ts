@@ -37,7 +37,13 @@ export const methods = {
     params: z.strictObject({ known: z.array(z.string()).optional() }),
     result: z.object({ sessionIds: z.array(z.string()) }),
     async handle({ known }, { services, connection }) {
-      const hasChanged = () => new Set(known).symmetricDifference(new Set(waitingSessions(services.store))).size > 0;
+      using checking = new DisposableStack();
+      if (known?.length) checking.use(checkOnOwner(services));
+      const hasChanged = () => {
+        // A terminal that has gone shows no count, and its waiting runs must use no CPU.
+        if (services.isDetached) checking.dispose();
+        return new Set(known).symmetricDifference(new Set(waitingSessions(services.store))).size > 0;
+      };
       if (known) await untilTrue(services, hasChanged, connection.signal);
       return { sessionIds: waitingSessions(services.store) };
     },

@@ -113,3 +113,12 @@ test.concurrent.each(["quit", "SIGKILL"])("the title follows the run, and is res
   await eventually(() => terminal.raw().includes("\x1b[23;0t"));
   expect(terminal.raw().split("\x1b[23;0t")).toEqual([expect.any(String), expect.not.stringContaining("\x1b]0;")]);
 });
+
+test.concurrent("the status line stops counting a waiting run when its process is killed", async () => {
+  await using app = await startApp({ script: [WRITE] });
+  await app.cli(["run", "--detach", "--attended", "go"]);
+  await using terminal = await openTerminal(app);
+  await terminal.until("1 waiting");
+  app.killOwners();
+  await terminal.untilGone("1 waiting");
+});
