@@ -120,7 +120,12 @@ export async function resolveRunConfig(
     effort: options.effort ?? kept.effort ?? defaultEffort(services, userConfig, session),
     fastMode: wantsFast && !model.whyNoFastMode,
     attended,
-    permission: firstPermission(options, [session.permission, userConfig.permission], notices),
+    // A detached run can ask, but nobody watches it, so it has Full Permission only by asking for it.
+    permission: firstPermission(
+      { ...options, attended: attended && !services.isDetached },
+      [session.permission, userConfig.permission],
+      notices,
+    ),
     allow,
     tools: [],
     features: enabledFeatures(services).flatMap(({ id, optional }) => (optional ? id : [])),

@@ -312,3 +312,12 @@ test.concurrent("a suspended terminal leaves the screen to the shell after bg an
     [{ terminalCode: "aborted" }],
   ]);
 });
+
+test.concurrent("--attended does not give a detached run Full Permission from a setting", async () => {
+  const outside = call("bash", { command: "touch out", scope: "outside" });
+  await using app = await startApp({ config: { permission: "full" }, script: [outside, say("Done.")] });
+  const { stderr } = await app.cli(["run", "--detach", "--attended", "go"]);
+  expect(stderr).toContain("--full-permission");
+  await eventually(async () => (await runsOf(app))[0].status === "waiting_for_approval");
+  expect(existsSync(join(app.repo, "out"))).toBe(false);
+});
