@@ -8,6 +8,8 @@ export interface Runtime {
   idle(): Promise<void>;
   /** Whether a run is live, a message waits for its run, or a feature is in use. */
   isBusy(): boolean;
+  /** From now on this process's runs count as unwatched, although its clients still get their events. */
+  markUnwatched(): void;
   /** Goes on without a terminal or caller. Resolves when it is no longer busy. */
   detach(): Promise<void>;
   /** Settles this process's live runs as `aborted`. */
@@ -74,6 +76,9 @@ export function openRuntime(
     },
     idle: () => idle(),
     isBusy,
+    markUnwatched() {
+      services.isDetached = true;
+    },
     detach,
     abortRuns,
     close: () => (closing ??= close()),

@@ -49,6 +49,8 @@ export class App implements TerminalContext {
   readonly #created: string[] = [];
   readonly #beforeFirstPrompt: Promise<void>[] = [];
   #session: LiveSession | undefined;
+  /** The flags that widen a run were given for one workspace, and must not follow the person into another. */
+  readonly #grantsByRoot = new Map<string, Flags>();
   #search: TranscriptSearch | undefined;
   /** Events that come while a session is being read. */
   #held: RunEvent[] | undefined;
@@ -140,7 +142,11 @@ export class App implements TerminalContext {
 
   async #switchTo(storedId: string | undefined, cwd?: string) {
     const last = this.session;
-    await this.#show(storedId ?? (await this.#create(cwd ?? last.workingDirectory)), last.flagsFor(storedId));
+    this.#grantsByRoot.set(last.workspaceRoot, last.grants);
+    if (storedId) {
+      const { workspaceRoot } = await this.client.call("sessions.get", { sessionId: storedId, limit: 1 });
+      await this.#show(storedId, this.#grantsByRoot.get(workspaceRoot) ?? {});
+    } else await this.#show(await this.#create(cwd ?? last.workingDirectory), last.flagsForNew);
     if (last.sessionId === storedId) return;
     await this.client.call("sessions.unwatch", { sessionId: last.sessionId }).catch(() => {});
     if (last.run) this.note("The run in the session that you left goes on. /resume returns to it.");

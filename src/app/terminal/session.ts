@@ -63,7 +63,7 @@ export class LiveSession implements SessionView {
   #typed: { runId: string; command: string } | undefined;
   #settings: SessionView["settings"];
   /** The flags that widen a run. They go with each request from here, so that no script on this session has them. */
-  readonly #grants: Pick<Flags, "allow" | "permission" | "addDirs">;
+  readonly grants: Pick<Flags, "allow" | "permission" | "addDirs">;
   /** Flags that are not stored yet, as when the model has no key. Nothing is sent until they are. */
   #unstored: SessionSettings;
   /** What a new session starts with: the flags, and the model, effort and plan mode chosen since. */
@@ -81,7 +81,7 @@ export class LiveSession implements SessionView {
     this.workingDirectory = record.workingDirectory;
     this.workspaceRoot = record.workspaceRoot;
     this.#settings = settings;
-    this.#grants = { allow, permission, addDirs };
+    this.grants = { allow, permission, addDirs };
     this.#defaults = flags;
     this.#unstored = { ...flags, fastMode };
   }
@@ -100,21 +100,19 @@ export class LiveSession implements SessionView {
   }
 
   get settings() {
-    return { ...this.#settings, permission: this.#grants.permission ?? this.#settings.permission };
+    return { ...this.#settings, permission: this.grants.permission ?? this.#settings.permission };
   }
 
   get runParams() {
-    return { ...this.#grants, sessionId: this.sessionId, attended: true as const };
+    return { ...this.grants, sessionId: this.sessionId, attended: true as const };
   }
 
   get mode(): Mode {
     return this.settings.plan ? "plan" : this.settings.permission;
   }
 
-  /** For the session that is opened next. A stored one has its own settings. */
-  flagsFor(storedId: string | undefined): Flags {
-    if (storedId) return this.#grants;
-    return { ...this.#defaults, ...this.#grants, plan: this.settings.plan || undefined };
+  get flagsForNew(): Flags {
+    return { ...this.#defaults, ...this.grants, plan: this.settings.plan || undefined };
   }
 
   apply(event: RunEvent) {
@@ -156,7 +154,7 @@ export class LiveSession implements SessionView {
   cycleMode = () => this.#queued(() => this.#setMode(NEXT_MODE[this.mode]));
 
   shareFlags() {
-    const { permission, addDirs } = this.#grants;
+    const { permission, addDirs } = this.grants;
     return this.configure({
       permission: permission === "full" ? undefined : permission,
       addDirs: addDirs && [...this.#settings.addDirs, ...addDirs],
@@ -183,7 +181,7 @@ export class LiveSession implements SessionView {
     this.#unstored = {};
     if (model !== undefined) Object.assign(this.#defaults, { model: stored?.model, account });
     if (effort) this.#defaults.effort = effort;
-    if (permission) this.#grants.permission = undefined;
+    if (permission) this.grants.permission = undefined;
     if (variant) this.#defaults.variant = undefined;
     await this.#refresh(stored?.notices ?? []);
   }

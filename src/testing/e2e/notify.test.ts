@@ -99,3 +99,11 @@ test.concurrent("a later slice outwaits its provider with a countdown, which Esc
   const [{ terminalCode }] = JSON.parse((await app.cli(["runs", "--json"])).stdout).runs;
   expect(terminalCode).toBe("aborted");
 });
+
+test.concurrent("a plain run tells of its end only under nohup", async () => {
+  using hook = startWebhook();
+  await using app = await startApp({ script: () => say("Done."), config: { notify: { url: hook.url } } });
+  await app.cli(["run", "Watched."]);
+  await app.cli(["run", "Left."], { through: ["nohup"] });
+  expect(hook.posts).toMatchObject([{ event: "ended", message: expect.stringContaining("Left.") }]);
+});

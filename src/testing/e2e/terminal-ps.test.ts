@@ -122,3 +122,15 @@ test.concurrent("the status line stops counting a waiting run when its process i
   app.killOwners();
   await terminal.untilGone("1 waiting");
 });
+
+test.concurrent("--full-permission does not follow the person into another workspace's session, and is there on return", async () => {
+  await using app = await startApp({ files: { "../other/a": "" }, script: () => say("Answered.") });
+  const other = (await app.run(["Hi."], { cwd: join(app.scratch, "other") })).result.sessionId;
+  const own = (await app.run(["Hi."])).result.sessionId;
+  await using terminal = await openTerminal(app, { args: ["--full-permission"] });
+  await terminal.until("Full Permission");
+  terminal.send(`/resume ${other}`);
+  await terminal.untilGone("Full Permission");
+  terminal.send(`/resume ${own}`);
+  await terminal.until("Full Permission");
+});

@@ -13,7 +13,7 @@ import { stdoutClosed, stdoutFailure, writeJson, writeOut } from "../output.ts";
 import { plain } from "../plain.ts";
 import { usageSummary, whyRunEnded } from "../words.ts";
 import { narrate, openProgress, type Say } from "./progress.ts";
-import { EXIT, onStopSignal } from "./subcommand.ts";
+import { EXIT, isHangUpIgnored, onStopSignal } from "./subcommand.ts";
 
 const WANTED_PERSON: Refusal["code"][] = ["needs_person", "outside_workspace"];
 const TOLD_ON_STDERR = ["stdin_left_out", "sandbox_refused", "change_set_aside"];
@@ -47,6 +47,8 @@ export async function followRun(
 
   let signalExit: number | undefined;
   const stopped = Promise.withResolvers<string>();
+  // Whoever starts a run under nohup means to leave.
+  if (isHangUpIgnored()) runtime.markUnwatched();
   onStopSignal((signal) => {
     signalExit = EXIT[signal];
     stopped.resolve(`The run was interrupted by ${signal}.`);

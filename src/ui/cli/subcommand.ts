@@ -76,7 +76,7 @@ export function onStopSignal(
 }
 
 /** As under nohup. Node has no way to ask, and a handler would replace the setting. */
-function isHangUpIgnored(): boolean {
+export function isHangUpIgnored(): boolean {
   if (process.platform === "linux") {
     // SIGHUP is the lowest bit of the mask.
     return existsSync(STATUS) && /^SigIgn:.*[13579bdf]$/m.test(readFileSync(STATUS, "latin1"));
