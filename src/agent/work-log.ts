@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import { isWithin } from "../lib/paths.ts";
 import { cutEnd, cutMiddle } from "../lib/text.ts";
 import type { EventBody } from "../protocol/events.ts";
-import { isChange, type ToolOutput, type ValidCall } from "./tool.ts";
+import type { ToolOutput, ValidCall } from "./tool.ts";
 
 const MAX_FILES = 100;
 const MAX_COMMANDS = 10;
@@ -10,7 +10,7 @@ const MAX_COMMANDS = 10;
 /** What a run was seen to do, so that its checkpoint does not rest on the model's word. */
 export class WorkLog {
   lastTool: string | null = null;
-  /** Of each call, with its result if it only read: a file that has changed is news. */
+  /** Of each call with its result: the same call is new work if its result differs. */
   readonly #calls = new Set<number | bigint>();
   #idleCompactions = -1;
   readonly #files = new Set<string>();
@@ -23,7 +23,7 @@ export class WorkLog {
   ) {}
 
   noteCall({ tool, input, effect }: ValidCall, output: ToolOutput) {
-    const hash = Bun.hash(JSON.stringify([tool, input, isChange(effect) || output.text]));
+    const hash = Bun.hash(JSON.stringify([tool, input, output.text]));
     if ((effect.kind !== "own" || output.isWork) && !this.#calls.has(hash)) this.#idleCompactions = -1;
     this.#calls.add(hash);
     if (effect.command !== undefined) {

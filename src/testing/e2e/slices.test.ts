@@ -75,7 +75,9 @@ describe("a budget", () => {
 
   test("of compactions runs out, except by default in a small window", async () => {
     const full = (input) =>
-      workerModel((step, request) => orHandoff(request, step < 5 ? { ...call("ls"), usage: { input } } : say("Done.")));
+      workerModel((step, request) =>
+        orHandoff(request, step < 5 ? { ...call("find", { pattern: `${step}` }), usage: { input } } : say("Done.")),
+      );
     await using large = await startApp({ contextWindow: 100_000, script: full(99_000) });
     const stopped = await large.run(["go"]);
     expect([stopped.result.terminalCode, stopped.result.text, stopped.of("compaction").length]).toEqual([
@@ -161,7 +163,7 @@ describe("continuing", () => {
       if (made > 3000) return say("Done.");
       return made++ % 100 === 0
         ? call("checklist_write", { items: items((made - 1) / 100) })
-        : call("read", { path: "a.ts" });
+        : call("read", { path: "a.ts", limit: 1000 + made });
     };
     await using app = await startApp({
       files: { "a.ts": filler(1000) },
