@@ -19,7 +19,7 @@ export async function measure(): Promise<Figures> {
       if (!newText && results[0]?.text.includes("(budget)")) return say("Handing off.");
       times.push(performance.now());
       memory.push(residentMb(run.child.pid));
-      return times.length > CALLS ? say("Done.") : call("read", { path: "a.ts" });
+      return times.length > CALLS ? say("Done.") : call("read", { path: "a.ts", limit: 1_000 + times.length });
     }),
   });
   const run = app.start(["--slices", "0", "go"]);

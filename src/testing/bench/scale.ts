@@ -25,7 +25,9 @@ const JOBS: Record<string, [usual: number, cost: (size: number) => Promise<numbe
   "steps in a run": [
     300,
     async (size) => {
-      const script = workerModel((step) => (step < size ? call("read", { path: "a.ts" }) : say("Done.")));
+      const script = workerModel((step) =>
+        step < size ? call("read", { path: "a.ts", limit: 1_000 + step }) : say("Done."),
+      );
       await using app = await startApp({ files: { "a.ts": filler(1_000) }, contextWindow: 32_000, script, server });
       return await timed(app, ["run", "--json", "--max-tool-calls", "0", "go"], 1);
     },

@@ -54,7 +54,7 @@ async function playHistory(steps, profile, server) {
     }
     for (const { kind, text, images } of added) transcript.append({ kind, text, parts: [textPart(text), ...images] });
     if (calls.length + added.length === 0) transcript.append({ kind: "request", parts: [textPart("More.")] });
-    if (rewrite === "new prefix") transcript.dropReasoning();
+    if (rewrite === "new prefix") transcript.restatePrefix();
     if (rewrite === "compaction") transcript.compact("Summary.", replyId, undefined);
   }
   expect((await ask({ text: "Taken." })).blocks).toMatchObject([{ text: "Taken." }]);
