@@ -69,3 +69,10 @@ test("markup that is quoted as code is never taken for a call", () => {
 test("reasoning that only a closing tag marks is no answer", () => {
   expect(faultOfReply("Let me see.</think>\n", TOOLS, false)?.reminder).toContain("no text");
 });
+
+test.each([["```a\n"], ["a", "```"], ["`"], ["<a"], ["<tool_call> is "], ["\n["]])(
+  "a huge reply of %j is judged",
+  (piece, start = "") => {
+    expect(faultOfReply(start + piece.repeat(300_000), TOOLS, false)).toBeUndefined();
+  },
+);

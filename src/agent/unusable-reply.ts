@@ -1,14 +1,15 @@
 /** A reply with no calls that is still no answer: it is empty, or it has a call written out as text. */
 
 import * as z from "zod";
-import { tryParseJson } from "../lib/json.ts";
+import { tryParseJson, whyTooLarge } from "../lib/json.ts";
 
 /** How chat templates open a call. A server with no parser for its model's template passes these on as text. */
 const CALL_MARKUP =
   /<(?:[\w-]+:)?(?:tool_calls?|function_calls?|tool_use|invoke)(?:>|(?=\s))|<function=|\[TOOL_(?:CALLS|REQUEST)\]|<\|(?:python_tag|tool_calls?\w*)\|?>|<｜(?:tool▁call[▁a-z]*｜>|DSML｜)|\bto=functions\./g;
 /** What follows that in a call, whatever the tool's name: JSON, another tag, an attribute, or a name and its arguments. */
 const CALL_BODY = /^(?:\s*(?:\[?\s*\{\s*["']|<[^/\s]|(?:name|id)=["']|[a-z][\w.:-]*(?:\s*\{|[[(<]|>?\n\s*<|><)))/i;
-const FENCED = /^ {0,3}```(\w*)[^\n]*\n([\s\S]*?)^ {0,3}```[ \t]*$/gm;
+/** Any fence closes a block. Otherwise a reply of opening fences would be read once for each of them. */
+const FENCED = /^ {0,3}```(\w*)(?!\w)[^\n]*\n([\s\S]*?)^ {0,3}```[^\n]*$/gm;
 const NAME_KEY = /"(?:name|tool|tool_name|function)"\s*:\s*"(?:functions\.)?([\w-]+)"/;
 const ARGUMENTS_KEY = /"(?:arguments|parameters|args|input)"\s*:/;
 
@@ -63,7 +64,7 @@ function endsInJsonCall(text: string, tools: string[]): boolean {
   if (!tools.includes(NAME_KEY.exec(json)?.[1] ?? "")) return false;
   const value = tryParseJson(json);
   // A small model often gets the JSON of its call wrong.
-  return value === undefined || isCall(value);
+  return value === undefined || (!whyTooLarge(value) && isCall(value));
 }
 
 const Fields = z.record(z.string(), z.unknown());
