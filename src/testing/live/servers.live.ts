@@ -57,9 +57,9 @@ function startLlamaCpp({ serve }: Machine) {
     template("chatml.jinja"),
   ];
   const limits = ["--ctx-size", `${WINDOW}`, "--parallel", "1", "--threads", THREADS, "--temp", "0"];
-  // On a CPU, flash attention makes each token after a long prompt several times slower.
-  const options = [...model, ...limits, "--flash-attn", "off"];
-  return serve(["llama-server", "--port", "8080", ...options], "http://127.0.0.1:8080/health");
+  // A build for any CPU converts 16-bit floats in software, which makes a long prompt very slow.
+  const cache = ["--cache-type-k", "f32", "--cache-type-v", "f32"];
+  return serve(["llama-server", "--port", "8080", ...model, ...limits, ...cache], "http://127.0.0.1:8080/health");
 }
 
 async function startOllama({ home, env, serve }: Machine) {
