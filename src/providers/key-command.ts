@@ -1,5 +1,6 @@
 /** Runs `apiKeyCommand`. The key that it prints is kept in this process's memory, and nowhere else. */
 import * as z from "zod";
+import { killGroup } from "../lib/kill-group.ts";
 import { readAtMost } from "../lib/network.ts";
 import { isPlainWord } from "../lib/redaction/patterns.ts";
 import { XagentError } from "../protocol/errors.ts";
@@ -86,14 +87,6 @@ async function printKey(command: KeyCommand, context: Context) {
 async function readText(stream: ReadableStream<Uint8Array>) {
   const bytes = await readAtMost(stream, MAX_OUTPUT_BYTES);
   return bytes && new Blob([bytes]).text();
-}
-
-function killGroup(pid: number) {
-  try {
-    process.kill(-pid, "SIGKILL");
-  } catch {
-    // All of it has ended already.
-  }
 }
 
 /** A JSON Web Token, such as Microsoft Entra's, says when it expires. */

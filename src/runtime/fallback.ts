@@ -13,7 +13,7 @@ export function fallbacksOf(run: Run): () => Promise<Model | undefined> {
   const { services, config } = run;
   const tried = new Set([config.model]);
   return async () => {
-    // An evaluation measures one model, and xagent's other runs of its own can wait.
+    // A special run keeps its model: an evaluation must measure one, and the others are not urgent.
     if (config.kind !== "main") return undefined;
     const userConfig = services.userConfig();
     for (const name of userConfig.fallbackModels) {

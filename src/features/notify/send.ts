@@ -1,7 +1,8 @@
 /** Words a notification, and hands it to the person's URL or command. A failure is only a warning. */
 
 import { basename } from "node:path";
-import { messageOf, tryOr } from "../../lib/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { killGroup } from "../../lib/kill-group.ts";
 import { directIfLoopback } from "../../lib/network.ts";
 import { cutEnd, visible } from "../../lib/text.ts";
 import type { Decision } from "../../protocol/decisions.ts";
@@ -116,7 +117,7 @@ async function runCommand(command: string, notification: Notification, { service
     stdio: [Buffer.from(`${JSON.stringify(notification)}\n`), "ignore", "ignore"],
     detached: true,
   });
-  const timer = setTimeout(() => tryOr(() => process.kill(-child.pid, "SIGKILL"), false), TIMEOUT_SECONDS * 1000);
+  const timer = setTimeout(() => killGroup(child.pid), TIMEOUT_SECONDS * 1000);
   const status = await child.exited.finally(() => clearTimeout(timer));
   if (status !== 0)
     throw new Error(
