@@ -18,6 +18,7 @@ import { lessons } from "../features/lessons/feature.ts";
 import { mcp } from "../features/mcp/feature.ts";
 import { models } from "../features/models/feature.ts";
 import { notify } from "../features/notify/feature.ts";
+import { otherAgents } from "../features/other-agents/feature.ts";
 import { plan } from "../features/plan/feature.ts";
 import { plugins } from "../features/plugins/feature.ts";
 import { ps } from "../features/ps/feature.ts";
@@ -71,6 +72,7 @@ export const FEATURES = [
   remote,
   agents,
   plugins,
+  otherAgents,
   commands,
   variants,
   accounts,

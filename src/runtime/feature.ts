@@ -11,7 +11,7 @@ import type { Decision } from "../protocol/decisions.ts";
 import type { EventBody, Notice } from "../protocol/events.ts";
 import type { Plan } from "../protocol/records.ts";
 import type { RunConfig } from "../protocol/run-config.ts";
-import type { TrustList } from "../protocol/trust.ts";
+import type { FoundFile, TrustList } from "../protocol/trust.ts";
 import type { Model } from "../providers/model.ts";
 import type { ConfigKey } from "./config.ts";
 import type { Method } from "./method.ts";
@@ -46,6 +46,8 @@ export interface Feature {
   attach?(run: Run): RunHooks | undefined;
   /** What it would start for a project or a plugin, once the person has agreed. */
   needsTrust?(project: ProjectContext): TrustList | undefined | Promise<TrustList | undefined>;
+  /** The files that it reads for a project, for the welcome and `xagent doctor`. It starts nothing. */
+  foundFiles?(project: ProjectContext): FoundFile[] | undefined | Promise<FoundFile[] | undefined>;
   /** Its folders that could carry an answer into an evaluation. They are hidden even while the feature is off. */
   hiddenFromTrials?(home: Home): string[];
   /** For `xagent doctor`, while the feature is on: says what works, or throws what to do. */

@@ -1,0 +1,1 @@
+export { folderLocations, homeLocations, type Location, locationsOf } from "./locations.ts";

@@ -1,0 +1,117 @@
+/** Where other agents keep their files. xagent reads them in place, and never writes them. */
+
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import * as z from "zod";
+import { expandTilde } from "../../lib/paths.ts";
+import { configKey } from "../../runtime/config.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
+
+type Kind = "instructions" | "rules" | "agents" | "commands" | "skills" | "servers" | "settings" | "hooks" | "plugins";
+
+interface Agent {
+  id: "claude" | "codex";
+  /** The person's own folder, and the variable that moves it. */
+  folder: string;
+  variable: string;
+  /** From the person's own folder. A path that starts with `~/` is in that folder when the variable is set. */
+  home: Partial<Record<Kind, string[]>>;
+  /** From a folder of the project. */
+  project: Partial<Record<Kind, string[]>>;
+}
+
+/** What an administrator sets for everybody on the machine. */
+const MANAGED = process.platform === "darwin" ? "/Library/Application Support/ClaudeCode" : "/etc/claude-code";
+
+/** Within each list, and between the agents, a later file wins. */
+const AGENTS: Agent[] = [
+  {
+    id: "codex",
+    folder: "~/.codex",
+    variable: "CODEX_HOME",
+    home: {
+      instructions: ["AGENTS.md", "AGENTS.override.md"],
+      agents: ["agents"],
+      commands: ["prompts"],
+      skills: ["/etc/codex/skills", "skills"],
+      servers: ["config.toml"],
+      hooks: ["hooks.json"],
+    },
+    project: {
+      instructions: ["AGENTS.override.md"],
+      agents: [".codex/agents"],
+      skills: [".codex/skills"],
+      servers: [".codex/config.toml"],
+      hooks: [".codex/hooks.json"],
+    },
+  },
+  {
+    id: "claude",
+    folder: "~/.claude",
+    variable: "CLAUDE_CONFIG_DIR",
+    home: {
+      instructions: [`${MANAGED}/CLAUDE.md`, "CLAUDE.md"],
+      rules: ["rules"],
+      agents: ["agents"],
+      commands: ["commands"],
+      skills: ["skills"],
+      servers: ["~/.claude.json"],
+      settings: ["settings.json", `${MANAGED}/managed-settings.json`],
+      plugins: ["plugins/installed_plugins.json"],
+    },
+    project: {
+      instructions: ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"],
+      rules: [".claude/rules"],
+      agents: [".claude/agents"],
+      commands: [".claude/commands"],
+      skills: [".claude/skills"],
+      settings: [".claude/settings.json", ".claude/settings.local.json"],
+    },
+  },
+];
+
+export interface Location {
+  agent: Agent["id"];
+  /** `home` is the person's own. `project` comes with the repository, so it is not trusted. */
+  source: "home" | "project";
+  path: string;
+}
+
+export const otherAgentsConfig = configKey("otherAgents", () => z.boolean());
+
+/** The files or folders of one kind that exist: the person's own, then those at the project's root. */
+export function locationsOf(project: ProjectContext, kind: Kind): Location[] {
+  const own = homeLocations(project, kind);
+  // When the project is the person's home folder, its files are the person's own.
+  const others = folderLocations(project, kind, project.boundary.root);
+  return [...own, ...others.filter(({ path }) => own.every((location) => location.path !== path))];
+}
+
+/** A trial is the same for everybody, so it has nothing of the person's but what may hold a guard. */
+const IN_TRIALS: Kind[] = ["settings", "hooks", "plugins"];
+
+export function homeLocations(project: ProjectContext, kind: Kind): Location[] {
+  if (project.boundary.enclosure && !IN_TRIALS.includes(kind)) return [];
+  return AGENTS.flatMap(({ id, folder, variable, home }) => {
+    const moved = project.services.env[variable];
+    const own = expandTilde(moved || folder);
+    const paths = (home[kind] ?? []).map((name) =>
+      name.startsWith("~/") ? resolve(moved ? own : homedir(), name.slice(2)) : resolve(own, name),
+    );
+    return existing(project, id, "home", paths);
+  });
+}
+
+export function folderLocations(project: ProjectContext, kind: Kind, folder: string): Location[] {
+  return AGENTS.flatMap((agent) => {
+    const paths = (agent.project[kind] ?? []).map((name) => `${folder}/${name}`);
+    return existing(project, agent.id, "project", paths);
+  });
+}
+
+/** The config is read only if a file exists, so a launch with none pays only for looking. */
+const existing = (project: ProjectContext, agent: Agent["id"], source: Location["source"], paths: string[]) =>
+  paths.filter((path) => existsSync(path) && project.once(isOn)).map((path) => ({ agent, source, path }));
+
+const isOn = ({ services }: ProjectContext) => otherAgentsConfig.read(services.userConfig()) ?? true;
