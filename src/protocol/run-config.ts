@@ -119,7 +119,12 @@ export const variantRefOf = (id: VariantId | null) => (id ? `${id.scope}@${id.ve
 
 export const SearchBackend = z.enum(["searxng", "brave", "tavily"]);
 
-export const Plugin = z.object({ name: z.string(), prefix: z.string(), folder: z.string() });
+export const Plugin = z.object({
+  name: z.string(),
+  prefix: z.string(),
+  folder: z.string(),
+  entry: JsonObject.optional().describe("For one that Claude Code installed: what its marketplace says of it."),
+});
 export type Plugin = z.infer<typeof Plugin>;
 
 export const RunConfig = z.object({

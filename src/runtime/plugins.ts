@@ -5,14 +5,17 @@ import { basename, join, resolve } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../lib/errors.ts";
 import type { Home } from "../lib/home.ts";
-import { readJsonFile } from "../lib/json.ts";
+import { checkJson, readJsonFile } from "../lib/json.ts";
 import { isFolder, isWithin, realPath } from "../lib/paths.ts";
 import { XagentError } from "../protocol/errors.ts";
-import type { Plugin } from "../protocol/run-config.ts";
+import { JsonObject, type Plugin } from "../protocol/run-config.ts";
 import type { Services } from "./services.ts";
 import { isSwitchedOn } from "./switches.ts";
 
 export const pluginsFolder = (home: Home) => join(home.dir, "plugins");
+
+/** Where a plugin keeps what must outlast its updates. */
+export const pluginDataFolder = (homeDir: string, name: string) => join(homeDir, "plugin-data", name);
 
 /** A variant carries plugins too, so the features that load or trust them need to know where it is. */
 export const variantsFolder = (homeDir: string) => join(homeDir, "variants");
@@ -21,14 +24,12 @@ export const variantFolder = (homeDir: string, { scope, version }: { scope: stri
   join(variantsFolder(homeDir), scope, version);
 
 /** The plugins that a run starting now would have, by name. A live run has its own in `config.plugins`. */
-export const enabledPlugins = (services: Services): Plugin[] =>
-  installedPlugins(services).flatMap(({ name, folder, manifest }) =>
-    manifest && isSwitchedOn(services, name) ? { name, prefix: manifest.prefix, folder } : [],
+export const enabledPlugins = (services: Services, installed = installedPlugins(services)): Plugin[] =>
+  installed.flatMap(({ name, folder, entry, manifest }) =>
+    manifest && isSwitchedOn(services, name) ? { name, prefix: manifest.prefix, folder, ...(entry && { entry }) } : [],
   );
 
-export interface Installed {
-  name: string;
-  folder: string;
+export interface Installed extends Omit<Plugin, "prefix"> {
   /** Absent when there is a `problem`, and the plugin does not load. */
   manifest?: Manifest;
   problem?: string;
@@ -43,7 +44,7 @@ export function installedPlugins(services: Services): Installed[] {
     try {
       if (services.features.some(({ id }) => id === name))
         throw new Error(`A built-in feature is named ${name} too. Rename the folder ${join(top, name)}.`);
-      return { name, folder, manifest: readManifest(folder) };
+      return { name, folder, manifest: readManifest({ folder }) };
     } catch (error) {
       return { name, folder, problem: messageOf(error) };
     }
@@ -52,16 +53,29 @@ export function installedPlugins(services: Services): Installed[] {
 
 export const CLAUDE_MANIFEST = ".claude-plugin/plugin.json";
 
+/** What a marketplace's entry can add to a manifest. */
+const ADDED = ["commands", "skills", "agents", "hooks", "mcpServers", "lspServers", "outputStyles"];
+
+/** Claude Code's manifest, if the plugin has one, with what its marketplace's entry adds. */
+export function claudeManifest({ folder, entry }: PluginFiles): JsonObject {
+  const own = readJsonFile(join(folder, CLAUDE_MANIFEST), JsonObject);
+  if (!entry) return own;
+  const added = ADDED.flatMap((key) => (entry[key] ? [[key, [own[key] ?? [], entry[key]].flat()]] : []));
+  // Plugins at a marketplace's root share its skills folder, and each names its own part of it.
+  const onlyListedSkills = (/^\.\/?$/.test(String(entry.source)) && !!entry.skills) || undefined;
+  const { name, description, version } = entry;
+  return { description, version, ...own, name: name ?? own.name, ...Object.fromEntries(added), onlyListedSkills };
+}
+
 /** A plugin describes itself in package.json, or in Claude Code's .claude-plugin/plugin.json. */
 function manifestSchemas() {
   const About = z.object({ name: z.string(), description: z.string(), version: z.string() }).partial();
   const Harness = z.object({ commandPrefix: z.string(), defaultPrompt: z.string() }).partial();
   // Anything but a path, such as a command written inline, is ignored.
   const Paths = z.union([z.array(z.string()), z.string().transform((path) => [path])]).catch([]);
-  const Any = z.unknown().optional();
   return {
     PackageJson: About.extend({ harness: Harness.optional() }),
-    ClaudePlugin: About.extend({ commands: Paths, skills: Paths, agents: Paths, hooks: Any, mcpServers: Any }),
+    ClaudePlugin: About.extend({ commands: Paths, skills: Paths, agents: Paths }),
   };
 }
 
@@ -79,16 +93,31 @@ export const normaliseName = (name: string) =>
     .slice(0, MAX_NAME_CHARS)
     .replace(/^-|-$/g, "");
 
-export function readManifest(folder: string) {
-  const files = [join(folder, "package.json"), join(folder, CLAUDE_MANIFEST)] as const;
-  if (!files.some((file) => existsSync(file)))
-    throw new XagentError("invalid_config", `${folder} is not a plugin. Give it a package.json with a "name".`);
+type PluginFiles = Pick<Plugin, "folder" | "entry">;
+
+/** A folder with any of these is a plugin, so the manifest is optional. */
+const MARKERS =
+  "package.json .claude-plugin/plugin.json skills commands prompts agents hooks hooks.json .mcp.json mcp.json SKILL.md";
+
+/** Parts of a Claude Code plugin that xagent has no use for, by their key in the manifest and their usual path. */
+const UNSUPPORTED = {
+  lspServers: ".lsp.json",
+  outputStyles: "output-styles",
+  monitors: "monitors",
+  workflows: "workflows",
+};
+
+export function readManifest({ folder, entry }: PluginFiles) {
+  const has = (name: string) => existsSync(join(folder, name));
+  if (!entry && !MARKERS.split(" ").some(has)) {
+    const advice = "It has no skills, commands, agents, hooks, MCP servers or manifest.";
+    throw new XagentError("invalid_config", `${folder} is not a plugin. ${advice}`);
+  }
   schemas ??= manifestSchemas();
-  const { harness, commands, skills, agents, hooks, mcpServers, ...about } = {
-    ...readJsonFile(files[0], schemas.PackageJson),
-    ...readJsonFile(files[1], schemas.ClaudePlugin),
-  };
-  const packageName = about.name ?? basename(folder);
+  const { harness, ...ofPackage } = readJsonFile(join(folder, "package.json"), schemas.PackageJson);
+  const json = claudeManifest({ folder, entry });
+  const { commands, skills, agents, ...about } = checkJson(json, schemas.ClaudePlugin, join(folder, CLAUDE_MANIFEST));
+  const packageName = about.name ?? ofPackage.name ?? basename(folder);
   const prefix = normaliseName(harness?.commandPrefix ?? packageName);
   if (!prefix) {
     const key = harness?.commandPrefix === undefined ? "name" : "harness.commandPrefix";
@@ -96,10 +125,12 @@ export function readManifest(folder: string) {
   }
   return {
     packageName,
-    description: about.description ?? "",
-    version: about.version ?? null,
+    description: about.description ?? ofPackage.description ?? "",
+    version: about.version ?? ofPackage.version ?? null,
     prefix,
-    declares: { hooks: !!hooks, mcp: !!mcpServers },
+    declares: { hooks: !!json.hooks, mcp: !!json.mcpServers },
+    unsupported: () => Object.entries(UNSUPPORTED).flatMap(([key, path]) => (json[key] || has(path) ? key : [])),
+    onlyListedSkills: json.onlyListedSkills === true,
     paths: { commands, skills, agents },
     defaultPrompt: harness?.defaultPrompt,
   };
@@ -107,9 +138,9 @@ export function readManifest(folder: string) {
 export type Manifest = ReturnType<typeof readManifest>;
 
 /** For a run's plugin, which was valid when the run started but may have been removed or edited since. */
-export function tryReadManifest(folder: string): Manifest | undefined {
+export function tryReadManifest(plugin: PluginFiles): Manifest | undefined {
   try {
-    return readManifest(folder);
+    return readManifest(plugin);
   } catch {
     return undefined;
   }
@@ -118,9 +149,14 @@ export function tryReadManifest(folder: string): Manifest | undefined {
 const USUAL = { commands: ["prompts", "commands"], skills: ["skills"], agents: ["agents"] };
 
 /** Where a plugin keeps one kind of Markdown: the usual folders, and any file or folder of its own that its manifest adds. */
-export function partPaths(folder: string, part: keyof typeof USUAL): string[] {
-  const paths = [...USUAL[part], ...(tryReadManifest(folder)?.paths[part] ?? [])].map((path) => resolve(folder, path));
-  return [...new Set(paths)].filter((path) => isWithin(path, folder) && existsSync(path));
+export function partPaths(plugin: PluginFiles, part: keyof typeof USUAL): string[] {
+  const { folder } = plugin;
+  const manifest = tryReadManifest(plugin);
+  const usual = part === "skills" && manifest?.onlyListedSkills ? [] : USUAL[part];
+  const paths = [...usual, ...(manifest?.paths[part] ?? [])].map((path) => resolve(folder, path));
+  const found = [...new Set(paths)].filter((path) => isWithin(path, folder) && existsSync(path));
+  const isOneSkill = part === "skills" && found.length === 0 && existsSync(join(folder, "SKILL.md"));
+  return isOneSkill ? [folder] : found;
 }
 
 const MAX_FILES = 100_000;

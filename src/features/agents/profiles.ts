@@ -12,8 +12,9 @@ export function loadProfiles({ boundary, plugins }: ProjectContext): ProfileList
   const folders = Object.entries(profileFolders(boundary))
     .map(([source, path]) => ({ source, path }) as ProfileFolder)
     .filter(({ source, path }) => !(boundary.enclosure && source === "home") && existsSync(path));
-  for (const { folder } of plugins)
-    for (const path of partPaths(folder, "agents")) folders.push({ source: "plugin", path, pluginFolder: folder });
+  for (const { folder, entry } of plugins)
+    for (const path of partPaths({ folder, entry }, "agents"))
+      folders.push({ source: "plugin", path, pluginFolder: folder });
   if (folders.length === 0) return { profiles: [...BUILT_IN_PROFILES], problems: [] };
   // Most launches have no profile files, and a prompt section cannot wait for an `import()`.
   const { readProfiles }: typeof import("./files.ts") = require("./files.ts");

@@ -53,8 +53,8 @@ function featureClaims(services: Services): Claim[] {
   }));
 }
 
-function pluginClaim({ name, prefix, folder }: Plugin, boundary: Boundary, problems: RouteProblem[]): Claim {
-  const candidates = partPaths(folder, "commands").flatMap((path) =>
+function pluginClaim({ name, prefix, ...files }: Plugin, boundary: Boundary, problems: RouteProblem[]): Claim {
+  const candidates = partPaths(files, "commands").flatMap((path) =>
     templatesIn(path, name, boundary, (problem) => problems.push({ problem, path, owners: [name] })),
   );
   return {
@@ -62,7 +62,7 @@ function pluginClaim({ name, prefix, folder }: Plugin, boundary: Boundary, probl
     prefix,
     // A manifest may list a file that its folder gives anyway.
     candidates: [...new Map(candidates.map((candidate) => [candidate.path, candidate])).values()],
-    defaultPrompt: tryReadManifest(folder)?.defaultPrompt,
+    defaultPrompt: tryReadManifest(files)?.defaultPrompt,
   };
 }
 

@@ -34,7 +34,7 @@ function manifestOf(folder: string) {
   const claude = (file: string) => existsSync(join(folder, ".claude-plugin", file));
   if (claude("marketplace.json") && !claude("plugin.json"))
     throw new Error(`${folder} is a marketplace of plugins. Add the folder of one of them, from a clone of it.`);
-  return readManifest(folder);
+  return readManifest({ folder });
 }
 
 async function copy(from: string, to: string, signal: AbortSignal) {

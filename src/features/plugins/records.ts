@@ -54,13 +54,13 @@ const featureFacts = (services: Services): Facts[] =>
       parts: [],
     }));
 
-function installedFacts(services: Services, { name, folder, manifest }: Installed): Facts {
+function installedFacts(services: Services, { name, folder, entry, manifest }: Installed): Facts {
   const origin = originOf(services, name);
   const hasFile = (...paths: string[]) => paths.some((path) => existsSync(join(folder, path)));
   const has: Record<Facts["parts"][number], unknown> = {
-    prompts: partPaths(folder, "commands")[0],
-    skills: partPaths(folder, "skills")[0],
-    agents: partPaths(folder, "agents")[0],
+    prompts: partPaths({ folder, entry }, "commands")[0],
+    skills: partPaths({ folder, entry }, "skills")[0],
+    agents: partPaths({ folder, entry }, "agents")[0],
     hooks: manifest?.declares.hooks || hasFile("hooks.json", "hooks/hooks.json"),
     mcp: manifest?.declares.mcp || hasFile("mcp.json", ".mcp.json"),
   };

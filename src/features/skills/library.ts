@@ -78,8 +78,8 @@ function skillFolders({ boundary: { home, root, enclosure }, plugins, variant }:
   const within = (source: Skill["source"], ...folders: string[]) =>
     folders.map((folder) => ({ source, plugin: null, path: join(folder, "skills") }));
   return [
-    ...plugins.flatMap(({ name, folder }) =>
-      partPaths(folder, "skills").map((path) => ({
+    ...plugins.flatMap(({ name, folder, entry }) =>
+      partPaths({ folder, entry }, "skills").map((path) => ({
         source: "plugin" as const,
         plugin: name,
         pluginFolder: folder,

@@ -55,7 +55,7 @@ function trustedPlugins(services: Services, variant: VariantId, installed: Plugi
       if (!mayStart(item)) throw new Error("It is not trusted. To review it, run `xagent trust`.");
       if (installed.some((other) => other.name === name) || services.features.some(({ id }) => id === name))
         throw new Error("Another plugin has its name. Rename one.");
-      return { name, folder, prefix: readManifest(folder).prefix };
+      return { name, folder, prefix: readManifest({ folder }).prefix };
     } catch (error) {
       const code = mayStart(item) ? "not_loaded" : "untrusted";
       notices.push({ level: "warning", code, text: `The variant's plugin ${name} was skipped. ${messageOf(error)}` });
