@@ -41,6 +41,7 @@ const CORE_KEYS = {
     grants: z.record(z.string(), Grant.extend({ hosts: hostRules.optional() })).default({}),
   }).prefault({}),
   limits: section(LimitOverrides.shape).default({}),
+  $schema: z.string().optional().describe("For editors. xagent does not read it."),
 };
 
 /** The features' keys are in it too. Each is read through its `ConfigKey`. */

@@ -24,6 +24,11 @@ export async function main(args: string[], version: string): Promise<never> {
   // Completions are made from the whole tree, as help is.
   const isNamed = SUBCOMMAND_NAMES.includes(first) && first !== "completions";
   const wantsHelp = first === "help" || first === "completions" || args.includes("--help") || args.includes("-h");
+  if (!isNamed || first === "run") {
+    // Commander cannot wait for an `import()`, and only a mistake needs the table.
+    const habits = (): typeof import("./habits.ts") => require("./habits.ts");
+    program.configureOutput({ outputError: (text, write) => write(habits().withAdvice(text, args)) });
+  }
   if (isNamed || wantsHelp) {
     const [{ openRuntime }, { FEATURES }, { addSubcommands }] = await Promise.all([
       import("../../runtime/runtime.ts"),

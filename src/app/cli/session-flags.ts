@@ -27,7 +27,7 @@ export interface SessionFlags extends PermissionFlags {
 
 export function addSessionFlags(command: Command) {
   command
-    .option("--model <provider/id>", "the model; `xagent models` lists them")
+    .option("-m, --model <provider/id>", "the model; `xagent models` lists them")
     .option("--account <name>", "which of the provider's accounts to use")
     .addOption(new Option("--effort <level>", "how hard the model thinks").choices(EFFORTS))
     .option("--fast", "ask for the provider's fast mode; it may cost more, and promises no speed")

@@ -9,6 +9,7 @@ const OWN: Feature["subcommands"] = {
   attach: () => import("./attach.ts"),
   rpc: () => import("./rpc.ts"),
   acp: () => import("./acp.ts"),
+  config: () => import("./config.ts"),
   completions: () => import("./completions.ts"),
 };
 /** Help lists these first, and then the others in the order of the features. */

@@ -5,9 +5,6 @@ import { type Cli, example, usageError } from "../../ui/cli/subcommand.ts";
 import type { Launch } from "../terminal/open.ts";
 import { addSessionFlags, chooseSession, runOptionsOf, type SessionFlags } from "./session-flags.ts";
 
-/** Commands of other programs, which people try out of habit. Alone, none is a likely request. */
-const HABITS = "auth chat config exec init install list ls resume setup start status update upgrade version".split(" ");
-
 export function add(program: Command, cli: Pick<Cli, "exitCode">, args: string[], subcommands: string[]) {
   addSessionFlags(program)
     .option("--remote-control", "show a QR code that pairs a phone with the session")
@@ -15,7 +12,7 @@ export function add(program: Command, cli: Pick<Cli, "exitCode">, args: string[]
     .addHelpText(...example("--auto 'make the failing test pass'"))
     .helpCommand(args[0] === "help")
     .action(async (words: string[], flags: SessionFlags & { remoteControl?: boolean }) => {
-      if (!args.includes("--")) refuseMistypedCommand(words, [...subcommands, "help"]);
+      if (!args.includes("--")) await refuseMistypedCommand(words, [...subcommands, "help"]);
       await launchTerminal(cli, {
         prompt: words.join(" ").trim(),
         flags: runOptionsOf(flags),
@@ -39,12 +36,12 @@ export async function launchTerminal(
 }
 
 /** A prompt costs money, so what looks like a try at a command is not sent as one. */
-function refuseMistypedCommand([first = "", ...rest]: string[], names: string[]) {
+async function refuseMistypedCommand(words: string[], names: string[]) {
+  const [first = ""] = words;
   const meant = names.includes(first) ? first : names.find((name) => withinOneEdit(first.toLowerCase(), name));
   const asPrompt = "To send it as a prompt, put -- before it.";
   if (meant === first) throw usageError(`Flags go after the command, as in: xagent ${first} --help. ${asPrompt}`);
+  const advice = /^[a-z-]+$/.test(first) && (await import("./habits.ts")).adviceForCommand(words);
+  if (advice) throw usageError(`There is no command ${first}.\n${advice}\n${asPrompt}`);
   if (meant) throw usageError(`There is no command ${first}. Did you mean \`xagent ${meant}\`? ${asPrompt}`);
-  if (rest.length === 0 && HABITS.includes(first)) {
-    throw usageError(`There is no command ${first}; \`xagent --help\` lists them. ${asPrompt}`);
-  }
 }

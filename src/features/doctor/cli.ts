@@ -23,7 +23,7 @@ export const add: AddSubcommand = (program, cli) => {
     .option("--json", "as JSON")
     .option("--live", "also have the model call a tool, in a few short requests")
     .option("--salvage", "copy what can be read of a damaged store into a new file beside it")
-    .option("--model <provider/id>", "the model to check")
+    .option("-m, --model <provider/id>", "the model to check")
     .option("--account <name>", "the account to check it with")
     .option(...ACCOUNT_STATE)
     .action(async (flags: Flags) => {

@@ -38,7 +38,7 @@ function parseShard(text: string) {
 export const add: AddSubcommand = (program, cli) => {
   const command = addSuiteFlags(program.command("eval"))
     .description("measure variants and models on a suite of tasks")
-    .option("--model <provider/id>", "a model to measure (required, repeatable)", collect)
+    .option("-m, --model <provider/id>", "a model to measure (required, repeatable)", collect)
     .option("--variant <scope[@version]>", "a variant to measure, or none (repeatable)", collect)
     .option("--trials <n>", "runs of each arm on each task (default: 3)", upTo(1000))
     .option("--shard <i/n>", "make only that part of the runs, for `eval merge`", parseShard)

@@ -44,7 +44,7 @@ export const add: AddSubcommand = (program, cli) => {
     .option("--scope <scope>", "the variant to refine (required); its head moves only with `refine adopt`")
     .option("--k <n>", "proposals of each kind; it makes 7k + 2 runs (default: 3)", upTo(16))
     .addOption(new Option("--mode <mode>", "one wide step, or k steps").choices(["parallel", "sequential"]))
-    .option("--model <provider/id>", "the model of the executions")
+    .option("-m, --model <provider/id>", "the model of the executions")
     .option("--improver-model <provider/id>", "the model of the other runs (default: the same)")
     .addOption(new Option("--improver-effort <level>", "their effort").choices(EFFORTS))
     .option("--improver-account <name>", "their account")
