@@ -33,6 +33,7 @@ import { structuredOutput } from "../features/structured-output/feature.ts";
 import { subagents } from "../features/subagents/feature.ts";
 import { trust } from "../features/trust/feature.ts";
 import { undo } from "../features/undo/feature.ts";
+import { until } from "../features/until/feature.ts";
 import { variants } from "../features/variants/feature.ts";
 import { web } from "../features/web/feature.ts";
 import { wiki } from "../features/wiki/feature.ts";
@@ -55,6 +56,8 @@ export const FEATURES = [
   plan,
   structuredOutput,
   hooks,
+  // After every other feature that can hold a stop, since a stop hook may still change files.
+  until,
   sessions,
   detach,
   notify,

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Answer, Decision, DecisionOutcome } from "./decisions.ts";
-import { CallDisplay, Checklist, Plan, Refusal, Sender, Status, TerminalCode } from "./records.ts";
+import { CallDisplay, Check, Checklist, Plan, Refusal, Sender, Status, TerminalCode } from "./records.ts";
 import { JsonObject, RunConfig } from "./run-config.ts";
 import { Usage } from "./usage.ts";
 
@@ -42,6 +42,8 @@ export const EVENTS = {
     answer: Answer.nullable(),
   }),
   "checklist.updated": z.object({ items: Checklist }),
+  "check.started": Check.pick({ command: true }),
+  "check.completed": Check.extend({ output: text.describe("What it printed, cut to a few thousand characters.") }),
   "usage.updated": z.object({ usage: Usage, contextTokens: measured, contextWindow: number }),
   compaction: z.object({
     trigger: z.enum(["threshold", "overflow", "manual"]),

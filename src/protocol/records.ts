@@ -73,6 +73,14 @@ export const Plan = z.object({
 });
 export type Plan = z.infer<typeof Plan>;
 
+export const Check = z.object({
+  command: z.string(),
+  passed: z.boolean(),
+  exitCode: z.int().nullable().describe("Null if it timed out, or could not be run."),
+  touched: z.array(z.string()).describe("The tests and test configuration that have changed since the run began."),
+});
+export type Check = z.infer<typeof Check>;
+
 export const RunRecord = z.object({
   runId: z.string(),
   sessionId: z.string(),
@@ -88,6 +96,7 @@ export const RunRecord = z.object({
   usage: Usage,
   plan: Plan.nullable().describe("Set when a plan run completes."),
   output: z.unknown().describe("The validated value, when an output schema was given."),
+  check: Check.nullable().describe("How the `until` command ended when the model last stopped."),
   checklist: Checklist,
   transcriptId: z
     .string()
@@ -112,6 +121,8 @@ export const SessionSettings = z.object({
   fastMode: z.boolean().optional(),
   variant: z.string().optional(),
   addDirs: z.array(z.string()).max(100).optional().describe("More folders that are treated as the workspace is."),
+  until: z.string().max(10_000).optional().describe("A command that must pass for a run to finish. Empty is none."),
+  protect: z.array(z.string().max(1000)).max(100).optional().describe("Globs of the files that a run may not change."),
 });
 export type SessionSettings = z.infer<typeof SessionSettings>;
 

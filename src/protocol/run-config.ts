@@ -154,5 +154,7 @@ export const RunConfig = z.object({
   limits: Limits,
   productName: z.string(),
   outputSchema: JsonObject.nullable(),
+  until: z.string().optional().describe("The check: a command that must pass for the run to finish."),
+  protect: strings.optional().describe("The globs of what the run may not change, as they were given."),
 });
 export type RunConfig = z.infer<typeof RunConfig>;

@@ -55,7 +55,7 @@ function selecting(conditions: Condition[]) {
   return { clause: `WHERE ${where} ORDER BY runs.rowid DESC`, values: given.map(({ value }) => value) };
 }
 
-type JsonColumn = "usage" | "checklist" | "output" | "plan";
+type JsonColumn = "usage" | "checklist" | "output" | "plan" | "check";
 type Row = Omit<RunRecord, JsonColumn> & Record<JsonColumn, string>;
 
 /** A damaged run has no record, so lists go on without it. */
@@ -67,6 +67,11 @@ const RECORD = `
     parent_run_id AS parentRunId, resumed_from_run_id AS resumedFromRunId,
     (SELECT id FROM runs AS next WHERE next.resumed_from_run_id = runs.id) AS continuedAsRunId,
     json_extract(pins, '$.subagent.profile') AS profile, json_extract(pins, '$.subagent.title') AS title,
+    ifnull(CASE WHEN pins ->> 'until' IS NOT NULL THEN (
+      SELECT json_object('command', json -> 'command', 'passed', json -> 'passed', 'exitCode', json -> 'exitCode',
+        'touched', json -> 'touched')
+      FROM events WHERE events.run_id = runs.id AND type = 'check.completed' AND json_valid(json)
+      ORDER BY seq DESC LIMIT 1) END, 'null') AS "check",
     started_at AS startedAt, ended_at AS endedAt
   FROM runs JOIN run_terms ON run_id = id AND ${IS_READABLE_RUN}`;
 
@@ -76,6 +81,7 @@ const fromRow = (row: Row): RunRecord => ({
   checklist: JSON.parse(row.checklist),
   output: JSON.parse(row.output),
   plan: JSON.parse(row.plan),
+  check: JSON.parse(row.check),
 });
 
 export function runTable(sql: Sql) {

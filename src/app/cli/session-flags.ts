@@ -1,7 +1,7 @@
 /** The flags that `xagent` and `xagent run` share. */
 
 import { resolve } from "node:path";
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { EFFORTS } from "../../protocol/efforts.ts";
 import type { Notice } from "../../protocol/events.ts";
 import type { Effort } from "../../protocol/run-config.ts";
@@ -17,6 +17,8 @@ export interface SessionFlags extends PermissionFlags {
   variant?: string;
   plan?: boolean;
   addDir?: string[];
+  until?: string | false;
+  protect?: string[];
   cwd?: string;
   continue?: boolean;
   session?: string;
@@ -35,11 +37,20 @@ export function addSessionFlags(command: Command) {
     .option("--plan", "research and propose a plan, changing nothing");
   return addPermissionFlags(command)
     .option("--add-dir <dir>", "make another folder part of the work (repeatable)", collect)
+    .option("--until <command>", "the check: go on until this command passes", notEmpty)
+    .option("--no-until", "leave out the check of config.json or the session")
+    .option("--protect <glob>", "files that the run may not change (repeatable)", collect)
     .option("--cwd <dir>", "the working folder")
     .addOption(new Option("--continue", "go on in this workspace's latest session").conflicts("session"))
     .option("--session <id>", "go on in that session")
     .addOption(worktreeOption())
     .option(...ACCOUNT_STATE);
+}
+
+/** An unset variable in a script must not turn the check off. */
+function notEmpty(command: string) {
+  if (!command.trim()) throw new InvalidArgumentError('It must be a command, such as "npm test".');
+  return command;
 }
 
 function worktreeOption() {
@@ -71,6 +82,8 @@ export const runOptionsOf = (flags: SessionFlags) => ({
   fastMode: flags.fast,
   ...permissionsOf(flags),
   addDirs: flags.addDir?.map(fromHere),
+  until: flags.until === false ? "" : flags.until,
+  protect: flags.protect,
 });
 
 interface ChosenSession {

@@ -62,6 +62,7 @@ export const RunParams = z.strictObject({
     .optional()
     .describe("Skills that the model must follow for this request, as if the prompt had `$name`."),
   limits: LimitOverrides.optional().describe("Zero means no limit."),
+  ...SessionSettings.pick({ until: true, protect: true }).shape,
   outputSchema: JsonObject.optional().describe("A JSON Schema that the final reply must meet."),
   notices: z
     .array(EVENTS.notice)

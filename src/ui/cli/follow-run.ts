@@ -137,9 +137,9 @@ type RefusedCall = Refusal & Pick<RunEvent<"tool.refused">, "callId" | "tool">;
 /** `last` is the last slice. The refusals and the usage are those of the whole chain. */
 function resultLine(last: Partial<RunRecord>, refusals: RefusedCall[] = [], usage = NO_USAGE) {
   const { runId = null, sessionId = null, status, terminalCode, terminalReason } = last;
-  const { text = "", plan = null, output = null } = last;
+  const { text = "", plan = null, output = null, check = null } = last;
   const ending = { status, terminalCode, terminalReason };
-  return { type: "result", runId, sessionId, ...ending, text, plan, output, refusals, usage };
+  return { type: "result", runId, sessionId, ...ending, text, plan, output, check, refusals, usage };
 }
 
 const resultBeforeStart = (terminalCode: TerminalCode, terminalReason: string) =>
