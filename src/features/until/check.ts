@@ -8,7 +8,9 @@ export function stopGate(run: Run) {
   let failures = 0;
   return async (): Promise<StopVerdict | undefined> => {
     let output = "";
-    const onOutput = (text: string) => void (output = tail(output + text, 4_000));
+    const onOutput = (text: string) => {
+      output = tail(output + text, 4_000);
+    };
     run.emit({ type: "check.started", command });
     const program = { text: command, scope: "workspace", cwd, env: {}, boundary } as const;
     const started = await startProgram(program, run.services, {
