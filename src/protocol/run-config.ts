@@ -65,6 +65,7 @@ export type Workspace = z.infer<typeof Workspace>;
 export const Boundary = z.object({
   ...Workspace.shape,
   added: z.array(Workspace).optional().describe("More folders that are treated as the workspace is."),
+  copyOf: Workspace.optional().describe("For an attempt: the person's workspace, of which `root` is a copy."),
   home: z.string().describe("xagent's home, which is never part of a workspace."),
   secrets: strings.describe("xagent's own secrets. No approval uncovers them."),
   hidden: strings.describe("Unreadable, except to an allowed outside call or through a grant."),

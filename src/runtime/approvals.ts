@@ -15,7 +15,7 @@ export function storedApprovals(run: LiveRun, policy: HostPolicy | undefined): A
   const { approvals } = run.services.store;
   const scopesOf = (subject: string) => ({
     session: sessionId,
-    workspace: hostOf(subject) ? repositoryOf(config.sandbox) : config.workspaceRoot,
+    workspace: hostOf(subject) ? repositoryOf(config.sandbox) : (config.sandbox.copyOf ?? config.sandbox).root,
     always: "",
   });
   return {

@@ -70,6 +70,8 @@ export interface RunHooks {
   onStart?(): void | Promise<void>;
   /** Sees the person's request and each later message before the model does. Returns a reason to refuse it. */
   onPrompt?: ((text: string, signal: AbortSignal) => Promise<string | undefined>) | undefined;
+  /** Does a request in place of the agent's loop, which then runs only for a message that came meanwhile. */
+  work?(): Promise<Ending>;
   beforeRequest?(): void;
   /** A step of the gate, after the host's policy and before the person. */
   beforeCall?(call: ToolCall): Objection | undefined | Promise<Objection | undefined>;
@@ -91,6 +93,8 @@ export interface Run {
   readonly sessionId: string;
   /** The conversation that it writes to: its session's, or a subagent's own. */
   readonly transcriptId: string;
+  /** The key of its jobs, temp folders and browser, as `release` takes it: its session's id, or a fork's own. */
+  readonly scratchId: string;
   readonly parent: Run | undefined;
   readonly parentRunId: string | null;
   readonly resumedFromRunId: string | null;
@@ -131,6 +135,8 @@ export interface Run {
   /** With `afterHandoff`, the model first gets one more request, in which to say what is left. */
   stop(ending: Ending, options?: { afterHandoff: boolean }): void;
   startChild(child: ChildRequest): Run;
+  /** Starts a child with this run's conversation and request. `config` gives it a workspace of its own. */
+  fork(config: RunConfig): Promise<Run>;
   /** Calls `make` the first time, and gives the same value from then on: a cache that tools and hooks share. */
   once<Value>(make: (run: Run) => Value): Value;
 }

@@ -24,7 +24,7 @@ import type { ChildRequest, Run, RunHooks, RunResult } from "./feature.ts";
 import { agentHooks, bindTool } from "./hooks.ts";
 import type { HostExtras } from "./method.ts";
 import type { ProjectContext } from "./project.ts";
-import { featureTools, prefixOf } from "./run-config.ts";
+import { featureTools, prefixOf, renewRunConfig } from "./run-config.ts";
 import type { Services } from "./services.ts";
 import { assertIdle } from "./session.ts";
 import { endingOf, settle, settleWithoutRoom } from "./settle.ts";
@@ -56,6 +56,7 @@ interface RunSetup {
   runId?: string;
   parent?: LiveRun | undefined;
   transcriptId?: string;
+  scratchId?: string;
   slice?: number;
   sharedCost?: SharedCost;
   window?: WindowShares | undefined;
@@ -65,6 +66,7 @@ export class LiveRun implements Run {
   readonly runId: string;
   readonly sessionId: string;
   readonly transcriptId: string;
+  readonly scratchId: string;
   readonly parent: LiveRun | undefined;
   readonly parentRunId: string | null;
   readonly resumedFromRunId: string | null;
@@ -104,6 +106,7 @@ export class LiveRun implements Run {
     this.runId = setup.runId ?? newId("run");
     this.sessionId = setup.sessionId;
     this.transcriptId = setup.transcriptId ?? setup.sessionId;
+    this.scratchId = setup.scratchId ?? parent?.scratchId ?? setup.sessionId;
     this.parent = parent;
     this.parentRunId = parent?.runId ?? null;
     this.resumedFromRunId = task.kind === "continue" ? task.from : null;
@@ -203,6 +206,9 @@ export class LiveRun implements Run {
       await this.#inbox.screenRequest(async () => {
         for (const hooks of this.hooks) await hooks.onStart?.();
       });
+      const ending = await this.hooks.find(({ work }) => work)?.work?.();
+      this.signal.throwIfAborted();
+      if (ending && (await this.#end(ending))) return;
       return loop(this.agent);
     }
     if (task.kind === "compact") await compact(this.agent, "manual", task.focus);
@@ -301,6 +307,24 @@ export class LiveRun implements Run {
       const project = { ...this.project, plugins: config.plugins, variant: config.variant };
       const inherited = { sessionId, sharedCost, host: this.#setup.host, parent: this };
       return LiveRun.start(services, { ...inherited, transcriptId, task, config, model, tools, project });
+    });
+  }
+
+  async fork(config: RunConfig): Promise<Run> {
+    const { services, sessionId, sharedCost } = this;
+    const { store } = services;
+    const { host, task } = this.#setup;
+    const setup = await renewRunConfig(services, config, { sessionId, permission: config.permission }, host);
+    this.signal.throwIfAborted();
+    return store.transaction(() => {
+      const transcriptId = newId("ses");
+      store.sessions.create(transcriptId, config.workspaceRoot, config.workingDirectory, sessionId);
+      // The child writes its own prefix, sections and request.
+      const branch = [...store.entries.walkBack(this.transcriptId)].reverse();
+      const earlier = branch.filter(({ runId, kind }) => runId !== this.runId || kind === "note");
+      store.entries.copy(transcriptId, earlier);
+      const inherited = { sessionId, sharedCost, host, task, parent: this };
+      return LiveRun.start(services, { ...setup, ...inherited, transcriptId, scratchId: transcriptId, notices: [] });
     });
   }
 

@@ -11,7 +11,7 @@ import { makeTempFolder, type TempFolder } from "./platform/temp-folder.ts";
 
 /** What is needed of the run that asks. */
 interface ScratchOwner {
-  sessionId: string;
+  scratchId: string;
   config: Pick<RunConfig, "sandbox" | "workingDirectory">;
   services: { env: Env };
 }
@@ -21,7 +21,7 @@ const MOUNT_POINT_MODE = 0o1000;
 
 const MAX_LINKS = 8;
 
-const bySession = new Map<string, ReturnType<typeof makeScratch>>();
+const scratches = new Map<string, ReturnType<typeof makeScratch>>();
 let shared: TempFolder | undefined;
 
 function makeScratch({ config }: ScratchOwner) {
@@ -45,11 +45,11 @@ function makeScratch({ config }: ScratchOwner) {
   };
 }
 
-export const scratchOf = (run: ScratchOwner) => bySession.getOrInsertComputed(run.sessionId, () => makeScratch(run));
+export const scratchOf = (run: ScratchOwner) => scratches.getOrInsertComputed(run.scratchId, () => makeScratch(run));
 
 /** Those that a file tool may write in. One that has not been made yet holds no path. */
-export function writableScratch({ sessionId, config }: ScratchOwner): string[] {
-  const scratch = bySession.get(sessionId);
+export function writableScratch({ scratchId, config }: ScratchOwner): string[] {
+  const scratch = scratches.get(scratchId);
   return [cacheFolder(config.sandbox), ...(scratch ? [scratch.temp, scratch.tmp] : [])];
 }
 
@@ -74,8 +74,8 @@ export function linkIntoReadTemp(text: string, run: ScratchOwner) {
 }
 
 /** For reading: what is not in the session's $TMPDIR may have been made by a read-only command, in its own. */
-export function orInReadTemp(path: string, { sessionId }: ScratchOwner): string {
-  const scratch = bySession.get(sessionId);
+export function orInReadTemp(path: string, { scratchId }: ScratchOwner): string {
+  const scratch = scratches.get(scratchId);
   if (!scratch || !isWithin(path, scratch.temp) || entryAt(path)) return path;
   const other = realPath(scratch.readTemp + path.slice(scratch.temp.length));
   return entryAt(other) ? other : path;
@@ -88,11 +88,11 @@ function nameInTmp(path: string, { config }: ScratchOwner): string | undefined {
 
 const inPrivateTmp = (path: string, run: ScratchOwner) => realPath(scratchOf(run).tmp + path.slice("/tmp".length));
 
-export const hasScratch = ({ sessionId }: ScratchOwner) => bySession.has(sessionId);
+export const hasScratch = ({ scratchId }: ScratchOwner) => scratches.has(scratchId);
 
 /** Whether that real path lies in something that the session has made in its own /tmp. */
 export function isInPrivateTmp(path: string, run: ScratchOwner): boolean {
-  const [name, made] = [nameInTmp(path, run), bySession.get(run.sessionId)];
+  const [name, made] = [nameInTmp(path, run), scratches.get(run.scratchId)];
   const own = name && made && entryAt(join(made.tmp, name));
   return !!own && (own.mode & 0o7777) !== MOUNT_POINT_MODE;
 }
@@ -107,7 +107,7 @@ export function asCommandsSee(path: string, run: ScratchOwner): string {
 
 /** The real folders whose entries a command finds in `folder`: /tmp has the session's beside the person's. */
 export function foldersSeenAs(folder: string, run: ScratchOwner): string[] {
-  const tmp = folder === "/tmp" && bySession.get(run.sessionId)?.tmp;
+  const tmp = folder === "/tmp" && scratches.get(run.scratchId)?.tmp;
   return tmp ? [folder, tmp] : [folder];
 }
 
@@ -127,18 +127,18 @@ export async function whereCommandsWrite(path: string, run: ScratchOwner): Promi
 }
 
 /** A path in the session's temp folders as the model knows it. */
-export function asModelSees(path: string, { sessionId }: ScratchOwner): string {
-  const tmp = bySession.get(sessionId)?.tmp;
+export function asModelSees(path: string, { scratchId }: ScratchOwner): string {
+  const tmp = scratches.get(scratchId)?.tmp;
   return tmp && isWithin(path, tmp) ? `/tmp${path.slice(tmp.length)}` : path;
 }
 
 /** Of one session, or of all. Stop its commands first. */
-export async function removeScratch(sessionId?: string) {
-  const closing = [...bySession].filter(([id]) => sessionId === undefined || id === sessionId);
-  for (const [id] of closing) bySession.delete(id);
+export async function removeScratch(scratchId?: string) {
+  const closing = [...scratches].filter(([id]) => scratchId === undefined || id === scratchId);
+  for (const [id] of closing) scratches.delete(id);
   // What a command made read-only stays until the folder around this one goes.
   await Promise.all(closing.map(([, { folder }]) => rm(folder, { recursive: true }).catch(() => {})));
-  if (bySession.size > 0) return;
+  if (scratches.size > 0) return;
   await using _temp = shared;
   shared = undefined;
 }

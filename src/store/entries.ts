@@ -46,6 +46,21 @@ export function entryTable(sql: Sql, maskOwn: (text: string) => string) {
   const setLeaf = (sessionId: string, id: number | bigint | null) =>
     void sql.run("UPDATE sessions SET leaf_id = ? WHERE id = ?", id, sessionId);
 
+  const append = (sessionId: string, runId: string | null, entry: Entry): StoredEntry =>
+    sql.transaction(() => {
+      const { lastInsertRowid } = sql.run(
+        `INSERT INTO entries (session_id, parent_id, run_id, kind, prefix_id, settings_id, json)
+           VALUES (?1, ?2, ?3, ?4, ${latestId("prefix", "?2")}, ${latestId("settings", "?2")}, ?5)`,
+        sessionId,
+        leafOf(sessionId),
+        runId,
+        entry.kind,
+        toJson(entry),
+      );
+      setLeaf(sessionId, lastInsertRowid);
+      return { ...entry, id: Number(lastInsertRowid), runId };
+    });
+
   return {
     leafOf,
     setLeaf,
@@ -57,20 +72,17 @@ export function entryTable(sql: Sql, maskOwn: (text: string) => string) {
         sessionId,
       ),
 
-    append: (sessionId: string, runId: string | null, entry: Entry): StoredEntry =>
-      sql.transaction(() => {
-        const { lastInsertRowid } = sql.run(
-          `INSERT INTO entries (session_id, parent_id, run_id, kind, prefix_id, settings_id, json)
-           VALUES (?1, ?2, ?3, ?4, ${latestId("prefix", "?2")}, ${latestId("settings", "?2")}, ?5)`,
-          sessionId,
-          leafOf(sessionId),
-          runId,
-          entry.kind,
-          toJson(entry),
-        );
-        setLeaf(sessionId, lastInsertRowid);
-        return { ...entry, id: Number(lastInsertRowid), runId };
-      }),
+    append,
+
+    /** Appends copies of another session's entries. Its permission is not copied. */
+    copy(sessionId: string, entries: StoredEntry[]) {
+      const copies = new Map<number | null, number>();
+      for (const { id, runId, ...entry } of entries) {
+        if (entry.kind === "compaction") entry.keptFrom = copies.get(entry.keptFrom) ?? null;
+        if (entry.kind === "settings") entry.settings.permission = undefined;
+        copies.set(id, append(sessionId, runId, entry).id);
+      }
+    },
 
     /** Ends the branch just before that entry, which stays in the tree. */
     leaveOut: (sessionId: string, id: number) =>

@@ -26,20 +26,20 @@ const IDLE_MS = 30 * 60_000;
 const turns = new Map<string, { done: Promise<unknown>; idle?: Timer }>();
 
 export function act(tool: Tool, input: BrowserInput, context: ToolContext): Promise<ToolOutput> {
-  const { sessionId } = context.run;
-  const before = turns.get(sessionId);
+  const { scratchId } = context.run;
+  const before = turns.get(scratchId);
   clearTimeout(before?.idle);
   const result = Promise.resolve(before?.done).then(() => actInTurn(tool, input, context));
-  const idle = setTimeout(() => turns.delete(sessionId) && agentBrowsers.get(sessionId)?.close(), IDLE_MS).unref();
-  turns.set(sessionId, { done: result.catch(() => {}), idle });
+  const idle = setTimeout(() => turns.delete(scratchId) && agentBrowsers.get(scratchId)?.close(), IDLE_MS).unref();
+  turns.set(scratchId, { done: result.catch(() => {}), idle });
   return result;
 }
 
 async function actInTurn(tool: Tool, input: BrowserInput, context: ToolContext): Promise<ToolOutput> {
   const { run } = context;
-  const earlier = agentBrowsers.get(run.sessionId);
+  const earlier = agentBrowsers.get(run.scratchId);
   if (earlier?.hosts.canEnforce(run) === false) await earlier.close();
-  let browser = agentBrowsers.get(run.sessionId);
+  let browser = agentBrowsers.get(run.scratchId);
   const hasCrashed = browser?.isAlive === false;
   if (hasCrashed || input.action === "close") await browser?.close();
   if (input.action === "close") return { text: "The browser is closed, and its profile is gone." };

@@ -30,7 +30,7 @@ export class AgentBrowser {
   isClosed = false;
 
   private constructor(
-    private readonly sessionId: string,
+    private readonly scratchId: string,
     readonly chrome: ChromeProcess,
     readonly downloads: Downloads,
     readonly hosts: BrowserHosts,
@@ -38,7 +38,7 @@ export class AgentBrowser {
   ) {}
 
   static async start(run: Run): Promise<AgentBrowser> {
-    const { services, sessionId, config } = run;
+    const { services, scratchId, config } = run;
     const hosts = new BrowserHosts(run);
     const writable = [config.workspaceRoot, ...config.sandbox.writable];
     const chrome = await launchChrome(services, { visible: false, hosts, writable });
@@ -46,11 +46,11 @@ export class AgentBrowser {
       const { browser, folder } = chrome;
       const cdp = await browser.target().createCDPSession();
       const downloads = await watchDownloads(cdp, join(folder, "downloads"));
-      const started = new AgentBrowser(sessionId, chrome, downloads, hosts, new FileServer(config.sandbox));
+      const started = new AgentBrowser(scratchId, chrome, downloads, hosts, new FileServer(config.sandbox));
       await interceptNavigations(cdp, (url) => started.#mayLoad(url));
       for (const page of await browser.pages()) await started.#addTab(page);
       onNewPage(browser, (page) => started.#addTab(page));
-      agentBrowsers.set(sessionId, started);
+      agentBrowsers.set(scratchId, started);
       return started;
     } catch (error) {
       await chrome.close();
@@ -86,7 +86,7 @@ export class AgentBrowser {
   }
 
   close(): Promise<void> {
-    if (agentBrowsers.get(this.sessionId) === this) agentBrowsers.delete(this.sessionId);
+    if (agentBrowsers.get(this.scratchId) === this) agentBrowsers.delete(this.scratchId);
     this.files.close();
     this.isClosed = true;
     return this.chrome.close();

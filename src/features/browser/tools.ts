@@ -61,7 +61,7 @@ export const browserTool: Tool<BrowserInput> = defineTool({
     subject: `${action} ${url ?? path ?? ref ?? key}`,
   }),
   async effect(input, { run }) {
-    const browser = agentBrowsers.get(run.sessionId);
+    const browser = agentBrowsers.get(run.scratchId);
     const address = input.action === "open" && input.url ? addressOf(input.url, run.config) : browser?.address();
     // With no page, or only to close it, nothing is reached.
     if (!address || input.action === "close") return { ...OWN, notInPlan: "Plan mode has no browser." };

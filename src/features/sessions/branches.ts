@@ -130,13 +130,8 @@ export const methods = {
         const forkId = newId("ses");
         store.sessions.create(forkId, source.workspaceRoot, source.workingDirectory);
         store.sessions.noteRequest(forkId, source.title && `Fork of ${source.title.replace(/^Fork of /, "")}`);
-        const copies = new Map<number | null, number>();
-        for (const link of [...tree.branch(leaf)].reverse()) {
-          const { id, runId, ...entry } = tree.entry(link.id);
-          if (entry.kind === "compaction") entry.keptFrom = copies.get(entry.keptFrom) ?? null;
-          if (entry.kind === "settings") entry.settings.permission = undefined;
-          copies.set(id, store.entries.append(forkId, runId, entry).id);
-        }
+        const branch = [...tree.branch(leaf)].reverse().map(({ id }) => tree.entry(id));
+        store.entries.copy(forkId, branch);
         store.sessions.copyValues(sessionId, forkId);
         invalidateReadCache(store, forkId);
         return { ...store.sessions.get(forkId), draft };

@@ -42,7 +42,7 @@ export async function effectOfBash(input: BashInput, run: Run): Promise<Effect> 
     ...(isElsewhere && { reads: [cwd] }),
     grants,
     why: why.filter(Boolean).join(". ") || undefined,
-    instead: shells.get(run.sessionId)?.wantedGrants,
+    instead: shells.get(run.scratchId)?.wantedGrants,
     refusal,
   };
 }

@@ -16,7 +16,7 @@ export const shell = {
         return run.config.tools.includes(bashTool.name) ? [sandboxSection(run.config, run.services.env)] : [];
       },
       beforeRequest() {
-        const notes = [shells.get(run.sessionId)?.takeEndedJobs(run), tmpNotes.take()].filter(Boolean);
+        const notes = [shells.get(run.scratchId)?.takeEndedJobs(run), tmpNotes.take()].filter(Boolean);
         if (notes.length > 0) run.addNote(notes.join("\n"));
       },
     };

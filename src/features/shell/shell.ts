@@ -56,7 +56,7 @@ export class Shell {
   constructor(private readonly saved: SavedOutputs) {}
 
   static of(run: Run): Shell {
-    return shells.getOrInsertComputed(run.sessionId, () => new Shell(new SavedOutputs(scratchOf(run).output)));
+    return shells.getOrInsertComputed(run.scratchId, () => new Shell(new SavedOutputs(scratchOf(run).output)));
   }
 
   /** `onOutput` gets each piece as it came, and as the model will see it. */

@@ -53,7 +53,7 @@ export function subagentSections(run: Run): Section[] {
   const budget = run.window.instructionChars;
   const sections: Section[] = [];
   if (subagent) {
-    const text = [AS_A_CHILD, plan && IN_PLAN_MODE, subagent.role].filter(Boolean).join("\n\n");
+    const text = [subagent.depth > 0 && AS_A_CHILD, plan && IN_PLAN_MODE, subagent.role].filter(Boolean).join("\n\n");
     sections.push({ id: "role", order: 700, budget, text });
   }
   if (tools.includes("spawn_subagent"))

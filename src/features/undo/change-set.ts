@@ -22,7 +22,7 @@ export async function readChangeSet(services: Services, snapshots: SnapshotStore
   await recordingsDone();
   const { store } = services;
   const run = store.runs.get(runId);
-  if (run.parentRunId) {
+  if (run.parentRunId && store.runs.get(run.parentRunId).workspaceRoot === run.workspaceRoot) {
     throw new XagentError(
       "invalid_request",
       `${runId} is a subagent. Its changes are its parent's: ${run.parentRunId}.`,

@@ -11,4 +11,6 @@ export const forgetRemovedRuns = async (services: Services) =>
 export const writeOutStart = async (services: Services, runId: string, destination: string) =>
   (await import("./start-state.ts")).writeOutStart(services, runId, destination);
 
+export const loadIgnoreRules = () => import("./scan/ignored.ts");
+
 export const loadUndoWording = () => import("./wording.ts");

@@ -53,7 +53,7 @@ export const methods = {
         const at = undoneAt ? new Date(undoneAt).toISOString() : null;
         const undone = isPartlyUndone ? { undoneAt: null, partlyUndoneAt: at } : { undoneAt: at, partlyUndoneAt: null };
         const [run] = state === "pruned" ? [] : store.runs.where([["id = ?", runId]], 1);
-        if (!run) return [];
+        if (!run || run.parentRunId) return [];
         const { sessionId, goal, startedAt, endedAt } = run;
         return { runId, sessionId, goal, startedAt, endedAt, ...undone };
       });

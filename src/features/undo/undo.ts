@@ -28,7 +28,8 @@ export async function undoOrRedo(services: Services, direction: Direction, param
   const { runId, dryRun } = params;
   using snapshots = openSnapshots(home.stateDir);
   const { run, recorded, changes, gaps, isUndone } = await readChangeSet(services, snapshots, runId);
-  const { sessionId, workspaceRoot: root } = run;
+  const { sessionId, parentRunId, workspaceRoot: root } = run;
+  if (parentRunId) throw new XagentError("invalid_request", `${runId} is an attempt. What landed is ${parentRunId}'s.`);
   using _held = store.transaction(() => {
     assertIdle(store, sessionId);
     return holdSession(store, sessionId);

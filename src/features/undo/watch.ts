@@ -5,9 +5,9 @@ import type { Recorder, Watcher, Work } from "./record/recorder.ts";
 
 const newSlot = (run: Run): { run: Run; recorder?: Recorder } => ({ run });
 
-/** A top-level run has one recorder, which its subagents share. */
+/** A top-level run has one recorder, which its subagents share. An attempt works elsewhere, and has its own. */
 export const recorderSlot = (run: Run): ReturnType<typeof newSlot> =>
-  run.parent ? recorderSlot(run.parent) : run.once(newSlot);
+  run.parent?.config.workspaceRoot === run.config.workspaceRoot ? recorderSlot(run.parent) : run.once(newSlot);
 
 /**
  * Call it before work that may change files without naming them. Work outside any changing call, such as a hook's, is

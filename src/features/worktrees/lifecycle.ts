@@ -7,9 +7,11 @@ import { entriesIn, realPath } from "../../lib/paths.ts";
 import { withinTime } from "../../lib/wait.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { waitForRun } from "../../runtime/liveness.ts";
+import { boundaryAt } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { findWorkspace, readGitFile } from "../../sandbox/git/workspace.ts";
 import { removeFolder } from "../../sandbox/platform/temp-folder.ts";
+import { copyIncluded, includePatterns, listFiles } from "./copy.ts";
 import { branchOf, cannot, commitOf, gitIn } from "./git.ts";
 import {
   addManaged,
@@ -66,7 +68,16 @@ export async function makeWorktree(services: Services, cwd: string, name = newNa
   const gitDir = findWorkspace(path).git?.dir ?? "";
   const worktree = { name, path, branch, origin, base, createdAt: new Date().toISOString(), repository, gitDir };
   addManaged(services, worktree);
+  await includeIgnored(origin, path, services);
   return worktree;
+}
+
+async function includeIgnored(origin: string, path: string, services: Services) {
+  const patterns = includePatterns(origin);
+  if (!patterns) return;
+  const from = boundaryAt(origin, services);
+  const { included } = await listFiles(from, patterns, services.env);
+  await copyIncluded(from, boundaryAt(path, services), included);
 }
 
 export async function removeWorktree(

@@ -139,8 +139,10 @@ function findProblem({ level, reason, supervises }: Sandbox, { root, home, secre
 }
 
 /** One for each workspace, and never the person's own cache: what is in a cache gets run. */
-export function cacheFolder({ home, root, enclosure }: Boundary): string {
+export function cacheFolder(boundary: Boundary): string {
+  const { home, enclosure } = boundary;
   if (enclosure) return join(enclosure.own, "cache");
+  const { root } = boundary.copyOf ?? boundary;
   const name = `${basename(root).replace(/\W/g, "-").slice(0, 40)}-${Bun.SHA256.hash(root, "hex").slice(0, 16)}`;
   return join(realPath(join(home, "cache")), name);
 }

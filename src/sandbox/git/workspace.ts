@@ -112,11 +112,14 @@ export function configValues(path: string, key: string): string[] {
 }
 
 /** The key under which trust and allowed hosts are stored. A repository's worktrees share it. */
-export const repositoryOf = ({ git, root }: Pick<Boundary, "root" | "git">) =>
-  !git ? root : basename(git.commonDir) === ".git" ? dirname(git.commonDir) : git.commonDir;
+export function repositoryOf(workspace: Pick<Boundary, "root" | "git" | "copyOf">): string {
+  const { root, git } = workspace.copyOf ?? workspace;
+  return !git ? root : basename(git.commonDir) === ".git" ? dirname(git.commonDir) : git.commonDir;
+}
 
 /** A checkout and its worktrees are one project, for notes and history. It is known by the main checkout's folder. */
-export function projectOf({ root, git }: Pick<Boundary, "root" | "git">): { folder: string; id: string } {
+export function projectOf(workspace: Pick<Boundary, "root" | "git" | "copyOf">): { folder: string; id: string } {
+  const { root, git } = workspace.copyOf ?? workspace;
   const shared = !git || isWithin(git.commonDir, root) ? root : git.commonDir;
   const folder = basename(shared) === ".git" ? dirname(shared) : shared;
   return { folder, id: Bun.SHA256.hash(folder, "hex").slice(0, 24) };

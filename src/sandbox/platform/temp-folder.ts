@@ -25,7 +25,7 @@ export function makeTempFolder(parent = tmpdir()): TempFolder {
 /** It also removes what is read-only, and goes on if this process ends first. */
 export const removeFolder = async (path: string) => removedAtEnd(path)[Symbol.asyncDispose]();
 
-function removedAtEnd(path: string) {
+export function removedAtEnd(path: string) {
   const remover = Bun.spawn(["/bin/sh", "-c", REMOVER], {
     cwd: "/",
     env: { PATH: MINIMAL_PATH, FOLDER: path },

@@ -238,3 +238,29 @@ test("in the terminal: /worktree, a run there, /diff, /undo and /redo, then the 
   await terminal.untilGone("Back to the main checkout");
   expect([app.sh("cat a; git log -1 --format=%s"), existsSync(path)]).toEqual(["new\nMake it new\n", false]);
 });
+
+test("a new worktree gets the ignored files that .worktreeinclude names, with their paths into the checkout changed", async () => {
+  await using app = await startApp({
+    files: {
+      ".gitignore": ".env*\nnode_modules\n.venv/\nlocal/\n",
+      ".worktreeinclude": "\uFEFF# Local\r\n.env*\r\n!.env.prod\r\nlocal/a b.json\r\n.venv/\r\nnotes\r\n",
+    },
+  });
+  const absent = { ".env.prod": "", "node_modules/x/.env": "", "local/other": "", notes: "not ignored" };
+  app.write({ ...absent, ".env": "A=1", "app/.env.test": "", "local/a b.json": "{}" });
+  app.write({ ".venv/bin/tool": `#!${app.repo}/.venv/bin/python\n`, ".venv/lib/x.pth": `${app.repo}\n${app.repo}2\n` });
+  app.sh(`chmod +x .venv/bin/tool; ln -s lib .venv/lib64; ln -s ${app.repo}/app .venv/app`);
+  const { path } = await worktree(app, "create", "w");
+  expect(app.sh(`cd ${path}; git ls-files -o`).trim().split("\n")).toEqual([
+    ".env",
+    ".venv/app",
+    ".venv/bin/tool",
+    ".venv/lib/x.pth",
+    ".venv/lib64",
+    "app/.env.test",
+    "local/a b.json",
+  ]);
+  expect(app.sh(`cd ${path}/.venv; test -x bin/tool; cat bin/tool lib64/x.pth; readlink app`)).toBe(
+    `#!${path}/.venv/bin/python\n${path}\n${app.repo}2\n${path}/app\n`,
+  );
+});
