@@ -3,6 +3,7 @@
 import { nearest } from "../lib/text.ts";
 import type { Route, Routes } from "../protocol/routes.ts";
 import type { Feature } from "../runtime/feature.ts";
+import { equivalentOf } from "./peer-commands.ts";
 
 interface SlashCommand {
   description: string;
@@ -12,6 +13,8 @@ interface SlashCommand {
   aliases?: string[];
   /** Its position in help, in completion and among the tabs: /help is 10 and /quit 390. By default it follows /doctor. */
   order?: number;
+  /** For a page: those of one group are shown as tabs beside each other. Without this, it stands alone. */
+  tabGroup?: "conversation" | "work" | "extensions" | "safety" | "notes";
 }
 
 declare module "../runtime/feature.ts" {
@@ -29,6 +32,7 @@ const DEFAULT_ORDER = 325;
 export interface BuiltInCommand {
   route: Route;
   aliases: string[];
+  tabGroup: SlashCommand["tabGroup"];
   feature: Feature;
 }
 
@@ -39,9 +43,9 @@ export const builtInCommands = (features: readonly Feature[]): BuiltInCommand[] 
       Object.entries(feature.slashCommands ?? {}).map(([name, command]) => ({ name, feature, ...command })),
     )
     .sort((a, b) => (a.order ?? DEFAULT_ORDER) - (b.order ?? DEFAULT_ORDER))
-    .map(({ name, description, args = null, aliases = [], feature }) => {
+    .map(({ name, description, args = null, aliases = [], tabGroup, feature }) => {
       const source = feature.optional || name.includes(":") ? feature.id : "built-in";
-      return { route: { name, description, args, kind: "built-in", source, path: null }, aliases, feature };
+      return { route: { name, description, args, kind: "built-in", source, path: null }, aliases, tabGroup, feature };
     });
 
 type Resolution =
@@ -64,10 +68,17 @@ export function resolveCommand(line: string, { commands, unavailable }: Routes, 
   if (reason) return { kind: "error", message: `/${word} does not work. ${reason}` };
   // A command may have a dot in its name, but what has one and is no command is a file.
   if (word.includes(".")) return { kind: "text" };
+  return { kind: "error", message: `There is no command /${word}. ${adviceFor(typed, commands)}` };
+}
+
+function adviceFor(typed: string, commands: Route[]): string {
+  // Other agents call a skill or a plugin's command by its bare name.
+  const own = commands.find(({ name, kind }) => kind !== "built-in" && name.endsWith(`:${typed}`));
+  const equivalent = equivalentOf(typed);
+  if (equivalent && !own) return equivalent;
   const names = commands.map((route) => route.name);
-  const near = nearest(typed, names);
-  const advice = near ? `Did you mean /${near}?` : "/help lists them. To send it as text, put a word before it.";
-  return { kind: "error", message: `There is no command /${word}. ${advice}` };
+  const near = own?.name ?? nearest(typed, names);
+  return near ? `Did you mean /${near}?` : "/help lists them. To send it as text, put a word before it.";
 }
 
 /** The exact name first, then those that start with what was typed, then those that contain it. */

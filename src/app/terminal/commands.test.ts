@@ -1,4 +1,6 @@
 import { expect, test } from "bun:test";
+import { PEER_COMMANDS } from "../../ui/peer-commands.ts";
+import { builtInCommands, resolveCommand } from "../../ui/slash-commands.ts";
 import { FEATURES } from "../features.ts";
 
 test("each feature's terminal.ts adds exactly the slash commands that its feature.ts declares", async () => {
@@ -9,4 +11,16 @@ test("each feature's terminal.ts adds exactly the slash commands that its featur
     (await terminal?.())?.mount(context);
     expect({ id, names: added.sort() }).toEqual({ id, names: Object.keys(slashCommands).sort() });
   }
+});
+
+test("a peer's command names ours, unless the person has one of that name", () => {
+  const builtIn = builtInCommands(FEATURES);
+  const resolve = (line, ...own) =>
+    resolveCommand(line, { commands: [...builtIn.map(({ route }) => route), ...own], unavailable: {} }, builtIn);
+  const names = Object.keys(PEER_COMMANDS).flatMap((names) => names.split(" "));
+  expect(names).toEqual([...new Set(names)]);
+  expect(names.filter((name) => resolve(`/${name}`).kind !== "error")).toEqual([]);
+  expect(resolve("/Clear all").message).toBe("There is no command /Clear. /new starts a new session.");
+  expect(resolve("/status", { name: "status", kind: "template" }).kind).toBe("command");
+  expect(resolve("/status", { name: "skill:status", kind: "skill" }).message).toEndWith("Did you mean /skill:status?");
 });

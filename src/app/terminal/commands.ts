@@ -54,12 +54,15 @@ export class SlashCommands {
   };
 
   addTab: TerminalContext["addTab"] = (name, page, subpage) => {
-    this.#tabs.set(name, page);
+    const { route, tabGroup } = this.builtIn.find(({ route }) => route.name === name) ?? {};
+    const described = (context: TerminalContext) => ({ ...page(context), purpose: route?.description });
+    this.#tabs.set(name, described);
     this.add(name, (context, args) => {
-      const first = page(context);
-      const tabs = this.builtIn.flatMap(({ route }) =>
-        route.name === name ? first : (this.#tabs.get(route.name)?.(context) ?? []),
-      );
+      const first = described(context);
+      const tabs = this.builtIn.flatMap((other) => {
+        if (other.route === route) return first;
+        return (tabGroup && other.tabGroup === tabGroup && this.#tabs.get(other.route.name)?.(context)) || [];
+      });
       const viewer = context.showPage(first, tabs);
       if (args && subpage) viewer.open(subpage(context, args));
     });

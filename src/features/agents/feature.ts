@@ -5,7 +5,7 @@ export const agents = {
   methods: { agents: () => import("./methods.ts") },
   subcommands: { agents: () => import("./cli.ts") },
   slashCommands: {
-    agents: { order: 220, description: "Profiles for subagents" },
+    agents: { order: 220, tabGroup: "extensions", description: "Profiles for subagents" },
   },
   terminal: () => import("./terminal.ts"),
 } satisfies Feature;

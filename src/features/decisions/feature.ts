@@ -5,7 +5,7 @@ export const decisions = {
   readsRuns: true,
   methods: { decisions: () => import("./methods.ts"), approvals: () => import("./methods.ts") },
   slashCommands: {
-    permissions: { order: 310, description: "Remembered approvals, and Full Permission" },
+    permissions: { order: 310, tabGroup: "safety", description: "Remembered approvals, and Full Permission" },
   },
   terminal: () => import("./terminal.ts"),
 } satisfies Feature;

@@ -5,7 +5,7 @@ export const doctor = {
   methods: { doctor: () => import("./methods.ts") },
   subcommands: { doctor: () => import("./cli.ts") },
   slashCommands: {
-    doctor: { order: 320, description: "Check the set-up and prove the sandbox" },
+    doctor: { order: 320, tabGroup: "safety", description: "Check the set-up and prove the sandbox" },
   },
   terminal: () => import("./terminal.ts"),
 } satisfies Feature;

@@ -1,5 +1,7 @@
 /** /doctor: the checks as a page. */
+
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
+import { inTerminalWords } from "../../ui/terminal/messages.ts";
 import type { Page } from "../../ui/terminal/page.ts";
 import { MARKS } from "../../ui/terminal/page-words.ts";
 
@@ -24,9 +26,12 @@ const doctorPage = ({ client, session }: TerminalContext): Page => ({
         id: name,
         mark: STATUS_MARKS[status],
         label: name,
-        about: summary,
+        about: inTerminalWords(summary),
         keywords: status,
-        detail: () => [summary, ...details.map((text) => ({ lead: "· ", text }))],
+        detail: () => [
+          inTerminalWords(summary),
+          ...details.map((text) => ({ lead: "· ", text: inTerminalWords(text) })),
+        ],
       })),
     };
   },

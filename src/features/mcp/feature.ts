@@ -10,7 +10,12 @@ export const mcp = {
   methods: { mcp: () => import("./methods.ts") },
   subcommands: { mcp: () => import("./cli.ts") },
   slashCommands: {
-    mcp: { order: 250, aliases: ["connections"], description: "MCP servers" },
+    mcp: {
+      order: 250,
+      tabGroup: "extensions",
+      aliases: ["connections"],
+      description: "MCP servers, and the tools that they add",
+    },
   },
   terminal: () => import("./terminal.ts"),
   needsTrust: (project) => serversAt(project)?.needsTrust,

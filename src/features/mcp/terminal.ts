@@ -2,6 +2,7 @@
 
 import type { Result } from "../../runtime/method-table.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
+import { inTerminalWords } from "../../ui/terminal/messages.ts";
 import { confirm, type Page, type Row, type RowAction, type ViewerControls } from "../../ui/terminal/page.ts";
 import { facts, MARKS, problemRow } from "../../ui/terminal/page-words.ts";
 import { waitForBrowser } from "../../ui/terminal/sign-in.ts";
@@ -39,7 +40,7 @@ const mcpPage = (context: TerminalContext): Page => ({
     const { servers, problems } = await context.client.call("mcp.list", projectOf(context));
     const bySource = Object.keys(SOURCES).flatMap((source) => servers.filter((server) => server.source === source));
     return {
-      empty: "There are no MCP servers. `xagent mcp add` adds one.",
+      empty: "There are no MCP servers. In a shell, `xagent mcp add` adds one.",
       rows: [...bySource.map((server) => serverRow(context, server)), ...problems.map(problemRow)],
     };
   },
@@ -58,7 +59,7 @@ function serverRow(context: TerminalContext, server: McpServer): Row {
       trust && state === "untrusted"
         ? trustDetail(trust)
         : [
-            ...(problem ? [{ text: problem, tone: "warning" as const }, ""] : []),
+            ...(problem ? [{ text: inTerminalWords(problem), tone: "warning" as const }, ""] : []),
             ...facts({
               [transport === "stdio" ? "Command" : "URL"]: target,
               Transport: transport,

@@ -3,6 +3,7 @@
 import { Effort } from "../../protocol/run-config.ts";
 import type { Result } from "../../runtime/method-table.ts";
 import { fromNextRun, type Mount, type TerminalContext } from "../../ui/terminal/context.ts";
+import { inTerminalWords } from "../../ui/terminal/messages.ts";
 import type { Page, Row, RowAction, ViewerControls } from "../../ui/terminal/page.ts";
 import { facts, figure, MARKS } from "../../ui/terminal/page-words.ts";
 
@@ -37,7 +38,7 @@ export const modelsPage = (
   async load() {
     const { models, defaultModel, problems } = await context.client.call("models.list", { provider });
     return {
-      summary: problems.map((text) => ({ text, tone: "warning" })),
+      summary: problems.map((text) => ({ text: inTerminalWords(text), tone: "warning" })),
       start: context.session.settings.model ?? undefined,
       empty: `No ${sought && "such "}model is listed. /model <provider/id> takes any that the provider has.`,
       rows: models

@@ -5,7 +5,7 @@ export const plugins = {
   methods: { plugins: () => import("./methods.ts") },
   subcommands: { plugins: () => import("./cli.ts") },
   slashCommands: {
-    plugins: { order: 240, description: "Plugins and optional features" },
+    plugins: { order: 240, tabGroup: "extensions", description: "Plugins and optional features" },
   },
   terminal: () => import("./terminal.ts"),
 } satisfies Feature;

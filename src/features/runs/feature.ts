@@ -7,7 +7,7 @@ export const runs = {
   subcommands: { runs: () => import("./cli.ts") },
   slashCommands: {
     continue: { order: 100, description: "Go on from a run that stopped" },
-    trajectory: { order: 200, args: "[run-id]", description: "Runs and their events" },
+    trajectory: { order: 200, tabGroup: "work", args: "[run-id]", description: "Runs and their events" },
   },
   terminal: () => import("./terminal.ts"),
 } satisfies Feature;

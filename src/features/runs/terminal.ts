@@ -79,7 +79,7 @@ const runRow = (client: Client, run: RunRecord, refusals: RefusalCode[], sought:
 function eventsPage(client: Client, runId: string, sought = ""): Page {
   const events: RunEvent[] = [];
   return {
-    title: runId,
+    title: "Events",
     isStaleAfter: (event) => event.runId === runId && isMilestone(event),
     async load() {
       for await (const event of eventsOf(client, runId, events.at(-1)?.seq)) events.push(event);

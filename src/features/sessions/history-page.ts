@@ -73,8 +73,12 @@ async function move(context: TerminalContext, viewer: ViewerControls, { entryId 
   const { restorationLines } = await loadUndoWording();
   const { draft } = await client.call("sessions.branch", target);
   await openWithDraft(context, viewer, session.sessionId, draft);
-  for (const result of undone)
-    context.note(restorationLines("undo", result, { prefix: "/", most: MAX_PATHS_SHOWN }).join("\n"));
+  for (const result of undone) {
+    // With no id, /redo takes the run that was undone last.
+    const commandFor = (name: string) =>
+      name === "redo" && result === undone.at(-1) ? "/redo" : `/${name} ${result.runId}`;
+    context.note(restorationLines("undo", result, { commandFor, most: MAX_PATHS_SHOWN }).join("\n"));
+  }
   if (draft) context.note("Send the message to start a new branch. The old one stays in /history.");
   else context.note("Your next message goes on from here.");
 }

@@ -8,7 +8,7 @@ export const skills = {
   methods: { skills: () => import("./methods.ts") },
   subcommands: { skills: () => import("./cli.ts") },
   slashCommands: {
-    skills: { order: 230, description: "Skills, and where each comes from" },
+    skills: { order: 230, tabGroup: "extensions", description: "Skills, and where each comes from" },
   },
   terminal: () => import("./terminal.ts"),
   attach: attachSkills,

@@ -9,7 +9,7 @@ export const subagents = {
   tools: [spawnSubagentTool, waitSubagentsTool],
   methods: { subagents: () => import("./methods.ts") },
   slashCommands: {
-    subagents: { order: 210, description: "Read a subagent's transcript" },
+    subagents: { order: 210, tabGroup: "work", description: "Read a subagent's transcript" },
   },
   terminal: () => import("./terminal.ts"),
   configure: ({ options, previous }) =>

@@ -30,7 +30,7 @@ const subagentsPage = ({ client, session: { sessionId } }: TerminalContext): Pag
     const children = (await allRuns(client, sessionId)).filter((run) => run.parentRunId !== null);
     return {
       rows: children.map((child) => childRow(client, child)),
-      empty: "No subagent has run in this session. The Agents tab lists the profiles that one can take.",
+      empty: "No subagent has run in this session. /agents lists the profiles that one can take.",
     };
   },
 });
@@ -44,7 +44,7 @@ const childRow = (client: Client, child: RunRecord): Row => ({
   keywords: child.goal,
   actions: [openAction("transcript", () => transcriptPage(client, child))],
   detail: () => [
-    ...facts({ Run: child.runId, Model: child.model, Usage: tokensAndCost(child.usage), Reason: child.terminalReason }),
+    ...facts({ Model: child.model, Usage: tokensAndCost(child.usage), Reason: child.terminalReason }),
     ...titled("Report", markdown(child.text)),
     ...titled("Tasks", child.checklist.map(taskLine).join("\n")),
     ...titled("Brief", child.goal),

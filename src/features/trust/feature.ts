@@ -5,7 +5,7 @@ export const trust = {
   methods: { trust: () => import("./methods.ts") },
   subcommands: { trust: () => import("./cli.ts") },
   slashCommands: {
-    trust: { order: 260, description: "What a project or a plugin may start" },
+    trust: { order: 260, tabGroup: "safety", description: "What a project or a plugin may start" },
   },
   terminal: () => import("./terminal.ts"),
 } satisfies Feature;

@@ -48,7 +48,9 @@ export const extend: AddSubcommand = (runs, cli) => {
       if (!result.complete) cli.exitCode = EXIT.workLeft;
       if (json) return writeJson(result);
       const most = dryRun ? Infinity : MAX_LINES;
-      await writeOut(`${restorationLines(direction, result, { prefix: "xagent runs ", paths, most }).join("\n")}\n`);
+      await writeOut(
+        `${restorationLines(direction, result, { commandFor: (name) => `xagent runs ${name} ${result.runId}`, paths, most }).join("\n")}\n`,
+      );
     });
   }
 };

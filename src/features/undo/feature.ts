@@ -10,7 +10,7 @@ export const undo = {
   methods: { runs: () => import("./methods.ts") },
   subcommands: { runs: () => import("./cli.ts") },
   slashCommands: {
-    diff: { order: 160, args: "[run-id]", description: "What the last run changed" },
+    diff: { order: 160, tabGroup: "work", args: "[run-id]", description: "What the last run changed" },
     undo: { order: 170, args: "[run-id] [paths]", description: "Put back what the last run changed" },
     redo: { order: 180, args: "[run-id] [paths]", description: "Reverse an undo" },
   },

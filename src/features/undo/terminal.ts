@@ -34,7 +34,11 @@ async function undoOrRedo({ client, session, note }: TerminalContext, direction:
   const uncertain = flags.includes("--uncertain");
   const result = await client.call(`runs.${direction}`, { ...params, ...(uncertain && { uncertain }) });
   const title = `${direction === "undo" ? "Undo" : "Redo"} of “${plainLine(run.goal, 60)}”`;
-  const lines = restorationLines(direction, result, { prefix: "/", paths, most: MAX_LINES });
+  const { runs } = await client.call("runs.changed", { sessionId: session.sessionId });
+  // A command needs the run's id only if it would otherwise take another run. /diff takes the same as /undo.
+  const commandFor = (name: Direction | "diff") =>
+    nextRunTo(name === "redo" ? name : "undo", runs)?.runId === run.runId ? `/${name}` : `/${name} ${run.runId}`;
+  const lines = restorationLines(direction, result, { commandFor, paths, most: MAX_LINES });
   note([title, ...lines].join("\n"), result.complete ? "info" : "warning");
 }
 
@@ -69,7 +73,7 @@ const leadingTo = (page: Page, id: string, label: string): Row => ({
 });
 
 const runDiffPage = (client: Client, runId: string): Page => ({
-  title: runId,
+  title: "One run's changes",
   load: () => changeSet(client, runId),
 });
 

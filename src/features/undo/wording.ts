@@ -35,13 +35,17 @@ export function gapLines(result: Parameters<typeof allGaps>[0] & Limitations, mo
   return gaps.length > 0 ? ["Not included:", ...indented(gaps, most, result.unlisted)] : [];
 }
 
-/** `prefix` begins a command where the lines are shown: `/` or `xagent runs `. `paths` are those that were named. */
+/** `commandFor` gives a command on this run, as it is typed where the lines are shown. `paths` are those that were named. */
 export function restorationLines(
   direction: Direction,
   result: Restoration,
-  { prefix, paths, most }: { prefix: string; paths?: string[] | undefined; most: number },
+  {
+    commandFor,
+    paths,
+    most,
+  }: { commandFor(name: Direction | "diff"): string; paths?: string[] | undefined; most: number },
 ): string[] {
-  const { runId, restored, deleted, dryRun, complete, uncertain } = result;
+  const { restored, deleted, dryRun, complete, uncertain } = result;
   const gone = new Set(deleted);
   const kept = restored.filter((path) => !gone.has(path));
   const section = (done: string, verb: string, some: string[]) =>
@@ -56,8 +60,8 @@ export function restorationLines(
     ...gapLines(result, most),
     direction === "undo" &&
       uncertain.length > 0 &&
-      `\`${prefix}diff ${runId}\` shows the changes that may be someone else's. To take them back too, name those files, or ${
-        paths ? "add `--uncertain`" : `use \`${prefix}undo ${runId} --uncertain\``
+      `\`${commandFor("diff")}\` shows the changes that may be someone else's. To take them back too, name those files, or ${
+        paths ? "add `--uncertain`" : `use \`${commandFor("undo")} --uncertain\``
       }.`,
     direction === "undo" &&
       !dryRun &&
@@ -66,6 +70,6 @@ export function restorationLines(
       (complete ? "Undo again for the run before it." : "To undo an earlier run instead, name it."),
     !dryRun &&
       restored.length > 0 &&
-      `\`${prefix}${other} ${runId}\`${paths && direction === "redo" ? " with the same paths" : ""} reverses this.`,
+      `\`${commandFor(other)}\`${paths && direction === "redo" ? " with the same paths" : ""} reverses this.`,
   ].filter((line) => line !== false);
 }

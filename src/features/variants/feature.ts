@@ -7,7 +7,7 @@ export const variants = {
   methods: { variants: () => import("./methods.ts") },
   subcommands: { variant: () => import("./cli.ts") },
   slashCommands: {
-    "variant:": { order: 280, description: "Variants and their versions" },
+    "variant:": { order: 280, tabGroup: "extensions", description: "Variants and their versions" },
   },
   terminal: () => import("./terminal.ts"),
   async configure({ services, options, plugins, previous, notices }) {

@@ -36,7 +36,7 @@ const variantsPage = (context: TerminalContext): Page => ({
     return {
       rows,
       summary: rows.length > 0 ? [`This session's variant: ${inUse.ref}`] : [],
-      empty: "There are no variants. `xagent variant commit <scope> <folder>` makes one.",
+      empty: "There are no variants. In a shell, `xagent variant commit <scope> <folder>` makes one.",
     };
   },
 });

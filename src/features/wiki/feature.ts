@@ -11,7 +11,7 @@ export const wiki = {
   methods: { wiki: () => import("./methods.ts") },
   subcommands: { wiki: () => import("./cli.ts") },
   slashCommands: {
-    "wiki:": { order: 270, description: "Notes that last across sessions" },
+    "wiki:": { order: 270, tabGroup: "notes", description: "Notes that last across sessions" },
   },
   terminal: () => import("./terminal.ts"),
   hiddenFromTrials: (home) => [wikiFolder(home)],

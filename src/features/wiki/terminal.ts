@@ -78,7 +78,7 @@ const noteActions = (context: TerminalContext, path: string, file: string, isOpe
     label: "delete",
     confirm: [strong(`Delete ${path}?`)],
     run: (viewer) => context.client.call("wiki.remove", { path }).then(() => isOpen && viewer.back()),
-    done: `Deleted. Its text is kept: xagent wiki versions ${path}`,
+    done: `Deleted. Its text is kept. In a shell, \`xagent wiki versions ${path}\` lists it.`,
   },
 ];
 

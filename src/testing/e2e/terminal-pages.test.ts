@@ -8,7 +8,7 @@ import { openTerminal, SIZES, untilSettled } from "../terminal.ts";
 
 const ESCAPE = "\x1b]0;stolen\x07";
 
-test.concurrent.each(SIZES)("at %ix%i, the pages share a browser whose tabs stay in place", async (...size) => {
+test.concurrent.each(SIZES)("at %ix%i, a page has its relatives as tabs, and says what it is for", async (...size) => {
   const lines = Array.from({ length: 80 }, (_, at) => `line-${at}.`).join("\n");
   await using app = await startApp({
     files: { "AGENTS.md": "Be brief." },
@@ -27,8 +27,7 @@ test.concurrent.each(SIZES)("at %ix%i, the pages share a browser whose tabs stay
   terminal.send("/context");
   await terminal.until(/12,\d{3} of 1,000,000 tokens/);
   const bar = () => terminal.lines().slice(0, terminal.find("──────").row);
-  const tabs = bar();
-  expect(tabs.join("")).toMatch(/Help +History +Context/);
+  expect(bar()).toEqual([" History  Context  Usage", " What fills the model's window"]);
   terminal.type("sections");
   await terminal.until("1 of 1");
   terminal.press("enter");
@@ -36,22 +35,25 @@ test.concurrent.each(SIZES)("at %ix%i, the pages share a browser whose tabs stay
 
   terminal.press("tab");
   await terminal.until("12,000 in, 345 out");
-  expect(bar()).toEqual(tabs);
+  expect(bar()).toEqual([" History  Context  Usage", " Tokens and cost of this session"]);
   expect(terminal.cell("Usage").isInverse()).toBeTruthy();
 
+  terminal.press("escape");
+  terminal.send("/trajectory");
+  await terminal.until("Runs and their events");
   terminal.click("Diff");
   await terminal.until(/1 \+ line-0\./);
-  expect(bar()).toEqual(tabs);
   terminal.press(...Array(40).fill("pageDown"));
   await terminal.until(/80 \+ line-79\./);
   expect(terminal.raw()).not.toContain("\x1b]0;stolen");
 
-  terminal.click("Help");
+  terminal.press("escape");
+  terminal.send("/help");
   await terminal.until("/resume");
   terminal.type("rename");
   await terminal.until("Name this session");
   terminal.press("enter");
-  await terminal.until((screen) => screen.includes("› /rename") && !screen.includes("Context"));
+  await terminal.until((screen) => screen.includes("› /rename") && !screen.includes("Commands and keys"));
 });
 
 test.concurrent("/trajectory finds runs by their stop codes, refusals and words, and opens their events", async () => {
@@ -177,7 +179,8 @@ test.concurrent("/context and /doctor are about the model that --model names", a
   await using terminal = await openTerminal(app, { size: [120, 40], args: ["--model", "lab/qwen"] });
   terminal.send("/context");
   await terminal.until(/of 128,000 tokens/);
-  terminal.click("Doctor");
+  terminal.press("escape");
+  terminal.send("/doctor");
   await terminal.until(/model +.*lab\/qwen/);
 });
 

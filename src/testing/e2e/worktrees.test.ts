@@ -222,7 +222,7 @@ test("in the terminal: /worktree, a run there, /diff, /undo and /redo, then the 
   terminal.press("escape");
   await terminal.untilGone("uncommitted file");
   await run("/undo --dry-run a", "Would restore 1 path");
-  expect(await run("/undo", "Restored 1 path")).toMatch(/Deleted 1 path:\s+log.*`\/redo run_\w+` reverses this/s);
+  expect(await run("/undo", "Restored 1 path")).toMatch(/Deleted 1 path:\s+log.*`\/redo` reverses this/s);
   expect(app.read(`${path}/a`)).toBe("old\n");
   await run("/undo", "nothing to undo");
   await run("/redo", "Restored 2 paths");

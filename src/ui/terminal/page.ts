@@ -56,6 +56,8 @@ export interface Listing {
 
 export interface Page {
   title: string;
+  /** What it is for, on a line under the tabs. A tab has its command's description. */
+  purpose?: string | undefined;
   load(filter: string): Listing | Promise<Listing>;
   /** With `own`, `load` applies the filter and is called as that changes. With `none`, typed text goes nowhere. */
   filter?: "own" | "none";

@@ -1,6 +1,7 @@
 /** One open page: what it listed, the filter, the selection and that row's detail. */
 import { messageOf } from "../../../lib/errors.ts";
 import { clamp } from "../../../ui/terminal/card.ts";
+import { inTerminalWords } from "../../../ui/terminal/messages.ts";
 import type { Listing, Page, Row } from "../../../ui/terminal/page.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
 import { Input } from "../../../ui/terminal/tui.ts";
@@ -40,7 +41,7 @@ export class PageView {
       try {
         this.listing = await this.page.load(this.filter);
       } catch (error) {
-        this.listing = { rows: [], summary: [{ text: messageOf(error), tone: "warning" }] };
+        this.listing = { rows: [], summary: [{ text: inTerminalWords(messageOf(error)), tone: "warning" }] };
       }
       this.columns = measure(this.listing.rows);
       this.#narrow(this.selected?.id ?? this.listing.start);

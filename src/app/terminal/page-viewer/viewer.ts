@@ -4,6 +4,7 @@ import { messageOf } from "../../../lib/errors.ts";
 import { plainLine } from "../../../ui/plain.ts";
 import type { TerminalContext } from "../../../ui/terminal/context.ts";
 import { cut } from "../../../ui/terminal/lines.ts";
+import { inTerminalWords } from "../../../ui/terminal/messages.ts";
 import {
   confirm,
   type InputRequest,
@@ -97,7 +98,7 @@ export class PageViewer implements Component, ViewerControls {
   }
 
   say(text: string) {
-    this.#message = { text, tone: "success" };
+    this.#message = { text: inTerminalWords(text), tone: "success" };
   }
 
   async ask(question: InputRequest) {
@@ -230,7 +231,7 @@ export class PageViewer implements Component, ViewerControls {
 
   #fail(error: unknown) {
     if (this.#isClosed) this.context.note(messageOf(error), "error");
-    else this.#message = { text: messageOf(error), tone: "error" };
+    else this.#message = { text: inTerminalWords(messageOf(error)), tone: "error" };
   }
 
   #releaseKeys() {
@@ -255,9 +256,10 @@ export class PageViewer implements Component, ViewerControls {
   render(columns: number) {
     const width = Math.max(8, columns - 2);
     const { rows } = this.context.tui.terminal;
-    const titles = (views: PageView[]) => views.map(({ page }) => page.title);
-    const tabs = drawTabs(titles(this.#tabs), this.#tabs.indexOf(this.#tab), columns, rows);
-    const trail = this.#trail.length > 0 ? [theme.bold(plainLine(titles(this.#trail).join(" › "), width))] : [];
+    const pages = this.#tabs.map(({ page }) => page);
+    const tabs = drawTabs(pages, this.#tab.page, columns);
+    const titles = this.#trail.map(({ page }) => page.title);
+    const trail = this.#trail.length > 0 ? [theme.bold(plainLine(titles.join(" › "), width))] : [];
     const message = this.#message ?? (this.#isRunWaiting ? WAITING : "");
     const foot = [...paintLines(wrap([message], width)), ...drawHints(this.#hints(), width)];
     const panesTop = tabs.lines.length + trail.length;

@@ -8,6 +8,7 @@ import { plainLine } from "../../../ui/plain.ts";
 import { diffLines } from "../../../ui/terminal/diff.ts";
 import { highlight } from "../../../ui/terminal/highlight.ts";
 import { beside, clean, cut, joinWithDots, pad, wrapBeside } from "../../../ui/terminal/lines.ts";
+import { inTerminalWords } from "../../../ui/terminal/messages.ts";
 import { counted } from "../../../ui/terminal/page-words.ts";
 import { asIs, type Style, theme } from "../../../ui/terminal/theme.ts";
 import { visibleWidth } from "../../../ui/terminal/tui.ts";
@@ -90,7 +91,7 @@ function outputOf(call: CallItem): string[] {
   const { text, refusal, display, details } = call;
   if (display.detail && call.state === "done") return display.detail.split("\n");
   if (details?.interrupted || refusal?.reason === "The person denied this call.") return [];
-  let shown = refusal?.reason.replace(/^The person denied this call: /, "") ?? text;
+  let shown = refusal ? inTerminalWords(refusal.reason).replace(/^The person denied this call: /, "") : text;
   while (display.kind === "execute" && SHELL_REMARKS.test(shown)) shown = shown.replace(SHELL_REMARKS, "");
   shown = shown.trimEnd();
   return shown && shown !== "(no output)" ? shown.split("\n") : [];

@@ -5,6 +5,7 @@ import type { Compaction, EndingItem, Item, MessageItem, Note, Request } from ".
 import { duration, endingOf, subjectOf, withoutPlanTags } from "../../../ui/conversation-words.ts";
 import { beside, clean, joinWithDots, pad, wrapBeside } from "../../../ui/terminal/lines.ts";
 import type { Markdown } from "../../../ui/terminal/markdown.ts";
+import { inTerminalWords } from "../../../ui/terminal/messages.ts";
 import { figure } from "../../../ui/terminal/page-words.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
 import { drawCall, more } from "./draw-call.ts";
@@ -81,7 +82,8 @@ const NOTE_MARKS = { info: ["·", theme.muted], warning: ["!", theme.yellow], er
 
 function drawNote({ text, tone }: Note, { width }: DrawOptions): string[] {
   const [mark, color] = NOTE_MARKS[tone];
-  return wrapBeside(`${color(mark)} `, tone === "info" ? color(clean(text)) : clean(text), width);
+  const words = clean(inTerminalWords(text));
+  return wrapBeside(`${color(mark)} `, tone === "info" ? color(words) : words, width);
 }
 
 function drawCompaction({ text, tokens }: Compaction, options: DrawOptions): string[] {
@@ -102,6 +104,6 @@ function drawEnding({ terminalCode, terminalReason, tookMs }: EndingItem, { widt
   const reason = terminalReason === "The run was interrupted." ? null : terminalReason;
   return [
     ...wrapBeside(`${color(mark)} `, title, width),
-    ...(reason ? wrapBeside("  ", theme.muted(clean(reason)), width) : []),
+    ...(reason ? wrapBeside("  ", theme.muted(clean(inTerminalWords(reason))), width) : []),
   ];
 }

@@ -1,0 +1,29 @@
+import { expect, test } from "bun:test";
+import { inTerminalWords } from "./messages.ts";
+
+const [RUN, SESSION] = ["run_0123456789abcdef", "ses_0123456789abcdef"];
+
+test.each([
+  ["To review it, run `xagent trust`.", "To review it, run /trust."],
+  ["Run `xagent login openai --account work`.", "Run /login openai."],
+  ["Check the name (xagent models lists them).", "Check the name (/model lists them)."],
+  ["Choose one with `xagent models --use <provider/id>`.", "Choose one with /model."],
+  ["wiki is turned off. To turn it on: xagent plugins enable wiki", "wiki is turned off. To turn it on: /plugins"],
+  ["Sign in, with: xagent mcp login 'my server'", "Sign in, with: /mcp, then Ctrl+Y"],
+  [`${RUN} did not change a. \`xagent runs diff ${RUN}\` shows it.`, "That run did not change a. /diff shows it."],
+  [`The snapshot of ${RUN} is gone. ${RUN} ended.`, "The snapshot of that run is gone. That run ended."],
+  [
+    `Session ${SESSION} is running ${RUN}. Wait for it, steer it or interrupt it.`,
+    "The session has a live run. Wait for it, or press Esc.",
+  ],
+  [`There is no run ${RUN}. \`xagent runs\` lists them.`, `There is no run ${RUN}. /trajectory lists them.`],
+])("%s", (message, shown) => expect(inTerminalWords(message)).toBe(shown));
+
+test.each([
+  "It needs a filter, and xagent runs none.",
+  "`xagent doctor --salvage` copies what can be read.",
+  "Run `xagent login chatgpt --account me --background yes`.",
+  `\`xagent sessions remove ${SESSION}\` deletes it.`,
+  `\`/undo ${RUN} --uncertain\` takes them back.`,
+  `Exported to /work/${SESSION}.md`,
+])("stays as it is: %s", (message) => expect(inTerminalWords(message)).toBe(message));
