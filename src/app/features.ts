@@ -24,6 +24,7 @@ import { plugins } from "../features/plugins/feature.ts";
 import { ps } from "../features/ps/feature.ts";
 import { refinement } from "../features/refine/feature.ts";
 import { remote } from "../features/remote/feature.ts";
+import { review } from "../features/review/feature.ts";
 import { runs } from "../features/runs/feature.ts";
 import { sessions } from "../features/sessions/feature.ts";
 import { shell } from "../features/shell/feature.ts";
@@ -55,6 +56,7 @@ export const FEATURES = [
   checklist,
   plan,
   structuredOutput,
+  review,
   hooks,
   // After every other feature that can hold a stop, since a stop hook may still change files.
   until,

@@ -9,7 +9,7 @@ export const Permission = z.enum(["ask", "auto", "full"]);
 export type Permission = z.infer<typeof Permission>;
 
 /** `main` is a person's or a host's request. xagent starts the others for purposes of its own. */
-export const RunKind = z.enum(["main", "side_question", "reflection", "probe", "improver", "selector"]);
+export const RunKind = z.enum(["main", "side_question", "reflection", "probe", "improver", "selector", "review"]);
 export type RunKind = z.infer<typeof RunKind>;
 
 const count = z.int().min(0);

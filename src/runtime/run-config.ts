@@ -78,6 +78,8 @@ export interface Special {
   questions?: boolean | undefined;
   /** The session that it is about. It is removed with that one. */
   about?: string | undefined;
+  /** The person has just asked for it and waits for its result, so it is no background use of their plan. */
+  isAwaited?: boolean | undefined;
   /** For a run that only looks at a record. This is all that it is told: no feature's section reaches it. */
   briefing?: { system: string; record(maxTokens: number): string } | undefined;
 }
@@ -284,14 +286,13 @@ export function resolveLimits(contextWindow: number, ...overrides: (LimitOverrid
   };
 }
 
-/** A side question is not marked as attended, but the user has just asked it and waits for the answer. */
 export function checkBackgroundUse(
   services: Services,
   sessionId: string,
-  { attended, kind }: RunConfig,
+  { attended }: RunConfig,
   { whyNotUnattended }: Model,
 ) {
-  if (!whyNotUnattended || kind === "side_question" || (attended && isWatched(services, sessionId))) return;
+  if (!whyNotUnattended || (attended && isWatched(services, sessionId))) return;
   throw new XagentError("invalid_config", whyNotUnattended);
 }
 

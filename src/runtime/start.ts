@@ -54,7 +54,8 @@ export async function startRun(services: Services, request: RunRequest, host: Ho
 
   const options = { isFollowUp: !("prompt" in request), ...request, cwd, sessionId, needsModel: !("call" in request) };
   const { settings, ...setup } = await resolveRunConfig(services, options, host);
-  if ("prompt" in request) checkBackgroundUse(services, sessionId, setup.config, setup.model);
+  if ("prompt" in request && !request.special?.isAwaited)
+    checkBackgroundUse(services, sessionId, setup.config, setup.model);
   const task = await taskOf(request, setup);
   const notices = [...(request.notices ?? []), ...setup.notices];
   const { workspaceRoot, workingDirectory, kind } = setup.config;

@@ -11,6 +11,8 @@ interface SlashCommand {
   args?: string;
   /** Other names that work, but are never listed, completed or suggested. */
   aliases?: string[];
+  /** People have templates of this name. Such a template takes the name, which is then not reserved. */
+  replaceable?: boolean;
   /** Its position in help, in completion and among the tabs: /help is 10 and /quit 390. By default it follows /doctor. */
   order?: number;
   /** For a page: those of one group are shown as tabs beside each other. Without this, it stands alone. */
@@ -33,6 +35,7 @@ export interface BuiltInCommand {
   route: Route;
   aliases: string[];
   tabGroup: SlashCommand["tabGroup"];
+  replaceable: boolean;
   feature: Feature;
 }
 
@@ -43,9 +46,10 @@ export const builtInCommands = (features: readonly Feature[]): BuiltInCommand[] 
       Object.entries(feature.slashCommands ?? {}).map(([name, command]) => ({ name, feature, ...command })),
     )
     .sort((a, b) => (a.order ?? DEFAULT_ORDER) - (b.order ?? DEFAULT_ORDER))
-    .map(({ name, description, args = null, aliases = [], tabGroup, feature }) => {
+    .map(({ name, description, args = null, aliases = [], tabGroup, replaceable = false, feature }) => {
       const source = feature.optional || name.includes(":") ? feature.id : "built-in";
-      return { route: { name, description, args, kind: "built-in", source, path: null }, aliases, tabGroup, feature };
+      const route: Route = { name, description, args, kind: "built-in", source, path: null };
+      return { route, aliases, tabGroup, replaceable, feature };
     });
 
 type Resolution =

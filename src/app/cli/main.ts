@@ -70,6 +70,6 @@ export async function main(args: string[], version: string): Promise<never> {
 /** `run --json` always ends with one result line, however early it fails. */
 function promisesResultLine(args: string[]): boolean {
   const options = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
-  const startsRun = args[0] === "run" || (args[0] === "runs" && options.includes("continue"));
+  const startsRun = args[0] === "run" || args[0] === "review" || (args[0] === "runs" && options.includes("continue"));
   return startsRun && options.includes("--json");
 }

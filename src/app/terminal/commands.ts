@@ -15,7 +15,9 @@ export class SlashCommands {
     private readonly context: TerminalContext,
     private readonly builtIn: BuiltInCommand[],
   ) {
-    const commands = builtIn.map(({ route }) => route).filter(({ source }) => source === "built-in");
+    const commands = builtIn.flatMap(({ route, replaceable }) =>
+      route.source === "built-in" && !replaceable ? route : [],
+    );
     this.#core = { commands, problems: [], unavailable: {} };
   }
 

@@ -15,13 +15,18 @@ import { type TemplateCandidate, templatesIn } from "./templates.ts";
 export function routesOf(services: Services, project: ProjectContext): Routes {
   const routes = prefixedRoutes(services, project);
   const declared = builtInCommands(services.features);
-  const reservedNames = declared.flatMap(({ route, aliases }) => [route.name, ...aliases]);
+  const reservedNames = declared.flatMap(({ route, aliases, replaceable }) =>
+    replaceable ? [] : [route.name, ...aliases],
+  );
   addCandidates(bareTemplates(project.boundary, routes.problems), [], routes, reservedNames);
   const prefixed = new Set(routes.commands.flatMap(({ name, kind }) => (kind === "built-in" ? name : [])));
-  const builtIn = declared.filter(({ route: { name }, feature }) =>
-    name.includes(":") ? prefixed.has(name) : isFeatureOn(services, feature),
-  );
   const templates = routes.commands.filter(({ kind }) => kind === "template");
+  const isReplaced = (name: string) => `/${name}` in routes.unavailable || templates.some((own) => own.name === name);
+  const builtIn = declared
+    .filter(({ route: { name }, feature }) =>
+      name.includes(":") ? prefixed.has(name) : isFeatureOn(services, feature),
+    )
+    .filter(({ route, replaceable }) => !(replaceable && isReplaced(route.name)));
   return {
     commands: [...builtIn.map(({ route }) => route), ...templates, ...skillRoutes(project)],
     problems: routes.problems,

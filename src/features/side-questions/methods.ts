@@ -31,7 +31,7 @@ export const methods = {
       const { runId, sessionId } = await startRun(
         services,
         {
-          special: { kind: "side_question", tools: [], features: [], about, briefing },
+          special: { kind: "side_question", tools: [], features: [], about, briefing, isAwaited: true },
           prompt: question,
           cwd: workingDirectory,
           model,

@@ -6,7 +6,7 @@ import type { Feature } from "../../runtime/feature.ts";
 const FENCE = /^```\w*[ \t]*$/m;
 
 /** Models put JSON in a code fence however they are asked. One fence is unambiguous. */
-function parseReply(text: string): unknown {
+export function parseReply(text: string): unknown {
   const pieces = text.split(FENCE, 4);
   const value: unknown = JSON.parse((pieces.length === 3 && pieces[1]) || text);
   const tooLarge = whyTooLarge(value);

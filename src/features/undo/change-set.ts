@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { countChanges, differ } from "../../lib/diff.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../lib/files/read.ts";
 import { isBinary } from "../../lib/media/content.ts";
+import { pacer } from "../../lib/wait.ts";
 import type { FileChange } from "../../protocol/changes.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";
@@ -14,9 +15,40 @@ import { type Limitations, MAX_LISTED } from "./schemas.ts";
 import { foldersAbove, isSame, type PathChange, type RestorableEntry, readEntry } from "./store/entry.ts";
 import type { Gap } from "./store/gaps.ts";
 import type { ObjectStore } from "./store/objects.ts";
-import { type RecordedChange, type SnapshotStore, unrecordedKey } from "./store/store.ts";
+import { openSnapshots, type RecordedChange, type SnapshotStore, unrecordedKey } from "./store/store.ts";
 
 const MAX_NOTICES = 10_000;
+export const MAX_PATCH_CHARS = 8_000_000;
+
+export async function diffOfRun(services: Services, runId: string, signal: AbortSignal, patches = true) {
+  using snapshots = openSnapshots(services.home.stateDir);
+  const { run, changes, isUndone, gaps } = await readChangeSet(services, snapshots, runId);
+  const pace = pacer(signal);
+  const files: FileChange[] = [];
+  let chars = 0;
+  for (const pair of pairRenames(listedChanges(changes))) {
+    await pace();
+    const { path, from, before, after } = pair;
+    const shown =
+      patches && chars <= MAX_PATCH_CHARS
+        ? patchOf(pair, run.workspaceRoot, snapshots.objects)
+        : { added: 0, removed: 0, patch: null };
+    chars += shown.patch?.length ?? 0;
+    const status = from ? "renamed" : !before ? "added" : after ? "modified" : "deleted";
+    files.push({ path, status, from, ...shown });
+  }
+  const truncated = patches && files.at(-1)?.patch === null;
+  const uncertain = changes.filter(({ isUncertain, undone }) => isUncertain && !undone);
+  const diff = { runId, root: run.workspaceRoot, files, truncated, undone: isUndone };
+  return services.redactor.redactDeep({ ...diff, ...limitationsOf(gaps, uncertain) });
+}
+
+/** A file that the run changed, as the run left it. Undefined if it removed the file, or if that is no text on record. */
+export function textAfterRun({ home, store }: Services, runId: string, path: string) {
+  using snapshots = openSnapshots(home.stateDir);
+  const after = snapshots.changes.of(runId).find((change) => change.path === path)?.after;
+  return after && comparableText(after, resolve(store.runs.get(runId).workspaceRoot, path), snapshots.objects);
+}
 
 export async function readChangeSet(services: Services, snapshots: SnapshotStore, runId: string) {
   await recordingsDone();

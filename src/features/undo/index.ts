@@ -13,4 +13,6 @@ export const writeOutStart = async (services: Services, runId: string, destinati
 
 export const loadIgnoreRules = () => import("./scan/ignored.ts");
 
+export const loadChangeSets = () => import("./change-set.ts");
+
 export const loadUndoWording = () => import("./wording.ts");

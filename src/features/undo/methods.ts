@@ -1,18 +1,15 @@
 import * as z from "zod";
 import { realFolder } from "../../lib/paths.ts";
-import { pacer } from "../../lib/wait.ts";
 import { FileChange } from "../../protocol/changes.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { PageSize, RunRecord } from "../../protocol/records.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
-import { limitationsOf, listedChanges, pairRenames, patchOf, readChangeSet } from "./change-set.ts";
+import { diffOfRun, MAX_PATCH_CHARS } from "./change-set.ts";
 import { recordingsDone } from "./recording.ts";
 import { Limitations, Restoration, UndoParams } from "./schemas.ts";
 import { openSnapshots, unrecordedKey } from "./store/store.ts";
 import { undoOrRedo } from "./undo.ts";
-
-const MAX_CHARS = 8_000_000;
 
 export const methods = {
   "runs.changed": defineMethod({
@@ -74,32 +71,11 @@ export const methods = {
       runId: z.string(),
       root: z.string(),
       files: z.array(FileChange).describe("A folder is listed, ending in a slash, if it is empty or its mode changed."),
-      truncated: z.boolean().describe(`Patches stop after ${MAX_CHARS} characters in all.`),
+      truncated: z.boolean().describe(`Patches stop after ${MAX_PATCH_CHARS} characters in all.`),
       undone: z.boolean(),
       ...Limitations.shape,
     }),
-    async handle({ runId, patches }, { services, connection }) {
-      using snapshots = openSnapshots(services.home.stateDir);
-      const { run, changes, isUndone, gaps } = await readChangeSet(services, snapshots, runId);
-      const pace = pacer(connection.signal);
-      const files: FileChange[] = [];
-      let chars = 0;
-      for (const pair of pairRenames(listedChanges(changes))) {
-        await pace();
-        const { path, from, before, after } = pair;
-        const shown =
-          patches && chars <= MAX_CHARS
-            ? patchOf(pair, run.workspaceRoot, snapshots.objects)
-            : { added: 0, removed: 0, patch: null };
-        chars += shown.patch?.length ?? 0;
-        const status = from ? "renamed" : !before ? "added" : after ? "modified" : "deleted";
-        files.push({ path, status, from, ...shown });
-      }
-      const truncated = patches && files.at(-1)?.patch === null;
-      const uncertain = changes.filter(({ isUncertain, undone }) => isUncertain && !undone);
-      const diff = { runId, root: run.workspaceRoot, files, truncated, undone: isUndone };
-      return services.redactor.redactDeep({ ...diff, ...limitationsOf(gaps, uncertain) });
-    },
+    handle: ({ runId, patches }, { services, connection }) => diffOfRun(services, runId, connection.signal, patches),
   }),
 
   "runs.undo": defineMethod({

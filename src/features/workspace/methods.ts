@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { countChanges } from "../../lib/diff.ts";
 import { realFolder } from "../../lib/paths.ts";
+import { shellWords } from "../../lib/text.ts";
 import { FileChange } from "../../protocol/changes.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { defineMethod } from "../../runtime/method.ts";
@@ -11,7 +12,7 @@ import noPrograms from "../../sandbox/git/no-programs.sh" with { type: "text" };
 import { findWorkspace, headOf } from "../../sandbox/git/workspace.ts";
 import { findSandbox } from "../../sandbox/platform/find.ts";
 import { makeTempFolder } from "../../sandbox/platform/temp-folder.ts";
-import script from "./uncommitted.sh" with { type: "text" };
+import script from "./diff.sh" with { type: "text" };
 
 const MAX_CHARS = 8_000_000;
 const MAX_SECONDS = 30;
@@ -27,7 +28,7 @@ export const methods = {
       files: z.array(FileChange),
       truncated: z.boolean().describe(`Patches stop after ${MAX_CHARS} characters in all.`),
     }),
-    handle: ({ cwd }, { services, connection }) => uncommittedChanges(cwd, services, connection.signal),
+    handle: ({ cwd }, { services, connection }) => gitChanges(cwd, services, connection.signal),
   }),
 
   "workspace.status": defineMethod({
@@ -47,13 +48,17 @@ export const methods = {
 
 const cannot = (why: string) => new XagentError("invalid_request", why);
 
-/** git runs in the sandbox, read-only, since a repository can make it run programs. */
-async function uncommittedChanges(cwd: string, services: Services, closing: AbortSignal) {
+/**
+ * By default, what is uncommitted. `from` and `to` are object ids. git runs in the sandbox, read-only, since a
+ * repository can make it run programs.
+ */
+export async function gitChanges(cwd: string, services: Services, closing: AbortSignal, { from = "", to = "" } = {}) {
   const boundary = boundaryAt(cwd, services);
   const { root } = boundary;
   if (!boundary.git) throw cannot(`${root} is not in a git repository, so there is nothing to compare it with.`);
 
-  const command: Command = { text: `${noPrograms}\n${script}`, scope: "read", grants: [], cwd: root, boundary };
+  const text = [noPrograms, `from=${shellWords([from])} to=${shellWords([to])}`, script].join("\n");
+  const command: Command = { text, scope: "read", grants: [], cwd: root, boundary };
   if ((await confinementOf(command, services)).refusal) {
     throw cannot(
       "A repository can make git run programs, so git runs only in the sandbox, and none is available here. `xagent doctor` says why.",

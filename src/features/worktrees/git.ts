@@ -46,7 +46,7 @@ export function gitIn(checkout: string, services: Services, writes?: string[]): 
     const timer = setTimeout(stop, MAX_MINUTES * 60_000);
     const code = await ended.finally(() => clearTimeout(timer));
     if (code === 0 || allowed.includes(code)) return { code, output };
-    if (code === NO_SUCH_PROGRAM) throw cannot("git is not on the PATH. Worktrees need it.");
+    if (code === NO_SUCH_PROGRAM) throw cannot("git is not on the PATH. Install it, and try again.");
     throw cannot(`git ${args[0]} failed in ${checkout}: ${cutMiddle(errors.trim(), 2_000) || `exit ${code}`}`);
   };
 }

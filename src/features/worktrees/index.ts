@@ -1,1 +1,2 @@
+export { commitOf, fieldsOf, type Git, gitIn, lineOf } from "./git.ts";
 export { afterOpening } from "./wording.ts";

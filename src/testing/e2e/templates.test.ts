@@ -91,7 +91,7 @@ test("core names are reserved, an unknown word is an error, and a path is text",
   for (const [prompt, error] of Object.entries({
     "/fxi 1": "There is no command /fxi. Did you mean /fix?",
     "/draft": "Did you mean /kit:draft?",
-    "/review": "Did you mean /skill:review?",
+    "/plugin-authoring": "Did you mean /skill:plugin-authoring?",
     "/ship": "ship.md: Its frontmatter is not closed",
     "/help": "only in the terminal",
     "/constructor": "There is no command",

@@ -1,4 +1,5 @@
-# Prints everything uncommitted as `git diff --raw --patch -z` does. It runs in the sandbox's read scope, at the root.
+# Prints a change as `git diff --raw --patch -z` does: from $from, or else HEAD, to $to, or else the working tree. It
+# runs in the sandbox's read scope, at the root.
 exec 3>&1 >"$TMPDIR/log" 2>&1
 fail() { tail -n 5 "$TMPDIR/log" >&3; exit 1; }
 export GIT_WORK_TREE=$PWD
@@ -16,8 +17,8 @@ index=$(git rev-parse --git-path index) && objects=$(git rev-parse --git-path ob
 mkdir -p "$TMPDIR/objects/info"
 (cd "$objects" && pwd) >"$TMPDIR/objects/info/alternates"
 export GIT_INDEX_FILE=$TMPDIR/index GIT_OBJECT_DIRECTORY=$TMPDIR/objects
-git add --intent-to-add --ignore-errors . || [ $? = 1 ] || fail
+[ -n "$to" ] || git add --intent-to-add --ignore-errors . || [ $? = 1 ] || fail
 
-base=$(git rev-parse --quiet --verify HEAD || git hash-object -t tree /dev/null)
+[ -n "$from" ] || from=$(git rev-parse --quiet --verify HEAD || git hash-object -t tree /dev/null)
 git diff --raw --patch -z --find-renames --no-color --no-ext-diff --no-textconv --submodule=short \
-  --ignore-submodules=dirty "$base" -- >&3 || fail
+  --ignore-submodules=dirty "$from" $to -- >&3 || fail

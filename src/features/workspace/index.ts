@@ -1,0 +1,1 @@
+export { gitChanges } from "./methods.ts";
