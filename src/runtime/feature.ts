@@ -10,7 +10,7 @@ import type { Home } from "../lib/home.ts";
 import type { Decision } from "../protocol/decisions.ts";
 import type { EventBody, Notice } from "../protocol/events.ts";
 import type { Plan } from "../protocol/records.ts";
-import type { RunConfig } from "../protocol/run-config.ts";
+import type { Boundary, Plugin, RunConfig } from "../protocol/run-config.ts";
 import type { FoundFile, TrustList } from "../protocol/trust.ts";
 import type { Model } from "../providers/model.ts";
 import type { ConfigKey } from "./config.ts";
@@ -38,6 +38,10 @@ export interface Feature {
   methods?: Record<string, LoadMethods | LoadMethods[]>;
   /** Its methods depend on which runs are live, so runs whose process has died are settled before each. */
   readsRuns?: boolean;
+  /** More plugins for a project, besides those that are installed in xagent's home. */
+  plugins?(project: ProjectContext): Plugin[];
+  /** The project's boundary, with more paths closed. It never opens one. */
+  narrowBoundary?(project: ProjectContext): Boundary;
   /** Its part of a run's configuration, before that is fixed. */
   configure?(request: ConfigRequest): Partial<RunConfig> | undefined | Promise<Partial<RunConfig> | undefined>;
   /** Added to the system prompt, which is stored with the session. Whatever can change is a section instead. */

@@ -16,6 +16,8 @@ import type { Services } from "./services.ts";
 export interface ProjectContext extends Pick<RunConfig, "kind" | "plugins" | "variant"> {
   services: Services;
   boundary: Boundary;
+  /** Where the run starts, if that is known. It may be below the root. */
+  workingDirectory?: string | undefined;
   /** A client can attach servers to a session. */
   sessionId?: string | undefined;
   /** As `Run.once`, but a run shares these values with its children and its later slices. */
@@ -30,9 +32,24 @@ export function projectContext(fields: Omit<ProjectContext, "once">): ProjectCon
 
 /** What a run started in `cwd` would have, before features add to it. */
 export function projectContextAt(cwd: string, services: Services): ProjectContext {
-  const boundary = boundaryAt(cwd, services);
-  return projectContext({ kind: "main", services, boundary, plugins: enabledPlugins(services), variant: null });
+  const bare = bareProject(services, boundaryAt(cwd, services), realFolder(cwd));
+  return projectContext({ ...bare, boundary: narrowedBoundary(bare), plugins: pluginsOf(bare) });
 }
+
+/** A project before its plugins and its narrowed boundary are known. Features find those in it. */
+export const bareProject = (services: Services, boundary: Boundary, workingDirectory: string) =>
+  projectContext({ kind: "main", services, boundary, workingDirectory, plugins: [], variant: null });
+
+export const pluginsOf = (project: ProjectContext): Plugin[] => [
+  ...enabledPlugins(project.services),
+  ...project.services.features.flatMap((feature) => feature.plugins?.(project) ?? []),
+];
+
+export const narrowedBoundary = (project: ProjectContext) =>
+  project.services.features.reduce(
+    (boundary, feature) => feature.narrowBoundary?.({ ...project, boundary }) ?? boundary,
+    project.boundary,
+  );
 
 /** `project` with what features add for a run that has these options. */
 export async function withRunOptions(project: ProjectContext, options: RunOptions): Promise<ProjectContext> {

@@ -22,8 +22,7 @@ import { createBoundary, networkFields, widenBoundary } from "../sandbox/boundar
 import { grantedPath, grantNames } from "../sandbox/boundary/grants.ts";
 import { grantedRule } from "../sandbox/network/rules.ts";
 import type { HostExtras } from "./method.ts";
-import { enabledPlugins } from "./plugins.ts";
-import { configureFeatures, projectContext } from "./project.ts";
+import { bareProject, configureFeatures, narrowedBoundary, pluginsOf, projectContext } from "./project.ts";
 import type { Services } from "./services.ts";
 import {
   chooseModel,
@@ -110,7 +109,8 @@ export async function resolveRunConfig(
   const canBeAsked = attended || !!special?.questions;
   // Fast mode may cost more, so a run that nobody watches has it only by asking.
   const wantsFast = options.needsModel && (options.fastMode ?? (attended && !!session.fastMode));
-  const plugins = special?.enclosure ? [] : enabledPlugins(services);
+  const bare = bareProject(services, sandbox, workingDirectory);
+  const plugins = special?.enclosure ? [] : pluginsOf(bare);
   const variant = options.variant ?? session.variant;
   const fromFeatures = await configureFeatures({ services, options: { ...options, variant }, plugins, notices });
   if (wantsFast && model.whyNoFastMode) notices.push(whyFastIsOff(model));
@@ -139,7 +139,7 @@ export async function resolveRunConfig(
     hostPolicy: host.policy !== undefined,
     workingDirectory,
     workspaceRoot: sandbox.root,
-    sandbox,
+    sandbox: narrowedBoundary(bare),
     limits: resolveLimits(model.contextWindow, userConfig.limits, options.limits),
     productName: options.productName ?? host.productName ?? userConfig.productName ?? PRODUCT_NAME,
     outputSchema: options.outputSchema ?? null,
@@ -194,7 +194,7 @@ export async function renewRunConfig(
   const plugins = previous.plugins.filter(({ name }) => isSwitchedOn(services, name));
   const config: RunConfig = {
     ...previous,
-    sandbox,
+    sandbox: narrowedBoundary(bareProject(services, sandbox, workingDirectory)),
     allow: [...new Set([...previous.allow, ...allow])],
     attended,
     questions: attended && previous.questions,
@@ -223,8 +223,8 @@ function withTools(
   host: HostExtras,
   only: string[] | undefined,
 ) {
-  const { kind, sandbox, plugins, variant } = config;
-  const project = projectContext({ services, sessionId, kind, boundary: sandbox, plugins, variant });
+  const { kind, sandbox, workingDirectory, plugins, variant } = config;
+  const project = projectContext({ services, sessionId, kind, boundary: sandbox, workingDirectory, plugins, variant });
   const features = services.features.filter(({ id, optional }) => !optional || config.features.includes(id));
   const tools = [...features.flatMap((feature) => feature.tools ?? []), ...host.tools].filter(
     (tool) => (only?.includes(tool.name) ?? true) && (tool.offered?.({ ...facts, project, env: services.env }) ?? true),

@@ -8,7 +8,18 @@ import { expandTilde } from "../../lib/paths.ts";
 import { configKey } from "../../runtime/config.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 
-type Kind = "instructions" | "rules" | "agents" | "commands" | "skills" | "servers" | "settings" | "hooks" | "plugins";
+type Kind =
+  | "instructions"
+  | "rules"
+  | "agents"
+  | "commands"
+  | "skills"
+  | "servers"
+  | "settings"
+  | "hooks"
+  | "plugins"
+  | "marketplaces"
+  | "commandRules";
 
 interface Agent {
   id: "claude" | "codex";
@@ -36,14 +47,16 @@ const AGENTS: Agent[] = [
       commands: ["prompts"],
       skills: ["/etc/codex/skills", "skills"],
       servers: ["config.toml"],
-      hooks: ["hooks.json"],
+      hooks: ["hooks.json", "config.toml"],
+      commandRules: ["/etc/codex/rules", "rules"],
     },
     project: {
       instructions: ["AGENTS.override.md"],
       agents: [".codex/agents"],
       skills: [".codex/skills"],
       servers: [".codex/config.toml"],
-      hooks: [".codex/hooks.json"],
+      hooks: [".codex/hooks.json", ".codex/config.toml"],
+      commandRules: [".codex/rules"],
     },
   },
   {
@@ -57,8 +70,9 @@ const AGENTS: Agent[] = [
       commands: ["commands"],
       skills: ["skills"],
       servers: ["~/.claude.json"],
-      settings: ["settings.json", `${MANAGED}/managed-settings.json`],
+      settings: ["settings.json", `${MANAGED}/managed-settings.json`, `${MANAGED}/managed-settings.d`],
       plugins: ["plugins/installed_plugins.json"],
+      marketplaces: ["plugins/known_marketplaces.json"],
     },
     project: {
       instructions: ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"],
@@ -89,7 +103,7 @@ export function locationsOf(project: ProjectContext, kind: Kind): Location[] {
 }
 
 /** A trial is the same for everybody, so it has nothing of the person's but what may hold a guard. */
-const IN_TRIALS: Kind[] = ["settings", "hooks", "plugins"];
+const IN_TRIALS: Kind[] = ["settings", "hooks", "plugins", "commandRules"];
 
 export function homeLocations(project: ProjectContext, kind: Kind): Location[] {
   if (project.boundary.enclosure && !IN_TRIALS.includes(kind)) return [];

@@ -30,12 +30,27 @@ export const add: AddSubcommand = (program, cli) => {
       warn(list.problems.map(describeProblem));
     });
 
+  subcommand(
+    plugins,
+    "marketplace <source>",
+    "the plugins that a marketplace offers",
+    "anthropics/claude-plugins-official",
+  )
+    .option("--json", "as JSON")
+    .action(async (source: string, flags: { json?: boolean }) => {
+      const list = await cli.client().call("plugins.marketplace", { source });
+      if (flags.json) return writeJson(list);
+      const rows = list.plugins.map(({ name, description }) => [name, plainLine(description, 100)]);
+      await writeOut(table([["NAME", "DESCRIPTION"], ...rows]));
+      await report(`To add one: xagent plugins add <name>@${source}`, list.problems);
+    });
+
   const command = (usage: string, description: string, sample = "my-plugin") =>
     subcommand(plugins, usage, description, sample);
 
   command(
     "add <source>",
-    "copy one from a folder or a git URL[#branch], running none of its code",
+    "copy one from a folder, a git URL[#branch] or name@marketplace, running none of its code",
     "./my-plugin",
   ).action(async (source: string) => {
     const plugin = await cli.client().call("plugins.add", { source });

@@ -1,7 +1,20 @@
 import type { Feature } from "../../runtime/feature.ts";
+import { enabledPlugins, installedPlugins } from "../../runtime/plugins.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
+import { homeLocations } from "../other-agents/index.ts";
 
 export const plugins = {
   id: "plugins",
+  plugins: (project) => enabledPlugins(project.services, ofClaudeCode(project)?.plugins ?? []),
+  foundFiles: (project) => [
+    ...installedPlugins(project.services).map(({ name, folder, problem }) => ({
+      path: folder,
+      kind: "plugin",
+      loaded: project.plugins.filter((plugin) => plugin.name === name).length,
+      problems: problem ? [problem] : [],
+    })),
+    ...(ofClaudeCode(project)?.found ?? []),
+  ],
   methods: { plugins: () => import("./methods.ts") },
   subcommands: { plugins: () => import("./cli.ts") },
   slashCommands: {
@@ -9,3 +22,10 @@ export const plugins = {
   },
   terminal: () => import("./terminal.ts"),
 } satisfies Feature;
+
+function ofClaudeCode(project: ProjectContext) {
+  if (homeLocations(project, "plugins").length === 0) return undefined;
+  // Most launches have none, and the caller cannot wait for an `import()`.
+  const { claudePlugins }: typeof import("./claude-code.ts") = require("./claude-code.ts");
+  return claudePlugins(project);
+}

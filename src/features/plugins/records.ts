@@ -2,23 +2,28 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { makePrivateFolder } from "../../lib/home.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { describeProblem, type RouteProblem } from "../../protocol/routes.ts";
 import { enabledPlugins, type Installed, installedPlugins, partPaths } from "../../runtime/plugins.ts";
-import { boundaryAt } from "../../runtime/project.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { isFeatureOn, isSwitchedOn } from "../../runtime/switches.ts";
 import { prefixedRoutes } from "../commands/index.ts";
+import { claudePlugins } from "./claude-code.ts";
 import { PluginRecord } from "./schemas.ts";
 
 type Facts = Omit<PluginRecord, "commands" | "problems">;
 
-export function listPlugins(services: Services): { plugins: PluginRecord[]; problems: RouteProblem[] } {
-  // Plugins are the same in every project, so any folder's boundary will do.
-  const boundary = boundaryAt(makePrivateFolder(services.home.dir), services);
-  const routes = prefixedRoutes(services, { boundary, plugins: enabledPlugins(services) });
-  const installed = installedPlugins(services);
+/** xagent's own, then Claude Code's. */
+export const allInstalled = (project: ProjectContext) => [
+  ...installedPlugins(project.services),
+  ...claudePlugins(project).plugins,
+];
+
+export function listPlugins(project: ProjectContext): { plugins: PluginRecord[]; problems: RouteProblem[] } {
+  const { services } = project;
+  const installed = allInstalled(project);
+  const routes = prefixedRoutes(services, { ...project, plugins: enabledPlugins(services, installed) });
   const problems = [
     ...installed.flatMap(({ name, folder, problem }) => (problem ? { problem, path: folder, owners: [name] } : [])),
     ...routes.problems,
@@ -33,8 +38,8 @@ export function listPlugins(services: Services): { plugins: PluginRecord[]; prob
   return services.redactor.redactDeep({ plugins, problems });
 }
 
-export function recordOf(services: Services, name: string): PluginRecord {
-  const record = listPlugins(services).plugins.findLast((plugin) => plugin.name === name);
+export function recordOf(project: ProjectContext, name: string): PluginRecord {
+  const record = listPlugins(project).plugins.findLast((plugin) => plugin.name === name);
   if (!record) throw new XagentError("not_found", `${name} was removed meanwhile.`);
   return record;
 }
@@ -52,6 +57,7 @@ const featureFacts = (services: Services): Facts[] =>
       folder: null,
       prefix: null,
       parts: [],
+      unsupported: [],
     }));
 
 function installedFacts(services: Services, { name, folder, entry, manifest }: Installed): Facts {
@@ -68,12 +74,13 @@ function installedFacts(services: Services, { name, folder, entry, manifest }: I
     name,
     description: manifest?.description ?? "",
     enabled: manifest !== undefined && isSwitchedOn(services, name),
-    source: origin?.source ?? "manual",
-    origin: origin?.location ?? null,
+    source: entry ? "claude-code" : (origin?.source ?? "manual"),
+    origin: origin ? [origin.plugin ?? [], origin.location].flat().join("@") : null,
     version: manifest?.version ?? null,
     folder,
     prefix: manifest?.prefix ?? null,
     parts: PluginRecord.shape.parts.element.options.filter((part) => has[part]),
+    unsupported: manifest?.unsupported() ?? [],
   };
 }
 
@@ -81,6 +88,8 @@ function installedFacts(services: Services, { name, folder, entry, manifest }: I
 export interface PluginOrigin {
   source: "folder" | "git";
   location: string;
+  /** Set when `location` is a marketplace: its name there. */
+  plugin?: string | undefined;
 }
 
 const keyOf = (name: string) => `plugin-origin:${name}`;

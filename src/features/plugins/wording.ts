@@ -3,10 +3,11 @@
 import type { Result } from "../../runtime/method-table.ts";
 import type { PluginRecord } from "./schemas.ts";
 
-export function afterInstall(verb: string, { name, version, parts }: PluginRecord): string {
+export function afterInstall(verb: string, { name, version, parts, unsupported }: PluginRecord): string {
   const runsCode = parts.includes("hooks") || parts.includes("mcp");
   const trust = runsCode ? " Its hooks and servers start only once you have agreed to them: xagent trust" : "";
-  return `${verb} ${name}${version ? ` ${version}` : ""}, with ${parts.join(", ") || "nothing in it"}.${trust}`;
+  const unused = unsupported.length > 0 ? ` xagent has no use for its ${unsupported.join(" and ")}.` : "";
+  return `${verb} ${name}${version ? ` ${version}` : ""}, with ${parts.join(", ") || "nothing in it"}.${unused}${trust}`;
 }
 
 export const afterRemoval = ({ name, keptAt }: Result<"plugins.remove">) =>

@@ -16,6 +16,8 @@ export class SkillLibrary {
   readonly problems: SkillList["problems"] = [];
   /** By name. Of those with one name, the first that loads wins. */
   readonly #candidates: Map<string, SkillCandidate[]>;
+  /** Plugins' skills, by `prefix:name`. */
+  readonly #qualified = new Map<string, SkillCandidate[]>();
   readonly #read = new Map<string, LoadedSkill | undefined>();
 
   constructor(project: ProjectContext) {
@@ -27,9 +29,17 @@ export class SkillLibrary {
       .flatMap((folder) => {
         // Most launches have no folder of skills, and a prompt section cannot wait for an `import()`.
         const { candidatesIn }: typeof import("./files.ts") = require("./files.ts");
-        return candidatesIn(folder, project.boundary, this.problems);
+        const candidates = candidatesIn(folder, project.boundary, this.problems);
+        const prefix = project.plugins.find(({ name }) => name === folder.plugin)?.prefix;
+        for (const one of prefix ? candidates : []) this.#qualified.set(`${prefix}:${one.name}`, [one]);
+        return candidates;
       });
     this.#candidates = Map.groupBy([...onDisk, BUILT_IN_SKILL], ({ name }) => name);
+    // One whose name another skill has taken is listed under its longer name.
+    for (const [name, [one] = []] of this.#qualified) {
+      if (one && this.#candidates.get(one.name)?.[0]?.folder !== one.folder)
+        this.#candidates.set(name, [{ ...one, read: () => ({ ...one.read(), name }) }]);
+    }
   }
 
   /** Those of the source with the highest priority first. A name may turn out to give no skill. */
@@ -38,11 +48,13 @@ export class SkillLibrary {
   }
 
   has(name: string): boolean {
-    return this.#candidates.has(name);
+    return this.#candidates.has(name) || this.#qualified.has(name);
   }
 
   get(name: string): LoadedSkill | undefined {
-    return this.#read.getOrInsertComputed(name, () => this.#firstThatLoads(this.#candidates.get(name) ?? []));
+    return this.#read.getOrInsertComputed(name, () =>
+      this.#firstThatLoads(this.#candidates.get(name) ?? this.#qualified.get(name) ?? []),
+    );
   }
 
   all(): LoadedSkill[] {

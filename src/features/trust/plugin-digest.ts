@@ -4,8 +4,8 @@ import type { Plugin } from "../../protocol/run-config.ts";
 import { pluginSizeCheck } from "../../runtime/plugins.ts";
 import type { Store } from "../../store/store.ts";
 
-/** What git, installers, interpreters and Finder fill by themselves. The lock files beside them do count. */
-const GENERATED = new Set([".git", "node_modules", ".venv", "__pycache__", ".DS_Store"]);
+/** What git, installers, interpreters, Finder and Claude Code fill by themselves. The lock files beside them do count. */
+const GENERATED = new Set([".git", "node_modules", ".venv", "__pycache__", ".DS_Store", ".in_use"]);
 
 /** A file system's clock may tick this slowly, so a file changed more lately can change again and keep its time. */
 const TICK_MS = 2_000;
