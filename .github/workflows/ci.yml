@@ -35,12 +35,45 @@ jobs:
       - run: npm run build
       # Many end-to-end tests read /proc or try Linux's sandbox levels. These do neither.
       - run: sh bin/with-bun test --timeout 60000 src/app src/features src/ui src/runtime src/agent src/providers src/sandbox src/store src/protocol src/lib e2e/demo e2e/providers e2e/plan e2e/approvals
-      - name: Prove the sandbox
-        run: dist/xagent doctor --json | jq -e '.checks[] | select(.name == "sandbox") | .status != "failed" and .proof.level != "none"'
+
+  # What a person does first, on the platforms that the whole suite does not cover.
+  platforms:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [macos-15, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 30
+    defaults:
+      run:
+        # Named, it has pipefail.
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      - uses: actions/setup-go@v5
+        with:
+          go-version: stable
+          cache: false
+      - run: npm install -g pnpm@10 && pip install uv
+      - if: runner.os == 'Linux'
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      - run: npm run build
+      - name: Doctor proves the sandbox
+        run: dist/xagent doctor --json | tee /dev/stderr | jq -e '.checks[] | select(.name == "sandbox") | .proof.level == "full"'
+      - run: dist/xagent demo
+      - name: Everyday tools work in the sandbox
+        # On macOS, pip's lived-in home has another layout than the test expects.
+        run: npm run test:tools -- -t '^(npm|pnpm|uv|Cargo|Go) (fresh|lived-in) home|^pip fresh home'
 
   release:
     if: startsWith(github.ref, 'refs/tags/v')
-    needs: [linux, macos]
+    needs: [linux, macos, platforms]
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     permissions:
