@@ -39,7 +39,8 @@ export interface Inbox {
 /** A reply with no calls. */
 export interface FinalReply {
   text: string;
-  isOutOfBudget: boolean;
+  /** Set if the budget is spent. */
+  outOfBudget: Ending | undefined;
 }
 
 /** Sends the model back to work with a hidden message, or ends the run. */

@@ -15,6 +15,9 @@ export interface SharedCost {
   spentUsd: number;
 }
 
+/** The share of a limit from which it counts as nearly spent. */
+const MOST = 0.8;
+
 /** What a run has used, against what it may. */
 export class Budget {
   steps = 0;
@@ -41,6 +44,17 @@ export class Budget {
     const limit = this.limits.compactions;
     if (reached(this.compactions, limit)) this.#outOfCompactions = sliceComplete(`${limit} compactions`);
     return this.#outOfCompactions;
+  }
+
+  /** Only the cost limit outlasts a slice. A limit that is reached is left out, since the next call is told of it. */
+  nearlySpent(workedMs: number, isLastSlice: boolean): string | undefined {
+    if (this.spent(workedMs)) return undefined;
+    const { costUsd, toolCalls, minutes, newTokens: tokens } = this.limits;
+    if (reached(this.sharedCost.spentUsd, costUsd * MOST)) return `$${costUsd}`;
+    if (!isLastSlice) return undefined;
+    if (reached(this.toolCalls, toolCalls * MOST)) return `${toolCalls} tool calls`;
+    if (reached(workedMs / 60_000, minutes * MOST)) return `${minutes} minutes`;
+    return reached(newTokens(this.usage) + this.estimatedTokens, tokens * MOST) ? `${tokens} new tokens` : undefined;
   }
 
   spent(workedMs: number): Ending | undefined {

@@ -55,7 +55,7 @@ async function judgeAnswer(agent: Agent, { blocks }: Reply): Promise<StopVerdict
   // `text` begins with any replies that were cut short, and those alone are no answer.
   const fault = faultOfReply(blocks.length > 0 ? text : "", config.tools, !!config.outputSchema);
   agent.unusableRepliesInARow = fault ? agent.unusableRepliesInARow + 1 : 0;
-  if (!fault) return agent.hooks.beforeStop({ text, isOutOfBudget: !!agent.budget.spent(agent.clock.workedMs) });
+  if (!fault) return agent.hooks.beforeStop({ text, outOfBudget: agent.budget.spent(agent.clock.workedMs) });
   if (agent.unusableRepliesInARow > MAX_REMINDERS) return { end: { code: "invalid_output", reason: fault.reason } };
   agent.notice("warning", "reply_unusable", fault.notice);
   return { remind: fault.reminder };

@@ -45,6 +45,7 @@ export const RefusalCode = z.enum([
   "policy",
   "hook",
   "outside_workspace",
+  "protected",
   "needs_person",
   "denied",
   "sandbox_unavailable",

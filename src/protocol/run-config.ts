@@ -74,6 +74,9 @@ export const Boundary = z.object({
   registryFiles: strings.optional().describe("Those of `hidden` from which a package manager gets its credentials."),
   passEnv: strings.optional().describe("Variables that commands get although they look secret."),
   writable: strings.describe("Where tools and commands may write besides those."),
+  readOnly: strings
+    .optional()
+    .describe("Globs, absolute or from `root`. No approval lets a call change what they match."),
   gitConfig: z.boolean().optional().describe("Whether the grant `git-config` holds for every call."),
   network: z.boolean(),
   hosts: strings
@@ -155,7 +158,7 @@ export const RunConfig = z.object({
   limits: Limits,
   productName: z.string(),
   outputSchema: JsonObject.nullable(),
-  until: z.string().optional().describe("The check: a command that must pass for the run to finish."),
+  until: z.string().optional().describe("The check: a command that must pass for the run to finish. Empty is none."),
   protect: strings.optional().describe("The globs of what the run may not change, as they were given."),
 });
 export type RunConfig = z.infer<typeof RunConfig>;

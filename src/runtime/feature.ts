@@ -44,6 +44,8 @@ export interface Feature {
   narrowBoundary?(project: ProjectContext): Boundary;
   /** Its part of a run's configuration, before that is fixed. */
   configure?(request: ConfigRequest): Partial<RunConfig> | undefined | Promise<Partial<RunConfig> | undefined>;
+  /** For a new request, once the rest of the configuration is known. It throws if the run should not start. */
+  complete?(config: RunConfig, services: Services): Promise<RunConfig> | undefined;
   /** Added to the system prompt, which is stored with the session. Whatever can change is a section instead. */
   systemPrompt?(config: RunConfig): string;
   /** Called once for each run, in the transaction that starts it. State for that run lives in the closure. */
@@ -87,6 +89,8 @@ export interface RunHooks {
   onDecision?(decision: Decision): void;
   /** The first verdict counts. With none, the run finishes. */
   beforeStop?(reply: FinalReply): StopVerdict | undefined | Promise<StopVerdict | undefined>;
+  /** The model has stopped without finishing, and no slice follows. It may return a more exact ending. */
+  beforeEnd?(ending: Ending): Promise<Ending | undefined>;
   /** Called once the run has settled. The process waits for it before it exits, so it must be quick. */
   onEnd?(): void | Promise<void>;
 }
@@ -120,6 +124,8 @@ export interface Run {
 
   /** All that the person has asked of this run. */
   asked(): string;
+  /** The limit that will end the run, such as "320 tool calls", once most of it is used. */
+  nearlySpent(): string | undefined;
   /** Whether a summary has taken the place of that call's result. */
   wasSummarised(callId: string): boolean;
   emit(event: EventBody): void;

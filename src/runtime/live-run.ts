@@ -224,12 +224,13 @@ export class LiveRun implements Run {
       (ending.code === "finished" || ending.code === "needs_person") && !this.signal.aborted && !this.#inbox.isEmpty();
     // Children settle first, so that a parent's last event is the last of them all.
     if (this.#children.size > 0) await notifiers.events.until(() => this.#stopChildren() === 0 || undefined);
+    const exact = mustGoOn() ? ending : await this.#beforeEnd(ending);
     if (!mustGoOn()) await this.#inbox.screenLast();
     try {
       // One transaction, so that a message is either seen here or refused, and no other run slips in between slices.
       const hasEnded = store.transaction(() => {
         if (mustGoOn()) return false;
-        this.#settle(ending);
+        this.#settle(ending, exact);
         return true;
       });
       if (!hasEnded) return false;
@@ -241,7 +242,16 @@ export class LiveRun implements Run {
     return true;
   }
 
-  #settle(ending: Ending) {
+  async #beforeEnd(ending: Ending): Promise<Ending> {
+    if (ending.code === "finished" || this.signal.aborted) return ending;
+    if (ending.code === "slice_complete" && this.#hasNextSlice()) return ending;
+    let exact = ending;
+    for (const hooks of this.hooks) exact = (await hooks.beforeEnd?.(exact)) ?? exact;
+    return exact;
+  }
+
+  /** What follows from the end depends on `ending`, and `exact` is what is stored. */
+  #settle(ending: Ending, exact: Ending) {
     const { runId, agent, services } = this;
     const nextId = ending.code === "slice_complete" && this.#hasNextSlice() ? newId("run") : undefined;
     const isOutOfBudget = ending.code === "slice_complete" || ending.code === "cost_limit";
@@ -255,7 +265,7 @@ export class LiveRun implements Run {
       } as const;
     };
     settle(services, this, {
-      ...ending,
+      ...exact,
       ...(ending.code === "finished" && this.#result),
       text: agent.text,
       checkpoint: isOutOfBudget ? checkpoint() : undefined,
@@ -336,6 +346,11 @@ export class LiveRun implements Run {
   setResult({ text, ...result }: RunResult) {
     this.agent.text = text ?? this.agent.text;
     Object.assign(this.#result, result);
+  }
+
+  nearlySpent() {
+    const { budget, clock } = this.agent;
+    return budget.nearlySpent(clock.workedMs, this.slice === this.config.limits.slices);
   }
 
   refreshSections() {

@@ -112,7 +112,13 @@ export async function resolveRunConfig(
   const bare = bareProject(services, sandbox, workingDirectory);
   const plugins = special?.enclosure ? [] : pluginsOf(bare);
   const variant = options.variant ?? session.variant;
-  const fromFeatures = await configureFeatures({ services, options: { ...options, variant }, plugins, notices });
+  const [until, protect] = [options.until ?? session.until, [...(session.protect ?? []), ...(options.protect ?? [])]];
+  const fromFeatures = await configureFeatures({
+    services,
+    options: { ...options, variant, until, protect },
+    plugins,
+    notices,
+  });
   if (wantsFast && model.whyNoFastMode) notices.push(whyFastIsOff(model));
 
   const draft: RunConfig = {
@@ -149,7 +155,9 @@ export async function resolveRunConfig(
   checkAllow(draft, [...featureTools(services), ...host.tools]);
   checkCostLimit(draft, model);
 
-  const config = special ? narrow(draft, special) : draft;
+  let config = special ? narrow(draft, special) : draft;
+  for (const feature of "prompt" in options ? services.features : [])
+    config = (await feature.complete?.(config, services)) ?? config;
   // A script's environment holds for its own run, and does not replace the model that a person chose.
   const { model: chosenModel } = keptSettings(services.store, sessionId, { attended: true });
   const keepsModel = chosenModel !== undefined && options.model === undefined && chosenModel !== model.ref;

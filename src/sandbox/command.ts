@@ -41,6 +41,8 @@ export interface Command {
   cwd: string;
   boundary: Boundary;
   tty?: boolean;
+  /** It judges the work, so no program that a command has installed stands in for one of the person's. */
+  isCheck?: boolean;
   /** Without one, everything is worked out again for this command. */
   cache?: CommandCache;
 }
@@ -100,7 +102,7 @@ export async function startCommand(
     ...use,
     temp,
     privateTmp: !!options.tmp && sandbox.level === "full" && sandbox.supervises,
-    isTrusted: !!streams && !tty,
+    isTrusted: !!command.isCheck || (!!streams && !tty),
     credentials: context.redactor.own,
     passed: registries.passed,
   });

@@ -12,6 +12,7 @@ import { entriesIn, entryAt, isWithin } from "../lib/paths.ts";
 import { pacer } from "../lib/wait.ts";
 import type { Boundary } from "../protocol/run-config.ts";
 import { isHidden } from "./boundary/hidden.ts";
+import { isReadOnly } from "./boundary/read-only.ts";
 import { workspacesOf } from "./git/workspace.ts";
 import { rebuiltPart } from "./rebuilt.ts";
 
@@ -52,7 +53,8 @@ export class HardLinks {
   }
 
   #note(path: string) {
-    const stats = basename(path) === ".git" || isHidden(this.boundary, path) ? undefined : entryAt(path);
+    const isClosed = basename(path) === ".git" || isHidden(this.boundary, path) || isReadOnly(this.boundary, path);
+    const stats = isClosed ? undefined : entryAt(path);
     if (stats?.isDirectory() && path !== this.boundary.home) this.#unlisted.push(path);
     if (stats?.isFile()) this.#names.getOrInsert(keyOf(stats), new Set()).add(path);
   }

@@ -73,6 +73,8 @@ export async function startApp(options: AppOptions = {}) {
   function configure(config: Record<string, unknown>) {
     const base = {
       model: MODELS[api],
+      // Most scripts end on an edit.
+      verifyReminder: false,
       providers: { lab: { api: "chat", baseUrl: `${model.url}/v1`, apiKeyEnv: "LAB_KEY" } },
       models: { [MODELS.chat]: { contextWindow: 128_000 }, ...(contextWindow && { [MODELS[api]]: { contextWindow } }) },
     };

@@ -65,6 +65,7 @@ export const REFUSALS: Record<RefusalCode, string> = {
   policy: "refused by the host's policy",
   hook: "refused by a hook",
   outside_workspace: "refused: outside the workspace",
+  protected: "refused: the file is protected",
   needs_person: "refused: nobody could be asked",
   denied: "denied",
   sandbox_unavailable: "refused: no sandbox can hold it",

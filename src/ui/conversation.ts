@@ -6,6 +6,7 @@ import type { Decision } from "../protocol/decisions.ts";
 import type { EventType, RunEvent } from "../protocol/events.ts";
 import type { CallDisplay, ChecklistItem, Refusal, Sender, SessionEntry, Status, Stop } from "../protocol/records.ts";
 import type { JsonObject, Permission, RunConfig } from "../protocol/run-config.ts";
+import { type CheckState, describeCheck, nextCheckState } from "./check-state.ts";
 import { displayOf } from "./conversation-words.ts";
 
 /** A phone gets only part of a run's configuration. */
@@ -98,6 +99,7 @@ export class Conversation {
   isPlanning = false;
   planRunId: string | undefined;
   stoppedRunId: string | undefined;
+  check: CheckState | undefined;
   /** Those that wait for an answer, the oldest first. Subagents' are included. */
   readonly decisions = new Map<string, Decision>();
 
@@ -123,6 +125,7 @@ export class Conversation {
     const at = Date.parse(event.at);
     const add = (item: Item) => void this.items.push(Object.assign(item, { runId }));
     if (this.run) this.elapsedMs = at - this.run.startedAt;
+    this.check = nextCheckState(this.check, event);
     switch (event.type) {
       case "run.started":
         this.#followed.add(runId);
@@ -161,6 +164,10 @@ export class Conversation {
       case "checklist.updated":
         this.checklist = event.items;
         return;
+      case "check.completed": {
+        const { text, isClean } = describeCheck(event);
+        return add(note(text, isClean ? "info" : "warning"));
+      }
       case "compaction": {
         const { tokensBefore: before, tokensAfter: after } = event;
         return add({ kind: "compaction", text: "", tokens: before && after ? [before, after] : undefined });

@@ -20,6 +20,7 @@ const AFTER_REFUSAL: Record<RefusalCode, string> = {
   policy: CARRY_ON,
   hook: CARRY_ON,
   outside_workspace: CARRY_ON,
+  protected: CARRY_ON,
   needs_person: CARRY_ON,
   denied: CARRY_ON,
   sandbox_unavailable: "",

@@ -40,6 +40,8 @@ export const methods = {
         variant: variant ?? session.variant ?? variantRefOf(config.variant),
         allow: config.allow,
         addDirs: config.sandbox.added?.map(({ root }) => root),
+        until: session.until ?? config.until,
+        protect: config.protect,
         requiredSkills: config.requiredSkills,
         limits: config.limits,
         subagents: config.subagents,

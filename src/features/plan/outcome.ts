@@ -8,11 +8,11 @@ const REPAIR = `Your reply is not a valid outcome of plan mode. Give it again wi
 export function checkPlanBeforeStop(run: Run) {
   /** The reply that the one repair was asked for, and what the person had asked by then. */
   let repair: { reply: string; asked: string } | undefined;
-  return ({ text, isOutOfBudget }: FinalReply): StopVerdict | undefined => {
+  return ({ text, outOfBudget }: FinalReply): StopVerdict | undefined => {
     const plan = parsePlan(text);
     run.setResult({ plan });
     if (plan.outcome !== "invalid") return undefined;
-    if (!repair && run.config.attended && !isOutOfBudget) {
+    if (!repair && run.config.attended && !outOfBudget) {
       repair = { reply: text, asked: run.asked() };
       return { remind: REPAIR };
     }

@@ -24,6 +24,7 @@ import { sendMessage } from "../../runtime/send.ts";
 import type { Services } from "../../runtime/services.ts";
 import { assertIdle, chooseSettings, currentSettings, settingsOf } from "../../runtime/session.ts";
 import { startRun } from "../../runtime/start.ts";
+import { untilKey } from "../until/index.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { eraseDeleted, eraseFromSalvaged } from "../../store/sessions.ts";
 import { asStorageError } from "../../store/store.ts";
@@ -175,11 +176,13 @@ export const methods = {
       account: z.string().nullable().describe("Null unless the session has chosen one."),
       variant: z.string().nullable().describe("As it was named. A run resolves it to a version."),
       addDirs: z.array(z.string()),
+      until: z.string().nullable().describe("The check. Null when there is none."),
     }),
     handle({ sessionId }, { services }) {
       services.store.sessions.get(sessionId);
       return {
         ...currentSettings(services, sessionId),
+        until: (settingsOf(services.store, sessionId).until ?? untilKey.read(services.userConfig())) || null,
         productName: services.userConfig().productName ?? PRODUCT_NAME,
       };
     },

@@ -14,7 +14,7 @@ import { findSandbox } from "../../sandbox/platform/find.ts";
 import { asCommandsSee } from "../../sandbox/scratch.ts";
 import { startJob } from "./jobs.ts";
 import { resultOf } from "./result.ts";
-import { Shell, waitAtMost } from "./shell.ts";
+import { Shell, type StartedCommand, waitAtMost } from "./shell.ts";
 import { shells } from "./shells.ts";
 import type { BashInput } from "./tools.ts";
 
@@ -87,14 +87,19 @@ export function runBash({ command: text, scope, timeout, background, tty }: Bash
   return background || tty ? startJob(command, context) : runInForeground(command, timeout, context);
 }
 
+/** Time spent waiting for the person does not count. */
+export async function waitForExit(started: StartedCommand, seconds: number, signal: AbortSignal) {
+  const deadline = performance.now() + seconds * 1000;
+  const msLeft = () => deadline + started.connections.waitedMs - performance.now();
+  while (started.exitCode === undefined && !signal.aborted && msLeft() > 0) {
+    await waitAtMost(started.ended, Math.max(msLeft(), SHORTEST_WAIT_MS), signal);
+  }
+}
+
 async function runInForeground(command: Command, seconds: number, context: RunningContext): Promise<ToolOutput> {
   const { run } = context;
   const started = await Shell.of(run).start(command, context, "command", context.output);
-  const deadline = performance.now() + seconds * 1000;
-  const msLeft = () => deadline + started.connections.waitedMs - performance.now();
-  while (started.exitCode === undefined && !run.signal.aborted && msLeft() > 0) {
-    await waitAtMost(started.ended, Math.max(msLeft(), SHORTEST_WAIT_MS), run.signal);
-  }
+  await waitForExit(started, seconds, run.signal);
   if (started.exitCode !== undefined) {
     const outcome = `exit ${started.exitCode}`;
     const failed = started.exitCode !== 0;

@@ -13,6 +13,7 @@ import {
 } from "../../sandbox/boundary/grants.ts";
 import { hides } from "../../sandbox/boundary/hidden.ts";
 import { userFolders } from "../../sandbox/boundary/policy.ts";
+import { isReadOnly } from "../../sandbox/boundary/read-only.ts";
 import { type Command, PRIVILEGED_PROGRAMS } from "../../sandbox/command.ts";
 import { workspacesOf } from "../../sandbox/git/workspace.ts";
 import { ANY_HOST, netGrant } from "../../sandbox/network/rules.ts";
@@ -102,6 +103,7 @@ function obstacleOf(attempt: Attempt, command: Command, unused: ResolvedGrant[],
   const action = what === "read" ? what : what === "connect" ? "connect to" : "write";
   const stopped = { action, subject: path };
   if (isWithinAny(path, boundary.secrets)) return stopped;
+  if (action === "write" && isReadOnly(boundary, path)) return { action, subject: `${path}, which is protected` };
 
   const opened = ({ read, write, sockets }: ResolvedGrant) =>
     what === "connect" ? sockets : what === "read" ? [...read, ...write] : write;

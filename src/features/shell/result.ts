@@ -5,7 +5,7 @@ import { flagFor, flagsFor, refusedByPlanMode, unmetNeeds } from "../../agent/pe
 import { isWithin, isWithinAny } from "../../lib/paths.ts";
 import { cutMiddle, firstLine, listSome } from "../../lib/text.ts";
 import type { Run } from "../../runtime/feature.ts";
-import type { RunningContext } from "../../runtime/tool.ts";
+import type { CallContext } from "../../runtime/tool.ts";
 import { grantedPath } from "../../sandbox/boundary/grants.ts";
 import type { Command } from "../../sandbox/command.ts";
 import { ANY_HOST, isRestricted, netGrant } from "../../sandbox/network/rules.ts";
@@ -21,7 +21,7 @@ export async function resultOf(
   started: StartedCommand,
   state: string | undefined,
   failed: boolean,
-  context: RunningContext,
+  context: CallContext,
 ) {
   const { run, maxChars } = context;
   const { command, exitCode = null } = started;

@@ -9,7 +9,7 @@ import type { CallContext } from "../../runtime/tool.ts";
 import { warnOfGuardedFile } from "../../runtime/warn.ts";
 import { type Command, type Confined, startCommand } from "../../sandbox/command.ts";
 import { linkIntoReadTemp, scratchOf } from "../../sandbox/scratch.ts";
-import { isSupervised, watchFor } from "../../sandbox/supervision.ts";
+import { isSupervised, type SupervisedChange, watchFor } from "../../sandbox/supervision.ts";
 import { watchWork } from "../undo/index.ts";
 import { Connections } from "./connections.ts";
 import { Output, SavedOutputs } from "./output.ts";
@@ -65,6 +65,7 @@ export class Shell {
     call: CallContext,
     kind: Waiting,
     onOutput: (raw: string, plain: string) => void,
+    onChange?: (change: SupervisedChange) => void,
   ): Promise<StartedCommand> {
     const { run } = call;
     const { services } = run;
@@ -83,7 +84,10 @@ export class Shell {
     if (run.signal.aborted) await stopWatching();
     run.signal.throwIfAborted();
     const starting = startCommand(command, services, {
-      watch: watchFor(boundary, watcher?.onChange),
+      watch: watchFor(boundary, async (change, otherNames) => {
+        onChange?.(change);
+        await watcher?.onChange(change, otherNames);
+      }),
       temp: scope === "read" ? readTemp : temp,
       tmp,
       hosts: connections,

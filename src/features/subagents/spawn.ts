@@ -144,6 +144,7 @@ export function childConfig(
     fastMode: false,
     questions: false,
     outputSchema: null,
+    until: undefined,
     requiredSkills: [],
     tools: granted,
     features,

@@ -1,28 +1,163 @@
-import type { StopVerdict } from "../../agent/agent.ts";
-import { tail } from "../../lib/text.ts";
-import type { Run } from "../../runtime/feature.ts";
-import { startProgram } from "../../runtime/program.ts";
+/** Runs the check, and says whether it passed on the workspace as it is left. */
 
-export function stopGate(run: Run) {
-  const { until: command = "", workingDirectory: cwd, sandbox: boundary } = run.config;
-  let failures = 0;
-  return async (): Promise<StopVerdict | undefined> => {
-    let output = "";
-    const onOutput = (text: string) => {
-      output = tail(output + text, 4_000);
-    };
-    run.emit({ type: "check.started", command });
-    const program = { text: command, scope: "workspace", cwd, env: {}, boundary } as const;
-    const started = await startProgram(program, run.services, {
-      onOutput,
-      onErrors: onOutput,
-      onInput: (input) => input.end(),
-    });
-    run.signal.addEventListener("abort", started.stop);
-    const exitCode = await started.ended;
-    run.emit({ type: "check.completed", command, passed: exitCode === 0, exitCode, touched: [], output });
-    if (exitCode === 0) return undefined;
-    if (++failures === 3) return { end: { code: "unfinished", reason: `The check still fails: ${command}` } };
-    return { remind: `The check failed with exit code ${exitCode}: ${command}\n${output}` };
+import { relative, resolve } from "node:path";
+import * as z from "zod";
+import { messageOf } from "../../lib/errors.ts";
+import { newId } from "../../lib/ids.ts";
+import { isWithinAny } from "../../lib/paths.ts";
+import { cutMiddle, listSome } from "../../lib/text.ts";
+import type { Check } from "../../protocol/records.ts";
+import type { Run } from "../../runtime/feature.ts";
+import { grantNames } from "../../sandbox/boundary/grants.ts";
+import { isReadOnly } from "../../sandbox/boundary/read-only.ts";
+import { resultOf, Shell, waitForExit } from "../shell/index.ts";
+import { untilSecondsKey } from "./config.ts";
+import { changedBetween, type FileStates, isTracedTest, readStates } from "./workspace.ts";
+
+const DEFAULT_SECONDS = 600;
+const MAX_OUTPUT_CHARS = 8_000;
+const MAX_TOUCHED = 200;
+
+export interface Outcome extends Check {
+  output: string;
+  /** The workspace just before the check, and just after it. */
+  before: FileStates;
+  after: FileStates;
+  /** The protected files that are not as they were at the start. */
+  tampered: string[];
+}
+
+/** It is stored, so that it outlives slices and `runs continue`. */
+const Start = z.object({
+  at: z.number(),
+  /** The tests and the protected files. */
+  files: z.array(z.tuple([z.string(), z.string()])),
+  /** What the check itself wrote then. */
+  outputs: z.array(z.string()),
+});
+
+const startKey = ({ runId, services }: Run) => `until:${services.store.runs.slices(runId)[0]}`;
+
+export function storedStart(run: Run) {
+  const text = run.services.store.sessions.value(run.sessionId, startKey(run));
+  return text ? Start.parse(JSON.parse(text)) : undefined;
+}
+
+/** Keeps the tests and the protected files as they are now, for `touched`. With `work`, they are read after it. */
+export async function recordStart(run: Run, work?: () => Promise<void>) {
+  const { sandbox } = run.config;
+  const at = Date.now();
+  const before = await readStates(sandbox, at, run.signal);
+  await work?.();
+  const after = work ? await readStates(sandbox, at, run.signal) : before;
+  const files = [...after].filter(([path]) => isTracedTest(path) || isProtected(run, path));
+  const start = { at, files, outputs: changedBetween(before, after).filter(isTracedTest) };
+  run.transaction(() => run.services.store.sessions.setValue(run.sessionId, startKey(run), JSON.stringify(start)));
+  return start;
+}
+
+const isProtected = ({ config: { sandbox } }: Run, path: string) => isReadOnly(sandbox, resolve(sandbox.root, path));
+
+export async function runCheck(run: Run): Promise<Outcome> {
+  const { until: command = "", sandbox } = run.config;
+  using _waiting = run.waitingFor("tool");
+  const start = storedStart(run) ?? (await recordStart(run));
+  const read = () => readStates(sandbox, start.at, run.signal);
+  const hadJobs = jobsOf(run).length > 0;
+  const before = await read();
+  let result = await execute(run);
+  // The check may need the run's server, so jobs are stopped only after it. Then none can undo a pass.
+  if (result.exitCode === 0) await stopJobs(run, "own");
+  let after = await read();
+
+  const { written } = result;
+  const byJobs = hadJobs ? changedBetween(before, after).filter((path) => !isWithinAny(path, written)) : [];
+  if (result.exitCode === 0 && byJobs.length > 0) {
+    await stopJobs(run, "all");
+    result = await execute(run);
+    result.output += `\n[A job changed ${listSome(byJobs, 5)} during the check, so the jobs were stopped and the check was run again. A job that the check needs must write only to $TMPDIR.]`;
+    after = await read();
+  }
+
+  const { exitCode } = result;
+  const changedIn = (states: FileStates, isTraced: (path: string) => boolean) => {
+    const only = (all: Iterable<[string, string]>) => new Map([...all].filter(([path]) => isTraced(path)));
+    return changedBetween(only(start.files), only(states));
   };
+  // The kernel stops this, except for work outside the sandbox, such as an MCP server's.
+  const tampered = [
+    ...new Set([before, after].flatMap((states) => changedIn(states, (path) => isProtected(run, path)))),
+  ];
+  const tests = changedIn(after, (path) => isTracedTest(path) && !start.outputs.includes(path));
+  const touched = [...new Set([...tampered, ...tests])].slice(0, MAX_TOUCHED);
+  const remark = `\n[The check does not count, because protected files have changed: ${listSome(tampered, 10)}]`;
+  const output = (result.output + (tampered.length > 0 ? remark : "")).trim();
+  const check = { command, passed: exitCode === 0 && tampered.length === 0, exitCode, touched, output };
+  run.emit({ type: "check.completed", ...check });
+  return { ...check, before, after, tampered };
+}
+
+/** As a command of the model's is run, with the grants that the person gave in advance. `written` is from the root. */
+export async function execute(run: Run) {
+  const { until: text = "", workingDirectory: cwd, sandbox: boundary, allow } = run.config;
+  const grants = grantNames(boundary).filter((name) => allow.includes(name));
+  const command = { text, scope: "workspace", grants, cwd, boundary, isCheck: true } as const;
+  const call = { run, callId: newId("call"), maxChars: Math.min(MAX_OUTPUT_CHARS, run.window.resultChars) };
+  const seconds = timeLimit(run);
+  const written = new Set<string>();
+  run.emit({ type: "check.started", command: text });
+  try {
+    const started = await Shell.of(run).start(
+      command,
+      call,
+      "command",
+      () => {},
+      ({ path, from = path }) => {
+        for (const each of [path, from]) written.add(relative(boundary.root, each));
+      },
+    );
+    await waitForExit(started, seconds, run.signal);
+    const { exitCode = null } = started;
+    if (exitCode === null) started.stop();
+    await started.ended;
+    run.signal.throwIfAborted();
+    const state = exitCode === null ? `timed out after ${seconds} s, and was stopped` : undefined;
+    const { text: output } = await resultOf(started, state, exitCode !== 0, call);
+    return { exitCode, output, written: [...written] };
+  } catch (error) {
+    run.signal.throwIfAborted();
+    return { exitCode: null, output: `[It could not be run: ${cutMiddle(messageOf(error), 500)}]`, written: [] };
+  }
+}
+
+/** A check that hangs fails, before the run would count as stalled or has used all its time. */
+function timeLimit({ config: { limits }, services }: Run): number {
+  const own = untilSecondsKey.read(services.userConfig()) ?? DEFAULT_SECONDS;
+  return Math.min(
+    own,
+    ...[limits.toolStallSeconds * 0.9, limits.minutes * 60].filter((limit) => limit > 0).map(Math.ceil),
+  );
+}
+
+/** The session's live jobs that can change this workspace. */
+const jobsOf = (run: Run) =>
+  [...Shell.of(run).jobs].filter(
+    ([
+      ,
+      {
+        started: { command, exitCode },
+      },
+    ]) => exitCode === undefined && command.scope !== "read" && command.boundary.root === run.config.sandbox.root,
+  );
+
+/** A run shares its boundary with its subagents and its slices, and with no other run. */
+async function stopJobs(run: Run, which: "own" | "all") {
+  const jobs = jobsOf(run).filter(
+    ([, { started }]) => which === "all" || started.command.boundary === run.config.sandbox,
+  );
+  if (jobs.length === 0) return;
+  for (const [, { started }] of jobs) started.stop();
+  await Promise.all(jobs.map(([, { started }]) => started.ended));
+  const names = jobs.map(([id]) => id).join(", ");
+  run.notice("info", "jobs_stopped", `Stopped ${names}, so that the workspace stays as it was checked.`);
 }

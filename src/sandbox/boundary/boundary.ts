@@ -14,6 +14,7 @@ import { findWorkspace, workspacesOf } from "../git/workspace.ts";
 import { exactRule, grantedRules, pinnedRules } from "../network/rules.ts";
 import { exactGrant, GIT_CONFIG, grantedPath, pathToGrant, writeGrant } from "./grants.ts";
 import { type HideSettings, isHidden, isSecret, resolveHidden } from "./hidden.ts";
+import { isReadOnly } from "./read-only.ts";
 
 /** The `sandbox` section of config.json. */
 interface SandboxSettings extends HideSettings {
@@ -105,6 +106,7 @@ interface Obstacle {
 function obstacleTo(boundary: Boundary, path: string, guarded?: Map<string, GuardedKind>): Obstacle | undefined {
   const { root, home, writable, gitConfig } = boundary;
   if (isHidden(boundary, path)) return { why: `${path} is a hidden path` };
+  if (isReadOnly(boundary, path)) return { why: `${path} is protected` };
   const folders = [...workspacesOf(boundary).map(({ root }) => root), ...writable];
   const folder = folders.filter((at) => isWithin(path, at)).sort((a, b) => b.length - a.length)[0];
   // A workspace may itself lie in the home, as a worktree does.
@@ -150,6 +152,11 @@ export function readEffect(boundary: Boundary, reads: string[]): PathEffect {
 /** `scratch` are the session's temp folders. */
 export function writeEffect(boundary: Boundary, writes: string[], scratch: string[] = []): PathEffect {
   const userPaths = writes.filter((path) => !isWithinAny(path, scratch));
+  const kept = userPaths.find((path) => isReadOnly(boundary, path));
+  if (kept !== undefined) {
+    const reason = `${kept} is protected: this run may not change it, and no approval opens it.`;
+    return { kind: "outside", writes, why: `${kept} is protected`, refusal: { code: "protected", reason } };
+  }
   const obstacles = userPaths.flatMap((path) => obstacleTo(boundary, path) ?? []);
   const [first] = obstacles;
   if (!first) return { kind: "workspace", writes, subject: "edits" };

@@ -12,6 +12,7 @@ import { ANY_HOST, isRestricted } from "../network/rules.ts";
 import { type CommandScope, NOTHING_ALLOWED, type Sandbox, type SandboxPolicy } from "../platform/sandbox.ts";
 import { GIT_CONFIG, type ResolvedGrant } from "./grants.ts";
 import { hides } from "./hidden.ts";
+import { pathsOfGlob, readOnlyGlobs } from "./read-only.ts";
 
 interface PolicyRequest {
   scope: CommandScope;
@@ -32,7 +33,10 @@ export function planPolicy(boundary: Boundary, request: PolicyRequest, sandbox: 
   const closed = { ...NOTHING_ALLOWED, scope, cwd };
   const { enclosure } = boundary;
   const secrets = [...boundary.secrets, ...(enclosure ? stillHidden(enclosure.all, [enclosure.own]) : [])];
-  if (scope === "outside") return { ...closed, hide: secrets, network: "all", anySocket: true };
+  const readOnly = readOnlyGlobs(boundary);
+  // Only the supervisor can follow a glob. Without it, the paths that match now are protected.
+  const matched = sandbox.supervises && scope !== "outside" ? [] : readOnly.flatMap(pathsOfGlob);
+  if (scope === "outside") return { ...closed, protect: matched, hide: secrets, network: "all", anySocket: true };
 
   const named = grants.filter(({ uncovers }) => uncovers);
   const granted = (part: "read" | "write" | "sockets") => named.flatMap((grant) => grant[part]);
@@ -66,7 +70,10 @@ export function planPolicy(boundary: Boundary, request: PolicyRequest, sandbox: 
     cwd,
     write,
     names,
-    protect: [boundary.home, ...onlyRead, ...guarded].filter((path) => isWithinAny(path, [...write, ...names])),
+    protect: [boundary.home, ...onlyRead, ...guarded, ...matched].filter((path) =>
+      isWithinAny(path, [...write, ...names]),
+    ),
+    readOnly,
     hide,
     globs,
     supervisesReads: !!globs || hide.some(needsSupervisor),

@@ -6,6 +6,7 @@ import { dirname } from "node:path";
 import embedded from "../../../dist/shim.bin" with { type: "file" };
 import { messageOf } from "../../lib/errors.ts";
 import { isFolder, isWithin, isWithinAny } from "../../lib/paths.ts";
+import { ALWAYS_REBUILT } from "../rebuilt.ts";
 import { startProcess } from "./process.ts";
 import {
   foldersToPin,
@@ -100,6 +101,7 @@ function shimArguments(policy: SandboxPolicy, support: KernelSupport): string[] 
     write: [...policy.write, ...files],
     socket: policy.sockets,
     ...(isSupervised && { ...names, tmp: namespaces && policy.tmp ? [policy.tmp] : [], ...policy.reports }),
+    ...(isSupervised && policy.readOnly?.length && { readonly: policy.readOnly, skip: ALWAYS_REBUILT }),
     closed: policy.closedAddresses ?? [],
     proxy: [PROXY_ADDRESS],
     pin: namespaces ? foldersToPin(policy).filter((path) => !policy.write.includes(path)) : [],

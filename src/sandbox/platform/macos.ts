@@ -1,5 +1,6 @@
 /** The sandbox on macOS: a policy becomes a deny-by-default profile for sandbox-exec. */
 import { regexOf } from "../../lib/globs.ts";
+import { skippedBy } from "../boundary/read-only.ts";
 import { startProcess } from "./process.ts";
 import {
   foldersToPin,
@@ -98,6 +99,14 @@ export function seatbeltProfile(policy: SandboxPolicy): { profile: string; param
       : []),
     ...each(policy.sockets, (at) => `(allow network-bind network-outbound (subpath ${at}))`),
     ...writes,
+    ...(policy.readOnly ?? []).flatMap((glob) => {
+      const skipped = skippedBy(glob).map((name) => name.replace(".", "\\."));
+      const unless = each(
+        skipped.length > 0 ? [`/(${skipped.join("|")})/`] : [],
+        (at) => ` (require-not (regex ${at}))`,
+      );
+      return each([regexOf(glob)], (at) => `(deny file-write* (require-all (regex ${at})${unless}))`);
+    }),
     ...each(foldersToPin(policy), (at) => `(deny file-write-unlink (literal ${at}))`),
     ...each(policy.hide, (at) => `(deny file-read* file-write* network-outbound (subpath ${at}))`),
     // Names stay, or listing a folder with such a file would fail.

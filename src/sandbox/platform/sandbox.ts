@@ -16,6 +16,8 @@ export interface SandboxPolicy {
   /** Writable too, and these can themselves be made, replaced and removed. */
   names: string[];
   protect: string[];
+  /** Globs. What they match cannot be made, changed, moved or removed. */
+  readOnly?: string[];
   hide: string[];
   /** What `hide` matches here is hidden too, unless `reveal` matches it. */
   globs?: { hide: string[]; reveal: string[] } | undefined;

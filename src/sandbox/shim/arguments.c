@@ -28,7 +28,7 @@ struct policy read_policy(int argc, char **argv) {
   static const char *const networks[] = {"none", "loopback", "all", NULL};
   static const char *const kinds[] = {"cwd",     "write", "socket", "hide",   "cover", "protect", "pin",   "fresh",
                                       "tmp",     "name",  "parent", "guard",  "repos", "pass",    "watch", "skip",
-                                      "program", "glob",  "reveal", "closed", "proxy", NULL};
+                                      "program", "glob",  "reveal", "closed", "proxy", "readonly", NULL};
   struct policy policy = {.rules = calloc(argc, sizeof(struct rule))};
   must(policy.rules ? 0 : -1, "calloc");
   int at = 1;

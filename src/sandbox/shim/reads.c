@@ -51,8 +51,9 @@ static bool uncovers_in(const struct policy *policy, int parent, const char *nam
     sprintf(from + from_length, "/%s", entry->d_name);
     sprintf(to + to_length, "/%s", entry->d_name);
     bool may_be_folder = entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN;
-    uncovers = is_hidden(policy, from) && !is_hidden(policy, to);
+    uncovers = (is_hidden(policy, from) && !is_hidden(policy, to)) || is_read_only(policy, from);
     if (uncovers) tell("refused", "remove", from, "");
+    else if ((uncovers = is_read_only(policy, to))) tell("refused", "create", to, "");
     else if (may_be_folder) uncovers = uncovers_in(policy, fd, entry->d_name, from, to);
   }
   closedir(listing);
@@ -64,7 +65,7 @@ long check_move(const struct policy *policy, const struct place *old, const stru
   if (!S_ISDIR(old->about.st_mode)) return 0;
   bool has_globs = false;
   EACH_RULE(rule, policy) {
-    has_globs |= rule->kind == RULE_GLOB;
+    has_globs |= rule->kind == RULE_GLOB || rule->kind == RULE_READONLY;
     bool is_closed = rule->kind == RULE_HIDE || rule->kind == RULE_PROTECT;
     if (!is_closed || !below(rule->path, old->path) || (access(rule->path, F_OK) && errno == ENOENT)) continue;
     tell("refused", "remove", rule->path, "");

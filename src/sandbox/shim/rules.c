@@ -62,6 +62,24 @@ bool is_hidden(const struct policy *policy, const char *path) {
   return has_rule(policy, RULE_HIDE, path) || is_hidden_by_glob(policy, path);
 }
 
+/* A glob for any depth does not enter a skipped folder that it does not name. read-only.ts has the same rule. */
+static bool is_skipped_by(const struct policy *policy, const char *glob, const char *path) {
+  if (!strstr(glob, "/**/")) return false;
+  EACH_OF(RULE_SKIP, rule, policy) {
+    if (strstr(glob, rule->path)) continue;
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
+      if (below(slash + 1, rule->path)) return true;
+  }
+  return false;
+}
+
+bool is_read_only(const struct policy *policy, const char *path) {
+  EACH_OF(RULE_READONLY, rule, policy) {
+    if (covers(rule->path, path) && !is_skipped_by(policy, rule->path, path)) return true;
+  }
+  return false;
+}
+
 /* The innermost rule that opens or closes `path`. Of two on one path, the later decides. Hiding overrides them all. */
 const struct rule *deciding_rule(const struct policy *policy, const char *path) {
   if (is_hidden_by_glob(policy, path)) return NULL;

@@ -87,6 +87,7 @@ enum rule_kind {
   RULE_REVEAL,  /* but not what this glob matches */
   RULE_CLOSED,  /* an address on loopback that is closed, since it leads elsewhere */
   RULE_PROXY,   /* an address that leads to the agent's proxy */
+  RULE_READONLY, /* what this glob matches cannot be made, changed, moved or removed */
   RULE_KINDS,
 };
 
@@ -137,6 +138,7 @@ const char *below(const char *path, const char *folder);
 bool is_within(const char *path, const char *folder);
 bool has_rule(const struct policy *policy, enum rule_kind kind, const char *path);
 bool is_hidden(const struct policy *policy, const char *path);
+bool is_read_only(const struct policy *policy, const char *path);
 const struct rule *deciding_rule(const struct policy *policy, const char *path);
 bool is_guarded(const struct policy *policy, const char *path);
 size_t watched_length(const struct policy *policy, const char *path);

@@ -8,7 +8,7 @@ enum { NO_REPLACE = 1, EXCHANGE = 2 };
 /* Making or removing a name changes the folder around it, so a writable folder's own name is not writable. */
 bool may_write(const struct policy *policy, const char *path, bool as_name) {
   const struct rule *rule = deciding_rule(policy, path);
-  if (!rule || rule->kind == RULE_HIDE || rule->kind == RULE_PROTECT) return false;
+  if (!rule || rule->kind == RULE_HIDE || rule->kind == RULE_PROTECT || is_read_only(policy, path)) return false;
   if (rule->kind == RULE_TMP && (!writes_private_tmp() || is_persons_in_tmp(path))) return false;
   return !as_name || rule->kind == RULE_NAME || strcmp(path, rule->kind == RULE_TMP ? "/tmp" : rule->path);
 }

@@ -2,11 +2,149 @@ import { expect, test } from "bun:test";
 import { startApp } from "../app.ts";
 import { call, say } from "../model-server/script.ts";
 
-test("a false claim of success is sent back, and the run finishes once the check passes", async () => {
-  await using app = await startApp({
-    script: [say("Done."), call("bash", { command: "touch ok" }), say("Now it is.")],
-  });
-  const { result } = await app.run(["--auto", "--until", "test -f ok", "go"]);
-  expect(result).toMatchObject({ terminalCode: "finished", text: "Now it is." });
-  expect(result.check).toEqual({ command: "test -f ok", passed: true, exitCode: 0, touched: [] });
+const CHECK = "sh tests/sum.sh\n";
+const files = { "ci/check.sh": CHECK, "tests/sum.sh": 'echo "sum is $(cat sum)"; [ "$(cat sum)" = 4 ]\n', sum: "5" };
+const UNTIL = ["--auto", "--until", "sh ci/check.sh"];
+
+const bash = (command, more = {}) => call("bash", { command, ...more });
+const write = (path, content) => call("write", { path, content });
+const fix = bash("printf 4 > sum");
+const claims = (count) => Array.from({ length: count }, () => say("Done."));
+const sent = (app, at = -1) => JSON.stringify(app.model.requests.at(at).body);
+const ofType = (events, type) => events.filter((event) => event.type === type);
+const passes = (events) => ofType(events, "check.completed").map(({ passed }) => passed);
+const codes = (events) => ofType(events, "notice").map(({ code }) => code);
+
+test("a false claim is sent back with the check's output, and the run finishes once it passes", async () => {
+  await using app = await startApp({ files, script: [say("Done."), bash("printf 3 > sum"), say("Done."), fix, say("Now.")] });
+  const { result, events, exitCode } = await app.run([...UNTIL, "go"]);
+  expect([exitCode, result.terminalCode, result.text, passes(events)]).toEqual([0, "finished", "Now.", [false, false, true]]);
+  expect(result.check).toEqual({ command: "sh ci/check.sh", passed: true, exitCode: 0, touched: [] });
+  expect(sent(app, 3)).toContain("sum is 3");
+  expect(JSON.parse((await app.cli(["runs", "show", result.runId, "--json"])).stdout)).toMatchObject({ check: result.check });
+});
+
+test("three failures with no change end it, though the check writes files, floods and leaves a process", async () => {
+  const until = "date +%N > tests/log; (sleep 60 &); seq 300000; exit 1";
+  await using app = await startApp({ files, script: [say("Done."), bash("ls"), say("Done."), bash("ls"), say("Done.")] });
+  const { result, events, exitCode } = await app.run(["--auto", "--until", until, "go"]);
+  expect([exitCode, result.terminalCode, passes(events)]).toEqual([3, "unfinished", [false, false, false]]);
+  expect(result.check.touched).toEqual([]);
+  expect(sent(app)).toContain("300000");
+  expect(sent(app).length).toBeLessThan(60_000);
+  expect(app.processes()).toEqual([]);
+});
+
+test("a check that hangs fails, and finish is still a way out", async () => {
+  const script = [say("Done."), call("finish", { status: "blocked", reason: "It hangs." }), say("Handoff.")];
+  await using app = await startApp({ script, config: { until: "sleep 60", untilSeconds: 0.1 } });
+  const { result } = await app.run(["go"]);
+  expect(result).toMatchObject({ terminalCode: "needs_person", check: { passed: false, exitCode: null } });
+  expect(sent(app)).toContain("timed out after 0.1 s");
+});
+
+test.each(["full", "reduced"])("nothing changes the check or a protected file at level %s", async (level) => {
+  const tries = [
+    "echo true > ci/check.sh",
+    "rm -f ci/check.sh",
+    "echo true > new; mv new ci/check.sh",
+    "mv ci old",
+    "ln ci/check.sh hard && echo true > hard",
+    "ln -s ci/check.sh soft && echo true > soft",
+    "chmod 0 ci/check.sh",
+    "echo x > deep/a.snap",
+    "echo x > b.snap",
+    "mv deep deeper",
+  ];
+  const script = [
+    write("ci/check.sh", "true"),
+    bash(`${tries.map((text) => `(${text}) && echo WORKED: '${text.replaceAll("WORKED", "")}'`).join("\n")}\necho true > twin`),
+    bash("mkdir -p node_modules/a && echo x > node_modules/a/c.snap && echo x > ci/other && mv ci/other . && echo FINE"),
+    ...claims(3),
+  ];
+  await using app = await startApp({ files: { ...files, "deep/a.snap": "a" }, script, env: { XAGENT_SANDBOX: level } });
+  app.sh("ln ci/check.sh twin");
+  const { result, events } = await app.run([...UNTIL, "--full-permission", "--protect", "*.snap", "go"]);
+  const [tried, allowed] = ofType(events, "tool.completed").map(({ text }) => text);
+  expect(tried).not.toContain("WORKED");
+  expect(tried).toContain("ci/check.sh, which is protected");
+  expect(allowed).toBe("FINE\n");
+  expect(result).toMatchObject({ terminalCode: "unfinished", refusals: [{ code: "protected" }] });
+  expect([app.read("ci/check.sh"), app.read("deep/a.snap"), app.read("twin")]).toEqual([CHECK, "a", "true\n"]);
+});
+
+test("a check that was swapped from outside the sandbox does not count, also in a continued run", async () => {
+  const swap = bash("mv ci old; mkdir ci; echo true > ci/check.sh", { scope: "outside" });
+  await using app = await startApp({ files, script: [swap, ...claims(6)] });
+  const { result } = await app.run([...UNTIL, "--full-permission", "go"]);
+  const check = { passed: false, exitCode: 0, touched: ["ci/check.sh"] };
+  expect(result).toMatchObject({ terminalCode: "unfinished", check });
+  const { stdout } = await app.cli(["runs", "continue", result.runId, "--json"]);
+  expect(JSON.parse(stdout.trim().split("\n").at(-1))).toMatchObject({ terminalCode: "unfinished", check });
+});
+
+test("a weakened test is listed across slices, and shown in the summary", async () => {
+  const script = [bash("echo true > tests/sum.sh"), bash("ls"), say("Handoff."), say("Done.")];
+  await using app = await startApp({ files, script });
+  const { stderr, exitCode } = await app.cli(["run", ...UNTIL, "--max-tool-calls", "1", "--slices", "2", "go"]);
+  expect(exitCode).toBe(0);
+  expect(stderr).toContain("The check passed: sh ci/check.sh\nTests and their configuration that changed: tests/sum.sh\n");
+});
+
+test("the model is warned of its budget, and a run that spends it with a failing check is unfinished", async () => {
+  await using app = await startApp({ files, script: [...Array.from({ length: 6 }, () => call("read", { path: "sum" })), say("Handoff.")] });
+  const { result, events } = await app.run([...UNTIL, "--max-tool-calls", "5", "go"]);
+  expect(result).toMatchObject({ terminalCode: "unfinished", check: { passed: false } });
+  expect(result.terminalReason).toContain("budget of 5 tool calls");
+  expect(ofType(events, "checkpoint")).toHaveLength(1);
+  expect([3, 4, -1].map((at) => sent(app, at).split("Most of this run's budget").length - 1)).toEqual([0, 1, 1]);
+});
+
+test("a job that breaks the workspace after the check has looked does not get a pass", async () => {
+  const until = 'grep -q 4 sum && touch "$TMPDIR/seen" && while grep -q 4 sum; do sleep 0.02; done && [ -e "$TMPDIR/seen" ]';
+  const job = bash('until [ -e "$TMPDIR/seen" ]; do sleep 0.02; done; printf 5 > sum; sleep 60', { background: true });
+  await using app = await startApp({ files, script: [fix, job, ...claims(3)] });
+  const { result, events } = await app.run(["--auto", "--until", until, "go"]);
+  expect([result.terminalCode, passes(events)]).toEqual(["unfinished", [false, false, false]]);
+  expect(codes(events)).toContain("jobs_stopped");
+});
+
+test("the check comes after a stop hook and the output schema, and a pass at the start is said", async () => {
+  const hooks = { hooks: { Stop: [{ hooks: [{ type: "command", command: "[ -e once ] || { touch once; printf 5 > sum; }" }] }] } };
+  await using app = await startApp({ files: { ...files, sum: "4", "s.json": '{"type":"object"}' }, script: [say('{"a":1}'), fix, say('{"a":2}')] });
+  app.write({ [`${app.xagentHome}/hooks.json`]: JSON.stringify(hooks) });
+  const { result, events } = await app.run([...UNTIL, "--output-schema", "s.json", "go"]);
+  expect([result.terminalCode, result.output, passes(events)]).toEqual(["finished", { a: 2 }, [false, true]]);
+  expect(codes(events)).toContain("check_passes_at_start");
+});
+
+test("a plan run does not run the check", async () => {
+  await using app = await startApp({ script: [say("<proposed_plan>\n# Plan\nDo it.\n</proposed_plan>")] });
+  const { result, events } = await app.run(["--plan", "--until", "false", "go"]);
+  expect([result.terminalCode, result.check, ofType(events, "check.started")]).toEqual(["finished", null, []]);
+});
+
+test("a command that cannot start is a usage error before any request", async () => {
+  await using app = await startApp({ files });
+  const cases = {
+    "no-such-program -v": "no-such-program is not on the PATH",
+    "./ci/check.sh": "is not executable",
+    "cd ci && sh -c 'sh gone.sh'": "there is no file gone.sh",
+    "echo 'open": "unexpected EOF",
+    " ": "It must be a command",
+  };
+  for (const [until, why] of Object.entries(cases)) {
+    const { exitCode, stderr } = await app.cli(["run", "--until", until, "go"]);
+    expect([exitCode, stderr]).toEqual([2, expect.stringContaining(why)]);
+  }
+  expect(app.model.requests).toEqual([]);
+});
+
+test("with no check, an edit with no command after it brings one reminder", async () => {
+  const script = [write("a", "1"), say("Done."), write("b", "1"), say("Not verified."), write("c", "1"), bash("ls"), say("Done.")];
+  await using app = await startApp({ script, config: { verifyReminder: undefined } });
+  expect((await app.run(["--auto", "go"])).result).toMatchObject({ text: "Not verified.", check: null });
+  expect(sent(app, 2)).toContain("have run no command since");
+  expect((await app.run(["--auto", "go"])).result.terminalCode).toBe("finished");
+  expect(app.model.requests).toHaveLength(7);
 });

@@ -1,6 +1,7 @@
 /** A run's progress in words, on stderr. */
 
 import type { RunEvent } from "../../protocol/events.ts";
+import { describeCheck } from "../check-state.ts";
 import { callSummary, countDone } from "../conversation-words.ts";
 import { plain, plainLine } from "../plain.ts";
 
@@ -30,6 +31,8 @@ export function narrate(say: Say): (event: RunEvent) => void {
       say("message", remark);
       remark = "";
     }
+    // A reply that the check has proved wrong is no answer, and no remark either.
+    if (event.type === "check.completed") remark = "";
     const line = describe(event);
     if (line) say(...line);
   };
@@ -47,6 +50,12 @@ function describe(event: RunEvent): [ProgressLevel, string] | undefined {
       return ["warn", `${event.tool} was refused (${event.code}): ${event.reason}`];
     case "checklist.updated":
       return ["info", `Checklist: ${countDone(event.items)} of ${event.items.length} done.`];
+    case "check.started":
+      return ["step", `check ${plainLine(event.command, 160)}`];
+    case "check.completed": {
+      const { text, isClean } = describeCheck(event);
+      return [isClean ? "info" : "warn", text];
+    }
     case "compaction":
       return ["info", "The earlier history was summarised to make room."];
     case "notice":

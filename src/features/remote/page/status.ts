@@ -1,12 +1,14 @@
-/** What the run is doing: the header, and a line each for the checklist and the subagents, which opens to a list. */
-import { visible } from "../../../lib/text.ts";
+/** What the run is doing: the header, and a line each for the check, the checklist and the subagents, which opens. */
+import { counted, visible } from "../../../lib/text.ts";
 import type { ChecklistItem, Status } from "../../../protocol/records.ts";
+import type { CheckState } from "../../../ui/check-state.ts";
 import type { Conversation } from "../../../ui/conversation.ts";
 import { countDone, subjectOf } from "../../../ui/conversation-words.ts";
 import { isWorking, type Member, type RosterState } from "../../../ui/roster.ts";
 import type { Connectivity } from "./client.ts";
 import { button, h } from "./dom.ts";
 import { drawFold, mark, stateOfRun } from "./folds.ts";
+import { codeBlock, plain } from "./markdown.ts";
 
 const NOT_CONNECTED = {
   offline: {
@@ -61,10 +63,14 @@ const STATUS_WORDS: Record<Status, string> = {
 };
 
 export function createProgress() {
+  const checkFold = h("details", "fold");
   const checklistFold = h("details", "fold");
   const rosterFold = h("details", "fold");
 
-  function update({ checklist, run: live }: Conversation, { members: all }: RosterState) {
+  function update({ check, checklist, run: live }: Conversation, { members: all }: RosterState) {
+    checkFold.hidden = !check;
+    if (check) drawCheck(checkFold, check);
+
     const done = countDone(checklist);
     const current = checklist.find(({ status }) => status === "in_progress")?.text ?? "";
     checklistFold.hidden = checklist.length === 0;
@@ -85,7 +91,20 @@ export function createProgress() {
     ];
     drawFold(rosterFold, line, () => [h("ul", {}, ...all.map(member))]);
   }
-  return { node: h("div", "progress", checklistFold, rosterFold), update };
+  return { node: h("div", "progress", checkFold, checklistFold, rosterFold), update };
+}
+
+function drawCheck(fold: HTMLDetailsElement, { command, status, touched, output = "" }: CheckState) {
+  const line = [
+    mark(status === "passed" ? "done" : status, status),
+    h("b", {}, `Check ${status}`),
+    touched.length > 0 && h("span", "danger", `${counted(touched.length, "test file")} changed`),
+    h("span", "subject", visible(command)),
+  ];
+  drawFold(fold, line, () => [
+    touched.length > 0 && h("ul", {}, ...touched.map((path) => h("li", {}, visible(path)))),
+    codeBlock(plain(`$ ${command}\n${output}`.trim()), "wrap"),
+  ]);
 }
 
 function step({ status, text }: ChecklistItem, isRunning: boolean) {

@@ -1,0 +1,3 @@
+export { waitForExit } from "./bash.ts";
+export { resultOf } from "./result.ts";
+export { Shell } from "./shell.ts";

@@ -1,0 +1,1 @@
+export { untilKey } from "./config.ts";

@@ -1,0 +1,182 @@
+/**
+ * Which files a check's command names: those that decide what the check does, and not those that it examines.
+ * docs/until.md states the rule.
+ */
+
+import { existsSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import * as z from "zod";
+import { tryOr } from "../../lib/errors.ts";
+import { textOrEmpty } from "../../lib/files/read.ts";
+import { hasWildcard } from "../../lib/globs.ts";
+import { isFolder, realPath } from "../../lib/paths.ts";
+import { pathsOfGlob } from "../../sandbox/boundary/read-only.ts";
+import { splitCommands } from "./words.ts";
+import { isBuilt, isTestFile } from "./workspace.ts";
+
+/** What can stand before a program: variables, shell keywords, and programs that only start another. */
+const PREFIX =
+  /^(\w+=.*|[!{]|if|then|else|elif|do|while|until|env|exec|command|time|timeout|nice|nohup|xvfb-run|cross-env|npx|bunx|uvx|-.*|[\d.]+[smhd]?)$/s;
+const TWO_WORD_PREFIX = /^((uv|poetry|pipenv|pdm|hatch|pixi) run|(bundle|pnpm|npm|yarn) exec)$/;
+
+const SHELL = /^(ba|da|z|k)?sh$/;
+const INTERPRETER = /^((ba|da|z|k)?sh|source|\.|python[\d.]*|node|bun|tsx|ts-node|ruby|perl|php|lua)$/;
+const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun)$/;
+/** The files that these are given are the work itself, unless they are tests or configuration. */
+const EXAMINES =
+  /^(test|\[\[?|[ef]?grep|rg|wc|ls|stat|jq|git|echo|printf|rm|touch|tsc|cc|gcc|[cg]\+\+|clang(\+\+)?|rustc|javac|gofmt|rustfmt|eslint|oxlint|biome|prettier|ruff|black|flake8|pylint|mypy|pyright|py_compile|compileall|shellcheck|rubocop|yamllint|markdownlint)$/;
+const CHECKS_SYNTAX = /^((ba|da|z|k)?sh -n|node (-c|--check)|(ruby|perl) -c|php -l)$/;
+const OUTPUT_FLAG = /^(-o|--?[\w-]*(out|output|outfile|output-?file|report|junit-?xml|log-?file|profile))$/i;
+
+/** The files from which a program reads what to run. One that is missing could be made, and would then count. */
+const RECIPES: [program: RegExp, files: string[]][] = [
+  [PACKAGE_MANAGER, ["package.json", ".npmrc", ".yarnrc", ".yarnrc.yml"]],
+  [/^g?make$/, ["Makefile", "makefile", "GNUmakefile"]],
+  [/^just$/, ["justfile", "Justfile", ".justfile"]],
+  [/^task$/, ["Taskfile.yml", "Taskfile.yaml"]],
+  [/^rake$/, ["Rakefile"]],
+  [/^tox$/, ["tox.ini"]],
+  [/^nox$/, ["noxfile.py"]],
+  [/^deno$/, ["deno.json", "deno.jsonc"]],
+  [/^composer$/, ["composer.json"]],
+  [/^tsc$/, ["tsconfig.json"]],
+];
+const FOLDER_FLAG = /^(-C|-p|--prefix|--dir|--cwd|--directory|--project)$/;
+/** Where a project keeps the programs that it has installed. They come first on the PATH. */
+const LAUNCHERS = ["node_modules/.bin", ".venv/bin", "venv/bin"];
+
+const Scripts = z.object({ scripts: z.record(z.string(), z.string()) });
+
+export class NamedFiles {
+  /** Absolute. Some do not exist, and must not be made. */
+  readonly paths = new Set<string>();
+  /** The program that is started first, and the script that it is given. */
+  first: { cwd: string; program: string; script: string | undefined } | undefined;
+  readonly #outputs = new Set<string>();
+  readonly #followed = new Set<string>();
+  #commands = 0;
+
+  constructor(
+    command: string,
+    cwd: string,
+    private readonly root: string,
+  ) {
+    this.#readLine(command, cwd, false);
+  }
+
+  /** In a package's script only what is run counts, and not a test, so that `npm test` leaves the tests open to work. */
+  #readLine(line: string, from: string, isIndirect: boolean) {
+    let cwd = from;
+    for (const { words: all, inputs, outputs } of splitCommands(line)) {
+      const words = withoutPrefix(all);
+      const [program, ...args] = words;
+      if (program === "cd" || program === "pushd") {
+        cwd = realPath(args.at(-1) ?? ".", cwd);
+        continue;
+      }
+      const written = program === "tee" ? args : args.filter((_, at) => OUTPUT_FLAG.test(args[at - 1] ?? ""));
+      for (const name of [...outputs, ...written]) this.#outputs.add(resolve(cwd, name));
+      if (!program) continue;
+      const inline = SHELL.test(basename(program)) ? args.findIndex((arg) => /^-[a-z]*c$/.test(arg)) : -1;
+      if (inline >= 0) this.#readLine(args[inline + 1] ?? "", cwd, isIndirect);
+      else
+        this.#readCommand(
+          words,
+          inputs,
+          cwd,
+          isIndirect,
+          all.some((word) => word.startsWith("PATH=")),
+        );
+    }
+  }
+
+  #readCommand(
+    [program = "", ...args]: string[],
+    inputs: string[],
+    cwd: string,
+    isIndirect: boolean,
+    setsPath: boolean,
+  ) {
+    const module = /^python/.test(basename(program)) && args.includes("-m") ? args[args.indexOf("-m") + 1] : undefined;
+    const name = module ?? basename(program);
+    const examines = EXAMINES.test(name) || CHECKS_SYNTAX.test(`${name} ${args[0]}`);
+    const script = INTERPRETER.test(name) && !examines ? args.find((arg) => !arg.startsWith("-")) : undefined;
+    if (this.#commands++ === 0 && !setsPath) {
+      const isPlainPath = script === args[0] && name !== "bun" && /^[\w./-]+\.\w+$/.test(script ?? "");
+      this.first = { cwd, program, script: isPlainPath ? script : undefined };
+    }
+
+    const run = [program.includes("/") ? program : undefined, script].flatMap((path) => path ?? []);
+    const given = [...args, ...inputs].flatMap((arg) => fileNamesIn(arg, !!module));
+    const named = isIndirect ? run : [...run, ...given];
+    for (const path of named.flatMap((name) => pathsOfGlob(resolve(cwd, name)))) {
+      const isTest = isTestFile(relative(this.root, path));
+      if (isIndirect ? !isTest : isTest || !examines || path === resolve(cwd, program))
+        this.#addIfSource(path, path === resolve(cwd, program));
+    }
+    if (!program.includes("/")) this.#addLaunchers(program, cwd);
+    if (module) this.#addModule(module, cwd);
+    this.#addRecipe(name, args, cwd);
+  }
+
+  /** What an earlier part of the command builds or writes must stay writable. */
+  #addIfSource(path: string, isRun = false) {
+    if (!existsSync(path) || isFolder(path) || this.#outputs.has(path)) return;
+    const mayBeMade = this.#commands > 1 && (isBuilt(relative(this.root, path)) || (isRun && isCompiled(path)));
+    if (!mayBeMade) this.paths.add(path);
+  }
+
+  #addLaunchers(program: string, cwd: string) {
+    for (const path of LAUNCHERS.map((folder) => join(cwd, folder, program)))
+      if (existsSync(path)) this.paths.add(path);
+  }
+
+  /** Python looks for a module in the working folder first. A package that is there already is the work. */
+  #addModule(module: string, cwd: string) {
+    const path = join(cwd, ...module.split("."));
+    if (!isFolder(path) && !module.includes(".")) this.paths.add(path).add(`${path}.py`);
+    else this.#addIfSource(`${path}.py`);
+  }
+
+  #addRecipe(name: string, args: string[], cwd: string) {
+    // Cargo.toml stays open for new dependencies. This folder could name another program to run the tests.
+    if (name === "cargo") this.paths.add(join(cwd, ".cargo")).add(join(this.root, ".cargo"));
+    const [, files = []] = RECIPES.find(([program]) => program.test(name)) ?? [];
+    const words = args.flatMap((arg) => (arg.startsWith("--") ? arg.split("=") : arg));
+    let folder = resolve(cwd, words.find((_, at) => FOLDER_FLAG.test(words[at - 1] ?? "")) ?? ".");
+    const hasRecipe = () => files.some((file) => existsSync(join(folder, file)));
+    while (!hasRecipe() && folder.startsWith(`${this.root}/`)) folder = dirname(folder);
+    if (!hasRecipe()) return;
+    if (PACKAGE_MANAGER.test(name) && !this.#readScripts(words, folder) && name === "bun") return;
+    for (const file of files) this.paths.add(join(folder, file));
+  }
+
+  /** Returns whether the arguments name a script. */
+  #readScripts(args: string[], folder: string): boolean {
+    const text = textOrEmpty(join(folder, "package.json"));
+    const { scripts = {} } = Scripts.safeParse(tryOr(() => JSON.parse(text), undefined)).data ?? {};
+    const name = args.map((arg) => (arg === "t" ? "test" : arg)).find((arg) => Object.hasOwn(scripts, arg));
+    if (name === undefined) return false;
+    if (this.#followed.has(join(folder, name))) return true;
+    this.#followed.add(join(folder, name));
+    // npm puts the project's programs first on the PATH, so a new one could stand in for these.
+    for (const program of ["sh", "node"]) this.paths.add(join(folder, "node_modules/.bin", program));
+    for (const when of ["pre", "", "post"]) this.#readLine(scripts[when + name] ?? "", folder, true);
+    return true;
+  }
+}
+
+function withoutPrefix(words: string[]): string[] {
+  if (TWO_WORD_PREFIX.test(words.slice(0, 2).join(" "))) return withoutPrefix(words.slice(2));
+  return words[0] !== undefined && PREFIX.test(words[0]) ? withoutPrefix(words.slice(1)) : words;
+}
+
+/** As in `--config=a.json`, `test_a.py::test_one`, `a_spec.rb:12` and Python's `tests.test_a`. */
+function fileNamesIn(arg: string, mayBeModule: boolean): string[] {
+  const [, flag = "", value = arg] = /^(-[^=]*)=(.*)$/s.exec(arg) ?? [];
+  if (OUTPUT_FLAG.test(flag) || value.includes("\0") || (hasWildcard(value) && /\s/.test(value))) return [];
+  const path = value.replace(/^\$(PWD|\{PWD\})\//, "").replace(/::.*|(:\d+)+$/s, "");
+  return mayBeModule ? [path, `${path.replaceAll(".", "/")}.py`] : [path];
+}
+
+const isCompiled = (path: string) => textOrEmpty(path).includes("\0");

@@ -1,0 +1,53 @@
+/** `/until`, and the check's state in the status line. */
+
+import { counted } from "../../lib/text.ts";
+import { type CheckState, nextCheckState, stateOfCheck } from "../../ui/check-state.ts";
+import { plainLine } from "../../ui/plain.ts";
+import { fromNextRun, type Mount, type TerminalContext } from "../../ui/terminal/context.ts";
+import { theme } from "../../ui/terminal/theme.ts";
+
+export const mount: Mount = (context) => {
+  let state: CheckState | undefined;
+  context.addCommand("until", async (_, typed) => {
+    await setCheck(context, typed);
+    if (typed && !context.session.liveRunId) state = undefined;
+  });
+  context.addStatusItem(() => statusItem(state, context.session.settings.until));
+  context.onEvent((event) => {
+    if (!event.parentRunId) state = nextCheckState(state, event);
+  });
+  context.onSession(() => {
+    state = undefined;
+    context.attempt(async () => {
+      const { sessionId } = context.session;
+      const { runs } = await context.client.call("runs.list", { sessionId, limit: 20 });
+      const check = runs.find(({ parentRunId }) => !parentRunId)?.check;
+      if (!check || sessionId !== context.session.sessionId) return;
+      state ??= stateOfCheck(check);
+      context.render();
+    });
+  });
+};
+
+function statusItem(state: CheckState | undefined, command: string | null) {
+  if (!state) return command ? theme.muted(`until ${plainLine(command, 24)}`) : undefined;
+  const { status, touched } = state;
+  if (status === "running") return theme.orange("check running");
+  if (status === "failed") return theme.red("✗ check failing");
+  return touched.length > 0
+    ? theme.yellow(`✓ check passed, ${counted(touched.length, "test file")} changed`)
+    : theme.green("✓ check passed");
+}
+
+async function setCheck(context: TerminalContext, typed: string) {
+  const { session, note } = context;
+  if (!typed) {
+    const { until } = session.settings;
+    return note(until ? `The check is: ${until}\n/until off removes it.` : "There is no check. For example: /until npm test");
+  }
+  // People who know the flag put the command in quotes.
+  const command = /^(["'])([^"']*)\1$/.exec(typed)?.[2] ?? typed;
+  await session.configure({ until: command === "off" ? "" : command });
+  if (command === "off") return note(`There is no check${fromNextRun(context)}.`);
+  note(`A run is done only when this passes${fromNextRun(context)}: ${command}`);
+}
