@@ -42,7 +42,11 @@ export function nextCheckState(
 
 /** A pass with changed tests is a warning too, since the person must judge it. */
 export function describeCheck({ command, passed, exitCode, touched }: Check) {
-  const result = passed ? "passed" : exitCode === 0 ? "does not count" : `failed${exitCode ? ` (exit ${exitCode})` : ""}`;
+  const result = passed
+    ? "passed"
+    : exitCode === 0
+      ? "does not count"
+      : `failed${exitCode ? ` (exit ${exitCode})` : ""}`;
   const changed = touched.length > 0 ? `\nTests and their configuration that changed: ${listSome(touched, 20)}` : "";
   return { text: `The check ${result}: ${firstLine(command, 200)}${changed}`, isClean: passed && !changed };
 }

@@ -24,11 +24,11 @@ import { sendMessage } from "../../runtime/send.ts";
 import type { Services } from "../../runtime/services.ts";
 import { assertIdle, chooseSettings, currentSettings, settingsOf } from "../../runtime/session.ts";
 import { startRun } from "../../runtime/start.ts";
-import { untilKey } from "../until/index.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { eraseDeleted, eraseFromSalvaged } from "../../store/sessions.ts";
 import { asStorageError } from "../../store/store.ts";
 import { forgetRemovedRuns } from "../undo/index.ts";
+import { untilKey } from "../until/index.ts";
 
 export const RunParams = z.strictObject({
   prompt: Prompt.describe("One that starts with `/name` is a command: see `commands.list`."),

@@ -31,6 +31,7 @@ export function createGate(run: Run) {
   }
 
   return {
+    check,
     onStart: () => (storedStart(run) ? undefined : checkAtStart(run, name)),
 
     afterCall() {

@@ -10,10 +10,18 @@ import { isTracedTest } from "./workspace.ts";
 const root = realpathSync(mkdtempSync(join(tmpdir(), "xagent-named-")));
 afterAll(() => rmSync(root, { recursive: true }));
 
-const scripts = { pretest: "node ci/lint.js src/a.ts", test: "jest tests/a.test.js && npm run test", unit: "node tests/a.test.js" };
+const scripts = {
+  pretest: "node ci/lint.js src/a.ts",
+  test: "jest tests/a.test.js && npm run test",
+  unit: "node tests/a.test.js",
+};
 const empty = `check.sh Makefile Cargo.toml tsconfig.json app.py src/a.ts tests/test_a.py tests/a.test.js ci/lint.js
   expected.txt out.txt report.xml dist/a.js sub/check.sh sub/Makefile node_modules/.bin/jest`.split(/\s+/);
-const files = { ...Object.fromEntries(empty.map((name) => [name, ""])), "a.out": "\0", "package.json": JSON.stringify({ scripts }) };
+const files = {
+  ...Object.fromEntries(empty.map((name) => [name, ""])),
+  "a.out": "\0",
+  "package.json": JSON.stringify({ scripts }),
+};
 for (const [name, text] of Object.entries(files)) {
   mkdirSync(dirname(join(root, name)), { recursive: true });
   writeFileSync(join(root, name), text);
@@ -40,7 +48,11 @@ test.each([
   ["python app.py > out.txt && diff out.txt expected.txt", "app.py expected.txt"],
   ["grep -q fixed src/a.ts && ruff check app.py && node --check ci/lint.js", ""],
 ])("%s protects: %s", (command, expected) => {
-  expect(named(command).filter((name) => existsSync(join(root, name))).join(" ")).toBe(expected);
+  expect(
+    named(command)
+      .filter((name) => existsSync(join(root, name)))
+      .join(" "),
+  ).toBe(expected);
 });
 
 test("a file that would take the check's place cannot be made", () => {
@@ -65,7 +77,8 @@ test("quoted words come back as they were", () => {
 });
 
 test("tests and their configuration are told from other files", () => {
-  const tests = "a_test.go src/a.spec.ts test.js FooTest.java conftest.py vitest.config.ts spec/x.rb run-tests.sh".split(" ");
+  const tests =
+    "a_test.go src/a.spec.ts test.js FooTest.java conftest.py vitest.config.ts spec/x.rb run-tests.sh".split(" ");
   const others = "src/latest.ts contest.py inspect.js README.md target/debug/a_test".split(" ");
   expect([...tests, ...others].filter(isTracedTest)).toEqual(tests);
 });

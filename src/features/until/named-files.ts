@@ -139,6 +139,7 @@ export class NamedFiles {
   }
 
   #addRecipe(name: string, args: string[], cwd: string) {
+    if (name === "bun" && args[0] === "test") return;
     // Cargo.toml stays open for new dependencies. This folder could name another program to run the tests.
     if (name === "cargo") this.paths.add(join(cwd, ".cargo")).add(join(this.root, ".cargo"));
     const [, files = []] = RECIPES.find(([program]) => program.test(name)) ?? [];

@@ -43,7 +43,9 @@ async function setCheck(context: TerminalContext, typed: string) {
   const { session, note } = context;
   if (!typed) {
     const { until } = session.settings;
-    return note(until ? `The check is: ${until}\n/until off removes it.` : "There is no check. For example: /until npm test");
+    return note(
+      until ? `The check is: ${until}\n/until off removes it.` : "There is no check. For example: /until npm test",
+    );
   }
   // People who know the flag put the command in quotes.
   const command = /^(["'])([^"']*)\1$/.exec(typed)?.[2] ?? typed;

@@ -16,17 +16,30 @@ const passes = (events) => ofType(events, "check.completed").map(({ passed }) =>
 const codes = (events) => ofType(events, "notice").map(({ code }) => code);
 
 test("a false claim is sent back with the check's output, and the run finishes once it passes", async () => {
-  await using app = await startApp({ files, script: [say("Done."), bash("printf 3 > sum"), say("Done."), fix, say("Now.")] });
+  await using app = await startApp({
+    files,
+    script: [say("Done."), bash("printf 3 > sum"), say("Done."), fix, say("Now.")],
+  });
   const { result, events, exitCode } = await app.run([...UNTIL, "go"]);
-  expect([exitCode, result.terminalCode, result.text, passes(events)]).toEqual([0, "finished", "Now.", [false, false, true]]);
+  expect([exitCode, result.terminalCode, result.text, passes(events)]).toEqual([
+    0,
+    "finished",
+    "Now.",
+    [false, false, true],
+  ]);
   expect(result.check).toEqual({ command: "sh ci/check.sh", passed: true, exitCode: 0, touched: [] });
   expect(sent(app, 3)).toContain("sum is 3");
-  expect(JSON.parse((await app.cli(["runs", "show", result.runId, "--json"])).stdout)).toMatchObject({ check: result.check });
+  expect(JSON.parse((await app.cli(["runs", "show", result.runId, "--json"])).stdout)).toMatchObject({
+    check: result.check,
+  });
 });
 
 test("three failures with no change end it, though the check writes files, floods and leaves a process", async () => {
   const until = "date +%N > tests/log; (sleep 60 &); seq 300000; exit 1";
-  await using app = await startApp({ files, script: [say("Done."), bash("ls"), say("Done."), bash("ls"), say("Done.")] });
+  await using app = await startApp({
+    files,
+    script: [say("Done."), bash("ls"), say("Done."), bash("ls"), say("Done.")],
+  });
   const { result, events, exitCode } = await app.run(["--auto", "--until", until, "go"]);
   expect([exitCode, result.terminalCode, passes(events)]).toEqual([3, "unfinished", [false, false, false]]);
   expect(result.check.touched).toEqual([]);
@@ -58,8 +71,12 @@ test.each(["full", "reduced"])("nothing changes the check or a protected file at
   ];
   const script = [
     write("ci/check.sh", "true"),
-    bash(`${tries.map((text) => `(${text}) && echo WORKED: '${text.replaceAll("WORKED", "")}'`).join("\n")}\necho true > twin`),
-    bash("mkdir -p node_modules/a && echo x > node_modules/a/c.snap && echo x > ci/other && mv ci/other . && echo FINE"),
+    bash(
+      `${tries.map((text) => `(${text}) && echo WORKED: '${text.replaceAll("WORKED", "")}'`).join("\n")}\necho true > twin`,
+    ),
+    bash(
+      "mkdir -p node_modules/a && echo x > node_modules/a/c.snap && echo x > ci/other && mv ci/other . && echo FINE",
+    ),
     ...claims(3),
   ];
   await using app = await startApp({ files: { ...files, "deep/a.snap": "a" }, script, env: { XAGENT_SANDBOX: level } });
@@ -77,7 +94,7 @@ test("a check that was swapped from outside the sandbox does not count, also in 
   const swap = bash("mv ci old; mkdir ci; echo true > ci/check.sh", { scope: "outside" });
   await using app = await startApp({ files, script: [swap, ...claims(6)] });
   const { result } = await app.run([...UNTIL, "--full-permission", "go"]);
-  const check = { passed: false, exitCode: 0, touched: ["ci/check.sh"] };
+  const check = { passed: false, exitCode: 0, touched: ["ci/check.sh", "old/check.sh"] };
   expect(result).toMatchObject({ terminalCode: "unfinished", check });
   const { stdout } = await app.cli(["runs", "continue", result.runId, "--json"]);
   expect(JSON.parse(stdout.trim().split("\n").at(-1))).toMatchObject({ terminalCode: "unfinished", check });
@@ -88,11 +105,16 @@ test("a weakened test is listed across slices, and shown in the summary", async 
   await using app = await startApp({ files, script });
   const { stderr, exitCode } = await app.cli(["run", ...UNTIL, "--max-tool-calls", "1", "--slices", "2", "go"]);
   expect(exitCode).toBe(0);
-  expect(stderr).toContain("The check passed: sh ci/check.sh\nTests and their configuration that changed: tests/sum.sh\n");
+  expect(stderr).toContain(
+    "The check passed: sh ci/check.sh\nTests and their configuration that changed: tests/sum.sh\n",
+  );
 });
 
 test("the model is warned of its budget, and a run that spends it with a failing check is unfinished", async () => {
-  await using app = await startApp({ files, script: [...Array.from({ length: 6 }, () => call("read", { path: "sum" })), say("Handoff.")] });
+  await using app = await startApp({
+    files,
+    script: [...Array.from({ length: 6 }, () => call("read", { path: "sum" })), say("Handoff.")],
+  });
   const { result, events } = await app.run([...UNTIL, "--max-tool-calls", "5", "go"]);
   expect(result).toMatchObject({ terminalCode: "unfinished", check: { passed: false } });
   expect(result.terminalReason).toContain("budget of 5 tool calls");
@@ -101,7 +123,8 @@ test("the model is warned of its budget, and a run that spends it with a failing
 });
 
 test("a job that breaks the workspace after the check has looked does not get a pass", async () => {
-  const until = 'grep -q 4 sum && touch "$TMPDIR/seen" && while grep -q 4 sum; do sleep 0.02; done && [ -e "$TMPDIR/seen" ]';
+  const until =
+    'grep -q 4 sum && touch "$TMPDIR/seen" && while grep -q 4 sum; do sleep 0.02; done && [ -e "$TMPDIR/seen" ]';
   const job = bash('until [ -e "$TMPDIR/seen" ]; do sleep 0.02; done; printf 5 > sum; sleep 60', { background: true });
   await using app = await startApp({ files, script: [fix, job, ...claims(3)] });
   const { result, events } = await app.run(["--auto", "--until", until, "go"]);
@@ -110,8 +133,13 @@ test("a job that breaks the workspace after the check has looked does not get a 
 });
 
 test("the check comes after a stop hook and the output schema, and a pass at the start is said", async () => {
-  const hooks = { hooks: { Stop: [{ hooks: [{ type: "command", command: "[ -e once ] || { touch once; printf 5 > sum; }" }] }] } };
-  await using app = await startApp({ files: { ...files, sum: "4", "s.json": '{"type":"object"}' }, script: [say('{"a":1}'), fix, say('{"a":2}')] });
+  const hooks = {
+    hooks: { Stop: [{ hooks: [{ type: "command", command: "[ -e once ] || { touch once; printf 5 > sum; }" }] }] },
+  };
+  await using app = await startApp({
+    files: { ...files, sum: "4", "s.json": '{"type":"object"}' },
+    script: [say('{"a":1}'), fix, say('{"a":2}')],
+  });
   app.write({ [`${app.xagentHome}/hooks.json`]: JSON.stringify(hooks) });
   const { result, events } = await app.run([...UNTIL, "--output-schema", "s.json", "go"]);
   expect([result.terminalCode, result.output, passes(events)]).toEqual(["finished", { a: 2 }, [false, true]]);
@@ -141,7 +169,15 @@ test("a command that cannot start is a usage error before any request", async ()
 });
 
 test("with no check, an edit with no command after it brings one reminder", async () => {
-  const script = [write("a", "1"), say("Done."), write("b", "1"), say("Not verified."), write("c", "1"), bash("ls"), say("Done.")];
+  const script = [
+    write("a", "1"),
+    say("Done."),
+    write("b", "1"),
+    say("Not verified."),
+    write("c", "1"),
+    bash("ls"),
+    say("Done."),
+  ];
   await using app = await startApp({ script, config: { verifyReminder: undefined } });
   expect((await app.run(["--auto", "go"])).result).toMatchObject({ text: "Not verified.", check: null });
   expect(sent(app, 2)).toContain("have run no command since");
