@@ -114,12 +114,15 @@ export class Conversation {
   /** The runs that are shown from their events. Their entries would show the same again. */
   readonly #followed = new Set<string | null>();
 
+  /** How each subagent ended. One may end before the call that started it has its result. */
+  readonly #childEndings = new Map<string, Status>();
+
   follows = (runId: string) => this.#followed.has(runId);
 
   apply(event: ConversationEvent) {
     if (event.type === "decision.requested") this.decisions.set(event.decision.decisionId, event.decision);
     if (event.type === "decision.resolved") this.decisions.delete(event.decision.decisionId);
-    if (event.parentRunId) return;
+    if (event.parentRunId) return this.#followChild(event);
 
     const { runId } = event;
     const at = Date.parse(event.at);
@@ -234,6 +237,20 @@ export class Conversation {
   #closeCall(callId: string, outcome: Outcome) {
     change(this.#calls.get(callId), resultOf(outcome));
     this.#calls.delete(callId);
+    this.#showChildEnding(childOf(outcome));
+  }
+
+  #followChild(event: ConversationEvent) {
+    if (event.type !== "run.settled") return;
+    this.#childEndings.set(event.runId, event.status);
+    this.#showChildEnding(event.runId);
+  }
+
+  #showChildEnding(runId: string | undefined) {
+    const status = runId && this.#childEndings.get(runId);
+    if (!status) return;
+    const call = this.items.findLast((item) => item.kind === "call" && childOf(item) === runId);
+    if (call?.kind === "call") change(call, childState(status));
   }
 
   #settle(event: RunEvent<"run.settled">, at: number) {
@@ -329,8 +346,20 @@ const requestOf = (text: string, isSteering: boolean, from: Sender | undefined):
 });
 
 /** The text of a refused call is the refusal again, worded for the model. */
-const resultOf = ({ text, details, refusal, isError }: Outcome) =>
-  ({ state: isError ? "failed" : "done", text: refusal ? "" : text, details, refusal }) as const;
+function resultOf({ text, details, refusal, isError }: Outcome) {
+  const result = { state: isError ? "failed" : "done", text: refusal ? "" : text, details, refusal } as const;
+  return childOf({ details }) ? { ...result, ...childState(details?.childStatus) } : result;
+}
+
+/** The subagent that a call started. Its row stands for the subagent's work, which goes on after the call. */
+const childOf = ({ details }: Pick<CallItem, "details">) =>
+  details?.childStatus === undefined ? undefined : String(details.runId);
+
+function childState(status: unknown): Pick<CallItem, "state" | "text"> {
+  if (status === "completed") return { state: "done", text: "" };
+  if (status === "failed") return { state: "failed", text: "It failed." };
+  return status === "interrupted" ? { state: "failed", text: "It was stopped." } : { state: "running", text: "" };
+}
 
 function ownCommand(command: string, outcome: Outcome): CallItem {
   const scope = outcome.details?.scope;

@@ -3,7 +3,7 @@
 import type { ChecklistItem } from "../../protocol/records.ts";
 import { countDone, duration } from "../../ui/conversation-words.ts";
 import { plainLine } from "../../ui/plain.ts";
-import { cut, joinWithDots, wrapBeside } from "../../ui/terminal/lines.ts";
+import { cut, joinWithDots, paintHint, wrapBeside } from "../../ui/terminal/lines.ts";
 import { theme } from "../../ui/terminal/theme.ts";
 import type { KeyId } from "../../ui/terminal/tui.ts";
 import type { App } from "./app.ts";
@@ -24,8 +24,8 @@ export function mountActivity(app: App) {
       const list = checklistRows(checklist, width, (rows - 8) >> 2);
       const mark = app.session.run ? " · waiting" : "";
       const row = (text: string) => theme.muted(cut(`› ${plainLine(text, width - 12)}${mark}`, width));
-      const queued = waiting.slice(-MAX_WAITING_ROWS).map(row);
-      const above = ["", ...queued, ...progressRow(app, width), ...list];
+      const steering = waiting.slice(-MAX_WAITING_ROWS).map(row);
+      const above = ["", ...steering, ...progressRow(app, width), ...list, ...queueRows(app, width)];
       const suggestion = suggestionOf(app);
       if (suggestion?.why) above.push(...wrapBeside("  ", suggestion.why, width));
       suggestionRow = suggestion ? above.length : Infinity;
@@ -41,6 +41,17 @@ export function mountActivity(app: App) {
     },
     invalidate() {},
   };
+}
+
+function queueRows({ queue, composer }: App, width: number): string[] {
+  const { drafts, isBusy } = queue;
+  if (drafts.length === 0) return [];
+  const count = isBusy ? theme.muted(`${drafts.length} queued`) : theme.yellow(`${drafts.length} queued, not sent`);
+  const keys = composer.isEmpty ? [...(isBusy ? [] : ["tab sends"]), "↑ edits", "ctrl+x drops"] : [];
+  return [
+    ...drafts.slice(0, MAX_WAITING_ROWS).map(({ text }) => `  ${theme.muted("↳")} ${plainLine(text, width - 4)}`),
+    cut(`    ${joinWithDots([count, ...keys.map(paintHint)])}`, width),
+  ];
 }
 
 function progressRow({ session: { run }, transcript, tui }: App, width: number): string[] {

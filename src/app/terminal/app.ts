@@ -15,12 +15,13 @@ import { mountActivity } from "./activity.ts";
 import { SlashCommands } from "./commands.ts";
 import type { Composer } from "./composer.ts";
 import { mountDock } from "./dock.ts";
-import { mountComposer, sendDraft } from "./drafts.ts";
+import { mountComposer, sendDraft, sendQueued } from "./drafts.ts";
 import { mountKeys } from "./keys.ts";
 import { mountNotifications, mountTitle } from "./notifications.ts";
 import type { Launch } from "./open.ts";
 import { OverlayBox } from "./overlay.ts";
 import { PageViewer } from "./page-viewer/viewer.ts";
+import { Queue } from "./queue.ts";
 import { askToQuit, type Leaving } from "./quit.ts";
 import type { Screen } from "./screen.ts";
 import { type Flags, type LiveSession, loadSession } from "./session.ts";
@@ -39,6 +40,7 @@ export class App implements TerminalContext {
   readonly statusItems: (() => string | undefined)[] = [];
   readonly commands: SlashCommands = new SlashCommands(this, BUILT_IN);
   readonly builtInCommands = BUILT_IN.map(({ route }) => route);
+  readonly queue: Queue = new Queue(this, (session, draft) => sendQueued(this, session, draft));
   overlay: OverlayBox | undefined;
   /** Set while a session is on its way to the screen. */
   opening: Promise<unknown> | undefined;
@@ -94,12 +96,13 @@ export class App implements TerminalContext {
     for (const sessionId of this.#created) {
       const record = await client.call("sessions.get", { sessionId, limit: 1 }).catch(() => undefined);
       if (record?.title !== "" || record.liveRunId) continue;
+      if ((await client.call("drafts.list", { sessionId })).drafts.length > 0) continue;
       // A paired phone may yet send the first message.
       if (leaving === "keep" && (await client.call("remote.status", { sessionId })).devices.length > 0) continue;
       await client.call("sessions.remove", { sessionId });
       if (sessionId === session?.sessionId) session = undefined;
     }
-    return { session, live: [...others, ...own] };
+    return { session, live: [...others, ...own], queued: session ? this.queue.drafts.length : 0 };
   }
 
   #receive(event: RunEvent) {

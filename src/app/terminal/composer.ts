@@ -27,6 +27,8 @@ export interface Draft {
   text: string;
   /** As it stood on the screen, with long pastes folded. */
   shown: string;
+  /** It was sent with Tab, and waits until the run has finished. */
+  isQueued?: boolean;
 }
 
 export class Composer extends Editor {
@@ -36,6 +38,8 @@ export class Composer extends Editor {
   intercept: (data: string) => boolean = () => false;
   /** May rewrite what is pasted. */
   onPaste: (text: string) => string = asIs;
+  /** Whether Tab queues the draft, where it has nothing to complete. */
+  queues = () => false;
   placeholder = () => "";
   /** By trigger. The source for `/` gets the whole first line up to the caret. */
   readonly sources = new Map<string, CompletionSource>();
@@ -85,6 +89,7 @@ export class Composer extends Editor {
   override handleInput(data: string) {
     if (this.#menu.isOpen ? this.#menuTakes(data) : this.intercept(data)) return;
     if (this.onKey(data)) return;
+    if (matchesKey(data, "tab") && !this.#menu.isLoading && this.#queue()) return;
     const isSearching = this.#menu.choices?.kind === "history";
     const before = this.getText();
     this.onSubmit = (text) => this.#send({ text: text.replaceAll(TAB, "\t"), shown: before });
@@ -98,13 +103,21 @@ export class Composer extends Editor {
     else this.#menu.show(wasTyped || matchesKey(data, "tab") ? this.#completions() : undefined);
   }
 
+  #queue(): boolean {
+    const draft = { text: this.draft.trim(), shown: this.getText(), isQueued: true };
+    if (!draft.text || !this.queues()) return false;
+    this.draft = "";
+    this.#send(draft);
+    return true;
+  }
+
   #menuTakes(data: string): boolean {
     const menu = this.#menu;
     if (matchesKey(data, "escape")) menu.show(undefined);
     else if (matchesKey(data, "up") || matchesKey(data, "ctrl+p")) menu.move(-1);
     else if (matchesKey(data, "down") || matchesKey(data, "ctrl+n") || matchesKey(data, "ctrl+r")) menu.move(1);
-    else if (matchesKey(data, "tab")) this.#choose();
-    else return matchesKey(data, "enter") && this.#enterOnlyChooses();
+    else if (!matchesKey(data, "tab")) return matchesKey(data, "enter") && this.#enterOnlyChooses();
+    else if (!(menu.isWhole && this.#queue())) this.#choose();
     return true;
   }
 
@@ -187,6 +200,15 @@ class CompletionMenu {
 
   get selected(): Completion | undefined {
     return this.#isStale ? undefined : this.#items[this.#at];
+  }
+
+  get isLoading() {
+    return this.#isStale;
+  }
+
+  /** Whether choosing would add nothing to a command that has been typed. */
+  get isWhole() {
+    return this.choices?.kind === "command" && this.selected?.value.trim() === this.choices.typed;
   }
 
   show(choices: Choices | undefined) {

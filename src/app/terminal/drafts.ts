@@ -9,10 +9,17 @@ import { matchesKey, parseKey } from "../../ui/terminal/tui.ts";
 import { suggestionOf } from "./activity.ts";
 import type { App } from "./app.ts";
 import type { Draft } from "./composer.ts";
+import type { LiveSession } from "./session.ts";
+
+/** What follows /login may be a key, so it is kept nowhere. */
+const LOGIN = /^\s*\/login\s/i;
+/** These need an idle session, so during a run Enter queues them too. */
+const NEEDS_IDLE = /^(!\s*\S|\/compact(\s|$))/i;
 
 export function mountComposer(app: App) {
   const { composer, client } = app;
-  composer.placeholder = () => (app.session.run?.kind === "request" ? "Type to steer the run" : "");
+  composer.placeholder = () =>
+    app.session.run?.kind === "request" ? "Type to steer the run · tab queues for after it" : "";
   composer.onPaste = (text) =>
     composer.getText().startsWith("!") ? text : mentionIfPicture(text, app.session.workingDirectory);
   composer.onKey = (data) => {
@@ -27,6 +34,11 @@ export function mountComposer(app: App) {
     // The draft could not hold such a name as it is.
     return paths.filter((path) => !/\p{Cc}/u.test(path)).map((path) => ({ value: mention(path), label: path }));
   });
+  app.onSession(() => app.attempt(() => app.queue.refresh()));
+  app.onEvent(({ type, parentRunId }) => {
+    if (type === "run.started" && !parentRunId) app.attempt(() => app.queue.refresh());
+  });
+  composer.queues = () => app.queue.isBusy && !LOGIN.test(composer.getText());
   app.onSession(async () => {
     const history = await client.call("runs.requests", { cwd: app.session.workingDirectory }).catch(() => undefined);
     composer.remember(history?.requests ?? [], true);
@@ -38,6 +50,10 @@ function actionFor(app: App, data: string): (() => unknown) | undefined {
   const suggestion = suggestionOf(app);
   if (suggestion && matchesKey(data, suggestion.key)) return suggestion.take;
   const key = parseKey(data);
+  if (composer.isEmpty && app.queue.drafts.length > 0) {
+    if (key === "up" || key === "ctrl+x") return () => app.queue.choose(key === "up" ? "edit" : "drop");
+    if (key === "tab") return () => app.queue.sendNow();
+  }
   if (key === "escape") return () => session.interrupt();
   if (key === "shift+tab") return session.cycleMode;
   if (key === "ctrl+g") return () => editDraft(app);
@@ -46,20 +62,21 @@ function actionFor(app: App, data: string): (() => unknown) | undefined {
 }
 
 /** A message that cannot be sent comes back as the draft. */
-export async function sendDraft(app: App, { text, shown }: Draft) {
+export async function sendDraft(app: App, { text, shown, isQueued }: Draft) {
   if (!text) return;
-  // What follows /login may be a key.
-  if (!/^\/login\s/i.test(text)) app.composer.remember([text]);
+  if (!LOGIN.test(text)) app.composer.remember([text]);
   app.transcript.list.scrollToEnd();
   // Otherwise a page opens at once, and gets the keys that were typed after its command.
   if (app.opening) await app.opening;
-  if (text.startsWith("/") && (await app.commands.run(text))) return;
+  const waits = isQueued || (NEEDS_IDLE.test(text) && app.queue.isBusy);
+  if (!waits && text.startsWith("/") && (await app.commands.run(text))) return;
   const { session } = app;
   const giveBack = () => {
     if (app.composer.isEmpty) app.draft = text;
   };
   try {
-    if (text.startsWith("!")) return await session.runCommand(text.slice(1).trim(), "workspace");
+    if (waits) return await app.queue.add({ text, shown });
+    if (text.startsWith("!")) return void (await session.runCommand(text.slice(1).trim(), "workspace"));
     if (!session.settings.model) await session.configure();
     if (!session.settings.model) {
       giveBack();
@@ -69,6 +86,13 @@ export async function sendDraft(app: App, { text, shown }: Draft) {
     giveBack();
     throw error;
   }
+}
+
+/** Gives the run that the draft has started, if that is known. */
+export async function sendQueued(app: App, session: LiveSession, { text, shown }: Draft) {
+  if (text.startsWith("/") && (await app.commands.run(text))) return null;
+  if (text.startsWith("!")) return session.runCommand(text.slice(1).trim(), "workspace");
+  return session.deliver(text, mentionedFiles(shown, session.workingDirectory), true);
 }
 
 async function editDraft(app: App) {

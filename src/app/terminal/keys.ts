@@ -53,6 +53,8 @@ export function mountKeys(app: App) {
     return reachesOverlay && (key === "escape" ? app.closeOverlay() : !!app.overlay?.scroll(data));
   }
 
+  // A page has only fields of one line, and keys that are typed ahead of it are meant one by one.
+  tty.keyboard.findsPastes = () => !screen.hasPage;
   tty.keyboard.takes = (data) => {
     const isTaken = !isKeyRelease(data) && takes(data);
     if (isTaken) app.render();

@@ -59,15 +59,19 @@ export async function openTerminal(launch: Launch, cli: Pick<Cli, "exitCode">) {
     leaving = await Promise.race([app.run(launch), stopped.then(() => "stop" as const), gone, crashed]);
   } finally {
     await tty.close();
+    if (leaving === "stop") app.queue.close();
     if (leaving === "stop") await runtime.abortRuns("The terminal was closed.");
-    const { session, live } = await app.leave(leaving).catch(() => ({ session: undefined, live: [] }));
-    const words = farewell(session, live, launch.accountState);
+    const left = await app.leave(leaving).catch(() => ({ session: undefined, live: [], queued: 0 }));
+    const goesOn = leaving === "keep" && (runtime.isBusy() || app.queue.isSending);
+    const words = farewell(left, goesOn, launch.accountState);
     const { goToBackground, isBackgroundJob } = await import("./background.ts");
-    if (leaving === "keep" && runtime.isBusy()) {
+    if (goesOn) {
       tty.keyboard.write(words);
       goToBackground(cli.exitCode);
       backgroundAt = performance.now();
-      await Promise.race([runtime.detach(), stopped, crashed]).finally(runtime.close);
+      // The runtime is idle for a moment between two queued messages.
+      const done = Promise.all([runtime.detach(), app.queue.finished()]).then(runtime.detach);
+      await Promise.race([done, stopped, crashed]).finally(runtime.close);
     } else {
       await runtime.close();
       tty.keyboard.write(words);

@@ -1,4 +1,5 @@
 /** Quitting with runs that are live: the question, and the words that say how to come back. */
+import { counted } from "../../lib/text.ts";
 import type { RunRecord } from "../../protocol/records.ts";
 import { plain, plainLine } from "../../ui/plain.ts";
 import type { TerminalContext } from "../../ui/terminal/context.ts";
@@ -32,7 +33,7 @@ export async function askToQuit(context: TerminalContext): Promise<Leaving | und
     ],
   });
   const rows = [
-    row("keep", `Keep ${them} running`, "The work goes on in the background. `xagent attach` brings you back."),
+    row("keep", `Keep ${them} running`, "The work goes on in the background. /ps brings you back next time."),
     row("stop", `Stop ${them}`, "You can resume the session and continue later."),
   ];
   const summary = [
@@ -46,8 +47,14 @@ export async function askToQuit(context: TerminalContext): Promise<Leaving | und
   return chosen;
 }
 
-/** `live` are the runs that go on. */
-export function farewell(session: LiveSession | undefined, live: RunRecord[], accountState: string | undefined) {
+interface Left {
+  session: LiveSession | undefined;
+  /** The runs that go on. */
+  live: RunRecord[];
+  queued: number;
+}
+
+export function farewell({ session, live, queued }: Left, sendsQueue: boolean, accountState: string | undefined) {
   const state = accountState ? ` --account-state ${plain(Bun.$.escape(accountState))}` : "";
   const lines = live.flatMap(({ runId, goal }) => [
     `${theme.muted("Still running:")} ${plainLine(goal, 60)}`,
@@ -59,5 +66,7 @@ export function farewell(session: LiveSession | undefined, live: RunRecord[], ac
       `${answer && `${answer}\n\n`}${theme.muted("To resume:")} xagent --session ${session.sessionId}${state}`,
     );
   }
+  const fate = sendsQueue ? "sent when the run has finished" : "kept with the session";
+  if (queued > 0) lines.push(`${theme.muted("Queued:")} ${counted(queued, "message")}, ${fate}`);
   return lines.map((line) => `${line}\n`).join("");
 }

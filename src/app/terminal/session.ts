@@ -199,20 +199,27 @@ export class LiveSession implements SessionView {
   }
 
   async send(prompt: string, files: string[] = []) {
+    await this.deliver(prompt, files, false);
+  }
+
+  /** Gives the run that has the message. With `queue` it never steers, even if another client has just started a run. */
+  async deliver(prompt: string, files: string[], queue: boolean) {
     const attachments = files.map((path) => ({ path }));
     const notices: Notice[] =
       files.length > 0 ? [{ level: "info", code: "attached", text: `Attached ${files.join(", ")}` }] : [];
-    const message = { cwd: this.workingDirectory, prompt, attachments, notices };
+    const message = { cwd: this.workingDirectory, prompt, attachments, notices, queue };
     this.waiting.push(prompt);
     try {
       const { sent } = await this.#queued(async () => {
         await this.#storeFlags();
         const sent = this.client.call("sessions.send", { ...this.runParams, ...message });
-        if (!this.#holdsMessages) await sent;
+        if (!this.#holdsMessages && !queue) await sent;
         return { sent };
       });
-      if ((await sent).steered) this.onChange(notices);
+      const { steered, runId } = await sent;
+      if (steered) this.onChange(notices);
       else this.#stopWaiting(prompt);
+      return runId;
     } catch (error) {
       this.#stopWaiting(prompt);
       throw error;
@@ -227,9 +234,9 @@ export class LiveSession implements SessionView {
     this.#queued(async () => {
       const { client, sessionId, workingDirectory: cwd } = this;
       if (!command) throw new Error("Type a command after the !, as in: !git status");
-      if (this.run) throw new Error("A command of yours cannot run during a run. Let it end, or press Esc.");
       const { runId } = await client.call("sessions.shell", { sessionId, cwd, command, scope });
       this.#typed = scope === "workspace" ? { runId, command } : undefined;
+      return runId;
     });
 
   continue = () =>

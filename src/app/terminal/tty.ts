@@ -9,6 +9,7 @@ import {
   setCapabilities,
   TuiAltScreen,
 } from "../../ui/terminal/tui.ts";
+import { PasteDetector } from "./paste.ts";
 
 const SAVE_TITLE = "\x1b[22;0t";
 /** A terminal that cannot save a title gets an empty one, and shows its default. */
@@ -22,6 +23,7 @@ const FOCUS_REPORTS: Record<string, boolean> = { "\x1b[I": true, "\x1b[O": false
 class Keyboard extends ProcessTerminal {
   /** Until the app is there, Ctrl+C does what it does outside raw mode. */
   takes = (data: string): boolean => matchesKey(data, "ctrl+c") && process.kill(process.pid, "SIGINT");
+  findsPastes = () => true;
   onFocus = () => {};
   onSuspend = () => {};
   /** Undefined until the terminal has said. */
@@ -29,13 +31,15 @@ class Keyboard extends ProcessTerminal {
   lastKeyAt = 0;
 
   override start(onInput: (data: string) => void, onResize: () => void) {
-    super.start((data) => {
+    const handle = (data: string) => {
       if (Object.hasOwn(FOCUS_REPORTS, data)) this.hasFocus = FOCUS_REPORTS[data];
       if (data === "\x1b[I") this.onFocus();
       if (!data.startsWith("\x1b")) this.lastKeyAt = performance.now();
       if (matchesKey(data, "ctrl+z") && !isKeyRelease(data)) this.onSuspend();
       else if (!this.takes(data)) onInput(data);
-    }, onResize);
+    };
+    const pastes = new PasteDetector(handle);
+    super.start((data) => (this.findsPastes() ? pastes.push(data) : handle(data)), onResize);
   }
 }
 

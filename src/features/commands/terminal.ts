@@ -14,6 +14,7 @@ export const mount: Mount = (context) => {
 const KEYS: Record<string, Record<string, string>> = {
   "Keys in the composer": {
     enter: "Send, or steer the live run",
+    tab: "Queue the draft for after the run. ↑ edits it, ctrl+x drops it",
     "shift+enter, ctrl+j": "A new line. So is \\ before enter",
     "shift+tab": "Cycle ask, auto and plan",
     esc: "Interrupt the run",

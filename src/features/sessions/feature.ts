@@ -1,4 +1,5 @@
 import type { Feature } from "../../runtime/feature.ts";
+import { headOf } from "../../sandbox/git/workspace.ts";
 import { sessionNameTool } from "./tools.ts";
 
 export const sessions = {
@@ -13,7 +14,17 @@ export const sessions = {
       () => import("./usage.ts"),
       () => import("./branches.ts"),
       () => import("./export.ts"),
+      () => import("./recent.ts"),
     ],
+    drafts: () => import("./drafts.ts"),
+  },
+  attach(run) {
+    if (run.parent || run.task === "compact") return undefined;
+    // For /resume. It is noted again at the end, since the run itself may switch the branch.
+    const noteBranch = () =>
+      run.services.store.sessions.setValue(run.sessionId, "branch", headOf(run.config.sandbox.git) ?? "");
+    noteBranch();
+    return { beforeStop: () => void run.transaction(noteBranch) };
   },
   subcommands: { sessions: () => import("./cli.ts") },
   slashCommands: {

@@ -133,7 +133,7 @@ function readBranch(services: Services, { sessionId, before, limit }: z.infer<ty
 }
 
 /** Undefined for an entry that only the model is told. */
-export function publicEntry({ features }: Services, stored: StoredEntry): SessionEntry | undefined {
+export function publicEntry({ features, store }: Services, stored: StoredEntry): SessionEntry | undefined {
   const ids = { entryId: stored.id, runId: stored.runId };
   const entry = stored.masked ?? stored;
   switch (entry.kind) {
@@ -155,7 +155,11 @@ export function publicEntry({ features }: Services, stored: StoredEntry): Sessio
     }
     case "result": {
       const { kind, text, callId, tool, isError, details, refusal } = entry;
-      return { ...ids, kind, text, callId, tool, isError, details, refusal };
+      // A subagent goes on after the call that started it.
+      const [child] =
+        tool === "spawn_subagent" && !isError ? store.runs.where([["id = ?", `${details?.runId}`]], 1) : [];
+      const now = child ? { ...details, childStatus: child.status } : details;
+      return { ...ids, kind, text, callId, tool, isError, details: now, refusal };
     }
     case "compaction":
       return { ...ids, kind: "compaction", text: entry.summary };

@@ -5,27 +5,16 @@ import { homedir } from "node:os";
 import { extname, resolve } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { ShortName } from "../../protocol/content.ts";
-import type { RunRecord, SessionRecord } from "../../protocol/records.ts";
+import type { RunRecord } from "../../protocol/records.ts";
 import { addUsage, NO_USAGE, promptTokens, type Usage } from "../../protocol/usage.ts";
 import type { Result } from "../../runtime/method-table.ts";
-import { sessionState } from "../../ui/conversation-words.ts";
 import { allRuns, byFamily } from "../../ui/paging.ts";
 import { plain } from "../../ui/plain.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
-import type { Page, Paragraph, Row, ViewerControls } from "../../ui/terminal/page.ts";
-import {
-  ago,
-  cost,
-  counted,
-  facts,
-  figure,
-  MARKS,
-  muted,
-  nestedName,
-  strong,
-  tokens,
-} from "../../ui/terminal/page-words.ts";
+import type { Page, Paragraph, Row } from "../../ui/terminal/page.ts";
+import { cost, counted, facts, figure, muted, nestedName, strong, tokens } from "../../ui/terminal/page-words.ts";
 import { historyPage } from "./history-page.ts";
+import { resume } from "./resume-page.ts";
 
 export const mount: Mount = (context) => {
   context.addCommand("new", () => context.openSession());
@@ -39,43 +28,6 @@ export const mount: Mount = (context) => {
   context.addTab("context", contextPage);
   context.addTab("usage", usagePage);
 };
-
-function resume(context: TerminalContext, sessionId: string) {
-  if (sessionId) return context.openSession(sessionId);
-  const here = sessionsPage(context, "This project", context.session.workingDirectory);
-  return context.showPage(here, [here, sessionsPage(context, "All sessions")]);
-}
-
-/** Those of one folder's workspace, or all. A session that never had a request or a name has no title, and is left out. */
-const sessionsPage = (context: TerminalContext, title: string, cwd?: string): Page => ({
-  title,
-  async load() {
-    const sessions = (await context.client.call("sessions.list", { cwd })).sessions.filter(({ title }) => title);
-    return {
-      rows: sessions.map((session) => sessionRow(context, session)),
-      start: sessions.find(({ sessionId }) => sessionId !== context.session.sessionId)?.sessionId,
-      empty: "There is no session to resume yet.",
-    };
-  },
-});
-
-function sessionRow(context: TerminalContext, { sessionId, title, workingDirectory, ...session }: SessionRecord): Row {
-  const isCurrent = sessionId === context.session.sessionId;
-  async function resume(viewer: ViewerControls) {
-    if (!isCurrent) await context.openSession(sessionId);
-    viewer.close();
-  }
-  return {
-    id: sessionId,
-    mark: isCurrent ? MARKS.current : undefined,
-    label: title,
-    note: sessionState(session) ?? ago(session.updatedAt),
-    keywords: `${sessionId} ${workingDirectory}`,
-    actions: [{ key: "enter", label: "resume", run: resume }],
-    detail: () =>
-      facts({ Title: title, Folder: workingDirectory, Started: ago(session.createdAt), Session: sessionId }),
-  };
-}
 
 async function rename({ client, session, note }: TerminalContext, name: string) {
   const problem = ShortName.safeParse(name).error?.issues[0]?.message;

@@ -59,13 +59,16 @@ export async function startJob(command: Command, context: RunningContext): Promi
   if (shell.jobs.size >= MAX_JOBS) throw new Error(`Too many jobs are running. Stop one first: ${listJobs(shell)}.`);
 
   const id = `job-${++shell.jobsStarted}`;
-  const state = { notifyTranscript: run.transcriptId, recent: "", listeners: new Set<() => void>() };
+  const state = { notifyTranscript: run.transcriptId, recent: "", log: "", listeners: new Set<() => void>() };
   const started = await shell.start(command, context, "job", (_, text) => {
     state.recent += text;
+    state.log += text;
+    // From a line's start, since half of a secret would not be redacted.
+    if (state.log.length > 2 * RECENT_CHARS) state.log = tail(state.log, RECENT_CHARS).replace(/^.*\n|^\S*/, "");
     for (const listener of state.listeners) listener();
     if (state.recent.length > 2 * RECENT_CHARS) state.recent = tail(state.recent, RECENT_CHARS);
   });
-  const job: Job = Object.assign(state, { started });
+  const job: Job = Object.assign(state, { started, startedAt: new Date().toISOString() });
   shell.jobs.set(id, job);
   await waitAtMost(started.ended, JOB_START_MS, run.signal);
   return jobResult(id, job, context);

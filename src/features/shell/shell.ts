@@ -39,6 +39,10 @@ export interface Job {
   notifyTranscript: string | undefined;
   /** The end of what it has printed since the model last looked for something in it or typed. */
   recent: string;
+  /** The end of all that it has printed, for the person. */
+  log: string;
+  startedAt: string;
+  wasStoppedByPerson?: true;
   /** One for each call that waits for it to print. */
   listeners: Set<() => void>;
 }
@@ -133,7 +137,8 @@ export class Shell {
       const { exitCode, output } = job.started;
       if (exitCode === undefined || job.notifyTranscript !== transcriptId) return [];
       job.notifyTranscript = undefined;
-      return `${id} has ended: exit ${exitCode}.${output.isEmpty ? "" : " It has output that you have not read."}`;
+      const ending = job.wasStoppedByPerson ? "was stopped by the person" : `has ended: exit ${exitCode}`;
+      return `${id} ${ending}.${output.isEmpty ? "" : " It has output that you have not read."}`;
     });
     return lines.join("\n") || undefined;
   }

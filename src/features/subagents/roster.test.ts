@@ -19,7 +19,7 @@ test("nothing late from an old run shows", () => {
     child("later", "ghost"),
   ];
   expect(shown([started("old"), child("a", "old"), started("new"), child("b", "new"), ...late])).toEqual([
-    "● subagent  b",
+    "● subagent  b  Thinking",
   ]);
 });
 
@@ -32,10 +32,10 @@ test("the next slice of a run keeps the rows, and a continued child keeps its ow
     settled("one", { continuedAsRunId: "two" }),
     started("two"),
   ];
-  expect(shown(events)).toEqual(["■ subagent  a", "● subagent  b"]);
+  expect(shown(events)).toEqual(["■ subagent  a", "● subagent  b  Thinking"]);
   expect(shown([...events, child("a2", "two", { resumedFromRunId: "a" })])).toEqual([
-    "● subagent  a2",
-    "● subagent  b",
+    "● subagent  a2  Thinking",
+    "● subagent  b   Thinking",
   ]);
 });
 
@@ -44,7 +44,7 @@ test("with too little room, those at work are shown and the rest are counted", (
   const ended = ["a", "b", "c"].map((name) => settled(name, { parentRunId: "run" }));
   expect(shown([started("run"), ...children, ...ended], 3)).toEqual([
     "✓ subagent  a",
-    "● subagent  d",
+    "● subagent  d  Thinking",
     "and 2 more in /subagents",
   ]);
 });

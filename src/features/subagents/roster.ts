@@ -3,7 +3,8 @@
 import type { RunEvent } from "../../protocol/events.ts";
 import type { Status } from "../../protocol/records.ts";
 import type { Client } from "../../runtime/client.ts";
-import { countDone } from "../../ui/conversation-words.ts";
+import { countDone, subjectOf } from "../../ui/conversation-words.ts";
+import { eventsOf } from "../../ui/paging.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { isWorking, type Member, NO_ROSTER, type RosterState, update, withEvent } from "../../ui/roster.ts";
 import type { TerminalContext } from "../../ui/terminal/context.ts";
@@ -30,7 +31,9 @@ export function mountRoster(context: TerminalContext) {
     state = withEvent(state, event);
   });
   context.setRoster(
-    statelessComponent((width) => rosterRows(state.members, width, Math.floor(context.tui.terminal.rows / 4))),
+    statelessComponent((width) =>
+      rosterRows(state.members, width, Math.floor(context.tui.terminal.rows / 4), context.session.workingDirectory),
+    ),
   );
 }
 
@@ -45,9 +48,12 @@ async function readRoster(client: Client, sessionId: string, liveRunId: string):
   const children = runs.slice(0, firstSlice).filter(({ parentRunId }) => parentRunId !== null);
 
   let state: RosterState = { parents, members: [] };
-  for (const { runId, status, checklist } of children.reverse()) {
-    const { events: started } = await client.call("runs.events", { runId, limit: 1 });
-    state = update(started.reduce(withEvent, state), runId, { status, checklist });
+  for (const { runId, status, checklist, endedAt } of children.reverse()) {
+    // Only one that is at work needs more than its start.
+    const events = endedAt
+      ? (await client.call("runs.events", { runId, limit: 1 })).events
+      : await Array.fromAsync(eventsOf(client, runId));
+    state = update(events.reduce(withEvent, state), runId, { status, checklist });
   }
   return state;
 }
@@ -62,8 +68,21 @@ const MARKS: Record<Status, [string, Style]> = {
   failed: ["✗", theme.red],
 };
 
+const WIDE_COLUMNS = 80;
+
+/** Its checklist's count, and what it is doing. */
+function progressOf(member: Member, isShort: boolean, folder: string | undefined): string {
+  const { checklist, status, lastCall } = member;
+  const [done, all] = [countDone(checklist), checklist.length];
+  const task = checklist.find((item) => item.status === "in_progress")?.text;
+  // A call that only updates the checklist says less than the checklist does.
+  const call = lastCall && lastCall.kind !== "status" && `${lastCall.verb} ${subjectOf(lastCall, folder)}`;
+  const doing = status === "running" ? call || task || "Thinking" : isWorking(member) && "Waiting for you";
+  return [all > 0 && (isShort ? `${done}/${all}` : `${done} of ${all} tasks`), doing].filter(Boolean).join(" · ");
+}
+
 /** With more members than `height`, those at work are shown first and the rest are counted. */
-export function rosterRows(members: Member[], width: number, height: number): string[] {
+export function rosterRows(members: Member[], width: number, height: number, folder?: string): string[] {
   const room = members.length > height ? Math.max(1, height - 1) : height;
   const kept = members.toSorted((a, b) => Number(isWorking(b)) - Number(isWorking(a))).slice(0, room);
   const cells = members
@@ -72,15 +91,18 @@ export function rosterRows(members: Member[], width: number, height: number): st
       member,
       name: plainLine(member.profile ?? "subagent", Math.floor(width / 4)),
       title: plainLine(member.title, width),
-      tasks: member.checklist.length > 0 ? `${countDone(member.checklist)} of ${member.checklist.length} tasks` : "",
+      progress: plainLine(progressOf(member, width < WIDE_COLUMNS, folder), width),
     }));
-  const widest = (column: "name" | "title" | "tasks") => Math.max(...cells.map((row) => Bun.stringWidth(row[column])));
-  const titleWidth = Math.min(widest("title"), width - widest("name") - widest("tasks") - "  ● ".length - 4);
+  const widest = (column: "name" | "title" | "progress") =>
+    Math.max(...cells.map((row) => Bun.stringWidth(row[column])));
+  // The title gives up at most half of the room, so that it holds still while the calls change.
+  const shared = width - widest("name") - "  ● ".length - 4;
+  const titleWidth = Math.min(widest("title"), members.some(isWorking) ? shared >> 1 : shared - widest("progress"));
 
-  const rows = cells.map(({ member, name, title, tasks }) => {
+  const rows = cells.map(({ member, name, title, progress }) => {
     const [mark, markColor] = MARKS[member.status];
     const color = colorNamed(member.color) ?? theme.muted;
-    const rest = tasks ? `${pad(cut(title, titleWidth), titleWidth)}  ${theme.muted(tasks)}` : title;
+    const rest = progress ? `${pad(cut(title, titleWidth), titleWidth)}  ${theme.muted(progress)}` : title;
     return cut(`  ${markColor(mark)} ${color(pad(name, widest("name")))}  ${rest}`, width);
   });
   const hidden = members.length - kept.length;

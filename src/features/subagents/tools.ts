@@ -36,7 +36,7 @@ export const spawnSubagentTool = defineTool({
         started.unavailableTools.length > 0 ? ` unavailableTools: ${started.unavailableTools.join(", ")}.` : "";
       return {
         text: `Started ${started.runId}.${lacks} Collect its result with wait_subagents.`,
-        details: started,
+        details: { ...started, childStatus: "running" },
         isWork: true,
       };
     } catch (error) {

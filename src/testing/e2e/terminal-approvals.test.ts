@@ -94,6 +94,7 @@ test.concurrent("a draft keeps the keys, and is still there after the answer", a
   await using app = await startApp({ script: () => typed.promise.then(() => script.shift()) });
   await using terminal = await openTerminal(app, { size: [40, 20] });
   terminal.send("go");
+  await terminal.until("esc interrupts");
   terminal.type("also the");
   await terminal.until("also the");
   typed.resolve();

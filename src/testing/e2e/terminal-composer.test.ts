@@ -25,7 +25,12 @@ test.concurrent("lines, editing keys, pastes, history and modes", async () => {
 
   terminal.type("one two");
   terminal.press("ctrl+w", "shift+enter");
-  terminal.type("b\\\rc\nend");
+  // Text on both sides of a line break, all at once, would be a paste.
+  terminal.type("b\\\r");
+  terminal.press("end");
+  terminal.type("c\n");
+  terminal.press("end");
+  terminal.type("end");
   terminal.press("ctrl+a", "ctrl+k", "ctrl+y", "ctrl+y");
   expect((await submit(app, terminal)).newText).toEndWith("one \nb\nc\nendend");
 
@@ -62,6 +67,8 @@ test.concurrent("what is typed and sent before the harness has loaded is not los
   await using terminal = spawnTerminal(app);
   await terminal.until("›");
   terminal.send("early");
+  // Without a key between them, the two lines would be a paste.
+  terminal.press("end");
   terminal.type("next");
   await terminal.until(/Reply 0\.[\s\S]*› next/);
 });
@@ -143,8 +150,9 @@ test.concurrent("!command runs in the sandbox and joins the conversation, and on
   terminal.send(`!echo begun-$((1+1)); ${UNTIL_GO}`);
   await terminal.until("│ begun-2");
   terminal.send("!true");
-  await terminal.until(/cannot run during a run[\s\S]*› !true/);
-  terminal.press("ctrl+c");
+  await terminal.until("↳ !true");
+  terminal.press("ctrl+x");
+  await terminal.untilGone("↳ !true");
   terminal.send("what happened?");
   await terminal.until("what happened? · waiting");
   terminal.press("escape");

@@ -195,3 +195,17 @@ test.concurrent("a run that is continued after /model says which model it keeps"
   await terminal.until("A continued run keeps its model, anthropic/");
   await terminal.until("Went on.");
 });
+
+test.concurrent("/resume shows each session's outcome, its last message and the branch that it was on", async () => {
+  await using app = await startApp({ script: [say("The lexer is mended."), { status: 400 }] });
+  app.sh("git switch -qc lexer");
+  await app.run(["Mend the lexer"]);
+  app.sh("git switch -q main");
+  await app.run(["Upgrade it"]);
+  await using terminal = await openTerminal(app, { size: [60, 24] });
+  terminal.send("/resume");
+  await terminal.until(
+    /✗ Upgrade it +failed · .*\n +main · You: Upgrade it\n.*✓ Mend the lexer +done · .*\n +lexer · The lexer is mended\./,
+  );
+  expect(terminal.text()).toMatch(/Outcome +The provider rejected the request/);
+});

@@ -29,26 +29,28 @@ async function family() {
   return Object.assign(app, { letGo: held.resolve });
 }
 
-const AT_WORK = ["", "  ✓ explorer  Trace it", "  ● subagent  Mend it   1 of 2 tasks", "  ✗ critic    Check it"];
-const ENDED = AT_WORK.with(2, "  ✓ subagent  Mend it   2 of 2 tasks");
-const endsWith = (rows) => (screen) => screen.endsWith(`\n${rows.join("\n")}`);
+const rosterWith = (row) => new RegExp(`\\n\\n  ✓ explorer  Trace it\\n  ${row}\\n  ✗ critic    Check it$`);
+const AT_WORK = rosterWith("● subagent  Mend it   (1 of 2 tasks|1/2) · Task 1");
+const ENDED = rosterWith("✓ subagent  Mend it   (2 of 2 tasks|2/2)");
+const ROWS_AT_WORK = /✓ Subagent Trace it\n● Subagent Mend it\n✗ Subagent Check it/;
 
 test.concurrent.each(SIZES)("at %ix%i, the roster ends the screen until the next run starts", async (...size) => {
   await using app = await family();
   await using terminal = await openTerminal(app, { size });
   terminal.send("go");
-  await terminal.until(endsWith(AT_WORK));
+  await terminal.until(AT_WORK);
   expect(terminal.lines().at(-5)).toEndWith("· main");
-  expect(terminal.lines().slice(0, -5).join()).toMatch(/Trace it.*Mend it.*Check it/);
+  expect(terminal.lines().slice(0, -5).join("\n")).toMatch(ROWS_AT_WORK);
   const colorAt = (up) => terminal.xterm.buffer.active.getLine(size[1] - up).getCell(4);
   expect(colorAt(1).getFgColor()).toBe(0xf27d7d);
   expect(colorAt(3).getFgColor()).not.toBe(0xf27d7d);
 
   app.letGo();
   await untilSettled(terminal, "All ended.");
-  await terminal.until(endsWith(ENDED));
+  await terminal.until(ENDED);
+  expect(terminal.text()).not.toContain("● Subagent");
   terminal.send("next");
-  expect(await terminal.until("Anew.")).not.toContain("2 of 2 tasks");
+  expect(await terminal.until("Anew.")).not.toMatch(/2 of 2 tasks|2\/2/);
   expect(terminal.lines().at(-1)).not.toContain("critic");
 });
 
@@ -58,7 +60,8 @@ test.concurrent("another process's children are shown, can be read, and go with 
   const { sessionId, runId } = await host.start({ prompt: "Mend the parser" });
   await host.until("checklist.updated");
   await using terminal = await openTerminal(app, { args: ["--session", sessionId], size: [120, 40] });
-  await terminal.until(endsWith(AT_WORK));
+  await terminal.until(AT_WORK);
+  await terminal.until(ROWS_AT_WORK);
 
   terminal.send("/subagents");
   await terminal.until(/subagent +Mend it +running/);

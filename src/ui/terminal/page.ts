@@ -23,6 +23,8 @@ export interface Row {
   /** What the filter looks in besides what the row shows. */
   keywords?: string | undefined;
   detail?(): Paragraph[];
+  /** Its detail is shown from the end, and follows what is added there. */
+  isLog?: boolean;
   actions?: RowAction[];
 }
 
@@ -61,6 +63,8 @@ export interface Page {
   load(filter: string): Listing | Promise<Listing>;
   /** With `own`, `load` applies the filter and is called as that changes. With `none`, typed text goes nowhere. */
   filter?: "own" | "none";
+  /** For what changes with no event: it is loaded again this often. */
+  reloadMs?: number;
   /** Whether an event of the session calls for loading again. */
   isStaleAfter?(event: RunEvent): boolean;
 }

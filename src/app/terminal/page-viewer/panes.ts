@@ -115,7 +115,8 @@ function detailPane(view: PageView, width: number, height: number, alwaysRuled =
   const all = view.detailLines(width);
   const isRuled = alwaysRuled || all.length > height;
   const room = Math.max(1, isRuled ? height - 1 : height);
-  view.detailTop = clamp(view.detailTop, 0, all.length - room);
+  view.detailEnd = Math.max(0, all.length - room);
+  view.detailTop = clamp(view.detailTop, 0, view.detailEnd);
   const shown = paintLines(all.slice(view.detailTop, view.detailTop + room));
   if (!isRuled) return shown;
   const place = all.length > room ? ` ${view.detailTop + 1}–${view.detailTop + room} of ${all.length} · pgup pgdn` : "";

@@ -19,6 +19,8 @@ export class PageView {
   listWidth = 0;
   listTop = 0;
   detailTop = 0;
+  /** The last value that `detailTop` can have, as the detail was last drawn. */
+  detailEnd = 0;
   /** Whether the detail has the whole screen. */
   isReading = false;
   /** Resolves when the rows agree with the filter. */
@@ -90,13 +92,15 @@ export class PageView {
 
   select(row: Row | undefined) {
     if (row === this.selected) return;
-    if (row?.id !== this.selected?.id) this.detailTop = 0;
+    const isOther = row?.id !== this.selected?.id;
+    if (isOther) this.detailTop = 0;
+    if (row?.isLog && (isOther || this.detailTop >= this.detailEnd)) this.detailTop = Infinity;
     this.selected = row;
     this.#wrapped = undefined;
   }
 
   scrollDetail(steps: number) {
-    this.detailTop = clamp(this.detailTop + steps, 0, this.#wrapped?.lines.length ?? 0);
+    this.detailTop = clamp(Math.min(this.detailTop, this.detailEnd) + steps, 0, this.#wrapped?.lines.length ?? 0);
   }
 
   detailLines(width: number): WrappedLine[] {

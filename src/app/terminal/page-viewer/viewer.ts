@@ -64,7 +64,11 @@ export class PageViewer implements Component, ViewerControls {
       if (event.type === "decision.requested" || event.type === "decision.resolved") this.#lookForDecisions();
       if (this.#view.page.isStaleAfter?.(event)) this.#view.reload();
     });
+    const timers = this.#tabs
+      .filter(({ page }) => page.reloadMs)
+      .map((tab) => setInterval(() => tab === this.#view && tab.reload(), tab.page.reloadMs));
     const release = () => {
+      for (const timer of timers) clearInterval(timer);
       stopListening();
       this.#isClosed = true;
       this.#closing.resolve();
