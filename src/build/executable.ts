@@ -1,28 +1,19 @@
 import { globSync } from "node:fs";
 import { resolve } from "node:path";
 import { constants } from "./constants.ts";
-import { lightenCommander } from "./lighten-commander.ts";
 import { inlinePriceLists, PRICE_PACKAGE } from "./price-lists.ts";
 import { run } from "./run.ts";
+import { slimLibraries } from "./slim-libraries.ts";
 
 /** A feature's worker is found by its name. */
 const WORKERS = "src/features/**/*-worker.ts";
 const SUITES = "dist/suites.bin";
+/** The functions that a launch calls, in order. Kept together, they take fewer page faults. `npm run record-order` writes it. */
+export const LAUNCH_ORDER = "src/build/launch.order";
 
 /** Large parts of Bun that xagent never calls. Libraries look globals up by name, so the compiler cannot prove that. */
-const UNUSED = [
-  "bundler",
-  "html-rewriter",
-  "inspector",
-  "macros",
-  "profiler",
-  "redis",
-  "s3",
-  "sql",
-  "temporal",
-  "test",
-  "webassembly",
-];
+const UNUSED = `bundler fs-router html-rewriter http3 inspector json5 macros node-vm password plugin profiler redis s3
+  secrets source-maps sql temporal test url-pattern webassembly xml`.split(/\s+/);
 
 /** A platform, and the files of its own that go into its executable. */
 export interface Platform {
@@ -52,7 +43,7 @@ function compilesAhead(platform: Platform | undefined): boolean {
 /** By default, for this machine. Gives the path of every file that went in. */
 export async function buildExecutable(
   outfile: string,
-  { platform, isQuick }: { platform?: Platform; isQuick?: boolean },
+  { platform, isQuick, recordsOrder }: { platform?: Platform; isQuick?: boolean; recordsOrder?: boolean },
 ): Promise<string[]> {
   // The shipped suites are one archive, which is opened only for `xagent eval`.
   run(["env", "COPYFILE_DISABLE=1", "tar", "-czf", SUITES, "-C", "src/features/eval/suites", "."]);
@@ -66,9 +57,10 @@ export async function buildExecutable(
     autoloadBunfig: false,
     disallowCodeGenerationFromStrings: "strict",
     // Leaves out Bun's own command line, so that BUN_BE_BUN cannot turn the executable into it, and a third of the size.
-    trim: { remove: UNUSED },
+    // Bun's default locale is en-US whatever LANG says, and machine code needs no interpreter.
+    trim: { remove: aot ? [...UNUSED, "interpreter"] : UNUSED, locales: ["en"] },
     // With bytecode, what runs once, at launch, is not worth the JIT's time. bin/xagent.ts restores the usual policy.
-    ...(aot ? { aot } : { jitPolicy: 8 }),
+    ...(aot ? { aot, ...(recordsOrder ? { aotRecordOrder: true } : { aotOrder: LAUNCH_ORDER }) } : { jitPolicy: 8 }),
   };
   const { metafile } = await Bun.build({
     entrypoints: ["bin/xagent.ts", ...globSync(WORKERS).sort()],
@@ -81,7 +73,7 @@ export async function buildExecutable(
     minChunkSize: 16_384,
     metafile: true,
     define,
-    plugins: [lightenCommander, inlinePriceLists, ...(platform ? [partsFor(platform)] : [])],
+    plugins: [slimLibraries, inlinePriceLists, ...(platform ? [partsFor(platform)] : [])],
   });
   return [PRICE_PACKAGE, ...inputs, ...Object.keys(metafile?.inputs ?? {})];
 }

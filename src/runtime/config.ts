@@ -4,7 +4,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { coversAny, whyUnenforceable } from "../lib/globs.ts";
 import type { Home } from "../lib/home.ts";
-import { checkJson, parseJson, readTextFile, section } from "../lib/json.ts";
+import { checkJson, parseJson, section } from "../lib/json.ts";
 import { ProductName } from "../protocol/content.ts";
 import { Effort, Grant, LimitOverrides, Permission } from "../protocol/run-config.ts";
 import { checkProviderNames, ModelRef, ModelSettings, ProviderSettings } from "../providers/config.ts";
@@ -62,9 +62,8 @@ export const configKey = <Value>(name: string, schema: () => z.ZodType<Value>): 
 });
 
 /** Give it the features that are off too, so that turning one off does not make the file invalid. */
-export function readConfig(home: Home, features: Features): UserConfig {
-  const path = configPath(home);
-  const value = parseJson(readTextFile(path), path);
+export function parseConfig(text: string, path: string, features: Features): UserConfig {
+  const value = parseJson(text, path);
   return checkJson(
     value,
     configSchema(features, (name) => name in Object(value)),

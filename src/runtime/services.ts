@@ -1,12 +1,13 @@
 import type { Ending } from "../agent/budget.ts";
 import { type Env, type Home, locateHome } from "../lib/home.ts";
+import { readTextFile } from "../lib/json.ts";
 import { Redactor } from "../lib/redaction/redactor.ts";
 import { ownCredentials } from "../providers/keys.ts";
 import { trustedPath } from "../sandbox/boundary/trusted-path.ts";
 import { ChangeNotifier } from "../store/notifier.ts";
 import { OwnerLock } from "../store/owner.ts";
 import { openStore, type Store } from "../store/store.ts";
-import { readConfig, type UserConfig } from "./config.ts";
+import { configPath, parseConfig, type UserConfig } from "./config.ts";
 import type { Feature, Run } from "./feature.ts";
 import type { UnsavedEnd } from "./settle.ts";
 
@@ -30,6 +31,7 @@ export class Services {
   isDetached = false;
   isClosing = false;
   readonly #redactor = new Redactor();
+  #config: { text: string; value: UserConfig } | undefined;
   #knowsCredentials = false;
   #store: Store | undefined;
 
@@ -72,7 +74,10 @@ export class Services {
 
   /** Read anew each time, so that a long-lived process sees edits from its next run on. */
   userConfig(): UserConfig {
-    return readConfig(this.home, this.features);
+    const path = configPath(this.home);
+    const text = readTextFile(path);
+    if (this.#config?.text !== text) this.#config = { text, value: parseConfig(text, path, this.features) };
+    return this.#config.value;
   }
 
   close() {

@@ -1,7 +1,6 @@
 /** The temp folders of each session, which its commands and its file tools share. They go when this process ends. */
 
 import { mkdirSync, mkdtempSync, symlinkSync, unlinkSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Env } from "../lib/home.ts";
 import { entryAt, isWithin, realPath } from "../lib/paths.ts";
@@ -136,6 +135,7 @@ export function asModelSees(path: string, { scratchId }: ScratchOwner): string {
 export async function removeScratch(scratchId?: string) {
   const closing = [...scratches].filter(([id]) => scratchId === undefined || id === scratchId);
   for (const [id] of closing) scratches.delete(id);
+  const { rm } = await import("node:fs/promises");
   // What a command made read-only stays until the folder around this one goes.
   await Promise.all(closing.map(([, { folder }]) => rm(folder, { recursive: true }).catch(() => {})));
   if (scratches.size > 0) return;

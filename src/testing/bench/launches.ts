@@ -9,6 +9,7 @@ import { inTerminal } from "./pty.ts";
 
 const READS = 300;
 const COMMANDS = 100;
+const [LARGE_FILES, LARGE_COMMANDS] = [100_000, 20];
 
 const sourceFile = (at: number) =>
   `${`const value${at} = compute(1, 2, 3); // ${"and so on ".repeat(3)}\n`.repeat(120)}// last line of ${at}.\n`;
@@ -51,11 +52,15 @@ export async function setUp(agent: Agent) {
     const gaps = turns.slice(2).map(({ askedAt }, at) => askedAt - (turns[at + 1]?.answeredAt ?? Number.NaN));
     return {
       firstMs: turns[0].askedAt - launchedAt,
+      firstStepMs: (turns[1]?.askedAt ?? Number.NaN) - turns[0].answeredAt,
       firstKb: turns[0].bytes / 1000,
       stepMs: gaps.reduce((sum, gap) => sum + gap, 0) / gaps.length,
       memoryMb,
     };
   }
+
+  const echoes = (count: number) =>
+    play(Array.from({ length: count + 1 }, (_, at) => ({ call: agent.shell(`echo ${at}'th'`), proof: `${at}th` })));
 
   return {
     async version() {
@@ -68,10 +73,13 @@ export async function setUp(agent: Agent) {
       return performance.now() - launchedAt;
     },
     reply: () => play([]),
-    shell: () =>
-      play(
-        Array.from({ length: COMMANDS + 1 }, (_, at) => ({ call: agent.shell(`echo ${at}'th'`), proof: `${at}th` })),
-      ),
+    shell: () => echoes(COMMANDS),
+    /** Makes the repository a large one, for good. */
+    grow() {
+      for (let at = 0; at < LARGE_FILES; at++) app.write({ [`lib/${Math.floor(at / 100)}/${at}.txt`]: `${at}\n` });
+      app.sh("git add -A; git -c gc.auto=0 commit -qm Files; sync");
+    },
+    fewCommands: () => echoes(LARGE_COMMANDS),
     read: () =>
       play(
         Array.from({ length: READS }, (_, at) => ({

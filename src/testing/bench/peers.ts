@@ -41,6 +41,13 @@ async function race(): Promise<Table> {
   }
   for (let count = 0; count < ROUNDS; count++)
     for (const { launches, rounds } of entrants) rounds.push(await round(launches));
+  for (const { launches } of entrants) launches.grow();
+  for (let count = 0; count < ROUNDS; count++)
+    for (const { launches, rounds } of entrants) {
+      const { stepMs, firstStepMs } = await launches.fewCommands();
+      const large = { "shell step in 100,000 files, ms": stepMs, "first shell step in 100,000 files, ms": firstStepMs };
+      rounds[count] = { ...rounds[count], ...large };
+    }
 
   const table: Table = {};
   for (const { name, rounds } of entrants) {
