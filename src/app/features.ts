@@ -19,6 +19,7 @@ import { mcp } from "../features/mcp/feature.ts";
 import { models } from "../features/models/feature.ts";
 import { notify } from "../features/notify/feature.ts";
 import { otherAgents } from "../features/other-agents/feature.ts";
+import { permissionRules } from "../features/permission-rules/feature.ts";
 import { plan } from "../features/plan/feature.ts";
 import { plugins } from "../features/plugins/feature.ts";
 import { ps } from "../features/ps/feature.ts";
@@ -57,6 +58,7 @@ export const FEATURES = [
   plan,
   structuredOutput,
   review,
+  permissionRules,
   hooks,
   // After every other feature that can hold a stop, since a stop hook may still change files.
   until,

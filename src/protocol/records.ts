@@ -44,6 +44,7 @@ export const RefusalCode = z.enum([
   "plan_mode",
   "policy",
   "hook",
+  "rule",
   "outside_workspace",
   "protected",
   "needs_person",

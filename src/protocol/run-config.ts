@@ -71,6 +71,8 @@ export const Boundary = z.object({
   hidden: strings.describe("Unreadable, except to an allowed outside call or through a grant."),
   hiddenGlobs: strings.optional().describe("What these match is hidden too."),
   revealed: strings.optional().describe("Paths and globs that are not hidden, whatever those two say."),
+  unreadable: strings.optional().describe("Paths and globs of deny rules. They are hidden, and nothing uncovers them."),
+  askToWrite: strings.optional().describe("Paths and globs of ask rules. Sandboxed commands cannot change them."),
   registryFiles: strings.optional().describe("Those of `hidden` from which a package manager gets its credentials."),
   passEnv: strings.optional().describe("Variables that commands get although they look secret."),
   writable: strings.describe("Where tools and commands may write besides those."),

@@ -100,7 +100,8 @@ export interface DeclarationPaths {
 }
 
 /** Every launch asks this, and loads the code for hooks or servers only if there may be some. */
-export const mayDeclare = ({ boundary, plugins }: ProjectContext, { home, project, plugin }: DeclarationPaths) =>
+export const mayDeclare = ({ boundary, plugins }: ProjectContext, { home, project, plugin, key }: DeclarationPaths) =>
+  plugins.some(({ entry }) => entry?.[key]) ||
   [
     join(boundary.home, home),
     join(boundary.root, project),

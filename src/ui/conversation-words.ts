@@ -63,6 +63,7 @@ export const REFUSALS: Record<RefusalCode, string> = {
   capability: "not a tool of this run",
   plan_mode: "refused in plan mode",
   policy: "refused by the host's policy",
+  rule: "refused by a deny rule",
   hook: "refused by a hook",
   outside_workspace: "refused: outside the workspace",
   protected: "refused: the file is protected",

@@ -18,6 +18,7 @@ const AFTER_REFUSAL: Record<RefusalCode, string> = {
   capability: "",
   plan_mode: CARRY_ON,
   policy: CARRY_ON,
+  rule: CARRY_ON,
   hook: CARRY_ON,
   outside_workspace: CARRY_ON,
   protected: CARRY_ON,

@@ -43,8 +43,12 @@ const Output = z.object({
     .nullish(),
 });
 
-export function readAnswer(code: number, stdout: string, stderr: string): HookAnswer {
-  if (code === BLOCKING_EXIT) return { block: stderr || readOutput(stdout).block || NO_REASON };
+/** A hook may print this first, to say that nobody need wait for it. Its answer follows. */
+const ASYNC_LINE = /^\{\s*"async"\s*:\s*true[^{}]*\}\s*/;
+
+export function readAnswer(code: number, printed: string, stderr: string): HookAnswer {
+  const stdout = printed.replace(ASYNC_LINE, "");
+  if (code === BLOCKING_EXIT) return { block: stderr || readOutput(stdout).block || stdout || NO_REASON };
   if (code !== 0) return { failure: [`exit ${code}`, stderr].filter(Boolean).join(": ") };
   return readOutput(stdout);
 }

@@ -1,16 +1,18 @@
 /** Runs the person's hooks at each event of a run: what input they get, and what their answers do. */
 
+import { once } from "node:events";
 import type { Objection } from "../../agent/gate.ts";
-import type { ToolOutput } from "../../agent/tool.ts";
+import { isChange, type ToolOutput } from "../../agent/tool.ts";
 import { cutMiddle } from "../../lib/text.ts";
 import type { Decision } from "../../protocol/decisions.ts";
 import type { Run, RunHooks } from "../../runtime/feature.ts";
 import type { ToolCall } from "../../runtime/tool.ts";
+import { type CallView, viewsOf } from "../permission-rules/index.ts";
 import { reportSkipped } from "../trust/index.ts";
 import type { HookAnswer } from "./answer.ts";
-import { runHooks, startInBackground } from "./execute.ts";
+import { lateAnswers, runHooks, startInBackground, wakingHooks } from "./execute.ts";
 import type { Hook, HookEvent, LoadedHooks } from "./load.ts";
-import { type CallView, matchCall, matchEvent, viewsOf } from "./match.ts";
+import { matchCall, matchEvent } from "./match.ts";
 
 /** @public */
 export { finishBackgroundHooks } from "./execute.ts";
@@ -25,7 +27,7 @@ const START_CONTEXT = "hooks.start";
 const startedSessions = new Set<string>();
 
 /** @public */
-export function attachHooks(run: Run, { hooks, needsTrust, homeProblem }: LoadedHooks): RunHooks {
+export function attachHooks(run: Run, { hooks, waiting, needsTrust, homeProblem }: LoadedHooks): RunHooks {
   const has = (event: HookEvent) => hooks.some((hook) => hook.event === event);
   const hasSessionStart = !run.parentRunId && has("SessionStart");
   let blockedStops = 0;
@@ -45,7 +47,13 @@ export function attachHooks(run: Run, { hooks, needsTrust, homeProblem }: Loaded
     },
 
     onPrompt: has("UserPromptSubmit") ? (prompt, signal) => onPrompt(run, hooks, prompt, signal) : undefined,
-    beforeCall: (call) => beforeCall(run, hooks, call),
+    beforeRequest() {
+      for (const { event, text } of takeLateAnswers(run)) tellModel(run, event, [text]);
+    },
+    beforeCall(call) {
+      if (isChange(call.effect)) warnOfWaitingGuards(run, waiting);
+      return beforeCall(run, hooks, call);
+    },
     afterCall: (call, output) => afterCall(run, hooks, call, output),
     onDecision: (decision) => onDecision(run, hooks, decision),
 
@@ -54,7 +62,10 @@ export function attachHooks(run: Run, { hooks, needsTrust, homeProblem }: Loaded
       const fields = { stop_hook_active: blockedStops > 0, last_assistant_message: text };
       const profile = run.config.subagent ? (run.config.subagent.profile ?? "general-purpose") : undefined;
       const answers = await runHooks(run, matchEvent(hooks, event, fields, profile));
-      const blocks = answers.map(({ block }) => block);
+      // With nobody to send a next message, a hook that may wake the model is waited for.
+      if (!run.config.attended || run.parentRunId) await waitForWakingHooks(run);
+      const late = lateAnswers.get(run.transcriptId)?.some(({ wakes }) => wakes) ? takeLateAnswers(run) : [];
+      const blocks = [...answers.map(({ block }) => block), ...late.map(({ text }) => text)];
       const why = joinTexts(blocks);
       if (!why || answers.some(({ halt }) => halt)) return undefined;
       if (blockedStops === MAX_BLOCKED_STOPS) {
@@ -66,6 +77,36 @@ export function attachHooks(run: Run, { hooks, needsTrust, homeProblem }: Loaded
       return { remind: `You may not stop yet. ${textForModel(run, event, blocks)}` };
     },
   };
+}
+
+function takeLateAnswers({ transcriptId }: Run) {
+  const answers = lateAnswers.get(transcriptId) ?? [];
+  lateAnswers.delete(transcriptId);
+  return answers;
+}
+
+async function waitForWakingHooks(run: Run) {
+  const running = run.once(wakingHooks).splice(0);
+  if (running.length === 0 || run.signal.aborted) return;
+  using _running = run.waitingFor("tool");
+  await Promise.race([Promise.all(running), once(run.signal, "abort")]);
+  run.signal.throwIfAborted();
+}
+
+const guardsWarnedOf = () => new Set<Hook>();
+
+/** Once for a run and its subagents. The person may believe that these guards check what comes next. */
+function warnOfWaitingGuards(run: Run, waiting: Hook[]) {
+  const warned = run.project.once(guardsWarnedOf);
+  if (waiting.every((hook) => warned.has(hook))) return;
+  for (const hook of waiting) warned.add(hook);
+  const files = [...new Set(waiting.map(({ origin }) => origin.path))].join(", ");
+  const guards =
+    waiting.length === 1
+      ? `A guard in ${files} is off until you trust it`
+      : `${waiting.length} guards in ${files} are off until you trust them`;
+  const advice = run.config.attended ? "Stop the run, and review with /trust." : "Review with `xagent trust`.";
+  run.notice("warning", "unguarded", `The model is about to make changes that are not checked. ${guards}. ${advice}`);
 }
 
 async function onSessionStart(run: Run, hooks: Hook[]) {

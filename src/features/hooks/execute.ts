@@ -9,15 +9,16 @@ import type { JsonObject } from "../../protocol/run-config.ts";
 import type { Run } from "../../runtime/feature.ts";
 import { type Program, startProgram } from "../../runtime/program.ts";
 import { learnSecrets } from "../../runtime/secrets.ts";
+import { warnPerson } from "../../runtime/warn.ts";
 import { userFolders } from "../../sandbox/boundary/policy.ts";
 import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
 import { findBash } from "../../sandbox/platform/sandbox.ts";
 import { type Findings, isSupervised } from "../../sandbox/supervision.ts";
 import { isHarmlessWrite } from "../../sandbox/toolchains/table.ts";
-import { folderVariables, runCanEdit } from "../trust/index.ts";
+import { folderVariables, runCanEdit, withDataFolder } from "../trust/index.ts";
 import { watchWork } from "../undo/index.ts";
 import { type HookAnswer, readAnswer } from "./answer.ts";
-import { commandOf, type Hook, type HookEvent, notifies } from "./load.ts";
+import { commandOf, type Hook, type HookEvent, notifies, secondsOf } from "./load.ts";
 import type { Invocation } from "./match.ts";
 
 const MAX_NOTICE_CHARS = 2_000;
@@ -44,9 +45,38 @@ export async function runHooks(run: Run, invocations: Invocation[], signal = run
 /** These hooks may outlive the run, as when one sends a notification that the run has ended. */
 export function startInBackground(run: Run, invocations: Invocation[]) {
   for (const invocation of invocations) {
-    const running = runHook(run, invocation, exiting.signal).finally(() => background.delete(running));
+    const running: Promise<void> = runHook(run, invocation, exiting.signal)
+      .then((answer) => keepLateAnswer(run, invocation.hook, answer))
+      .finally(() => background.delete(running));
     background.add(running);
+    if (invocation.hook.asyncRewake) run.once(wakingHooks).push(running);
   }
+}
+
+/** The `asyncRewake` hooks that a run has started. Each settles when its answer has been kept. */
+export const wakingHooks = (): Promise<void>[] => [];
+
+interface LateAnswer {
+  event: HookEvent;
+  text: string;
+  wakes: boolean;
+}
+
+/** What background hooks have said and the model has not heard yet, by conversation. */
+export const lateAnswers = new Map<string, LateAnswer[]>();
+
+function keepLateAnswer(
+  run: Run,
+  { event, asyncRewake, rewakeMessage }: Hook,
+  { block, context, message }: HookAnswer,
+) {
+  const wakes = asyncRewake && block !== undefined;
+  const text = (wakes ? [rewakeMessage, block] : [context, message]).filter(Boolean).join("\n");
+  if (!text || notifies(event)) return;
+  lateAnswers.getOrInsert(run.transcriptId, []).push({ event, text, wakes });
+  if (!wakes || !run.signal.aborted) return;
+  const notice = `A ${event} hook has more for the model, which gets it with your next message: ${cutMiddle(block, MAX_NOTICE_CHARS)}`;
+  warnPerson(run.services, run.config.workspaceRoot, "hook_message", notice);
 }
 
 /** @public */
@@ -85,7 +115,7 @@ async function runHook(run: Run, { hook, fields }: Invocation, signal: AbortSign
     (error): HookAnswer => ({ failure: messageOf(error) }),
   );
   if (signal.aborted) return {};
-  if (answer.message) run.notice("info", "hook_message", cutMiddle(answer.message, MAX_NOTICE_CHARS));
+  if (answer.message && !hook.async) run.notice("info", "hook_message", cutMiddle(answer.message, MAX_NOTICE_CHARS));
   const title = `The ${hook.event} hook \`${firstLine(commandOf(hook), 80)}\` in ${hook.origin.path}`;
   if (answer.failure) {
     const failure = `${title} failed (${cutMiddle(answer.failure, MAX_NOTICE_CHARS)}).${sandboxAdvice(hook, run)}`;
@@ -125,7 +155,8 @@ async function executeHook(hook: Hook, input: JsonObject, run: Run, signal: Abor
     onErrors: collect("stderr"),
   });
 
-  const timer = setTimeout(() => overLimit.abort(new Error(`timed out after ${hook.timeout} s`)), hook.timeout * 1000);
+  const seconds = secondsOf(hook);
+  const timer = setTimeout(() => overLimit.abort(new Error(`timed out after ${seconds} s`)), seconds * 1000);
   const either = AbortSignal.any([signal, overLimit.signal]);
   using _stopping = addAbortListener(either, () => stop());
   const code = await ended.finally(() => clearTimeout(timer));
@@ -160,7 +191,11 @@ function scopeOf(hook: Hook, { config: { sandbox, plan } }: Run): Program["scope
 
 function contextOf(hook: Hook, run: Run): Omit<Program, "text"> {
   const { sandbox: boundary, workingDirectory } = run.config;
-  const context = { scope: scopeOf(hook, run), boundary, env: folderVariables(hook.origin, boundary) };
+  const context = {
+    scope: scopeOf(hook, run),
+    boundary: withDataFolder(hook.origin, boundary),
+    env: folderVariables(hook.origin, boundary),
+  };
   if (!notifies(hook.event) || runCanEdit(hook.origin, boundary)) return { ...context, cwd: workingDirectory };
   // A notification needs the desktop, so it has no sandbox. It runs outside the project, where the model can put programs.
   const cwd = makePrivateFolder(join(boundary.home, "cache", "hooks"));

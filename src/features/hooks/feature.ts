@@ -1,6 +1,6 @@
 import type { Feature, Run } from "../../runtime/feature.ts";
-import { enabledPlugins } from "../../runtime/plugins.ts";
-import { type DeclarationPaths, mayDeclare, type ProjectContext } from "../../runtime/project.ts";
+import { type DeclarationPaths, mayDeclare, type ProjectContext, pluginsOf } from "../../runtime/project.ts";
+import { otherHookFiles } from "./other-agents.ts";
 
 const PATHS: DeclarationPaths = {
   home: "hooks.json",
@@ -12,7 +12,8 @@ const PATHS: DeclarationPaths = {
 /** Not optional: a repository's profile could otherwise give a subagent a way round the person's guards. */
 export const hooks = {
   id: "hooks",
-  needsTrust: (project) => (mayDeclare(project, PATHS) ? load().loadHooks(project, PATHS).needsTrust : undefined),
+  needsTrust: (project) => project.once(readHooks)?.needsTrust,
+  foundFiles: (project) => project.once(readHooks)?.found() ?? [],
   attach(run) {
     const hooks = hooksOf(run);
     return hooks && load().attachHooks(run, hooks);
@@ -26,9 +27,12 @@ export const hooksOf = ({ task, config, project }: Run) =>
 
 function readHooks(own: ProjectContext) {
   // A trial has none of the person's plugins, but one of them may hold a guard.
-  const installed = own.boundary.enclosure ? enabledPlugins(own.services) : [];
+  const installed = own.boundary.enclosure ? pluginsOf(own) : [];
   const project = { ...own, plugins: [...installed, ...own.plugins] };
-  return mayDeclare(project, PATHS) ? load().loadHooks(project, PATHS, own.plugins) : undefined;
+  const others = otherHookFiles(own);
+  return others.length > 0 || mayDeclare(project, PATHS)
+    ? load().loadHooks(project, PATHS, others, own.plugins)
+    : undefined;
 }
 
 // `attach` cannot wait for an `import()`, and most launches have no hooks.

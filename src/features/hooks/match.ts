@@ -4,8 +4,9 @@ import { join, relative } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { realPath } from "../../lib/paths.ts";
 import { includesInOrder } from "../../lib/text.ts";
-import { JsonObject } from "../../protocol/run-config.ts";
+import type { JsonObject } from "../../protocol/run-config.ts";
 import type { ToolCall } from "../../runtime/tool.ts";
+import type { CallView } from "../permission-rules/index.ts";
 import type { Hook, HookEvent } from "./load.ts";
 
 /** A hook to run, and the fields that its event adds to its input. */
@@ -30,7 +31,9 @@ export function matchCall(
 ): Invocation[] {
   const fields = { tool_input: input, tool_use_id: call.callId, xagent_tool: call.tool, ...more };
   const invocations = hooks.flatMap((hook) => {
-    const name = hook.event === event && names.find(hook.matches);
+    const name =
+      hook.event === event &&
+      (names.find((name) => plainNames(hook.matcher)?.includes(name)) ?? names.find(hook.matches));
     const applies = name && (hook.if === undefined || ruleHolds(hook.if, names, input, root));
     return applies ? { hook, fields: { tool_name: name, ...fields } } : [];
   });
@@ -44,11 +47,15 @@ function withoutRepeats(invocations: Invocation[]): Invocation[] {
   return [...new Map(invocations.map((invocation) => [keyOf(invocation.hook), invocation])).values()];
 }
 
-/** Plain names, with `|` or `,` between them, match exactly. Anything else is a regular expression. */
+/** The names in a matcher that is only names, with `|` or `,` between them. */
+export const plainNames = (matcher: string) =>
+  /^[\w\s|,-]+$/.test(matcher) ? matcher.split(/[|,]/).flatMap((name) => name.trim() || []) : undefined;
+
+/** Plain names match whole, in any letter case: `BASH` must not turn a guard off. Anything else is a regular expression. */
 export function compileMatcher(matcher: string): (name: string) => boolean {
   if (matcher === "" || matcher === "*") return () => true;
-  const names = matcher.split(/[|,]/).map((name) => name.trim());
-  if (/^[\w\s|,-]+$/.test(matcher)) return (name) => names.includes(name);
+  const names = plainNames(matcher.toLowerCase());
+  if (names) return (name) => names.includes(name.toLowerCase());
   try {
     const pattern = new RegExp(matcher);
     return (name) => pattern.test(name);
@@ -79,45 +86,4 @@ function coversPath(pattern: string, path: string, root: string): boolean {
   const base = anchor === "//" ? "/" : anchor === "~/" ? realPath("~") : root;
   const glob = anchor || rest.includes("/") ? rest : `**/${rest}`;
   return [glob, join(glob, "**")].some((one) => new Bun.Glob(one).match(relative(base, path)));
-}
-
-const CLAUDE_NAMES = new Map([
-  ["bash", ["Bash"]],
-  ["read", ["Read"]],
-  ["write", ["Write"]],
-  ["edit", ["Edit"]],
-  ["apply_patch", ["Edit", "Write"]],
-  ["ls", ["LS"]],
-  ["grep", ["Grep"]],
-  ["find", ["Glob"]],
-  ["web_fetch", ["WebFetch"]],
-  ["web_search", ["WebSearch"]],
-  ["spawn_subagent", ["Task", "Agent"]],
-  ["checklist_write", ["TodoWrite"]],
-  ["ask_user", ["AskUserQuestion"]],
-  ["skill", ["Skill"]],
-]);
-
-export const namesOf = (tool: string) => [...(CLAUDE_NAMES.get(tool) ?? []), tool];
-
-/** A call with the names and fields that hooks written for Claude Code look for, beside xagent's own. */
-export interface CallView {
-  /** A hook is given the first of these that it matches. */
-  names: string[];
-  input: JsonObject;
-}
-
-/** One for each file that the call writes, since a guard looks at one `file_path`. */
-export function viewsOf({ tool, input, effect }: Pick<ToolCall, "tool" | "input" | "effect">): CallView[] {
-  const args = JsonObject.safeParse(input).data ?? {};
-  if (tool === "mcp_call" && typeof args.tool === "string") {
-    const name = `mcp__${args.server}__${args.tool}`.replace(/[^\w-]/g, "_");
-    return [{ names: [name, tool], input: JsonObject.safeParse(args.arguments).data ?? {} }];
-  }
-  const aliases = {
-    ...(tool === "apply_patch" && { old_string: "", new_string: args.patch, content: args.patch }),
-    ...(tool === "spawn_subagent" && { description: args.title, prompt: args.brief, subagent_type: args.agent }),
-  };
-  const view = (path?: string) => ({ names: namesOf(tool), input: { ...args, ...aliases, file_path: path } });
-  return effect.writes?.length ? [...new Set(effect.writes)].map(view) : [view(effect.reads?.[0])];
 }

@@ -10,6 +10,7 @@ test.each([
   ["", NAMES],
   ["*", NAMES],
   ["Edit", ["Edit"]],
+  ["EDIT", ["Edit"]],
   ["Edit | Write", ["Edit", "Write"]],
   ["Edit,Write", ["Edit", "Write"]],
   [".*Edit", ["Edit", "NotebookEdit"]],
@@ -40,7 +41,11 @@ test.each([
 });
 
 test("no output turns a non-zero exit, or a denial, into a pass", async () => {
-  const passes = (exit) => !readAnswer(exit).block && !readAnswer(exit).failure;
+  const passes = ({ code, stdout, stderr }) => {
+    const { block, failure } = readAnswer(code, stdout, stderr);
+    return !block && !failure;
+  };
+  expect(passes({ code: 0, stdout: '{"async": true}\n{}', stderr: "" })).toBe(true);
   const output = fc.oneof(fc.string(), fc.json());
   await fc.assert(
     fc.property(fc.integer({ min: 1, max: 255 }), output, output, fc.object(), (code, stdout, stderr, more) => {

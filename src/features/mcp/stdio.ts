@@ -11,7 +11,7 @@ import type { ProjectContext } from "../../runtime/project.ts";
 import { userFolders } from "../../sandbox/boundary/policy.ts";
 import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
 import type { Process } from "../../sandbox/platform/process.ts";
-import { folderVariables } from "../trust/index.ts";
+import { folderVariables, withDataFolder } from "../trust/index.ts";
 import type { Watcher } from "../undo/index.ts";
 import type { DeclaredServer } from "./servers.ts";
 import { FLOODED, MAX_BYTES, MAX_LINES, type StdioSpec } from "./spec.ts";
@@ -43,7 +43,13 @@ export function programOf(
   // The user's PATH may lead into the workspace too, as to .venv/bin.
   const needsSafePath = scope === "unconfined" && spec.cwd === undefined && origin?.source !== "project";
   const path = needsSafePath && { PATH: trustedPath(project.services, userFolders(boundary, [])) };
-  return { text, scope, cwd, env: { ...folderVariables(origin, boundary), ...path, ...spec.env }, boundary };
+  return {
+    text,
+    scope,
+    cwd,
+    env: { ...folderVariables(origin, boundary), ...path, ...spec.env },
+    boundary: withDataFolder(origin, boundary),
+  };
 }
 
 interface Callbacks {

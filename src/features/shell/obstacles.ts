@@ -11,8 +11,9 @@ import {
   resolveGrants,
   writeGrant,
 } from "../../sandbox/boundary/grants.ts";
-import { hides } from "../../sandbox/boundary/hidden.ts";
+import { hides, isUnreadable } from "../../sandbox/boundary/hidden.ts";
 import { userFolders } from "../../sandbox/boundary/policy.ts";
+import { coversAny } from "../../lib/globs.ts";
 import { isReadOnly } from "../../sandbox/boundary/read-only.ts";
 import { type Command, PRIVILEGED_PROGRAMS } from "../../sandbox/command.ts";
 import { workspacesOf } from "../../sandbox/git/workspace.ts";
@@ -103,7 +104,12 @@ function obstacleOf(attempt: Attempt, command: Command, unused: ResolvedGrant[],
   const action = what === "read" ? what : what === "connect" ? "connect to" : "write";
   const stopped = { action, subject: path };
   if (isWithinAny(path, boundary.secrets)) return stopped;
+  if (isUnreadable(boundary, path)) return { action, subject: `${path}, which a deny rule covers` };
   if (action === "write" && isReadOnly(boundary, path)) return { action, subject: `${path}, which is protected` };
+  if (action === "write" && coversAny(boundary.askToWrite, path)) {
+    const subject = `${path}, which an ask rule covers`;
+    return { action, subject, scope: "outside", instead: "let the edit tool change it" };
+  }
 
   const opened = ({ read, write, sockets }: ResolvedGrant) =>
     what === "connect" ? sockets : what === "read" ? [...read, ...write] : write;

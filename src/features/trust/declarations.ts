@@ -2,20 +2,21 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import * as z from "zod";
 import { messageOf } from "../../lib/errors.ts";
+import { makePrivateFolder } from "../../lib/home.ts";
 import { checkJson, readJsonFile } from "../../lib/json.ts";
 import { realPath } from "../../lib/paths.ts";
 import { type Boundary, JsonObject, type Plugin } from "../../protocol/run-config.ts";
 import type { FileProblem } from "../../protocol/trust.ts";
-import { CLAUDE_MANIFEST } from "../../runtime/plugins.ts";
+import { CLAUDE_MANIFEST, claudeManifest, pluginDataFolder } from "../../runtime/plugins.ts";
 import type { DeclarationPaths, ProjectContext } from "../../runtime/project.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 
-export type Origin = { path: string } & (
-  | { source: "home" | "project"; plugin?: undefined }
-  | { source: "plugin"; plugin: Plugin }
-);
+export type Origin = {
+  path: string;
+  /** The folder that the file was written for, if that is below the project's root. */
+  projectDir?: string | undefined;
+} & ({ source: "home" | "project"; plugin?: undefined } | { source: "plugin"; plugin: Plugin });
 
 export function readDeclarations({ boundary, plugins }: ProjectContext, paths: DeclarationPaths) {
   const files: { origin: Origin; entries: JsonObject }[] = [];
@@ -28,7 +29,8 @@ export function readDeclarations({ boundary, plugins }: ProjectContext, paths: D
     if (!existsSync(real) || seen.has(real)) return;
     seen.add(real);
     try {
-      if (source !== "home" && isHidden(boundary, real))
+      // Only a link counts, so that a repository's deny rule cannot turn off a plugin's guard.
+      if (source !== "home" && real !== path && isHidden(boundary, real))
         throw new Error("It leads to a hidden path, and was not read.");
       take(readJsonFile(real, JsonObject));
     } catch (error) {
@@ -46,21 +48,39 @@ export function readDeclarations({ boundary, plugins }: ProjectContext, paths: D
     const at = (name: string): Origin => ({ source: "plugin", plugin, path: join(plugin.folder, name) });
     for (const name of paths.plugin) addFile(at(name));
     const manifest = at(CLAUDE_MANIFEST);
-    read(manifest, (json) => {
-      const named = z.array(z.string()).safeParse([json[paths.key] ?? []].flat()).data;
-      for (const name of named ?? []) addFile(at(name));
-      if (!named) add(manifest, checkJson(json[paths.key], JsonObject, paths.key));
-    });
+    try {
+      for (const part of [claudeManifest(plugin)[paths.key] ?? []].flat()) {
+        if (typeof part === "string") addFile(at(part));
+        else add(manifest, checkJson(part, JsonObject, paths.key));
+      }
+    } catch (error) {
+      problems.push({ path: manifest.path, problem: messageOf(error).replace(`${manifest.path}: `, "") });
+    }
   }
   addFile({ source: "project", path: join(boundary.root, paths.project) });
   return { files, problems };
 }
 
 /** Under Claude Code's names too, which existing entries use. */
-export function folderVariables(origin: Origin | undefined, { root }: Boundary): Record<string, string> {
+export function folderVariables(origin: Origin | undefined, { root, home }: Boundary): Record<string, string> {
   const plugin = origin?.plugin;
-  const ofPlugin = plugin && { XAGENT_PLUGIN_ROOT: plugin.folder, CLAUDE_PLUGIN_ROOT: plugin.folder };
-  return { XAGENT_PROJECT_DIR: root, CLAUDE_PROJECT_DIR: root, ...ofPlugin };
+  const folders = {
+    PROJECT_DIR: origin?.projectDir ?? root,
+    ...(plugin && { PLUGIN_ROOT: plugin.folder, PLUGIN_DATA: pluginDataFolder(home, plugin.name) }),
+  };
+  return Object.fromEntries(
+    Object.entries(folders).flatMap(([name, folder]) => [
+      [`XAGENT_${name}`, folder],
+      [`CLAUDE_${name}`, folder],
+    ]),
+  );
+}
+
+/** For a program that is about to start. A plugin's own programs may write its data folder, and nothing else may. */
+export function withDataFolder(origin: Origin | undefined, boundary: Boundary): Boundary {
+  if (!origin?.plugin) return boundary;
+  const folder = realPath(makePrivateFolder(pluginDataFolder(boundary.home, origin.plugin.name)));
+  return { ...boundary, writable: [...boundary.writable, folder] };
 }
 
 /** One word of a command line, quoted if it could be taken for more or for none. */

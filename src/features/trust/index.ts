@@ -1,3 +1,3 @@
-export { folderVariables, type Origin, quoted, readDeclarations } from "./declarations.ts";
+export { folderVariables, type Origin, quoted, readDeclarations, withDataFolder } from "./declarations.ts";
 export { forgetDigest } from "./plugin-digest.ts";
 export { assess, MAX_ENTRIES, mayStart, reportSkipped, runCanEdit, trustOf } from "./trust.ts";

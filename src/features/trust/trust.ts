@@ -60,7 +60,9 @@ export function runCanEdit({ source, plugin }: Origin, { root, home, writable }:
 
 export const mayStart = (item: TrustItem | undefined) => !item || ["trusted", "unconfined"].includes(item.trust);
 
-/** Warns of what the run skipped. A person who is watching is not reminded of what they declined. */
+const reported = new Set<string>();
+
+/** Warns of what the run skipped. A person who is watching is not reminded of what they declined, or were told before. */
 export function reportSkipped(run: Run, items: TrustItem[], problems: FileProblem[]) {
   if (run.parentRunId || run.slice > 1) return;
   const skipped = items.filter((item) => !mayStart(item) && !(run.config.attended && item.trust === "declined"));
@@ -71,8 +73,9 @@ export function reportSkipped(run: Run, items: TrustItem[], problems: FileProble
     const what = cutEnd(byFile.join("; "), MAX_NOTICE_CHARS);
     run.notice("warning", "untrusted", `Skipped until you trust it: ${what}. To review it, run \`xagent trust\`.`);
   }
-  if (problems.length > 0) {
-    const what = problems.map(({ path, problem }) => `${path}: ${problem}`).join("\n");
-    run.notice("warning", "not_loaded", cutEnd(what, MAX_NOTICE_CHARS));
-  }
+  const what = problems.map(({ path, problem }) => `${path}: ${problem}`).join("\n");
+  const key = `${run.sessionId} ${what}`;
+  if (!what || (run.config.attended && reported.has(key))) return;
+  reported.add(key);
+  run.notice("warning", "not_loaded", cutEnd(what, MAX_NOTICE_CHARS));
 }

@@ -9,6 +9,7 @@ import type { Run } from "../../runtime/feature.ts";
 import type { CallContext } from "../../runtime/tool.ts";
 import { systemResolver } from "../../sandbox/network/addresses.ts";
 import { isGuarded } from "../hooks/index.ts";
+import { ruleAgainstHost } from "../permission-rules/index.ts";
 import type { ConvertAnswer, ConvertJob } from "./convert-worker.ts";
 import { download, readBody, withDeadline } from "./download.ts";
 import { fetchEffect, wasGiven } from "./fetch-effect.ts";
@@ -61,9 +62,9 @@ async function fetchPage(start: URL, isGiven: boolean, run: Run): Promise<Fetche
   return { url, text: inert(run.services.redactor.maskOwn(text)) };
 }
 
-/** If the person, a policy or a hook could refuse a redirect, it goes back to the model, whose next call passes the gate. */
+/** If the person, a policy, a rule or a hook could refuse a redirect, it goes back to the model, whose next call passes the gate. */
 async function gateWouldPass(isGiven: boolean, from: URL, to: URL, run: Run): Promise<boolean> {
-  if (run.config.hostPolicy || isGuarded(run, "web_fetch")) return false;
+  if (run.config.hostPolicy || isGuarded(run, "web_fetch") || ruleAgainstHost(run.project, to.hostname)) return false;
   if (to.host === from.host) return true;
   // An open redirect would hand what the model put into its URL to any host.
   const effect = isGiven ? requestTo(to) : await fetchEffect(to, run);

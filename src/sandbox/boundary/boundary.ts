@@ -13,7 +13,7 @@ import { findGuarded, type GuardedKind } from "../git/guarded-paths.ts";
 import { findWorkspace, workspacesOf } from "../git/workspace.ts";
 import { exactRule, grantedRules, pinnedRules } from "../network/rules.ts";
 import { exactGrant, GIT_CONFIG, grantedPath, pathToGrant, writeGrant } from "./grants.ts";
-import { type HideSettings, isHidden, isSecret, resolveHidden } from "./hidden.ts";
+import { type HideSettings, isHidden, isSecret, isUnreadable, resolveHidden } from "./hidden.ts";
 import { isReadOnly } from "./read-only.ts";
 
 /** The `sandbox` section of config.json. */
@@ -126,6 +126,12 @@ export const whyOutside = (boundary: Boundary, path: string, guarded?: Map<strin
   obstacleTo(boundary, path, guarded)?.why;
 
 function refuseSecrets(boundary: Boundary, paths: string[]): Refusal | undefined {
+  const denied = paths.find((path) => isUnreadable(boundary, path));
+  if (denied)
+    return {
+      code: "rule",
+      reason: `A Read deny rule in Claude Code's settings covers ${denied}, and no approval opens it.`,
+    };
   const secret = paths.find((path) => isSecret(boundary, path));
   if (secret === undefined) return undefined;
   const reason = `${secret} is hidden: it holds the agent's own secrets, and no approval opens it.`;

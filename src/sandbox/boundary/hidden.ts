@@ -5,7 +5,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { coversAny, hasWildcard, spellOut } from "../../lib/globs.ts";
 import type { Env } from "../../lib/home.ts";
-import { isWithin, isWithinAny, realPath } from "../../lib/paths.ts";
+import { expandTilde, isWithin, isWithinAny, realPath } from "../../lib/paths.ts";
 import type { Boundary, Workspace } from "../../protocol/run-config.ts";
 import { filesWithCredentials } from "./registry-files.ts";
 
@@ -27,14 +27,18 @@ const isInOtherTrial = ({ enclosure }: Boundary, path: string) =>
 export const isSecret = (boundary: Boundary, path: string) =>
   isInOtherTrial(boundary, path) || isWithinAny(path, boundary.secrets);
 
-export const isHidden = (boundary: Boundary, path: string) => isSecret(boundary, path) || hides(boundary, path);
+/** Whether a deny rule covers it. No approval, grant or setting uncovers it. */
+export const isUnreadable = ({ unreadable }: Boundary, path: string) => coversAny(unreadable, path);
+
+export const isHidden = (boundary: Boundary, path: string) =>
+  isSecret(boundary, path) || isUnreadable(boundary, path) || hides(boundary, path);
 
 export function resolveHidden({ hide, reveal }: HideSettings, workspaces: Workspace[]): HiddenPaths {
   // A worktree's main checkout has the same files.
   const roots = workspaces.flatMap(({ root, git }) =>
     git && git.dir !== git.commonDir && basename(git.commonDir) === ".git" ? [root, dirname(git.commonDir)] : root,
   );
-  const [own, revealed] = [anchored(hide, roots), anchored(reveal, roots)];
+  const [own, revealed] = [absoluteGlobs(hide, roots), absoluteGlobs(reveal, roots)];
   const chosen = { hidden: own.filter((path) => !hasWildcard(path)), hiddenGlobs: own.filter(hasWildcard) };
   const registryFiles = filesWithCredentials(process.env).filter(
     (path) => !hides(chosen, path) && !coversAny(revealed, path),
@@ -46,14 +50,14 @@ export function resolveHidden({ hide, reveal }: HideSettings, workspaces: Worksp
 }
 
 /** Absolute, and real as far as the first wildcard. */
-function anchored(patterns: string[], roots: string[]): string[] {
+export function absoluteGlobs(patterns: string[], roots: string[]): string[] {
   const all = patterns.flatMap(spellOut).flatMap((pattern) => {
     const names = pattern.replace(/(\/\*\*)*\/*$/, "").split("/");
     const first = names.findIndex(hasWildcard);
     const fixed = first < 0 ? names : names.slice(0, first);
     const start = fixed.length === 0 ? "." : fixed.join("/") || "/";
     const rest = names.slice(fixed.length).filter((name, at, all) => name !== "**" || all[at + 1] !== "**");
-    return roots.map((root) => join(realPath(start, root), ...rest));
+    return roots.map((root) => join(realPath(start, expandTilde(root)), ...rest));
   });
   return [...new Set(all)];
 }

@@ -2,7 +2,7 @@
 
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { coversAny, reachesInto } from "../../lib/globs.ts";
+import { coversAny, hasWildcard, reachesInto } from "../../lib/globs.ts";
 import { entriesIn, entryAt, isFolder, isWithin, isWithinAny, realPath } from "../../lib/paths.ts";
 import type { Refusal } from "../../protocol/records.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
@@ -31,9 +31,14 @@ export function planPolicy(boundary: Boundary, request: PolicyRequest, sandbox: 
   const roots = workspaces.map(({ root }) => root);
   const overridesModes = process.geteuid?.() === 0 && roots.some((root) => entryAt(root)?.uid);
   const closed = { ...NOTHING_ALLOWED, scope, cwd };
-  const { enclosure } = boundary;
-  const secrets = [...boundary.secrets, ...(enclosure ? stillHidden(enclosure.all, [enclosure.own]) : [])];
-  const readOnly = readOnlyGlobs(boundary);
+  const { enclosure, unreadable = [], askToWrite = [] } = boundary;
+  const secrets = [
+    ...boundary.secrets,
+    ...unreadable.filter((path) => !hasWildcard(path)),
+    ...(enclosure ? stillHidden(enclosure.all, [enclosure.own]) : []),
+  ];
+  // The person has approved an outside command, which is all that an ask rule wants.
+  const readOnly = [...readOnlyGlobs(boundary), ...(scope === "outside" ? [] : askToWrite)];
   // Only the supervisor can follow a glob. Without it, the paths that match now are protected.
   const matched = sandbox.supervises && scope !== "outside" ? [] : readOnly.flatMap(pathsOfGlob);
   if (scope === "outside") return { ...closed, protect: matched, hide: secrets, network: "all", anySocket: true };
@@ -47,7 +52,9 @@ export function planPolicy(boundary: Boundary, request: PolicyRequest, sandbox: 
   const hide = secrets.concat(
     hidden.some(isOpened) ? hidden.flatMap((path) => (isOpened(path) ? stillHidden(path, reveal) : path)) : hidden,
   );
-  const globs = hiddenGlobs.length > 0 ? { hide: hiddenGlobs, reveal } : undefined;
+  const isDenied = (path: string) => coversAny(unreadable, path) || unreadable.some((glob) => reachesInto(glob, path));
+  const exceptions = [...opened.filter((path) => !isDenied(path)), ...scratch];
+  const globs = hiddenGlobs.length > 0 ? { hide: hiddenGlobs, reveal: exceptions } : undefined;
   if (scope === "read") return { ...closed, hide, globs, supervisesReads: !!globs, write: scratch, overridesModes };
 
   const shared = workspaces.map((workspace) => sharedWithGit(workspace, hasGitConfig(boundary, grants)));
@@ -130,7 +137,7 @@ function findProblem({ level, reason, supervises }: Sandbox, { root, home, secre
     return `The workspace is inside the hidden path ${around}. The fix is to move it, or to change sandbox.hide or sandbox.reveal.`;
   if (supervises) return undefined;
   if (globs.length > 0 && process.platform === "linux")
-    return `sandbox.hide has the glob ${globs[0]}, which cannot be enforced here, because commands cannot be supervised. The fix is to name each path in its place.`;
+    return `sandbox.hide or a Read rule has the glob ${globs[0]}, which cannot be enforced here, because commands cannot be supervised. The fix is to name each path in its place.`;
   if (level === "full") return undefined;
 
   // Landlock only allows, so with no mounts and no supervisor nothing can be closed inside a folder that is open.

@@ -1,0 +1,56 @@
+/** Finds the hooks in Claude Code's settings, and in Codex's hooks.json and config.toml. They have one shape. */
+
+import { messageOf, tryOr } from "../../lib/errors.ts";
+import { parseJson, readTextFile } from "../../lib/json.ts";
+import { isWithinAny, realPath } from "../../lib/paths.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
+import { userFolders } from "../../sandbox/boundary/policy.ts";
+import { type Location, locationsOf, settingsFiles } from "../other-agents/index.ts";
+
+export interface OtherHookFile extends Location {
+  projectDir?: string | undefined;
+  hooks?: unknown;
+  /** Why it cannot be read. */
+  problem?: string | undefined;
+  /** The setting that turns its hooks off. */
+  offBy?: string | undefined;
+}
+
+/** Only files that have hooks, or may have. A repository's switch counts for its own file alone. */
+export function otherHookFiles(project: ProjectContext): OtherHookFile[] {
+  const settings = settingsFiles(project);
+  const [own] = settings.filter(({ source }) => source === "home");
+  const ofClaudeCode = settings.map(({ json, base, ...file }) => {
+    const isOff = json.disableAllHooks === true || (file.source === "project" && own?.json.disableAllHooks === true);
+    const projectDir = file.source === "project" ? base : undefined;
+    const hooks = Object.entries(json).find(([key]) => key.toLowerCase() === "hooks")?.[1];
+    return { ...file, projectDir, hooks, offBy: isOff ? "disableAllHooks" : undefined };
+  });
+  const ofCodex = locationsOf(project, "hooks").map((location) => readCodexFile(location, project));
+  const files = [...ofClaudeCode, ...ofCodex].filter(({ path, hooks, problem }) =>
+    problem ? tryOr(() => /hooks/i.test(readTextFile(path)), true) : Object.keys(hooks ?? {}).length > 0,
+  );
+  // A file that a run can write needs trust, although it is the person's own.
+  const writable = userFolders(project.boundary, []);
+  return files.map((file) => (isWithinAny(realPath(file.path), writable) ? { ...file, source: "project" } : file));
+}
+
+function readCodexFile(location: Location, { boundary }: ProjectContext): OtherHookFile {
+  const { path, source } = location;
+  try {
+    const real = realPath(path);
+    if (source === "project" && real !== path && isHidden(boundary, real))
+      throw new Error("It leads to a hidden path, and was not read.");
+    const text = readTextFile(path);
+    if (!/hooks/i.test(text)) return location;
+    const { hooks, features } = Object(path.endsWith(".toml") ? Bun.TOML.parse(text) : parseJson(text, path));
+    return {
+      ...location,
+      hooks,
+      offBy: (features?.hooks ?? features?.codex_hooks) === false ? "features.hooks" : undefined,
+    };
+  } catch (error) {
+    return { ...location, problem: messageOf(error).replace(`${path}: `, "") };
+  }
+}
