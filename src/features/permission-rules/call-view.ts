@@ -40,9 +40,7 @@ export interface CallView {
 }
 
 /** One for each file that the call writes, since a guard looks at one `file_path`. */
-export function viewsOf(
-  { tool, input, effect }: Pick<ToolCall, "tool" | "input" | "effect">,
-): CallView[] {
+export function viewsOf({ tool, input, effect }: Pick<ToolCall, "tool" | "input" | "effect">): CallView[] {
   const args = JsonObject.safeParse(input).data ?? {};
   if (tool === "mcp_call" && typeof args.tool === "string") {
     const name = `mcp__${args.server}__${args.tool}`.replace(/[^\w-]/g, "_");

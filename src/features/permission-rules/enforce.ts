@@ -72,7 +72,9 @@ function objectionTo(call: ToolCall, files: RuleFile[]): Objection | undefined {
 }
 
 const titled = (files: RuleFile[]) =>
-  files.flatMap(({ path, rules }) => rules.map((rule) => ({ ...rule, title: `${rule.decision} rule ${rule.text} in ${path}` })));
+  files.flatMap(({ path, rules }) =>
+    rules.map((rule) => ({ ...rule, title: `${rule.decision} rule ${rule.text} in ${path}` })),
+  );
 
 /** Deny comes before ask, whichever file each is in. @public */
 export function judge(files: RuleFile[], facts: CallFacts, command?: string): Objection | undefined {

@@ -99,12 +99,17 @@ test.each([
 test("any entry gives a rule or a problem, and an allow list gives neither", () => {
   const tool = fc.constantFrom("Read", "Edit", "Bash", "WebFetch", "Skill", "mcp__a", "Reed");
   const specifier = fc.string({ unit: fc.constantFrom(..."ab*/.~![]{},\\?:() ") });
-  const entry = fc.oneof(fc.tuple(tool, specifier).map(([name, text]) => `${name}(${text})`), fc.string(), fc.integer());
+  const entry = fc.oneof(
+    fc.tuple(tool, specifier).map(([name, text]) => `${name}(${text})`),
+    fc.string(),
+    fc.integer(),
+  );
   const property = fc.property(entry, (text) => {
     const { rules, problems } = parse(text);
     expect(rules.length + problems.length).toBeGreaterThan(0);
     for (const glob of rules.flatMap(({ paths }) => paths?.globs ?? [])) expect(glob).toStartWith("/");
-    for (const { matches } of rules) expect(matches({ ...running("a b"), reads: ["/repo/a"], host: "a.b" })).toBeBoolean();
+    for (const { matches } of rules)
+      expect(matches({ ...running("a b"), reads: ["/repo/a"], host: "a.b" })).toBeBoolean();
     expect(parseClaudeRules({ allow: [text] }, { base: [], current: [] })).toEqual({ rules: [], problems: [] });
   });
   fc.assert(property, { ...SEED, numRuns: 500 });
@@ -146,7 +151,8 @@ test("any text is read to its end, and one that is nested too deeply is refused"
     fc.property(text, (script) => commandsIn(script).every((words) => words.length > 0)),
     { ...SEED, numRuns: 2_000 },
   );
-  for (const piece of ["$(", "eval ", "sudo ", "a <<b\n"]) expect(() => commandsIn(piece.repeat(1_000))).toThrow("nested");
+  for (const piece of ["$(", "eval ", "sudo ", "a <<b\n"])
+    expect(() => commandsIn(piece.repeat(1_000))).toThrow("nested");
 });
 
 test("a Codex rule matches its prefix, however the file is laid out", () => {

@@ -1,6 +1,7 @@
 /** Turns what the sandbox refused into obstacles, each with the narrowest grant or scope that would remove it. */
 import { accessSync, constants, existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { coversAny } from "../../lib/globs.ts";
 import { entryAt, isWithin, isWithinAny } from "../../lib/paths.ts";
 import type { Run } from "../../runtime/feature.ts";
 import {
@@ -13,7 +14,6 @@ import {
 } from "../../sandbox/boundary/grants.ts";
 import { hides, isUnreadable } from "../../sandbox/boundary/hidden.ts";
 import { userFolders } from "../../sandbox/boundary/policy.ts";
-import { coversAny } from "../../lib/globs.ts";
 import { isReadOnly } from "../../sandbox/boundary/read-only.ts";
 import { type Command, PRIVILEGED_PROGRAMS } from "../../sandbox/command.ts";
 import { workspacesOf } from "../../sandbox/git/workspace.ts";

@@ -40,7 +40,11 @@ test("rules on paths bind the file tools, searches and commands, with Full Permi
     [["write", { path: ".claude/settings.json", content: "{}" }], "needs_person"],
     [bash("cat gen/a.ts a.lock > both"), "ran"],
   ];
-  const results = await useTools(app, steps.map(([step]) => step), ["--full-permission"]);
+  const results = await useTools(
+    app,
+    steps.map(([step]) => step),
+    ["--full-permission"],
+  );
   expect(outcomes(results)).toEqual(steps.map(([, outcome]) => outcome));
   expect(results[4].text).toContain("a deny rule covers");
   expect(JSON.stringify(app.model.requests)).not.toContain("PRIVATE");
@@ -60,7 +64,14 @@ test("rules on commands and tools refuse or ask, and an allow rule opens nothing
     },
   });
   const read = { scope: "read" };
-  const steps = [bash("pwd && rm -rf a"), bash("rm a", read), bash("git gc"), bash("ls", read), bash("touch a"), bash("pwd", read)];
+  const steps = [
+    bash("pwd && rm -rf a"),
+    bash("rm a", read),
+    bash("git gc"),
+    bash("ls", read),
+    bash("touch a"),
+    bash("pwd", read),
+  ];
   app.model.play([...[...steps, ["web_fetch", { url: app.model.url }]].map((step) => call(...step)), say("Done.")]);
   const run = await app.run(["Go."]);
   expect(run.outcomes.map(({ code, reason }) => [code, reason])).toEqual([
@@ -105,7 +116,7 @@ test("both agents' hooks run, and a guard that waits for trust is named before t
   const on = (matcher, command, more) => [{ matcher, hooks: [{ type: "command", command, ...more }] }];
   const refuse = (word) => `grep -q ${word} && { echo no ${word} >&2; exit 2; }; true`;
   const late = `echo '{"hookSpecificOutput": {"additionalContext": "LATE-NEWS"}}'`;
-  const wake = '[ -e woke ] || { touch woke; echo WAKE-UP >&2; exit 2; }';
+  const wake = "[ -e woke ] || { touch woke; echo WAKE-UP >&2; exit 2; }";
   await using app = await startApp({
     files: {
       "../home/.claude/settings.json": JSON.stringify({
@@ -124,7 +135,10 @@ test("both agents' hooks run, and a guard that waits for trust is named before t
   app.model.play([...steps, say("Done."), say("Awake.")]);
   const run = await app.run(["--auto", "Go."]);
   expect(run.outcomes.map(({ code }) => code)).toEqual(["hook", "hook", undefined]);
-  const told = run.of("notice").map(({ text }) => text).join("\n");
+  const told = run
+    .of("notice")
+    .map(({ text }) => text)
+    .join("\n");
   expect(told).toMatch(/BASH.* read as Bash.*Shel fits no tool.*A guard in \S+hooks.json is off until you trust it/s);
   expect(JSON.stringify(app.model.requests)).toContain("LATE-NEWS");
   expect(app.model.requests.at(-1).newText).toContain("WAKE-UP");
