@@ -44,7 +44,7 @@ export const PEER_COMMANDS: Record<string, string> = {
   "pr-comments pr_comments": "Type !gh pr view --comments to give them to the model.",
   "mobile remote teleport": "/remote-control lets you go on from a phone.",
   chrome: "/annotate: opens a page in a browser.",
-  ide: "An editor connects by starting `xagent acp`.",
+  ide: "An editor connects over ACP: give it the command xagent acp.",
   "bug feedback debug": "/doctor checks the set-up, and /export saves the session for a report. Nothing is uploaded.",
   "changelog release-notes upgrade update version": "`xagent --version`, in a shell, gives the version.",
 };

@@ -3,6 +3,7 @@
 import { withoutPlanTags } from "../../ui/conversation-words.ts";
 import { plainLine } from "../../ui/plain.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
+import { inTerminalWords } from "../../ui/terminal/messages.ts";
 import type { Listing, Row, RowAction, ViewerControls } from "../../ui/terminal/page.ts";
 import { ago, facts, markdown, muted, STATUS_MARKS, strong, titled, warning } from "../../ui/terminal/page-words.ts";
 import { theme } from "../../ui/terminal/theme.ts";
@@ -114,9 +115,9 @@ function runRow(context: TerminalContext, run: ListedRun): Row {
         Name: name,
         Folder: run.workingDirectory,
         Model: run.model,
-        Run: `${runId}${run.total.slices > 1 ? `, slice ${run.total.slices}` : ""}`,
+        Slice: run.total.slices > 1 && String(run.total.slices),
         Ended: run.endedAt && ago(run.endedAt),
-        Reason: run.terminalReason,
+        Reason: inTerminalWords(run.terminalReason ?? ""),
       }),
       ...titled("Checklist", checklist.map(({ status, text }) => `${ITEM_MARKS[status]} ${text}`).join("\n")),
       ...titled("Request", run.goal !== name ? run.goal : undefined),

@@ -6,6 +6,7 @@ import type { Client } from "../../runtime/client.ts";
 import { callSummary } from "../../ui/conversation-words.ts";
 import { allRuns, byFamily, eventsOf, isMilestone } from "../../ui/paging.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
+import { inTerminalWords } from "../../ui/terminal/messages.ts";
 import { openAction, type Page, type Row } from "../../ui/terminal/page.ts";
 import {
   ago,
@@ -62,7 +63,7 @@ const runRow = (client: Client, run: RunRecord, refusals: RefusalCode[], sought:
   detail: () => [
     ...facts({
       Status: run.terminalCode ? `${run.status} (${run.terminalCode})` : run.status,
-      Reason: run.terminalReason,
+      Reason: inTerminalWords(run.terminalReason ?? ""),
       Refused: refusals.join(", "),
       Run: `${run.runId}, ${ago(run.startedAt)}`,
       Model: run.model,

@@ -29,7 +29,7 @@ export const historyPage = (context: TerminalContext): Page => ({
 });
 
 function messageRow(context: TerminalContext, { message, lead, isEnd }: TreeLine, isHere: boolean): Row {
-  const { entryId, kind, settings, isOnBranch, runId } = message;
+  const { entryId, kind, settings, isOnBranch } = message;
   const text = kind === "reply" ? withoutPlanTags(message.text) : message.text;
   const edit = kind === "request" || kind === "steering";
   const goOn = (key: RowAction["key"]): RowAction => ({
@@ -52,7 +52,7 @@ function messageRow(context: TerminalContext, { message, lead, isEnd }: TreeLine
     detail: () => [
       kind === "reply" ? { text, format: "markdown" } : text,
       "",
-      ...facts({ Model: settings.model, Effort: settings.effort, Fast: settings.fastMode && "on", Run: runId }),
+      ...facts({ Model: settings.model, Effort: settings.effort, Fast: settings.fastMode && "on" }),
     ],
   };
 }

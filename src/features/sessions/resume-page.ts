@@ -59,8 +59,6 @@ function sessionRow(context: TerminalContext, session: RecentSession, showsProje
       }),
       ...titled("Last request", latest?.goal),
       ...titled("Last reply", markdown(reply)),
-      "",
-      ...facts({ Title: title, Session: sessionId }),
     ],
   };
 }

@@ -7,7 +7,9 @@ export const shell = {
   id: "shell",
   tools: [bashTool, jobTool],
   methods: { sessions: () => import("./methods.ts"), jobs: () => import("./job-methods.ts") },
-  slashCommands: { jobs: { order: 215, tabGroup: "work", description: "Read and stop commands in the background" } },
+  slashCommands: {
+    jobs: { order: 215, replaceable: true, tabGroup: "work", description: "Read and stop commands in the background" },
+  },
   terminal: () => import("./terminal.ts"),
   attach(run) {
     const tmpNotes = privateTmpNotes(run);

@@ -4,6 +4,7 @@ import type { Result } from "../../runtime/method-table.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import { clean, statelessComponent, wrapBeside } from "../../ui/terminal/lines.ts";
 import { Markdown } from "../../ui/terminal/markdown.ts";
+import { inTerminalWords } from "../../ui/terminal/messages.ts";
 import { theme } from "../../ui/terminal/theme.ts";
 
 export const mount: Mount = (context) => context.addCommand("btw", askSideQuestion);
@@ -35,7 +36,8 @@ function draw({ question, answer, status, terminalCode, terminalReason }: State,
     wrapBeside("", theme.bold(clean(question)), width),
     answer && markdown.lines(clean(answer), width),
     !answer && !hasFailed && [theme.muted(status === "running" ? "Thinking…" : "No answer.")],
-    hasFailed && wrapBeside("", theme.red(clean(`It stopped (${terminalCode}). ${terminalReason ?? ""}`)), width),
+    hasFailed &&
+      wrapBeside("", theme.red(clean(inTerminalWords(`It stopped (${terminalCode}). ${terminalReason ?? ""}`))), width),
   ];
   return blocks.flatMap((lines) => (lines ? ["", ...lines] : [])).slice(1);
 }

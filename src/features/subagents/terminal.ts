@@ -5,6 +5,7 @@ import type { Client } from "../../runtime/client.ts";
 import { displayOf, subjectOf } from "../../ui/conversation-words.ts";
 import { allRuns, isMilestone, readWholeBranch } from "../../ui/paging.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
+import { inTerminalWords } from "../../ui/terminal/messages.ts";
 import { openAction, type Page, type Paragraph, type Row } from "../../ui/terminal/page.ts";
 import {
   facts,
@@ -44,7 +45,11 @@ const childRow = (client: Client, child: RunRecord): Row => ({
   keywords: child.goal,
   actions: [openAction("transcript", () => transcriptPage(client, child))],
   detail: () => [
-    ...facts({ Model: child.model, Usage: tokensAndCost(child.usage), Reason: child.terminalReason }),
+    ...facts({
+      Model: child.model,
+      Usage: tokensAndCost(child.usage),
+      Reason: inTerminalWords(child.terminalReason ?? ""),
+    }),
     ...titled("Report", markdown(child.text)),
     ...titled("Tasks", child.checklist.map(taskLine).join("\n")),
     ...titled("Brief", child.goal),

@@ -97,6 +97,7 @@ test.concurrent("a session is continued, named, copied, exported, compacted, lef
   await run("/copy", "There is no answer to copy yet.");
   await run("/continue", "There is no stopped run to continue.");
   terminal.send("the question");
+  await terminal.until("The provider rejected");
   await run("/trajectory", "provider_rejected");
   terminal.press("escape");
   terminal.send("/continue");

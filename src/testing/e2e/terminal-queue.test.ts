@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { startApp } from "../app.ts";
+import { API_KEY, startApp } from "../app.ts";
 import { say } from "../model-server/script.ts";
 import { eventually } from "../process.ts";
 import { openTerminal, untilSettled } from "../terminal.ts";
@@ -85,7 +85,8 @@ test.concurrent("a run that is kept takes its queue along, and a second terminal
   await using app = await holdingApp();
   await using left = await openTerminal(app);
   await hold(left);
-  await queue(left, "!touch made", "enter");
+  await queue(left, `!echo ${API_KEY} > made`, "enter");
+  expect(left.text()).not.toContain(API_KEY);
   await queue(left, "one");
   await queue(left, "two");
   left.press("ctrl+d");
@@ -94,7 +95,8 @@ test.concurrent("a run that is kept takes its queue along, and a second terminal
   await left.until("Queued: 3 messages, sent when the run has finished");
   await app.answer(say("Held."));
   await eventually(() => app.asked().length === 3 && app.owners().length === 0);
-  expect(app.asked().slice(1).join()).toMatch(/touch made[\s\S]*one,two$/);
+  expect(app.asked().slice(1).join()).toMatch(/> made[\s\S]*one,two$/);
+  expect(app.read("made")).toBe(`${API_KEY}\n`);
 
   await using first = await openTerminal(app, { args: ["--continue"] });
   await hold(first);
@@ -105,4 +107,18 @@ test.concurrent("a run that is kept takes its queue along, and a second terminal
   await app.answer(say("Held."));
   await Promise.all([first, second].map((terminal) => untilSettled(terminal, "Reply 5.")));
   expect(app.asked().slice(4)).toEqual(["three", "four"]);
+});
+
+test.concurrent("what is queued behind /new goes to the new session", async () => {
+  await using app = await holdingApp();
+  await using terminal = await openTerminal(app);
+  await hold(terminal);
+  terminal.type("/new");
+  await terminal.until("Start a new session");
+  terminal.press("tab");
+  await terminal.until("↳ /new");
+  await queue(terminal, "afresh");
+  await app.answer(say("Held."));
+  await untilSettled(terminal, "Reply 1.");
+  expect(app.model.requests[1].messages.map(({ role }) => role)).toEqual(["user"]);
 });

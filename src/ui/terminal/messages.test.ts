@@ -5,6 +5,7 @@ const [RUN, SESSION] = ["run_0123456789abcdef", "ses_0123456789abcdef"];
 
 test.each([
   ["To review it, run `xagent trust`.", "To review it, run /trust."],
+  ["`xagent doctor --salvage` copies it.", "`xagent doctor --salvage` (in a shell) copies it."],
   ["Run `xagent login openai --account work`.", "Run /login openai."],
   ["Check the name (xagent models lists them).", "Check the name (/model lists them)."],
   ["Choose one with `xagent models --use <provider/id>`.", "Choose one with /model."],
@@ -21,9 +22,7 @@ test.each([
 
 test.each([
   "It needs a filter, and xagent runs none.",
-  "`xagent doctor --salvage` copies what can be read.",
-  "Run `xagent login chatgpt --account me --background yes`.",
-  `\`xagent sessions remove ${SESSION}\` deletes it.`,
+  `In a shell, \`xagent sessions remove ${SESSION}\` deletes it.`,
   `\`/undo ${RUN} --uncertain\` takes them back.`,
   `Exported to /work/${SESSION}.md`,
 ])("stays as it is: %s", (message) => expect(inTerminalWords(message)).toBe(message));

@@ -24,7 +24,7 @@ const SUBCOMMANDS: [pattern: string, here: string][] = [
   ["sessions", "/resume"],
   [`runs diff ${NAME}`, "/diff"],
   ["runs", "/trajectory"],
-  ["(agents|skills|doctor|ps)", "/$1"],
+  ["(agents|skills|doctor|ps|review)", "/$1"],
 ];
 
 /** A command stands in backticks, after a colon at a line's end, or before "lists". Other `xagent`s are the product's name. */
@@ -40,6 +40,8 @@ const PHRASES: [RegExp, string][] = [
   [/is running run_\w+\. Wait for it, steer it or interrupt it\./, "has a live run. Wait for it, or press Esc."],
   [/Pass --full-permission for this run\./, "/permissions turns it on."],
   [/, or merge with --commit "a message"|, or remove it with --force/, ""],
+  [/pass --model /, "type /model "],
+  [/agreed to them: xagent trust\b/, "agreed to them: /trust"],
   [/annotations\.list gives them/, "/annotate:list shows them"],
   [/approvals\.list gives their ids/, "/permissions lists them"],
   [/Start it with remote\.start/, "/remote-control starts it"],
@@ -48,7 +50,10 @@ const PHRASES: [RegExp, string][] = [
 
 export function inTerminalWords(message: string): string {
   return PHRASES.reduce((text, [phrase, here]) => text.replace(phrase, here), message)
-    .replace(COMMAND, (whole, quoted, atEnd, bare) => slashCommandFor(quoted ?? atEnd ?? bare) ?? whole)
+    .replace(COMMAND, (whole, quoted, atEnd, bare) => {
+      const place = quoted && !/\ba shell\b/.test(message) ? " (in a shell)" : "";
+      return slashCommandFor(quoted ?? atEnd ?? bare) ?? whole + place;
+    })
     .replace(ID, (_, kind: string, at: number, text: string) => {
       const noun = NOUNS[kind] ?? "";
       return at === 0 || /(\. |\n)$/.test(text.slice(Math.max(0, at - 2), at)) ? `T${noun.slice(1)}` : noun;

@@ -92,6 +92,8 @@ function outputOf(call: CallItem): string[] {
   if (display.detail && call.state === "done") return display.detail.split("\n");
   if (details?.interrupted || refusal?.reason === "The person denied this call.") return [];
   let shown = refusal ? inTerminalWords(refusal.reason).replace(/^The person denied this call: /, "") : text;
+  // Such a failure may say how the person can sign in to the server, or trust it.
+  if (call.state === "failed" && call.tool.startsWith("mcp_")) shown = inTerminalWords(shown);
   while (display.kind === "execute" && SHELL_REMARKS.test(shown)) shown = shown.replace(SHELL_REMARKS, "");
   shown = shown.trimEnd();
   return shown && shown !== "(no output)" ? shown.split("\n") : [];
