@@ -1,8 +1,16 @@
 /** The one gate. Every tool call with valid arguments passes here before it runs. */
 import { messageOf } from "../lib/errors.ts";
-import type { Action, Answer, Decision, RememberFor, Waiting } from "../protocol/decisions.ts";
+import {
+  type Action,
+  type Answer,
+  type Decision,
+  type RememberFor,
+  SANDBOXED_WORK,
+  type Waiting,
+} from "../protocol/decisions.ts";
 import type { PolicyQuestion, PolicyVerdict } from "../protocol/host.ts";
 import type { Refusal } from "../protocol/records.ts";
+import type { Permission } from "../protocol/run-config.ts";
 import { netGrant } from "../sandbox/network/rules.ts";
 import type { Agent } from "./agent.ts";
 import { flagsFor, grantsOf, hostOf, type Need, refusedByPlanMode, unmetNeeds } from "./permissions.ts";
@@ -18,8 +26,13 @@ export type DecisionRequest = Omit<Decision<"approval">, Filled> | Omit<Decision
 
 /** How the gate reaches the person and the host. */
 export interface Approvals {
-  /** Waits for the person's answer. Rejects if the run ends first, or if `ended` aborts. */
-  ask(request: DecisionRequest, ended?: AbortSignal): Promise<Answer>;
+  /**
+   * Waits for the person's answer. Rejects if the run ends first, or if `ended` aborts. The answer is a yes as soon as
+   * `isAllowedNow` is true, as after the person has switched to `auto`.
+   */
+  ask(request: DecisionRequest, ended?: AbortSignal, isAllowedNow?: () => boolean): Promise<Answer>;
+  /** The run's permission now. The person can change it while the run is live. */
+  permission(): Permission;
   isRemembered(subject: string): boolean;
   remember(scope: RememberFor, subjects: string[]): void;
   askHost?: ((step: PolicyStep, question: CallQuestion, signal: AbortSignal) => Promise<PolicyVerdict>) | undefined;
@@ -58,7 +71,9 @@ export class Gate {
     const objection = await hooks.beforeCall(call);
     if (objection && "refusal" in objection) return refuse(objection.refusal);
 
-    const needs = unmetNeeds(tool.name, effect, config, approvals.isRemembered);
+    const needsNow = () =>
+      unmetNeeds(tool.name, effect, { ...config, permission: approvals.permission() }, approvals.isRemembered);
+    const needs = needsNow();
     if (needs.length === 0 && !objection) return call;
     if (!config.attended) return refuse(nobodyToAsk(effect, needs, objection?.ask));
 
@@ -70,13 +85,16 @@ export class Gate {
       rememberable && subjects.every(hostOf)
         ? { ...action, hosts: [...new Set(subjects.flatMap((subject) => hostOf(subject) ?? []))] }
         : withReason(action, effect.host && `It reaches ${effect.host}, which is not an allowed host`);
-    const answer = await approvals.ask({
+    const request: DecisionRequest = {
       kind: "approval",
       callId: call.callId,
       tool: tool.name,
       action: this.#warnIfMasked(withReason(shown, objection?.ask)),
       rememberable,
-    });
+      ...(rememberable && { subjects }),
+      ...(!objection && needs.every(({ kind }) => kind === "workspace") && { sandboxed: true }),
+    };
+    const answer = await approvals.ask(request, undefined, () => !objection && needsNow().length === 0);
     if (!answer.allow) return refuse(denied("this call", answer));
 
     const lateRefusal = await this.#askHost(["authorize"], call, signal);
@@ -92,8 +110,7 @@ export class Gate {
       );
       return this.check(tool, input, info);
     }
-    const { remember } = answer;
-    if (remember && rememberable) this.agent.log.transaction(() => approvals.remember(remember, subjects));
+    if (rememberable) this.agent.log.transaction(() => this.#remember(answer, subjects));
     return call;
   }
 
@@ -111,7 +128,7 @@ export class Gate {
     const args = { command };
     const effect: Effect = { kind: "external", command, host: rule };
     const refusal = await this.#askHost(["scope", "authorize"], { ...ids, input: args, effect }, ended);
-    if (refusal || config.permission === "full") return refusal;
+    if (refusal || approvals.permission() === "full") return refusal;
     if (!config.attended) return "unattended";
     if (ended.aborted) return "unanswered";
 
@@ -121,8 +138,13 @@ export class Gate {
     const answer = await approvals.ask(request, ended).catch(() => undefined);
     if (!answer) return "unanswered";
     if (!answer.allow) return denied("that", answer);
-    if (answer.remember) approvals.remember(answer.remember, [netGrant(rule)]);
+    this.#remember(answer, [netGrant(rule)]);
     return undefined;
+  }
+
+  /** A yes to all sandboxed work is not about one call, so it was stored with the answer. */
+  #remember({ remember }: Answer, subjects: string[]) {
+    if (remember && remember !== SANDBOXED_WORK) this.agent.approvals.remember(remember, subjects);
   }
 
   async #askHost(

@@ -1,5 +1,6 @@
 /** The gate's rules: which parts of an effect need a yes under which permission. */
 
+import { SANDBOXED_WORK } from "../protocol/decisions.ts";
 import type { Refusal } from "../protocol/records.ts";
 import type { Permission, RunConfig } from "../protocol/run-config.ts";
 import { ANY_HOST, grantedRule, netGrant } from "../sandbox/network/rules.ts";
@@ -22,6 +23,9 @@ export interface Need {
 /** The host that a grant or a subject names. `net:*` names none: it is a grant like any other. */
 export const hostOf = (name = "") => (grantedRule(name) === ANY_HOST ? undefined : grantedRule(name));
 
+/** Whether a yes for the workspace also holds in the other worktrees of its repository. */
+export const isForProject = (subject: string) => subject === SANDBOXED_WORK || !!hostOf(subject);
+
 export const grantsOf = ({ grants = [], host }: Effect) => [
   ...grants.map(({ name }) => name),
   ...(host ? [netGrant(host)] : []),
@@ -43,6 +47,7 @@ export function unmetNeeds(
     if (RUNS_UNASKED[config.permission].includes(kind)) return false;
     if (kind === "outside") return true;
     if (config.allow.includes(name)) return false;
+    if (kind === "workspace" && config.attended && isRemembered(SANDBOXED_WORK)) return false;
     if (subject !== undefined && hostOf(subject)) return !isRemembered(subject);
     // Somebody gave that yes while watching. It says nothing about a run that nobody watches.
     return !(config.attended && subject !== undefined && isRemembered(subject));

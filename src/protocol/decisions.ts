@@ -43,6 +43,11 @@ export const Decision = z.discriminatedUnion("kind", [
     tool: z.string(),
     action: Action,
     rememberable: z.boolean(),
+    subjects: z.array(z.string()).optional().describe("What a remembered yes would allow, as in `approvals.list`."),
+    sandboxed: z
+      .literal(true)
+      .optional()
+      .describe('Set when sandboxed work in the workspace is all that is asked. `remember` can then be `"sandboxed"`.'),
     waiting: Waiting.optional(),
   }),
   z.object({ ...asker, kind: z.literal("question"), questions: Questions }),
@@ -54,12 +59,18 @@ export const isForJob = (decision: Decision) => decision.kind === "approval" && 
 export const RememberFor = z.enum(["session", "workspace", "always"]);
 export type RememberFor = z.infer<typeof RememberFor>;
 
+/** The subject of a yes to every edit and sandboxed command in one project. */
+export const SANDBOXED_WORK = "sandboxed";
+
 const note = z.string().max(10_000).optional();
 
 /** One of `allow`, `answers` and `dismiss`. */
 export const Answer = z.object({
   allow: z.boolean().optional().describe("For an approval."),
-  remember: RememberFor.optional(),
+  remember: z
+    .enum([...RememberFor.options, SANDBOXED_WORK])
+    .optional()
+    .describe("`sandboxed` allows every edit and sandboxed command in this project, in attended runs."),
   note,
   answers: z
     .array(z.object({ choices: z.array(z.string()).max(6).default([]), note }))
@@ -79,7 +90,7 @@ export const Approval = z.object({
   subject: z
     .string()
     .describe(
-      "What is allowed: `edits`, `command:<text>`, `host:<host>`, `net:<host>`, `grant:<name>`, `mcp:<server>/<tool>` or `tool:<name>`.",
+      "What is allowed: `sandboxed`, `edits`, `command:<text>`, `host:<host>`, `net:<host>`, `grant:<name>`, `mcp:<server>/<tool>` or `tool:<name>`.",
     ),
   createdAt: z.string(),
 });

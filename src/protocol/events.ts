@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Answer, Decision, DecisionOutcome } from "./decisions.ts";
 import { CallDisplay, Check, Checklist, Plan, Refusal, Sender, Status, TerminalCode } from "./records.ts";
-import { JsonObject, RunConfig } from "./run-config.ts";
+import { JsonObject, RunConfig, Permission } from "./run-config.ts";
 import { Usage } from "./usage.ts";
 
 const text = z.string();
@@ -71,6 +71,7 @@ export const EVENTS = {
     toolCalls: number,
     toolCallLimit: number,
   }),
+  "permission.changed": z.object({ permission: Permission }),
   "model.changed": z.object({ from: text, to: text, reason: text }),
   "fast_mode.disabled": z.object({ reason: text }),
   notice: z.object({

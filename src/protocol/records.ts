@@ -93,6 +93,7 @@ export const RunRecord = z.object({
   goal: z.string(),
   text: z.string().describe("The final reply, or the handoff of a run that stopped."),
   model: z.string(),
+  mode: z.enum([...Permission.options, "plan"]).describe("Its latest permission, or `plan` for a plan run."),
   workingDirectory: z.string(),
   workspaceRoot: z.string(),
   usage: Usage,

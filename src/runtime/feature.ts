@@ -120,7 +120,7 @@ export interface Run {
   readonly signal: AbortSignal;
   /** For a tool that learns more of a call's effect while it runs. */
   readonly gate: Gate;
-  readonly approvals: Pick<Approvals, "ask" | "isRemembered">;
+  readonly approvals: Pick<Approvals, "ask" | "isRemembered" | "permission">;
 
   /** All that the person has asked of this run. */
   asked(): string;

@@ -275,6 +275,7 @@ export class LiveRun implements Run {
     if (!nextId) return;
     LiveRun.start(services, {
       ...this.#setup,
+      config: { ...this.config, permission: this.approvals.permission() },
       runId: nextId,
       task: { kind: "continue", from: runId, request: this.asked() },
       notices: [],

@@ -6,7 +6,7 @@ import { messageOf } from "../lib/errors.ts";
 import { newId } from "../lib/ids.ts";
 import { cutMiddle } from "../lib/text.ts";
 import { type Call, callsOf, type Entry, textPart } from "../protocol/conversation.ts";
-import { type Decision, isForJob } from "../protocol/decisions.ts";
+import { type Answer, type Decision, isForJob } from "../protocol/decisions.ts";
 import { EVENTS, type EventBody, type RunEvent } from "../protocol/events.ts";
 import { type Plan, STATUS_OF } from "../protocol/records.ts";
 import { ProviderError } from "../providers/model.ts";
@@ -97,9 +97,18 @@ export const takeMessages = (store: Store, runId: string) =>
   });
 
 /** Call it inside a transaction. */
-export function withdraw(services: Services, ids: RunIds, decision: Decision) {
-  services.store.decisions.resolve(ids.sessionId, decision.decisionId, null);
-  recordEvent(services, ids, { type: "decision.resolved", decision, outcome: "withdrawn", answer: null });
+export const withdraw = (services: Services, ids: RunIds, decision: Decision) =>
+  resolveDecision(services, ids, decision, "withdrawn", null);
+
+export function resolveDecision(
+  services: Services,
+  ids: RunIds,
+  decision: Decision,
+  outcome: EventBody<"decision.resolved">["outcome"],
+  answer: Answer | null,
+) {
+  services.store.decisions.resolve(ids.sessionId, decision.decisionId, answer);
+  recordEvent(services, ids, { type: "decision.resolved", decision, outcome, answer });
 }
 
 function settledEvent({ redactor }: Services, outcome: Outcome): EventBody<"run.settled"> {

@@ -8,7 +8,7 @@ import {
   type Stop,
   type TerminalCode,
 } from "../protocol/records.ts";
-import type { RunConfig } from "../protocol/run-config.ts";
+import type { Permission, RunConfig } from "../protocol/run-config.ts";
 import { NO_USAGE, type Usage } from "../protocol/usage.ts";
 import { DamagedSession, IS_READABLE_RUN, parseStored } from "./damage.ts";
 import type { Sql } from "./database.ts";
@@ -61,7 +61,7 @@ type Row = Omit<RunRecord, JsonColumn> & Record<JsonColumn, string>;
 /** A damaged run has no record, so lists go on without it. */
 const RECORD = `
   SELECT id AS runId, session_id AS sessionId, status, terminal_code AS terminalCode, terminal_reason AS terminalReason,
-    json_extract(pins, '$.kind') AS kind,
+    json_extract(pins, '$.kind') AS kind, iif(pins ->> 'plan', 'plan', pins ->> 'permission') AS mode,
     goal, text, json_extract(pins, '$.model') AS model, json_extract(pins, '$.workingDirectory') AS workingDirectory,
     json_extract(pins, '$.workspaceRoot') AS workspaceRoot, usage, plan, output, checklist, transcript_id AS transcriptId,
     parent_run_id AS parentRunId, resumed_from_run_id AS resumedFromRunId,
@@ -137,6 +137,12 @@ export function runTable(sql: Sql) {
       if (!row) throw noSuchRun(id);
       return { config: parseStored(row.pins, row.session_id), request: row.request };
     },
+
+    /** The one part of its configuration that the person can change while it runs. */
+    permission: (id: string) =>
+      sql.value<Permission>("SELECT pins ->> 'permission' FROM run_terms WHERE run_id = ?", id),
+    setPermission: (id: string, permission: Permission) =>
+      void sql.run("UPDATE run_terms SET pins = json_set(pins, '$.permission', ?) WHERE run_id = ?", permission, id),
 
     /** The newest first. */
     where(conditions: Condition[], limit: number): RunRecord[] {

@@ -98,6 +98,7 @@ export function fakeAgent({ turns, tools = [], contextWindow = 200_000, ...optio
     },
     approvals: {
       ask: () => Promise.reject(new Error("Nobody was expected to be asked.")),
+      permission: () => agent.config.permission,
       isRemembered: () => false,
       remember() {},
       ...options.approvals,

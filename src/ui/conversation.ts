@@ -141,6 +141,9 @@ export class Conversation {
       case "run.status":
         if (this.run) this.run.status = event.status;
         return;
+      case "permission.changed":
+        if (this.run && this.run.mode !== "plan") this.run.mode = event.permission;
+        return;
       case "message.delta":
       case "message.completed":
         if (event.kind === "steering")

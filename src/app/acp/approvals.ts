@@ -2,10 +2,10 @@
 
 import type { PermissionOption, ToolCallContent } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../lib/errors.ts";
-import type { Action, Answer, Decision } from "../../protocol/decisions.ts";
+import { type Action, type Answer, type Decision, SANDBOXED_WORK } from "../../protocol/decisions.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Client } from "../../runtime/client.ts";
-import { HOST_CHOICES, warningsOf } from "../../ui/approval-words.ts";
+import { rememberChoices, sandboxNote, warningsOf } from "../../ui/approval-words.ts";
 import { codeBlock, showDiff } from "./content.ts";
 import type { Panel } from "./panel.ts";
 import { changeTitle, toolCallOf, type Updates } from "./updates.ts";
@@ -15,10 +15,11 @@ const REJECT: Button = { optionId: "reject", kind: "reject_once", name: "Reject"
 
 type Button = PermissionOption & { answer: Answer };
 
-function buttonsOf({ action, rememberable }: Decision<"approval">): Button[] {
-  const scopes = rememberable ? (["session", "workspace"] as const) : [];
-  const usual = scopes.map((remember) => ({ remember, label: `Allow, and remember for this ${remember}` }));
-  const remembering = (action.hosts ? HOST_CHOICES : usual).map(
+function buttonsOf(decision: Decision<"approval">): Button[] {
+  // The narrowest is first, for an editor that has one key for the first button of each kind.
+  const isWidest = ({ remember }: Pick<Answer, "remember">) => Number(remember === SANDBOXED_WORK);
+  const choices = rememberChoices(decision).toSorted((a, b) => isWidest(a) - isWidest(b));
+  const remembering = choices.map(
     ({ remember, label }): Button => ({
       optionId: `allow_${remember}`,
       kind: "allow_always",
@@ -87,6 +88,8 @@ function showAction(action: Action, cwd: string) {
   const { command, diff, paths = [], args } = action;
   const content: ToolCallContent[] = warningsOf(action).map((warning) => codeBlock(warning));
   if (command !== undefined) content.push(codeBlock(command, "sh"));
+  const note = sandboxNote(action);
+  if (note) content.push({ type: "content", content: { type: "text", text: note } });
   if (diff) content.push(...showDiff(diff, paths, cwd).content);
   if (command === undefined && !diff) content.push(codeBlock(JSON.stringify(args, null, 2), "json"));
   return content;

@@ -64,8 +64,14 @@ export class Session {
 
   async configure(optionId: string, value: string | boolean) {
     const result = await this.settings.change(changeOf(optionId, value));
-    if (this.#turns.size > 0) await this.panel.tell("warning", APPLIES_LATER);
+    const appliesNow = optionId === "mode" && (value === "ask" || value === "auto") && !(await this.#isPlanning());
+    if (this.#turns.size > 0 && !appliesNow) await this.panel.tell("warning", APPLIES_LATER);
     return result;
+  }
+
+  async #isPlanning() {
+    const { runs } = await this.client.call("runs.list", { sessionId: this.panel.sessionId, limit: 1 });
+    return runs[0]?.mode === "plan";
   }
 
   async show(event: RunEvent) {

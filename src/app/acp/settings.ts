@@ -1,22 +1,28 @@
 /** A session's settings as the editor's pickers, and a choice in a picker as a change of settings. */
+
 import type { SessionConfigOption, SessionMode } from "@agentclientprotocol/sdk";
 import * as z from "zod";
+import { messageOf } from "../../lib/errors.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { SessionSettings } from "../../protocol/records.ts";
 import { Effort } from "../../protocol/run-config.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Result } from "../../runtime/method-table.ts";
+import { livePermission } from "../../ui/live-permission.ts";
 import type { Panel } from "./panel.ts";
 
 /** Keeps the editor's pickers up to date with the settings, which a run or another process can also change. */
 export class Settings {
   #models: Models = [];
   #shown: CurrentSettings | undefined;
+  readonly #tellLiveRun: ReturnType<typeof livePermission>;
 
   constructor(
     private readonly client: Client,
     private readonly panel: Panel,
-  ) {}
+  ) {
+    this.#tellLiveRun = livePermission(client, panel.sessionId, (error) => panel.tell("warning", messageOf(error)));
+  }
 
   /** Older editors know only `modes`; newer ones take the mode from among the options. */
   async open() {
@@ -31,6 +37,7 @@ export class Settings {
 
   async change(change: SessionSettings) {
     const { notices } = await this.client.call("sessions.configure", { sessionId: this.panel.sessionId, ...change });
+    await this.#tellLiveRun(change);
     for (const { level, text } of notices) await this.panel.tell(level, text);
     return { configOptions: await this.refresh() };
   }

@@ -1,6 +1,7 @@
 /** Between the transcript and the composer: the checklist, queued messages, progress, and a suggested next step. */
 
 import type { ChecklistItem } from "../../protocol/records.ts";
+import { inMode } from "../../ui/approval-words.ts";
 import { countDone, duration } from "../../ui/conversation-words.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { cut, joinWithDots, paintHint, wrapBeside } from "../../ui/terminal/lines.ts";
@@ -30,7 +31,7 @@ export function mountActivity(app: App) {
       if (suggestion?.why) above.push(...wrapBeside("  ", suggestion.why, width));
       suggestionRow = suggestion ? above.length : Infinity;
       if (!suggestion) return above;
-      const button = `  ${theme.blue(theme.inverse(` ${suggestion.label} `))} ${theme.muted(suggestion.key)}`;
+      const button = `  ${theme.blue(theme.inverse(` ${suggestion.label} `))} ${theme.muted([suggestion.key, suggestion.aside].filter(Boolean).join(" · "))}`;
       return [...above, button];
     },
     handleMouse({ type, x, y }) {
@@ -94,6 +95,8 @@ function checklistRows(items: ChecklistItem[], width: number, height: number): s
 interface Suggestion {
   label: string;
   why?: string;
+  /** Shown after the key. */
+  aside?: string;
   key: KeyId;
   take(): unknown;
 }
@@ -109,5 +112,5 @@ export function suggestionOf(app: App): Suggestion | undefined {
     return { why: "The sandbox may have stopped it.", label: "Run it again outside", key: "ctrl+t", take };
   }
   if (!session.conversation.stoppedRunId) return undefined;
-  return { label: "Continue", key: "enter", take: session.continue };
+  return { label: "Continue", key: "enter", aside: inMode(session.continuedMode), take: session.continue };
 }

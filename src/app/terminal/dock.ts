@@ -76,8 +76,8 @@ export function mountDock(app: App) {
           throw error;
         });
       });
-    const card = planCard(outcome, {
-      implement: () => leaveFor(() => session.implement(runId)),
+    const card = planCard(outcome, session.settings.permission, {
+      implement: (permission) => leaveFor(() => session.implement(runId, permission)),
       revise: (request) => leaveFor(() => session.setMode("plan").then(() => session.send(request))),
       dismiss: () => showPlan(undefined),
     });
@@ -134,6 +134,8 @@ class Dock implements Component {
   #isReady = false;
   #readying: Timer | undefined;
   #firstDrawnAt: number | undefined;
+  /** A digit chooses only if no other key follows it at once, since a message can start with a digit too. */
+  #digit: { data: string; timer: Timer; undo(): void } | undefined;
 
   constructor(private readonly app: App) {}
 
@@ -167,6 +169,30 @@ class Dock implements Component {
     clearTimeout(this.#readying);
     this.#readying = undefined;
     this.#isReady = false;
+    this.#cancelDigit();
+  }
+
+  /** Returns the digit, if one was about to choose. */
+  #cancelDigit(): string | undefined {
+    const digit = this.#digit;
+    this.#digit = undefined;
+    clearTimeout(digit?.timer);
+    digit?.undo();
+    return digit?.data;
+  }
+
+  #takesDigit(key: string, data: string): boolean {
+    const card = this.#shown?.card;
+    const undo = this.#isReady && /^[1-9]$/.test(key) && card?.focusOption?.(Number(key) - 1);
+    if (undo) this.#digit = { data, undo, timer: setTimeout(() => this.#chooseDigit(), QUIET_MS) };
+    return !!undo;
+  }
+
+  #chooseDigit() {
+    clearTimeout(this.#digit?.timer);
+    this.#digit = undefined;
+    this.#shown?.card.press("enter", "\r");
+    this.app.render();
   }
 
   /** Gets the composer's keys first. */
@@ -187,12 +213,16 @@ class Dock implements Component {
     const key = parseKey(data) ?? "";
     const card = this.#shown?.card;
     card?.unhover?.();
+    if (key === "enter" && this.#digit) return this.#chooseDigit();
+    const digit = this.#cancelDigit();
     if (key === "tab") return this.#giveKeysTo("composer");
-    if ((this.#isReady || ONLY_MOVES.test(key)) && card?.press(key, data)) return;
+    if (!digit && this.#takesDigit(key, data)) return;
+    if (((this.#isReady && !digit) || ONLY_MOVES.test(key)) && card?.press(key, data)) return;
 
     this.#awaitQuiet();
     if (key === "enter") return;
     const { draft } = this.app;
+    if (digit && key !== "escape" && key !== "shift+tab") this.app.composer.handleInput(digit);
     this.app.composer.handleInput(data);
     if (this.app.draft !== draft) this.#giveKeysTo("draft");
   }
@@ -209,6 +239,7 @@ class Dock implements Component {
     const click = button === "left" && targets.find((target) => target.click)?.click;
     if (click && type === "click" && performance.now() - (this.#firstDrawnAt ?? Infinity) >= QUIET_MS) {
       if (this.#holder !== "card") this.#giveKeysTo("card");
+      this.#cancelDigit();
       this.#isReady = true;
       click();
     }

@@ -4,9 +4,11 @@ import { messageOf } from "../../lib/errors.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Notice, RunEvent } from "../../protocol/events.ts";
 import type { SessionRecord, SessionSettings } from "../../protocol/records.ts";
+import type { Permission } from "../../protocol/run-config.ts";
 import type { Client } from "../../runtime/client.ts";
 import { Conversation } from "../../ui/conversation.ts";
 import { withoutPlanTags } from "../../ui/conversation-words.ts";
+import { livePermission } from "../../ui/live-permission.ts";
 import type { Mode, SessionView } from "../../ui/terminal/context.ts";
 import { NO_FACTS, readFacts } from "./status-line.ts";
 import { PAGE_ENTRIES } from "./transcript/transcript.ts";
@@ -15,7 +17,11 @@ const hasValues = (settings: SessionSettings) => Object.values(settings).some((v
 
 const NEXT_MODE: Record<Mode, Mode> = { ask: "auto", auto: "plan", plan: "ask", full: "ask" };
 
-export type Flags = SessionSettings & { allow?: string[] | undefined };
+export type Flags = SessionSettings & {
+  allow?: string[] | undefined;
+  /** That of the session before `/new`. It is stored, while `permission` holds only in this terminal. */
+  lastPermission?: Permission | undefined;
+};
 
 /** Reads as much of a session as one screen needs, and starts its events. With `cwd`, its next run moves it there. */
 export async function loadSession(
@@ -42,7 +48,8 @@ export async function loadSession(
     runId = run.continuedAsRunId;
     if (runId) continue;
     conversation.checklist = run.checklist;
-    if (conversation.run?.runId === run.runId) conversation.run.status = run.status;
+    if (conversation.run?.runId === run.runId) Object.assign(conversation.run, { status: run.status, mode: run.mode });
+    conversation.isPlanning = run.mode === "plan";
     if (run.status !== "interrupted" && run.status !== "failed") break;
     conversation.stoppedRunId = run.runId;
     if (!page.liveRunId) conversation.addStop(run);
@@ -69,12 +76,13 @@ export class LiveSession implements SessionView {
   /** What a new session starts with: the flags, and the model, effort and plan mode chosen since. */
   readonly #defaults: SessionSettings;
   #queue: Promise<unknown> = Promise.resolve();
+  readonly #tellLiveRun: ReturnType<typeof livePermission>;
 
   constructor(
     private readonly client: Client,
     record: SessionRecord,
     settings: SessionView["settings"],
-    { allow, permission, addDirs, fastMode, ...flags }: Flags,
+    { allow, permission, addDirs, fastMode, lastPermission, ...flags }: Flags,
     private readonly onChange: (notices: Notice[]) => void,
   ) {
     this.sessionId = record.sessionId;
@@ -83,7 +91,11 @@ export class LiveSession implements SessionView {
     this.#settings = settings;
     this.grants = { allow, permission, addDirs };
     this.#defaults = flags;
+    this.#tellLiveRun = livePermission(client, this.sessionId, (error) =>
+      onChange([{ level: "warning", code: "mode_not_switched", text: messageOf(error) }]),
+    );
     this.#unstored = { ...flags, fastMode };
+    if (lastPermission && lastPermission !== settings.permission) this.#unstored.permission = lastPermission;
   }
 
   get run() {
@@ -112,7 +124,10 @@ export class LiveSession implements SessionView {
   }
 
   get flagsForNew(): Flags {
-    return { ...this.#defaults, ...this.grants, plan: this.settings.plan || undefined };
+    const { permission, plan } = this.#settings;
+    // Full Permission is switched on for one session at a time.
+    const lastPermission = permission === "full" ? undefined : permission;
+    return { ...this.#defaults, ...this.grants, plan: plan || undefined, lastPermission };
   }
 
   apply(event: RunEvent) {
@@ -183,6 +198,7 @@ export class LiveSession implements SessionView {
     if (effort) this.#defaults.effort = effort;
     if (permission) this.grants.permission = undefined;
     if (variant) this.#defaults.variant = undefined;
+    await this.#tellLiveRun(change);
     await this.#refresh(stored?.notices ?? []);
   }
 
@@ -239,6 +255,11 @@ export class LiveSession implements SessionView {
       return runId;
     });
 
+  /** The mode in which `continue` would go on. */
+  get continuedMode(): Mode {
+    return this.conversation.isPlanning ? "plan" : this.settings.permission;
+  }
+
   continue = () =>
     this.#queued(async () => {
       const runId = this.conversation.stoppedRunId;
@@ -250,11 +271,11 @@ export class LiveSession implements SessionView {
       this.onChange([{ level: "warning", code: "model_kept", text }]);
     });
 
-  /** Leaves plan mode, and starts a run that carries out this run's plan. */
-  implement = (runId: string) =>
+  /** Leaves plan mode, and starts a run that carries out this run's plan. The session keeps that permission. */
+  implement = (runId: string, permission: Permission) =>
     this.#queued(async () => {
-      await this.#storeFlags();
-      await this.client.call("plans.implement", { runId, attended: true, permission: this.settings.permission });
+      await this.#configure(permission === this.settings.permission ? {} : { permission });
+      await this.client.call("plans.implement", { runId, attended: true, permission });
     });
 
   async interrupt() {

@@ -61,7 +61,7 @@ function parts(app: App, width: number, hasFigures: boolean): string[] {
     model ? theme.muted(plainLine(model, width - 4)) : theme.yellow("no model"),
     settings.effort && theme.muted(settings.effort),
     settings.fastMode && fast(app),
-    // A run keeps the mode that it began with.
+    // A live run cannot enter or leave plan mode, or gain Full Permission.
     run?.mode && run.mode !== mode ? `${MODES[run.mode]()}${theme.muted(", next ")}${MODES[mode]()}` : MODES[mode](),
     sandbox === "reduced" && badge(theme.yellow, "Reduced sandbox"),
     sandbox === "none" && badge(theme.red, "No sandbox"),

@@ -17,7 +17,8 @@ export class BrowserHosts {
 
   #rules = () => [...rulesOfRun(this.run), ...this.#opened];
 
-  #allows = (destination: Destination) => this.run.config.permission === "full" || allows(this.#rules(), destination);
+  #allows = (destination: Destination) =>
+    this.run.approvals.permission() === "full" || allows(this.#rules(), destination);
 
   /** The rule that loading `address` would need, if it needs one. */
   missingRule(address: URL): string | undefined {

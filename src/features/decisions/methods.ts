@@ -1,15 +1,16 @@
 import * as z from "zod";
-import { hostOf } from "../../agent/permissions.ts";
+import { isForProject } from "../../agent/permissions.ts";
 import { isFolder, realFolder } from "../../lib/paths.ts";
 import { counted } from "../../lib/text.ts";
 import { withinTime } from "../../lib/wait.ts";
-import { Answer, Approval, Decision, DecisionOutcome } from "../../protocol/decisions.ts";
+import { Answer, Approval, Decision, DecisionOutcome, SANDBOXED_WORK } from "../../protocol/decisions.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Question } from "../../protocol/questions.ts";
+import { Permission } from "../../protocol/run-config.ts";
 import { checkOnOwner } from "../../runtime/liveness.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { leaveMessage } from "../../runtime/send.ts";
-import { recordEvent } from "../../runtime/settle.ts";
+import { recordEvent, resolveDecision } from "../../runtime/settle.ts";
 import { findWorkspace, repositoryOf } from "../../sandbox/git/workspace.ts";
 
 const MAX_WAIT_MS = 20_000;
@@ -43,19 +44,46 @@ export const methods = {
         const found = store.decisions.find(decisionId);
         const advice = "Ask decisions.wait for the pending ones.";
         if (!found) throw new XagentError("not_found", `There is no decision ${decisionId}. ${advice}`);
-        const { sessionId, decision, pending } = found;
+        const { decision, pending } = found;
         if (!pending) {
           const how = found.answer ? "already answered" : "withdrawn when its run or its command ended";
           throw new XagentError("already_decided", `${decisionId} was ${how}. Nothing more is needed.`);
         }
         const outcome = outcomeOf(decision, answer);
-        store.decisions.resolve(sessionId, decisionId, answer);
-        recordEvent(services, store.runs.get(decision.runId), { type: "decision.resolved", decision, outcome, answer });
+        resolveDecision(services, store.runs.get(decision.runId), decision, outcome, answer);
+        if (outcome === "allowed" && answer.remember === SANDBOXED_WORK) {
+          const { sandbox } = store.runs.inputs(decision.runId).config;
+          store.approvals.add("workspace", repositoryOf(sandbox), [SANDBOXED_WORK]);
+        }
         // The note of a no is in the call's result. A result is the tool's text, so that of a yes is a message.
         if (outcome === "allowed" && answer.note?.trim())
           leaveMessage(store, decision.runId, answer.note, connection.host);
         notifiers.control.notify();
         return { decisionId, outcome };
+      });
+    },
+  }),
+
+  "approvals.setPermission": defineMethod({
+    description:
+      "Switches a session's live run and its subagents to `ask` or `auto`, if the run is attended. A pending approval that `auto` would not have asked for is allowed. For later runs, use `sessions.configure`.",
+    params: z.strictObject({ sessionId: z.string(), permission: Permission.exclude(["full"]) }),
+    result: z.object({ runId: z.string().nullable().describe("Null when no attended run is working on a request.") }),
+    handle({ sessionId, permission }, { services }) {
+      const { store, notifiers } = services;
+      return store.transaction(() => {
+        const { liveRunId: runId } = store.sessions.get(sessionId);
+        if (!runId) return { runId };
+        const { config, request } = store.runs.inputs(runId);
+        // Under `ask`, an unattended run would have all its work refused.
+        if (!config.attended || !request) return { runId: null };
+        for (const run of store.runs.live()) {
+          if (run.sessionId !== sessionId || store.runs.permission(run.runId) === permission) continue;
+          store.runs.setPermission(run.runId, permission);
+          recordEvent(services, run, { type: "permission.changed", permission });
+        }
+        notifiers.control.notify();
+        return { runId };
       });
     },
   }),
@@ -74,7 +102,7 @@ export const methods = {
         scope === "always" ||
         place === sessionId ||
         roots.includes(place) ||
-        (!!hostOf(subject) && projects.includes(place));
+        (isForProject(subject) && projects.includes(place));
       const approvals = store.approvals.list().filter((approval) => roots.length === 0 || applies(approval));
       return { approvals: redactor.redactDeep(approvals) };
     },
@@ -101,7 +129,9 @@ function outcomeOf(decision: Decision, { allow, answers, dismiss, remember }: An
     throw wrong(`Give either \`${field}\` or \`dismiss\`.`);
 
   if (decision.kind === "approval") {
-    if (allow && remember && !decision.rememberable)
+    if (allow && remember === SANDBOXED_WORK && !decision.sandboxed)
+      throw wrong("This approval is for more than sandboxed work. Choose another `remember`, or leave it out.");
+    if (allow && remember && remember !== SANDBOXED_WORK && !decision.rememberable)
       throw wrong("This approval cannot be remembered. Leave out `remember`.");
     if (allow && remember === "always" && !decision.action.hosts)
       throw wrong("Only a host can be allowed always. Remember this for the session or the workspace.");

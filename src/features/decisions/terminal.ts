@@ -1,12 +1,33 @@
 /** /permissions: remembered approvals, and the switch for Full Permission. */
 
-import type { Approval } from "../../protocol/decisions.ts";
+import { type Approval, SANDBOXED_WORK } from "../../protocol/decisions.ts";
 import { visible } from "../../ui/plain.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import type { Page, Row, ViewerControls } from "../../ui/terminal/page.ts";
 import { ago, facts, MARKS, muted, warning } from "../../ui/terminal/page-words.ts";
+import { theme } from "../../ui/terminal/theme.ts";
 
-export const mount: Mount = (context) => context.addTab("permissions", permissionsPage);
+export const mount: Mount = (context) => {
+  const refreshStatus = showSandboxedWork(context);
+  context.addTab("permissions", () => permissionsPage(context, refreshStatus));
+};
+
+/** `ask` alone in the status line would promise cards that do not come. Returns a function that reads it again. */
+function showSandboxedWork(context: TerminalContext) {
+  let isAllowed = false;
+  const refresh = () =>
+    context.attempt(async () => {
+      const { approvals } = await context.client.call("approvals.list", { sessionId: context.session.sessionId });
+      isAllowed = approvals.some(({ subject }) => subject === SANDBOXED_WORK);
+      context.render();
+    });
+  context.onSession(refresh);
+  context.onEvent(({ type }) => (type === "run.started" || type.startsWith("decision.")) && refresh());
+  context.addStatusItem(() =>
+    isAllowed && context.session.mode === "ask" ? theme.green("sandboxed work allowed") : undefined,
+  );
+  return refresh;
+}
 
 const FULL_PERMISSION =
   "The agent never asks. It can write outside the workspace, read your credentials and run commands with no sandbox. So can any file or web page that misleads it.";
@@ -17,12 +38,19 @@ const SCOPES: Record<Approval["scope"], string> = {
   always: "Remembered for every workspace",
 };
 
-const permissionsPage = (context: TerminalContext): Page => ({
+const ALLOWS: Record<string, string> = {
+  edits: "every edit inside the workspace",
+  [SANDBOXED_WORK]: "every edit and sandboxed command, here and in this project's worktrees, in runs that you attend",
+};
+
+const permissionsPage = (context: TerminalContext, onRevoked: () => void): Page => ({
   title: "Permissions",
   isStaleAfter: ({ type }) => type === "decision.resolved",
   async load() {
     const { approvals } = await context.client.call("approvals.list", { sessionId: context.session.sessionId });
-    const rows = approvals.toSorted((a, b) => a.scope.localeCompare(b.scope)).map((one) => approvalRow(context, one));
+    const rows = approvals
+      .toSorted((a, b) => a.scope.localeCompare(b.scope))
+      .map((one) => approvalRow(context, one, onRevoked));
     const remembered = rows.length === 0 ? " No approval is remembered." : "";
     return {
       summary: [muted(`The mode is ${context.session.mode}.${remembered}`)],
@@ -36,7 +64,7 @@ function fullPermissionRow({ session }: TerminalContext): Row {
   const confirm = isOn ? undefined : [warning("Switch Full Permission on for this session?"), "", FULL_PERMISSION];
   async function toggle(viewer: ViewerControls) {
     await session.configure({ permission: isOn ? "ask" : "full" });
-    const live = session.liveRunId ? " The live run keeps its own settings until it ends or you interrupt it." : "";
+    const live = !isOn && session.liveRunId ? " It applies from the next run on." : "";
     const planning = !isOn && session.mode === "plan" ? " It does not apply in plan mode." : "";
     viewer.say(`Full Permission is ${isOn ? "off" : "on"}.${live}${planning}`);
   }
@@ -50,10 +78,14 @@ function fullPermissionRow({ session }: TerminalContext): Row {
   };
 }
 
-function approvalRow({ client }: TerminalContext, { approvalId, scope, place, subject, createdAt }: Approval): Row {
+function approvalRow(
+  { client }: TerminalContext,
+  { approvalId, scope, place, subject, createdAt }: Approval,
+  onRevoked: () => void,
+): Row {
   // As in the approval itself, nothing of a command is dropped.
-  const allowed = visible(subject).replace(":", ": ");
-  const run = () => client.call("approvals.revoke", { approvalId });
+  const allowed = subject === SANDBOXED_WORK ? "sandboxed work in this project" : visible(subject).replace(":", ": ");
+  const run = () => client.call("approvals.revoke", { approvalId }).then(onRevoked);
   return {
     id: approvalId,
     group: SCOPES[scope],
@@ -63,7 +95,7 @@ function approvalRow({ client }: TerminalContext, { approvalId, scope, place, su
     actions: [{ key: "ctrl+x", label: "revoke", run, done: "Revoked. The agent will ask again." }],
     detail: () =>
       facts({
-        Allows: subject === "edits" ? "every edit inside the workspace" : allowed,
+        Allows: ALLOWS[subject] ?? allowed,
         In: place || "every workspace",
       }),
   };

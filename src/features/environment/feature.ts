@@ -28,7 +28,7 @@ function environmentSection(run: Run, now: Date): Section {
     `Workspace: ${config.workspaceRoot} (${config.sandbox.git ? "a" : "not a"} git repository)`,
     redactor.maskOwn(gitLine(run)),
     `Platform: ${process.platform}. Today is ${now.toISOString().slice(0, 10)} (UTC).`,
-    !config.plan && PERMISSION_TEXT[config.permission],
+    !config.plan && PERMISSION_TEXT[run.approvals.permission()],
     config.allow.length > 0 && `Approved in advance: ${config.allow.join(", ")}.`,
     !config.attended &&
       `Nobody can ${config.questions ? "approve" : "be asked"} during this run, so a call that needs approval is refused.`,

@@ -94,7 +94,7 @@ function configOf(services: Services): EvalSpec["config"] {
   const settings = [
     ...BUDGETS.map((key) => [`limits.${key}`, limits[key]]),
     ["sandbox.network", Array.isArray(sandbox.network) && sandbox.network.length === 0 ? undefined : sandbox.network],
-    ["plan.shell", planConfig.read(config)?.shell || undefined],
+    ["plan.shell", planConfig.read(config)?.shell === false ? false : undefined],
     ["web", isSwitchedOn(services, "web") ? undefined : false],
     ["web.search", webConfig.read(config)?.search],
   ];

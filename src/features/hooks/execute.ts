@@ -99,7 +99,7 @@ async function runHook(run: Run, { hook, fields }: Invocation, signal: AbortSign
     // Scripts open it, and the real transcript is in the store.
     transcript_path: "/dev/null",
     cwd: config.workingDirectory,
-    permission_mode: config.plan ? "plan" : PERMISSION_MODES[config.permission],
+    permission_mode: config.plan ? "plan" : PERMISSION_MODES[run.approvals.permission()],
     ...(config.subagent && { agent_id: run.runId, agent_type: config.subagent.profile ?? "general-purpose" }),
     ...fields,
   };

@@ -15,13 +15,13 @@ export const plan = {
   },
   terminal: () => import("./terminal.ts"),
   configure: ({ services, previous }) =>
-    previous ? undefined : { planShell: planConfig.read(services.userConfig())?.shell ?? false },
+    previous ? undefined : { planShell: planConfig.read(services.userConfig())?.shell ?? true },
   attach(run) {
     const { plan, subagent, planShell, questions } = run.config;
     // A child in plan mode only researches, so its reply is not a plan.
     if (!plan || subagent) return undefined;
     const facts = [
-      planShell ? 'bash runs with scope "read" only.' : "bash is refused.",
+      planShell ? "bash runs read-only, with no network: use it for git log and the like." : "bash is refused.",
       questions ? "" : "Nobody can be asked in this run.",
     ];
     const text = instructions + facts.join(" ").trim();

@@ -71,9 +71,10 @@ function methodsOf(client: Client, services: Services, sessionId: string) {
     ),
     "decisions.answer": allow({ ...Answer.shape, decisionId }, (params) => {
       const decision = store.decisions.find(params.decisionId)?.decision;
-      // What is remembered for longer reaches other sessions. That is meant for a host, and for nothing else.
-      if ((params.remember ?? "session") !== "session" && !(decision?.kind === "approval" && decision.action.hosts)) {
-        throw new XagentError("invalid_params", 'remember: must be "session".');
+      // What is remembered for longer reaches other sessions. That is meant only for a host and for sandboxed work.
+      const isLonger = params.remember === "workspace" || params.remember === "always";
+      if (isLonger && !(decision?.kind === "approval" && decision.action.hosts)) {
+        throw new XagentError("invalid_params", 'remember: must be "session" or "sandboxed".');
       }
       return client.call("decisions.answer", params);
     }),

@@ -7,7 +7,7 @@ import type { Run } from "../../runtime/feature.ts";
 import type { RunningContext } from "../../runtime/tool.ts";
 import { exactGrant, grantedPath } from "../../sandbox/boundary/grants.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
-import { userFolders } from "../../sandbox/boundary/policy.ts";
+import { userFolders, WAY_OUT } from "../../sandbox/boundary/policy.ts";
 import { type Command, confinementOf, newCommandCache } from "../../sandbox/command.ts";
 import { ANY_HOST, grantedRule, isRestricted, netGrant, parseDestination } from "../../sandbox/network/rules.ts";
 import { findSandbox } from "../../sandbox/platform/find.ts";
@@ -21,8 +21,9 @@ import type { BashInput } from "./tools.ts";
 const SHORTEST_WAIT_MS = 50;
 
 export async function effectOfBash(input: BashInput, run: Run): Promise<Effect> {
-  const { scope, command: text } = input;
-  const { workingDirectory, sandbox: boundary } = run.config;
+  const { command: text } = input;
+  const scope = scopeOf(input, run);
+  const { workingDirectory, sandbox: boundary, plan } = run.config;
   const cwd = input.cwd ? asCommandsSee(input.cwd, run) : workingDirectory;
   if (input.cwd && (isHidden(boundary, cwd) || !isFolder(cwd))) {
     throw new Error(`cwd: there is no folder ${input.cwd} to run in. A path is from ${workingDirectory}.`);
@@ -43,9 +44,15 @@ export async function effectOfBash(input: BashInput, run: Run): Promise<Effect> 
     grants,
     why: why.filter(Boolean).join(". ") || undefined,
     instead: shells.get(run.scratchId)?.wantedGrants,
-    refusal,
+    refusal: refusal && plan ? { ...refusal, reason: refusal.reason.replace(WAY_OUT, WAY_OUT_IN_PLAN) } : refusal,
   };
 }
+
+const WAY_OUT_IN_PLAN = "So plan mode runs no commands here. Use the file and search tools.";
+
+/** Models often leave the scope out. In plan mode such a command runs read-only, and the kernel refuses its writes. */
+const scopeOf = ({ scope, grants }: BashInput, { config }: Run) =>
+  config.plan && scope === "workspace" && grants.length === 0 ? "read" : scope;
 
 /** What the run may already do needs no grant. */
 async function grantsOf(names: string[], text: string, run: Run): Promise<string[]> {
@@ -79,8 +86,10 @@ async function withoutAllowedHosts(grants: string[], command: string, run: Run):
   return [...others, ...needed];
 }
 
-export function runBash({ command: text, scope, timeout, background, tty }: BashInput, context: RunningContext) {
+export function runBash(input: BashInput, context: RunningContext) {
+  const { command: text, timeout, background, tty } = input;
   const { effect, run } = context;
+  const scope = scopeOf(input, run);
   const [cwd = run.config.workingDirectory] = effect.reads ?? [];
   const grants = effect.grants?.map(({ name }) => name) ?? [];
   const command = { text, scope, grants, cwd, boundary: run.config.sandbox, tty, cache: run.once(newCommandCache) };

@@ -27,7 +27,7 @@ export async function fetchEffect(url: URL, run: Run): Promise<Effect> {
   const effect = requestTo(url);
   const destination = destinationOf(url);
   if (!destination) throw new Error(`${url.host} is not the name of a host. Check the URL.`);
-  if (config.permission === "full") return effect;
+  if (run.approvals.permission() === "full") return effect;
   if (isFromPerson(services.store, sessionId, url)) return { ...effect, isChosen: true };
 
   // Such an address is fetched only as an exception, so approving it would not help.

@@ -33,6 +33,7 @@ test("a request shows the whole diff, and allowing it once runs that call and no
     "allow_once",
     "allow_always",
     "allow_always",
+    "allow_always",
     "reject_once",
   ]);
   expect(existsSync(path)).toBe(false);
@@ -62,14 +63,27 @@ test("a patch is titled by its files, each with its own diff", async () => {
   expect([request.toolCall, ...session.calls()]).toMatchObject([shown, shown]);
 });
 
-test.each(["session", "workspace"])("a yes is remembered for the %s", async (scope) => {
+test("choosing the mode auto allows the waiting request, and the turn's later ones", async () => {
+  await using app = await startApp({ script: [write("a.txt"), write("b.txt"), say("Done.")] });
+  const { editor, session, turn } = await untilAsked(app);
+  await session.set("mode", "auto");
+  await turn;
+  expect(session.notices()).toEqual([]);
+  expect([editor.requests.length, app.read("a.txt"), app.read("b.txt")]).toEqual([1, "x\n", "x\n"]);
+});
+
+test.each([
+  ["session", "session", "edits"],
+  ["workspace", "workspace", "edits"],
+  ["sandboxed", "workspace", "sandboxed"],
+])("the yes allow_%s is remembered", async (button, scope, subject) => {
   await using app = await startApp({ script: [write("a.txt"), write("b.txt"), say("Done.")] });
   const { editor, turn, request } = await untilAsked(app);
-  request.press(`allow_${scope}`);
+  request.press(`allow_${button}`);
   await turn;
   expect(editor.requests).toHaveLength(1);
   expect(app.read("b.txt")).toBe("x\n");
-  expect((await rpc(app, "approvals", "list")).approvals).toMatchObject([{ scope, subject: "edits" }]);
+  expect((await rpc(app, "approvals", "list")).approvals).toMatchObject([{ scope, subject }]);
 });
 
 test("a request to go outside says why, and cannot be remembered", async () => {

@@ -67,8 +67,8 @@ describe.skipIf(lacksChromium)("on a phone", () => {
           ...calls(checklist("done", "in_progress", "pending"), ["read", { path: "retry.ts" }]),
         },
         call("edit", { path: "retry.ts", old_string: "await sleep(1000);", new_string: "// No wait at first." }),
-        call("bash", { command: "rm -rf build" }),
-        call("bash", { command: COMMAND }),
+        call("bash", { command: "rm -rf build", scope: "outside" }),
+        call("bash", { command: COMMAND, grants: ["git-config"] }),
         calls(checklist("done", "done", "done")),
         { text: REPLY, chunkChars: 40 },
       ],
@@ -85,6 +85,7 @@ describe.skipIf(lacksChromium)("on a phone", () => {
     expect(await card.innerText()).toContain("-  await sleep(1000);");
     await phone.shows("Checklist 1/3");
     await phone.button("Allow").tap({ trial: true });
+    await card.getByRole("radio", { name: "Allow sandboxed work in this project" }).tap();
     await phone.screenshot("diff");
     await phone.tap("Allow");
 
@@ -108,6 +109,7 @@ describe.skipIf(lacksChromium)("on a phone", () => {
     await phone.shows("Connected");
     await phone.screenshot("reply");
     expect(app.read("retry.ts")).toContain("No wait at first");
+    expect((await host.call("approvals.list", {})).approvals).toMatchObject([{ subject: "sandboxed" }]);
     expect(app.model.requests[3].results[0].text).toContain("Keep the build.");
     expect(await page.locator("h3, strong, li, td").allInnerTexts()).toContain("What was wrong");
     expect(await page.evaluate(() => document.querySelector("main").scrollWidth)).toBe(390);

@@ -139,7 +139,8 @@ describe.each([
         .of("tool.refused")
         .filter((event) => (event.runId === runId) === isParent)
         .map(({ code }) => code);
-    expect(codes(true)).toEqual(Array(attempts.length + (shell ? 0 : 1)).fill("plan_mode"));
+    // With a shell, the two commands that name no scope run read-only.
+    expect(codes(true)).toEqual(Array(attempts.length + (shell ? -2 : 1)).fill("plan_mode"));
     expect(codes(false)).toEqual(Array(attempts.length + 1).fill("capability"));
     expect([...new Set(asked)]).toEqual([...(shell ? ["bash"] : []), "spawn_subagent", "wait_subagents"]);
     expect(app.model.requests[0].newText.match(/^- \w+(?= \(at most)/gm)).toEqual(["- researcher"]);

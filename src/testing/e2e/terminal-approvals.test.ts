@@ -22,15 +22,15 @@ test.concurrent.each(SIZES)(
     await untilCard(terminal, "Run this command?");
 
     const top = terminal.find("Run this command?").row + 1;
-    const body = () => terminal.lines().slice(top, terminal.find("› Allow").row - 1);
+    const body = () => terminal.lines().slice(top, terminal.find("› 1 Allow").row - 1);
     const unwrapped = body()
       .map((line) => line.slice(2, -2).trimEnd())
       .join("\n")
       .replaceAll("\n↪ ", "");
-    expect(unwrapped).toStartWith(`$ echo \\u{1b}]0;title\\u{7} \\u{d} \\u{202e} \\u{200b}\n  ${long}\n`);
+    expect(unwrapped).toStartWith(`$ echo \\u{1b}]0;title\\u{7} \\u{d} \\u{202e} \\u{200b}\n  ${long}`);
     expect(terminal.raw()).not.toContain("\x1b]0;title");
 
-    const menu = terminal.find("› Allow");
+    const menu = terminal.find("› 1 Allow");
     const read = [...body()];
     for (let pages = 0; pages < 100 && !/–(\d+) of \1$/m.test(terminal.text()); pages++) {
       const place = /\d+–\d+ of/.exec(terminal.text())[0];
@@ -39,11 +39,11 @@ test.concurrent.each(SIZES)(
       read.push(...body());
     }
     expect(steps.filter((step) => !read.join().includes(step))).toEqual([]);
-    expect(terminal.find("› Allow")).toEqual(menu);
+    expect(terminal.find("› 1 Allow")).toEqual(menu);
     terminal.press("ctrl+home");
     await terminal.until(/ 1–\d+ of/);
 
-    terminal.press("down", "down", "down");
+    terminal.press("down", "down", "down", "down");
     terminal.send("use make");
     await terminal.until("Understood.");
     expect(lastResult(app)).toContain("The person denied this call: use make");
@@ -67,12 +67,12 @@ test.concurrent("a yes is remembered until /permissions revokes it, and never fo
   await using terminal = await openTerminal(app);
   terminal.send("go");
   expect(await untilCard(terminal, "Make this change?")).toContain("  a.txt\n  1   one\n  2 - -- two\n  2 + three\n");
-  terminal.press("down");
-  await terminal.until("enter always allows all edits");
+  terminal.press("down", "down");
+  await terminal.until("enter allows all edits, but no commands");
   terminal.press("right");
   terminal.send("keep it short");
 
-  expect(await untilCard(terminal, "Write outside the workspace?")).not.toContain("remember");
+  expect(await untilCard(terminal, "Write outside the workspace?")).toMatch(/1 Allow once\n +2 Deny/);
   expect(app.read("a.txt")).toBe("one\nfour\n");
   expect(app.model.requests[2].newText).toContain("keep it short");
   terminal.click("Allow");

@@ -102,7 +102,7 @@ test.concurrent("refusals, retries, compactions and endings are said in words, a
   {
     await using resumed = await openTerminal(app, { size: [120, 40], args: ["--continue"] });
     expect(resumed.text()).toMatch(
-      /refused in plan mode[\s\S]*The provider rejected the request[\s\S]* Continue {2}enter/,
+      /refused in plan mode[\s\S]*The provider rejected the request[\s\S]* Continue {2}enter · in plan mode/,
     );
   }
 
@@ -200,7 +200,7 @@ test.concurrent("nothing that weakens the boundary can be overlooked", async () 
   terminal.send("go");
   await terminal.until("Working");
   terminal.press("shift+tab");
-  await terminal.until("Full Permission , next ask");
+  await terminal.untilGone("Full Permission");
 
   await using bare = await openTerminal(app, { env: { XAGENT_SANDBOX: "none" } });
   expect(bare.cell("No sandbox").isInverse()).toBeTruthy();

@@ -134,18 +134,20 @@ test.concurrent("a plan can be revised, is offered again on resuming, and is imp
   {
     await using terminal = await openTerminal(app, { size: [40, 20] });
     terminal.send("/plan a cache");
-    expect(await untilCard(terminal, "Plan ready")).toMatch(/Add a cache[\s\S]*› Implement\n {2}Revise\n {2}Dismiss/);
-    terminal.press("down");
+    expect(await untilCard(terminal, "Plan ready")).toMatch(
+      /Add a cache[\s\S]*› 1 Implement in ask mode\n {2}2 Implement in auto mode\n {2}3 Revise\n {2}4 Dismiss/,
+    );
+    terminal.press("down", "down");
     terminal.send("make it smaller");
     expect((await untilCard(terminal, "Add a small cache")).match(/Add a small cache/g)).toHaveLength(1);
     expect(app.model.requests[1].newText).toContain("make it smaller");
-    terminal.press("down", "down", "enter");
+    terminal.type("4");
     expect(await terminal.untilGone("Plan ready")).toContain("Add a small cache");
     expect(app.model.requests).toHaveLength(2);
   }
-  await using terminal = await openTerminal(app, { args: ["--continue", "--auto"] });
+  await using terminal = await openTerminal(app, { args: ["--continue"] });
   await untilCard(terminal, "Plan ready");
-  terminal.press("enter");
+  terminal.type("2");
   expect(await terminal.until("Implemented.")).not.toContain("Plan ready");
   expect(app.read("cache.ts")).toBe("");
 });

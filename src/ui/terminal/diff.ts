@@ -7,10 +7,11 @@ import { wrapExactly } from "./wrap.ts";
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 
 /** A hunk's counts say where it ends, so that a removed `-- comment` is never taken for a file's header. */
-export function diffLines(diff: string, width: number, paint = asIs): string[] {
+export function diffLines(diff: string, width: number, paint: (row: string, path: string) => string = asIs): string[] {
   const lines = diff.replace(/\n$/, "").split("\n");
   const digits = String(lines.reduce((most, line) => Math.max(most, lastNumberOf(line)), 1)).length;
   const side = { old: { at: 0, left: 0 }, new: { at: 0, left: 0 } };
+  let path = "";
 
   return lines.flatMap((line, index) => {
     const hunk = HUNK.exec(line);
@@ -20,12 +21,15 @@ export function diffLines(diff: string, width: number, paint = asIs): string[] {
       return index === 0 || lines[index - 1]?.startsWith("+++ ") ? [] : theme.muted("⋮".padStart(digits));
     }
     const sign = line.charAt(0);
-    if (side.old.left + side.new.left <= 0 || !/[ +-]/.test(sign)) return headerLines(lines, index, width);
+    if (side.old.left + side.new.left <= 0 || !/[ +-]/.test(sign)) {
+      path = /^(?:---|\+\+\+) (?!\/dev\/null)(.*)/.exec(line)?.[1] ?? path;
+      return headerLines(lines, index, width);
+    }
     const number = sign === "-" ? side.old.at : side.new.at;
     for (const counted of [sign !== "+" && side.old, sign !== "-" && side.new]) {
       if (counted) Object.assign(counted, { at: counted.at + 1, left: counted.left - 1 });
     }
-    return changeRows(String(number).padStart(digits), sign, line.slice(1), width, paint);
+    return changeRows(String(number).padStart(digits), sign, line.slice(1), width, (row) => paint(row, path));
   });
 }
 

@@ -61,7 +61,8 @@ export class MenuCard implements Card {
   #drawOption(option: MenuOption, index: number, width: number, hasFocus: boolean): CardRow {
     const isFocused = hasFocus && index === this.#focus;
     const label = index === this.#hovered ? theme.underline(option.label) : option.label;
-    let text = isFocused ? theme.blue(`› ${theme.bold(label)}`) : INDENT + label;
+    const digit = `${index + 1} `;
+    let text = isFocused ? theme.blue(`› ${digit}${theme.bold(label)}`) : INDENT + theme.muted(digit) + label;
     if (option.note && (isFocused || option.note.text))
       text += `  ${option.note.draw(width - Bun.stringWidth(text) - 2, isFocused)}`;
     const click = () => {
@@ -73,7 +74,7 @@ export class MenuCard implements Card {
       this.#hovered = index;
     };
     // Only the words count, so that a click beside them, to raise the window say, allows nothing.
-    return { text, targets: [{ click, hover, from: 0, to: INDENT.length + option.label.length }] };
+    return { text, targets: [{ click, hover, from: 0, to: INDENT.length + digit.length + option.label.length }] };
   }
 
   press(key: string, data: string): boolean {
@@ -90,12 +91,23 @@ export class MenuCard implements Card {
     return true;
   }
 
+  focusOption(index: number) {
+    const { options } = this.menu;
+    const before = this.#focus;
+    // In a note, a digit is text.
+    if (options[before]?.note || !options[index]) return undefined;
+    this.#focus = index;
+    return () => {
+      this.#focus = before;
+    };
+  }
+
   hints() {
     const option = this.menu.options[this.#focus];
     return [
       `enter ${option?.hint ?? "confirms"}`,
       ...(this.#view.overflows ? ["pgup/pgdn scroll"] : []),
-      "↑↓ move",
+      option?.note ? "↑↓ move" : `1-${this.menu.options.length} choose`,
       this.menu.dismiss ? "esc dismisses" : "esc interrupts",
       ...(option?.optionalNote && !option.note ? ["→ adds a note"] : []),
     ];

@@ -1,35 +1,34 @@
 /** The card that asks the person to allow or deny a tool call. */
 
-import type { Action, Answer, Decision, RememberFor } from "../../../protocol/decisions.ts";
-import { detailsOf, HOST_CHOICES, rememberedAs, titleOf, warningsOf } from "../../../ui/approval-words.ts";
+import { basename } from "node:path";
+import type { Action, Answer, Decision } from "../../../protocol/decisions.ts";
+import { detailsOf, rememberChoices, sandboxNote, titleOf, warningsOf } from "../../../ui/approval-words.ts";
 import { exactly } from "../../../ui/plain.ts";
 import { diffLines } from "../../../ui/terminal/diff.ts";
+import { highlight } from "../../../ui/terminal/highlight.ts";
 import { MenuCard, NoteField } from "../../../ui/terminal/menu-card.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
 import { wrapTextWithAnsi } from "../../../ui/terminal/tui.ts";
 import { wrapExactly } from "../../../ui/terminal/wrap.ts";
 
 export function approvalCard(decision: Decision<"approval">, answer: (answer: Answer) => void) {
-  const { action, rememberable } = decision;
+  const { action } = decision;
   // There is one note, and it goes with whichever answer is chosen.
   const note = new NoteField("a note for the agent");
   const answerWith = (choice: Answer) => () => answer({ ...choice, note: note.text.trim() || undefined });
-  const allowing = (label: string, remember?: RememberFor, hint?: string) => ({
+  const allowing = (label: string, remember?: Answer["remember"], hint?: string) => ({
     label,
     hint,
     optionalNote: note,
     choose: answerWith({ allow: true, remember }),
   });
-  const remembering = (remember: RememberFor) =>
-    allowing(`Allow and remember for this ${remember}`, remember, `always allows ${rememberedAs(action)}`);
-  const forHosts = HOST_CHOICES.map(({ remember, label }) => allowing(label, remember, "also in unattended runs"));
   return new MenuCard({
     title: titleOf(decision),
     color: action.effect === "outside" ? theme.red : theme.orange,
     body: (width) => actionLines(action, width),
     options: [
-      allowing(action.hosts ? "Allow once" : "Allow"),
-      ...(action.hosts ? forHosts : rememberable ? [remembering("session"), remembering("workspace")] : []),
+      allowing("Allow once"),
+      ...rememberChoices(decision).map(({ label, remember, covers }) => allowing(label, remember, `allows ${covers}`)),
       { label: "Deny", note, hint: "denies", choose: answerWith({ allow: false }) },
     ],
   });
@@ -45,12 +44,20 @@ function actionLines(action: Action, width: number) {
     ...(command === undefined ? [] : verbatim(command, width, "$ ")),
     ...(url === undefined ? [] : verbatim(url, width)),
   ];
-  if (diff) return [...lines, ...diffLines(exactly(diff), width)];
+  if (diff)
+    return [...lines, ...diffLines(exactly(diff), width, diff.length <= MAX_COLOURED_CHARS ? paint : undefined)];
 
   const isShown = (command ?? url) !== undefined;
   const details = detailsOf(action).flatMap((text) => verbatim(text, width));
-  return [...lines, ...(isShown ? details.map((line) => theme.muted(line)) : details)];
+  const note = sandboxNote(action);
+  const quiet = [...details, ...(note ? wrapTextWithAnsi(note, width) : [])];
+  return [...lines, ...(isShown ? quiet.map((line) => theme.muted(line)) : details)];
 }
+
+/** Colouring more would delay the card. */
+const MAX_COLOURED_CHARS = 200_000;
+
+const paint = (row: string, path: string) => highlight(row, basename(path).replace(/.*\./, ""));
 
 const WRAPPED = "↪ ";
 

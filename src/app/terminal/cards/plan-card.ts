@@ -1,11 +1,13 @@
 import type { Plan } from "../../../protocol/records.ts";
+import type { Permission } from "../../../protocol/run-config.ts";
+import { inMode } from "../../../ui/approval-words.ts";
 import { clean } from "../../../ui/terminal/lines.ts";
 import { Markdown } from "../../../ui/terminal/markdown.ts";
 import { MenuCard, type MenuOption, NoteField } from "../../../ui/terminal/menu-card.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
 
 interface PlanActions {
-  implement(): void;
+  implement(permission: Permission): void;
   revise(request: string): void;
   dismiss(): void;
 }
@@ -18,7 +20,7 @@ const LOOKS = {
   invalid: { title: "No plan", color: theme.yellow, reply: "Revise", placeholder: "what to ask for" },
 };
 
-export function planCard({ outcome, body }: Plan, { implement, revise, dismiss }: PlanActions) {
+export function planCard({ outcome, body }: Plan, current: Permission, { implement, revise, dismiss }: PlanActions) {
   const { title, color, reply, placeholder } = LOOKS[outcome];
   const note = new NoteField(placeholder, { leavesCommands: true });
   const sendNote = () => note.text.trim() && revise(note.text.trim());
@@ -26,7 +28,11 @@ export function planCard({ outcome, body }: Plan, { implement, revise, dismiss }
     { label: reply, note, hint: "sends what you type", choose: sendNote },
     { label: "Dismiss", choose: dismiss },
   ];
-  if (outcome === "plan_ready") options.unshift({ label: "Implement", choose: implement });
+  const implementing = [...new Set<Permission>([current, "ask", "auto"])].map((permission) => ({
+    label: `Implement ${inMode(permission)}`,
+    choose: () => implement(permission),
+  }));
+  if (outcome === "plan_ready") options.unshift(...implementing);
   const draw = (width: number) => new Markdown().lines(clean(body ?? INVALID), width);
   return new MenuCard({ title, color, options, dismiss, body: draw });
 }

@@ -3,7 +3,7 @@
 import { exactly } from "../../../lib/text.ts";
 import type { Decision } from "../../../protocol/decisions.ts";
 import type { Question } from "../../../protocol/questions.ts";
-import { detailsOf, HOST_CHOICES, rememberedAs, titleOf, warningsOf } from "../../../ui/approval-words.ts";
+import { detailsOf, rememberChoices, sandboxNote, titleOf, warningsOf } from "../../../ui/approval-words.ts";
 import type { Conversation } from "../../../ui/conversation.ts";
 import type { DeviceCall, GuestMethods } from "../wire.ts";
 import { button, type Child, fill, guard, h } from "./dom.ts";
@@ -73,15 +73,17 @@ const askedBy = (what: string, subagent: { title: string } | undefined) =>
   h("p", "eyebrow", subagent ? `${what} · ${subagent.title}` : what);
 
 function approvalCard(decision: Decision<"approval">, respond: Respond) {
-  const { action, rememberable, subagent } = decision;
+  const { action, subagent } = decision;
   const { command, url, diff, effect } = action;
   const details = exactly(detailsOf(action).join("\n"));
-  const remember = h("input", { type: "checkbox" });
   const note = noteField("Add a note (optional)");
-  const choices = (action.hosts ? [{ remember: undefined, label: "Allow once" }, ...HOST_CHOICES] : []).map(
+  const sandbox = sandboxNote(action);
+  // A phone may not have one exact command or tool remembered beyond its session.
+  const longer = rememberChoices(decision).filter(({ remember }) => remember !== "workspace" || action.hosts);
+  const choices = (longer.length > 0 ? [{ remember: undefined, label: "Allow once" }, ...longer] : []).map(
     (choice) => ({ ...choice, input: h("input", { type: "radio", name: "remember", checked: !choice.remember }) }),
   );
-  const chosen = () => (remember.checked ? "session" : choices.find(({ input }) => input.checked)?.remember);
+  const chosen = () => choices.find(({ input }) => input.checked)?.remember;
   const answer = (allow: boolean) => () =>
     respond({ allow, note: note.value.trim() || undefined, remember: allow ? chosen() : undefined });
 
@@ -93,11 +95,9 @@ function approvalCard(decision: Decision<"approval">, respond: Respond) {
       ...warningsOf(action).map((warning) => h("p", "warning", exactly(warning))),
       ...[command, url].map((text) => text && codeBlock(exactly(text), "wrap")),
       details && ((command ?? url) ? h("p", "quiet verbatim", details) : codeBlock(details, "wrap")),
+      sandbox && h("p", "quiet", sandbox),
       diff && codeBlock(exactly(diff), "diff"),
       ...choices.map(({ input, label }) => h("label", "option", input, label)),
-      rememberable &&
-        !action.hosts &&
-        h("label", "option", remember, `Always permit ${rememberedAs(action)} in this session`),
       note,
     ],
     [button("", "Deny", answer(false)), button("primary", "Allow", answer(true))],
