@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { Answer, Decision, DecisionOutcome } from "./decisions.ts";
 import { CallDisplay, Check, Checklist, Plan, Refusal, Sender, Status, TerminalCode } from "./records.ts";
-import { JsonObject, RunConfig, Permission } from "./run-config.ts";
+import { JsonObject, Permission, RunConfig } from "./run-config.ts";
 import { Usage } from "./usage.ts";
 
 const text = z.string();
