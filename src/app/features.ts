@@ -1,5 +1,6 @@
 import { accounts } from "../features/accounts/feature.ts";
 import { agents } from "../features/agents/feature.ts";
+import { attempts } from "../features/attempts/feature.ts";
 import { browser } from "../features/browser/feature.ts";
 import { checklist } from "../features/checklist/feature.ts";
 import { commands } from "../features/commands/feature.ts";
@@ -62,6 +63,7 @@ export const FEATURES = [
   hooks,
   // After every other feature that can hold a stop, since a stop hook may still change files.
   until,
+  attempts,
   sessions,
   detach,
   notify,

@@ -44,6 +44,19 @@ export const EVENTS = {
   "checklist.updated": z.object({ items: Checklist }),
   "check.started": Check.pick({ command: true }),
   "check.completed": Check.extend({ output: text.describe("What it printed, cut to a few thousand characters.") }),
+  "attempts.completed": z.object({
+    attempts: z.array(
+      z.object({
+        runId: text.nullable().describe("For `runs.diff`. Null if it never started."),
+        model: text,
+        terminalCode: TerminalCode.nullable(),
+        check: Check.nullable(),
+        files: number,
+        lines: number,
+        landed: z.boolean(),
+      }),
+    ),
+  }),
   "usage.updated": z.object({ usage: Usage, contextTokens: measured, contextWindow: number }),
   compaction: z.object({
     trigger: z.enum(["threshold", "overflow", "manual"]),

@@ -114,7 +114,7 @@ const Subagent = z.object({
   profile: z.string().nullable(),
   color: z.string(),
   role: z.string(),
-  depth: z.number(),
+  depth: z.number().describe("Zero for an attempt, which does the person's own request."),
 });
 
 export const VariantId = z.object({ scope: z.string(), version: z.string() });
@@ -132,6 +132,9 @@ export const Plugin = z.object({
   entry: JsonObject.optional().describe("For one that Claude Code installed: what its marketplace says of it."),
 });
 export type Plugin = z.infer<typeof Plugin>;
+
+export const MAX_ATTEMPTS = 50;
+export const AttemptCount = z.int().min(1).max(MAX_ATTEMPTS);
 
 export const RunConfig = z.object({
   kind: RunKind,
@@ -162,5 +165,7 @@ export const RunConfig = z.object({
   outputSchema: JsonObject.nullable(),
   until: z.string().optional().describe("The check: a command that must pass for the run to finish. Empty is none."),
   protect: strings.optional().describe("The globs of what the run may not change, as they were given."),
+  attempts: z.int().optional().describe("How many children try the request, each in a copy of the workspace."),
+  models: strings.optional().describe("Those that the attempts take in turn."),
 });
 export type RunConfig = z.infer<typeof RunConfig>;

@@ -133,6 +133,8 @@ export interface Run {
   notice(level: Notice["level"], code: string, text: string): void;
   /** Tells the model. */
   addNote(text: string): void;
+  /** For `work`: the run's answer, stored as a reply of the model's. */
+  reply(text: string): void;
   refreshSections(): void;
   /** For the checkpoint. `path` is from the workspace's root, if it is inside. */
   noteChangedFile(path: string): void;

@@ -85,6 +85,7 @@ export class LiveRun implements Run {
   readonly #setup: RunSetup;
   readonly #inbox: StoredInbox;
   readonly #children = new Set<LiveRun>();
+  #lastStartEntry = 0;
   #result: Omit<RunResult, "text"> = {};
 
   /** Call it in a transaction. The work starts afterwards, so that the caller has the id before anything happens. */
@@ -205,6 +206,7 @@ export class LiveRun implements Run {
     if (task.kind === "request" || task.kind === "continue") {
       await this.#inbox.screenRequest(async () => {
         for (const hooks of this.hooks) await hooks.onStart?.();
+        this.#lastStartEntry = this.services.store.entries.leafOf(this.transcriptId) ?? 0;
       });
       const ending = await this.hooks.find(({ work }) => work)?.work?.();
       this.signal.throwIfAborted();
@@ -330,9 +332,9 @@ export class LiveRun implements Run {
     return store.transaction(() => {
       const transcriptId = newId("ses");
       store.sessions.create(transcriptId, config.workspaceRoot, config.workingDirectory, sessionId);
-      // The child writes its own prefix, sections and request.
+      // The child makes its own start. Only what a hook has said of the request is passed on.
       const branch = [...store.entries.walkBack(this.transcriptId)].reverse();
-      const earlier = branch.filter(({ runId, kind }) => runId !== this.runId || kind === "note");
+      const earlier = branch.filter(({ id, runId }) => runId !== this.runId || id > this.#lastStartEntry);
       store.entries.copy(transcriptId, earlier);
       const inherited = { sessionId, sharedCost, host, task, parent: this };
       return LiveRun.start(services, { ...setup, ...inherited, transcriptId, scratchId: transcriptId, notices: [] });
@@ -352,6 +354,15 @@ export class LiveRun implements Run {
   nearlySpent() {
     const { budget, clock } = this.agent;
     return budget.nearlySpent(clock.workedMs, this.slice === this.config.limits.slices);
+  }
+
+  reply(text: string) {
+    this.agent.text = text;
+    if (!text.trim()) return;
+    this.transaction(() => {
+      this.agent.transcript.appendReply([textPart(text)], null);
+      this.emit({ type: "message.completed", messageId: newId("msg"), kind: "text", text });
+    });
   }
 
   refreshSections() {

@@ -53,6 +53,8 @@ export interface RunOptions extends SessionSettings {
   limits?: LimitOverrides | undefined;
   productName?: string | undefined;
   outputSchema?: JsonObject | undefined;
+  attempts?: number | undefined;
+  models?: string[] | undefined;
 }
 
 /**
@@ -93,7 +95,12 @@ export async function resolveRunConfig(
   const userConfig = services.userConfig();
   services.learnCredentials(userConfig);
   const kept = keptSettings(services.store, sessionId, options);
-  const choice = chooseModel(services, userConfig, { ...options, model: options.model ?? kept.model }, session);
+  const choice = chooseModel(
+    services,
+    userConfig,
+    { ...options, model: options.model ?? options.models?.[0] ?? kept.model },
+    session,
+  );
   const { workingDirectory } = choice;
   const { sandbox, allow } = widenBoundary(
     createBoundary(workingDirectory, services.home, userConfig, keyVariables(userConfig)),

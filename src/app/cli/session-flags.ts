@@ -6,11 +6,19 @@ import { EFFORTS } from "../../protocol/efforts.ts";
 import type { Notice } from "../../protocol/events.ts";
 import type { Effort } from "../../protocol/run-config.ts";
 import type { Client } from "../../runtime/client.ts";
-import { addPermissionFlags, collect, fromHere, type PermissionFlags, permissionsOf } from "../../ui/cli/flags.ts";
+import {
+  addPermissionFlags,
+  collect,
+  fromHere,
+  type PermissionFlags,
+  permissionsOf,
+  upTo,
+} from "../../ui/cli/flags.ts";
 import { ACCOUNT_STATE, usageError } from "../../ui/cli/subcommand.ts";
 
 export interface SessionFlags extends PermissionFlags {
-  model?: string;
+  model?: string[];
+  attempts?: number;
   account?: string;
   effort?: Effort;
   fast?: boolean;
@@ -29,7 +37,11 @@ export interface SessionFlags extends PermissionFlags {
 
 export function addSessionFlags(command: Command) {
   command
-    .option("-m, --model <provider/id>", "the model; `xagent models` lists them")
+    .option(
+      "-m, --model <provider/id>",
+      "the model; `xagent models` lists them. With --attempts, several take turns",
+      collect,
+    )
     .option("--account <name>", "which of the provider's accounts to use")
     .addOption(new Option("--effort <level>", "how hard the model thinks").choices(EFFORTS))
     .option("--fast", "ask for the provider's fast mode; it may cost more, and promises no speed")
@@ -40,6 +52,7 @@ export function addSessionFlags(command: Command) {
     .option("--until <command>", "the check: go on until this command passes", notEmpty)
     .option("--no-until", "leave out the check of config.json or the session")
     .option("--protect <glob>", "files that the run may not change (repeatable)", collect)
+    .option("--attempts <n>", "with --until: try n times in worktrees, and keep the best that passes", upTo(50))
     .option("--cwd <dir>", "the working folder")
     .addOption(new Option("--continue", "go on in this workspace's latest session").conflicts("session"))
     .option("--session <id>", "go on in that session")
@@ -74,7 +87,10 @@ export function bindWorktreeName(args: string[]): string[] {
 
 /** As parameters of `sessions.run`. */
 export const runOptionsOf = (flags: SessionFlags) => ({
-  model: flags.model,
+  // Without attempts the last one counts, as with any flag that is given twice.
+  model: flags.model?.at((flags.attempts ?? 1) > 1 ? 0 : -1),
+  models: flags.model?.[1] === undefined ? undefined : flags.model,
+  attempts: flags.attempts,
   account: flags.account,
   effort: flags.effort,
   variant: flags.variant,

@@ -19,6 +19,8 @@ const NEXT_MODE: Record<Mode, Mode> = { ask: "auto", auto: "plan", plan: "ask", 
 
 export type Flags = SessionSettings & {
   allow?: string[] | undefined;
+  attempts?: number | undefined;
+  models?: string[] | undefined;
   /** That of the session before `/new`. It is stored, while `permission` holds only in this terminal. */
   lastPermission?: Permission | undefined;
 };
@@ -71,6 +73,8 @@ export class LiveSession implements SessionView {
   #settings: SessionView["settings"];
   /** The flags that widen a run. They go with each request from here, so that no script on this session has them. */
   readonly grants: Pick<Flags, "allow" | "permission" | "addDirs">;
+  /** They go with each message while the session has a check. */
+  readonly #attempts: Pick<Flags, "attempts" | "models">;
   /** Flags that are not stored yet, as when the model has no key. Nothing is sent until they are. */
   #unstored: SessionSettings;
   /** What a new session starts with: the flags, and the model, effort and plan mode chosen since. */
@@ -82,7 +86,7 @@ export class LiveSession implements SessionView {
     private readonly client: Client,
     record: SessionRecord,
     settings: SessionView["settings"],
-    { allow, permission, addDirs, fastMode, lastPermission, ...flags }: Flags,
+    { allow, permission, addDirs, attempts, models, fastMode, lastPermission, ...flags }: Flags,
     private readonly onChange: (notices: Notice[]) => void,
   ) {
     this.sessionId = record.sessionId;
@@ -90,6 +94,7 @@ export class LiveSession implements SessionView {
     this.workspaceRoot = record.workspaceRoot;
     this.#settings = settings;
     this.grants = { allow, permission, addDirs };
+    this.#attempts = { attempts, models };
     this.#defaults = flags;
     this.#tellLiveRun = livePermission(client, this.sessionId, (error) =>
       onChange([{ level: "warning", code: "mode_not_switched", text: messageOf(error) }]),
@@ -127,7 +132,7 @@ export class LiveSession implements SessionView {
     const { permission, plan } = this.#settings;
     // Full Permission is switched on for one session at a time.
     const lastPermission = permission === "full" ? undefined : permission;
-    return { ...this.#defaults, ...this.grants, plan: plan || undefined, lastPermission };
+    return { ...this.#defaults, ...this.grants, ...this.#attempts, plan: plan || undefined, lastPermission };
   }
 
   apply(event: RunEvent) {
@@ -228,7 +233,8 @@ export class LiveSession implements SessionView {
     try {
       const { sent } = await this.#queued(async () => {
         await this.#storeFlags();
-        const sent = this.client.call("sessions.send", { ...this.runParams, ...message });
+        const attempts = this.settings.until && !this.settings.plan ? this.#attempts : {};
+        const sent = this.client.call("sessions.send", { ...this.runParams, ...attempts, ...message });
         if (!this.#holdsMessages && !queue) await sent;
         return { sent };
       });

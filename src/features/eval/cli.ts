@@ -25,6 +25,8 @@ import { armRows, caveats, headline, verdict } from "./wording.ts";
 interface Flags extends SuiteFlags, ExperimentFlags, ReportFlags {
   variant?: string[];
   model?: string[];
+  until?: boolean;
+  attempts?: number[];
   trials?: number;
   shard?: { index: number; count: number };
 }
@@ -40,6 +42,12 @@ export const add: AddSubcommand = (program, cli) => {
     .description("measure variants and models on a suite of tasks")
     .option("-m, --model <provider/id>", "a model to measure (required, repeatable)", collect)
     .option("--variant <scope[@version]>", "a variant to measure, or none (repeatable)", collect)
+    .option("--until", "add an arm that works until the task's own `until` command passes")
+    .option(
+      "--attempts <n>",
+      "add such an arm with n attempts (repeatable)",
+      (text: string, earlier: number[] = []) => [...earlier, upTo(50)(text)],
+    )
     .option("--trials <n>", "runs of each arm on each task (default: 3)", upTo(1000))
     .option("--shard <i/n>", "make only that part of the runs, for `eval merge`", parseShard)
     .addHelpText(...example("eval coding --variant none --variant team --model ollama/qwen3"));
@@ -52,9 +60,10 @@ export const add: AddSubcommand = (program, cli) => {
 };
 
 async function evaluate(cli: Cli, suite: string, flags: Flags) {
-  const { model: models, variant: variants, effort, account, trials, shard } = flags;
+  const { model: models, variant: variants, effort, account, trials, shard, until, attempts } = flags;
   if (!models) throw usageError("An evaluation needs its model named: add --model <provider/id>.");
-  const params = { ...suiteOf(suite, flags), ...optionsOf(flags), models, variants, effort, account, trials, shard };
+  const arms = { models, variants, until, attempts };
+  const params = { ...suiteOf(suite, flags), ...optionsOf(flags), ...arms, effort, account, trials, shard };
   const client = cli.client(flags);
   const plan = await client.call("eval.plan", params);
   assertPageCanBeWritten(flags);
@@ -74,7 +83,10 @@ function describe({ suite, tasks, skipped, arms, trialsPerTask, shard }: Result<
   ];
   return [
     `${suite.name}: ${sizes.join(" × ")}${shard ? `, shard ${shard.index} of ${shard.count}` : ""}`,
-    ...arms.map(({ pinned, model }) => `  ${pinned ? `${pinned.scope}@${pinned.version}` : "no variant"} on ${model}`),
+    ...arms.map(({ pinned, model, attempts }) => {
+      const check = attempts ? `, with a check and ${counted(attempts, "attempt")}` : "";
+      return `  ${pinned ? `${pinned.scope}@${pinned.version}` : "no variant"} on ${model}${check}`;
+    }),
     ...skipped.map(({ task, reason }) => `Skipping ${task}: ${reason}.`),
   ];
 }

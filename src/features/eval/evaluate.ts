@@ -36,7 +36,11 @@ export async function prepareEval(services: Services, suite: Suite, params: Eval
   const tasks = chooseTasks(suite, params.tasks, params.except);
   const skipped = tasks.flatMap((task) => {
     const isUnwritten = readTextFile(task.check) === UNWRITTEN_CHECK;
-    const reason = isUnwritten ? "its check.sh is still to be written" : whyTaskCannotRun(task, services.env.PATH);
+    const lacksUntil = (params.until || !!params.attempts?.length) && !task.until;
+    const reason =
+      (isUnwritten && "its check.sh is still to be written") ||
+      (lacksUntil && 'its task.json has no "until" command for the model to see') ||
+      whyTaskCannotRun(task, services.env.PATH);
     return reason ? { task: task.name, reason } : [];
   });
   if (skipped.length === tasks.length) {
@@ -73,15 +77,19 @@ async function armsOf(services: Services, params: EvalParams): Promise<Arm[]> {
     params.models.map((model) => resolveTrialModel(services, { ...params, model }, params.maxCostUsd)),
   );
   const seen = new Map<string, number>();
+  const checks = [undefined, ...(params.until ? [1] : []), ...(params.attempts ?? [])];
   return models.flatMap(({ model, effort }) =>
-    variants.map((variant) => {
-      const name = models.length === 1 ? variant : variants.length === 1 ? model : `${variant} on ${model}`;
-      // An arm given twice shows how far apart chance alone puts two results.
-      const count = (seen.get(name) ?? 0) + 1;
-      seen.set(name, count);
-      const label = count > 1 ? `${name} #${count}` : name;
-      return { label, variant, pinned: resolveVariant(services, variant), model, effort };
-    }),
+    variants.flatMap((variant) =>
+      checks.map((attempts) => {
+        const plain = models.length === 1 ? variant : variants.length === 1 ? model : `${variant} on ${model}`;
+        const name = attempts ? `${plain} + ${attempts === 1 ? "until" : `${attempts} attempts`}` : plain;
+        // An arm given twice shows how far apart chance alone puts two results.
+        const count = (seen.get(name) ?? 0) + 1;
+        seen.set(name, count);
+        const label = count > 1 ? `${name} #${count}` : name;
+        return { label, variant, pinned: resolveVariant(services, variant), model, effort, attempts };
+      }),
+    ),
   );
 }
 
@@ -155,7 +163,13 @@ async function attempt(experiment: Experiment, dir: TrialDir, { suite, task, arm
   if (failure) return { outcome: "error" as const, output: failure, ...NO_RUN };
 
   const hide = pathsToHide(services, [suite.folder], task);
-  const ended = await runProbe(experiment, dir, { task, trialModel: { ...arm, account }, variant: arm.pinned, hide });
+  const ended = await runProbe(experiment, dir, {
+    task,
+    trialModel: { ...arm, account },
+    variant: arm.pinned,
+    hide,
+    attempts: arm.attempts,
+  });
   const { record, usage, seconds } = ended;
   const { terminalCode, runId, sessionId } = record;
   const refusals = services.store.events.ofTypes(sessionId, ["tool.refused"]);

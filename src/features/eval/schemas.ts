@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { TerminalCode } from "../../protocol/records.ts";
-import { Effort, JsonObject, VariantId } from "../../protocol/run-config.ts";
+import { AttemptCount, Effort, JsonObject, VariantId } from "../../protocol/run-config.ts";
 import { Usage } from "../../protocol/usage.ts";
 import { ExperimentId, ExperimentOptions, ExperimentRecord, Trajectory, TrialModel } from "./trials/schemas.ts";
 
@@ -25,6 +25,8 @@ export const EvalParams = z.strictObject({
   ...SuiteParams.shape,
   models: z.array(z.string().min(1)).min(1).max(8),
   variants: z.array(z.string().min(1)).min(1).max(8).optional().describe("The default is config.json's, or `none`."),
+  until: z.boolean().optional().describe("Adds arms that work until the task's own `until` command passes."),
+  attempts: z.array(AttemptCount.min(2)).max(4).optional().describe("Adds such arms with that many attempts."),
   effort: Effort.optional(),
   account: z.string().optional(),
   trials: z.int().min(1).max(1000).default(3).describe("For each arm on each task."),
@@ -52,6 +54,7 @@ export const Arm = z.object({
   label: z.string().describe("Unique in its report."),
   variant: z.string().describe("As it was named, or `none`."),
   pinned: VariantId.nullable(),
+  attempts: z.int().optional().describe("Set if its runs have the task's `until` command: 1, or more."),
   ...TrialModel.shape,
 });
 
@@ -65,7 +68,7 @@ export const EvalSpec = z.object({
   skipped: z.array(z.object({ task: z.string(), reason: z.string() })),
   trialsPerTask: z.int().min(1).max(1000),
   shard: Shard.nullable(),
-  arms: z.array(Arm).min(1).max(64),
+  arms: z.array(Arm).min(1).max(384),
   config: JsonObject.describe("What this machine's settings change about a probe, by their keys."),
 });
 

@@ -29,7 +29,7 @@ const startedSessions = new Set<string>();
 /** @public */
 export function attachHooks(run: Run, { hooks, waiting, needsTrust, homeProblem }: LoadedHooks): RunHooks {
   const has = (event: HookEvent) => hooks.some((hook) => hook.event === event);
-  const hasSessionStart = !run.parentRunId && has("SessionStart");
+  const hasSessionStart = !run.config.subagent?.depth && has("SessionStart");
   let blockedStops = 0;
   return {
     // A section and not a note, so that it outlasts a compaction.
@@ -58,7 +58,7 @@ export function attachHooks(run: Run, { hooks, waiting, needsTrust, homeProblem 
     onDecision: (decision) => onDecision(run, hooks, decision),
 
     async beforeStop({ text }) {
-      const event = run.parentRunId ? "SubagentStop" : "Stop";
+      const event = run.config.subagent?.depth ? "SubagentStop" : "Stop";
       const fields = { stop_hook_active: blockedStops > 0, last_assistant_message: text };
       const profile = run.config.subagent ? (run.config.subagent.profile ?? "general-purpose") : undefined;
       const answers = await runHooks(run, matchEvent(hooks, event, fields, profile));

@@ -30,6 +30,8 @@ export const mcp = {
         servers?.report(run);
         stopOutdated(servers?.usable ?? [], run.project);
       },
+      // An attempt's servers work in its copy, which is about to go.
+      onEnd: () => (run.config.subagent?.depth === 0 ? stopOutdated([], run.project) : undefined),
     };
   },
   release: releaseServers,

@@ -9,9 +9,11 @@ import { XagentError } from "../../protocol/errors.ts";
 import { EVENTS } from "../../protocol/events.ts";
 import { PageSize, SessionRecord, SessionSettings, StartedRun } from "../../protocol/records.ts";
 import {
+  AttemptCount,
   Effort,
   JsonObject,
   LimitOverrides,
+  MAX_ATTEMPTS,
   Permission,
   RunConfig,
   SubagentLimits,
@@ -64,6 +66,10 @@ export const RunParams = z.strictObject({
     .describe("Skills that the model must follow for this request, as if the prompt had `$name`."),
   limits: LimitOverrides.optional().describe("Zero means no limit."),
   ...SessionSettings.pick({ until: true, protect: true }).shape,
+  attempts: AttemptCount.optional().describe(
+    "With `until`: how many runs try the request. The best that passes lands.",
+  ),
+  models: z.array(z.string()).min(1).max(MAX_ATTEMPTS).optional().describe("For the attempts to take in turn."),
   outputSchema: JsonObject.optional().describe("A JSON Schema that the final reply must meet."),
   notices: z
     .array(EVENTS.notice)

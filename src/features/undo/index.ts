@@ -1,6 +1,7 @@
 /** Hooks and MCP load this before the first request, so the heavy parts are loaded when they are called. */
 import type { Services } from "../../runtime/services.ts";
 
+export type { FolderChanges } from "./apply.ts";
 export type { Watcher } from "./record/recorder.ts";
 export { watchWork } from "./watch.ts";
 export type { ChangedRun } from "./wording.ts";
@@ -10,6 +11,8 @@ export const forgetRemovedRuns = async (services: Services) =>
 
 export const writeOutStart = async (services: Services, runId: string, destination: string) =>
   (await import("./start-state.ts")).writeOutStart(services, runId, destination);
+
+export const loadChanges = () => import("./apply.ts");
 
 export const loadIgnoreRules = () => import("./scan/ignored.ts");
 

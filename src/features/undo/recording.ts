@@ -1,10 +1,8 @@
 /** Creates each top-level run's recorder at its first changing call, and prunes the store in the background. */
 
 import { existsSync } from "node:fs";
-import type { ToolOutput } from "../../agent/tool.ts";
 import type { Run } from "../../runtime/feature.ts";
 import type { Services } from "../../runtime/services.ts";
-import type { ToolCall } from "../../runtime/tool.ts";
 import { CallRecorder } from "./record/call.ts";
 import { Recorder } from "./record/recorder.ts";
 import { prune, pruneIfDue } from "./store/prune.ts";
@@ -17,7 +15,7 @@ const open = new Set<Recorder>();
 let closing = new AbortController();
 let pruning: Promise<void> | undefined;
 
-export function recordCall(context: ToolCall, change: () => Promise<ToolOutput>): Promise<ToolOutput> {
+export function recordCall<T>(context: CallRecorder["context"], change: () => Promise<T>): Promise<T> {
   const slot = recorderSlot(context.run);
   const { run } = slot;
   run.signal.throwIfAborted();

@@ -35,9 +35,19 @@ interface EnvironmentRequest extends ToolUse {
 
 /** Of the command's text, only which tools it uses counts. A read-only command's depends on what is in the cache. */
 export function commandEnvironment(env: Env, boundary: Boundary, cache: Map<string, Env>, request: EnvironmentRequest) {
-  const make = () => makeEnvironment(env, boundary, request);
+  const make = () =>
+    makeEnvironment(boundary.copyOf ? inCopy(env, boundary.copyOf.root, boundary.root) : env, boundary, request);
   const isPlain = request.scope === "workspace" && usedTools(boundary, request).size === 0;
   return isPlain ? cache.getOrInsertComputed(JSON.stringify({ ...request, text: "" }), make) : make();
+}
+
+/** An active venv, or a PYTHONPATH, would have an attempt test the person's files in place of its own. */
+function inCopy(env: Env, original: string, copy: string): Env {
+  const moved = (path: string) => {
+    const same = copy + path.slice(original.length);
+    return isWithinAny(path, [original]) && existsSync(same) ? same : path;
+  };
+  return Object.fromEntries(Object.entries(env).map(([name, value]) => [name, value?.split(":").map(moved).join(":")]));
 }
 
 function makeEnvironment(env: Env, boundary: Boundary, request: EnvironmentRequest): Env {

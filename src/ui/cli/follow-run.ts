@@ -30,6 +30,7 @@ export async function followRun(
   const refusals: RefusedCall[] = [];
   const started = new Set<string>();
   const usages = new Map<string, Usage>();
+  let hasLanded = false;
 
   const client = runtime.connect({
     async onEvent(event: RunEvent) {
@@ -38,6 +39,7 @@ export async function followRun(
       if (json && event.type === "notice" && TOLD_ON_STDERR.includes(event.code)) console.error(plain(event.text));
       if (event.type === "run.started") started.add(event.runId);
       if (event.type === "usage.updated") usages.set(event.runId, event.usage);
+      if (event.type === "attempts.completed") hasLanded = event.attempts.some(({ landed }) => landed);
       if (event.type === "tool.refused") {
         const { callId, tool, code, reason, allowWith } = event;
         refusals.push({ callId, tool, code, reason, allowWith });
@@ -73,7 +75,8 @@ export async function followRun(
   if (json) await writeJson(resultLine(record, refusals, usage));
   else if (!screen) await printAnswer(record);
 
-  const wantedPerson = refusals.filter(({ code }) => WANTED_PERSON.includes(code));
+  // Once an attempt has landed, what the attempts were refused is no work left.
+  const wantedPerson = (hasLanded ? [] : refusals).filter(({ code }) => WANTED_PERSON.includes(code));
   const advice = adviceFor(wantedPerson);
   if (advice.length > 0 || say) report(say ?? (await openProgress()), record, advice, say && usage);
 
@@ -89,7 +92,8 @@ export async function exitCodeOfRun(client: Client, runId: string) {
   // Newest first for the slices, then oldest first for the children.
   for (const run of runs)
     if (run.terminalCode === "slice_complete" && family.has(run.continuedAsRunId ?? "")) family.add(run.runId);
-  for (const run of runs.toReversed()) if (family.has(run.parentRunId ?? "")) family.add(run.runId);
+  for (const run of runs.toReversed())
+    if (family.has(run.parentRunId ?? "") && run.workspaceRoot === record.workspaceRoot) family.add(run.runId);
   const refused = await Promise.all(
     WANTED_PERSON.map((refusalCode) => client.call("runs.search", { sessionId, refusalCode })),
   );

@@ -21,7 +21,15 @@ export async function openProgress(): Promise<Say> {
 export function narrate(say: Say): (event: RunEvent) => void {
   // Only a call after it shows that a text was a remark along the way. The last is the answer, and goes to stdout.
   let remark = "";
+  const attempts = new Map<string, string>();
   return (event) => {
+    if (event.type === "run.started" && event.pins.subagent?.depth === 0)
+      attempts.set(event.runId, event.pins.subagent.title);
+    if (attempts.has(event.runId)) {
+      const [tone, text] = describe(event) ?? [];
+      if (tone) say(tone, `${attempts.get(event.runId)}: ${text}`);
+      return;
+    }
     if (event.parentRunId) {
       if (event.type === "run.settled") say("info", `Subagent ${event.runId} ended (${event.terminalCode}).`);
       return;

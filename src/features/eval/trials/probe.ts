@@ -31,6 +31,8 @@ interface ProbeRequest {
   trialModel: TrialModel;
   variant: VariantId | null;
   hide: string[];
+  /** With it, the run has the check that the task lets a model see. */
+  attempts?: number | undefined;
 }
 
 interface TrialRun extends RunOptions {
@@ -50,8 +52,9 @@ export interface EndedRun {
 }
 
 /** The workspace must have been set up. */
-export function runProbe(experiment: Experiment, dir: TrialDir, { task, trialModel, variant, hide }: ProbeRequest) {
-  const { prompt, plan, limits, subagents, answers, network } = task;
+export function runProbe(experiment: Experiment, dir: TrialDir, request: ProbeRequest) {
+  const { task, trialModel, variant, hide, attempts } = request;
+  const { prompt, plan, limits, subagents, answers, network, until, protect } = task;
   const cwd = realPath(task.cwd, dir.workspace);
   // Any other optional feature, such as the Wiki, could carry an answer in or out.
   const special: Special = {
@@ -61,7 +64,7 @@ export function runProbe(experiment: Experiment, dir: TrialDir, { task, trialMod
     offline: !network,
     questions: plan,
   };
-  const fromTask = { prompt, plan, limits, subagents, answers, cwd };
+  const fromTask = { prompt, plan, limits, subagents, answers, cwd, ...(attempts && { attempts, until, protect }) };
   return runInTrialDir(experiment, dir, { ...fromTask, trialModel, variant: variantRefOf(variant), special });
 }
 

@@ -32,6 +32,8 @@ const TaskSettings = z.strictObject({
   limits: LimitOverrides.optional(),
   subagents: SubagentLimits.partial().strict().optional(),
   setup: z.string().optional(),
+  until: z.string().trim().min(1).optional(),
+  protect: z.array(z.string().min(1)).optional(),
   answers: z.array(ScriptedAnswer).default([]),
   network: z.boolean().default(true),
   requires: z.array(z.string().min(1)).default([]),

@@ -1,0 +1,97 @@
+/** The attempts' worktrees: copies of the workspace as it stood at the start, each with a repository of its own. */
+
+import { mkdirSync } from "node:fs";
+import { basename, join, relative } from "node:path";
+import { makePrivateFolder } from "../../lib/home.ts";
+import { entriesIn, entryAt, isWithin, realPath } from "../../lib/paths.ts";
+import type { Boundary } from "../../protocol/run-config.ts";
+import type { Run } from "../../runtime/feature.ts";
+import { settleAbandoned } from "../../runtime/liveness.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
+import { findWorkspace } from "../../sandbox/git/workspace.ts";
+import { removedAtEnd, removeFolder } from "../../sandbox/platform/temp-folder.ts";
+import { rebuiltPart } from "../../sandbox/rebuilt.ts";
+import { loadChanges } from "../undo/index.ts";
+import { loadCopying } from "../worktrees/index.ts";
+
+/** The person's own rules and instructions for this project are often ignored, and must hold in a copy too. */
+const ALWAYS_INCLUDED = ["/.xingular/", "/.claude/*.json", "/.codex/", "/.mcp.json", "/*.local.md", "/*.override.md"];
+
+export type Copies = Awaited<ReturnType<typeof prepareCopies>>;
+export type Copy = Awaited<ReturnType<Copies["make"]>>;
+
+/** Every copy starts from one first copy, so that the person can go on editing. All go when this is disposed of. */
+export async function prepareCopies(run: Run) {
+  const { services, signal, config } = run;
+  const { sandbox, workspaceRoot: root } = config;
+  const { copyFiles, copyIncluded, copyRepository, includePatterns, listFiles } = await loadCopying();
+  await using held = new AsyncDisposableStack();
+  const folder = held.use(removedAtEnd(await makeFolder(run))).path;
+
+  const patterns = [includePatterns(root), ...ALWAYS_INCLUDED].join("\n");
+  const listing = await listFiles(sandbox, patterns, services.env, signal);
+  const isShown = (path: string) => !isHidden(sandbox, join(root, path));
+  const repositories = listing.repositories.filter(isShown);
+  const start = makePrivateFolder(join(folder, "start"));
+  const paths = await copyFiles(root, start, listing.work.filter(isShown), signal);
+  for (const path of repositories) copyRepository(join(root, path), join(start, path));
+
+  async function make(name: string) {
+    const copy = makePrivateFolder(join(folder, name, basename(root)));
+    await copyFiles(start, copy, paths, signal);
+    for (const path of repositories) copyRepository(join(start, path), join(copy, path));
+    const boundary = boundaryOfCopy(sandbox, copy);
+    await copyIncluded(sandbox, boundary, listing.included.filter(isShown), signal);
+    const workingDirectory = join(copy, relative(root, config.workingDirectory));
+    mkdirSync(workingDirectory, { recursive: true });
+    const stamps = new Map([...paths, ...listing.included].map((path) => [path, stampOf(join(copy, path))]));
+
+    /** What git ignores, and what a tool makes again, is no part of the change. */
+    async function changes() {
+      const { work } = await listFiles(boundary, "", services.env, signal);
+      const included = new Set(listing.included);
+      const added = work.filter((path) => !included.has(path) && !rebuiltPart(path, () => false));
+      const changed = [...new Set([...paths, ...added])].filter(
+        (path) => stamps.get(path) !== stampOf(join(copy, path)),
+      );
+      return (await loadChanges()).compareFolders(start, copy, changed);
+    }
+    return { boundary, workingDirectory, changes, remove: () => removeFolder(join(folder, name)) };
+  }
+
+  const owned = held.move();
+  return { make, leftOut: listing.leftOut, [Symbol.asyncDispose]: () => owned.disposeAsync() };
+}
+
+/** A folder goes even when its process is killed. One that a power cut left is removed here. */
+async function makeFolder({ services, config, runId }: Run): Promise<string> {
+  const all = realPath(config.sandbox.enclosure?.own ?? join(services.home.dir, "worktrees"));
+  await settleAbandoned(services);
+  const left = entriesIn(all).filter(({ name }) => /^run_\w+$/.test(name) && !services.store.runs.isLive(name));
+  await Promise.all(left.map(({ name }) => removeFolder(join(all, name))));
+  return makePrivateFolder(join(all, runId));
+}
+
+function stampOf(path: string) {
+  const stats = entryAt(path);
+  return stats ? `${stats.ino} ${stats.ctimeMs} ${stats.size}` : "";
+}
+
+/** Whatever is hidden or protected in the workspace is so in the copy. The workspace itself cannot be written. */
+function boundaryOfCopy(boundary: Boundary, copy: string): Boundary {
+  const { root, git } = boundary;
+  const inCopy = (path: unknown) =>
+    typeof path === "string" && isWithin(path, root) ? [copy + path.slice(root.length)] : [];
+  const lists = Object.entries(boundary).flatMap(([key, value]) =>
+    Array.isArray(value) ? [[key, [...value, ...value.flatMap(inCopy)]]] : [],
+  );
+  return {
+    ...boundary,
+    ...Object.fromEntries(lists),
+    root: copy,
+    git: git && findWorkspace(copy).git,
+    copyOf: { root, git },
+    added: [],
+    writable: boundary.writable.filter((path) => !isWithin(path, root) && !isWithin(root, path)),
+  };
+}

@@ -1,0 +1,62 @@
+/** How each attempt ended: for scripts, as a line of progress, and as a table. */
+
+import { counted, firstLine, listSome } from "../../lib/text.ts";
+import type { EventBody } from "../../protocol/events.ts";
+import type { RunRecord } from "../../protocol/records.ts";
+import { table } from "../../ui/output.ts";
+import type { FolderChanges } from "../undo/index.ts";
+
+/** It is filled in as it goes. */
+export interface Attempt {
+  number: number;
+  model: string;
+  /** Of its last slice. */
+  record?: RunRecord;
+  changes?: FolderChanges;
+  /** Why it could not start, or could not land. */
+  problem?: string | undefined;
+}
+
+type Summary = EventBody<"attempts.completed">["attempts"][number];
+
+export const summaryOf = (attempt: Attempt, winner: Attempt | undefined): Summary => ({
+  runId: attempt.record?.runId ?? null,
+  model: attempt.model,
+  terminalCode: attempt.record?.terminalCode ?? null,
+  check: attempt.record?.check ?? null,
+  files: attempt.changes?.files ?? 0,
+  lines: attempt.changes?.lines ?? 0,
+  landed: attempt === winner,
+});
+
+function outcomeOf({ record, problem }: Attempt): string {
+  if (!record) return problem ? "could not start" : "not started";
+  if (record.terminalCode === "finished") return "passed";
+  const { check, terminalCode } = record;
+  return `${terminalCode}${check && !check.passed ? ", check failed" : ""}`;
+}
+
+const sizeOf = ({ changes }: Attempt) =>
+  changes?.files ? `${counted(changes.files, "file")}, ${counted(changes.lines, "line")}` : "none";
+
+export function describeEnd(attempt: Attempt): string {
+  const why = attempt.problem ?? attempt.record?.terminalReason;
+  return `ended: ${outcomeOf(attempt)}. ${why ? firstLine(why, 200) : `Change: ${sizeOf(attempt)}.`}`;
+}
+
+export function tableOf(attempts: Attempt[], winner: Attempt | undefined): string {
+  const rows = attempts.map((attempt) => [
+    `${attempt.number}`,
+    attempt.model,
+    attempt === winner ? "passed, landed" : outcomeOf(attempt),
+    sizeOf(attempt),
+    listSome(attempt.record?.check?.touched ?? [], 2) || "none",
+    attempt.record?.runId ?? "",
+  ]);
+  const reasons = attempts.flatMap(({ number, problem, record }) => {
+    const why = problem ?? (winner ? undefined : record?.terminalReason);
+    return why ? `${number}: ${firstLine(why, 200)}\n` : [];
+  });
+  const heading = ["ATTEMPT", "MODEL", "ENDED", "CHANGE", "TESTS TOUCHED", "RUN"];
+  return `${table([heading, ...rows])}${reasons.join("")}To read an attempt's change: xagent runs diff <run>`;
+}
