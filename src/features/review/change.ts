@@ -14,7 +14,7 @@ import { assertKeepsPolicy } from "../../runtime/start.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { rebuiltPart } from "../../sandbox/rebuilt.ts";
 import { loadChangeSets } from "../undo/index.ts";
-import { gitChanges } from "../workspace/index.ts";
+import { gitChanges, UNREADABLE } from "../workspace/index.ts";
 import { commitOf, fieldsOf, type Git, gitIn, lineOf } from "../worktrees/index.ts";
 import type { LeftOut, Target } from "./schemas.ts";
 
@@ -49,7 +49,7 @@ export async function findChange(cwd: string, target: Target, context: MethodCon
   const marked = new Set(git && (await markedAsGenerated(gitIn(root, services), change.files)));
   const files: FileChange[] = [];
   for (const file of change.files) {
-    const reason = await whyLeftOut(file, project.boundary, marked);
+    const reason = await whyLeftOut(file, root, marked);
     if (reason) change.leftOut.push({ path: file.path, reason });
     else files.push(file);
   }
@@ -94,7 +94,8 @@ const DEEPEN = "If this is a shallow clone, run `git fetch --unshallow`.";
 async function findCommit(git: Git, ref: string): Promise<string> {
   // No ref starts with a dash, and git would take it for an option.
   const id = ref.startsWith("-") ? undefined : await commitOf(git, ref);
-  if (id) return id;
+  // For a range, git gives more than an id.
+  if (id && /^\w+$/.test(id)) return id;
   throw invalidRequest(`${ref} names no commit here. Give one branch, tag or commit, and fetch it first if need be.`);
 }
 
@@ -117,6 +118,15 @@ async function changeOfRun(runId: string, { services, connection }: MethodContex
   };
 }
 
+/** It takes the run's own boundary, which may hide more than the project's does. */
+export function withoutPrivate(change: Change, boundary: Boundary): Change {
+  const { shown = [], withheld = [] } = Object.groupBy(change.files, ({ path, from }) =>
+    isPrivate(boundary, path) || (from && isPrivate(boundary, from)) ? "withheld" : "shown",
+  );
+  const leftOut = [...withheld.map(({ path }) => ({ path, reason: "may hold secrets" })), ...change.leftOut];
+  return { ...change, files: shown, leftOut };
+}
+
 /** `path` is from the root. */
 export const isPrivate = (boundary: Boundary, path: string) =>
   isEnvFile(path) || isHidden(boundary, resolve(boundary.root, path));
@@ -128,18 +138,18 @@ const GENERATED_NAME = /\.min\.(m?js|css)$|\.(m?js|css)\.map$/;
 /** As a comment that opens a line. Code that only mentions these words is not generated. */
 const GENERATED_MARK = /^\W{1,8}(@generated\b|(code )?generated (by|from)\b.*\bdo not edit\b)/im;
 
-async function whyLeftOut({ path, from, patch }: FileChange, boundary: Boundary, marked: Set<string>) {
-  if (isPrivate(boundary, path) || (from && isPrivate(boundary, from))) return "may hold secrets";
+async function whyLeftOut({ path, patch }: FileChange, root: string, marked: Set<string>) {
+  if (patch === UNREADABLE) return "hidden, or cannot be read";
   if (LOCK_FILE.test(basename(path))) return "lock file";
   const isGenerated =
     marked.has(path) ||
     GENERATED_NAME.test(path) ||
     rebuiltPart(path, () => false) ||
-    GENERATED_MARK.test(await startOf(resolve(boundary.root, path)));
+    GENERATED_MARK.test(await startOf(resolve(root, path)));
   if (isGenerated) return "generated";
   if (patch === null) return NO_ROOM;
   if (/^Binary files\b/m.test(patch)) return "binary, or too large to compare";
-  if (/^[+-]Subproject commit \w+$/m.test(patch) && isFolder(resolve(boundary.root, path))) return "another repository";
+  if (/^[+-]Subproject commit \w+$/m.test(patch) && isFolder(resolve(root, path))) return "another repository";
   return patch.length > MAX_PATCH_CHARS ? "too large" : undefined;
 }
 

@@ -1,12 +1,15 @@
 /** `xagent review`. */
 
+import type { RunEvent } from "../../protocol/events.ts";
 import type { RunRecord } from "../../protocol/records.ts";
+import { addUsage, type Usage } from "../../protocol/usage.ts";
 import { amount, count, type LimitFlags, limitsOf } from "../../ui/cli/flags.ts";
 import { followRun } from "../../ui/cli/follow-run.ts";
 import { narrate, openProgress } from "../../ui/cli/progress.ts";
 import { type AddSubcommand, EXIT, subcommand } from "../../ui/cli/subcommand.ts";
 import { writeOut } from "../../ui/output.ts";
 import { plain } from "../../ui/plain.ts";
+import { usageSummary } from "../../ui/words.ts";
 import { addReviewFlags, paramsOf, type ReviewFlags } from "./flags.ts";
 import { Report } from "./schemas.ts";
 import { outcomeText } from "./wording.ts";
@@ -23,7 +26,13 @@ export const add: AddSubcommand = (program, cli) => {
     .option("--max-cost <usd>", "cost of the whole review", amount)
     .action(async (flags: Flags) => {
       const say = flags.json ? undefined : await openProgress();
-      const show = say && narrate(say);
+      const narrator = say && narrate(say);
+      const usages = new Map<string, Usage>();
+      async function show(event: RunEvent) {
+        if (event.type === "usage.updated") usages.set(event.runId, event.usage);
+        // A later part is a child run, whose steps are shown like the first part's.
+        narrator?.({ ...event, parentRunId: undefined });
+      }
       let runId = "";
       const exitCode = await followRun(
         cli.runtime(),
@@ -33,11 +42,11 @@ export const add: AddSubcommand = (program, cli) => {
           ({ runId } = await client.call("reviews.start", params));
           return { runId };
         },
-        // A later part is a child run, whose steps are shown like the first part's.
-        show && (async (event) => show({ ...event, parentRunId: undefined })),
+        say && show,
       );
       const record = runId && (await cli.client().call("runs.find", { runId }));
       if (record && say) await writeOut(`${plain(outcomeText(record))}\n`);
+      if (usages.size > 0) say?.("info", usageSummary([...usages.values()].reduce(addUsage)));
       cli.exitCode = record && exitCode < EXIT.SIGHUP ? exitCodeFor(record) : exitCode;
     });
 };

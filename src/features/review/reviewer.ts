@@ -10,10 +10,11 @@ import { asRecord, fitTokens } from "../../agent/prompt/record.ts";
 import { charsFor } from "../../agent/prompt/window.ts";
 import { textOrEmpty } from "../../lib/files/read.ts";
 import { entryAt, isWithin } from "../../lib/paths.ts";
+import { isEnvFile } from "../../lib/redaction/secret-names.ts";
 import type { Run, RunHooks } from "../../runtime/feature.ts";
 import { waitForRun } from "../../runtime/liveness.ts";
 import { parseReply } from "../structured-output/index.ts";
-import { type Change, isPrivate, NO_ROOM } from "./change.ts";
+import { type Change, isPrivate, NO_ROOM, withoutPrivate } from "./change.ts";
 import { splitIntoParts } from "./parts.ts";
 import { type Finding, Findings, type Report, SEVERITIES } from "./schemas.ts";
 import { findingsText, placeOf, reportText } from "./wording.ts";
@@ -22,7 +23,7 @@ const reviews = new WeakMap<Run, Review>();
 
 /** Call it before the run's first request. With nothing to review, there is then no request at all. */
 export function beginReview(run: Run, change: Change) {
-  const review = new Review(run, change);
+  const review = new Review(run, withoutPrivate(change, run.config.sandbox));
   reviews.set(run, review);
   review.begin();
 }
@@ -36,9 +37,9 @@ export function attachReviewer(run: Run): RunHooks {
       return text ? [{ id: "change", order: 950, budget: text.length, text }] : [];
     },
 
-    // Otherwise the refusal would name a flag that allows the call, and a review has no such flags.
+    // What the diff leaves out as secret is not read either. The gate's own refusal would name flags that a review lacks.
     beforeCall: ({ effect }) =>
-      effect.kind === "read"
+      effect.kind === "read" && !effect.reads?.some(isEnvFile)
         ? undefined
         : { refusal: { code: "capability", reason: "A review cannot read that path." } },
 
@@ -107,7 +108,11 @@ class Review {
     const { root } = this.change;
     const misplaced: Finding[] = [];
     for (const given of findings) {
-      const finding = { ...given, path: relative(root, resolve(root, given.path)) };
+      const finding = {
+        ...given,
+        title: given.title.replace(/\s+/g, " ").trim(),
+        path: relative(root, resolve(root, given.path)),
+      };
       if (finding.line < 1 || finding.line > (await this.#lineCount(finding.path))) misplaced.push(given);
       else this.#findings.set(`${placeOf(finding)} ${finding.title}`, finding);
     }

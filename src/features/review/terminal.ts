@@ -1,5 +1,6 @@
 /** /review: a page of the findings, from which the chosen ones go to the agent. */
 
+import { callSummary } from "../../ui/conversation-words.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import type { Listing, Row, RowAction, Tone } from "../../ui/terminal/page.ts";
 import { counted, markdown, muted, strong, warning } from "../../ui/terminal/page-words.ts";
@@ -9,6 +10,8 @@ import { caveats, findingsText, outcomeText, placeOf } from "./wording.ts";
 
 export const mount: Mount = (context) => context.addCommand("review", startReview);
 
+const PROGRESS_MS = 1_000;
+
 async function startReview(context: TerminalContext, typed: string) {
   const { client, session, note } = context;
   const { runId } = await client.call("reviews.start", {
@@ -16,21 +19,34 @@ async function startReview(context: TerminalContext, typed: string) {
     cwd: session.workingDirectory,
     awaited: true,
   });
-  const { goal } = await client.call("runs.find", { runId });
-  let listing = (): Listing => ({ rows: [], summary: [strong(goal)], empty: "Reading… Esc stops the review." });
-  const viewer = context.showPage({ title: "Review", filter: "none", load: () => listing() });
+  let load = progressOf(context, runId);
+  const viewer = context.showPage({ title: "Review", filter: "none", load: () => load() });
+  const timer = setInterval(() => viewer.reload(), PROGRESS_MS);
   context.attempt(() => viewer.closed.then(() => client.call("runs.interrupt", { runId })));
   // Not awaited, so that what the person types next is not held up.
   context.attempt(async () => {
-    const record = await client.call("runs.wait", { runId });
+    const record = await client.call("runs.wait", { runId }).finally(() => clearInterval(timer));
     const report = Report.safeParse(record.output).data;
     // The transcript keeps the outcome when the page has gone.
     note(outcomeText(record), report && !report.incomplete ? "info" : "warning");
     if (!report?.findings.length) return viewer.close();
     const chosen = new Set<Finding>();
-    listing = () => findingsListing(context, report, chosen);
+    load = async () => findingsListing(context, report, chosen);
     viewer.reload();
   });
+}
+
+/** The review has a session of its own, so its events do not come to the terminal unasked. */
+function progressOf({ client }: TerminalContext, runId: string) {
+  let [after, part, step] = [0, "", ""];
+  return async (): Promise<Listing> => {
+    for (const event of (await client.call("runs.events", { runId, after })).events) {
+      after = event.seq;
+      if (event.type === "notice") [part, step] = event.code === "review_part" ? [event.text, ""] : [part, event.text];
+      if (event.type === "tool.started") step = callSummary(event);
+    }
+    return { rows: [], summary: [strong(part), muted(step)], empty: "Esc stops the review." };
+  };
 }
 
 /** Commander is loaded only here, since this file is loaded at every launch of the terminal. */
@@ -40,7 +56,7 @@ async function paramsFor({ session: { settings } }: TerminalContext, typed: stri
     .helpOption(false)
     .configureOutput({ writeErr() {} })
     .exitOverride(({ message }) => {
-      throw new Error(`/review takes --base <ref>, --commit <sha> or --run <id>, and --model <id> (${message}).`);
+      throw new Error(`/review takes --base <ref>, --commit <sha> or --run <id>, and --model <id>.\n${message}`);
     });
   const flags = command.parse(typed.match(/\S+/g) ?? [], { from: "user" }).opts<ReviewFlags>();
   // The session's account and effort belong to its model.

@@ -20,5 +20,18 @@ export GIT_INDEX_FILE=$TMPDIR/index GIT_OBJECT_DIRECTORY=$TMPDIR/objects
 [ -n "$to" ] || git add --intent-to-add --ignore-errors . || [ $? = 1 ] || fail
 
 [ -n "$from" ] || from=$(git rev-parse --quiet --verify HEAD || git hash-object -t tree /dev/null)
+
+# git gives up at a file that it cannot read, such as a hidden one. Each is skipped, and gets a record with the letter X.
+skipped=()
+if [ -z "$to" ]; then
+  git diff-index --name-only -z "$from" -- >"$TMPDIR/names" || fail
+  while IFS= read -r -d '' path; do
+    [ ! -e "$path" ] || [ -L "$path" ] || [ -d "$path" ] || { [ -f "$path" ] && true <"$path"; } || {
+      skipped+=(":(exclude,literal)$path")
+      printf ': X\0%s\0' "$path" >&3
+    }
+  done <"$TMPDIR/names"
+fi
+
 git diff --raw --patch -z --find-renames --no-color --no-ext-diff --no-textconv --submodule=short \
-  --ignore-submodules=dirty "$from" $to -- >&3 || fail
+  --ignore-submodules=dirty "$from" $to -- . "${skipped[@]}" >&3 || fail

@@ -1,1 +1,1 @@
-export { gitChanges } from "./methods.ts";
+export { gitChanges, UNREADABLE } from "./methods.ts";

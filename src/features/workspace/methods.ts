@@ -95,6 +95,9 @@ async function runGit(command: Command, services: Services, closing: AbortSignal
 
 const RECORD = /:[^\0]* (?:R\d*\0(?<from>[^\0]*)|(?<letter>[A-Z])\d*)\0(?<path>[^\0]*)\0/gy;
 
+/** In place of a patch. */
+export const UNREADABLE = "It is hidden or cannot be read, so it was not compared.\n";
+
 const STATUSES: Record<string, FileChange["status"]> = { A: "added", D: "deleted", R: "renamed" };
 
 /** Reads `git diff --raw --patch -z`: a record with each file's exact name, then the patches in the same order. */
@@ -105,6 +108,7 @@ function parseChanges(output: string): FileChange[] {
   let next = 0;
 
   return records.map(({ groups: { from = null, letter = "R", path = "" } = {} }) => {
+    if (letter === "X") return { path, status: "modified", from, added: 0, removed: 0, patch: UNREADABLE };
     // A file that became a link, or the reverse, is printed as a removal and an addition.
     const own = patches.slice(next, next + (letter === "T" ? 2 : 1));
     next += own.length;

@@ -31,17 +31,23 @@ test("uncommitted work of every kind is reviewed read-only, and a finding must p
       "gone.js": "old\nlines\n",
       "before.js": "the same\n".repeat(5),
       "private/plan.txt": "OLD-PLAN\n",
+      "keys.txt": "OLD-PLAN\n",
+      "tls/a.pem": "OLD-PLAN\n",
       "prod.env": "MODE=RENAMED-VALUE\n",
       ".gitattributes": "*.js diff=own filter=own\napi/* linguist-generated\n",
     },
-    config: { permission: "full", sandbox: { hide: ["private"] } },
+    config: { permission: "full", sandbox: { hide: ["private", "keys.txt", "**/*.pem"] } },
     script: [
-      calls(["write", { path: "pay.js", content: "" }], ["read", { path: "private/plan.txt" }]),
+      calls(
+        ["write", { path: "pay.js", content: "" }],
+        ["read", { path: "private/plan.txt" }],
+        ["read", { path: ".env" }],
+      ),
       found(
         finding("gone.js", 2),
         finding("pay.js", 4, "high"),
         finding("nowhere.js", 1, "high"),
-        finding(odd, 1, "medium"),
+        finding(odd, 1, "medium", "Odd"),
       ),
       found(finding("./pay.js", 3, "high"), finding("nowhere.js", 1, "high"), finding("../home/.gitconfig", 1)),
     ],
@@ -52,6 +58,9 @@ test("uncommitted work of every kind is reviewed read-only, and a finding must p
     [odd]: "odd\n",
     ".env": "API_TOKEN=dummy-9f8e7d6c5b4a\nHOST=INNER-HOST\n",
     "private/plan.txt": "NEW-PLAN\n",
+    "keys.txt": "NEW-PLAN\n",
+    "tls/a.pem": "NEW-PLAN\n",
+    "tls/b.pem": "NEW-PLAN\n",
     "logo.png": new Uint8Array([0, 1, 2]),
     "package-lock.json": "LOCKED",
     "api/client.ts": "MADE",
@@ -64,12 +73,15 @@ test("uncommitted work of every kind is reviewed read-only, and a finding must p
   expect(code).toBe(3);
   expect(result.output.findings).toEqual([
     { ...finding("./pay.js", 3, "high"), path: "pay.js" },
-    finding(odd, 1, "medium"),
+    finding(odd, 1, "medium", "Odd"),
     finding("gone.js", 2),
   ]);
   expect(result.output.dropped).toBe(2);
   expect(Object.fromEntries(result.output.leftOut.map(Object.values))).toEqual({
     ".env": "may hold secrets",
+    "keys.txt": "hidden, or cannot be read",
+    "tls/a.pem": "hidden, or cannot be read",
+    "tls/b.pem": "hidden, or cannot be read",
     "prod.txt": "may hold secrets",
     "private/plan.txt": "may hold secrets",
     "logo.png": "binary, or too large to compare",
@@ -114,6 +126,7 @@ test("a branch, a commit and a run are each reviewed as they were", async () => 
   app.sh(`git clone -q --depth 1 file://${app.repo} ../shallow`);
   for (const [why, ...args] of [
     ["names no commit", "--base=--output=x"],
+    ["names no commit", "--commit", "main..topic"],
     ["only one", "--base", "main", "--commit", "main"],
     ["--unshallow", "--commit", "HEAD", "--cwd", "../shallow"],
   ]) {
