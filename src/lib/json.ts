@@ -27,10 +27,10 @@ export function readJsonFile<Schema extends z.ZodType>(path: string, schema: Sch
 }
 
 /** Empty if the file is missing. */
-export function readTextFile(path: string): string {
+export function readTextFile(path: string, maxBytes = MAX_BYTES): string {
   try {
     const stat = statSync(path, { throwIfNoEntry: false });
-    if (stat && (!stat.isFile() || stat.size > MAX_BYTES)) throw new Error("not a file of at most 4 MB");
+    if (stat && (!stat.isFile() || stat.size > maxBytes)) throw new Error(`not a file of at most ${maxBytes / 1e6} MB`);
     if (!stat) return "";
     const bytes = readFileSync(path);
     // Decoded loosely, a path to hide or a guard's pattern would silently name something else.

@@ -14,6 +14,12 @@ export const expandTilde = (path: string) => (path === "~" || path.startsWith("~
 
 export const isFolder = (path: string) => tryOr(() => statSync(path).isDirectory(), false);
 
+export const isFile = (path: string) => tryOr(() => statSync(path, { throwIfNoEntry: false })?.isFile(), false);
+
+/** `root`, and each folder on the way from there to `folder`. */
+export const foldersDownTo = (folder: string, root: string): string[] =>
+  folder === root || !isWithin(folder, root) ? [root] : [...foldersDownTo(dirname(folder), root), folder];
+
 /** By name, so that what is made of a folder is the same on every file system. */
 export const sortedEntries = (folder: string) =>
   readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));

@@ -1,4 +1,4 @@
-/** Starts a hook or an MCP server. Unlike the model's commands it reads stdin, and its stderr is kept apart from stdout. */
+/** Starts a hook, an MCP server or a template's command. Unlike the model's commands it reads stdin, and its stderr is kept apart from stdout. */
 
 import { isFolder } from "../lib/paths.ts";
 import type { Boundary } from "../protocol/run-config.ts";
@@ -56,7 +56,7 @@ export async function startProgram(
       onRepair: (note) => warnOfGuardedFile(services, boundary.root, note),
       hosts: refusingGate((text) => {
         listeners.onErrors(`${text}\n`);
-        warnPerson(services, boundary.root, "sandbox_refused", `For a hook or an MCP server: ${text}`);
+        warnPerson(services, boundary.root, "sandbox_refused", `For a hook, an MCP server or a template: ${text}`);
       }),
       env,
       streams: listeners,

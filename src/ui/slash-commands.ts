@@ -70,13 +70,20 @@ export function resolveCommand(line: string, { commands, unavailable }: Routes, 
   const reasons = new Map(Object.entries(unavailable));
   const reason = reasons.get(`/${name}`) ?? reasons.get(`/${name.replace(/:.*/, ":*")}`);
   if (reason) return { kind: "error", message: `/${word} does not work. ${reason}` };
+  // Other agents call a skill by its bare name. A prefix of the person's or the project's can be left out too.
+  const longer = commands.filter(
+    ({ name, kind, source }) =>
+      name.endsWith(`:${typed}`) && (kind === "skill" || ["home", "project"].includes(source)),
+  );
+  const only = longer.find(({ name }) => name === `skill:${typed}`) ?? (longer.length === 1 && longer[0]);
+  if (only) return { kind: "command", route: only, args };
   // A command may have a dot in its name, but what has one and is no command is a file.
   if (word.includes(".")) return { kind: "text" };
   return { kind: "error", message: `There is no command /${word}. ${adviceFor(typed, commands)}` };
 }
 
 function adviceFor(typed: string, commands: Route[]): string {
-  // Other agents call a skill or a plugin's command by its bare name.
+  // Other agents call a plugin's command by its bare name.
   const own = commands.find(({ name, kind }) => kind !== "built-in" && name.endsWith(`:${typed}`));
   const equivalent = equivalentOf(typed);
   if (equivalent && !own) return equivalent;

@@ -215,6 +215,8 @@ export class App implements TerminalContext {
     void Promise.try(work)
       .catch((error) => this.note(messageOf(error), "error"))
       .finally(this.render);
+  welcomeLines: string[] = [];
+
   setRoster = (component: Component) => {
     this.screen.roster.component = component;
   };

@@ -2,6 +2,7 @@ import type { Feature } from "../../runtime/feature.ts";
 
 export const agents = {
   id: "agents",
+  foundFiles: async (project) => (await import("./found.ts")).foundProfiles(project),
   methods: { agents: () => import("./methods.ts") },
   subcommands: { agents: () => import("./cli.ts") },
   slashCommands: {

@@ -3,8 +3,14 @@
 import { messageOf } from "../../lib/errors.ts";
 import { type Field, foldKey, isFence, readFrontmatter, splitKey } from "../../lib/frontmatter.ts";
 import { firstLine } from "../../lib/text.ts";
+import { parseToml } from "../../lib/toml.ts";
 import { type Boundary, Effort } from "../../protocol/run-config.ts";
-import { expandPathVariables, listMarkdownFiles, readMarkdownFile } from "../../runtime/markdown-files.ts";
+import {
+  expandPathVariables,
+  listMarkdownFiles,
+  pluginVariables,
+  readMarkdownFile,
+} from "../../runtime/markdown-files.ts";
 import { BUILT_IN_PROFILES } from "./built-in.ts";
 import type { ProfileFolder } from "./profiles.ts";
 import { isProfileKey, RESTRICT, restrictionOf, type Setting, settingOf } from "./restrictions.ts";
@@ -28,19 +34,32 @@ type ProfileFile = Pick<Profile, "name" | "source" | "path">;
 export function readProfiles(folders: ProfileFolder[], boundary: Boundary): ProfileList {
   const names: Names = new Map(BUILT_IN_PROFILES.map((profile) => [profile.name, profile]));
   const problems: ProfileProblem[] = [];
+  const listed: string[] = [];
   for (const folder of folders) {
-    for (const [name, profile] of readFolder(folder, boundary, names, problems)) names.set(name, profile);
+    for (const [name, profile] of readFolder(folder, boundary, names, { problems, listed })) names.set(name, profile);
   }
-  return { profiles: [...names.values()].filter((profile) => profile !== null), problems };
+  const profiles = [...names.values()].filter((profile) => profile !== null);
+  const replaced = [...new Set(listed).difference(new Set([...profiles, ...problems].map(({ path }) => path)))];
+  return { profiles, problems, ...(replaced.length > 0 && { replaced }) };
 }
 
-function readFolder(folder: ProfileFolder, boundary: Boundary, earlier: Names, problems: ProfileProblem[]): Names {
-  const { source } = folder;
-  const isThirdParty = source === "claude" || source === "plugin";
+function readFolder(
+  folder: ProfileFolder,
+  boundary: Boundary,
+  earlier: Names,
+  { problems, listed }: { problems: ProfileProblem[]; listed: string[] },
+): Names {
+  const { source, isOwn: followLinks } = folder;
+  const isThirdParty = source !== "home" && source !== "project";
   const found: Names = new Map();
   let files: ReturnType<typeof listMarkdownFiles> = [];
   try {
-    files = listMarkdownFiles(folder.path, boundary, { nested: isThirdParty });
+    files = listMarkdownFiles(folder.path, boundary, {
+      nested: isThirdParty,
+      followLinks,
+      ...(source === "codex" && { extension: /\.toml$/i }),
+    });
+    listed.push(...files.map(({ path }) => path));
   } catch (error) {
     problems.push({ path: folder.path, source, problem: messageOf(error) });
   }
@@ -53,8 +72,8 @@ function readFolder(folder: ProfileFolder, boundary: Boundary, earlier: Names, p
       text = readMarkdownFile(path, boundary);
       if (!ProfileName.safeParse(name).success) throw new Error(`Rename it: a profile's name ${NAME_RULE}.`);
       if (found.has(name)) throw new Error(`Another file in ${folder.path} has the same name. Rename one.`);
-      const expanded = expandPathVariables(text, { PLUGIN_ROOT: folder.pluginFolder });
-      found.set(name, parseProfile(expanded, { name, source, path }));
+      const expanded = expandPathVariables(text, pluginVariables(folder.plugin, boundary));
+      found.set(name, (source === "codex" ? parseCodexAgent : parseProfile)(expanded, { name, source, path }));
     } catch (error) {
       const withholds = text === undefined || mayRestrict(text);
       const note = withholds && (found.get(name) ?? earlier.get(name)) ? ` Meanwhile, no "${name}" is offered.` : "";
@@ -91,6 +110,20 @@ export function parseProfile(text: string, file: ProfileFile): Profile {
   const settings = readSettings(fields, file.name, access.warnings);
   const warnings = [...access.warnings].slice(0, MAX_WARNINGS);
   return { ...file, ...settings, role: body, ...access.result(), warnings };
+}
+
+/** Codex's agent is TOML, and its keys are read as frontmatter's would be. */
+function parseCodexAgent(toml: string, file: ProfileFile): Profile {
+  const { developer_instructions: role = "", model_reasoning_effort: effort, ...rest } = parseToml(toml);
+  if (typeof role !== "string") throw new Error('Its "developer_instructions" is not text. Put it in quotes.');
+  const entries = Object.entries({ ...rest, ...(effort !== undefined && { effort }) });
+  const known = entries.filter(([key]) => isProfileKey(key));
+  const profile = parseProfile(
+    `---\n${known.map(([key, value]) => `${key}: ${JSON.stringify(value)}\n`).join("")}---`,
+    file,
+  );
+  const ignored = entries.flatMap(([key]) => (isProfileKey(key) ? [] : `"${key}" is ignored.`));
+  return { ...profile, role: role.trim(), warnings: [...profile.warnings, ...ignored].slice(0, MAX_WARNINGS) };
 }
 
 /** A --- inside a description, or one line too early, leaves the keys after it in the role, where they do nothing. */

@@ -2,19 +2,23 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Boundary } from "../../protocol/run-config.ts";
+import type { Boundary, Plugin } from "../../protocol/run-config.ts";
 import { partPaths } from "../../runtime/plugins.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
+import { nestedLocations } from "../other-agents/index.ts";
 import { BUILT_IN_PROFILES } from "./built-in.ts";
 import type { Profile, ProfileList } from "./schemas.ts";
 
-export function loadProfiles({ boundary, plugins }: ProjectContext): ProfileList {
+export function loadProfiles(project: ProjectContext): ProfileList {
+  const { boundary, plugins } = project;
   const folders = Object.entries(profileFolders(boundary))
     .map(([source, path]) => ({ source, path }) as ProfileFolder)
     .filter(({ source, path }) => !(boundary.enclosure && source === "home") && existsSync(path));
-  for (const { folder, entry } of plugins)
-    for (const path of partPaths({ folder, entry }, "agents"))
-      folders.push({ source: "plugin", path, pluginFolder: folder });
+  // These only fill the names that are left, so the nearest come first.
+  for (const { agent, source, path } of nestedLocations(project, "agents").toReversed())
+    folders.push({ source: agent, path, isOwn: source === "home" });
+  for (const plugin of plugins)
+    for (const path of partPaths(plugin, "agents")) folders.push({ source: "plugin", path, plugin });
   if (folders.length === 0) return { profiles: [...BUILT_IN_PROFILES], problems: [] };
   // Most launches have no profile files, and a prompt section cannot wait for an `import()`.
   const { readProfiles }: typeof import("./files.ts") = require("./files.ts");
@@ -30,12 +34,13 @@ export function parseVariantProfile(text: string, name: string, path: string): P
 export interface ProfileFolder {
   source: Exclude<Profile["source"], "built-in" | "variant">;
   path: string;
-  pluginFolder?: string;
+  plugin?: Plugin;
+  /** For another agent's folder: it is the person's, not the repository's. */
+  isOwn?: boolean;
 }
 
 /** In the order in which they are read. */
-export const profileFolders = ({ home, root }: Boundary): Record<"home" | "project" | "claude", string> => ({
+export const profileFolders = ({ home, root }: Boundary): Record<"home" | "project", string> => ({
   home: join(home, "agents"),
   project: join(root, ".xingular", "agents"),
-  claude: join(root, ".claude", "agents"),
 });

@@ -22,7 +22,7 @@ export const Profile = z.object({
   variant: z.string().nullable(),
   model: z.string().nullable().describe("An id, provider/id or a family's name."),
   effort: Effort.nullable(),
-  source: z.enum(["built-in", "home", "project", "claude", "plugin", "variant"]),
+  source: z.enum(["built-in", "home", "project", "claude", "codex", "plugin", "variant"]),
   path: z.string().nullable(),
   warnings: z.array(z.string()),
 });
@@ -37,5 +37,9 @@ export const ProfileProblem = z.object({
 });
 export type ProfileProblem = z.infer<typeof ProfileProblem>;
 
-export const ProfileList = z.object({ profiles: z.array(Profile), problems: z.array(ProfileProblem) });
+export const ProfileList = z.object({
+  profiles: z.array(Profile),
+  problems: z.array(ProfileProblem),
+  replaced: z.array(z.string()).optional().describe("The files whose name another profile has."),
+});
 export type ProfileList = z.infer<typeof ProfileList>;

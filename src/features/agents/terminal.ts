@@ -10,6 +10,7 @@ export const mount: Mount = (context) => context.addTab("agents", agentsPage);
 const SOURCES: Record<Profile["source"], string> = {
   project: "This project",
   claude: "From .claude/agents",
+  codex: "From .codex/agents",
   home: "Yours",
   plugin: "From plugins",
   variant: "From the variant",

@@ -2,6 +2,7 @@ import type { Feature } from "../../runtime/feature.ts";
 
 export const commands = {
   id: "commands",
+  foundFiles: async (project) => (await import("./found.ts")).foundTemplates(project),
   methods: { commands: () => import("./methods.ts") },
   slashCommands: {
     help: { order: 10, description: "Commands and keys" },

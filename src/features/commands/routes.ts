@@ -4,21 +4,19 @@ import { join } from "node:path";
 import { typedName } from "../../lib/text.ts";
 import { describeProblem, type Route, type RouteProblem, type Routes } from "../../protocol/routes.ts";
 import type { Boundary, Plugin } from "../../protocol/run-config.ts";
+import { nestedNameOf } from "../../runtime/markdown-files.ts";
 import { installedPlugins, partPaths, tryReadManifest } from "../../runtime/plugins.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { enabledFeatures, isFeatureOn, turnedOff } from "../../runtime/switches.ts";
 import { builtInCommands } from "../../ui/slash-commands.ts";
+import { nestedLocations } from "../other-agents/index.ts";
 import { SkillLibrary } from "../skills/index.ts";
 import { type TemplateCandidate, templatesIn } from "./templates.ts";
 
 export function routesOf(services: Services, project: ProjectContext): Routes {
-  const routes = prefixedRoutes(services, project);
+  const routes = templateRoutes(services, project);
   const declared = builtInCommands(services.features);
-  const reservedNames = declared.flatMap(({ route, aliases, replaceable }) =>
-    replaceable ? [] : [route.name, ...aliases],
-  );
-  addCandidates(bareTemplates(project.boundary, routes.problems), [], routes, reservedNames);
   const prefixed = new Set(routes.commands.flatMap(({ name, kind }) => (kind === "built-in" ? name : [])));
   const templates = routes.commands.filter(({ kind }) => kind === "template");
   const isReplaced = (name: string) => `/${name}` in routes.unavailable || templates.some((own) => own.name === name);
@@ -32,6 +30,17 @@ export function routesOf(services: Services, project: ProjectContext): Routes {
     problems: routes.problems,
     unavailable: { ...switchedOff(services, project), ...routes.unavailable },
   };
+}
+
+/** The prefixed commands, and the templates of the person and the project. A later folder's replaces an earlier one's. */
+export function templateRoutes(services: Services, project: ProjectContext) {
+  const routes = prefixedRoutes(services, project);
+  const reservedNames = builtInCommands(services.features).flatMap(({ route, aliases, replaceable }) => replaceable ? [] : [route.name, ...aliases]);
+  const taken = [...reservedNames, ...routes.commands.map(({ name }) => name)];
+  const byFolder = bareTemplates(project, taken, routes.problems);
+  const byName = new Map(byFolder.flatMap((candidates) => [...Map.groupBy(candidates, ({ name }) => name)]));
+  addCandidates([...byName.values()].flat(), [], routes, reservedNames);
+  return { ...routes, replaced: byFolder.flat().filter((one) => !byName.get(one.name)?.includes(one)) };
 }
 
 /** Those of the plugins and of the built-in features. */
@@ -71,24 +80,34 @@ function pluginClaim({ name, prefix, ...files }: Plugin, boundary: Boundary, pro
   };
 }
 
-/** A later folder's template replaces an earlier one's. */
-function bareTemplates(boundary: Boundary, problems: RouteProblem[]): TemplateCandidate[] {
-  const folders = [
-    ["home", join(boundary.home, "prompts")],
-    ["project", join(boundary.root, ".claude", "commands")],
-    ["project", join(boundary.root, ".xingular", "prompts")],
-  ] as const;
-  const byName = folders
-    .filter(([, path]) => existsSync(path))
-    .map(([source, path]) =>
-      templatesIn(path, source, boundary, (problem) => problems.push({ problem, path, owners: [] })),
-    )
-    .flatMap((candidates) => [...Map.groupBy(candidates, ({ name }) => name)]);
-  return [...new Map(byName).values()].flat();
+/** By folder. Another agent's template keeps its name there, and gets that agent's prefix if the name is `taken`. */
+function bareTemplates(project: ProjectContext, taken: string[], problems: RouteProblem[]): TemplateCandidate[][] {
+  const { boundary } = project;
+  const others = nestedLocations(project, "commands");
+  const folders = Object.entries({
+    home: join(boundary.home, "prompts"),
+    project: join(boundary.root, ".xingular", "prompts"),
+  }).flatMap(([source, path]) => [
+    ...others.filter((other) => other.source === source),
+    ...(existsSync(path) ? [{ source, path, agent: undefined }] : []),
+  ]);
+  return folders.map(({ source, path, agent }) => {
+    const nameOf = (file: string) => {
+      const name = (agent === "codex" ? "prompts:" : "") + nestedNameOf(file, path);
+      return taken.includes(name) || name.startsWith("skill:") ? `${agent}:${name}` : name;
+    };
+    return templatesIn(
+      path,
+      source,
+      boundary,
+      (problem) => problems.push({ problem, path, owners: [] }),
+      agent && nameOf,
+    );
+  });
 }
 
 const skillRoutes = (project: ProjectContext): Route[] =>
-  new SkillLibrary(project).all().map(({ name, description, source, plugin, path }) => ({
+  new SkillLibrary(project, { commands: false }).all().map(({ name, description, source, plugin, path }) => ({
     name: `skill:${name}`,
     description,
     args: "[request]",

@@ -1,6 +1,7 @@
 /** The checks that `xagent doctor` always runs. A feature adds its own with `Feature.check`. */
 
 import { existsSync, statSync } from "node:fs";
+import { homedir } from "node:os";
 import * as z from "zod";
 import { messageOf } from "../../lib/errors.ts";
 import { counted } from "../../lib/text.ts";
@@ -14,6 +15,7 @@ import { openModel } from "../../providers/open-model.ts";
 import { toolRoundTrip } from "../../providers/probe.ts";
 import { allProviders, findProvider, originOf } from "../../providers/providers.ts";
 import { configPath } from "../../runtime/config.ts";
+import { boundaryAt } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { trustedPath } from "../../sandbox/boundary/trusted-path.ts";
 import { findBash, MINIMAL_PATH } from "../../sandbox/platform/sandbox.ts";
@@ -21,6 +23,8 @@ import { proveSandbox } from "../../sandbox/prove.ts";
 import { DamagedSession, damagedSessions } from "../../store/damage.ts";
 import { storePath } from "../../store/store.ts";
 import { ripgrepPath } from "../files/index.ts";
+import { findFiles } from "./files.ts";
+import { countProblems, describeLoaded } from "./wording.ts";
 
 export const Finding = z.object({
   status: z.enum(["ok", "warning", "failed", "skipped"]),
@@ -42,6 +46,7 @@ export type Finding = z.infer<typeof Finding>;
 export interface CheckOptions {
   model?: string | undefined;
   account?: string | undefined;
+  cwd: string;
 }
 
 /** What it throws is reported as its failure, so the message should say what to do. */
@@ -203,6 +208,25 @@ const checkSandbox: Check = async (services) => {
   return { status, summary: `Level ${level}, by ${mechanism}.`, details, proof };
 };
 
+const checkFiles: Check = async (services, { cwd }) => {
+  const files = await findFiles(cwd, services);
+  if (files.length === 0)
+    return { status: "ok", summary: "No instructions, skills, servers or hooks were found here." };
+  const root = boundaryAt(cwd, services).root;
+  const shorten = (text: string) => text.replaceAll(`${root}/`, "").replaceAll(`${homedir()}/`, "~/");
+  const count = countProblems(files);
+  const lines = files.flatMap(({ path, kind, loaded, note }) => {
+    const facts = [loaded > 0 && counted(loaded, kind), note].filter(Boolean);
+    return facts.length > 0 ? `${path}: ${facts.join("; ")}` : [];
+  });
+  const problems = files.flatMap(({ path, problems }) => problems.map((problem) => `Problem in ${path}: ${problem}`));
+  return {
+    status: count > 0 ? "warning" : "ok",
+    summary: `Loaded ${describeLoaded(files) || "nothing"}${count > 0 ? `, with ${counted(count, "problem")}` : ""}.`,
+    details: [...new Set(problems), ...lines].map(shorten),
+  };
+};
+
 /** A check comes after those that it depends on. */
 export const CHECKS: Record<string, Check> = {
   config: checkConfig,
@@ -213,4 +237,5 @@ export const CHECKS: Record<string, Check> = {
   git: checkGit,
   shell: checkShell,
   sandbox: checkSandbox,
+  files: checkFiles,
 };

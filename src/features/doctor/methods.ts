@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { messageOf } from "../../lib/errors.ts";
 import { defineMethod } from "../../runtime/method.ts";
+import { Cwd } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { isFeatureOn, turnedOff } from "../../runtime/switches.ts";
 import { salvageStore } from "../../store/salvage.ts";
@@ -45,6 +46,7 @@ export const methods = {
       live: z.boolean().default(false).describe("Also has the model call a tool. Nothing else calls a model."),
       model: z.string().optional().describe("The model to check, in place of the default."),
       account: z.string().optional(),
+      cwd: Cwd,
     }),
     result: z.object({ ok: z.boolean().describe("No check failed."), checks: z.array(NamedFinding) }),
     async handle({ live, ...options }, { services }) {

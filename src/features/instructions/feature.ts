@@ -1,130 +1,88 @@
-/** Gives the model each AGENTS.md that applies: the person's own, and those of the folders that it works in. */
+/** Gives the model the instructions that apply: the person's own, and those of the folders that it works in. */
 
-import { isUtf8 } from "node:buffer";
-import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import type { Section } from "../../agent/prompt/sections.ts";
 import { pathsOf } from "../../agent/tool.ts";
-import { codeOf, messageOf } from "../../lib/errors.ts";
-import { folderOf, isWithin, realPath } from "../../lib/paths.ts";
-import type { Boundary } from "../../protocol/run-config.ts";
-import type { Feature, Run } from "../../runtime/feature.ts";
-import { isHidden } from "../../sandbox/boundary/hidden.ts";
+import { folderOf, foldersDownTo, isWithin } from "../../lib/paths.ts";
+import type { Feature, Run, RunHooks } from "../../runtime/feature.ts";
+import { type InstructionFile, InstructionFiles } from "./files.ts";
 
 const ID = "instructions:";
+/** An import's place says nothing of the folders that the model has worked in, so its id differs. */
+const IMPORT_ID = "imported:";
 
 export const instructions = {
   id: "instructions",
-  attach(run) {
-    /** Each folder is read once a run. */
-    const files: FilesByFolder = new Map();
-    /** The folders in which a tool has touched something, the latest last. */
-    const entered = new Set<string>();
-    return {
-      sections: (sent) => sections(run, files, sent, entered),
-      // A folder that a tool enters for the first time may have instructions of its own.
-      afterCall({ effect }) {
-        const root = run.config.workspaceRoot;
-        const known = entered.size;
-        for (const folder of pathsOf(effect).map(folderOf)) {
-          if (isWithin(folder, root)) for (const step of foldersDownTo(folder, root)) entered.add(step);
-        }
-        if (entered.size > known) run.refreshSections();
-      },
-    };
-  },
+  attach,
+  foundFiles: async (project) => (await import("./found.ts")).foundInstructions(project),
   slashCommands: {
     init: { order: 340, args: "[guidance]", description: "Have the model write or improve AGENTS.md" },
   },
   terminal: () => import("./terminal.ts"),
 } satisfies Feature;
 
-type FilesByFolder = Map<string, InstructionFile | undefined>;
-
-function foldersDownTo(folder: string, root: string): string[] {
-  return folder === root || !isWithin(folder, root) ? [root] : [...foldersDownTo(dirname(folder), root), folder];
+function attach(run: Run): RunHooks {
+  const root = run.config.workspaceRoot;
+  const files = new InstructionFiles(run.project, (text) => run.notice("warning", "instructions_unread", text));
+  /** The folders in which a tool has touched something, the latest last. */
+  const entered = new Set<string>();
+  /** The rules whose `paths` match something that a tool has touched. */
+  const matched = new Set<string>();
+  const inFolders = (folders: string[]) => folders.map((folder) => files.inFolder(folder));
+  return {
+    sections(sent) {
+      const earlier = sent.flatMap((id) => (id.startsWith(ID) ? id.slice(ID.length) : []));
+      const enteredEarlier = earlier
+        .map((path) => dirname(path).replace(/\/\.(claude|codex)(\/rules(\/.*)?)?$/, ""))
+        .filter((folder) => isWithin(folder, root));
+      const applies = ({ rule }: InstructionFile) => !rule || matched.has(rule.path) || earlier.includes(rule.path);
+      const groups = [files.atStart(run.config.workingDirectory), inFolders([...enteredEarlier, ...entered])];
+      const seen = new Set<string>();
+      // Those that are always sent have a budget of their own.
+      return groups.flatMap((folders) => {
+        const sections = folders.map((inFolder) => sectionsOf(inFolder.filter(applies), seen));
+        return shareBudget(sections.toReversed().flat(), run.window.instructionChars);
+      });
+    },
+    afterCall({ effect }) {
+      const known = entered.size + matched.size;
+      for (const path of pathsOf(effect).filter((path) => isWithin(path, root))) {
+        const folders = foldersDownTo(folderOf(path), root);
+        for (const folder of folders) entered.add(folder);
+        for (const { rule } of [...files.atStart(root), ...inFolders(folders)].flat())
+          if (rule?.matches(path)) matched.add(rule.path);
+      }
+      if (entered.size + matched.size > known) run.refreshSections();
+    },
+  };
 }
 
-function sections(run: Run, files: FilesByFolder, sent: string[], entered: Set<string>): Section[] {
-  const { sandbox, workingDirectory, workspaceRoot } = run.config;
-  const alwaysSent = [...(sandbox.enclosure ? [] : [sandbox.home]), ...foldersDownTo(workingDirectory, workspaceRoot)];
-  const sentEarlier = sent
-    .flatMap((id) => (id.startsWith(ID) ? [dirname(id.slice(ID.length))] : []))
-    .filter((folder) => isWithin(folder, workspaceRoot));
-
-  const warn = (text: string) => run.notice("warning", "instructions_unread", text);
-  for (const folder of [...alwaysSent, ...sentEarlier, ...entered]) {
-    files.getOrInsertComputed(folder, () => readInstructions(folder, sandbox, warn));
+/** The sections of one folder. A text that is in `seen` is not sent again. */
+function sectionsOf(files: InstructionFile[], seen: Set<string>): Omit<Section, "budget">[] {
+  const sections: Omit<Section, "budget">[] = [];
+  for (const { path, text, scope, rule, importedBy } of files) {
+    if (seen.has(text)) continue;
+    seen.add(text);
+    const whose = scope ? `Instructions for work in ${scope}` : "The person's own instructions";
+    const heading = importedBy
+      ? `Imported by ${importedBy}.`
+      : rule
+        ? `${whose}, for files that match ${rule.patterns.join(", ")}.`
+        : `${whose}.${sections.length > 0 ? "" : ` ${PRECEDENCE}`}`;
+    const id = (importedBy ? IMPORT_ID : ID) + path;
+    sections.push({ id, order: 100 + seen.size / 1e6, text: `${heading}\n\n${text}` });
   }
-
-  const seen = new Set<string>();
-  const found = [...files].flatMap(([folder, file]) => {
-    if (!file || seen.has(file.real)) return [];
-    seen.add(file.real);
-    const scope = folder === sandbox.home ? "The person's own instructions" : `Instructions for work in ${folder}`;
-    const text = `${scope}. Where they conflict, a deeper folder's win, and the person's request wins over all.\n\n${file.text}`;
-    return [{ id: ID + file.path, order: 100 + seen.size / 1e6, text, isAlwaysSent: alwaysSent.includes(folder) }];
-  });
-  // Those that are always sent have a budget of their own.
-  const groups = [true, false].map((always) => found.filter(({ isAlwaysSent }) => isAlwaysSent === always));
-  return groups.flatMap((group) => favourLast(group, run.window.instructionChars));
+  return sections;
 }
 
-/** Shares a budget so that the last, which is the nearest or the latest touched, is the last to be cut. */
-function favourLast(sections: Omit<Section, "budget">[], chars: number): Section[] {
+const PRECEDENCE = "Where they conflict, a deeper folder's win, and the person's request wins over all.";
+
+/** The first, which is of the nearest or the latest touched folder, is the last to be cut. */
+function shareBudget(sections: Omit<Section, "budget">[], chars: number): Section[] {
   let left = chars;
-  return sections.toReversed().map((section) => {
+  return sections.map((section) => {
     const budget = Math.min(left, section.text.length);
     left -= budget;
     return { ...section, budget };
   });
-}
-
-/** Far more than any window's share, so the rest would be cut anyway. */
-const MAX_BYTES = 1_000_000;
-
-interface InstructionFile {
-  path: string;
-  /** Two names may lead to one file, which is then sent once. */
-  real: string;
-  text: string;
-}
-
-/** A folder's AGENTS.md, or its CLAUDE.md when it has none. */
-function readInstructions(folder: string, boundary: Boundary, warn: (text: string) => void) {
-  for (const name of ["AGENTS.md", "CLAUDE.md"]) {
-    const path = join(folder, name);
-    try {
-      const real = realPath(path);
-      if (isHidden(boundary, real)) {
-        if (!isHidden(boundary, folder)) warn(`${path} was not read: it leads to a hidden path.`);
-        continue;
-      }
-      const bytes = readStart(real);
-      const text = new TextDecoder().decode(bytes).replaceAll("\r\n", "\n").trim();
-      if (text.includes("\0")) throw new Error("it is not UTF-8 text. Save it as UTF-8");
-      // Instructions with a damaged character are better than none. A file that was cut may end within a character.
-      if (bytes.length < MAX_BYTES && !isUtf8(bytes)) {
-        warn(`${path} has characters that could not be read. Save it as UTF-8.`);
-      }
-      if (text) return { path, real, text } satisfies InstructionFile;
-    } catch (error) {
-      const code = codeOf(error);
-      if (code !== "ENOENT" && code !== "ENOTDIR") warn(`${path} was not read: ${messageOf(error)}.`);
-    }
-  }
-  return undefined;
-}
-
-function readStart(path: string): Buffer {
-  // Without O_NONBLOCK, a named pipe by this name would hang the run.
-  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
-  try {
-    const stat = fstatSync(fd);
-    if (!stat.isFile()) throw new Error("it is not a regular file");
-    const bytes = Buffer.alloc(Math.min(stat.size, MAX_BYTES));
-    return bytes.subarray(0, readSync(fd, bytes));
-  } finally {
-    closeSync(fd);
-  }
 }

@@ -72,7 +72,7 @@ async function list(client: Client, { json }: { json?: boolean }) {
   const rows = servers.map(({ name, source, state, signedIn, target }) => [
     name,
     source,
-    state === "idle" ? (signedIn ? "signed in" : "ready") : state,
+    state === "idle" ? (signedIn ? "signed in, not started" : "not started") : state,
     target,
   ]);
   const none = "There are no MCP servers. `xagent mcp add` adds one.\n";

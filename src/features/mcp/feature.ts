@@ -19,6 +19,7 @@ export const mcp = {
   },
   terminal: () => import("./terminal.ts"),
   needsTrust: (project) => serversAt(project)?.needsTrust,
+  foundFiles: (project) => serversAt(project)?.foundFiles(),
   attach(run) {
     // A run that xagent starts for itself has no servers.
     if (run.config.kind !== "main" || run.task === "call") return undefined;

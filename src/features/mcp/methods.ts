@@ -88,6 +88,12 @@ export const methods = {
         const files = (scope ? [scope] : FileScope.options).map((one) => openServerFile(one, boundary));
         const [file, other] = files.filter(({ servers }) => Object.hasOwn(servers, name));
         if (!file) {
+          const theirs = serversFor({ cwd }, services).all.find((server) => server.name === name)?.origin?.path;
+          if (theirs && !scope)
+            throw new XagentError(
+              "invalid_request",
+              `${name} is in ${theirs}, which xagent only reads. Remove it there.`,
+            );
           const paths = files.map(({ path }) => path).join(" or ");
           throw new XagentError("not_found", `There is no server ${name} in ${paths}. \`xagent mcp list\` shows them.`);
         }

@@ -1,7 +1,7 @@
 import { mayDeclare, type ProjectContext } from "../../runtime/project.ts";
 import type { McpConnection } from "./connection.ts";
 import type { DeclaredServer, DeclaredServers } from "./servers.ts";
-import { attached, SERVER_FILES } from "./sources.ts";
+import { attached, otherAgentsFiles, SERVER_FILES } from "./sources.ts";
 
 /** Undefined where no file or client declares a server. */
 export function serversAt(project: ProjectContext) {
@@ -12,7 +12,11 @@ export function serversAt(project: ProjectContext) {
 export const allServersAt = (project: ProjectContext) => serversAt(project) ?? readServers(project);
 
 const declaredServers = (project: ProjectContext) =>
-  mayDeclare(project, SERVER_FILES) || attached.has(project.sessionId ?? "") ? readServers(project) : undefined;
+  mayDeclare(project, SERVER_FILES) ||
+  project.once(otherAgentsFiles).length > 0 ||
+  attached.has(project.sessionId ?? "")
+    ? readServers(project)
+    : undefined;
 
 /** Every launch asks for the servers, and most projects have none. So the code that reads them loads only here. */
 function readServers(project: ProjectContext, inherits?: DeclaredServers): DeclaredServers {

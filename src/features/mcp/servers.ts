@@ -4,7 +4,7 @@ import { messageOf } from "../../lib/errors.ts";
 import { firstLine } from "../../lib/text.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { JsonObject } from "../../protocol/run-config.ts";
-import type { FileProblem, TrustItem, TrustList } from "../../protocol/trust.ts";
+import type { FileProblem, FoundFile, TrustItem, TrustList } from "../../protocol/trust.ts";
 import type { Run } from "../../runtime/feature.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 import {
@@ -17,6 +17,7 @@ import {
   reportSkipped,
 } from "../trust/index.ts";
 import { readLogin } from "./logins.ts";
+import { readOtherAgents } from "./other-agents.ts";
 import { attached, SERVER_FILES } from "./sources.ts";
 import { checkUrl, expand, parseSpec, type ServerSpec, secretsOf, trustedContent } from "./spec.ts";
 
@@ -58,9 +59,10 @@ export class DeclaredServers {
   }
 
   #read() {
-    const { files, problems } = readDeclarations(this.project, SERVER_FILES);
-    this.problems.push(...problems);
-    for (const { origin, entries } of files) this.#addAll(entries, origin);
+    for (const { files, problems } of [readOtherAgents(this.project), readDeclarations(this.project, SERVER_FILES)]) {
+      this.problems.push(...problems);
+      for (const { origin, entries } of files) this.#addAll(entries, origin);
+    }
     this.#addAll(attached.get(this.project.sessionId ?? "") ?? {}, undefined);
   }
 
@@ -106,11 +108,41 @@ export class DeclaredServers {
     return [{ id: "mcp", order: 500, budget: SECTION_CHARS, text }];
   }
 
+  foundFiles(): FoundFile[] {
+    const problems = this.#allProblems();
+    const paths = new Set([
+      ...this.all.flatMap(({ origin }) => origin?.path ?? []),
+      ...problems.map(({ path }) => path),
+    ]);
+    return [...paths].map((path) => {
+      const servers = this.all.filter(({ origin }) => origin?.path === path);
+      return {
+        path,
+        kind: "MCP server",
+        loaded: servers.filter((server) => this.usable.includes(server)).length,
+        note: servers.flatMap((server) => this.#noteOn(server) ?? []).join("; ") || undefined,
+        problems: problems.flatMap((found) => (found.path === path ? found.problem : [])),
+      };
+    });
+  }
+
+  #noteOn(server: DeclaredServer): string | undefined {
+    const { name, spec, item, problem } = server;
+    if (spec.disabled) return `${name} is disabled`;
+    if (!mayStart(item)) return `${name} is ${item?.trust === "declined" ? "declined" : "waiting for trust"}`;
+    if (!problem && !this.usable.includes(server)) return `${name} is replaced by another of that name`;
+    return spec.ignored.length > 0 ? `${name} ignores ${spec.ignored.join(", ")}` : undefined;
+  }
+
   report(run: Run) {
+    reportSkipped(run, this.needsTrust.items, this.#allProblems());
+  }
+
+  #allProblems(): FileProblem[] {
     const unusable = this.all.flatMap(({ name, origin, problem }) =>
       problem ? { path: origin?.path ?? "the client", problem: `The server ${name} is left out: ${problem}` } : [],
     );
-    reportSkipped(run, this.needsTrust.items, [...this.problems, ...unusable]);
+    return [...this.problems, ...unusable];
   }
 }
 

@@ -60,7 +60,8 @@ export class ServerSession {
     // A newer server does not announce a change. It says how long its list may be cached, and the SDK does that.
     if (fresh || !this.#tools || client.getProtocolEra() === "modern")
       this.#tools = (await client.listTools(undefined, { ...options, cacheMode: fresh ? "refresh" : "use" })).tools;
-    return this.#tools;
+    const { enabledTools, disabledTools } = this.server.spec;
+    return this.#tools.filter(({ name }) => (enabledTools?.includes(name) ?? true) && !disabledTools?.includes(name));
   }
 
   async close() {
@@ -72,7 +73,7 @@ export class ServerSession {
   }
 
   async #connect(): Promise<McpClient> {
-    const seconds = this.server.spec.timeout ?? START_SECONDS;
+    const seconds = this.server.spec.startTimeout ?? this.server.spec.timeout ?? START_SECONDS;
     const client = await withinTime(seconds * 1000, this.ended, (signal) =>
       unlessAborted(this.#negotiate(Math.min(PROBE_MS, (seconds * 1000) / 3)), signal),
     );

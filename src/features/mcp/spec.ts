@@ -17,6 +17,13 @@ export const LONGEST_CALL_SECONDS = 900;
 const word = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 const words = z.record(z.string(), word).default({});
 
+/** Some agents count in seconds and some in milliseconds. Nobody means a thousand seconds. */
+const seconds = z.coerce
+  .number()
+  .positive()
+  .transform((count) => Math.min(count >= 1_000 ? count / 1_000 : count, LONGEST_CALL_SECONDS))
+  .optional();
+
 const Entry = z.object({
   type: z.string().optional(),
   command: z.string().trim().min(1).optional(),
@@ -36,12 +43,10 @@ const Entry = z.object({
       scopes: z.union([z.string(), z.array(z.string()).transform((list) => list.join(" "))]).optional(),
     })
     .default({}),
-  // Some agents count it in seconds and some in milliseconds. Nobody means a thousand seconds.
-  timeout: z.coerce
-    .number()
-    .positive()
-    .transform((count) => Math.min(count >= 1_000 ? count / 1_000 : count, LONGEST_CALL_SECONDS))
-    .optional(),
+  timeout: seconds,
+  startTimeout: seconds,
+  enabledTools: z.array(z.string()).optional(),
+  disabledTools: z.array(z.string()).optional(),
   description: z.string().optional(),
   disabled: z.boolean().default(false),
   enabled: z.boolean().default(true),
@@ -50,14 +55,19 @@ type Entry = z.infer<typeof Entry>;
 
 export type StdioSpec = { transport: "stdio"; command: string } & Pick<Entry, "args" | "env" | "cwd">;
 export type HttpSpec = { transport: "http" | "sse"; url: string } & Pick<Entry, "headers" | "oauth">;
-export type ServerSpec = (StdioSpec | HttpSpec) & Pick<Entry, "timeout" | "description" | "disabled">;
+type Common = Pick<Entry, "timeout" | "startTimeout" | "enabledTools" | "disabledTools" | "description" | "disabled">;
+/** `ignored` are the entry's keys that mean nothing here. */
+export type ServerSpec = (StdioSpec | HttpSpec) & Common & { ignored: string[] };
 
 export function parseSpec(name: string, value: unknown): ServerSpec {
   if (!/^\P{C}{1,200}$/u.test(name)) throw new Error("its name must be 1 to 200 visible characters");
   const { data: entry, error } = Entry.safeParse(value);
   if (error) throw new Error(describeIssues(error));
-  const { command, args, env, cwd, headers, oauth, timeout, description } = entry;
-  const common = { timeout, description, disabled: entry.disabled || !entry.enabled };
+  const { command, args, env, cwd, headers, oauth, timeout, startTimeout, enabledTools, disabledTools, description } =
+    entry;
+  const ignored = Object.keys(Object(value)).filter((key) => !(key in Entry.shape));
+  const disabled = entry.disabled || !entry.enabled;
+  const common = { timeout, startTimeout, enabledTools, disabledTools, description, disabled, ignored };
   const url = entry.url ?? entry.serverUrl ?? entry.httpUrl;
   if (command !== undefined && url === undefined) return { ...common, transport: "stdio", command, args, env, cwd };
   if (command !== undefined || url === undefined) throw new Error('it needs either a "command" or a "url"');
@@ -99,12 +109,16 @@ export function trustedContent(spec: ServerSpec): string {
     Object.entries(values).flatMap(([name, value]) =>
       value === undefined ? [] : `${label}${quoted(name)}: ${quoted(String(value))}`,
     );
-  const { timeout, description } = spec;
+  const { timeout, startTimeout, enabledTools, disabledTools, description } = spec;
   const parts =
     spec.transport === "stdio"
       ? [...lines("env ", spec.env), ...lines("", { cwd: spec.cwd })]
       : [...lines("", { type: spec.transport }), ...lines("header ", spec.headers), ...lines("oauth ", spec.oauth)];
-  return [targetOf(spec), ...parts, ...lines("", { timeout, description })].join("\n");
+  return [
+    targetOf(spec),
+    ...parts,
+    ...lines("", { timeout, startTimeout, enabledTools, disabledTools, description }),
+  ].join("\n");
 }
 
 const SECRET_NAME = /auth|key|token|secret|cookie|pass|pwd|credential|(^|[_-])(pat|dsn|sig)($|[_-])/i;

@@ -1,2 +1,4 @@
-export { folderLocations, homeLocations, type Location, locationsOf } from "./locations.ts";
+
+export { folderLocations, homeLocations, type Location, locationsOf, nestedLocations } from "./locations.ts";
 export { type SettingsFile, settingsFiles } from "./settings.ts";
+

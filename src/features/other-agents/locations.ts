@@ -4,9 +4,10 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import * as z from "zod";
-import { expandTilde } from "../../lib/paths.ts";
+import { expandTilde, foldersDownTo } from "../../lib/paths.ts";
 import { configKey } from "../../runtime/config.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
+import { repositoryOf } from "../../sandbox/git/workspace.ts";
 
 type Kind =
   | "instructions"
@@ -14,6 +15,8 @@ type Kind =
   | "agents"
   | "commands"
   | "skills"
+  | "memory"
+  | "config"
   | "servers"
   | "settings"
   | "hooks"
@@ -46,7 +49,7 @@ const AGENTS: Agent[] = [
       agents: ["agents"],
       commands: ["prompts"],
       skills: ["/etc/codex/skills", "skills"],
-      servers: ["config.toml"],
+      config: ["config.toml"],
       hooks: ["hooks.json", "config.toml"],
       commandRules: ["/etc/codex/rules", "rules"],
     },
@@ -54,7 +57,7 @@ const AGENTS: Agent[] = [
       instructions: ["AGENTS.override.md"],
       agents: [".codex/agents"],
       skills: [".codex/skills"],
-      servers: [".codex/config.toml"],
+      config: [".codex/config.toml"],
       hooks: [".codex/hooks.json", ".codex/config.toml"],
       commandRules: [".codex/rules"],
     },
@@ -66,6 +69,7 @@ const AGENTS: Agent[] = [
     home: {
       instructions: [`${MANAGED}/CLAUDE.md`, "CLAUDE.md"],
       rules: ["rules"],
+      memory: ["projects/<project>/memory/MEMORY.md"],
       agents: ["agents"],
       commands: ["commands"],
       skills: ["skills"],
@@ -111,10 +115,25 @@ export function homeLocations(project: ProjectContext, kind: Kind): Location[] {
     const moved = project.services.env[variable];
     const own = expandTilde(moved || folder);
     const paths = (home[kind] ?? []).map((name) =>
-      name.startsWith("~/") ? resolve(moved ? own : homedir(), name.slice(2)) : resolve(own, name),
+      name.startsWith("~/")
+        ? resolve(moved ? own : homedir(), name.slice(2))
+        : resolve(
+            own,
+            name.replace("<project>", () => projectName(project)),
+          ),
     );
     return existing(project, id, "home", paths);
   });
+}
+
+/** How Claude Code names a repository's folder among its own. */
+const projectName = ({ boundary }: ProjectContext) => repositoryOf(boundary).replace(/[^a-z0-9]/gi, "-");
+
+/** The person's own, then those of each folder from the root down to the working folder. */
+export function nestedLocations(project: ProjectContext, kind: Kind): Location[] {
+  const { root } = project.boundary;
+  const below = foldersDownTo(project.workingDirectory ?? root, root).slice(1);
+  return [...locationsOf(project, kind), ...below.flatMap((folder) => folderLocations(project, kind, folder))];
 }
 
 export function folderLocations(project: ProjectContext, kind: Kind, folder: string): Location[] {

@@ -97,13 +97,14 @@ export const methods = {
       "Adds a message to a live run, delivered before its next request. If this succeeds, the message is in the conversation exactly once, unless a `message_refused` notice says that a hook kept it out.",
     params: z.strictObject({ runId: z.string(), text: Prompt, attachments: z.array(Attachment).max(100).optional() }),
     result: z.object({ runId: z.string().describe("The run that took it, which may be a later slice.") }),
-    async handle({ runId, text: typed, attachments }, { services, connection }) {
+    async handle({ runId, text: prompt, attachments }, { services, connection }) {
       const { config } = services.store.runs.inputs(runId);
       const project = projectContext({ ...config, services, boundary: config.sandbox });
-      const prompt = typed.trimStart().startsWith("/")
-        ? (await import("../commands/index.ts")).expandCommand(typed, services, project)
+      const typed = { prompt, attachments };
+      const message = prompt.trimStart().startsWith("/")
+        ? await (await import("../commands/index.ts")).expandCommand(typed, project, connection.host)
         : typed;
-      return { runId: await steerRun(services, runId, { prompt, attachments }, connection.host) };
+      return { runId: await steerRun(services, runId, message, connection.host) };
     },
   }),
 

@@ -19,7 +19,7 @@ import {
   SubagentLimits,
 } from "../../protocol/run-config.ts";
 import { waitForRun } from "../../runtime/liveness.ts";
-import { defineMethod } from "../../runtime/method.ts";
+import { defineMethod, type HostExtras } from "../../runtime/method.ts";
 import { projectContextAt, withRunOptions } from "../../runtime/project.ts";
 import { PRODUCT_NAME } from "../../runtime/run-config.ts";
 import { sendMessage } from "../../runtime/send.ts";
@@ -80,7 +80,11 @@ export const RunParams = z.strictObject({
 });
 
 /** Checks what a schema cannot, and expands a slash command. Few requests need either module, so they load late. */
-async function readRequest<Params extends z.infer<typeof RunParams>>(params: Params, services: Services) {
+async function readRequest<Params extends z.infer<typeof RunParams>>(
+  params: Params,
+  services: Services,
+  host: HostExtras,
+) {
   const { prompt, plan, outputSchema, sessionId } = params;
   if (plan && outputSchema)
     throw new XagentError(
@@ -98,7 +102,7 @@ async function readRequest<Params extends z.infer<typeof RunParams>>(params: Par
   const variant = params.variant ?? (session && settingsOf(store, session.sessionId).variant);
   const { expandCommand } = await import("../commands/index.ts");
   const project = await withRunOptions(projectContextAt(cwd, services), { variant });
-  return { ...params, prompt: expandCommand(prompt, services, project) };
+  return { ...params, ...(await expandCommand(params, project, host)) };
 }
 
 export const methods = {
@@ -109,7 +113,11 @@ export const methods = {
     // `startRun` settles dead runs for an old session, and a new one must not wait for that.
     readsRuns: false,
     async handle(params, { services, connection }) {
-      const { runId, sessionId } = await startRun(services, await readRequest(params, services), connection.host);
+      const { runId, sessionId } = await startRun(
+        services,
+        await readRequest(params, services, connection.host),
+        connection.host,
+      );
       connection.followRun({ runId, sessionId });
       return { runId, sessionId };
     },
@@ -128,7 +136,7 @@ export const methods = {
     async handle(params, { services, connection }) {
       const { sessionId } = params;
       const { runId, steered } = await sendMessage(services, params, connection, (request) =>
-        readRequest(request, services),
+        readRequest(request, services, connection.host),
       );
       if (!steered) connection.followRun({ runId, sessionId });
       return { runId, sessionId, steered };

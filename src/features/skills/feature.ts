@@ -11,5 +11,6 @@ export const skills = {
     skills: { order: 230, tabGroup: "extensions", description: "Skills, and where each comes from" },
   },
   terminal: () => import("./terminal.ts"),
+  foundFiles: async (project) => (await import("./found.ts")).foundSkills(project),
   attach: attachSkills,
 } satisfies Feature;

@@ -1,16 +1,27 @@
-/** Reads skills from disk. Listing them reads only their parent folders, so a launch opens no more files than it needs. */
+/** Reads skills from disk. Listing them opens none, so a launch opens no more files than it needs. */
 
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { messageOf } from "../../lib/errors.ts";
-import { foldKey, readFrontmatter, textField } from "../../lib/frontmatter.ts";
-import { assertTypable, head, typedName } from "../../lib/text.ts";
+import { messageOf, tryOr } from "../../lib/errors.ts";
+import { foldKey, isFence, readFrontmatter, textField } from "../../lib/frontmatter.ts";
+import { isWithinAny, realPath, sortedEntries } from "../../lib/paths.ts";
+import { fillPlaceholders } from "../../lib/placeholders.ts";
+import { assertTypable, firstLine, head, typedName } from "../../lib/text.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
-import { entriesOf, expandPathVariables, readMarkdownFile } from "../../runtime/markdown-files.ts";
+import {
+  entriesOf,
+  expandPathVariables,
+  listMarkdownFiles,
+  nestedNameOf,
+  pluginVariables,
+  readMarkdownFile,
+  repositoryFolders,
+} from "../../runtime/markdown-files.ts";
 import type { SkillFolder } from "./library.ts";
 import type { Skill, SkillList } from "./schemas.ts";
 
 const MAX_SKILLS = 5_000;
+const MAX_DEPTH = 4;
 
 type Problems = SkillList["problems"];
 
@@ -28,14 +39,25 @@ export interface SkillCandidate {
 
 export function candidatesIn(from: SkillFolder, boundary: Boundary, problems: Problems): SkillCandidate[] {
   try {
+    if (from.hasCommands) return commandsIn(from, boundary);
     return foldersIn(from, boundary, problems).map((folder) => {
-      const name = typedName(basename(folder));
-      return { name, folder, read: () => readSkill(name, folder, from, boundary) };
+      // A plugin's own folder may be named after its version.
+      const name = folder === from.plugin?.folder ? from.plugin.prefix : typedName(basename(folder));
+      const read = () => readSkill(name, skillFile(folder, boundary), from, boundary);
+      return { name, folder, read };
     });
   } catch (error) {
     problems.push({ path: from.path, problem: messageOf(error) });
     return [];
   }
+}
+
+function commandsIn(from: SkillFolder, boundary: Boundary): SkillCandidate[] {
+  const files = listMarkdownFiles(from.path, boundary, { nested: true, followLinks: from.source === "home" });
+  return files.slice(0, MAX_SKILLS).map(({ path }) => {
+    const name = nestedNameOf(path, from.path);
+    return { name, folder: path, read: () => readSkill(name, path, from, boundary) };
+  });
 }
 
 function foldersIn({ path, source }: SkillFolder, boundary: Boundary, problems: Problems): string[] {
@@ -47,15 +69,36 @@ function foldersIn({ path, source }: SkillFolder, boundary: Boundary, problems: 
   const folders = entries.filter((entry) => !entry.isFile());
   if (folders.length > MAX_SKILLS)
     problems.push({ path, problem: `Only its first ${MAX_SKILLS} skills were read. Remove some.` });
-  return folders.slice(0, MAX_SKILLS).map(({ name }) => `${path}/${name}`);
+  return folders.slice(0, MAX_SKILLS).flatMap(({ name }) => {
+    const found = skillsBelow(`${path}/${name}`, MAX_DEPTH);
+    return found.length > 0 ? found : `${path}/${name}`;
+  });
 }
 
-function readSkill(name: string, folder: string, { source, plugin, pluginFolder }: SkillFolder, boundary: Boundary) {
-  assertTypable(name);
-  const path = skillFile(folder, boundary);
-  const { text, ...about } = parseSkill(readMarkdownFile(path, boundary));
-  const variables = { SKILL_DIR: folder, PLUGIN_ROOT: pluginFolder };
-  return { name, ...about, source, plugin, path, text: expandPathVariables(text, variables) };
+/** A folder that is no skill may group some. A link in there may be a skill but not a group, so the walk cannot loop. */
+function skillsBelow(folder: string, depth: number): string[] {
+  if (existsSync(`${folder}/SKILL.md`)) return [folder];
+  const entries = tryOr(() => sortedEntries(folder), []);
+  if (entries.some(({ name }) => name.toLowerCase() === "skill.md")) return [folder];
+  return entries.flatMap((entry) => {
+    const isSkipped = depth === 0 || entry.isFile() || /^(\.|node_modules$)/.test(entry.name);
+    return isSkipped ? [] : skillsBelow(join(folder, entry.name), entry.isDirectory() ? depth - 1 : 0);
+  });
+}
+
+function readSkill(
+  name: string,
+  path: string,
+  { source, plugin, agent, hasCommands }: SkillFolder,
+  boundary: Boundary,
+) {
+  for (const part of hasCommands ? name.split(":") : [name]) assertTypable(part);
+  const written = readMarkdownFile(path, boundary);
+  // Claude Code needs no frontmatter. But then any text would do as a skill, so a repository's must be its own.
+  const isLoose = agent === "claude" && (source === "home" || isWithinAny(realPath(path), repositoryFolders(boundary)));
+  const { text, ...about } = parseSkill(written, isLoose);
+  const variables = { SKILL_DIR: dirname(path), ...pluginVariables(plugin, boundary) };
+  return { name, ...about, source, plugin: plugin?.name ?? null, path, text: expandPathVariables(text, variables) };
 }
 
 function skillFile(folder: string, boundary: Boundary): string {
@@ -67,11 +110,13 @@ function skillFile(folder: string, boundary: Boundary): string {
 }
 
 const KEYS = ["name", "description", "whentouse", "disablemodelinvocation"];
+export const isSkillKey = (key: string) => KEYS.includes(foldKey(key));
 
 /** Throws a message for the file's author if the text is not a skill. Keys that name tools or models are ignored. */
-export function parseSkill(text: string) {
-  const { fields, body } = readFrontmatter(text, (key) => KEYS.includes(foldKey(key)));
-  const description = textField(fields, "description");
+export function parseSkill(text: string, isLoose = false) {
+  const isBare = isLoose && !isFence(firstLine(text, 200));
+  const { fields, body } = readFrontmatter(isBare ? `---\n---\n${text}` : text, isSkillKey);
+  const description = textField(fields, "description") || (isLoose ? firstLine(body.replace(/^#+/, ""), 100) : "");
   if (!description) throw new Error('It has no description. Add "description:", saying when to use it.');
   return {
     description: `${description} ${textField(fields, "whentouse")}`.replace(/\s+/g, " ").trim(),
@@ -80,12 +125,14 @@ export function parseSkill(text: string) {
   };
 }
 
-/** As the model gets it, in at most `chars` characters. */
-export function skillText({ name, path, text }: LoadedSkill, chars: number): string {
+/** As the model gets it, in at most `chars` characters. A `$1` that `args` has no word for may be a shell's, and stays. */
+export function skillText({ name, path, text: written }: LoadedSkill, chars: number, args?: string): string {
+  const text = args === undefined || !path ? written : fillPlaceholders(written, args, (value, as) => value ?? as);
   const lines = [
     `Skill ${name}.`,
     path && `Its files are in ${dirname(path)}, where its relative paths start.`,
     text.includes("$ARGUMENTS") && path && "$ARGUMENTS stands for what the person asked.",
+    /(?<!\S)!`|```!/.test(text) && path && "!`command` stands for its output: run it, unless that is attached.",
   ];
   const whole = `${lines.filter(Boolean).join(" ")}\n\n${text}`;
   if (whole.length <= chars) return whole;

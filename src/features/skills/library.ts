@@ -4,8 +4,11 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
+import { foldersDownTo } from "../../lib/paths.ts";
+import type { Plugin } from "../../protocol/run-config.ts";
 import { partPaths, variantFolder } from "../../runtime/plugins.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
+import { folderLocations, homeLocations, type Location, nestedLocations } from "../other-agents/index.ts";
 import type { LoadedSkill, SkillCandidate } from "./files.ts";
 import pluginAuthoring from "./plugin-authoring.md" with { type: "text" };
 import type { Skill, SkillList } from "./schemas.ts";
@@ -20,17 +23,18 @@ export class SkillLibrary {
   readonly #qualified = new Map<string, SkillCandidate[]>();
   readonly #read = new Map<string, LoadedSkill | undefined>();
 
-  constructor(project: ProjectContext) {
+  /** `entered` are more folders of the project whose skills count. With `commands`, Claude Code's are skills too. */
+  constructor(project: ProjectContext, { entered = new Set<string>(), commands = true } = {}) {
+    const all = [...(commands ? commandFolders(project) : []), ...skillFolders(project, entered)];
     // In the person's own home folder, the project's sources are the home's too.
-    const folders = [...new Map(skillFolders(project).map((folder) => [folder.path, folder])).values()];
-    const onDisk = folders
+    const onDisk = [...new Map(all.map((folder) => [folder.path, folder])).values()]
       .filter(({ path }) => existsSync(path))
       .reverse()
       .flatMap((folder) => {
         // Most launches have no folder of skills, and a prompt section cannot wait for an `import()`.
         const { candidatesIn }: typeof import("./files.ts") = require("./files.ts");
         const candidates = candidatesIn(folder, project.boundary, this.problems);
-        const prefix = project.plugins.find(({ name }) => name === folder.plugin)?.prefix;
+        const prefix = folder.plugin?.prefix;
         for (const one of prefix ? candidates : []) this.#qualified.set(`${prefix}:${one.name}`, [one]);
         return candidates;
       });
@@ -80,26 +84,38 @@ export class SkillLibrary {
   }
 }
 
-export interface SkillFolder extends Pick<Skill, "source" | "plugin"> {
+export interface SkillFolder extends Pick<Skill, "source"> {
   path: string;
-  pluginFolder?: string;
+  plugin?: Plugin;
+  /** Set for another agent's folder. */
+  agent?: Location["agent"];
+  /** It holds Claude Code's commands, each a skill of one file. */
+  hasCommands?: boolean;
 }
 
+const commandFolders = (project: ProjectContext): SkillFolder[] =>
+  nestedLocations(project, "commands").flatMap((one) => (one.agent === "claude" ? { ...one, hasCommands: true } : []));
+
 /** The folders that may hold skills. A later one wins. */
-function skillFolders({ boundary: { home, root, enclosure }, plugins, variant }: ProjectContext): SkillFolder[] {
+function skillFolders(project: ProjectContext, entered: Set<string>): SkillFolder[] {
+  const { boundary, plugins, variant, workingDirectory = boundary.root } = project;
+  const { home, root, enclosure } = boundary;
   const within = (source: Skill["source"], ...folders: string[]) =>
-    folders.map((folder) => ({ source, plugin: null, path: join(folder, "skills") }));
+    folders.map((folder) => ({ source, path: join(folder, "skills") }));
+  const inProject = (folder: string) => [
+    ...folderLocations(project, "skills", folder),
+    ...within("project", join(folder, ".agents")),
+  ];
   return [
-    ...plugins.flatMap(({ name, folder, entry }) =>
-      partPaths({ folder, entry }, "skills").map((path) => ({
-        source: "plugin" as const,
-        plugin: name,
-        pluginFolder: folder,
-        path,
-      })),
+    ...plugins.flatMap((plugin) =>
+      partPaths(plugin, "skills").map((path) => ({ source: "plugin" as const, plugin, path })),
     ),
-    ...(enclosure ? [] : within("home", join(homedir(), ".claude"), join(homedir(), ".agents"), home)),
-    ...within("project", join(root, ".claude"), join(root, ".agents"), join(root, ".xingular")),
+    // They come in the middle of a run, so they replace no skill of the person's or the project's.
+    ...[...entered].flatMap(inProject),
+    ...homeLocations(project, "skills"),
+    ...(enclosure ? [] : within("home", join(homedir(), ".agents"), home)),
+    ...foldersDownTo(workingDirectory, root).flatMap(inProject),
+    ...within("project", join(root, ".xingular")),
     ...(variant ? within("variant", variantFolder(home, variant)) : []),
   ];
 }

@@ -1,8 +1,11 @@
 /** The prompt's sections on skills: the list of them, those that a summary replaced, and those that a request requires. */
 
 import type { Section } from "../../agent/prompt/sections.ts";
+import { pathsOf } from "../../agent/tool.ts";
+import { folderOf, foldersDownTo } from "../../lib/paths.ts";
 import { cutEnd } from "../../lib/text.ts";
 import type { Run, RunHooks } from "../../runtime/feature.ts";
+import { folderLocations } from "../other-agents/index.ts";
 import { type LoadedSkill, skillText } from "./files.ts";
 import { SkillLibrary } from "./library.ts";
 
@@ -13,11 +16,15 @@ const MAX_READ = 200;
 const HEADING = "When a task fits one of these skills, load it with the skill tool first.";
 const moreThan = (count: number) => `About ${count} more are installed. Search them with the tool's query.`;
 
+/** The folders below the root that have skills of their own, and in which a tool has touched something. */
+export const enteredFolders = () => new Set<string>();
+
 export function attachSkills(run: Run): RunHooks {
-  const { tools, requiredSkills } = run.config;
+  const { tools, requiredSkills, workspaceRoot } = run.config;
+  const entered = run.once(enteredFolders);
   // Read once a run, so that the sections stay the same while the model edits a skill.
   let loaded: SkillLibrary | undefined;
-  const library = () => (loaded ??= new SkillLibrary(run.project));
+  const library = () => (loaded ??= new SkillLibrary(run.project, { entered }));
   const warned = new Set<string>();
   function warnOnce(code: string, text: string) {
     if (!warned.has(text)) run.notice("warning", code, text);
@@ -33,6 +40,14 @@ export function attachSkills(run: Run): RunHooks {
       // Few requests name a skill, and a section cannot wait for an `import()`.
       const { requiredSection }: typeof import("./required.ts") = require("./required.ts");
       return [...sections, ...requiredSection(run, asked, library(), warnOnce)];
+    },
+    afterCall({ effect }) {
+      const known = entered.size;
+      for (const folder of pathsOf(effect).flatMap((path) => foldersDownTo(folderOf(path), workspaceRoot).slice(1)))
+        if (folderLocations(run.project, "skills", folder).length > 0) entered.add(folder);
+      if (entered.size === known) return;
+      loaded = undefined;
+      run.refreshSections();
     },
   };
 }

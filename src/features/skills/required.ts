@@ -23,8 +23,11 @@ export function requiredSection(
   const missing = (name: string) => `The required skill ${name} is not available. ${library.whyMissing(name)}`;
   const blocks = names.map((name) => {
     const skill = library.get(name);
-    const text = skill ? skillText(skill, Infinity) : `${missing(name)} Say so, and do not guess at what it says.`;
-    return { name, skill, text };
+    const args = argumentsFor(name, asked);
+    const text = skill
+      ? skillText(skill, Infinity, args)
+      : `${missing(name)} Say so, and do not guess at what it says.`;
+    return { name, skill, args, text };
   });
   // The shortest are served first, and leave what they do not need to the longer ones.
   let left = budget - HEADING.length;
@@ -32,13 +35,22 @@ export function requiredSection(
     const share = Math.floor(left / (blocks.length - index)) - 2;
     if (!block.skill) warn("skill_missing", missing(block.name));
     else if (block.text.length > share) {
-      block.text = skillText(block.skill, share);
+      block.text = skillText(block.skill, share, block.args);
       warn("section_cut", `Too long for this model's window: the end was cut from the skill ${block.name}.`);
     }
     left -= block.text.length + 2;
   }
   const text = [HEADING, ...blocks.map(({ text }) => text)].join("\n\n");
   return [{ id: "required-skills", order: 750, budget, text, occasion: `${run.runId} ${mentioned.length}` }];
+}
+
+const MAX_ARGUMENT_CHARS = 2_000;
+
+/** The last paragraph that names the skill, less the name if it comes first. A long one is not repeated in the skill. */
+function argumentsFor(name: string, asked: string): string | undefined {
+  const paragraph = asked.split(/\n\s*\n/).findLast((text) => mentionsIn(text).includes(name));
+  if (paragraph === undefined || paragraph.length > MAX_ARGUMENT_CHARS) return undefined;
+  return paragraph.replace(/^[^]*?^\s*\/skill:\S+|^\s*\$\S+/im, "").trim();
 }
 
 /** A model writes a subagent's brief. So the brief can require a manual skill only if the person did. */

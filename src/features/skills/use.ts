@@ -6,20 +6,20 @@ import { XagentError } from "../../protocol/errors.ts";
 import type { ToolContext } from "../../runtime/tool.ts";
 import { type LoadedSkill, skillText } from "./files.ts";
 import { SkillLibrary } from "./library.ts";
-import { LOADED_BY, skillLine } from "./prompt.ts";
+import { enteredFolders, LOADED_BY, skillLine } from "./prompt.ts";
 
 const MAX_FOUND = 15;
 
-type Input = { name?: string | undefined; query?: string | undefined };
+type Input = { name?: string | undefined; args?: string | undefined; query?: string | undefined };
 
 /** The folders are read again, so that the model can try a skill that it has just written. */
-export function useSkill({ name, query = "" }: Input, { run, callId, maxChars }: ToolContext): ToolOutput {
-  const library = new SkillLibrary(run.project);
+export function useSkill({ name, args, query = "" }: Input, { run, callId, maxChars }: ToolContext): ToolOutput {
+  const library = new SkillLibrary(run.project, { entered: run.once(enteredFolders) });
   if (!name) return { text: cutEnd(search(library, query), maxChars) };
   const skill = findSkill(library, name);
   if (skill.manual) throw new Error(`${skill.name} is used only when the person names it, as $${skill.name}.`);
   return {
-    text: skillText(skill, maxChars),
+    text: skillText(skill, maxChars, args),
     details: { name: skill.name, path: skill.path },
     inSameTransaction: () => run.services.store.sessions.setValue(run.transcriptId, LOADED_BY + skill.name, callId),
   };

@@ -115,7 +115,8 @@ const ON_MACOS = [
 const MOVED = list(`
   AWS_SHARED_CREDENTIALS_FILE, AWS_WEB_IDENTITY_TOKEN_FILE, GOOGLE_APPLICATION_CREDENTIALS, CLOUDSDK_CONFIG, KUBECONFIG
   AZURE_CONFIG_DIR, PGPASSFILE, NETRC, HISTFILE, ZDOTDIR/.zsh_history, PASSWORD_STORE_DIR, GH_CONFIG_DIR
-  CARGO_HOME/credentials, CARGO_HOME/credentials.toml, CODEX_HOME/auth.json, CLAUDE_CONFIG_DIR/.credentials.json`);
+  CARGO_HOME/credentials, CARGO_HOME/credentials.toml, CODEX_HOME/auth.json, CLAUDE_CONFIG_DIR/.credentials.json
+  CLAUDE_CONFIG_DIR/.claude.json, CLAUDE_CONFIG_DIR/backups`);
 
 /** What is hidden by default. A path that does not exist costs a command one failed open. */
 function credentialFiles(home: string, env: Env): string[] {

@@ -15,7 +15,7 @@ test("a sound set-up passes, with the sandbox proved and no model called", async
   const { exitCode, stdout, sandbox, browser, ...checks } = await doctor(app);
   expect(browser.status).toBe("skipped");
   expect(Object.values(checks).map(({ name, status }) => `${name} ${status}`)).toEqual(
-    ["config", "store", "accounts", "model", "ripgrep", "git", "shell"].map((name) => `${name} ok`),
+    ["config", "store", "accounts", "model", "ripgrep", "git", "shell", "files"].map((name) => `${name} ok`),
   );
   expect(sandbox.proof.probes.length).toBeGreaterThan(0);
   expect(exitCode).toBe(0);

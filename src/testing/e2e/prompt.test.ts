@@ -11,7 +11,7 @@ test("instructions come from the home, then from the root down, once each", asyn
       "../home/.xagent/AGENTS.md": "RULE-global",
       "../AGENTS.md": "RULE-above",
       "AGENTS.md": "\ufeffRULE-root\r\n",
-      "CLAUDE.md": "RULE-shadowed",
+      "CLAUDE.md": "RULE-claude",
       "a/CLAUDE.md": "RULE-a",
       "a/b/c/AGENTS.md": "RULE-c",
       "other/AGENTS.md": "RULE-other",
@@ -19,7 +19,7 @@ test("instructions come from the home, then from the root down, once each", asyn
   });
   app.sh("ln -s ../../AGENTS.md a/b/AGENTS.md");
   await app.run(["--cwd", "a/b/c", "hi"]);
-  expect(rules(app.model.requests[0].raw)).toEqual(["RULE-global", "RULE-root", "RULE-a", "RULE-c"]);
+  expect(rules(app.model.requests[0].raw)).toEqual(["RULE-global", "RULE-root", "RULE-claude", "RULE-a", "RULE-c"]);
 });
 
 test("a deeper folder's instructions arrive when a tool first touches it, and stay in force", async () => {
@@ -85,7 +85,7 @@ test("an AGENTS.md in an 8-bit encoding is given with a notice, and such a skill
   });
   const { of } = await app.run(["hi"]);
   expect(rules(app.model.requests[0].raw)).toEqual(["RULE-kept"]);
-  expect(of("notice").map(({ text }) => text)).toContainEqual(expect.stringMatching(/AGENTS\.md has .* UTF-8/));
+  expect(of("notice").map(({ text }) => text)).toContainEqual(expect.stringMatching(/AGENTS\.md: It has .* UTF-8/));
   expect((await app.cli(["skills", "show", "menu"])).stderr).toContain("not UTF-8");
 });
 

@@ -99,6 +99,8 @@ export interface TerminalContext {
   /** For work that a key starts and nobody awaits: a failure becomes a note. */
   attempt(work: () => unknown): void;
   draft: string;
+  /** Styled lines for the welcome, under the model. Call `render()` after a change. */
+  welcomeLines: string[];
 
   /** The last thing on the screen. A blank line is put above it whenever it draws any. */
   setRoster(component: Component): void;

@@ -39,7 +39,7 @@ export class TranscriptView {
           : this.conversation.items,
       draw: (item, index, width) =>
         item.kind === "welcome"
-          ? drawWelcome(context.session.settings, width, tui.terminal.rows)
+          ? drawWelcome(context.session.settings, width, tui.terminal.rows, context.welcomeLines)
           : this.decorate(item, this.linesOf(item, index, width)),
       mounted: (items) => {
         for (const gone of new Set(this.#drawn.keys()).difference(new Set(items))) this.#drawn.delete(gone);

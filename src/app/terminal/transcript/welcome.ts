@@ -1,4 +1,4 @@
-/** What an empty transcript shows: the product's name in block letters, and the model. */
+/** What an empty transcript shows: the product's name in block letters, the model, and what was loaded. */
 import type { SessionView } from "../../../ui/terminal/context.ts";
 import { clean, joinWithDots, wrapBeside } from "../../../ui/terminal/lines.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
@@ -17,7 +17,12 @@ function mark(productName: string, width: number): string[] {
   return [...blocks.map((row) => theme.orange(row)), ...words];
 }
 
-export function drawWelcome({ productName, model, effort }: SessionView["settings"], width: number, rows: number) {
+export function drawWelcome(
+  { productName, model, effort }: SessionView["settings"],
+  width: number,
+  rows: number,
+  more: string[] = [],
+) {
   const room = width - 2;
   const settings = model ? [clean(model), `${effort ?? "default"} effort`].map((part) => theme.muted(part)) : [];
   const lines = [
@@ -25,6 +30,7 @@ export function drawWelcome({ productName, model, effort }: SessionView["setting
     "",
     ...wrapBeside("", model ? "What shall we work on?" : "Welcome. No model is set up yet.", room),
     ...(visibleWidth(joinWithDots(settings)) <= room ? [joinWithDots(settings)] : settings).filter(Boolean),
+    ...more.flatMap((line) => wrapBeside("", line, room)),
     "",
     theme.blue("/help") + theme.muted(" for commands and keys"),
   ];
