@@ -35,7 +35,9 @@ export function routesOf(services: Services, project: ProjectContext): Routes {
 /** The prefixed commands, and the templates of the person and the project. A later folder's replaces an earlier one's. */
 export function templateRoutes(services: Services, project: ProjectContext) {
   const routes = prefixedRoutes(services, project);
-  const reservedNames = builtInCommands(services.features).flatMap(({ route, aliases, replaceable }) => replaceable ? [] : [route.name, ...aliases]);
+  const reservedNames = builtInCommands(services.features).flatMap(({ route, aliases, replaceable }) =>
+    replaceable ? [] : [route.name, ...aliases],
+  );
   const taken = [...reservedNames, ...routes.commands.map(({ name }) => name)];
   const byFolder = bareTemplates(project, taken, routes.problems);
   const byName = new Map(byFolder.flatMap((candidates) => [...Map.groupBy(candidates, ({ name }) => name)]));

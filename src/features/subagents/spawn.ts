@@ -42,7 +42,7 @@ export async function spawnChild(parent: Run, request: SpawnRequest) {
   let { model } = parent;
   let failure: string | undefined;
   try {
-    model = await childModel(parent, profile?.model);
+    model = await childModel(parent, isForOtherModels(profile, parent) ? null : profile?.model);
     checkCostLimit(config, model);
     const variant = earlier ? continuedVariant(services, earlier.config) : childVariant(services, config, profile);
     Object.assign(config, variant);
@@ -189,4 +189,11 @@ async function childModel(parent: Run, wanted: string | null | undefined): Promi
   const { account, workingDirectory } = config;
   const choice = { model: `${provider}/${id}`, account: account ?? undefined, workingDirectory };
   return openModel(choice, services.userConfig(), services);
+}
+
+/** Another agent's profile names that agent's models, which a parent on another maker's model cannot reach. */
+function isForOtherModels(profile: Profile | undefined, { config }: Run): boolean {
+  if (profile?.source !== "claude" && profile?.source !== "codex") return false;
+  const maker = /^(claude|gpt)-/.exec(profile.model ?? "")?.[1];
+  return maker !== undefined && !config.model.includes(maker);
 }

@@ -1,0 +1,164 @@
+import { expect, test } from "bun:test";
+import { startApp } from "../app.ts";
+import { call, say } from "../model-server/script.ts";
+
+const marks = (text) => (text.match(/(?<=MARK-)[\w-]+/g) ?? []).sort();
+const described = (mark, body = "Do it.") => `---\ndescription: MARK-${mark}\n---\n${body}`;
+const asWindows = (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`;
+const found = async (app) =>
+  JSON.parse((await app.cli(["doctor", "--json"])).stdout).checks.find(({ name }) => name === "files");
+
+const SET_UP = {
+  "../home/.claude/CLAUDE.md": "MARK-own @~/notes.md",
+  "../home/notes.md": "MARK-own-import",
+  "../home/.claude/rules/ts.md": "---\npaths: [*.ts]\n---\nMARK-own-rule",
+  "../home/.claude/agents/team/a.md": described("own-agent"),
+  "../home/.claude/commands/git/ship.md": described("own-command"),
+  "../home/.codex/AGENTS.md": "MARK-overridden",
+  "../home/.codex/AGENTS.override.md": "MARK-override",
+  "../home/.codex/skills/group/b/SKILL.md": described("codex-skill"),
+  "../home/.codex/agents/c.toml": asWindows(
+    '# Mine\ndescription = "MARK-codex-agent"\ndeveloper_instructions = """\nLook.\n"""\nsandbox_mode = "read-only"\n',
+  ),
+  "../home/.codex/config.toml": asWindows(
+    'developer_instructions = "MARK-developer"\n[mcp_servers.MARK-codex-server]\ncommand = "true"\n',
+  ),
+  "../home/.claude.json": JSON.stringify({ mcpServers: { "MARK-claude-server": { command: "true" } } }),
+  "../CLAUDE.md": "MARK-above",
+  "AGENTS.md": "MARK-agents",
+  "CLAUDE.md": asWindows(
+    "MARK-claude, see @docs/a.md.\n@AGENTS.md `@docs/no.md`\n<!-- MARK-comment\n@docs/no.md -->\n",
+  ),
+  "docs/a.md": "MARK-import @../CLAUDE.md",
+  "docs/no.md": "MARK-not-imported",
+  "CLAUDE.local.md": "MARK-agents",
+  ".claude/CLAUDE.md": "MARK-dot",
+  ".claude/rules/deep/all.MD": "MARK-rule",
+  ".claude/rules/src.md": asWindows('---\nPaths:\n  - "src/**/*.{ts,tsx}" # code\n---\nMARK-src-rule'),
+  ".claude/rules/py.md": "---\npaths: **/*.py\n---\nMARK-py-rule",
+  ".claude/skills/bare/SKILL.md": "# MARK-bare-skill\nDo it.",
+  "src/a.ts": "",
+  "src/.claude/CLAUDE.md": "MARK-src",
+  "src/.claude/skills/d/SKILL.md": described("src-skill"),
+};
+
+test("a set-up for both agents is sent once, a rule when its paths are touched, and nothing with otherAgents off", async () => {
+  const script = [call("read", { path: "src/a.ts" }), say("ok"), say("ok"), say("ok")];
+  await using app = await startApp({ files: SET_UP, script });
+  expect((await app.run(["hi"])).of("notice")).toEqual([]);
+  await app.run(["--continue", "more"]);
+  app.configure({ otherAgents: false });
+  await app.run(["hi"]);
+
+  const [first, second, continued, off] = app.model.requests;
+  expect(marks(first.raw)).toEqual(
+    `above agents bare-skill claude claude-server codex-agent codex-server codex-skill developer dot import override own
+    own-agent own-command own-import rule`.split(/\s+/),
+  );
+  expect(marks(second.newText).filter((mark) => /src|rule/.test(mark))).toEqual([
+    "own-rule",
+    "src",
+    "src-rule",
+    "src-skill",
+  ]);
+  expect(continued.newText).not.toContain("instructions:");
+  expect(marks(off.raw)).toEqual(["agents"]);
+});
+
+test("a repository sends no hidden or outside file, and doctor says what was not read", async () => {
+  await using app = await startApp({
+    script: [say("ok")],
+    files: {
+      "../home/.ssh/key.md": "MARK-hidden",
+      "../outside.md": "MARK-outside",
+      ".env": "A=MARK-env",
+      "CLAUDE.md": "MARK-claude @~/.ssh/key.md @../outside.md @link.md @.env @.git/config @gone.md @types/node",
+      ".claude/commands/go.md": "Go. @~/.ssh/key.md @../outside.md @link.md @.env",
+      ".claude/rules/open.md": "---\npaths: a\nMARK-rule",
+      ".codex/config.toml": "[mcp_servers.x\n",
+      "agents.md": "MARK-lower-case",
+    },
+  });
+  app.sh(
+    "ln -s ../outside.md link.md; cd .claude; ln -s ../../../outside.md rules/link.md; ln -s ../../../outside.md commands/link.md",
+  );
+  const { of } = await app.run(["/go"]);
+  expect(marks(app.model.requests[0].raw)).toEqual(["claude", "rule"]);
+  expect(app.model.requests[0].raw).not.toContain("repositoryformatversion");
+  expect(of("notice").filter(({ code }) => code === "not_attached")).toHaveLength(4);
+
+  const { status, details } = await found(app);
+  expect(status).toBe("warning");
+  const reasons = [
+    "hidden path",
+    "outside the repository",
+    "secrets",
+    "@gone.md",
+    "not closed",
+    "not valid TOML",
+    "rename it",
+  ];
+  for (const reason of reasons) expect(details.join("\n")).toContain(reason);
+  expect(details.join("\n")).not.toContain("types/node");
+});
+
+test("templates and skills get their arguments, their files and the output of their read-only commands", async () => {
+  const body = 'Fix $ARGUMENTS. !`echo "out $((1+1)) $1"; touch made` @notes.md\n```sh\n!`echo never $((2+2))`\n```';
+  await using app = await startApp({
+    script: () => ({ text: "ok" }),
+    files: {
+      "../home/.claude/commands/git/fix.md": asWindows(body),
+      "../home/.claude/commands/help.md": described("listed", "MARK-help"),
+      "../home/.codex/prompts/pr.md": "Open $TITLE in $HOME",
+      ".claude/skills/mend/SKILL.md": described("skill", body),
+      "notes.md": "MARK-notes",
+    },
+  });
+  for (const name of ["/git:fix", "/mend"]) {
+    await app.run(["--auto", `${name} '$(echo $((3+3)))' now`]);
+    const { newText } = app.model.requests.at(-1);
+    for (const part of ["Fix '$(echo $((3+3)))' now.", "out 2 $(echo $((3+3)))", "MARK-notes"])
+      expect(newText).toContain(part);
+    expect(newText).not.toContain("never 4");
+  }
+  expect(app.sh("git status --short")).toBe("");
+  await app.run(['/pr TITLE="A fix"']);
+  await app.run(["/claude:help"]);
+  expect(app.model.requests.slice(2).map(({ newText }) => newText.match(/Open .*|MARK-help$/m)[0])).toEqual([
+    "Open A fix in $HOME",
+    "MARK-help",
+  ]);
+});
+
+test("servers come from the folders that the variables name, and wait for trust where a run could write them", async () => {
+  await using app = await startApp({
+    files: {
+      "codex/config.toml":
+        '[mcp_servers.inside]\nurl = "http://127.0.0.1:9/mcp"\nbearer_token_env_var = "TOKEN"\nrequired = true',
+      "../home/.claude.json": JSON.stringify({ mcpServers: { unmoved: { command: "true" } } }),
+    },
+  });
+  const server = { command: "true" };
+  const here = { mcpServers: { local: server }, disabledMcpServers: ["off"] };
+  const projects = { [app.repo]: here, "/other": { mcpServers: { other: server } } };
+  const json = { cache: "x".repeat(5_000_000), mcpServers: { user: server, off: server }, projects };
+  app.write({ "../claude/.claude.json": JSON.stringify(json) });
+  const env = { CLAUDE_CONFIG_DIR: `${app.scratch}/claude`, CODEX_HOME: `${app.repo}/codex` };
+
+  const { stdout } = await app.cli(["mcp", "list"], { env });
+  expect(
+    stdout
+      .trim()
+      .split("\n")
+      .slice(1)
+      .map((line) => line.split(/ {2,}/, 3).join(", ")),
+  ).toEqual([
+    "user, home, not started",
+    "off, home, disabled",
+    "local, home, not started",
+    "inside, project, untrusted",
+  ]);
+  const { servers } = JSON.parse((await app.cli(["mcp", "list", "--json"], { env })).stdout);
+  expect(servers.at(-1).trust.content).toMatch(/Authorization: "Bearer \$\{TOKEN\}"/);
+  expect((await app.cli(["mcp", "remove", "user"], { env })).stderr).toContain("only reads");
+});
