@@ -12,6 +12,7 @@ import type { Notice } from "../../protocol/events.ts";
 import { sendablePath } from "../../runtime/markdown-files.ts";
 import { startProgram } from "../../runtime/program.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
+import { ruleAgainstCommand } from "../permission-rules/index.ts";
 
 const MAX_REFERENCES = 30;
 const MAX_OUTPUT_CHARS = 30_000;
@@ -69,18 +70,24 @@ export function commandsIn(body: string): string[] {
 /** Any other `@word`, such as a package or a person, is only text. */
 function filesIn({ path, body, args }: Template, { boundary, workingDirectory }: ProjectContext): string[] {
   const folders = [workingDirectory ?? boundary.root, boundary.root, dirname(path)];
-  const paths = fileMentions(body.replace(/(@\$ARGUMENTS\[\d\])/g, '@"$1"').replaceAll('@"@', '@"')).flatMap(
-    (written) => {
-      const name = fillPlaceholders(written, args, (value = "") => value, countsFromZero(body) ? 0 : 1);
-      return folders.map((folder) => resolve(folder, expandTilde(name))).find(isFile) ?? [];
-    },
-  );
+  // Without quotes, the last bracket would be taken for the sentence's.
+  const quoted = body.replace(/@(\$ARGUMENTS\[\d\])/g, '@"$1"');
+  const paths = fileMentions(quoted).flatMap((written) => {
+    const name = fillPlaceholders(written, args, (value = "") => value, countsFromZero(body) ? 0 : 1);
+    return folders.map((folder) => resolve(folder, expandTilde(name))).find(isFile) ?? [];
+  });
   return [...new Set(paths)];
 }
 
 /** The arguments reach the command as the shell's own, so they are never read as code. */
 async function outputOf(command: string, { body, args, commandsRefused }: Template, project: ProjectContext) {
-  if (commandsRefused) throw new Error(commandsRefused);
+  const refusal =
+    commandsRefused ??
+    ruleAgainstCommand(
+      project,
+      fillPlaceholders(command, args, (value = "") => value),
+    );
+  if (refusal) throw new Error(refusal);
   const { boundary, workingDirectory: cwd = boundary.root, services } = project;
   const first = countsFromZero(body) ? 0 : 1;
   const script = command.replace(/\$ARGUMENTS\[(\d)\]/g, (_, place: string) => `\${${Number(place) + first}}`);

@@ -13,7 +13,7 @@ const COMMENT = String.raw`^ {0,3}<!--[^]*?(?:-->[^\S\n]*\n?|(?![^]))`;
 /** Only a comment that starts a line, and none in a code block. One that is never closed is text. */
 export const withoutComments = (text: string) =>
   text
-    .replace(new RegExp(`${FENCED_CODE}|${COMMENT}`, "gm"), (match) => (/^ *<!--[^]*-->\s*$/.test(match) ? "" : match))
+    .replace(new RegExp(`${FENCED_CODE}|${COMMENT}`, "gm"), (match) => (/^ *<!--.*-->\s*$/s.test(match) ? "" : match))
     .trim();
 
 export const importsIn = (text: string) => fileMentions(withoutComments(text));

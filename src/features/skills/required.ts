@@ -50,7 +50,7 @@ const MAX_ARGUMENT_CHARS = 2_000;
 function argumentsFor(name: string, asked: string): string | undefined {
   const paragraph = asked.split(/\n\s*\n/).findLast((text) => mentionsIn(text).includes(name));
   if (paragraph === undefined || paragraph.length > MAX_ARGUMENT_CHARS) return undefined;
-  return paragraph.replace(/^[^]*?^\s*\/skill:\S+|^\s*\$\S+/im, "").trim();
+  return paragraph.replace(/^.*?^\s*\/skill:\S+|^\s*\$\S+/ims, "").trim();
 }
 
 /** A model writes a subagent's brief. So the brief can require a manual skill only if the person did. */

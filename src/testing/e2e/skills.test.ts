@@ -43,6 +43,7 @@ test("of eight sources and the built-in, the later wins", async () => {
     Object.fromEntries(skills.map(({ name, description, overrides }) => [name, [description, overrides.length]])),
   ).toEqual({
     ...Object.fromEntries(sources.map((source, place) => [`s${place}`, [source, place]])),
+    ...Object.fromEntries(sources.slice(1).map((_, place) => [`kit:s${place + 1}`, [sources[0], 0]])),
     "plugin-authoring": ["Theirs", 1],
   });
   await app.run(["--variant", "mine", "hi"]);
@@ -56,8 +57,8 @@ test("skills load as people save them, and one that cannot says why and hides no
         "\ufeff---\r\nname: other\r\nDescription: Use when: a PDF #1 comes\r\n---\r\nx",
       ".claude/skills/folded/SKILL.md": skill(">\n  Two\n  lines", "", "when_to_use: Often.\nmetadata:\n  a: [\n"),
       "../elsewhere/SKILL.md": skill("Linked"),
-      ".claude/skills/bare/SKILL.md": "# No frontmatter",
-      ".claude/skills/mute/SKILL.md": "---\nname: mute\n---\nx",
+      ".agents/skills/bare/SKILL.md": "# No frontmatter",
+      ".agents/skills/mute/SKILL.md": "---\nname: mute\n---\nx",
       ".claude/skills/empty/notes.txt": "",
       ".claude/skills/loose.md": skill("Loose"),
       ".claude/skills/README.md": "",

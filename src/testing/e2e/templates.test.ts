@@ -7,6 +7,7 @@ import { startHost } from "../rpc-host.ts";
 import { openTerminal } from "../terminal.ts";
 
 const FILES = {
+  ".xingular/prompts/quit.md": "Not the way out",
   "../home/.xagent/prompts/fix.md": "The home's",
   ".claude/commands/fix.md": "Claude's",
   ".xingular/prompts/fix.md":
@@ -77,21 +78,18 @@ test("core names are reserved, an unknown word is an error, and a path is text",
     commands.filter(({ kind }) => kind === "template").map(({ name, description }) => [name, description]),
   ).toEqual([
     ["kit:draft", "Draft it"],
+    ["claude:help", "Not the help"],
+    ["claude:rc", "Not an alias"],
     ["daily-notes", "Write the notes"],
     ["fix", "Fix: a bug"],
-    ["spec.plan", "Plan it. !`touch ran`"],
+    ["git:spec.plan", "Plan it. !`touch ran`"],
   ]);
   expect(commands.filter(({ name }) => /^(help|rc)$/.test(name))).toMatchObject([{ name: "help", kind: "built-in" }]);
-  expect(problems.map(({ problem }) => problem.match(/reserved|not closed/)[0])).toEqual([
-    "reserved",
-    "reserved",
-    "not closed",
-  ]);
+  expect(problems.map(({ problem }) => problem.match(/reserved|not closed/)[0])).toEqual(["reserved", "not closed"]);
 
   for (const [prompt, error] of Object.entries({
     "/fxi 1": "There is no command /fxi. Did you mean /fix?",
     "/draft": "Did you mean /kit:draft?",
-    "/plugin-authoring": "Did you mean /skill:plugin-authoring?",
     "/ship": "ship.md: Its frontmatter is not closed",
     "/help": "only in the terminal",
     "/constructor": "There is no command",
@@ -103,7 +101,10 @@ test("core names are reserved, an unknown word is an error, and a path is text",
 
   const texts = ["/etc/hosts is wrong", "/notes.txt", "// a comment", "use /fix"];
   for (const prompt of [...texts, "/spec.plan now"]) await host.run({ prompt });
-  expect(app.model.requests.map(said)).toEqual([...texts, "Plan it. !`touch ran`\n\nnow"]);
+  expect(app.model.requests.map(said)).toEqual([
+    ...texts,
+    expect.stringMatching(/^Plan it. !`touch ran`\n\nnow.*Exit code 1/s),
+  ]);
   expect(app.sh("ls")).toBe("");
 });
 
@@ -138,7 +139,7 @@ test("in the terminal: the $ palette, completion, help, and the skills and plugi
   await terminal.until(/kit +A kit +off/);
   terminal.press("escape");
   terminal.send("/kit:draft");
-  await terminal.until("xagent plugins enable kit");
+  await terminal.until("kit is turned off");
 
   app.write({ "../home/.xagent/config.json": "{" });
   terminal.send("/help");
