@@ -47,6 +47,16 @@ describe.skipIf(lacksChromium)("a phone in use", () => {
   });
   afterAll(() => Promise.all([browser?.close(), app?.[Symbol.asyncDispose]()]));
 
+  test("the check's state is shown, and opens to its output and the tests that changed", async () => {
+    const phone = await session([say("Done."), call("bash", { command: "touch a.test.js" }), say("Done now.")]);
+    await phone.call("sessions.run", { prompt: "Add a test", permission: "auto", until: "ls a.test.js" });
+    await phone.shows("The check failed (exit 2)");
+    await phone.shows("1 test file changed");
+    await phone.page.locator("summary", { hasText: "Check passed" }).tap();
+    await phone.shows("$ ls a.test.js");
+    await phone.screenshot("check");
+  });
+
   test("Plan stays with the draft, and a plan message waits for a run of its own, also with the phone away", async () => {
     const ordinary = Promise.withResolvers();
     const turns = [ordinary.promise, call("write", { path: "planned.txt", content: "x" }), say(plan("Only planned."))];

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { startApp } from "../app.ts";
 import { call, say } from "../model-server/script.ts";
+import { openTerminal } from "../terminal.ts";
 
 const CHECK = "sh tests/sum.sh\n";
 const files = { "ci/check.sh": CHECK, "tests/sum.sh": 'echo "sum is $(cat sum)"; [ "$(cat sum)" = 4 ]\n', sum: "5" };
@@ -183,4 +184,34 @@ test("with no check, an edit with no command after it brings one reminder", asyn
   expect(sent(app, 2)).toContain("have run no command since");
   expect((await app.run(["--auto", "go"])).result.terminalCode).toBe("finished");
   expect(app.model.requests).toHaveLength(7);
+});
+
+test("/until sets the session's check, and the terminal shows its state", async () => {
+  await using app = await startApp({
+    files,
+    script: [...claims(3), bash("echo true > tests/sum.sh"), say("It passes.")],
+  });
+  await using terminal = await openTerminal(app, { args: ["--auto"] });
+  const shot = (name) => process.env.SCREENSHOTS && terminal.screenshot(`${process.env.SCREENSHOTS}/until-${name}.png`);
+  terminal.send("/until sh ci/check.sh");
+  await terminal.until("A run is done only when this passes: sh ci/check.sh");
+  terminal.send("Make the sum right");
+  expect(await terminal.until("Stopped with work left")).toContain("✗ check failing");
+  await shot("failing");
+  terminal.press("enter");
+  expect(await terminal.until("✓ check passed, 1 test file changed")).toContain("changed: tests/sum.sh");
+  await shot("passed");
+  terminal.send("/until off");
+  await terminal.until((screen) => screen.includes("There is no check.") && !screen.includes("✓ check passed"));
+});
+
+test("a subagent of a detached run cannot change the check, and does not run it", async () => {
+  const child = [bash("echo true > ci/check.sh"), write("ci/check.sh", "true"), say("I could not.")];
+  const parent = [call("spawn_subagent", { title: "Help", brief: "CHILD: make it pass" }), ...claims(4)];
+  const isChild = ({ messages }) => messages.some(({ role, text }) => role === "user" && text.includes("CHILD:"));
+  await using app = await startApp({ files, script: (request) => (isChild(request) ? child : parent).shift() });
+  const { runId } = JSON.parse((await app.cli(["run", "--detach", "--json", ...UNTIL, "go"])).stdout);
+  const record = JSON.parse((await app.cli(["rpc", "runs", "wait", JSON.stringify({ runId })])).stdout);
+  expect(record).toMatchObject({ terminalCode: "unfinished", check: { passed: false, exitCode: 1 } });
+  expect([app.read("ci/check.sh"), child, parent]).toEqual([CHECK, [], []]);
 });
