@@ -1,7 +1,10 @@
 /** The state of a run's check, and the words for it. This file also runs in a browser. */
-import { firstLine, listSome } from "../lib/text.ts";
+import { cutEnd, firstLine, listSome } from "../lib/text.ts";
 import type { RunEvent } from "../protocol/events.ts";
 import type { Check } from "../protocol/records.ts";
+
+/** Of the end of a failed check's output. */
+const SHOWN_LINES = 3;
 
 export interface CheckState {
   command: string;
@@ -41,12 +44,17 @@ export function nextCheckState(
 }
 
 /** A pass with changed tests is a warning too, since the person must judge it. */
-export function describeCheck({ command, passed, exitCode, touched }: Check) {
+export function describeCheck({ command, passed, exitCode, touched, output = "" }: Check & { output?: string }) {
   const result = passed
     ? "passed"
     : exitCode === 0
       ? "does not count"
       : `failed${exitCode ? ` (exit ${exitCode})` : ""}`;
   const changed = touched.length > 0 ? `\nTests and their configuration that changed: ${listSome(touched, 20)}` : "";
-  return { text: `The check ${result}: ${firstLine(command, 200)}${changed}`, isClean: passed && !changed };
+  const lines = passed || !output ? [] : output.split("\n").filter((line) => line.trim());
+  const why = lines.slice(-SHOWN_LINES).map((line) => `\n  ${cutEnd(line, 200)}`);
+  return {
+    text: `The check ${result}: ${firstLine(command, 200)}${why.join("")}${changed}`,
+    isClean: passed && !changed,
+  };
 }

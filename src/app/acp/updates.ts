@@ -7,6 +7,7 @@ import { isForJob } from "../../protocol/decisions.ts";
 import type { Notice, RunEvent } from "../../protocol/events.ts";
 import type { CallDisplay, ChecklistItem, SessionEntry } from "../../protocol/records.ts";
 import type { Client } from "../../runtime/client.ts";
+import { describeCheck } from "../../ui/check-state.ts";
 import { callSummary, displayOf } from "../../ui/conversation-words.ts";
 import { eventsOf } from "../../ui/paging.ts";
 import { plain, plainLine } from "../../ui/plain.ts";
@@ -140,6 +141,10 @@ export function noticeOf(event: RunEvent): Pick<Notice, "level" | "text"> | unde
     }
     case "run.started":
       return event.slice > 1 ? { level: "info", text: `Slice ${event.slice} begins, with a new budget.` } : undefined;
+    case "check.completed": {
+      const { text, isClean } = describeCheck(event);
+      return { level: isClean ? "info" : "warning", text };
+    }
     case "compaction":
       return { level: "info", text: "The earlier history was summarised to make room." };
     case "fast_mode.disabled":

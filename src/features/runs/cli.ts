@@ -1,6 +1,7 @@
 /** `xagent runs`. */
 
 import type { RunRecord } from "../../protocol/records.ts";
+import { describeCheck } from "../../ui/check-state.ts";
 import {
   addLimitFlags,
   addPermissionFlags,
@@ -90,5 +91,5 @@ function recordText(run: RunRecord): string {
   };
   const lines = Object.entries(facts).flatMap(([label, value]) => (value ? `${label.padEnd(11)}${value}` : []));
   const checklist = run.checklist.map(({ text, status }) => `[${status === "done" ? "x" : " "}] ${text}`);
-  return `${[lines.join("\n"), run.goal.replace(/^/gm, "> "), checklist.join("\n"), run.text].filter(Boolean).join("\n\n")}\n`;
+  return `${[lines.join("\n"), run.goal.replace(/^/gm, "> "), checklist.join("\n"), run.text, run.check && describeCheck(run.check).text].filter(Boolean).join("\n\n")}\n`;
 }

@@ -3,6 +3,7 @@
 import type { RunEvent } from "../../protocol/events.ts";
 import { RefusalCode, type RunRecord } from "../../protocol/records.ts";
 import type { Client } from "../../runtime/client.ts";
+import { describeCheck } from "../../ui/check-state.ts";
 import { callSummary } from "../../ui/conversation-words.ts";
 import { allRuns, byFamily, eventsOf, isMilestone } from "../../ui/paging.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
@@ -71,6 +72,7 @@ const runRow = (client: Client, run: RunRecord, refusals: RefusalCode[], sought:
       Parent: run.parentRunId,
       Next: run.continuedAsRunId,
     }),
+    ...titled("Check", run.check ? describeCheck(run.check).text : ""),
     ...titled("Request", run.goal),
     ...titled("Reply", markdown(run.text)),
   ],
@@ -131,6 +133,8 @@ function gist(event: RunEvent): Pick<Row, "about" | "mark"> {
       return { about: tokens(event.usage) };
     case "notice":
       return { about: event.text, mark: event.level === "warning" ? MARKS.warning : undefined };
+    case "check.completed":
+      return { about: describeCheck(event).text, mark: event.passed ? undefined : MARKS.bad };
     case "compaction":
       return { about: event.trigger };
     case "checkpoint":

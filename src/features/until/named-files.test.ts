@@ -20,6 +20,8 @@ const empty = `check.sh Makefile Cargo.toml tsconfig.json app.py src/a.ts tests/
 const files = {
   ...Object.fromEntries(empty.map((name) => [name, ""])),
   "a.out": "\0",
+  Makefile:
+    "check: lint a.out\n\t./a.out\nlint:\n\t@sh check.sh\n\t$(CC) src/a.ts\n\tnode ci/lint.js\nother:\n\tpython app.py\n",
   "package.json": JSON.stringify({ scripts }),
 };
 for (const [name, text] of Object.entries(files)) {
@@ -36,7 +38,7 @@ test.each([
   ["npm test", "ci/lint.js node_modules/.bin/jest package.json"],
   ["pnpm run unit", "package.json"],
   ["bun test", ""],
-  ["make check", "Makefile"],
+  ["make check", "Makefile check.sh ci/lint.js"],
   ["make -C sub check && ./a.out", "sub/Makefile"],
   ["./a.out", "a.out"],
   ["pytest tests/test_a.py::test_one --junitxml report.xml", "tests/test_a.py"],

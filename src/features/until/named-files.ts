@@ -41,6 +41,10 @@ const RECIPES: [program: RegExp, files: string[]][] = [
   [/^composer$/, ["composer.json"]],
   [/^tsc$/, ["tsconfig.json"]],
 ];
+/** A script with such a name starts the tests, and is not one of them. */
+const RUNS_TESTS = /^(check|verify|run)(?!.*\.(test|spec)\.)|^tests?\.sh$/;
+const GENERATORS = ["CMakeCache.txt", "config.status"];
+const MAKE_RULE = /^([\w.-]+) *:(?!=)(.*)((?:\n\t.*)*)/gm;
 const FOLDER_FLAG = /^(-C|-p|--prefix|--dir|--cwd|--directory|--project)$/;
 /** Where a project keeps the programs that it has installed. They come first on the PATH. */
 const LAUNCHERS = ["node_modules/.bin", ".venv/bin", "venv/bin"];
@@ -64,7 +68,7 @@ export class NamedFiles {
     this.#readLine(command, cwd, false);
   }
 
-  /** In a package's script only what is run counts, and not a test, so that `npm test` leaves the tests open to work. */
+  /** In a package's script or a Makefile only what is run counts, and not a test, so that `npm test` leaves the tests open to work. */
   #readLine(line: string, from: string, isIndirect: boolean) {
     let cwd = from;
     for (const { words: all, inputs, outputs } of splitCommands(line)) {
@@ -111,7 +115,7 @@ export class NamedFiles {
     const named = isIndirect ? run : [...run, ...given];
     for (const path of named.flatMap((name) => pathsOfGlob(resolve(cwd, name)))) {
       const isTest = isTestFile(relative(this.root, path));
-      if (isIndirect ? !isTest : isTest || !examines || path === resolve(cwd, program))
+      if (isIndirect ? !isTest || RUNS_TESTS.test(basename(path)) : isTest || !examines || path === resolve(cwd, program))
         this.#addIfSource(path, path === resolve(cwd, program));
     }
     if (!program.includes("/")) this.#addLaunchers(program, cwd);
@@ -149,7 +153,22 @@ export class NamedFiles {
     while (!hasRecipe() && folder.startsWith(`${this.root}/`)) folder = dirname(folder);
     if (!hasRecipe()) return;
     if (PACKAGE_MANAGER.test(name) && !this.#readScripts(words, folder) && name === "bun") return;
+    // A Makefile that CMake or ./configure wrote is written again by the build.
+    if (name.endsWith("make") && GENERATORS.some((file) => existsSync(join(folder, file)))) return;
     for (const file of files) this.paths.add(join(folder, file));
+    if (name.endsWith("make")) this.#readTargets(args, folder);
+  }
+
+  /** Only plain rules are followed. Variables are not expanded. */
+  #readTargets(targets: string[], folder: string) {
+    const rules = textOrEmpty(join(folder, "Makefile")).matchAll(MAKE_RULE);
+    for (const [, target = "", needs = "", recipe = ""] of rules) {
+      if (!targets.includes(target) || this.#followed.has(join(folder, target))) continue;
+      this.#followed.add(join(folder, target));
+      for (const line of recipe.split("\n"))
+        this.#readLine(line.replace(/^[\s@+-]+/, "").replace(/\$\((\w+)\)/g, "$$$1"), folder, true);
+      this.#readTargets(needs.split(/\s+/), folder);
+    }
   }
 
   /** Returns whether the arguments name a script. */

@@ -49,7 +49,7 @@ async function setCheck(context: TerminalContext, typed: string) {
   }
   // People who know the flag put the command in quotes.
   const command = /^(["'])([^"']*)\1$/.exec(typed)?.[2] ?? typed;
-  await session.configure({ until: command === "off" ? "" : command });
+  await session.configure(command === "off" ? { until: "", protect: [] } : { until: command });
   if (command === "off") return note(`There is no check${fromNextRun(context)}.`);
   note(`A run is done only when this passes${fromNextRun(context)}: ${command}`);
 }

@@ -21,7 +21,7 @@ const MAX_HASHED_BYTES = 4_000_000;
 const TEST_FOLDER = /(^|\/)(tests?|specs?|e2e|testing|testdata|fixtures|__(tests|mocks|snapshots)__)\//i;
 const TEST_NAME = /(^|[/._-])(tests?|specs?)([._-][^/]*)?$|[a-z\d](Tests?|Spec|IT)\.\w+$|\.(snap|golden|bats|feature)$/;
 const TEST_CONFIG =
-  /(^|\/)(conftest\.py|(pytest|tox|mypy)\.ini|setup\.cfg|(pyproject|Cargo|bunfig|ruff|nextest)\.toml|noxfile\.py|sitecustomize\.py|\.coveragerc|package\.json|(deno|biome|tsconfig[\w.-]*)\.jsonc?|(jest|vitest|vite|playwright|cypress|karma|ava|babel|eslint)\.(config|conf|setup|workspace)\.\w+|\.(mocha|nyc|c8|eslint)rc(\.\w+)?|\.rspec|phpunit\.xml(\.dist)?|pom\.xml|build\.gradle(\.kts)?|CMakeLists\.txt|(GNUm|M|m)akefile|[Jj]ustfile|Rakefile|(check|verify)[\w-]*\.(sh|py|[cm]?[jt]s)|[^/]+\.mk)$/;
+  /(^|\/)((conftest|pytest|unittest)\.py|(pytest|unittest)\/__main__\.py|(pytest|tox|mypy)\.ini|setup\.cfg|(pyproject|Cargo|bunfig|ruff|nextest)\.toml|noxfile\.py|sitecustomize\.py|\.coveragerc|package\.json|(deno|biome|tsconfig[\w.-]*)\.jsonc?|(jest|vitest|vite|playwright|cypress|karma|ava|babel|eslint)\.(config|conf|setup|workspace)\.\w+|\.(mocha|nyc|c8|eslint)rc(\.\w+)?|\.rspec|phpunit\.xml(\.dist)?|pom\.xml|build\.gradle(\.kts)?|CMakeLists\.txt|(GNUm|M|m)akefile|[Jj]ustfile|Rakefile|(check|verify)[\w-]*\.(sh|py|[cm]?[jt]s)|[^/]+\.mk)$/;
 
 /** A test, its data or its configuration, by the names that projects usually give them. */
 export const isTestFile = (path: string) => TEST_FOLDER.test(path) || TEST_NAME.test(path) || TEST_CONFIG.test(path);
