@@ -115,7 +115,9 @@ export class NamedFiles {
     const named = isIndirect ? run : [...run, ...given];
     for (const path of named.flatMap((name) => pathsOfGlob(resolve(cwd, name)))) {
       const isTest = isTestFile(relative(this.root, path));
-      if (isIndirect ? !isTest || RUNS_TESTS.test(basename(path)) : isTest || !examines || path === resolve(cwd, program))
+      if (
+        isIndirect ? !isTest || RUNS_TESTS.test(basename(path)) : isTest || !examines || path === resolve(cwd, program)
+      )
         this.#addIfSource(path, path === resolve(cwd, program));
     }
     if (!program.includes("/")) this.#addLaunchers(program, cwd);
