@@ -9,12 +9,12 @@ import { Folders } from "../lib/files/folder.ts";
 import { openReal } from "../lib/files/read.ts";
 import { temporaryName } from "../lib/files/write.ts";
 import { entriesIn, entryAt, isWithin } from "../lib/paths.ts";
+import { rebuiltPart } from "../lib/rebuilt.ts";
 import { pacer } from "../lib/wait.ts";
 import type { Boundary } from "../protocol/run-config.ts";
 import { isHidden } from "./boundary/hidden.ts";
 import { isReadOnly } from "./boundary/read-only.ts";
 import { workspacesOf } from "./git/workspace.ts";
-import { rebuiltPart } from "./rebuilt.ts";
 
 const keyOf = ({ dev, ino }: Stats) => `${dev} ${ino}`;
 

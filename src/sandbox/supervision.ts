@@ -3,6 +3,7 @@
 import { basename } from "node:path";
 import type { Env } from "../lib/home.ts";
 import { isWithin, isWithinAny } from "../lib/paths.ts";
+import { ALWAYS_REBUILT } from "../lib/rebuilt.ts";
 import { noteMadeFile } from "../lib/redaction/secret-names.ts";
 import type { Boundary } from "../protocol/run-config.ts";
 import type { GitGuard, GuardRefusal } from "./git/guard.ts";
@@ -11,7 +12,6 @@ import { workspacesOf } from "./git/workspace.ts";
 import { HardLinks } from "./hard-links.ts";
 import { findSandbox } from "./platform/find.ts";
 import { type Attempt, PROCEED, type Report, type SupervisorAnswer } from "./platform/process.ts";
-import { ALWAYS_REBUILT } from "./rebuilt.ts";
 
 /** A command can cause any number of refusals. Nobody reads more than this. */
 const MAX_KEPT = 200;

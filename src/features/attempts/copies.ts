@@ -4,13 +4,13 @@ import { mkdirSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { makePrivateFolder } from "../../lib/home.ts";
 import { entriesIn, entryAt, isWithin, realPath } from "../../lib/paths.ts";
+import { rebuiltPart } from "../../lib/rebuilt.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import type { Run } from "../../runtime/feature.ts";
 import { settleAbandoned } from "../../runtime/liveness.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { removedAtEnd, removeFolder } from "../../sandbox/platform/temp-folder.ts";
-import { rebuiltPart } from "../../sandbox/rebuilt.ts";
 import { loadChanges } from "../undo/index.ts";
 import { loadCopying } from "../worktrees/index.ts";
 

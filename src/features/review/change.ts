@@ -2,6 +2,7 @@
 
 import { basename, resolve } from "node:path";
 import { entryAt, isFolder } from "../../lib/paths.ts";
+import { rebuiltPart } from "../../lib/rebuilt.ts";
 import { isEnvFile } from "../../lib/redaction/secret-names.ts";
 import type { FileChange } from "../../protocol/changes.ts";
 import { invalidRequest } from "../../protocol/errors.ts";
@@ -12,7 +13,6 @@ import { boundaryAt, projectContextAt } from "../../runtime/project.ts";
 import { learnSecrets } from "../../runtime/secrets.ts";
 import { assertKeepsPolicy } from "../../runtime/start.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
-import { rebuiltPart } from "../../sandbox/rebuilt.ts";
 import { loadChangeSets } from "../undo/index.ts";
 import { gitChanges, UNREADABLE } from "../workspace/index.ts";
 import { commitOf, fieldsOf, type Git, gitIn, lineOf } from "../worktrees/index.ts";

@@ -6,12 +6,12 @@ import { tryOr } from "../../lib/errors.ts";
 import { openReal } from "../../lib/files/read.ts";
 import { hasWildcard } from "../../lib/globs.ts";
 import { entriesIn, entryAt, isWithin } from "../../lib/paths.ts";
+import { ALWAYS_REBUILT, rebuiltPart } from "../../lib/rebuilt.ts";
 import { pacer } from "../../lib/wait.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { isReadOnly, readOnlyGlobs } from "../../sandbox/boundary/read-only.ts";
 import { workspacesOf } from "../../sandbox/git/workspace.ts";
-import { ALWAYS_REBUILT, rebuiltPart } from "../../sandbox/rebuilt.ts";
 
 /** A digest for each file, by its path from the root. */
 export type FileStates = Map<string, string>;

@@ -20,12 +20,12 @@ import { codeOf } from "../../lib/errors.ts";
 import type { Env } from "../../lib/home.ts";
 import { isBinary } from "../../lib/media/content.ts";
 import { entriesIn, entryAt, isWithin, realPath } from "../../lib/paths.ts";
+import { rebuiltPart } from "../../lib/rebuilt.ts";
 import { pacer } from "../../lib/wait.ts";
 import { invalidRequest } from "../../protocol/errors.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { findWorkspace, readGitFile } from "../../sandbox/git/workspace.ts";
-import { rebuiltPart } from "../../sandbox/rebuilt.ts";
 import { loadIgnoreRules } from "../undo/index.ts";
 
 const MAX_ENTRIES = 500_000;

@@ -3,16 +3,12 @@
 import { resolve } from "node:path";
 import { coversAny, hasWildcard, reachesInto } from "../../lib/globs.ts";
 import { entriesIn } from "../../lib/paths.ts";
+import { skippedBy } from "../../lib/rebuilt.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
-import { ALWAYS_REBUILT } from "../rebuilt.ts";
 
 type Scope = Pick<Boundary, "root" | "readOnly">;
 
 export const readOnlyGlobs = ({ root, readOnly = [] }: Scope) => readOnly.map((glob) => resolve(root, glob));
-
-/** Packages ship tests too, so `**` does not enter a folder such as node_modules, or no install would work. */
-export const skippedBy = (glob: string) =>
-  glob.includes("/**/") ? ALWAYS_REBUILT.filter((name) => !glob.includes(name)) : [];
 
 const covers = (glob: string, path: string) =>
   coversAny([glob], path) && !skippedBy(glob).some((name) => path.includes(`/${name}/`));

@@ -6,7 +6,7 @@ import { dirname } from "node:path";
 import embedded from "../../../dist/shim.bin" with { type: "file" };
 import { messageOf } from "../../lib/errors.ts";
 import { isFolder, isWithin, isWithinAny } from "../../lib/paths.ts";
-import { ALWAYS_REBUILT } from "../rebuilt.ts";
+import { ALWAYS_REBUILT } from "../../lib/rebuilt.ts";
 import { startProcess } from "./process.ts";
 import {
   foldersToPin,

@@ -1,6 +1,6 @@
 /** The sandbox on macOS: a policy becomes a deny-by-default profile for sandbox-exec. */
 import { regexOf } from "../../lib/globs.ts";
-import { skippedBy } from "../boundary/read-only.ts";
+import { skippedBy } from "../../lib/rebuilt.ts";
 import { startProcess } from "./process.ts";
 import {
   foldersToPin,

@@ -33,6 +33,7 @@ describe("output", () => {
       text: "a\u2028b\u2029c",
       plan: null,
       output: null,
+      check: null,
       refusals: [],
       usage: expect.objectContaining({ inputTokens: 10, cacheReadTokens: 5, cacheWriteTokens: 0, outputTokens: 3 }),
     });

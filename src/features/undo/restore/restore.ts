@@ -2,8 +2,8 @@
 import { resolve } from "node:path";
 import { messageOf } from "../../../lib/errors.ts";
 import { fileError } from "../../../lib/files/errors.ts";
+import { rebuiltPart } from "../../../lib/rebuilt.ts";
 import { pacer } from "../../../lib/wait.ts";
-import { rebuiltPart } from "../../../sandbox/rebuilt.ts";
 import { identityOf, isAsLeft, isSame, type PathChange, parentOf, type RestorableEntry } from "../store/entry.ts";
 import type { Gap, GapReason } from "../store/gaps.ts";
 import type { OpenPath, PathHandle } from "./path-handle.ts";

@@ -4,8 +4,8 @@
  * since it was stored is only in memory.
  */
 
+import { ALWAYS_REBUILT } from "../../../lib/rebuilt.ts";
 import { pacer } from "../../../lib/wait.ts";
-import { ALWAYS_REBUILT } from "../../../sandbox/rebuilt.ts";
 import { isUnread, type PathChange, pathIn } from "../store/entry.ts";
 import type { ObjectStore } from "../store/objects.ts";
 import { MEGABYTE } from "../store/settings.ts";

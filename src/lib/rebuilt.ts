@@ -38,3 +38,7 @@ export function rebuiltPart(path: string, isIgnored: (path: string) => boolean):
   }
   return undefined;
 }
+
+/** Packages ship tests too, so a read-only glob with `**` skips these folders, or no install would work. */
+export const skippedBy = (glob: string) =>
+  glob.includes("/**/") ? ALWAYS_REBUILT.filter((name) => !glob.includes(name)) : [];
