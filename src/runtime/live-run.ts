@@ -277,7 +277,7 @@ export class LiveRun implements Run {
     if (!nextId) return;
     LiveRun.start(services, {
       ...this.#setup,
-      config: { ...this.config, permission: this.approvals.permission() },
+      config: this.#passOn(this.config),
       runId: nextId,
       task: { kind: "continue", from: runId, request: this.asked() },
       notices: [],
@@ -286,6 +286,11 @@ export class LiveRun implements Run {
       // The next slice tries the first model again.
       window: agent.model === this.model ? this.window : undefined,
     });
+  }
+
+  /** For a child or the next slice: the person may have changed the permission since this run began. */
+  #passOn(config: RunConfig): RunConfig {
+    return { ...config, permission: this.approvals.permission() };
   }
 
   #hasNextSlice(): boolean {
@@ -319,7 +324,15 @@ export class LiveRun implements Run {
       const tools = this.#setup.tools.filter(({ name }) => config.tools.includes(name));
       const project = { ...this.project, plugins: config.plugins, variant: config.variant };
       const inherited = { sessionId, sharedCost, host: this.#setup.host, parent: this };
-      return LiveRun.start(services, { ...inherited, transcriptId, task, config, model, tools, project });
+      return LiveRun.start(services, {
+        ...inherited,
+        transcriptId,
+        task,
+        config: this.#passOn(config),
+        model,
+        tools,
+        project,
+      });
     });
   }
 
@@ -336,7 +349,7 @@ export class LiveRun implements Run {
       const branch = [...store.entries.walkBack(this.transcriptId)].reverse();
       const earlier = branch.filter(({ id, runId }) => runId !== this.runId || id > this.#lastStartEntry);
       store.entries.copy(transcriptId, earlier);
-      const inherited = { sessionId, sharedCost, host, task, parent: this };
+      const inherited = { sessionId, sharedCost, host, task, parent: this, config: this.#passOn(setup.config) };
       return LiveRun.start(services, { ...setup, ...inherited, transcriptId, scratchId: transcriptId, notices: [] });
     });
   }

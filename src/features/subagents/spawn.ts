@@ -53,12 +53,7 @@ export async function spawnChild(parent: Run, request: SpawnRequest) {
   // Again, since another spawn may have taken the last slot while the model was being opened.
   check();
   const { brief } = request;
-  const child = parent.startChild({
-    config: { ...config, model: model.ref, permission: parent.approvals.permission() },
-    model,
-    brief,
-    continues: stopped?.runId,
-  });
+  const child = parent.startChild({ config: { ...config, model: model.ref }, model, brief, continues: stopped?.runId });
   if (failure) child.stop({ code: "invalid_request", reason: failure });
   return { runId: child.runId, title, profile: profile?.name ?? null, tools: config.tools, unavailableTools };
 }

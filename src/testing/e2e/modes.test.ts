@@ -114,6 +114,7 @@ test.concurrent("a digit chooses, unless it is part of a message, and the projec
   await using app = await startApp({ script: () => typed.promise.then(() => script.shift()) });
   await using terminal = await openTerminal(app);
   terminal.send("go");
+  await terminal.until("Working");
   terminal.type("2");
   await terminal.until(/^› 2$/m);
   typed.resolve();
