@@ -72,6 +72,9 @@ export const Boundary = z.object({
   hiddenGlobs: strings.optional().describe("What these match is hidden too."),
   revealed: strings.optional().describe("Paths and globs that are not hidden, whatever those two say."),
   unreadable: strings.optional().describe("Paths and globs of deny rules. They are hidden, and nothing uncovers them."),
+  excepted: strings
+    .optional()
+    .describe("Files that those rules leave out, and globs that they leave open to commands."),
   askToWrite: strings.optional().describe("Paths and globs of ask rules. Sandboxed commands cannot change them."),
   registryFiles: strings.optional().describe("Those of `hidden` from which a package manager gets its credentials."),
   passEnv: strings.optional().describe("Variables that commands get although they look secret."),

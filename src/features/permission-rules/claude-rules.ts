@@ -1,6 +1,8 @@
 /** Reads the `permissions` of a Claude Code settings file. A rule is `Tool` or `Tool(specifier)`. */
 
-import { coversAny } from "../../lib/globs.ts";
+import { join } from "node:path";
+import { coversAny, hasWildcard } from "../../lib/globs.ts";
+import { entryAt, realPath } from "../../lib/paths.ts";
 import { absoluteGlobs } from "../../sandbox/boundary/hidden.ts";
 import { isClaudeTool } from "./call-view.ts";
 import type { CallFacts, ParsedRules, Rule } from "./rule.ts";
@@ -21,6 +23,15 @@ export function parseClaudeRules(permissions: unknown, anchors: Anchors): Parsed
     for (const text of [list ?? []].flat()) {
       const report = (problem: string) =>
         void parsed.problems.push(`The ${decision} rule ${JSON.stringify(text)} ${problem}`);
+      const [, exception] = /^\s*Read\(!(.*)\)\s*$/is.exec(String(text)) ?? [];
+      if (exception && !hasWildcard(exception)) {
+        // The sandbox can make an exception only for a whole path, so it is not made at any depth.
+        const named = anchors.current.map((folder) => join(folder, exception));
+        const files = named.filter((path) => realPath(path) === path && entryAt(path)?.isFile());
+        for (const rule of parsed.rules)
+          if (rule.decision === decision && rule.paths?.access === "read") rule.paths.except.push(...files);
+        continue;
+      }
       const test =
         typeof text === "string" ? parseRule(text, anchors, report) : report("is not text, and was skipped.");
       if (test) parsed.rules.push({ decision, text, ...test });
@@ -127,15 +138,19 @@ function hostTest(specifier: string): Rule["matches"] {
 
 function pathTest(access: "read" | "edit", specifier: string, anchors: Anchors, report: Report): Test | undefined {
   if (specifier.startsWith("!"))
-    return report("is an exception, which xagent does not make. The other rules hold in full.");
-  const globs = globsOf(specifier, anchors);
+    return report("is an exception, which xagent makes only for reading one named file. The other rules hold in full.");
+  // Claude Code ignores letter case. The sandbox cannot, so it gets the usual spellings.
+  const spellings = [specifier, specifier.toLowerCase(), specifier.toUpperCase()];
+  const globs = [...new Set(spellings.flatMap((one) => globsOf(one, anchors)))];
   // People write `../**` for "all but this project". In Claude Code it matches nothing.
   if (specifier.startsWith("..") && anchors.current.some((folder) => coversAny(globs, folder)))
     return report("would cover the project itself, and was skipped.");
+  const except: string[] = [];
+  const lower = globs.map((glob) => glob.toLowerCase());
+  const covers = (path: string) => coversAny(lower, path.toLowerCase()) && !except.includes(path);
   return {
-    paths: { access, globs },
-    matches: ({ reads, writes }) =>
-      [...(access === "read" ? reads : []), ...writes].some((path) => coversAny(globs, path)),
+    paths: { access, globs, except },
+    matches: ({ reads, writes }) => [...(access === "read" ? reads : []), ...writes].some(covers),
   };
 }
 

@@ -8,6 +8,7 @@ import { expandTilde, isWithin, isWithinAny, realPath } from "../../lib/paths.ts
 import type { Boundary } from "../../protocol/run-config.ts";
 import type { Run, RunHooks } from "../../runtime/feature.ts";
 import type { ToolCall } from "../../runtime/tool.ts";
+import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { userFolders } from "../../sandbox/boundary/policy.ts";
 import { reportSkipped } from "../trust/index.ts";
 import { viewsOf } from "./call-view.ts";
@@ -24,17 +25,35 @@ export function narrowBoundary(boundary: Boundary, files: RuleFile[]): Boundary 
   const globs = (access: "read" | "edit", decision: Rule["decision"]) =>
     rules.flatMap((rule) => (rule.decision === decision && rule.paths?.access === access ? rule.paths.globs : []));
   const hidden = [...globs("read", "deny"), ...globs("read", "ask")];
+  // An exception to one rule opens nothing that another rule, or `sandbox.hide`, closes.
+  const excepted = rules
+    .flatMap(({ paths }) => paths?.except ?? [])
+    .filter((path) => !isHidden(boundary, path))
+    .filter(
+      (path) => !rules.some((rule) => rule.paths && rule.matches({ names: [], input: {}, reads: [path], writes: [] })),
+    );
   const additions = {
+    excepted: [...excepted, ...packageFolders(boundary, hidden)],
+    revealed: excepted,
     hidden: hidden.filter((glob) => !hasWildcard(glob)),
     hiddenGlobs: hidden.filter(hasWildcard),
     unreadable: globs("read", "deny"),
     readOnly: globs("edit", "deny"),
     askToWrite: [...globs("edit", "ask"), ...editable(boundary, files)],
   };
-  const narrowed = { ...boundary };
+  const { excepted: _outdated, ...rest } = boundary;
+  const narrowed: Boundary = rest;
   for (const key of Object.keys(additions) as (keyof typeof additions)[])
-    if (additions[key].length > 0) narrowed[key] = [...new Set([...(boundary[key] ?? []), ...additions[key]])];
+    if (additions[key].length > 0) narrowed[key] = [...new Set([...(narrowed[key] ?? []), ...additions[key]])];
   return narrowed;
+}
+
+/** Installed packages hold files such as cacert.pem, which a rule for any depth is not meant to take from commands. */
+function packageFolders({ root, hiddenGlobs = [] }: Boundary, ofRules: string[]): string[] {
+  // The exception would open what `sandbox.hide` covers too.
+  if (!ofRules.some(hasWildcard) || hiddenGlobs.some((glob) => !ofRules.includes(glob))) return [];
+  const unnamed = ["node_modules", "site-packages"].filter((name) => !ofRules.some((glob) => glob.includes(name)));
+  return unnamed.map((name) => `${root}/**/${name}`);
 }
 
 /** The files of rules that a run could otherwise rewrite, and so free the next run of them. */

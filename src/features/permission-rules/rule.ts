@@ -7,8 +7,8 @@ export interface Rule {
   text: string;
   /** Its author's reason. */
   why?: string | undefined;
-  /** For a rule on paths, which the sandbox holds too. The globs are absolute. */
-  paths?: { access: "read" | "edit"; globs: string[] };
+  /** For a rule on paths, which the sandbox holds too. The globs are absolute. `except` are files that it leaves out. */
+  paths?: { access: "read" | "edit"; globs: string[]; except: string[] };
   matches(call: CallFacts): boolean;
 }
 

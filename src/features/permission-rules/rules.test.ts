@@ -49,6 +49,7 @@ test.each([
 test.each([
   ["Read(.env)", "/repo/app/.env", true],
   ["Read(./.env)", "/repo/.env", true],
+  ["Read(*.pem)", "/repo/a/Key.Pem", true],
   ["Read(.env)", "/other/.env", false],
   ["Read(./.env.*)", "/repo/.env.local", true],
   ["Read(./.env.*)", "/repo/.envrc", false],
@@ -106,7 +107,8 @@ test("any entry gives a rule or a problem, and an allow list gives neither", () 
   );
   const property = fc.property(entry, (text) => {
     const { rules, problems } = parse(text);
-    expect(rules.length + problems.length).toBeGreaterThan(0);
+    // An exception changes only the rules before it.
+    if (!/^Read\(!/.test(text)) expect(rules.length + problems.length).toBeGreaterThan(0);
     for (const glob of rules.flatMap(({ paths }) => paths?.globs ?? [])) expect(glob).toStartWith("/");
     for (const { matches } of rules)
       expect(matches({ ...running("a b"), reads: ["/repo/a"], host: "a.b" })).toBeBoolean();

@@ -108,8 +108,14 @@ async function copy(from: string, to: string, signal: AbortSignal, marketplace =
     if (basename(path) === ".git") return false;
     const stats = measure(path);
     if (stats.isDirectory()) folders.push(copied);
-    const target = stats.isSymbolicLink() ? realPath(path) : path;
-    if (isWithin(target, marketplace) && !isWithin(target, from) && !isWithin(from, target) && existsSync(target)) {
+    const target = stats.isSymbolicLink() && realPath(path);
+    if (
+      target &&
+      isWithin(target, marketplace) &&
+      !isWithin(target, from) &&
+      !isWithin(from, target) &&
+      existsSync(target)
+    ) {
       shared.push([target, copied]);
       return false;
     }

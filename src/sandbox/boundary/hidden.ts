@@ -28,7 +28,8 @@ export const isSecret = (boundary: Boundary, path: string) =>
   isInOtherTrial(boundary, path) || isWithinAny(path, boundary.secrets);
 
 /** Whether a deny rule covers it. No approval, grant or setting uncovers it. */
-export const isUnreadable = ({ unreadable }: Boundary, path: string) => coversAny(unreadable, path);
+export const isUnreadable = ({ unreadable, excepted }: Boundary, path: string) =>
+  coversAny(unreadable, path) && !excepted?.includes(path);
 
 export const isHidden = (boundary: Boundary, path: string) =>
   isSecret(boundary, path) || isUnreadable(boundary, path) || hides(boundary, path);

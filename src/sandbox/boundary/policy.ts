@@ -52,9 +52,10 @@ export function planPolicy(boundary: Boundary, request: PolicyRequest, sandbox: 
   const hide = secrets.concat(
     hidden.some(isOpened) ? hidden.flatMap((path) => (isOpened(path) ? stillHidden(path, reveal) : path)) : hidden,
   );
-  const isDenied = (path: string) => coversAny(unreadable, path) || unreadable.some((glob) => reachesInto(glob, path));
-  const exceptions = [...opened.filter((path) => !isDenied(path)), ...scratch];
-  const globs = hiddenGlobs.length > 0 ? { hide: hiddenGlobs, reveal: exceptions } : undefined;
+  const globs =
+    hiddenGlobs.length > 0
+      ? { hide: hiddenGlobs, reveal: [...openedInGlobs(boundary, opened), ...scratch] }
+      : undefined;
   if (scope === "read") return { ...closed, hide, globs, supervisesReads: !!globs, write: scratch, overridesModes };
 
   const shared = workspaces.map((workspace) => sharedWithGit(workspace, hasGitConfig(boundary, grants)));
@@ -89,6 +90,12 @@ export function planPolicy(boundary: Boundary, request: PolicyRequest, sandbox: 
     anySocket: boundary.unixSockets || (!sandbox.canNameSockets && granted("sockets").length > 0),
     overridesModes,
   };
+}
+
+/** No grant or setting opens what a deny rule covers. */
+function openedInGlobs({ unreadable = [], excepted = [] }: Boundary, opened: string[]): string[] {
+  const isDenied = (path: string) => coversAny(unreadable, path) || unreadable.some((glob) => reachesInto(glob, path));
+  return [...opened.filter((path) => !isDenied(path)), ...excepted];
 }
 
 /** What stays hidden of `hidden` once the `opened` paths and globs are let through. */

@@ -14,10 +14,16 @@ test("rules on paths bind the file tools, searches and commands, with Full Permi
   await using app = await startApp({
     config: { sandbox: { reveal: ["app/.env"] } },
     files: {
-      ".claude/settings.json": `\uFEFF{\r\n// Ours.\r\n"permissions": {"deny": ["read(.env)", "Edit(/gen/**)",], "allow": ["Read(.env)"]}}`,
-      "../home/.claude/settings.json": settings({ deny: ["Read(~/diary)"], ask: ["Edit(*.lock)", "Read(notes.txt)"] }),
+      ".claude/settings.json": `\uFEFF{\r\n// Ours.\r\n"permissions": {"deny": ["read(.env*)", "Read(!.env.example)", "Read(!.env.mine)", "Edit(/gen/**)",], "allow": ["Read(.env)"]}}`,
+      "../home/.claude/settings.json": settings({
+        deny: ["Read(~/diary)", "Read(*.mine)"],
+        ask: ["Edit(*.lock)", "Read(notes.txt)"],
+      }),
       "../home/diary": "PRIVATE",
       "app/.env": "PRIVATE",
+      ".env.mine": "PRIVATE",
+      ".env.example": "example",
+      "node_modules/a/.env": "package",
       "notes.txt": "PRIVATE",
       "gen/a.ts": "made",
       "a.lock": "locked",
@@ -38,7 +44,9 @@ test("rules on paths bind the file tools, searches and commands, with Full Permi
     [bash("echo x > gen/a.ts || mv gen old || echo x > a.lock || rm .claude/settings.json"), "failed"],
     [["write", { path: "b.lock", content: "" }], "needs_person"],
     [["write", { path: ".claude/settings.json", content: "{}" }], "needs_person"],
-    [bash("cat gen/a.ts a.lock > both"), "ran"],
+    [bash("cat .env.mine || mv app node_modules/"), "failed"],
+    [["read", { path: ".env.example" }], "ran"],
+    [bash("cat gen/a.ts a.lock .env.example node_modules/a/.env > all"), "ran"],
   ];
   const results = await useTools(
     app,
@@ -48,7 +56,7 @@ test("rules on paths bind the file tools, searches and commands, with Full Permi
   expect(outcomes(results)).toEqual(steps.map(([, outcome]) => outcome));
   expect(results[4].text).toContain("a deny rule covers");
   expect(JSON.stringify(app.model.requests)).not.toContain("PRIVATE");
-  expect(app.read("both")).toBe("madelocked");
+  expect(app.read("all")).toBe("madelockedexamplepackage");
 });
 
 test("rules on commands and tools refuse or ask, and an allow rule opens nothing", async () => {

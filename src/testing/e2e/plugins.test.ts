@@ -205,3 +205,94 @@ test("an optional feature switches as a plugin does, and a required one does not
   expect(enabledFeatures(services)).toEqual([rare]);
   services.close();
 });
+
+const skillNames = async (host) => (await host.call("skills.list", {})).skills.map(({ name }) => name).sort();
+
+test("a marketplace is listed and added from, and its plugins need no manifest", async () => {
+  const keep = 'echo run >> "$CLAUDE_PLUGIN_DATA/log"; echo KEPT $(wc -l < "$CLAUDE_PLUGIN_DATA/log")';
+  await using app = await startApp({
+    script: () => say("ok"),
+    files: {
+      ...inFolder("far", { "sub/skills/tag/SKILL.md": described("Pinned") }),
+      ...inFolder("shop", {
+        "skills/tag/SKILL.md": described("From the root"),
+        "skills/unlisted/SKILL.md": described("Of another entry"),
+        "shared.md": "Shared",
+        "plugins/bare/commands/go.md": "Go",
+      }),
+    },
+  });
+  const sha = app.sh(
+    "cd ../far; git init -q; git add -A; git commit -qm a; git rev-parse HEAD; git rm -qr sub; git commit -qm b",
+  );
+  app.sh("ln -s ../../../shared.md ../shop/plugins/bare/commands/shared.md");
+  const plugins = [
+    { name: "root", source: "./", strict: false, skills: ["./skills/tag"], lspServers: {} },
+    {
+      name: "bare",
+      source: "bare",
+      description: "No manifest",
+      hooks: { SessionStart: [{ hooks: [{ command: keep }] }] },
+    },
+    { name: "far", source: { source: "git-subdir", url: `file://${app.scratch}/far`, path: "sub", sha: sha.trim() } },
+    { name: "out", source: "../far" },
+    { name: "packed", source: { source: "npm", package: "a" } },
+    { source: "./nameless" },
+  ];
+  const catalogue = json({ name: "shop", metadata: { pluginRoot: "./plugins" }, plugins });
+  app.write({ "../shop/.claude-plugin/marketplace.json": `\uFEFF// Ours.\r\n${catalogue}` });
+
+  const listed = await app.cli(["plugins", "marketplace", "../shop"]);
+  expect(listed.stdout).toMatch(/bare +No manifest.*xagent plugins add <name>@\.\.\/shop/s);
+  expect(listed.stderr).toContain("Entry 6");
+  const host = startHost(app);
+  const add = (name) => host.call("plugins.add", { source: `${name}@../shop` });
+  expect(await add("root")).toMatchObject({ parts: ["skills"], unsupported: ["lspServers"] });
+  expect(await add("Bare")).toMatchObject({ commands: ["bare:go", "bare:shared"], problems: [] });
+  await add("far");
+  await expect(add("out")).rejects.toThrow("no folder of shop");
+  await expect(add("packed")).rejects.toThrow("comes from npm");
+  await expect(add("roots")).rejects.toThrow("Did you mean root?");
+  expect(await skillNames(host)).toEqual(["far:tag", "plugin-authoring", "tag"]);
+
+  await app.cli(["trust", "--yes"]);
+  await app.run(["One."]);
+  await host.call("plugins.update", { name: "bare" });
+  await app.run(["Use $far:tag."]);
+  expect(app.model.requests[1].newText).toMatch(/Skill far:tag.*KEPT 2/s);
+  await host.call("plugins.remove", { name: "bare" });
+  expect(readdirSync(`${app.xagentHome}/plugin-data`)).toEqual([]);
+});
+
+test("plugins that are enabled in Claude Code are used in place, and a repository cannot turn off a guard", async () => {
+  await using app = await startApp({ script: () => say("ok") });
+  const cache = `${app.home}/.claude/plugins/cache/shop`;
+  const install = (name, more) => [`${name}@shop`, [{ scope: "user", installPath: `${cache}/${name}/1.0`, ...more }]];
+  const entryDeclarations = { skills: ["./skills/listed"], strict: false, relativeSource: "./" };
+  const installs = [
+    install("kit", { entryDeclarations }),
+    ...["guard", "off", "unwanted", "gone"].map((name) => install(name)),
+  ];
+  const enabled = { "kit@shop": true, "guard@shop": true, "off@shop": false, "unwanted@shop": true, "gone@shop": true };
+  app.write({
+    "../home/.claude/plugins/installed_plugins.json": json({ version: 2, plugins: Object.fromEntries(installs) }),
+    "../home/.claude/settings.json": json({ enabledPlugins: enabled }),
+    ".claude/settings.json": json({ enabledPlugins: { "guard@shop": false, "unwanted@shop": false } }),
+    [`${cache}/kit/1.0/skills/listed/SKILL.md`]: described("LISTED"),
+    [`${cache}/kit/1.0/skills/other/SKILL.md`]: described("LEFT-OUT"),
+    [`${cache}/off/1.0/skills/off/SKILL.md`]: described("LEFT-OUT"),
+    [`${cache}/unwanted/1.0/skills/unwanted/SKILL.md`]: described("LEFT-OUT"),
+    [`${cache}/guard/1.0/hooks/hooks.json`]: json({ hooks: { PreToolUse: [{ hooks: [{ command: "exit 2" }] }] } }),
+  });
+  const host = startHost(app);
+  await app.run(["Go."]);
+  expect(app.model.requests[0].newText).toContain("LISTED");
+  expect(app.model.requests[0].newText).not.toContain("LEFT-OUT");
+  expect((await host.call("trust.list", {})).items).toMatchObject([{ source: "plugin", trust: "undecided" }]);
+  expect((await host.call("plugins.list", {})).problems).toMatchObject([
+    { problem: expect.stringContaining("gone@shop") },
+  ]);
+  await expect(host.call("plugins.remove", { name: "kit" })).rejects.toThrow("Claude Code installed kit");
+  expect(await host.call("plugins.disable", { name: "kit" })).toMatchObject({ source: "claude-code", enabled: false });
+  expect(await skillNames(host)).toEqual(["plugin-authoring"]);
+});
