@@ -124,3 +124,5 @@ export function fenced(text: string, language = ""): string {
   const fence = "`".repeat(longestRun + 1);
   return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
 }
+
+export const firstSentence = (text: string) => text.replace(/(?<=\.) .*/s, "");

@@ -126,6 +126,8 @@ export const CHATGPT = "chatgpt";
 const chatgpt: Provider = {
   name: CHATGPT,
   label: "ChatGPT",
+  details:
+    "Runs use your ChatGPT plan, and each plan has its own models. A run never moves between the plan and a billed key unless you ask.",
   api: "responses",
   baseUrl: openai.baseUrl,
   signIn: "ChatGPT",
@@ -186,10 +188,10 @@ const gemini: Provider = {
   unlisted: GEMINI,
 };
 
-/** A model's id is the name of its deployment, so there is no default. */
 const azure: Provider = {
   name: "azure",
   label: "Azure OpenAI",
+  details: "A model's id is the name of your deployment, so there is no default model.",
   api: "responses",
   baseUrl: "",
   addressVariables: [
@@ -211,6 +213,8 @@ const bedrockUrl = (region: string) =>
 const bedrock: Provider = {
   name: "bedrock",
   label: "Amazon Bedrock",
+  details:
+    "xagent uses Bedrock's Mantle endpoint. It speaks Anthropic Messages to Claude, OpenAI Responses to GPT, and Chat Completions to the other models.",
   api: "chat",
   baseUrl: bedrockUrl("us-east-1"),
   addressVariables: [
@@ -239,7 +243,10 @@ const bedrock: Provider = {
 
 /** A service with one address and one key, which speaks Chat Completions. Its first model is its default. */
 const hosted = (
-  facts: Pick<Provider, "name" | "label" | "baseUrl" | "keyVariables" | "keysPage" | "priceList" | "models">,
+  facts: Pick<
+    Provider,
+    "name" | "label" | "details" | "baseUrl" | "keyVariables" | "keysPage" | "priceList" | "models"
+  >,
 ): Provider => ({ api: "chat", defaultModel: Object.keys(facts.models)[0], ...facts });
 
 /** These reason at length, and their reasoning counts as output. */
@@ -312,7 +319,7 @@ const HOSTED = [
   hosted({
     name: "zai",
     label: "Z.AI",
-    // Z.AI keeps its Coding Plan's endpoint for the tools that it lists.
+    details: "This is not the endpoint of the Coding Plan, which Z.AI keeps for the tools that it lists.",
     baseUrl: "https://api.z.ai/api/paas/v4",
     priceList: "zai",
     keyVariables: ["ZAI_API_KEY"],

@@ -6,6 +6,8 @@ import type { Api, Endpoint, ExtraHeaders } from "./model.ts";
 export interface Provider {
   name: string;
   label: string;
+  /** What the manual says of it besides the facts below, in sentences. */
+  details?: string;
   api: Api;
   /** Empty for a service that gives each customer an address of their own. */
   baseUrl: string;

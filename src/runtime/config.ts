@@ -19,6 +19,7 @@ const patterns = z.array(
 );
 const hostRules = z.array(z.string().trim().refine(exactRule, `must be ${RULE_FORMS}`));
 
+/** Each has its description in app/cli/config-schema.ts. */
 const CORE_KEYS = {
   model: ModelRef.optional(),
   fallbackModels: z.array(ModelRef).max(10).default([]),
@@ -41,7 +42,7 @@ const CORE_KEYS = {
     grants: z.record(z.string(), Grant.extend({ hosts: hostRules.optional() })).default({}),
   }).prefault({}),
   limits: section(LimitOverrides.shape).default({}),
-  $schema: z.string().optional().describe("For editors. xagent does not read it."),
+  $schema: z.string().optional(),
 };
 
 /** The features' keys are in it too. Each is read through its `ConfigKey`. */
@@ -50,7 +51,7 @@ export type UserConfig = z.infer<z.ZodObject<typeof CORE_KEYS>>;
 /** A top-level key of config.json that belongs to a feature, which lists it in `configKeys`. */
 export interface ConfigKey<Value = unknown> {
   name: string;
-  /** Called only if the file has the key, so a key costs next to nothing at launch. */
+  /** Called only if the file has the key, so it costs next to nothing at launch. Describe each part, for the manual. */
   schema(): z.ZodType<Value>;
   read(config: UserConfig): Value | undefined;
 }

@@ -15,6 +15,8 @@ import type { Feature, Run } from "./feature.ts";
 import type { ProjectContext } from "./project.ts";
 
 export interface Tool<Input = unknown> extends AgentTool<Input, { run: Run }> {
+  /** What the manual says of it, in sentences. The model never reads this. */
+  details?: string;
   /** Every tool costs every request, so one that cannot be used in a run says so here. */
   offered?(facts: RunFacts): boolean;
 }

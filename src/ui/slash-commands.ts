@@ -7,6 +7,8 @@ import { equivalentOf } from "./peer-commands.ts";
 
 interface SlashCommand {
   description: string;
+  /** What the manual says after the description, in sentences. */
+  details?: string;
   /** As help shows them, such as `[on|off]`. Without this, the command takes no arguments. */
   args?: string;
   /** Other names that work, but are never listed, completed or suggested. */

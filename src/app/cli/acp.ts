@@ -4,7 +4,7 @@ export const add: AddSubcommand = (program, cli) => {
   subcommand(
     program,
     "acp",
-    "serve an editor over the Agent Client Protocol, on stdio",
+    "Serve an editor over the Agent Client Protocol, on stdio.",
     "   # as the agent's command, in the editor's settings",
   )
     .option(...ACCOUNT_STATE)

@@ -4,8 +4,8 @@ import { ACCOUNT_STATE, type AddSubcommand, subcommand, usageError } from "../..
 import { launchTerminal } from "./terminal.ts";
 
 export const add: AddSubcommand = (program, cli) => {
-  subcommand(program, "attach", "open a run in the terminal; leaving does not stop it", "run_1f2e")
-    .argument("[id]", "a run or a session; by default, the run that most needs you")
+  subcommand(program, "attach", "Open a run in the terminal. Leaving does not stop it.", "run_1f2e")
+    .argument("[id]", "Name a run or a session. The default is the run that most needs you.")
     .option(...ACCOUNT_STATE)
     .action((id: string | undefined, { accountState }: { accountState?: string }) =>
       launchTerminal(cli, {

@@ -1,5 +1,6 @@
 /** `xagent completions`. */
 import { Argument, type Command, Option } from "commander";
+import { firstSentence } from "../../lib/text.ts";
 import { loadMethods } from "../../runtime/method-table.ts";
 import type { AddSubcommand } from "../../ui/cli/subcommand.ts";
 import { writeOut } from "../../ui/output.ts";
@@ -45,13 +46,15 @@ async function candidates(program: Command, words: string[], wantsFlag: boolean)
   const help = command.createHelp();
   if (awaited?.required) return (awaited.argChoices ?? []).map((choice) => [choice]);
   if (wantsFlag)
-    return help.visibleOptions(command).flatMap(({ long, description }) => (long ? [[long, description]] : []));
+    return help
+      .visibleOptions(command)
+      .flatMap(({ long, description }) => (long ? [[long, firstSentence(description)]] : []));
   if (command.name() === "rpc") return (await rpcWords(operands)).map((word) => [word]);
   const choices = command.registeredArguments[operands.length]?.argChoices ?? [];
   const inner = operands.length === 0 ? help.visibleCommands(command) : [];
   return [
     ...choices.map((choice): Candidate => [choice]),
-    ...inner.map((found): Candidate => [found.name(), found.description()]),
+    ...inner.map((found): Candidate => [found.name(), firstSentence(found.description())]),
   ];
 }
 
@@ -64,7 +67,7 @@ async function rpcWords(operands: string[]): Promise<string[]> {
 export const add: AddSubcommand = (program) => {
   program
     .command("completions")
-    .description("print a script that completes xagent's commands and flags in your shell")
+    .description("Print a script that completes xagent's commands and flags in bash, zsh or fish.")
     .addArgument(new Argument("<shell>").choices(Object.keys(SCRIPTS)))
     .addOption(new Option("--line <text>", "print what can end that command line").hideHelp())
     .addHelpText(

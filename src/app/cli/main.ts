@@ -1,6 +1,7 @@
 /** Parses the command line, runs a subcommand or the terminal, and exits. */
 import { Command, CommanderError } from "commander";
 import { messageOf } from "../../lib/errors.ts";
+import { firstSentence } from "../../lib/text.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { type Cli, EXIT, exitCodeOf } from "../../ui/cli/subcommand.ts";
 import { stdoutFailure, writeJson } from "../../ui/output.ts";
@@ -15,7 +16,9 @@ export async function main(args: string[], version: string): Promise<never> {
 
   const program = new Command("xagent")
     .description("Xingular Agent: a coding agent that can be left alone.")
-    .version(version)
+    .version(version, undefined, "Print the version.")
+    .helpOption(undefined, "Show this help.")
+    .configureHelp({ subcommandDescription: (command) => firstSentence(command.description()) })
     .enablePositionalOptions()
     .showHelpAfterError("(add --help for usage)")
     .exitOverride();

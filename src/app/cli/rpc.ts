@@ -29,7 +29,7 @@ type Flags = { help?: boolean; accountState?: string; detached?: boolean };
 export const add: AddSubcommand = (program, cli) => {
   program
     .command("rpc")
-    .description("serve the protocol on stdio, print its schema, or call one method")
+    .description("Serve the JSON-RPC protocol on stdio, print its schema, or call one method.")
     .argument("[group]")
     .argument("[verb]")
     .argument("[json]")

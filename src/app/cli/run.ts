@@ -35,15 +35,25 @@ export const add: AddSubcommand = (program, cli) => {
   const command = subcommand(
     program,
     "run",
-    "do one request unattended: the answer on stdout, progress on stderr",
+    "Do one request, with nobody to ask. The answer goes to stdout, and progress to stderr.",
     '--auto "make the failing test pass"',
   )
-    .argument("[prompt...]", "the request; with - or none, it is read from stdin")
-    .option("--json", "print one event a line, then one result line")
-    .option("--detach", "print the run's id and return; the run goes on in the background")
-    .option("--attended", "with --detach: approvals and questions wait for an answer")
-    .option("--attach <file>", "add a file or an image; - is all of stdin (repeatable)", collect)
-    .option("--output-schema <file>", "a JSON Schema that the answer must fit");
+    .argument(
+      "[prompt...]",
+      "This is your request. With `-` or no request, it is read from stdin. Otherwise piped data is attached, unless the pipe stays silent for 3 seconds.",
+    )
+    .option("--json", "Print each event as a line of JSON, and end with one result line.")
+    .option("--detach", "Print the run's id and return at once. The run goes on in the background.")
+    .option("--attended", "With --detach, let approvals and questions wait until you answer them.")
+    .option(
+      "--attach <file>",
+      "Attach a text file or an image. `-` attaches all of stdin, however long that takes. You can repeat it.",
+      collect,
+    )
+    .option(
+      "--output-schema <file>",
+      "Make the answer fit the JSON Schema in this file, and print it as JSON. The model gets one chance to correct it. Drafts 4, 7, 2019-09 and 2020-12 work, with local `$ref` only.",
+    );
 
   addLimitFlags(addSessionFlags(command)).action(async (words: string[], flags: Flags) => {
     if (flags.detach) return detach(cli.client(flags), words, flags);

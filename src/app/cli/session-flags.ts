@@ -39,23 +39,30 @@ export function addSessionFlags(command: Command) {
   command
     .option(
       "-m, --model <provider/id>",
-      "the model; `xagent models` lists them. With --attempts, several take turns",
+      "Use this model. `xagent models` lists them. The session keeps its model, account and effort. With --attempts, you can give several models, which take turns.",
       collect,
     )
-    .option("--account <name>", "which of the provider's accounts to use")
-    .addOption(new Option("--effort <level>", "how hard the model thinks").choices(EFFORTS))
-    .option("--fast", "ask for the provider's fast mode; it may cost more, and promises no speed")
-    .option("--variant <scope[@version]>", "work with that variant of the agent; `xagent variant` lists them")
-    .option("--plan", "research and propose a plan, changing nothing");
+    .option("--account <name>", "Use this account of the provider.")
+    .addOption(new Option("--effort <level>", "Set how hard the model thinks.").choices(EFFORTS))
+    .option("--fast", "Ask for the provider's fast mode. It may cost more, and is not always faster.")
+    .option("--variant <scope[@version]>", "Use this variant of the agent. `xagent variant` lists them.")
+    .option("--plan", "Research and propose a plan, and change nothing.");
   return addPermissionFlags(command)
-    .option("--add-dir <dir>", "make another folder part of the work (repeatable)", collect)
-    .option("--until <command>", "the check: go on until this command passes", notEmpty)
-    .option("--no-until", "leave out the check of config.json or the session")
-    .option("--protect <glob>", "files that the run may not change (repeatable)", collect)
-    .option("--attempts <n>", "with --until: try n times in worktrees, and keep the best that passes", upTo(50))
-    .option("--cwd <dir>", "the working folder")
-    .addOption(new Option("--continue", "go on in this workspace's latest session").conflicts("session"))
-    .option("--session <id>", "go on in that session")
+    .option("--add-dir <dir>", "Make another folder part of the work. You can repeat it.", collect)
+    .option("--until <command>", "Set the check: the run goes on until this command passes.", notEmpty)
+    .option("--no-until", "Run without the check that config.json or the session has.")
+    .option("--protect <glob>", "Do not let the run change the files that match. You can repeat it.", collect)
+    .option(
+      "--attempts <n>",
+      "Try the request n times in separate worktrees, and keep the best result that passes the check of --until.",
+      upTo(50),
+    )
+    .option(
+      "--cwd <dir>",
+      "Work in this folder. The workspace is the top of its git repository, or else the folder itself.",
+    )
+    .addOption(new Option("--continue", "Continue this workspace's latest session.").conflicts("session"))
+    .option("--session <id>", "Continue this session, in its own folder unless you give --cwd.")
     .addOption(worktreeOption())
     .option(...ACCOUNT_STATE);
 }
@@ -67,7 +74,7 @@ function notEmpty(command: string) {
 }
 
 function worktreeOption() {
-  const option = new Option("--worktree [name]", "work in that git worktree, or in a new one; see `xagent worktree`");
+  const option = new Option("--worktree [name]", "Work in this git worktree, or in a new one. See `xagent worktree`.");
   option.flags = "--worktree[=name]";
   return option;
 }

@@ -7,8 +7,8 @@ import { addSessionFlags, chooseSession, runOptionsOf, type SessionFlags } from 
 
 export function add(program: Command, cli: Pick<Cli, "exitCode">, args: string[], subcommands: string[]) {
   addSessionFlags(program)
-    .option("--remote-control", "show a QR code that pairs a phone with the session")
-    .argument("[prompt...]", "opens the terminal, with this as the first request")
+    .option("--remote-control", "Show a QR code that pairs a phone with the session.")
+    .argument("[prompt...]", "With no subcommand, xagent opens the terminal. This is your first request there.")
     .addHelpText(...example("--auto 'make the failing test pass'"))
     .helpCommand(args[0] === "help")
     .action(async (words: string[], flags: SessionFlags & { remoteControl?: boolean }) => {

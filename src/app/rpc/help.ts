@@ -1,4 +1,5 @@
 /** `--help` for the methods as subcommands, written from their schemas. */
+import { firstSentence } from "../../lib/text.ts";
 import { loadMethods } from "../../runtime/method-table.ts";
 import { FEATURES } from "../features.ts";
 import { describeMethod, type JsonSchema } from "./openrpc.ts";
@@ -25,7 +26,7 @@ export async function listHelp(group: string | undefined): Promise<string> {
   const row = (name: string, description: string) => `  ${name.padEnd(22)}${description}`;
   const rows = [
     ...(group ? [] : [row("serve", "Speaks JSON-RPC 2.0 on stdio."), row("schema", "Prints the OpenRPC document.")]),
-    ...[...methods].map(([name, { description }]) => row(asWords(name), description.replace(/(?<=\.) .*/s, ""))),
+    ...[...methods].map(([name, { description }]) => row(asWords(name), firstSentence(description))),
   ];
   return [
     "Usage: xagent rpc [--account-state <dir>] <group> <verb> [json|-]",

@@ -33,19 +33,21 @@ const EXAMPLE = 'echo "$KEY" | xagent login anthropic';
 const addLogin: AddSubcommand = (program, cli) => {
   program
     .command("login")
-    .description("sign in, or store a provider's key: asked for in a terminal, else read from stdin")
-    .argument("[provider]", "a built-in one, such as anthropic or openai, or one from config.json")
-    .option("--account <name>", 'a name for this key (default: "default")')
-    .option("--check", "try the key in one short request, also when it comes on stdin")
-    .option("--no-check", "store the key without trying it")
-    .option("--browser", "sign in with a browser, in place of a key (openrouter; chatgpt always does)")
+    .description(
+      "Sign in, or store a provider's key. In a terminal you are asked for the key, and otherwise it is read from stdin.",
+    )
+    .argument("[provider]", "Name a built-in provider, such as anthropic or openai, or one from config.json.")
+    .option("--account <name>", "Store the key under this name. The default name is `default`.")
+    .option("--check", "Try the key in one short request, also when it comes on stdin.")
+    .option("--no-check", "Store the key without trying it.")
+    .option("--browser", "Sign in to OpenRouter with a browser, in place of a key. ChatGPT always signs in this way.")
     .addOption(
-      new Option("--background <answer>", "whether unattended runs may use a ChatGPT plan")
+      new Option("--background <answer>", "Say whether unattended runs may use your ChatGPT plan.")
         .choices(["yes", "no"])
         .conflicts(["use", "list"]),
     )
-    .addOption(new Option("--use <name>", "make a stored account the provider's default").conflicts("account"))
-    .addOption(new Option("--list", "list the accounts").conflicts(["account", "use"]))
+    .addOption(new Option("--use <name>", "Make a stored account the provider's default.").conflicts("account"))
+    .addOption(new Option("--list", "List the accounts.").conflicts(["account", "use"]))
     .option(...ACCOUNT_STATE)
     .addHelpText("after", `\nExample:\n  ${EXAMPLE} --account work`)
     .action(async (provider: string | undefined, flags: LoginFlags) => {
@@ -116,10 +118,10 @@ interface LogoutFlags {
 }
 
 const addLogout: AddSubcommand = (program, cli) => {
-  subcommand(program, "logout", "delete a stored key, or sign out of ChatGPT", "anthropic --account work")
-    .argument("[provider]", "whose key")
-    .option("--account <name>", "which of its accounts")
-    .option("--all", "every account that matches")
+  subcommand(program, "logout", "Delete a stored key, or sign out of ChatGPT.", "anthropic --account work")
+    .argument("[provider]", "Name the provider whose key to delete.")
+    .option("--account <name>", "Choose one of the provider's accounts.")
+    .option("--all", "Delete every account that matches.")
     .option(...ACCOUNT_STATE)
     .action(async (only: string | undefined, flags: LogoutFlags) => {
       const client = cli.client(flags);

@@ -14,12 +14,12 @@ export const add: AddSubcommand = (program, cli) => {
   const agents = subcommand(
     program,
     "agents",
-    "list, show, create and remove subagent profiles",
+    "List, show, create and remove subagent profiles.",
     "create reviewer --from explorer",
   );
 
-  subcommand(agents, "list", "the profiles that the next run here would have", "--json")
-    .option("--json", "as JSON")
+  subcommand(agents, "list", "List the profiles that the next run here would have.", "--json")
+    .option("--json", "Print JSON.")
     .action(async (flags: { json?: boolean }) => {
       const list = await cli.client().call("agents.list", {});
       if (flags.json) return writeJson(list);
@@ -28,20 +28,22 @@ export const add: AddSubcommand = (program, cli) => {
       printNotes(notes(list));
     });
 
-  subcommand(agents, "show <name>", "a profile as it was understood", "explorer")
-    .option("--json", "as JSON")
+  subcommand(agents, "show <name>", "Show a profile as xagent understands it.", "explorer")
+    .option("--json", "Print JSON.")
     .action(async (name: string, flags) => print(flags, await cli.client().call("agents.get", { name }), describe));
 
-  subcommand(agents, "create <name>", "write a new profile file, to be edited", "reviewer --from explorer")
-    .addOption(scopeOption("where").default("project"))
-    .option("--from <profile>", "as a copy of that one")
+  subcommand(agents, "create <name>", "Write a new profile file for you to edit.", "reviewer --from explorer")
+    .addOption(scopeOption("Put it in this project, or in xagent's home for all your projects.").default("project"))
+    .option("--from <profile>", "Start from a copy of this profile.")
     .action(async (name: string, flags: { scope: Scope; from?: string }) => {
       const { path } = await cli.client().call("agents.create", { name, ...flags });
       await writeOut(plain(`Created ${path}\n`));
     });
 
-  subcommand(agents, "remove <name>", "delete a profile's file", "reviewer")
-    .addOption(scopeOption("which; by default the project's, or else the home's"))
+  subcommand(agents, "remove <name>", "Delete a profile's file.", "reviewer")
+    .addOption(
+      scopeOption("Choose which file to delete. The default is the project's, or else the one in xagent's home."),
+    )
     .action(async (name: string, flags: { scope?: Scope }) => {
       const { path } = await cli.client().call("agents.remove", { name, ...flags });
       await writeOut(plain(`Removed ${path}\n`));

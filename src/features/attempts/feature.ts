@@ -3,7 +3,13 @@ import { configKey } from "../../runtime/config.ts";
 import type { Feature } from "../../runtime/feature.ts";
 import { untilKey } from "../until/index.ts";
 
-const attemptsConfig = configKey("attempts", () => AttemptCount);
+const attemptsConfig = configKey("attempts", () =>
+  AttemptCount.meta({
+    description:
+      "How many times a run that has a check tries its request, each time in a worktree of its own. The best result that passes is kept. Each attempt costs about as much as one run.",
+    default: 1,
+  }),
+);
 
 const load = () => import("./attempts.ts");
 

@@ -13,13 +13,12 @@ import { netGrant } from "../../sandbox/network/rules.ts";
 import { watchWork } from "../undo/index.ts";
 import { ACTIONS, required } from "./actions.ts";
 import { AgentBrowser } from "./agent-browser.ts";
-import { browserConfig } from "./config.ts";
+import { browserConfig, TIMEOUT_SECONDS } from "./config.ts";
 import { NavigationGuard } from "./navigation-guard.ts";
 import { outlineOf } from "./outline.ts";
 import { agentBrowsers } from "./registry.ts";
 import type { BrowserInput } from "./tools.ts";
 
-const TIMEOUT_SECONDS = 20;
 const IDLE_MS = 30 * 60_000;
 
 /** A run's children share its browser, so calls take turns. */

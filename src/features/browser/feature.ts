@@ -19,7 +19,12 @@ export const browser = {
   methods: { annotations: () => import("./methods.ts") },
   slashCommands: {
     "annotate:": { order: 290, args: "[url]", description: "Point at a page in a browser, and leave notes" },
-    "annotate:list": { order: 300, tabGroup: "notes", description: "Edit, drop and send page notes" },
+    "annotate:list": {
+      order: 300,
+      tabGroup: "notes",
+      description: "Edit, drop and send page notes",
+      details: "Enter sends one note, and Ctrl+S sends all. Ctrl+E edits a note, and Ctrl+X drops it.",
+    },
   },
   terminal: () => import("./terminal.ts"),
   check: async (services) => (await import("./launch.ts")).checkBrowser(services),

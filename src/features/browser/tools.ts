@@ -52,6 +52,7 @@ export type BrowserInput = z.infer<typeof BrowserInput>;
 /** @public */
 export const browserTool: Tool<BrowserInput> = defineTool({
   name: "browser",
+  details: "Opens a page in a real browser, acts on it and takes screenshots.",
   description:
     "Drive a real browser, to see and test a web page. Opening and acting return the page's outline, with refs to act on. `console` gives errors and failed requests. To reload, open the URL again.",
   input: BrowserInput,
@@ -81,6 +82,7 @@ export const browserTool: Tool<BrowserInput> = defineTool({
 /** @public */
 export const markTool = defineTool({
   name: "annotation_mark",
+  details: "Marks a note that you left with `/annotate:` as fixed or not fixed.",
   description: "Say how one of the person's page notes came out. Its pin shows it.",
   input: z.object({
     number: z.int(),

@@ -11,6 +11,8 @@ const MAX_IDLE_REMINDERS = 2;
 
 const checklistWriteTool = defineTool({
   name: "checklist_write",
+  details:
+    "Writes the checklist that you see above the composer. A model that stops with items open is reminded of them.",
   description:
     "Replace your checklist. Keep one for work of three or more steps, and update it as you go. The run cannot complete while an item is open.",
   input: z.object({ items: z.array(ChecklistItem.extend({ text: z.string().trim().min(1).max(500) })).max(50) }),
@@ -29,6 +31,7 @@ const checklistWriteTool = defineTool({
 
 const finishTool = defineTool({
   name: "finish",
+  details: "Ends the run as `needs_person`, with the reason why the model cannot go on.",
   description:
     "Stop with work left, because it is blocked or needs the person's decision. Do all that you can first. Not for finished work: then just reply.",
   input: z.object({ status: z.enum(["blocked", "needs_decision"]), reason: z.string().trim().min(1).max(4000) }),

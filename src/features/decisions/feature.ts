@@ -5,7 +5,12 @@ export const decisions = {
   readsRuns: true,
   methods: { decisions: () => import("./methods.ts"), approvals: () => import("./methods.ts") },
   slashCommands: {
-    permissions: { order: 310, tabGroup: "safety", description: "Remembered approvals, and Full Permission" },
+    permissions: {
+      order: 310,
+      tabGroup: "safety",
+      description: "Remembered approvals, and Full Permission",
+      details: "Ctrl+X revokes an approval. Full Permission goes on only after you type `yes`.",
+    },
   },
   terminal: () => import("./terminal.ts"),
 } satisfies Feature;

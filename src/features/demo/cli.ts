@@ -15,8 +15,8 @@ import { callSummary, subjectOf } from "../../ui/conversation-words.ts";
 import { plain } from "../../ui/plain.ts";
 
 export const add: AddSubcommand = (program, cli) => {
-  subcommand(program, "demo", "watch a recorded model fix a failing test, with no key and no network")
-    .option("--keep", "keep the scratch project afterwards")
+  subcommand(program, "demo", "Watch a recorded model fix a failing test, with no key and no network.")
+    .option("--keep", "Keep the scratch project afterwards.")
     .action(async (flags: { keep?: boolean }) => {
       cli.exitCode = await demo(cli, !!flags.keep);
     });

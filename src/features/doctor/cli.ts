@@ -19,12 +19,20 @@ interface Flags {
 const COLOURS = { ok: chalk.green, warning: chalk.yellow, failed: chalk.red, skipped: chalk.dim };
 
 export const add: AddSubcommand = (program, cli) => {
-  subcommand(program, "doctor", "check the config, accounts, store and tools, and prove the sandbox", "--live")
-    .option("--json", "as JSON")
-    .option("--live", "also have the model call a tool, in a few short requests")
-    .option("--salvage", "copy what can be read of a damaged store into a new file beside it")
-    .option("-m, --model <provider/id>", "the model to check")
-    .option("--account <name>", "the account to check it with")
+  subcommand(
+    program,
+    "doctor",
+    "Check your config, accounts, store and tools, and test the sandbox. The exit code is 1 if a check fails.",
+    "--live",
+  )
+    .option("--json", "Print JSON.")
+    .option("--live", "Also have the model call a tool, in a few short requests.")
+    .option(
+      "--salvage",
+      "Copy what can be read of a damaged store into a new file beside it. This says what was lost, and prints the command that puts the copy in place.",
+    )
+    .option("-m, --model <provider/id>", "Check this model.")
+    .option("--account <name>", "Check the model with this account.")
     .option(...ACCOUNT_STATE)
     .action(async (flags: Flags) => {
       if (flags.salvage) {

@@ -39,17 +39,25 @@ function parseShard(text: string) {
 
 export const add: AddSubcommand = (program, cli) => {
   const command = addSuiteFlags(program.command("eval"))
-    .description("measure variants and models on a suite of tasks")
-    .option("-m, --model <provider/id>", "a model to measure (required, repeatable)", collect)
-    .option("--variant <scope[@version]>", "a variant to measure, or none (repeatable)", collect)
-    .option("--until", "add an arm that works until the task's own `until` command passes")
+    .description("Measure variants and models on a suite of tasks.")
+    .option(
+      "-m, --model <provider/id>",
+      "Measure this model. You must give at least one, and you can repeat it.",
+      collect,
+    )
+    .option(
+      "--variant <scope[@version]>",
+      "Measure this variant, or `none` for the plain agent. You can repeat it.",
+      collect,
+    )
+    .option("--until", "Also measure runs that go on until the task's own `until` command passes.")
     .option(
       "--attempts <n>",
-      "add such an arm with n attempts (repeatable)",
+      "Also measure such runs with n attempts each. You can repeat it.",
       (text: string, earlier: number[] = []) => [...earlier, upTo(50)(text)],
     )
-    .option("--trials <n>", "runs of each arm on each task (default: 3)", upTo(1000))
-    .option("--shard <i/n>", "make only that part of the runs, for `eval merge`", parseShard)
+    .option("--trials <n>", "Run each model and variant this many times on each task. The default is 3.", upTo(1000))
+    .option("--shard <i/n>", "Make only part i of n of the runs. `xagent eval merge` joins the parts.", parseShard)
     .addHelpText(...example("eval coding --variant none --variant team --model ollama/qwen3"));
   addReportFlags(addExperimentFlags(command)).action((suite: string, flags: Flags) => evaluate(cli, suite, flags));
 
@@ -94,13 +102,16 @@ function describe({ suite, tasks, skipped, arms, trialsPerTask, shard }: Result<
 function addReports(parent: Command, cli: Cli) {
   const command = (usage: string, description: string, sample: string) =>
     addReportFlags(subcommand(parent, usage, description, sample));
-  command("show <id>", "an earlier evaluation's report", "eval_5d2c0b7e91a4f368 --html report.html").action(
+  command("show <id>", "Show an earlier evaluation's report.", "eval_5d2c0b7e91a4f368 --html report.html").action(
     async (id: string, flags: ReportFlags) =>
       present(cli, await cli.client().call("eval.get", { id, trajectories: !!flags.html }), flags),
   );
-  command("merge <files...>", "one report from the --json output of each shard", "shard-1.json shard-2.json").action(
-    async (files: string[], flags: ReportFlags) =>
-      present(cli, await cli.client().call("eval.merge", { files }), flags),
+  command(
+    "merge <files...>",
+    "Make one report from the --json output of each shard.",
+    "shard-1.json shard-2.json",
+  ).action(async (files: string[], flags: ReportFlags) =>
+    present(cli, await cli.client().call("eval.merge", { files }), flags),
   );
 }
 
@@ -111,8 +122,8 @@ interface ReportFlags {
 
 const addReportFlags = (command: Command) =>
   command
-    .option("--json", "print the report as JSON")
-    .option("--html <file>", "also write it as one page, with every trajectory");
+    .option("--json", "Print the report as JSON.")
+    .option("--html <file>", "Also write the report as one HTML page, with every step of each run.");
 
 /** Called before the runs are paid for. */
 function assertPageCanBeWritten({ html }: ReportFlags) {
@@ -144,11 +155,11 @@ async function present(cli: Cli, report: EvalReport, flags: ReportFlags) {
 }
 
 const addAddTask: AddSubcommand = (parent, cli) => {
-  const description = "turn a run into a task, from its request and its starting workspace";
+  const description = "Turn a run into a task, from its request and its starting workspace.";
   subcommand(parent, "add <suite> <runId>", description, "./suite run_8c1e5b7a9d0f2c34 --check 'npm test'")
-    .option("--name <name>", "the task's folder (default: the request's first words)")
-    .option("--check <command>", "what check.sh runs, such as 'npm test'")
-    .option("--json", "as JSON")
+    .option("--name <name>", "Name the task's folder. The default is the request's first words.")
+    .option("--check <command>", "Set the command that the task's check.sh runs, such as 'npm test'.")
+    .option("--json", "Print JSON.")
     .action(
       async (suite: string, runId: string, { json, ...flags }: { name?: string; check?: string; json?: true }) => {
         const added = await cli.client().call("eval.add", { suite, runId, ...flags });
@@ -161,9 +172,10 @@ const addAddTask: AddSubcommand = (parent, cli) => {
 };
 
 const addVerify: AddSubcommand = (parent, cli) => {
-  const description = "with no model, prove that each check fails the untouched task and passes its solution";
+  const description =
+    "Test a suite without a model. Each check must fail on the untouched task, and pass on its solution.";
   addSuiteFlags(subcommand(parent, "verify", description, "./suite"))
-    .option("--json", "as JSON")
+    .option("--json", "Print JSON.")
     .action(async (suite: string, flags: SuiteFlags & { json?: boolean }) => {
       const result = await cli.client().call("eval.verify", suiteOf(suite, flags));
       await print(flags, result, () => result.tasks.map(describeVerified).join(""));
@@ -192,9 +204,9 @@ interface SuiteFlags {
 
 const addSuiteFlags = (command: Command) =>
   command
-    .argument("<suite>", "a folder of tasks, or a shipped suite: coding, planning")
-    .option("--task <name>", "only this task (repeatable)", collect)
-    .option("--except <name>", "leave this task out (repeatable)", collect)
+    .argument("<suite>", "Name a folder of tasks, or a built-in suite: coding or planning.")
+    .option("--task <name>", "Run only this task. You can repeat it.", collect)
+    .option("--except <name>", "Leave this task out. You can repeat it.", collect)
     .option(...JOBS);
 
 const suiteOf = (suite: string, { task, except, jobs }: SuiteFlags) => ({ suite, tasks: task, except, jobs });

@@ -19,6 +19,8 @@ const pathList = (path: string | undefined) => (path ? [path] : []);
 
 const readTool = defineTool({
   name: "read",
+  details:
+    "Reads a file of any size, in pages. Text that is not UTF-8 is shown with `�` for the bytes that cannot be read, and a binary or UTF-16 file gives only a notice. A PDF is read as text with its filled form fields, but there is no OCR, and one that needs a password is an error. A Jupyter notebook is shown as its cells and their outputs. Images may be PNG, JPEG, GIF, WebP or BMP, and on macOS also HEIC, AVIF or TIFF. Reading a hidden path needs your approval.",
   description:
     "Read a text file as numbered lines, a PDF, a notebook or an image. offset is the first line (PDF: page), from 1. column goes on inside a line that was cut.",
   input: z.object({
@@ -35,6 +37,7 @@ const readTool = defineTool({
 
 const lsTool = defineTool({
   name: "ls",
+  details: "Lists one folder, without its hidden paths. `offset` counts entries from 1.",
   description: "List a folder.",
   input: z.object({ path: PathText.optional(), offset: z.int().min(0).optional() }),
   describe: ({ path = "." }) => ({ kind: "read", verb: "List", paths: [path] }),
@@ -56,6 +59,8 @@ export type GrepInput = z.infer<typeof GrepInput>;
 
 const grepTool = defineTool({
   name: "grep",
+  details:
+    "Searches the contents of files with ripgrep, which is inside the executable and reads no configuration. The pattern is a Rust regular expression, or PCRE2 if it needs look-around or backreferences, and it matches within one line. It skips binary files, and all that `find` skips.",
   description:
     "Search files with a ripgrep regex, giving path:line:text. glob filters files as in find. context adds lines around each match.",
   input: GrepInput,
@@ -73,6 +78,8 @@ export type FindInput = z.infer<typeof FindInput>;
 
 const findTool = defineTool({
   name: "find",
+  details:
+    "Lists the files that match a glob, dotfiles included. A leading `!` inverts the glob, and brackets need no escapes. It always skips `.git`, symlinks and hidden paths. It skips what `.gitignore`, `.ignore` and `.rgignore` name, unless `include_ignored` is set.",
   description:
     "Find files by glob: *.ts matches names at any depth, src/**/*.ts paths. Skips what git ignores, unless include_ignored.",
   input: FindInput,
@@ -83,6 +90,8 @@ const findTool = defineTool({
 
 const writeTool = defineTool({
   name: "write",
+  details:
+    "Creates or replaces a file. If the model has read the file, its line endings and byte order mark are kept. If someone else has changed the file since the model read it, this and every other change is refused until the model reads it again.",
   description: "Create a file, with any missing folders, or replace all of one.",
   input: z.object({ path: FilePath, content: z.string() }),
   describe: ({ path }) => ({ kind: "edit", verb: "Write", paths: pathList(path) }),
@@ -100,6 +109,8 @@ export type EditInput = z.infer<typeof EditInput>;
 
 const editTool = defineTool({
   name: "edit",
+  details:
+    "Replaces text in a file or in a notebook's cells. It keeps the file's line endings, byte order mark, mode and owner, but not its extended attributes or ACLs. If the text is not found, the result gives the likely cause and the nearest lines. OpenAI's models get `apply_patch` in its place.",
   description:
     "Replace literal text in a file. old_string must match exactly, without read's line numbers, and only once unless replace_all.",
   input: EditInput,
@@ -124,6 +135,8 @@ const PATCH_FORMAT = `Change files with a patch, all or nothing:
 
 const applyPatchTool = defineTool({
   name: "apply_patch",
+  details:
+    "Adds, changes, moves and deletes several files in one call. If one change fails, all the files are put back. A hunk that fits in two places is refused. OpenAI's models get this tool in place of `edit`, whoever serves them.",
   description: PATCH_FORMAT,
   input: z.object({ patch: z.string() }),
   describe: ({ patch }) => ({

@@ -6,10 +6,10 @@ import { localTime, writeJson, writeOut } from "../../ui/output.ts";
 import { plainLine } from "../../ui/plain.ts";
 
 export const extend: AddSubcommand = (sessions, cli) => {
-  subcommand(sessions, "search <words...>", "find what was said and done in this project's runs", "flaky login test")
-    .option("--all", "in every project's")
-    .option("--limit <n>", "how many runs", count, 20)
-    .option("--json", "as JSON")
+  subcommand(sessions, "search <words...>", "Find what was said and done in this project's runs.", "flaky login test")
+    .option("--all", "Search every project.")
+    .option("--limit <n>", "Show at most this many runs.", count, 20)
+    .option("--json", "Print JSON.")
     .action(async (words: string[], { all, limit, json }: { all?: boolean; limit: number; json?: boolean }) => {
       const query = words.join(" ");
       const { hits } = await cli.client().call("history.search", { query, cwd: all ? undefined : ".", limit });

@@ -20,22 +20,27 @@ const scopeOption = (help: string) => new Option("-s, --scope <scope>", help).ch
 export const add: AddSubcommand = (program, cli) => {
   const mcp = program
     .command("mcp")
-    .description("add, list, test, remove and sign in to MCP servers")
+    .description("Add, list, test, remove and sign in to MCP servers.")
     .addHelpText("after", EXAMPLES);
 
-  subcommand(mcp, "list", "the servers that are declared here; it starts none", "--json")
-    .option("--json", "as JSON")
+  subcommand(mcp, "list", "List the servers that are declared for this project. None is started.", "--json")
+    .option("--json", "Print JSON.")
     .action((flags: { json?: boolean }) => list(cli.client(), flags));
 
   mcp
     .command("add")
-    .description("add a server: a command, after --, or a URL")
+    .description("Add a server. Give its URL, or its command after `--`.")
     .argument("<name>")
     .argument("<command|url...>")
-    .addOption(scopeOption("for all your projects, or in this one's .mcp.json").default("home"))
-    .addOption(new Option("-t, --transport <type>", "if it cannot be told").choices(["stdio", "http", "sse"]))
-    .option("-e, --env <NAME=value>", "a variable for the command; may be repeated", collect)
-    .option("-H, --header <Name: value>", "a header for the URL; may be repeated", collect)
+    .addOption(scopeOption("Add it for all your projects, or to this project's .mcp.json.").default("home"))
+    .addOption(
+      new Option(
+        "-t, --transport <type>",
+        "Name the transport, if xagent cannot tell it from the command or URL.",
+      ).choices(["stdio", "http", "sse"]),
+    )
+    .option("-e, --env <NAME=value>", "Set an environment variable for the command. You can repeat it.", collect)
+    .option("-H, --header <Name: value>", "Send this header to the URL. You can repeat it.", collect)
     .addHelpText("after", EXAMPLES)
     .action(async (name: string, words: string[], flags: AddFlags) => {
       const { path } = await cli.client().call("mcp.add", { name, scope: flags.scope, server: entryOf(words, flags) });
@@ -43,24 +48,24 @@ export const add: AddSubcommand = (program, cli) => {
       await writeOut(plain(`Added ${name} to ${path}. ${next}.\n`));
     });
 
-  subcommand(mcp, "remove <name>", "remove a server from its file", "docs")
-    .addOption(scopeOption("which file, if both have it"))
+  subcommand(mcp, "remove <name>", "Remove a server from its file.", "docs")
+    .addOption(scopeOption("Choose the file to remove it from, if both have it."))
     .action(async (name: string, { scope }: { scope?: Scope }) => {
       const { path } = await cli.client().call("mcp.remove", { name, scope });
       await writeOut(plain(`Removed ${name} from ${path}.\n`));
     });
 
-  subcommand(mcp, "test [name]", "start a server and list what it offers; with no name, try them all", "docs")
-    .option("--json", "as JSON")
+  subcommand(mcp, "test [name]", "Start a server and list what it offers. With no name, try them all.", "docs")
+    .option("--json", "Print JSON.")
     .action(async (name: string | undefined, flags: { json?: boolean }) => {
       if (!(await test(cli.client(), name, flags))) cli.exitCode = EXIT.failed;
     });
 
-  subcommand(mcp, "login <name>", "sign in to a server with OAuth, in a browser", "tracker").action((name: string) =>
+  subcommand(mcp, "login <name>", "Sign in to a server with OAuth, in a browser.", "tracker").action((name: string) =>
     login(cli.client(), name),
   );
 
-  subcommand(mcp, "logout <name>", "delete a server's stored tokens", "tracker").action(async (name: string) => {
+  subcommand(mcp, "logout <name>", "Delete a server's stored tokens.", "tracker").action(async (name: string) => {
     const { wasSignedIn } = await cli.client().call("mcp.logout", { name });
     await writeOut(plain(wasSignedIn ? `Deleted the tokens of ${name}.\n` : `You were not signed in to ${name}.\n`));
   });

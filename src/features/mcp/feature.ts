@@ -15,6 +15,7 @@ export const mcp = {
       tabGroup: "extensions",
       aliases: ["connections"],
       description: "MCP servers, and the tools that they add",
+      details: "The page shows where each server is declared, its state and its problems.",
     },
   },
   terminal: () => import("./terminal.ts"),

@@ -13,10 +13,10 @@ interface Flags {
 }
 
 export const add: AddSubcommand = (program, cli) => {
-  subcommand(program, "models", "list the models, with their windows and prices", "ollama")
-    .argument("[provider]", "only this provider's; most are then asked what they serve")
-    .option("--json", "as JSON")
-    .addOption(new Option("--use <provider/id>", "make that the default model").conflicts("json"))
+  subcommand(program, "models", "List the models, with their context windows and prices.", "ollama")
+    .argument("[provider]", "List only this provider's models. Most providers are then asked which ones they serve.")
+    .option("--json", "Print JSON.")
+    .addOption(new Option("--use <provider/id>", "Make this the default model.").conflicts("json"))
     .option(...ACCOUNT_STATE)
     .action(async (provider: string | undefined, flags: Flags) => {
       const client = cli.client(flags);

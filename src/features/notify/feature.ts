@@ -1,9 +1,6 @@
 import { tryOr } from "../../lib/errors.ts";
 import type { Feature } from "../../runtime/feature.ts";
-import { notifyConfig } from "./config.ts";
-
-/** Long enough for a person who is at the screen to answer first. */
-const AFTER_SECONDS = 20;
+import { AFTER_SECONDS, notifyConfig } from "./config.ts";
 
 /** Tells the person when a run needs them, or has ended with nobody watching. */
 export const notify = {

@@ -15,6 +15,7 @@ const DISMISSED =
 
 export const askUserTool = defineTool({
   name: "ask_user",
+  details: "Asks you questions with choices while the model plans. An unattended run does not have it.",
   description:
     "Plan mode only. Ask the person for the choices that change the plan, your recommendation first. They can add a note to any answer. uiSketch: up to 24 lines of 80 ASCII characters.",
   input: z.object({ questions: Questions }),

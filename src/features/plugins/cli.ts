@@ -17,12 +17,12 @@ export const add: AddSubcommand = (program, cli) => {
     });
   const plugins = program
     .command("plugins")
-    .description("add, switch, update and remove plugins and optional features")
+    .description("Add, switch, update and remove plugins and optional features.")
     .hook("preAction", stopFetchingOnSignal)
     .addHelpText("after", "\nExamples:\n  xagent plugins add ./release-kit\n  xagent plugins disable web");
 
-  subcommand(plugins, "list", "the installed plugins and the optional built-in features", "--json")
-    .option("--json", "as JSON")
+  subcommand(plugins, "list", "List the installed plugins and the optional built-in features.", "--json")
+    .option("--json", "Print JSON.")
     .action(async (flags: { json?: boolean }) => {
       const list = await cli.client().call("plugins.list", {});
       if (flags.json) return writeJson(list);
@@ -33,10 +33,10 @@ export const add: AddSubcommand = (program, cli) => {
   subcommand(
     plugins,
     "marketplace <source>",
-    "the plugins that a marketplace offers",
+    "List the plugins that a marketplace offers.",
     "anthropics/claude-plugins-official",
   )
-    .option("--json", "as JSON")
+    .option("--json", "Print JSON.")
     .action(async (source: string, flags: { json?: boolean }) => {
       const list = await cli.client().call("plugins.marketplace", { source });
       if (flags.json) return writeJson(list);
@@ -50,7 +50,7 @@ export const add: AddSubcommand = (program, cli) => {
 
   command(
     "add <source>",
-    "copy one from a folder, a git URL[#branch] or name@marketplace, running none of its code",
+    "Install a plugin from a folder, a git URL[#branch] or name@marketplace. None of its code is run.",
     "./my-plugin",
   ).action(async (source: string) => {
     const plugin = await cli.client().call("plugins.add", { source });
@@ -59,7 +59,7 @@ export const add: AddSubcommand = (program, cli) => {
 
   for (const verb of ["enable", "disable"] as const) {
     const state = verb === "enable" ? "on" : "off";
-    command(`${verb} <name>`, `turn a plugin or an optional feature ${state}`, "web").action(async (name: string) => {
+    command(`${verb} <name>`, `Turn a plugin or an optional feature ${state}.`, "web").action(async (name: string) => {
       const plugin = await cli.client().call(`plugins.${verb}`, { name });
       await report(`${plugin.name} is ${state}, from the next run.`, plugin.problems);
     });
@@ -69,7 +69,7 @@ export const add: AddSubcommand = (program, cli) => {
     const plugin = await cli.client().call("plugins.update", { name });
     await report(afterInstall("Updated", plugin), plugin.problems);
   }
-  command("update [name]", "fetch one again from where it was added; with no name, all").action(
+  command("update [name]", "Fetch a plugin again from where you added it. With no name, update all.").action(
     async (only?: string) => {
       if (only !== undefined) return update(only);
       const added = (await cli.client().call("plugins.list", {})).plugins.filter(({ origin }) => origin);
@@ -83,7 +83,7 @@ export const add: AddSubcommand = (program, cli) => {
     },
   );
 
-  command("remove <name>", "delete the installed copy").action(async (name: string) =>
+  command("remove <name>", "Delete the installed copy of a plugin.").action(async (name: string) =>
     report(afterRemoval(await cli.client().call("plugins.remove", { name }))),
   );
 };

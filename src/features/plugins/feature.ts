@@ -18,7 +18,12 @@ export const plugins = {
   methods: { plugins: () => import("./methods.ts") },
   subcommands: { plugins: () => import("./cli.ts") },
   slashCommands: {
-    plugins: { order: 240, tabGroup: "extensions", description: "Plugins and optional features" },
+    plugins: {
+      order: 240,
+      tabGroup: "extensions",
+      description: "Plugins and optional features",
+      details: "Enter turns one on or off. Ctrl+N adds a plugin, Ctrl+Y updates it, and Ctrl+X removes it.",
+    },
   },
   terminal: () => import("./terminal.ts"),
 } satisfies Feature;

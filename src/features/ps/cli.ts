@@ -9,8 +9,13 @@ import { figuresOf, HEADINGS, NOTHING_LISTED, placeOf, summaryOf } from "./wordi
 const NAME_COLUMNS = 40;
 
 export const add: AddSubcommand = (program, cli) => {
-  subcommand(program, "ps", "list what waits for you, works or has lately ended, in every project", "--json")
-    .option("--json", "as JSON")
+  subcommand(
+    program,
+    "ps",
+    "List the runs that wait for you or are working, in every project. The last ten that ended in the past day follow them.",
+    "--json",
+  )
+    .option("--json", "Print JSON.")
     .action(async (flags: { json?: boolean }) => {
       const { runs } = await cli.client().call("ps.list", {});
       if (flags.json) return writeJson({ runs });

@@ -37,24 +37,35 @@ export const add: AddSubcommand = (program, cli) => {
   const command = subcommand(
     program,
     "refine",
-    "propose a better variant from the agent's own runs on one task",
+    "Propose a better variant from the agent's own runs on one task.",
     "evals/fix-rounding --scope team --k 2",
   )
-    .argument("<task|runId>", "a task's folder, a shipped task as coding/<name>, or a run's id")
-    .option("--scope <scope>", "the variant to refine (required); its head moves only with `refine adopt`")
-    .option("--k <n>", "proposals of each kind; it makes 7k + 2 runs (default: 3)", upTo(16))
-    .addOption(new Option("--mode <mode>", "one wide step, or k steps").choices(["parallel", "sequential"]))
-    .option("-m, --model <provider/id>", "the model of the executions")
-    .option("--improver-model <provider/id>", "the model of the other runs (default: the same)")
-    .addOption(new Option("--improver-effort <level>", "their effort").choices(EFFORTS))
-    .option("--improver-account <name>", "their account")
+    .argument("<task|runId>", "Name a task's folder, a built-in task as `coding/<name>`, or a run's id.")
+    .option(
+      "--scope <scope>",
+      "Name the variant to refine. This is required. The variant changes only when you run `xagent refine adopt`.",
+    )
+    .option("--k <n>", "Make this many proposals of each kind, in 7k + 2 runs. The default is 3.", upTo(16))
+    .addOption(
+      new Option(
+        "--mode <mode>",
+        "Make the proposals side by side in one step, or in k steps that build on each other.",
+      ).choices(["parallel", "sequential"]),
+    )
+    .option("-m, --model <provider/id>", "Use this model for the runs that do the task.")
+    .option(
+      "--improver-model <provider/id>",
+      "Use this model for the runs that propose and choose changes. The default is the same model.",
+    )
+    .addOption(new Option("--improver-effort <level>", "Set the effort of those runs.").choices(EFFORTS))
+    .option("--improver-account <name>", "Set the account of those runs.")
     .option(...JOBS)
-    .option("--json", "print the result as JSON");
+    .option("--json", "Print the result as JSON.");
   addExperimentFlags(command).action((task: string, flags: Flags) => refine(cli, task, flags));
 
   addAdopt(command, cli);
-  subcommand(command, "show <id>", "an earlier refinement's ledger and result", "refine_5d2c0b7e91a4f368")
-    .option("--json", "as JSON")
+  subcommand(command, "show <id>", "Show an earlier refinement's runs and result.", "refine_5d2c0b7e91a4f368")
+    .option("--json", "Print JSON.")
     .action(async (id: string, flags: { json?: boolean }) =>
       print(flags, await cli.client().call("refine.get", { id }), refinementText),
     );
@@ -83,10 +94,15 @@ const describe = ({ scope, base, task, k, mode, executor, improver, warnings }: 
 ];
 
 const addAdopt: AddSubcommand = (parent, cli) => {
-  subcommand(parent, "adopt <id>", "show a refinement's diff, then make its result the head", "refine_5d2c0b7e91a4f368")
-    .option("--candidate <n>", "another composed variant than the selected one", upTo(16))
-    .option("-y, --yes", "do not ask")
-    .option("--json", "as JSON")
+  subcommand(
+    parent,
+    "adopt <id>",
+    "Show a refinement's diff, and then make its result the variant's current version.",
+    "refine_5d2c0b7e91a4f368",
+  )
+    .option("--candidate <n>", "Adopt this candidate, in place of the one that was selected.", upTo(16))
+    .option("-y, --yes", "Do not ask first.")
+    .option("--json", "Print JSON.")
     .action(async (id: string, { candidate, ...flags }: { candidate?: number; yes?: boolean; json?: boolean }) => {
       const client = cli.client();
       const preview = await client.call("refine.adopt", { id, candidate });

@@ -14,6 +14,7 @@ export const remote = {
       aliases: ["rc"],
       args: "[off|tailscale|lan|address]",
       description: "Go on from a phone, paired by QR code",
+      details: "`off` ends it.",
     },
   },
   terminal: () => import("./terminal.ts"),

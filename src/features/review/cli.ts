@@ -17,13 +17,18 @@ import { outcomeText } from "./wording.ts";
 type Flags = ReviewFlags & LimitFlags & { json?: boolean; cwd?: string };
 
 export const add: AddSubcommand = (program, cli) => {
-  const description = "look for faults in the uncommitted work, or in another change; exits 3 on a high finding";
+  const description =
+    "Look for faults in your uncommitted work, or in another change. The exit code is 3 if a finding has high severity.";
   addReviewFlags(subcommand(program, "review", description, "--base main"))
-    .option("--cwd <dir>", "a folder of the project")
-    .option("--json", "print one event a line, then one result line")
-    .option("--max-tool-calls <n>", "tool calls for each part (default: 320; 0 is no limit)", count)
-    .option("--max-minutes <n>", "minutes for each part (default: 60)", amount)
-    .option("--max-cost <usd>", "cost of the whole review", amount)
+    .option("--cwd <dir>", "Review the project that this folder is in.")
+    .option("--json", "Print each event as a line of JSON, and end with one result line.")
+    .option(
+      "--max-tool-calls <n>",
+      "Allow this many tool calls for each part of a large change. The default is 320, and 0 means no limit.",
+      count,
+    )
+    .option("--max-minutes <n>", "Allow this many minutes for each part. The default is 60.", amount)
+    .option("--max-cost <usd>", "Stop when the whole review has cost this many US dollars.", amount)
     .action(async (flags: Flags) => {
       const say = flags.json ? undefined : await openProgress();
       const narrator = say && narrate(say);

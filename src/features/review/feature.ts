@@ -15,6 +15,7 @@ export const review = {
       order: 165,
       args: "[--base <ref>]",
       description: "Look for faults in a change, with a fresh context",
+      details: "The findings are listed on a page.",
       replaceable: true,
     },
   },

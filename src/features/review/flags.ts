@@ -15,12 +15,12 @@ export interface ReviewFlags {
 
 export const addReviewFlags = (command: Command) =>
   command
-    .option("--base <ref>", "all that has changed since the branch left that ref")
-    .option("--commit <sha>", "one commit")
-    .option("--run <id>", "what that run changed")
-    .option("-m, --model <provider/id>", "the model that reviews")
-    .option("--account <name>", "which of the provider's accounts to use")
-    .addOption(new Option("--effort <level>", "how hard the model thinks").choices(EFFORTS));
+    .option("--base <ref>", "Review all that has changed since your branch left this ref.")
+    .option("--commit <sha>", "Review one commit.")
+    .option("--run <id>", "Review what this run changed.")
+    .option("-m, --model <provider/id>", "Review with this model.")
+    .option("--account <name>", "Use this account of the provider.")
+    .addOption(new Option("--effort <level>", "Set how hard the model thinks.").choices(EFFORTS));
 
 /** As parameters of `reviews.start`. */
 export const paramsOf = ({ base, commit, run, model, account, effort }: ReviewFlags) => ({

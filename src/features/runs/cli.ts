@@ -28,14 +28,14 @@ export const add: AddSubcommand = (program, cli) => {
   const runs = subcommand(
     program,
     "runs",
-    "list, show, continue, steer, interrupt and undo runs",
+    "List, show, continue, steer, interrupt and undo runs.",
     "continue run_0123456789abcdef --slices 3",
   );
 
-  subcommand(runs, "list", "runs, the newest first", "--limit 5")
-    .option("--session <id>", "only that session's")
-    .option("--limit <n>", "how many", count, 50)
-    .option("--json", "as JSON")
+  subcommand(runs, "list", "List runs and how each ended, the newest first.", "--limit 5")
+    .option("--session <id>", "List only this session's runs.")
+    .option("--limit <n>", "List at most this many.", count, 50)
+    .option("--json", "Print JSON.")
     .action(async (flags: { session?: string; limit: number; json?: boolean }) => {
       const found = await cli.client().call("runs.list", { sessionId: flags.session, limit: flags.limit });
       if (flags.json) return writeJson(found);
@@ -43,17 +43,17 @@ export const add: AddSubcommand = (program, cli) => {
       return writeOut(table(found.runs.map(row)) || "There are no runs yet.\n");
     });
 
-  subcommand(runs, "show <id>", "a run's record", ID)
-    .option("--json", "as JSON")
+  subcommand(runs, "show <id>", "Show what is stored about a run.", ID)
+    .option("--json", "Print JSON.")
     .action(async (runId: string, flags) => print(flags, await cli.client().call("runs.find", { runId }), recordText));
 
-  subcommand(runs, "events <id>", "a run's events, one JSON object a line", ID).action(async (runId: string) => {
+  subcommand(runs, "events <id>", "Print each event of a run as a line of JSON.", ID).action(async (runId: string) => {
     for await (const event of eventsOf(cli.client(), runId)) await writeJson(event);
   });
 
-  const goesOn = "go on from a stopped run, unattended, with its settings and a new budget";
+  const goesOn = "Continue a stopped run, with its settings and a new budget. Nobody is asked for approvals.";
   const continuing = addLimitFlags(subcommand(runs, "continue <id>", goesOn, `${ID} --slices 3`));
-  addPermissionFlags(continuing.option("--json", "print one event a line, then one result line"))
+  addPermissionFlags(continuing.option("--json", "Print each event as a line of JSON, and end with one result line."))
     .option(...ACCOUNT_STATE)
     .action(async (runId: string, flags: ContinueFlags) => {
       const { permission, allow } = permissionsOf(flags);
@@ -63,13 +63,13 @@ export const add: AddSubcommand = (program, cli) => {
       );
     });
 
-  subcommand(runs, "steer <id> <text...>", "send a message to a live run", `${ID} leave the tests alone`).action(
+  subcommand(runs, "steer <id> <text...>", "Send a message to a live run.", `${ID} leave the tests alone`).action(
     async (runId: string, words: string[]) => {
       await cli.client().call("runs.steer", { runId, text: words.join(" ") });
     },
   );
 
-  subcommand(runs, "interrupt <id>", "stop a live run", ID).action(async (runId: string) => {
+  subcommand(runs, "interrupt <id>", "Stop a live run.", ID).action(async (runId: string) => {
     const record = await cli.client().call("runs.interrupt", { runId });
     const state = record.terminalCode ?? "asked to stop, but its process has not answered yet";
     await writeOut(`${record.runId}: ${state}\n`);

@@ -6,8 +6,15 @@ export const runs = {
   methods: { runs: () => import("./methods.ts") },
   subcommands: { runs: () => import("./cli.ts") },
   slashCommands: {
-    continue: { order: 100, description: "Go on from a run that stopped" },
-    trajectory: { order: 200, tabGroup: "work", args: "[run-id]", description: "Runs and their events" },
+    continue: { order: 100, description: "Go on from a run that stopped", details: "The new run uses the same model." },
+    trajectory: {
+      order: 200,
+      tabGroup: "work",
+      args: "[run-id]",
+      description: "Runs and their events",
+      details:
+        "The page shows how each run ended and what was refused. Typing also searches what was said and called. Enter opens a run's events.",
+    },
   },
   terminal: () => import("./terminal.ts"),
 } satisfies Feature;

@@ -12,20 +12,20 @@ import { plain, plainLine } from "../../ui/plain.ts";
 import { layOutTree } from "./tree-lines.ts";
 
 export const add: AddSubcommand = (program, cli) => {
-  const description = "list, search, show, branch, export and remove sessions";
+  const description = "List, search, show, branch, export and remove sessions.";
   const sessions = subcommand(program, "sessions", description, "list --all");
   /** For one that takes a session's id first. */
   const command = (usage: string, description: string, sample = "") =>
     subcommand(sessions, usage, description, `ses_3f9a0c1d2e4b5a67 ${sample}`.trim());
 
-  subcommand(sessions, "list", "this workspace's sessions, the latest first", "--all")
-    .option("--all", "those of every workspace")
-    .option("--limit <n>", "how many", count, 50)
-    .option("--json", "as JSON")
+  subcommand(sessions, "list", "List this workspace's sessions, the latest first.", "--all")
+    .option("--all", "List those of every workspace.")
+    .option("--limit <n>", "List at most this many.", count, 50)
+    .option("--json", "Print JSON.")
     .action((flags) => list(cli.client(), flags));
 
-  command("show <id>", "a session's conversation")
-    .option("--json", "as JSON")
+  command("show <id>", "Show a session's conversation.")
+    .option("--json", "Print JSON.")
     .action(async (sessionId: string, flags: { json?: boolean }) => {
       const session = await readWholeBranch(cli.client(), sessionId);
       if (flags.json) return writeJson(session);
@@ -33,13 +33,15 @@ export const add: AddSubcommand = (program, cli) => {
       for (const entry of session.entries) await writeOut(plain(entryText(entry)));
     });
 
-  command("export <id>", "print a session's current branch, redacted", "--format html > session.html")
-    .addOption(new Option("--format <format>").choices(["markdown", "jsonl", "html"]).default("markdown"))
+  command("export <id>", "Print a session's current branch, with secrets masked.", "--format html > session.html")
+    .addOption(
+      new Option("--format <format>", "Choose the format.").choices(["markdown", "jsonl", "html"]).default("markdown"),
+    )
     .action(async (sessionId: string, { format }: { format: "markdown" | "jsonl" | "html" }) => {
       await writeOut((await cli.client().call("sessions.export", { sessionId, format })).text);
     });
 
-  command("rename <id> <name...>", "name a session, in at most six words", "Login fix").action(
+  command("rename <id> <name...>", "Name a session, in at most six words.", "Login fix").action(
     async (sessionId: string, words: string[]) => {
       await cli.client().call("sessions.rename", { sessionId, name: words.join(" ") });
     },
@@ -47,7 +49,7 @@ export const add: AddSubcommand = (program, cli) => {
 
   command(
     "compact <id> [focus...]",
-    "replace a session's older history with a summary",
+    "Replace a session's older history with a summary. The summary keeps what you name as the focus.",
     "keep the failing commands",
   ).action(async (sessionId: string, words: string[]) => {
     const focus = words.join(" ") || undefined;
@@ -57,12 +59,12 @@ export const add: AddSubcommand = (program, cli) => {
     );
   });
 
-  command("remove <id>", "delete a session with its runs").action(async (sessionId: string) => {
+  command("remove <id>", "Delete a session with its runs.").action(async (sessionId: string) => {
     await cli.client().call("sessions.remove", { sessionId });
   });
 
-  command("tree <id>", "every branch of a session, with the number of each message")
-    .option("--json", "as JSON")
+  command("tree <id>", "Show every branch of a session, with the number of each message.")
+    .option("--json", "Print JSON.")
     .action(async (sessionId: string, flags: { json?: boolean }) => {
       const { messages } = await cli.client().call("sessions.tree", { sessionId });
       if (flags.json) return writeJson({ messages });
@@ -73,16 +75,16 @@ export const add: AddSubcommand = (program, cli) => {
       return writeOut(lines.join("") || "Nothing has been said in it yet.\n");
     });
 
-  command("branch <id>", "move a session to a message, so that its next request goes on from there", "12 --edit")
-    .argument("<message>", "its number in the tree", count)
-    .option("--edit", "stop just before that message of yours, and print it")
+  command("branch <id>", "Move a session back to a message. Its next request goes on from there.", "12 --edit")
+    .argument("<message>", "Give the number that `xagent sessions tree` shows.", count)
+    .option("--edit", "Stop just before that message of yours, and print it.")
     .action(async (sessionId: string, entryId: number, { edit }: { edit?: boolean }) => {
       const { draft } = await cli.client().call("sessions.branch", { sessionId, entryId, edit });
       if (draft) await writeOut(`${plain(draft.text)}\n`);
     });
 
-  command("fork <id>", "copy a branch into a new session, and print its id")
-    .argument("[message]", "the last one to copy, by its number in the tree", count)
+  command("fork <id>", "Copy a branch into a new session, and print its id.")
+    .argument("[message]", "Name the last message to copy, by the number that `xagent sessions tree` shows.", count)
     .action(async (sessionId: string, entryId: number | undefined) => {
       await writeOut(`${(await cli.client().call("sessions.fork", { sessionId, entryId })).sessionId}\n`);
     });

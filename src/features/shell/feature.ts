@@ -8,7 +8,13 @@ export const shell = {
   tools: [bashTool, jobTool],
   methods: { sessions: () => import("./methods.ts"), jobs: () => import("./job-methods.ts") },
   slashCommands: {
-    jobs: { order: 215, replaceable: true, tabGroup: "work", description: "Read and stop commands in the background" },
+    jobs: {
+      order: 215,
+      replaceable: true,
+      tabGroup: "work",
+      description: "Read and stop commands in the background",
+      details: "The page shows this session's jobs with their latest output. Ctrl+X stops one, and the model is told.",
+    },
   },
   terminal: () => import("./terminal.ts"),
   attach(run) {

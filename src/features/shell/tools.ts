@@ -41,6 +41,7 @@ export type BashInput = z.infer<typeof BashInput>;
 
 export const bashTool = defineTool({
   name: "bash",
+  details: "Runs a shell command in the sandbox, or starts it in the background as a job.",
   description: [
     "Run a command in a sandbox: a new shell in cwd or the working folder, with no stdin. All it starts ends with it, daemons too.",
     'scope: "read" needs no approval, but has no network and writes only $TMPDIR; "workspace" also writes the workspace; "outside" lifts the sandbox and needs approval each time.',
@@ -76,6 +77,7 @@ export type JobInput = z.infer<typeof JobInput>;
 
 export const jobTool = defineTool({
   name: "job",
+  details: "Reads, waits for, types into or stops a job that `bash` started. `/jobs` shows you the same jobs.",
   description:
     "Get a job's new output, stop it, wait until it ends or prints text (timeout: seconds, default 300), or input text to its terminal (\\n is Enter).",
   input: JobInput,

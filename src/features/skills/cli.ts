@@ -11,13 +11,13 @@ interface Flags {
 }
 
 export const add: AddSubcommand = (program, cli) => {
-  const skills = subcommand(program, "skills", "list and show skills", "show plugin-authoring");
+  const skills = subcommand(program, "skills", "List and show skills.", "show plugin-authoring");
   const command = (usage: string, description: string, sample?: string) =>
     subcommand(skills, usage, description, sample)
-      .option("--variant <scope[@version]>", "with that variant")
-      .option("--json", "as JSON");
+      .option("--variant <scope[@version]>", "Include the skills of this variant.")
+      .option("--json", "Print JSON.");
 
-  command("list", "the skills that the next run here would have").action(async ({ json, variant }: Flags) => {
+  command("list", "List the skills that the next run here would have.").action(async ({ json, variant }: Flags) => {
     const list = await cli.client().call("skills.list", { variant });
     if (json) return writeJson(list);
     const rows = list.skills.map(({ name, source, plugin, manual, description }) => [
@@ -29,7 +29,7 @@ export const add: AddSubcommand = (program, cli) => {
     printNotes(list.problems.map((problem) => `Not loaded: ${describeProblem(problem)}`));
   });
 
-  command("show <name>", "a skill as the model gets it", "plugin-authoring").action(
+  command("show <name>", "Show a skill as the model gets it.", "plugin-authoring").action(
     async (name: string, { json, variant }: Flags) => {
       const skill = await cli.client().call("skills.get", { name, variant });
       if (json) return writeJson(skill);

@@ -8,7 +8,13 @@ export const skills = {
   methods: { skills: () => import("./methods.ts") },
   subcommands: { skills: () => import("./cli.ts") },
   slashCommands: {
-    skills: { order: 230, tabGroup: "extensions", description: "Skills, and where each comes from" },
+    skills: {
+      order: 230,
+      tabGroup: "extensions",
+      description: "Skills, and where each comes from",
+      details:
+        "The page also lists folders that did not load. Enter puts `$name` in the draft, and Ctrl+E edits a skill of yours.",
+    },
   },
   terminal: () => import("./terminal.ts"),
   foundFiles: async (project) => (await import("./found.ts")).foundSkills(project),

@@ -4,6 +4,7 @@ import { defineTool } from "../../runtime/tool.ts";
 
 export const skillTool = defineTool({
   name: "skill",
+  details: "Loads one of your skills, or searches them.",
   description: "Load a skill's instructions by name, or search the skills by query.",
   input: z.object({
     name: z.string().max(200).optional(),

@@ -9,7 +9,12 @@ export const subagents = {
   tools: [spawnSubagentTool, waitSubagentsTool],
   methods: { subagents: () => import("./methods.ts") },
   slashCommands: {
-    subagents: { order: 210, tabGroup: "work", description: "Read a subagent's transcript" },
+    subagents: {
+      order: 210,
+      tabGroup: "work",
+      description: "Read a subagent's transcript",
+      details: "The page lists this session's subagents, and Enter opens one.",
+    },
   },
   terminal: () => import("./terminal.ts"),
   configure: ({ options, previous }) =>

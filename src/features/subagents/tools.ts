@@ -14,6 +14,7 @@ import { whyNotInPlan } from "./profiles.ts";
 
 export const spawnSubagentTool = defineTool({
   name: "spawn_subagent",
+  details: "Starts a subagent, which works beside the run in a conversation of its own.",
   description:
     "Start a subagent on substantial, independent work; returns at once. It sees only your brief, so give the goal, context and what to report. title: at most six words. agent: a profile. tools: narrows its tools. continue: the runId of a stopped one.",
   input: z.object({
@@ -78,6 +79,7 @@ function reportOf({ runId, title, status, terminalCode, terminalReason, text }: 
 
 export const waitSubagentsTool = defineTool({
   name: "wait_subagents",
+  details: "Waits until subagents have ended, and returns their reports.",
   description:
     "Wait for subagents (by default, all) and get each one's report, once. A report is a claim: check what you rely on.",
   input: z.object({ runIds: z.array(z.string()).optional() }),

@@ -22,14 +22,14 @@ const DECIDING = ["yes", "unconfined", "revoke"];
 export const add: AddSubcommand = (program, cli) => {
   program
     .command("trust")
-    .description("review the hooks and MCP servers of this project and of plugins, and let them run")
-    .argument("[items...]", "only these, by id or name")
-    .option("-y, --yes", "agree without being asked")
-    .option("--unconfined", "let the named items run outside the sandbox")
-    .addOption(new Option("--revoke", "take trust back").conflicts("unconfined"))
-    .addOption(new Option("--list", "only show them, trusted ones too").conflicts(DECIDING))
-    .addOption(new Option("--json", "only list them, as JSON").conflicts(DECIDING))
-    .option("--cwd <dir>", "a folder of the project")
+    .description("Review the hooks and MCP servers of this project and of plugins, and let them run.")
+    .argument("[items...]", "Review only these items, by id or name.")
+    .option("-y, --yes", "Agree without being asked.")
+    .option("--unconfined", "Let the named items run outside the sandbox.")
+    .addOption(new Option("--revoke", "Take trust back.").conflicts("unconfined"))
+    .addOption(new Option("--list", "Only show the items, including those that you already trust.").conflicts(DECIDING))
+    .addOption(new Option("--json", "Only list the items, as JSON.").conflicts(DECIDING))
+    .option("--cwd <dir>", "Review the project that this folder is in.")
     .addHelpText("after", "\nExamples:\n  xagent trust\n  xagent trust --unconfined playwright")
     .action(async (named: string[], { cwd, yes, unconfined, revoke, list, json }: Flags) => {
       const client = cli.client();

@@ -5,7 +5,12 @@ export const trust = {
   methods: { trust: () => import("./methods.ts") },
   subcommands: { trust: () => import("./cli.ts") },
   slashCommands: {
-    trust: { order: 260, tabGroup: "safety", description: "What a project or a plugin may start" },
+    trust: {
+      order: 260,
+      tabGroup: "safety",
+      description: "What a project or a plugin may start",
+      details: "Enter trusts an item, Ctrl+Y trusts it to run outside the sandbox, and Ctrl+X declines it.",
+    },
   },
   terminal: () => import("./terminal.ts"),
 } satisfies Feature;

@@ -11,15 +11,19 @@ import { type Direction, gapLines, idAndPaths, nextRunTo, restorationLines } fro
 const MAX_LINES = 50;
 
 const DESCRIPTIONS = {
-  undo: "put back what a run changed, or only those paths; by default the latest here that is not undone",
-  redo: "reverse an undo; by default the latest here",
+  undo: "Put back the files that a run changed, or only the paths that you name. The default is this workspace's latest run that is not undone.",
+  redo: "Reverse an undo. The default is this workspace's latest one.",
 };
 
 type UndoFlags = { json?: boolean; dryRun?: boolean; uncertain?: boolean };
 
 export const extend: AddSubcommand = (runs, cli) => {
-  subcommand(runs, "diff [id]", "what a run changed, as a patch; by default the one that undo would put back")
-    .option("--json", "as JSON")
+  subcommand(
+    runs,
+    "diff [id]",
+    "Show what a run changed, as a patch. The default is the run that `undo` would take back.",
+  )
+    .option("--json", "Print JSON.")
     .action(async (id: string | undefined, flags: { json?: boolean }) => {
       const client = cli.client();
       const diff = await client.call("runs.diff", { runId: id ?? (await latestHere(client, "undo")) });
@@ -37,9 +41,10 @@ export const extend: AddSubcommand = (runs, cli) => {
 
   for (const direction of ["undo", "redo"] as const) {
     const command = subcommand(runs, `${direction} [id] [paths...]`, DESCRIPTIONS[direction], "--dry-run src/main.ts")
-      .option("--dry-run", "show what it would do, and change nothing")
-      .option("--json", "as JSON");
-    if (direction === "undo") command.option("--uncertain", "also the changes that may be someone else's");
+      .option("--dry-run", "Show what it would do, and change nothing.")
+      .option("--json", "Print JSON.");
+    if (direction === "undo")
+      command.option("--uncertain", "Also put back the changes that someone else may have made.");
     command.action(async (first: string | undefined, rest: string[], { json, dryRun, uncertain }: UndoFlags) => {
       const client = cli.client();
       const { runId, paths } = idAndPaths(first === undefined ? [] : [first, ...rest], process.cwd());

@@ -10,8 +10,20 @@ export const undo = {
   methods: { runs: () => import("./methods.ts") },
   subcommands: { runs: () => import("./cli.ts") },
   slashCommands: {
-    diff: { order: 160, tabGroup: "work", args: "[run-id]", description: "What the last run changed" },
-    undo: { order: 170, args: "[run-id] [paths]", description: "Put back what the last run changed" },
+    diff: {
+      order: 160,
+      tabGroup: "work",
+      args: "[run-id]",
+      description: "What the last run changed",
+      details:
+        "The page shows up to 5,000 lines of each file. Its last rows lead to earlier runs, and to everything that is not committed.",
+    },
+    undo: {
+      order: 170,
+      args: "[run-id] [paths]",
+      description: "Put back what the last run changed",
+      details: "You can name another run, or only some paths.",
+    },
     redo: { order: 180, args: "[run-id] [paths]", description: "Reverse an undo" },
   },
   terminal: () => import("./terminal.ts"),

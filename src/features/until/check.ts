@@ -11,10 +11,9 @@ import type { Run } from "../../runtime/feature.ts";
 import { grantNames } from "../../sandbox/boundary/grants.ts";
 import { isReadOnly } from "../../sandbox/boundary/read-only.ts";
 import { resultOf, Shell, waitForExit } from "../shell/index.ts";
-import { untilSecondsKey } from "./config.ts";
+import { DEFAULT_SECONDS, untilSecondsKey } from "./config.ts";
 import { changedBetween, type FileStates, isTracedTest, readStates } from "./workspace.ts";
 
-const DEFAULT_SECONDS = 600;
 const MAX_OUTPUT_CHARS = 8_000;
 const MAX_TOUCHED = 200;
 

@@ -7,7 +7,12 @@ export const variants = {
   methods: { variants: () => import("./methods.ts") },
   subcommands: { variant: () => import("./cli.ts") },
   slashCommands: {
-    "variant:": { order: 280, tabGroup: "extensions", description: "Variants and their versions" },
+    "variant:": {
+      order: 280,
+      tabGroup: "extensions",
+      description: "Variants and their versions",
+      details: "The page shows what each version changed.",
+    },
   },
   terminal: () => import("./terminal.ts"),
   async configure({ services, options, plugins, previous, notices }) {

@@ -8,6 +8,8 @@ import { requestTo, webUrl } from "./url.ts";
 
 export const webFetchTool = defineTool({
   name: "web_fetch",
+  details:
+    "Fetches a web page. `web.fetch` in config.json turns it off, and `web.allowHosts` lets it reach private hosts.",
   description: "Read a public web page as Markdown.",
   input: z.object({ url: z.string(), offset: z.int().min(0).optional() }),
   describe: ({ url }) => ({ kind: "fetch", verb: "Fetch", subject: url }),
@@ -24,6 +26,8 @@ export function missingKey(backend: RunConfig["web"]["search"], env: Env): strin
 
 export const webSearchTool = defineTool({
   name: "web_search",
+  details:
+    "Searches the web. The model gets it only when `web.search` is set in config.json, and the service has the key that it needs.",
   description: "Search the web for titles, URLs and excerpts.",
   input: z.object({ query: z.string().trim().min(1).max(400) }),
   describe: ({ query }) => ({ kind: "fetch", verb: "Search the web", subject: query }),

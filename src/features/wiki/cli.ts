@@ -10,11 +10,11 @@ interface Flags {
 }
 
 export const add: AddSubcommand = (program, cli) => {
-  const wiki = subcommand(program, "wiki", "list, search and show the Wiki's notes", "search release steps");
+  const wiki = subcommand(program, "wiki", "List, search and show the Wiki's notes.", "search release steps");
 
-  subcommand(wiki, "list", "every note", "--rebuild")
-    .option("--rebuild", "first make the index anew from the files")
-    .option("--json", "as JSON")
+  subcommand(wiki, "list", "List every note.", "--rebuild")
+    .option("--rebuild", "First rebuild the index from the files.")
+    .option("--json", "Print JSON.")
     .action(async ({ rebuild, json }: Flags) => {
       const { folder, notes } = await cli.client().call("wiki.list", { rebuild });
       if (json) return writeJson({ folder, notes });
@@ -22,8 +22,8 @@ export const add: AddSubcommand = (program, cli) => {
       return writeOut(table(rows) || plain(`There are no notes yet. They are Markdown files in ${folder}.\n`));
     });
 
-  subcommand(wiki, "search <words...>", "the notes that have all of these words", "release checklist")
-    .option("--json", "as JSON")
+  subcommand(wiki, "search <words...>", "List the notes that have all of these words.", "release checklist")
+    .option("--json", "Print JSON.")
     .action(async (words: string[], { json }: Flags) => {
       const { hits } = await cli.client().call("wiki.search", { query: words.join(" ") });
       if (json) return writeJson({ hits });
@@ -31,23 +31,26 @@ export const add: AddSubcommand = (program, cli) => {
       return writeOut(found.join("") || "No note has all of those words.\n");
     });
 
-  subcommand(wiki, "show <path>", "a note's text", "home.md")
-    .option("--at <version>", "as it was before")
-    .option("--json", "as JSON, with its links and backlinks")
+  subcommand(wiki, "show <path>", "Show a note's text.", "home.md")
+    .option("--at <version>", "Show this earlier version.")
+    .option("--json", "Print JSON, with the note's links and backlinks.")
     .action(async (path: string, { at, json }: Flags) => {
       const note = await cli.client().call("wiki.read", { path, version: at });
       return json ? writeJson(note) : writeOut(`${plain(note.text).trimEnd()}\n`);
     });
 
-  subcommand(wiki, "versions <path>", "the texts that a note had before, also one that was removed", "home.md").action(
-    async (path: string) => {
-      const { versions } = await cli.client().call("wiki.versions", { path });
-      const rows = versions.map(({ version, replacedAt, bytes }) => [
-        version,
-        `until ${localTime(replacedAt)}`,
-        `${bytes} bytes`,
-      ]);
-      return writeOut(table(rows) || "It has no earlier versions.\n");
-    },
-  );
+  subcommand(
+    wiki,
+    "versions <path>",
+    "List the earlier versions of a note. This also works for a removed note.",
+    "home.md",
+  ).action(async (path: string) => {
+    const { versions } = await cli.client().call("wiki.versions", { path });
+    const rows = versions.map(({ version, replacedAt, bytes }) => [
+      version,
+      `until ${localTime(replacedAt)}`,
+      `${bytes} bytes`,
+    ]);
+    return writeOut(table(rows) || "It has no earlier versions.\n");
+  });
 };

@@ -11,7 +11,12 @@ export const wiki = {
   methods: { wiki: () => import("./methods.ts") },
   subcommands: { wiki: () => import("./cli.ts") },
   slashCommands: {
-    "wiki:": { order: 270, tabGroup: "notes", description: "Notes that last across sessions" },
+    "wiki:": {
+      order: 270,
+      tabGroup: "notes",
+      description: "Notes that last across sessions",
+      details: "The page shows the Wiki's notes with their links and versions.",
+    },
   },
   terminal: () => import("./terminal.ts"),
   hiddenFromTrials: (home) => [wikiFolder(home)],

@@ -15,6 +15,7 @@ const load = () => import("./tool-actions.ts");
 
 export const wikiTool = defineTool({
   name: "wiki",
+  details: "Reads and changes the notes in the Wiki.",
   description:
     "Markdown notes with [[links]], kept across sessions. To change one, pass the version you read as `base`.",
   input: WikiInput,

@@ -1,27 +1,14 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { configJsonSchema } from "../../app/cli/config-schema.ts";
 import { FEATURES } from "../../app/features.ts";
-import { builtInCommands } from "../../ui/slash-commands.ts";
+import { schemaChecker } from "../../lib/json-schema.ts";
+import { parseConfig } from "../../runtime/config.ts";
 import { startApp } from "../app.ts";
+import { examples, MANUAL, ROOT } from "../manual.ts";
 import { calls } from "../model-server/script.ts";
 import { lacks, XAGENT } from "../process.ts";
-import { REFERENCE, renderReference } from "../reference.ts";
-
-const ROOT = join(import.meta.dir, "../../..");
-
-test("the protocol reference is what the schemas give (if not: npm run docs)", async () => {
-  expect(await Bun.file(REFERENCE).text()).toBe(await renderReference());
-});
-
-test("the page on commands has every command", async () => {
-  const page = await Bun.file(join(ROOT, "docs/commands.md")).text();
-  expect(
-    builtInCommands(FEATURES)
-      .map(({ route }) => route)
-      .filter(({ name }) => !new RegExp(`\`/${name}[ \`]`).test(page)),
-  ).toEqual([]);
-});
 
 for (const [program, example] of [
   [process.execPath, "host.ts"],
@@ -54,17 +41,37 @@ const anchorsOf = (page: string) =>
   );
 
 test("every link between pages leads somewhere, and the README lists every page", async () => {
-  const pages = [...new Bun.Glob("docs/*.md").scanSync(ROOT)];
   const broken = [];
-  for (const page of ["README.md", ...pages]) {
-    const text = await Bun.file(join(ROOT, page)).text();
-    for (const [, link] of text.matchAll(/\]\(((?!https?:)[^)\s]+)\)/g)) {
+  for (const { page, text } of MANUAL) {
+    for (const [, link] of text.replace(/^```.*?^```/gms, "").matchAll(/\]\(((?!https?:)[^)\s]+)\)/g)) {
       const [file, anchor] = link.split("#");
       const target = file ? join(ROOT, dirname(page), file) : join(ROOT, page);
       const leads = existsSync(target) && (!anchor || anchorsOf(await Bun.file(target).text()).includes(anchor));
       if (!leads) broken.push(`${page}: ${link}`);
     }
   }
-  const readme = await Bun.file(join(ROOT, "README.md")).text();
-  expect([broken, pages.filter((page) => !readme.includes(`(${page})`))]).toEqual([[], []]);
+  const [readme, ...pages] = MANUAL;
+  const unlisted = pages.map(({ page }) => page).filter((page) => !readme.text.includes(`(${page})`));
+  expect([broken, unlisted]).toEqual([[], []]);
+});
+
+/** An example may be a few keys without their braces, or several values with one on each line. */
+function valuesIn(code) {
+  if (code.startsWith('"')) return [Bun.JSONC.parse(`{${code}}`)];
+  return code.split(/^(?=\{)/m).flatMap((part) => (/^\s*[{[]/.test(part) ? [Bun.JSONC.parse(part)] : []));
+}
+
+test("every JSON example parses, and xagent and editors accept those of config.json", () => {
+  const schema = configJsonSchema();
+  const configs = [];
+  for (const { page, code } of examples("json", "jsonc")) {
+    expect(() => valuesIn(code), `${page}: ${code}`).not.toThrow();
+    for (const value of valuesIn(code)) {
+      if (!(Object.keys(value)[0] in schema.properties)) continue;
+      parseConfig(JSON.stringify(value), page, FEATURES);
+      configs.push(value);
+    }
+  }
+  expect(configs).not.toEqual([]);
+  expect(configs.flatMap(schemaChecker(schema))).toEqual([]);
 });

@@ -45,20 +45,13 @@ test("another agent's flag or command is an error that names ours, and sends not
   expect(app.model.requests).toEqual([]);
 });
 
-test("config.json may name the printed schema, which takes the manual's examples and refuses mistakes", async () => {
+test("config.json may name the printed schema, which describes the keys and refuses mistakes", async () => {
   await using app = await startApp({ config: { $schema: "./config.schema.json" } });
   expect((await app.cli(["sessions"])).exitCode).toBe(0);
   const schema = JSON.parse((await app.cli(["config", "schema"])).stdout);
   const problemsOf = schemaChecker(schema);
-  const examples = [JSON.parse(app.read(join(app.xagentHome, "config.json")))];
-  for (const path of new Bun.Glob("docs/*.md").scanSync({ cwd: join(import.meta.dir, "../../.."), absolute: true })) {
-    for (const [, text] of (await Bun.file(path).text()).matchAll(/```jsonc?\n(.*?)```/gs)) {
-      const key = /^\{?\s*"([$\w]+)"/.exec(text)?.[1];
-      if (key in schema.properties) examples.push(Bun.JSONC.parse(text.startsWith("{") ? text : `{${text}}`));
-    }
-  }
-  expect(examples.length).toBeGreaterThan(10);
-  expect(examples.flatMap(problemsOf)).toEqual([]);
+  expect(problemsOf(JSON.parse(app.read(join(app.xagentHome, "config.json"))))).toEqual([]);
+  expect(schema.properties.limits.properties.minutes).toMatchObject({ default: 60, description: expect.any(String) });
   for (const wrong of [{ modle: "a/b" }, { permission: "yes" }, { plan: { shell: 1 } }, { sandbox: { hide: "x" } }])
     expect(problemsOf(wrong)).not.toEqual([]);
 });

@@ -30,17 +30,17 @@ export interface ExperimentFlags {
   yes?: boolean;
 }
 
-export const JOBS = ["--jobs <n>", "how many run at once (default: 4)", upTo(64)] as const;
+export const JOBS = ["--jobs <n>", "Make this many runs at once. The default is 4.", upTo(64)] as const;
 
 export const addExperimentFlags = (command: Command) =>
   command
-    .addOption(new Option("--effort <level>", "how hard the model thinks").choices(EFFORTS))
-    .option("--account <name>", "which of the provider's accounts to use")
+    .addOption(new Option("--effort <level>", "Set how hard the model thinks.").choices(EFFORTS))
+    .option("--account <name>", "Use this account of the provider.")
     .option(...ACCOUNT_STATE)
-    .option("--max-cost <usd>", "stop when all the runs together have cost this", amount)
-    .option("--keep-workspaces", "keep each run's folder")
-    .option("--fresh", "start anew instead of resuming")
-    .option("-y, --yes", "do not ask first");
+    .option("--max-cost <usd>", "Stop when all the runs together have cost this many US dollars.", amount)
+    .option("--keep-workspaces", "Keep each run's folder.")
+    .option("--fresh", "Start again, and do not resume an unfinished evaluation.")
+    .option("-y, --yes", "Do not ask before starting.");
 
 export const optionsOf = ({ jobs, maxCost, keepWorkspaces, fresh }: ExperimentFlags) => ({
   jobs,
@@ -88,8 +88,8 @@ export async function runExperiment(
 }
 
 export function addList(parent: Command, read: () => Promise<Result<"eval.list">>) {
-  subcommand(parent, "list", "the earlier ones, the newest first", "--json")
-    .option("--json", "as JSON")
+  subcommand(parent, "list", "List the earlier ones, the newest first.", "--json")
+    .option("--json", "Print JSON.")
     .action(async (flags: { json?: boolean }) => {
       const list = await read();
       const rows = list.records.map(({ id, startedAt, status, done, total, title }) => [

@@ -20,11 +20,23 @@ export const amount = numberLike(/^(\d{1,15}\.?\d*|\.\d+)$/, "a number such as 2
 
 export const addLimitFlags = (command: Command) =>
   command
-    .option("--max-tool-calls <n>", "tool calls in a slice (default: 320; 0 is no limit)", count)
-    .option("--max-minutes <n>", "minutes of work in a slice (default: 60)", amount)
-    .option("--max-new-tokens <n>", "tokens in a slice, not counting cache reads", count)
-    .option("--max-cost <usd>", "cost of all the slices together", amount)
-    .option("--slices <n>", "how many budgets the run may use, one after another (default: 1)", count);
+    .option(
+      "--max-tool-calls <n>",
+      "Allow this many tool calls in one slice. The default is 320. For every limit, 0 means none.",
+      count,
+    )
+    .option("--max-minutes <n>", "Allow this many minutes of work in one slice. The default is 60.", amount)
+    .option("--max-new-tokens <n>", "Allow this many tokens in one slice. Cache reads do not count.", count)
+    .option(
+      "--max-cost <usd>",
+      "Stop when the run has cost this many US dollars, with all of its slices and subagents.",
+      amount,
+    )
+    .option(
+      "--slices <n>",
+      "Let the run use its budget this many times. Each such part of the run is a slice. The default is 1.",
+      count,
+    );
 
 export const limitsOf = (flags: LimitFlags): LimitOverrides => ({
   toolCalls: flags.maxToolCalls,
@@ -58,9 +70,19 @@ export interface PermissionFlags {
 
 export const addPermissionFlags = (command: Command) =>
   command
-    .option("--auto", "allow edits and sandboxed commands in the workspace")
-    .option("--full-permission", "allow every call, outside the workspace too")
-    .option("--allow <tool|grant>", "allow one tool or grant in advance (repeatable)", collect);
+    .option(
+      "--auto",
+      "Allow edits and sandboxed commands in the workspace. Without this, a run that has nobody to ask can only read.",
+    )
+    .option(
+      "--full-permission",
+      "Allow every tool call, also outside the workspace. The session does not keep this or any other permission flag.",
+    )
+    .option(
+      "--allow <tool|grant>",
+      "Allow one tool or grant in advance. This never covers a command outside the sandbox. You can repeat it.",
+      collect,
+    );
 
 export const permissionsOf = (flags: PermissionFlags) => ({
   permission: flags.fullPermission ? ("full" as const) : flags.auto ? ("auto" as const) : undefined,

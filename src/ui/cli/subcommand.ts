@@ -31,7 +31,10 @@ declare module "../../runtime/feature.ts" {
   }
 }
 
-export const ACCOUNT_STATE = ["--account-state <dir>", "take accounts and secrets from another state folder"] as const;
+export const ACCOUNT_STATE = [
+  "--account-state <dir>",
+  "Take accounts and keys from the state folder of another xagent home.",
+] as const;
 
 /** Adds a subcommand whose help ends with an example. `sample` is what follows its name there. */
 export function subcommand(parent: Command, usage: string, description: string, sample = "") {

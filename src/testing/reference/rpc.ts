@@ -1,15 +1,10 @@
-/** Writes docs/rpc-reference.md from the protocol's schemas: `npm run docs`. */
-import { join } from "node:path";
-import { noteOn, typeText } from "../app/rpc/help.ts";
-import { describeProtocol, type JsonSchema, type MethodDescription } from "../app/rpc/openrpc.ts";
-import { Envelope, EVENTS } from "../protocol/events.ts";
+/** The reference of the JSON-RPC protocol, from its schemas. */
+import { noteOn, typeText } from "../../app/rpc/help.ts";
+import { describeProtocol, type JsonSchema, type MethodDescription } from "../../app/rpc/openrpc.ts";
+import { Envelope, EVENTS } from "../../protocol/events.ts";
+import { described, page, table } from "./markdown.ts";
 
-export const REFERENCE = join(import.meta.dir, "../../docs/rpc-reference.md");
-
-const row = (cells: string[]) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
-const table = (heading: string[], rows: string[][]) => [heading, heading.map(() => "---"), ...rows].map(row).join("\n");
-
-export async function renderReference(): Promise<string> {
+export async function rpcPage(): Promise<string> {
   const protocol = await describeProtocol("");
   const { schemas, errors } = protocol.components;
   const records = Object.entries(schemas).filter(([name]) => !(name in EVENTS));
@@ -33,14 +28,14 @@ export async function renderReference(): Promise<string> {
       type(schema),
       noteOn(schema),
     ]);
-    const parameters = rows.length > 0 ? table(["Parameter", "Type", "Notes"], rows) : "No parameters.";
-    return `### ${name}\n\n${description}\n\n${parameters}\n\nResult: ${type(result.schema)}`;
+    const parameters = table(["Parameter", "Type", "Notes"], rows) || "No parameters.";
+    return `### ${name}\n\n${described(`the method ${name}`, description)}\n\n${parameters}\n\nResult: ${type(result.schema)}`;
   };
 
   const envelope = ["type", ...Object.keys(Envelope.shape)];
-  const pages = [
-    "# Protocol reference",
-    "Generated from the schemas by `npm run docs`. `xagent rpc schema` prints the same as OpenRPC, and [hosts.md](hosts.md) explains how it fits together.",
+  return page(
+    "Protocol reference",
+    "The methods, events and records of `xagent rpc serve`. `xagent rpc schema` prints the same as OpenRPC.",
     "## Methods",
     ...protocol.methods.map(method),
     "## Callbacks to a host",
@@ -57,8 +52,5 @@ export async function renderReference(): Promise<string> {
       ["`data.code`", "`code`", "Meaning"],
       Object.entries(errors).map(([name, { code, message }]) => [`\`${name}\``, `${code}`, message]),
     ),
-  ];
-  return `${pages.join("\n\n")}\n`;
+  );
 }
-
-if (import.meta.main) await Bun.write(REFERENCE, await renderReference());
