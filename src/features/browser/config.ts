@@ -23,15 +23,10 @@ export const browserConfig = configKey("browser", () =>
       )
       .optional()
       .describe("More flags for the browser. `--proxy-server=<url>` is used in place of `HTTPS_PROXY`."),
-    timeoutSeconds: z
-      .number()
-      .min(1)
-      .max(600)
-      .optional()
-      .meta({
-        description:
-          "A page load that takes longer is stopped. If a page does not answer for this long, its browser is closed.",
-        default: TIMEOUT_SECONDS,
-      }),
+    timeoutSeconds: z.number().min(1).max(600).optional().meta({
+      description:
+        "A page load that takes longer is stopped. If a page does not answer for this long, its browser is closed.",
+      default: TIMEOUT_SECONDS,
+    }),
   }).describe("The browser that the agent drives, after `xagent plugins enable browser`."),
 );

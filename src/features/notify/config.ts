@@ -21,15 +21,10 @@ export const notifyConfig = configKey("notify", () =>
       .describe(
         "A command to run outside the sandbox. It gets `$XAGENT_TITLE` and `$XAGENT_MESSAGE`, and the notification as JSON on stdin.",
       ),
-    afterSeconds: z
-      .number()
-      .min(0)
-      .max(86_400)
-      .optional()
-      .meta({
-        description: "How many seconds a run waits for your answer before you are told.",
-        default: AFTER_SECONDS,
-      }),
+    afterSeconds: z.number().min(0).max(86_400).optional().meta({
+      description: "How many seconds a run waits for your answer before you are told.",
+      default: AFTER_SECONDS,
+    }),
   })
     .refine(({ url, command }) => !url !== !command, "needs either url or command")
     .describe("Tells you when a run needs you, or ends while nobody is watching it. Set either `url` or `command`."),

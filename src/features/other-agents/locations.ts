@@ -97,13 +97,11 @@ export interface Location {
 }
 
 export const otherAgentsConfig = configKey("otherAgents", () =>
-  z
-    .boolean()
-    .meta({
-      description:
-        "Whether xagent also reads the files of Claude Code and Codex, such as their instructions, skills, hooks and MCP servers.",
-      default: true,
-    }),
+  z.boolean().meta({
+    description:
+      "Whether xagent also reads the files of Claude Code and Codex, such as their instructions, skills, hooks and MCP servers.",
+    default: true,
+  }),
 );
 
 /** The files or folders of one kind that exist: the person's own, then those at the project's root. */

@@ -19,22 +19,16 @@ export const protectKey = configKey("protect", () =>
 );
 // Timers overflow at about 24 days.
 export const untilSecondsKey = configKey("untilSeconds", () =>
-  z
-    .number()
-    .positive()
-    .max(2_000_000)
-    .meta({
-      description:
-        "A check that takes more than this many seconds fails. It fails sooner if `limits.minutes` or `limits.toolStallSeconds` leaves less time.",
-      default: DEFAULT_SECONDS,
-    }),
+  z.number().positive().max(2_000_000).meta({
+    description:
+      "A check that takes more than this many seconds fails. It fails sooner if `limits.minutes` or `limits.toolStallSeconds` leaves less time.",
+    default: DEFAULT_SECONDS,
+  }),
 );
 export const verifyReminderKey = configKey("verifyReminder", () =>
-  z
-    .boolean()
-    .meta({
-      description:
-        "Whether the model is reminded to test its work when a run has no check, and it has edited files but run no command. The reminder costs one more request.",
-      default: true,
-    }),
+  z.boolean().meta({
+    description:
+      "Whether the model is reminded to test its work when a run has no check, and it has edited files but run no command. The reminder costs one more request.",
+    default: true,
+  }),
 );

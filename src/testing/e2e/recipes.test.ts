@@ -50,8 +50,8 @@ test("every script in the manual parses, and counts on no variable that may be u
   for (const { page, code } of SCRIPTS) {
     const { stderr } = Bun.spawnSync(["bash", "-nc", code.replace(/<\w+>/g, "placeholder")]);
     if (stderr.length > 0) wrong.push(`${page}: ${stderr}`);
-// The examples of --help are single lines, in which a variable stands for a secret.
-if (page.includes("reference/")) continue;
+    // The examples of --help are single lines, in which a variable stands for a secret.
+    if (page.includes("reference/")) continue;
     for (const [, name] of code.matchAll(/\$\{?([A-Z][A-Z_]+)\b(?!:[-?])/g))
       if (!ALWAYS_SET.test(name) && !code.includes(`${name}=`)) wrong.push(`${page}: ${name}`);
   }

@@ -9,31 +9,19 @@ const DEFAULTS = { enabled: true, maxFileMegabytes: 10, keepMegabytes: 2_000, ke
 
 export const undoConfig = configKey("undo", () =>
   section({
-    enabled: z
-      .boolean()
-      .optional()
-      .meta({
-        description: "Whether changes are recorded. With `false`, no run can be undone.",
-        default: DEFAULTS.enabled,
-      }),
-    maxFileMegabytes: z
-      .number()
-      .positive()
-      .max(32)
-      .optional()
-      .meta({
-        description: "When a command changes a larger file, xagent does not read or copy that file. The most is 32.",
-        default: DEFAULTS.maxFileMegabytes,
-      }),
-    keepMegabytes: z
-      .number()
-      .positive()
-      .optional()
-      .meta({
-        description:
-          "The most disk space that the records may take. The oldest runs make room. If there is still none, new content is not kept.",
-        default: DEFAULTS.keepMegabytes,
-      }),
+    enabled: z.boolean().optional().meta({
+      description: "Whether changes are recorded. With `false`, no run can be undone.",
+      default: DEFAULTS.enabled,
+    }),
+    maxFileMegabytes: z.number().positive().max(32).optional().meta({
+      description: "When a command changes a larger file, xagent does not read or copy that file. The most is 32.",
+      default: DEFAULTS.maxFileMegabytes,
+    }),
+    keepMegabytes: z.number().positive().optional().meta({
+      description:
+        "The most disk space that the records may take. The oldest runs make room. If there is still none, new content is not kept.",
+      default: DEFAULTS.keepMegabytes,
+    }),
     keepDays: z
       .number()
       .positive()
