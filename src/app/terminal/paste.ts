@@ -37,6 +37,12 @@ export class PasteDetector {
     if (this.#chunk.push(key) === 1) queueMicrotask(() => this.#readChunk());
   }
 
+  /** For a key that is never part of a paste. What is held was typed before it. */
+  pass(key: string) {
+    this.#release();
+    this.emit(key);
+  }
+
   #readChunk() {
     const keys = this.#chunk.splice(0);
     const lastText = keys.findLastIndex(isText);
@@ -49,10 +55,7 @@ export class PasteDetector {
       if (REPORT.test(key) && this.#isPaste) this.emit(key);
       // A control character inside a paste is not a key.
       else if (this.#isPaste && at < lastText) this.#held += key;
-      else {
-        this.#release();
-        this.emit(key);
-      }
+      else this.pass(key);
     }
     this.#hold(text);
   }

@@ -39,7 +39,7 @@ class Keyboard extends ProcessTerminal {
       else if (!this.takes(data)) onInput(data);
     };
     const pastes = new PasteDetector(handle);
-    super.start((data) => (this.findsPastes() ? pastes.push(data) : handle(data)), onResize);
+    super.start((data) => (this.findsPastes() ? pastes.push(data) : pastes.pass(data)), onResize);
   }
 }
 

@@ -123,7 +123,7 @@ test.concurrent("a session is continued, named, copied, exported, compacted, lef
   await untilSettled(terminal, "Short.");
 
   await run("/new", (screen) => !/Short\.|Summary/.test(screen));
-  await run("/resume", /› +fix the parser/);
+  await run("/resume", /› ✓ fix the parser/);
   terminal.press("enter");
   await terminal.untilGone("This project");
   await run("where were we", "Back.");
