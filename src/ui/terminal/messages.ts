@@ -16,6 +16,7 @@ const SUBCOMMANDS: [pattern: string, here: string][] = [
   [`mcp login ${NAME}`, "/mcp, then Ctrl+Y"],
   ["mcp(?: list)?", "/mcp"],
   [`plugins update ${NAME}`, "/plugins, then Ctrl+Y"],
+  ["plugins marketplace .+", "/plugins, then Ctrl+S"],
   [`plugins(?: (?:enable|disable) ${NAME})?`, "/plugins"],
   [`worktree remove ${NAME}`, "/worktree, then Ctrl+X"],
   ["worktree", "/worktree"],
