@@ -28,9 +28,13 @@ export async function main(args: string[], version: string): Promise<never> {
   const isNamed = SUBCOMMAND_NAMES.includes(first) && first !== "completions";
   const wantsHelp = first === "help" || first === "completions" || args.includes("--help") || args.includes("-h");
   if (!isNamed || first === "run") {
-    // Commander cannot wait for an `import()`, and only a mistake needs the table.
-    const habits = (): typeof import("./habits.ts") => require("./habits.ts");
-    program.configureOutput({ outputError: (text, write) => write(habits().withAdvice(text, args)) });
+    program.configureOutput({
+      outputError(text, write) {
+        // Commander cannot wait for an `import()`, and only a mistake needs the table.
+        const { withAdvice }: typeof import("./habits.ts") = require("./habits.ts");
+        write(withAdvice(text, args));
+      },
+    });
   }
   if (isNamed || wantsHelp) {
     const [{ openRuntime }, { FEATURES }, { addSubcommands }] = await Promise.all([
