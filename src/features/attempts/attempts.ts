@@ -84,7 +84,7 @@ async function tryOne(run: Run, copies: Copies, attempt: Attempt) {
   const name = `Attempt ${attempt.number} of ${config.attempts}`;
   try {
     const copy = await copies.make(`${attempt.number}`);
-    const child = await run.fork(configOf(config, copy, attempt));
+    const child = await run.fork({ ...configOf(config, copy, attempt), permission: run.approvals.permission() });
     run.notice("info", "attempt_started", `${name} has begun, on ${attempt.model}.`);
     attempt.record = await lastSliceOf(child);
     // A job must not go on changing what has passed the check.

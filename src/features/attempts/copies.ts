@@ -4,7 +4,6 @@ import { mkdirSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { makePrivateFolder } from "../../lib/home.ts";
 import { entriesIn, entryAt, isWithin, realPath } from "../../lib/paths.ts";
-import { rebuiltPart } from "../../lib/rebuilt.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import type { Run } from "../../runtime/feature.ts";
 import { settleAbandoned } from "../../runtime/liveness.ts";
@@ -44,16 +43,14 @@ export async function prepareCopies(run: Run) {
     await copyIncluded(sandbox, boundary, listing.included.filter(isShown), signal);
     const workingDirectory = join(copy, relative(root, config.workingDirectory));
     mkdirSync(workingDirectory, { recursive: true });
-    const stamps = new Map([...paths, ...listing.included].map((path) => [path, stampOf(join(copy, path))]));
+    const stamps = new Map(paths.map((path) => [path, stampOf(join(copy, path))]));
 
-    /** What git ignores, and what a tool makes again, is no part of the change. */
+    /** What git ignores is no part of the change. */
     async function changes() {
       const { work } = await listFiles(boundary, "", services.env, signal);
       const included = new Set(listing.included);
-      const added = work.filter((path) => !included.has(path) && !rebuiltPart(path, () => false));
-      const changed = [...new Set([...paths, ...added])].filter(
-        (path) => stamps.get(path) !== stampOf(join(copy, path)),
-      );
+      const all = new Set([...paths, ...work.filter((path) => !included.has(path))]);
+      const changed = [...all].filter((path) => stamps.get(path) !== stampOf(join(copy, path)));
       return (await loadChanges()).compareFolders(start, copy, changed);
     }
     return { boundary, workingDirectory, changes, remove: () => removeFolder(join(folder, name)) };

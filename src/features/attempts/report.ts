@@ -48,15 +48,17 @@ export function tableOf(attempts: Attempt[], winner: Attempt | undefined): strin
   const rows = attempts.map((attempt) => [
     `${attempt.number}`,
     attempt.model,
-    attempt === winner ? "passed, landed" : outcomeOf(attempt),
+    attempt === winner ? "landed" : outcomeOf(attempt),
     sizeOf(attempt),
     listSome(attempt.record?.check?.touched ?? [], 2) || "none",
-    attempt.record?.runId ?? "",
   ]);
-  const reasons = attempts.flatMap(({ number, problem, record }) => {
+  const remarks = attempts.flatMap(({ number, problem, record, changes }) => {
     const why = problem ?? (winner ? undefined : record?.terminalReason);
-    return why ? `${number}: ${firstLine(why, 200)}\n` : [];
+    return [
+      why && `Attempt ${number}: ${firstLine(why, 200)}`,
+      changes?.files && number !== winner?.number && `Attempt ${number}'s change: xagent runs diff ${record?.runId}`,
+    ].filter(Boolean);
   });
-  const heading = ["ATTEMPT", "MODEL", "ENDED", "CHANGE", "TESTS TOUCHED", "RUN"];
-  return `${table([heading, ...rows])}${reasons.join("")}To read an attempt's change: xagent runs diff <run>`;
+  const heading = ["#", "MODEL", "ENDED", "CHANGE", "TESTS TOUCHED"];
+  return [table([heading, ...rows]).trimEnd(), ...remarks].join("\n");
 }

@@ -5,14 +5,17 @@ import { countChanges, differ } from "../../lib/diff.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../lib/files/read.ts";
 import { isBinary } from "../../lib/media/content.ts";
 import { realPath } from "../../lib/paths.ts";
+import { rebuiltPart } from "../../lib/rebuilt.ts";
 import { pacer } from "../../lib/wait.ts";
 import type { Run } from "../../runtime/feature.ts";
 import { whyOutside } from "../../sandbox/boundary/boundary.ts";
 import { findGuarded } from "../../sandbox/git/guarded-paths.ts";
+import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { makeTempFolder } from "../../sandbox/platform/temp-folder.ts";
 import { recordCall } from "./recording.ts";
 import { DiskPath, dryRunPaths } from "./restore/path-handle.ts";
 import { type Move, restore, type SkippedMoves } from "./restore/restore.ts";
+import { trackedPaths } from "./scan/git-index.ts";
 import { type EntryWithBytes, foldersAbove, isSame, readEntry } from "./store/entry.ts";
 import { openSnapshots } from "./store/store.ts";
 
@@ -28,13 +31,16 @@ export interface FolderChanges {
   lines: number;
 }
 
-/** How those paths differ between two folders. */
+/** How those paths differ between two folders. What a tool makes again is left out, unless git tracks it. */
 export async function compareFolders(start: string, source: string, paths: string[]): Promise<FolderChanges> {
   const pace = pacer();
   const moves: Move[] = [];
+  const isTracked = trackedPaths(findWorkspace(start).git);
   let lines = 0;
   for (const path of paths.toSorted()) {
     await pace();
+    const rebuilt = rebuiltPart(path, () => false);
+    if (rebuilt && !isTracked(rebuilt)) continue;
     const [before, after] = [readWhole(join(start, path)), readWhole(join(source, path))];
     if (isSame(before.entry, after.entry) || [before, after].every(({ entry }) => entry?.kind === "folder")) continue;
     moves.push({ path, before: before.entry, after: after.entry });
@@ -90,7 +96,8 @@ export async function applyChanges(run: Run, changes: FolderChanges): Promise<st
     const back = done.map((move) => ({ ...move, before: move.after, after: move.before }));
     if (whyNot) await restore(back, root, openPath);
   }
-  await (sandbox.enclosure ? apply() : recordCall({ run, tool: "", effect: { kind: "workspace", writes } }, apply));
+  const effect = { kind: "workspace" as const, writes };
+  await (sandbox.enclosure ? apply() : recordCall({ run, tool: "", effect, copiesLargeFiles: true }, apply));
   return whyNot;
 }
 

@@ -63,7 +63,9 @@ export async function listFiles(boundary: Boundary, patterns: string, env: Env, 
       if (entry.name === ".git" || join(root, path) === home) continue;
       const ignored = isInIgnored || isIgnored(path, isFolder);
       if (!ignored) listing.work.push(path);
-      else if (named.ignores(isFolder ? `${path}/` : path)) listing.included.push(path);
+      // A cache's folder often has a .gitignore that ignores all of it, itself too.
+      else if (named.ignores(isFolder ? `${path}/` : path) || (entry.name === ".gitignore" && !isInIgnored))
+        listing.included.push(path);
       else if (isFolder && rebuiltPart(entry.name, () => true) && !patterns.includes(entry.name)) {
         // A pattern such as `.env` is not meant for the packages in there.
         listing.leftOut.push(path);

@@ -62,16 +62,17 @@ test("attempts start from uncommitted work, and the smallest that touched no tes
   const left = "cat answer to-link/y lib/f .env; test -x tool; test -s blob; ! ls dir long out escaped 2>&-";
   expect(app.sh(left)).toBe("right\ny\nnew\nA=1");
   expect(worktreesOf(app)).toEqual([]);
-  expect((await app.cli(["runs", "diff", attempts[0].runId])).stdout).toContain("-right\n+wrong");
   expect(await app.cli(["runs", "undo"])).toMatchObject({ exitCode: 0 });
   expect([app.sh(TREE), app.sh(GIT)]).toEqual([tree, git]);
 });
 
 test("with no repository too, a table says how each ended if none passes, and nothing lands over an edit", async () => {
   await using app = await startApp({ files: FILES, git: false, config: { attempts: 2 } });
-  app.model.play(attemptsRun(["echo no >answer", "true"]));
+  app.model.play(attemptsRun(["echo no >answer", "mkdir __pycache__; touch __pycache__/a"]));
   const none = await app.cli(["run", ...FLAGS.slice(0, -1), "Fix it."]);
-  expect(none.stdout).toMatch(/^1 .* unfinished, check failed +1 file, 2 lines .* run_\w+\n2 .* none /m);
+  expect(none.stdout).toMatch(/^1 .* unfinished, check failed +1 file, 2 lines +none\n2 .* failed +none /m);
+  const [, failed] = /^Attempt 1's change: xagent runs diff (\w+)$/m.exec(none.stdout);
+  expect((await app.cli(["runs", "diff", failed])).stdout).toContain("-wrong\n+no");
   expect(none.stderr).toMatch(/Attempt 1: .*echo no >answer.*Attempt 1 of 2 ended.*None of 2 attempts passed/s);
   expect([none.exitCode, app.read("answer")]).toEqual([3, "wrong\n"]);
 

@@ -22,10 +22,14 @@ export function narrate(say: Say): (event: RunEvent) => void {
   // Only a call after it shows that a text was a remark along the way. The last is the answer, and goes to stdout.
   let remark = "";
   const attempts = new Map<string, string>();
+  const saidAtStart = new Set<string>();
   return (event) => {
     if (event.type === "run.started" && event.pins.subagent?.depth === 0)
       attempts.set(event.runId, event.pins.subagent.title);
+    // Each attempt repeats what was said at the start of its parent.
+    if (event.type === "notice" && !event.parentRunId && attempts.size === 0) saidAtStart.add(event.text);
     if (attempts.has(event.runId)) {
+      if (event.type === "notice" && saidAtStart.has(event.text)) return;
       const [tone, text] = describe(event) ?? [];
       if (tone) say(tone, `${attempts.get(event.runId)}: ${text}`);
       return;

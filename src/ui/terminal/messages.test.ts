@@ -11,6 +11,7 @@ test.each([
   ["Choose one with `xagent models --use <provider/id>`.", "Choose one with /model."],
   ["wiki is turned off. To turn it on: xagent plugins enable wiki", "wiki is turned off. To turn it on: /plugins"],
   ["Sign in, with: xagent mcp login 'my server'", "Sign in, with: /mcp, then Ctrl+Y"],
+  [`Attempt 2's change: xagent runs diff ${RUN}`, `Attempt 2's change: \`/diff ${RUN}\``],
   [`${RUN} did not change a. \`xagent runs diff ${RUN}\` shows it.`, "That run did not change a. /diff shows it."],
   [`The snapshot of ${RUN} is gone. ${RUN} ended.`, "The snapshot of that run is gone. That run ended."],
   [

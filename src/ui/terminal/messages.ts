@@ -41,6 +41,8 @@ const PHRASES: [RegExp, string][] = [
   [/is running run_\w+\. Wait for it, steer it or interrupt it\./, "has a live run. Wait for it, or press Esc."],
   [/Pass --full-permission for this run\./, "/permissions turns it on."],
   [/, or merge with --commit "a message"|, or remove it with --force/, ""],
+  // An attempt's change can be reached only by its id.
+  [/(?<=change: )xagent runs diff (run_\w+)/g, "`/diff $1`"],
   [/pass --model /, "type /model "],
   [/agreed to them: xagent trust\b/, "agreed to them: /trust"],
   [/annotations\.list gives them/, "/annotate:list shows them"],

@@ -21,7 +21,7 @@ export class CallRecorder {
   #headMoves: (() => string[])[] = [];
   #held: Disposable | undefined;
 
-  constructor(readonly context: Pick<ToolCall, "run" | "effect" | "tool">) {}
+  constructor(readonly context: Pick<ToolCall, "run" | "effect" | "tool"> & { copiesLargeFiles?: true }) {}
 
   get #namesItsPaths() {
     const { command, writes, reads } = this.context.effect;
@@ -55,7 +55,8 @@ export class CallRecorder {
         const seen = log.read(path);
         if (seen.entry?.kind === "file") hashes.push(seen.entry.hash);
         // Not as a hard link, which the tool would treat as another name of the file.
-        await log.keepBefore(path, seen, [(seen.entry?.size ?? 0) <= MAX_SNAPSHOT_BYTES ? "copy" : "clone"]);
+        const isCopied = this.context.copiesLargeFiles || (seen.entry?.size ?? 0) <= MAX_SNAPSHOT_BYTES;
+        await log.keepBefore(path, seen, [isCopied ? "copy" : "clone"]);
         this.named.set(path, seen.entry);
       }
     }
