@@ -6,6 +6,7 @@ const [RUN, SESSION] = ["run_0123456789abcdef", "ses_0123456789abcdef"];
 test.each([
   ["To review it, run `xagent trust`.", "To review it, run /trust."],
   ["`xagent doctor --salvage` copies it.", "`xagent doctor --salvage` (in a shell) copies it."],
+  [`To take it back: xagent runs undo ${RUN}`, `To take it back: \`/undo ${RUN}\``],
   ["Run `xagent login openai --account work`.", "Run /login openai."],
   ["Check the name (xagent models lists them).", "Check the name (/model lists them)."],
   ["Choose one with `xagent models --use <provider/id>`.", "Choose one with /model."],

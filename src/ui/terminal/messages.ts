@@ -24,6 +24,7 @@ const SUBCOMMANDS: [pattern: string, here: string][] = [
   [`sessions tree ${NAME}`, "/history"],
   ["sessions", "/resume"],
   [`runs diff ${NAME}`, "/diff"],
+  [`runs (undo|redo) (${NAME})`, "`/$1 $2`"],
   ["runs", "/trajectory"],
   ["(agents|skills|doctor|ps|review)", "/$1"],
 ];
@@ -44,6 +45,7 @@ const PHRASES: [RegExp, string][] = [
   // An attempt's change can be reached only by its id.
   [/(?<=change: )xagent runs diff (run_\w+)/g, "`/diff $1`"],
   [/pass --model /, "type /model "],
+  [/use --add-dir/, "use /add-dir"],
   [/agreed to them: xagent trust\b/, "agreed to them: /trust"],
   [/annotations\.list gives them/, "/annotate:list shows them"],
   [/approvals\.list gives their ids/, "/permissions lists them"],
