@@ -9,7 +9,7 @@ export const agents = {
     agents: {
       order: 220,
       tabGroup: "extensions",
-      description: "Profiles for subagents",
+      description: "Manage the profiles of subagents",
       details:
         "Ctrl+E edits a profile in `$VISUAL` or `$EDITOR`, Ctrl+Y copies it, and Ctrl+X deletes it. A built-in profile can only be copied, and a file in `.claude/` is never deleted.",
     },

@@ -46,7 +46,7 @@ const helpPage = (context: TerminalContext): Page => ({
         helpRow(`When ${source} is turned on in /plugins`, `/${name} ${args ?? ""}`, description),
       );
     const keys = Object.entries(KEYS).flatMap(([group, keys]) =>
-      Object.entries(keys).map(([key, meaning]) => helpRow(group, key, meaning)),
+      Object.entries(keys).map(([key, [meaning]]) => helpRow(group, key, meaning)),
     );
     // Skills come last, since there may be hundreds.
     return {

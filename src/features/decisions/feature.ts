@@ -8,7 +8,7 @@ export const decisions = {
     permissions: {
       order: 310,
       tabGroup: "safety",
-      description: "Remembered approvals, and Full Permission",
+      description: "Manage approvals and Full Permission",
       details: "Ctrl+X revokes an approval. Full Permission goes on only after you type `yes`.",
     },
   },

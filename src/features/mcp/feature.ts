@@ -14,7 +14,7 @@ export const mcp = {
       order: 250,
       tabGroup: "extensions",
       aliases: ["connections"],
-      description: "MCP servers, and the tools that they add",
+      description: "Show MCP servers and their tools",
       details: "The page shows where each server is declared, its state and its problems.",
     },
   },

@@ -21,7 +21,7 @@ export const plugins = {
     plugins: {
       order: 240,
       tabGroup: "extensions",
-      description: "Plugins and optional features",
+      description: "Manage plugins and optional features",
       details: "Enter turns one on or off. Ctrl+N adds a plugin, Ctrl+Y updates it, and Ctrl+X removes it.",
     },
   },

@@ -9,7 +9,7 @@ export const ps = {
   slashCommands: {
     ps: {
       order: 35,
-      description: "What waits for you or works, in every project",
+      description: "List waiting and working runs, in every project",
       details:
         "Enter opens a session here. Ctrl+Y opens it at the question that waits, and brings you back when you have answered. Ctrl+X stops a run. Ctrl+N starts a task in a new worktree, with this session's model, mode and flags, and that task goes on if you quit.",
     },

@@ -11,7 +11,7 @@ export const runs = {
       order: 200,
       tabGroup: "work",
       args: "[run-id]",
-      description: "Runs and their events",
+      description: "List runs and their events",
       details:
         "The page shows how each run ended and what was refused. Typing also searches what was said and called. Enter opens a run's events.",
     },

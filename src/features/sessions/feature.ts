@@ -58,13 +58,13 @@ export const sessions = {
     context: {
       order: 140,
       tabGroup: "conversation",
-      description: "What fills the model's window",
+      description: "Show what fills the model's window",
       details: "The page shows the share of each tool and of each part of the prompt.",
     },
     usage: {
       order: 150,
       tabGroup: "conversation",
-      description: "Tokens and cost of this session",
+      description: "Show this session's tokens and cost",
       details: "The page shows them by model and by run.",
     },
     copy: { order: 350, description: "Copy the last answer" },

@@ -11,7 +11,7 @@ export const skills = {
     skills: {
       order: 230,
       tabGroup: "extensions",
-      description: "Skills, and where each comes from",
+      description: "List skills, and where each comes from",
       details:
         "The page also lists folders that did not load. Enter puts `$name` in the draft, and Ctrl+E edits a skill of yours.",
     },

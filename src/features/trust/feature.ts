@@ -8,7 +8,7 @@ export const trust = {
     trust: {
       order: 260,
       tabGroup: "safety",
-      description: "What a project or a plugin may start",
+      description: "Choose what a project or a plugin may start",
       details: "Enter trusts an item, Ctrl+Y trusts it to run outside the sandbox, and Ctrl+X declines it.",
     },
   },

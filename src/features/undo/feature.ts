@@ -14,7 +14,7 @@ export const undo = {
       order: 160,
       tabGroup: "work",
       args: "[run-id]",
-      description: "What the last run changed",
+      description: "Show what the last run changed",
       details:
         "The page shows up to 5,000 lines of each file. Its last rows lead to earlier runs, and to everything that is not committed.",
     },

@@ -10,7 +10,7 @@ export const variants = {
     "variant:": {
       order: 280,
       tabGroup: "extensions",
-      description: "Variants and their versions",
+      description: "List variants and their versions",
       details: "The page shows what each version changed.",
     },
   },

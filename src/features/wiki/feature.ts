@@ -14,7 +14,7 @@ export const wiki = {
     "wiki:": {
       order: 270,
       tabGroup: "notes",
-      description: "Notes that last across sessions",
+      description: "Read the notes that last across sessions",
       details: "The page shows the Wiki's notes with their links and versions.",
     },
   },

@@ -75,3 +75,17 @@ test("every JSON example parses, and xagent and editors accept those of config.j
   expect(configs).not.toEqual([]);
   expect(configs.flatMap(schemaChecker(schema))).toEqual([]);
 });
+
+test("xagent understands every example of hooks and of MCP servers", async () => {
+  await using app = await startApp();
+  const values = examples("json", "jsonc").flatMap(({ code }) => valuesIn(code));
+  for (const [key, file] of Object.entries({ hooks: ".xingular/hooks.json", mcpServers: ".mcp.json" })) {
+    const declared = values.filter((value) => typeof value[key] === "object");
+    expect(declared).not.toEqual([]);
+    for (const value of declared) {
+      app.write({ [file]: JSON.stringify(value) });
+      const { items, problems } = JSON.parse((await app.cli(["rpc", "trust", "list", "{}"])).stdout);
+      expect([items.some(({ path }) => path.endsWith(file)), problems]).toEqual([true, []]);
+    }
+  }
+});

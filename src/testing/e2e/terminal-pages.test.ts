@@ -27,7 +27,7 @@ test.concurrent.each(SIZES)("at %ix%i, a page has its relatives as tabs, and say
   terminal.send("/context");
   await terminal.until(/12,\d{3} of 1,000,000 tokens/);
   const bar = () => terminal.lines().slice(0, terminal.find("──────").row);
-  expect(bar()).toEqual([" History  Context  Usage", " What fills the model's window"]);
+  expect(bar()).toEqual([" History  Context  Usage", " Show what fills the model's window"]);
   terminal.type("sections");
   await terminal.until("1 of 1");
   terminal.press("enter");
@@ -35,12 +35,12 @@ test.concurrent.each(SIZES)("at %ix%i, a page has its relatives as tabs, and say
 
   terminal.press("tab");
   await terminal.until("12,000 in, 345 out");
-  expect(bar()).toEqual([" History  Context  Usage", " Tokens and cost of this session"]);
+  expect(bar()).toEqual([" History  Context  Usage", " Show this session's tokens and cost"]);
   expect(terminal.cell("Usage").isInverse()).toBeTruthy();
 
   terminal.press("escape");
   terminal.send("/trajectory");
-  await terminal.until("Runs and their events");
+  await terminal.until("List runs and their events");
   terminal.click("Diff");
   await terminal.until(/1 \+ line-0\./);
   terminal.press(...Array(40).fill("pageDown"));
@@ -53,7 +53,7 @@ test.concurrent.each(SIZES)("at %ix%i, a page has its relatives as tabs, and say
   terminal.type("rename");
   await terminal.until("Name this session");
   terminal.press("enter");
-  await terminal.until((screen) => screen.includes("› /rename") && !screen.includes("Commands and keys"));
+  await terminal.until((screen) => screen.includes("› /rename") && !screen.includes("List commands and keys"));
 });
 
 test.concurrent("/trajectory finds runs by their stop codes, refusals and words, and opens their events", async () => {

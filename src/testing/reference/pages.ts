@@ -132,7 +132,7 @@ function commandsPage() {
     `### ${group}`,
     table(
       ["Key", "What it does"],
-      Object.entries(keys).map(([key, meaning]) => [code(key), described(key, `${meaning}.`)]),
+      Object.entries(keys).map(([key, [meaning, details]]) => [code(key), sentences(described(key, `${meaning}.`), details)]),
     ),
   ]);
   return page(
@@ -204,6 +204,7 @@ function providersPage() {
     "If you have chosen no model, xagent uses the first of these that has a key.",
     table(["Provider", "API", "Key", "Address"], providers),
     ...BUILT_IN.map(({ name, details }) => (details ? `${code(name)}: ${details}` : "")),
+    "`replay` is not a service: `replay/<file>` plays a recording of a model's replies, and needs no key.",
     "## Models",
     "You can name any id that the provider serves, listed or not. `xagent models` shows windows and prices.",
     table(["Provider", "Default model", "Listed models", "Models with fast mode"], models),
