@@ -132,7 +132,10 @@ function commandsPage() {
     `### ${group}`,
     table(
       ["Key", "What it does"],
-      Object.entries(keys).map(([key, [meaning, details]]) => [code(key), sentences(described(key, `${meaning}.`), details)]),
+      Object.entries(keys).map(([key, [meaning, details]]) => [
+        code(key),
+        sentences(described(key, `${meaning}.`), details),
+      ]),
     ),
   ]);
   return page(
