@@ -45,6 +45,8 @@ import { worktrees } from "../features/worktrees/feature.ts";
 
 /** Every feature. Their tools are sent, and their hooks are called, in this order. */
 export const FEATURES = [
+  // First, so that waiting for a run does not load the methods that other features have in its group.
+  runs,
   undo,
   files,
   shell,
@@ -71,7 +73,6 @@ export const FEATURES = [
   history,
   wiki,
   lessons,
-  runs,
   ps,
   worktrees,
   workspace,

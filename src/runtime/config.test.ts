@@ -4,15 +4,16 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import * as z from "zod";
-import { parseJson } from "../lib/json.ts";
-import { configKey, readConfig } from "./config.ts";
+import { parseJson, readTextFile } from "../lib/json.ts";
+import { configKey, parseConfig } from "./config.ts";
 
 const dir = mkdtempSync(join(tmpdir(), "xagent-config-"));
 afterAll(() => rmSync(dir, { recursive: true }));
 
 function read(content, features = []) {
-  writeFileSync(join(dir, "config.json"), content);
-  return readConfig({ dir }, features);
+  const path = join(dir, "config.json");
+  writeFileSync(path, content);
+  return parseConfig(readTextFile(path), path, features);
 }
 
 test("a BOM, CRLF, comments and trailing commas change nothing", () => {

@@ -9,6 +9,7 @@ export const sessions = {
   methods: {
     // `xagent run` needs only the first, and must not wait for the others before its first request.
     sessions: [
+      () => import("./send.ts"),
       () => import("./methods.ts"),
       () => import("./read.ts"),
       () => import("./usage.ts"),

@@ -1,1 +1,1 @@
-export { RunParams } from "./methods.ts";
+export { RunParams } from "./send.ts";
