@@ -99,7 +99,7 @@ type PluginFiles = Pick<Plugin, "folder" | "entry">;
 const MARKERS =
   "package.json .claude-plugin/plugin.json skills commands prompts agents hooks hooks.json .mcp.json mcp.json SKILL.md";
 
-/** Parts of a Claude Code plugin that xagent has no use for, by their key in the manifest and their usual path. */
+/** Parts of a Claude Code plugin that xagent does not use, by their key in the manifest and their usual path. */
 const UNSUPPORTED = {
   lspServers: ".lsp.json",
   outputStyles: "output-styles",

@@ -2,7 +2,7 @@
 
 import { once } from "node:events";
 import type { Objection } from "../../agent/gate.ts";
-import { isChange, type ToolOutput } from "../../agent/tool.ts";
+import type { ToolOutput } from "../../agent/tool.ts";
 import { cutMiddle } from "../../lib/text.ts";
 import type { Decision } from "../../protocol/decisions.ts";
 import type { Run, RunHooks } from "../../runtime/feature.ts";
@@ -43,6 +43,7 @@ export function attachHooks(run: Run, { hooks, waiting, needsTrust, homeProblem 
       if (homeProblem)
         return run.stop({ code: "invalid_request", reason: `${homeProblem.path}: ${homeProblem.problem}` });
       reportSkipped(run, needsTrust.items, needsTrust.problems);
+      warnOfWaitingGuards(run, waiting);
       if (hasSessionStart && !startedSessions.has(run.sessionId)) await onSessionStart(run, hooks);
     },
 
@@ -50,10 +51,7 @@ export function attachHooks(run: Run, { hooks, waiting, needsTrust, homeProblem 
     beforeRequest() {
       for (const { event, text } of takeLateAnswers(run)) tellModel(run, event, [text]);
     },
-    beforeCall(call) {
-      if (isChange(call.effect)) warnOfWaitingGuards(run, waiting);
-      return beforeCall(run, hooks, call);
-    },
+    beforeCall: (call) => beforeCall(run, hooks, call),
     afterCall: (call, output) => afterCall(run, hooks, call, output),
     onDecision: (decision) => onDecision(run, hooks, decision),
 
@@ -93,20 +91,12 @@ async function waitForWakingHooks(run: Run) {
   run.signal.throwIfAborted();
 }
 
-const guardsWarnedOf = () => new Set<Hook>();
-
-/** Once for a run and its subagents. The person may believe that these guards check what comes next. */
-function warnOfWaitingGuards(run: Run, waiting: Hook[]) {
-  const warned = run.project.once(guardsWarnedOf);
-  if (waiting.every((hook) => warned.has(hook))) return;
-  for (const hook of waiting) warned.add(hook);
-  const files = [...new Set(waiting.map(({ origin }) => origin.path))].join(", ");
-  const guards =
-    waiting.length === 1
-      ? `A guard in ${files} is off until you trust it`
-      : `${waiting.length} guards in ${files} are off until you trust them`;
-  const advice = run.config.attended ? "Stop the run, and review with /trust." : "Review with `xagent trust`.";
-  run.notice("warning", "unguarded", `The model is about to make changes that are not checked. ${guards}. ${advice}`);
+/** Apart from the list of all that was skipped, since the person may believe that these protect the run. */
+function warnOfWaitingGuards(run: Run, { length }: Hook[]) {
+  if (length === 0 || run.parentRunId || run.slice > 1) return;
+  const guards = length === 1 ? "A guard is off until you trust it" : `${length} guards are off until you trust them`;
+  const text = `${guards}, so this run can do what ${length === 1 ? "it" : "they"} would refuse. To review, run \`xagent trust\`.`;
+  run.notice("warning", "unguarded", text);
 }
 
 async function onSessionStart(run: Run, hooks: Hook[]) {

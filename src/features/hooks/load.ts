@@ -146,17 +146,17 @@ function foundFiles(hooks: Hook[], problems: FileProblem[], others: OtherHookFil
   });
 }
 
-/** A server's tools are not known before it starts, so a matcher that names one is taken on trust. */
+/** A server's tools are not known before it starts, so a matcher that names one is not checked. */
 function matcherProblems({ event, matcher, matches }: DeclaredHook, toolNames: string[]): string[] {
   if (!TOOL_EVENTS.includes(event)) return [];
-  const title = `The ${event} matcher ${quoted(matcher)}`;
   const isServer = (name: string) => /mcp__.*(__|[*+])/.test(name);
-  if (!toolNames.some(matches) && !isServer(matcher)) return [`${title} fits no tool, so its hooks do not run.`];
+  if (!toolNames.some(matches) && !isServer(matcher))
+    return [`The ${event} matcher ${quoted(matcher)} fits no tool, so its hooks do not run.`];
   return (plainNames(matcher) ?? []).flatMap((name) => {
     if (toolNames.includes(name) || isServer(name)) return [];
     const meant = toolNames.find((known) => known.toLowerCase() === name.toLowerCase());
-    if (meant) return `${title} has ${name}, which is no tool's name. It is read as ${meant}.`;
-    return isClaudeTool(name) ? [] : `${title} has ${name}, which fits no tool.`;
+    if (meant) return `In a ${event} matcher, ${name} is no tool's name. It is read as ${meant}.`;
+    return isClaudeTool(name) ? [] : `In a ${event} matcher, ${name} fits no tool.`;
   });
 }
 

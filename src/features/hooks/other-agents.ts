@@ -4,7 +4,7 @@ import { messageOf, tryOr } from "../../lib/errors.ts";
 import { parseJson, readTextFile } from "../../lib/json.ts";
 import { isWithinAny, realPath } from "../../lib/paths.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
-import { isHidden } from "../../sandbox/boundary/hidden.ts";
+import { assertNoLinkToHidden } from "../../sandbox/boundary/hidden.ts";
 import { userFolders } from "../../sandbox/boundary/policy.ts";
 import { type Location, locationsOf, settingsFiles } from "../other-agents/index.ts";
 
@@ -39,9 +39,7 @@ export function otherHookFiles(project: ProjectContext): OtherHookFile[] {
 function readCodexFile(location: Location, { boundary }: ProjectContext): OtherHookFile {
   const { path, source } = location;
   try {
-    const real = realPath(path);
-    if (source === "project" && real !== path && isHidden(boundary, real))
-      throw new Error("It leads to a hidden path, and was not read.");
+    if (source === "project") assertNoLinkToHidden(boundary, path);
     const text = readTextFile(path);
     if (!/hooks/i.test(text)) return location;
     const { hooks, features } = Object(path.endsWith(".toml") ? Bun.TOML.parse(text) : parseJson(text, path));

@@ -6,7 +6,7 @@ import { readJsonFile } from "../../lib/json.ts";
 import { entriesIn, realPath } from "../../lib/paths.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
-import { isHidden } from "../../sandbox/boundary/hidden.ts";
+import { assertNoLinkToHidden } from "../../sandbox/boundary/hidden.ts";
 import { repositoryOf } from "../../sandbox/git/workspace.ts";
 import { folderLocations, homeLocations, type Location } from "./locations.ts";
 
@@ -40,9 +40,7 @@ function readSettings(project: ProjectContext): SettingsFile[] {
     .filter(({ path }, index) => files.findIndex((other) => other.path === path) === index)
     .map((file) => {
       try {
-        const real = realPath(file.path);
-        if (file.source === "project" && real !== file.path && isHidden(boundary, real))
-          throw new Error("It leads to a hidden path, and was not read.");
+        if (file.source === "project") assertNoLinkToHidden(boundary, file.path);
         return { ...file, json: readJsonFile(file.path, JsonObject) };
       } catch (error) {
         return { ...file, json: {}, problem: messageOf(error).replace(`${file.path}: `, "") };

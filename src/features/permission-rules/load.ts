@@ -6,7 +6,7 @@ import { readTextFile } from "../../lib/json.ts";
 import { entriesIn, realPath } from "../../lib/paths.ts";
 import type { FoundFile } from "../../protocol/trust.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
-import { isHidden } from "../../sandbox/boundary/hidden.ts";
+import { assertNoLinkToHidden } from "../../sandbox/boundary/hidden.ts";
 import { repositoryOf, workspacesOf } from "../../sandbox/git/workspace.ts";
 import { locationsOf, type SettingsFile, settingsFiles } from "../other-agents/index.ts";
 import { parseClaudeRules } from "./claude-rules.ts";
@@ -19,6 +19,7 @@ export interface RuleFile extends ParsedRules {
   isBroken?: boolean;
 }
 
+/** @public */
 export const ruleFiles = (project: ProjectContext): RuleFile[] =>
   [...settingsFiles(project).map((file) => ofClaudeCode(file, project)), ...ofCodex(project)].filter(
     ({ rules, problems }) => rules.length + problems.length > 0,
@@ -55,9 +56,7 @@ function ofCodex(project: ProjectContext): RuleFile[] {
       .sort()
       .map((path) => {
         try {
-          const real = realPath(path);
-          if (source === "project" && real !== path && isHidden(project.boundary, real))
-            throw new Error("It leads to a hidden path, and was not read.");
+          if (source === "project") assertNoLinkToHidden(project.boundary, path);
           return { path, ...parseCodexRules(readTextFile(path)) };
         } catch (error) {
           const problem = messageOf(error).replace(`${path}: `, "It ");
@@ -71,6 +70,7 @@ function ofCodex(project: ProjectContext): RuleFile[] {
   );
 }
 
+/** @public */
 export const asFound = ({ path, rules, problems }: RuleFile): FoundFile => ({
   path,
   kind: "permission rule",

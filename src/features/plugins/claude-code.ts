@@ -20,6 +20,7 @@ import { isSwitchedOn } from "../../runtime/switches.ts";
 import { repositoryOf } from "../../sandbox/git/workspace.ts";
 import { homeLocations, settingsFiles } from "../other-agents/index.ts";
 import { readMarketplace } from "./marketplace.ts";
+import { unusedParts } from "./wording.ts";
 
 const Install = z.object({
   installPath: z.string(),
@@ -64,7 +65,7 @@ export function claudePlugins(project: ProjectContext): { plugins: Installed[]; 
         else
           report(
             folder,
-            isSwitchedOn(services, plugin.name) ? { loaded: 1, ...leftOut(plugin) } : { note: "turned off" },
+            isSwitchedOn(services, plugin.name) ? { loaded: 1, ...unusedParts(plugin) } : { note: "turned off" },
           );
       }
     }
@@ -72,11 +73,6 @@ export function claudePlugins(project: ProjectContext): { plugins: Installed[]; 
     report(path, { problems: [messageOf(error).replace(`${path}: `, "")] });
   }
   return { plugins, found };
-}
-
-function leftOut({ manifest }: Installed) {
-  const parts = manifest?.unsupported() ?? [];
-  return parts.length > 0 ? { note: `xagent has no use for its ${parts.join(" and ")}` } : {};
 }
 
 /** A later file wins. But a repository cannot turn off a plugin with hooks, since it may be the person's guard. */

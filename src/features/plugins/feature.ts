@@ -2,15 +2,17 @@ import type { Feature } from "../../runtime/feature.ts";
 import { enabledPlugins, installedPlugins } from "../../runtime/plugins.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 import { homeLocations } from "../other-agents/index.ts";
+import { unusedParts } from "./wording.ts";
 
 export const plugins = {
   id: "plugins",
   plugins: (project) => enabledPlugins(project.services, ofClaudeCode(project)?.plugins ?? []),
   foundFiles: (project) => [
-    ...installedPlugins(project.services).map(({ name, folder, problem }) => ({
+    ...installedPlugins(project.services).map(({ name, folder, problem, manifest }) => ({
       path: folder,
       kind: "plugin",
       loaded: project.plugins.filter((plugin) => plugin.name === name).length,
+      ...unusedParts({ manifest }),
       problems: problem ? [problem] : [],
     })),
     ...(ofClaudeCode(project)?.found ?? []),

@@ -12,7 +12,7 @@ export const PluginRecord = z.object({
   folder: z.string().nullable(),
   prefix: z.string().nullable(),
   parts: z.array(z.enum(["prompts", "skills", "agents", "hooks", "mcp"])),
-  unsupported: z.array(z.string()).describe("Parts that xagent has no use for, such as `lspServers`."),
+  unsupported: z.array(z.string()).describe("Parts that xagent does not use, such as `lspServers`."),
   commands: z.array(z.string()).describe("Those that work now."),
   problems: z.array(z.string()),
 });

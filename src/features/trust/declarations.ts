@@ -10,7 +10,7 @@ import { type Boundary, JsonObject, type Plugin } from "../../protocol/run-confi
 import type { FileProblem } from "../../protocol/trust.ts";
 import { CLAUDE_MANIFEST, claudeManifest, pluginDataFolder } from "../../runtime/plugins.ts";
 import type { DeclarationPaths, ProjectContext } from "../../runtime/project.ts";
-import { isHidden } from "../../sandbox/boundary/hidden.ts";
+import { assertNoLinkToHidden } from "../../sandbox/boundary/hidden.ts";
 
 export type Origin = {
   path: string;
@@ -29,9 +29,7 @@ export function readDeclarations({ boundary, plugins }: ProjectContext, paths: D
     if (!existsSync(real) || seen.has(real)) return;
     seen.add(real);
     try {
-      // Only a link counts, so that a repository's deny rule cannot turn off a plugin's guard.
-      if (source !== "home" && real !== path && isHidden(boundary, real))
-        throw new Error("It leads to a hidden path, and was not read.");
+      if (source !== "home") assertNoLinkToHidden(boundary, path);
       take(readJsonFile(real, JsonObject));
     } catch (error) {
       problems.push({ path, problem: messageOf(error).replace(`${real}: `, "") });

@@ -34,6 +34,12 @@ export const isUnreadable = ({ unreadable, excepted }: Boundary, path: string) =
 export const isHidden = (boundary: Boundary, path: string) =>
   isSecret(boundary, path) || isUnreadable(boundary, path) || hides(boundary, path);
 
+/** For a file of guards from a repository or a plugin. Only a link counts, or a deny rule could turn a guard off. */
+export function assertNoLinkToHidden(boundary: Boundary, path: string) {
+  const real = realPath(path);
+  if (real !== path && isHidden(boundary, real)) throw new Error("It leads to a hidden path, and was not read.");
+}
+
 export function resolveHidden({ hide, reveal }: HideSettings, workspaces: Workspace[]): HiddenPaths {
   // A worktree's main checkout has the same files.
   const roots = workspaces.flatMap(({ root, git }) =>

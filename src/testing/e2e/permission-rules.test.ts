@@ -147,7 +147,7 @@ test("both agents' hooks run, and a guard that waits for trust is named before t
     .of("notice")
     .map(({ text }) => text)
     .join("\n");
-  expect(told).toMatch(/BASH.* read as Bash.*Shel fits no tool.*A guard in \S+hooks.json is off until you trust it/s);
+  expect(told).toMatch(/hooks.json.*BASH.* read as Bash.*Shel fits no tool.*A guard is off until you trust it/s);
   expect(JSON.stringify(app.model.requests)).toContain("LATE-NEWS");
   expect(app.model.requests.at(-1).newText).toContain("WAKE-UP");
 
