@@ -1,5 +1,7 @@
 /** Fills the arguments of a slash command into a template or a skill. */
 
+import { type Field, foldKey } from "./frontmatter.ts";
+
 /** `$100` and `$2.50` are prices. `$ARGUMENTS[0]` is Claude Code's spelling of `$1`, and `$NAME` is Codex's. */
 const PLACEHOLDER = /(\\)?\$(?:ARGUMENTS(?:\[(\d)\]|\b)|(\d)(?![.,]?\d)|([A-Z][A-Z\d_]*)\b)/g;
 
@@ -7,6 +9,16 @@ const PLACEHOLDER = /(\\)?\$(?:ARGUMENTS(?:\[(\d)\]|\b)|(\d)(?![.,]?\d)|([A-Z][A
 const WORD = /(?:"([^"]*)"|'([^']*)'|“([^“”]*)”)(?!\S)|\S+/g;
 
 const NAMED = /(?<!\S)([A-Z][A-Z\d_]*)=(?:"([^"]*)"|(\S*))/g;
+
+/** Claude Code's `arguments: [issue, branch]` names the words, so `$branch` is `$ARGUMENTS[1]`. */
+export function numberNamedArguments(body: string, fields: Field[]): string {
+  const declared = [fields.find(({ key }) => foldKey(key) === "arguments")?.value].flat();
+  const names = declared.flatMap((item) => (typeof item === "string" ? (item.match(/[\w-]+/g) ?? []) : []));
+  return body.replace(/(?<!\\)\$([A-Za-z]\w*(?:-\w+)*)/g, (written, name: string) => {
+    const place = names.indexOf(name);
+    return place < 0 || place > 9 || name === "ARGUMENTS" ? written : `$ARGUMENTS[${place}]`;
+  });
+}
 
 export const wordsOf = (args: string) =>
   [...args.matchAll(WORD).take(10)].map(([word, ...quoted]) => quoted.find((text) => text !== undefined) ?? word);

@@ -42,7 +42,7 @@ export function sendablePath(path: string, boundary: Boundary, within?: string[]
   const real = realPath(path);
   if (isHidden(boundary, real)) throw new Error("It leads to a hidden path.");
   if (within && !isWithinAny(real, within))
-    throw new Error("It leads outside the repository. To send it, name it in your own AGENTS.md, or use --add-dir.");
+    throw new Error("It leads outside the repository. Move it in, or name it with @ in your own AGENTS.md or draft.");
   if (within && (isEnvFile(real) || real.includes("/.git/"))) throw new Error("It may hold this checkout's secrets.");
   return real;
 }

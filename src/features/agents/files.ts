@@ -49,14 +49,14 @@ function readFolder(
   earlier: Names,
   { problems, listed }: { problems: ProfileProblem[]; listed: string[] },
 ): Names {
-  const { source, isOwn: followLinks } = folder;
+  const { source, isOwn } = folder;
   const isThirdParty = source !== "home" && source !== "project";
   const found: Names = new Map();
   let files: ReturnType<typeof listMarkdownFiles> = [];
   try {
     files = listMarkdownFiles(folder.path, boundary, {
       nested: isThirdParty,
-      followLinks,
+      followLinks: isOwn,
       ...(source === "codex" && { extension: /\.toml$/i }),
     });
     listed.push(...files.map(({ path }) => path));
@@ -64,7 +64,9 @@ function readFolder(
     problems.push({ path: folder.path, source, problem: messageOf(error) });
   }
   // Another agent's files, and a plugin's, only fill the names that nobody took.
-  if (isThirdParty) files = files.filter(({ name }) => !earlier.has(name));
+  // The person's own also replace a built-in, such as `researcher`.
+  const isFree = (name: string) => !earlier.has(name) || (isOwn && earlier.get(name)?.source === "built-in");
+  if (isThirdParty) files = files.filter(({ name }) => isFree(name));
 
   for (const { name, path } of files.slice(0, MAX_FILES)) {
     let text: string | undefined;

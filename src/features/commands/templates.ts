@@ -1,7 +1,7 @@
 /** A template is a Markdown file that works as a slash command. This lists, parses and fills them. */
 import { messageOf } from "../../lib/errors.ts";
 import { foldKey, isFence, readFrontmatter, textField } from "../../lib/frontmatter.ts";
-import { fillPlaceholders } from "../../lib/placeholders.ts";
+import { fillPlaceholders, numberNamedArguments } from "../../lib/placeholders.ts";
 import { assertTypable, firstLine, typedName } from "../../lib/text.ts";
 import { MAX_PROMPT_CHARS } from "../../protocol/content.ts";
 import { XagentError } from "../../protocol/errors.ts";
@@ -17,7 +17,7 @@ export interface TemplateCandidate extends Route {
 }
 
 export const isTemplateKey = (key: string) =>
-  ["description", "argumenthint", "disablemodelinvocation"].includes(foldKey(key));
+  ["description", "argumenthint", "arguments", "disablemodelinvocation"].includes(foldKey(key));
 
 export function parseTemplate(text: string) {
   const hasFrontmatter = isFence(text.trimStart().split(/[\r\n]/, 1)[0] ?? "");
@@ -30,7 +30,7 @@ export function parseTemplate(text: string) {
   return {
     description: textField(fields, "description").replace(/\s+/g, " ") || firstLine(body.replace(/^#+/, ""), 100),
     args: hint?.replace(/\s+/g, " ").trim() || "[text]",
-    body,
+    body: numberNamedArguments(body, fields),
   };
 }
 

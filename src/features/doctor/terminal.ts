@@ -16,6 +16,9 @@ export const mount: Mount = (context) => {
 async function sayWhatWasLoaded(context: TerminalContext) {
   const { client, session } = context;
   context.welcomeLines = [];
+  // A prompt from the command line goes first, and then there is no welcome to add to.
+  await Bun.sleep(100);
+  if (context.session.liveRunId) return;
   const { files } = await client.call("doctor.files", { cwd: session.workingDirectory });
   if (files.length === 0 || session !== context.session) return;
   const [loaded, problems] = [describeLoaded(files), countProblems(files)];

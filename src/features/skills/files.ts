@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { messageOf, tryOr } from "../../lib/errors.ts";
 import { foldKey, isFence, readFrontmatter, textField } from "../../lib/frontmatter.ts";
 import { isWithinAny, realPath, sortedEntries } from "../../lib/paths.ts";
-import { fillPlaceholders } from "../../lib/placeholders.ts";
+import { fillPlaceholders, numberNamedArguments } from "../../lib/placeholders.ts";
 import { assertTypable, firstLine, head, typedName } from "../../lib/text.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import {
@@ -109,7 +109,7 @@ function skillFile(folder: string, boundary: Boundary): string {
   return join(folder, other.name);
 }
 
-const KEYS = ["name", "description", "whentouse", "disablemodelinvocation"];
+const KEYS = ["name", "description", "whentouse", "arguments", "disablemodelinvocation"];
 export const isSkillKey = (key: string) => KEYS.includes(foldKey(key));
 
 /** Throws a message for the file's author if the text is not a skill. Keys that name tools or models are ignored. */
@@ -121,7 +121,7 @@ export function parseSkill(text: string, isLoose = false) {
   return {
     description: `${description} ${textField(fields, "whentouse")}`.replace(/\s+/g, " ").trim(),
     manual: /^(true|yes|on|1)$/i.test(textField(fields, "disablemodelinvocation")),
-    text: body,
+    text: numberNamedArguments(body, fields),
   };
 }
 

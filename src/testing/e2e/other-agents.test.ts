@@ -1,6 +1,9 @@
 import { expect, test } from "bun:test";
 import { startApp } from "../app.ts";
+import { everything } from "../mcp/servers.ts";
 import { call, say } from "../model-server/script.ts";
+import { openTerminal } from "../terminal.ts";
+import { useTools } from "../use-tools.ts";
 
 const marks = (text) => (text.match(/(?<=MARK-)[\w-]+/g) ?? []).sort();
 const described = (mark, body = "Do it.") => `---\ndescription: MARK-${mark}\n---\n${body}`;
@@ -12,7 +15,7 @@ const SET_UP = {
   "../home/.claude/CLAUDE.md": "MARK-own @~/notes.md",
   "../home/notes.md": "MARK-own-import",
   "../home/.claude/rules/ts.md": "---\npaths: [*.ts]\n---\nMARK-own-rule",
-  "../home/.claude/agents/team/a.md": described("own-agent"),
+  "../home/.claude/agents/team/researcher.md": described("own-agent"),
   "../home/.claude/commands/git/ship.md": described("own-command"),
   "../home/.codex/AGENTS.md": "MARK-overridden",
   "../home/.codex/AGENTS.override.md": "MARK-override",
@@ -109,9 +112,11 @@ test("templates and skills get their arguments, their files and the output of th
     files: {
       "../home/.claude/commands/git/fix.md": asWindows(body),
       "../home/.claude/commands/help.md": described("listed", "MARK-help"),
-      "../home/.codex/prompts/pr.md": "Open $TITLE in $HOME",
+      "../home/.codex/prompts/pr.md": "---\narguments: [base]\n---\nOpen $TITLE on $base in $HOME",
       ".claude/skills/mend/SKILL.md": described("skill", body),
       "notes.md": "MARK-notes",
+      "../home/.claude/commands/denied.md": "!`expr 40 + 2`",
+      "../home/.claude/settings.json": '{ "permissions": { "deny": ["Bash(expr:*)"] } }',
     },
   });
   for (const name of ["/git:fix", "/mend"]) {
@@ -122,12 +127,20 @@ test("templates and skills get their arguments, their files and the output of th
     expect(newText).not.toContain("never 4");
   }
   expect(app.sh("git status --short")).toBe("");
-  await app.run(['/pr TITLE="A fix"']);
+  await app.run(['/pr main TITLE="A fix"']);
   await app.run(["/claude:help"]);
   expect(app.model.requests.slice(2).map(({ newText }) => newText.match(/Open .*|MARK-help$/m)[0])).toEqual([
-    "Open A fix in $HOME",
+    "Open A fix on main in $HOME",
     "MARK-help",
   ]);
+  expect((await app.run(["/denied"])).of("notice")).toMatchObject([{ code: "not_attached" }]);
+  expect(app.model.requests.at(-1).newText).not.toMatch(/^42$/m);
+});
+
+test("the welcome says what was loaded, and counts the problems", async () => {
+  await using app = await startApp({ files: { "CLAUDE.md": "@gone.md", "../home/.claude/commands/go.md": "Go." } });
+  await using terminal = await openTerminal(app);
+  await terminal.until(/Loaded 1 instruction file, 1 command\s+1 problem in your files: see \/doctor/);
 });
 
 test("servers come from the folders that the variables name, and wait for trust where a run could write them", async () => {
@@ -161,4 +174,18 @@ test("servers come from the folders that the variables name, and wait for trust 
   const { servers } = JSON.parse((await app.cli(["mcp", "list", "--json"], { env })).stdout);
   expect(servers.at(-1).trust.content).toMatch(/Authorization: "Bearer \$\{TOKEN\}"/);
   expect((await app.cli(["mcp", "remove", "user"], { env })).stderr).toContain("only reads");
+});
+
+test("a server of Codex's runs, with only the tools that its entry leaves", async () => {
+  const entry = { ...everything, enabled_tools: ["echo", "get-sum"], disabled_tools: ["echo"], tool_timeout_sec: 60 };
+  const lines = Object.entries(entry).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
+  await using app = await startApp({
+    files: { "../home/.codex/config.toml": `[mcp_servers.all]\n${lines.join("\n")}` },
+  });
+  const calls = ["get-sum", "echo", "get-env"].map((tool) => [
+    "mcp_call",
+    { server: "all", tool, arguments: { a: 2, b: 40, message: "" } },
+  ]);
+  const results = await useTools(app, calls, ["--allow", "mcp_call"]);
+  expect(results.map(({ text }) => text.match(/42|no tool/)?.[0])).toEqual(["42", "no tool", "no tool"]);
 });
