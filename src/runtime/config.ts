@@ -6,7 +6,7 @@ import { coversAny, whyUnenforceable } from "../lib/globs.ts";
 import type { Home } from "../lib/home.ts";
 import { checkJson, parseJson, section } from "../lib/json.ts";
 import { ProductName } from "../protocol/content.ts";
-import { Effort, Grant, LimitOverrides, Permission } from "../protocol/run-config.ts";
+import { Effort, Grant, LimitOverrides, type Limits, Permission } from "../protocol/run-config.ts";
 import { checkProviderNames, ModelRef, ModelSettings, ProviderSettings } from "../providers/config.ts";
 import { exactRule, RULE_FORMS } from "../sandbox/network/rules.ts";
 
@@ -82,6 +82,30 @@ export function configSchema(features: Features, isInFile = (_name: string) => t
   const added = keys.map(({ name, schema }) => [name, isInFile(name) ? schema().optional() : ABSENT]);
   const shape: typeof CORE_KEYS = { ...CORE_KEYS, ...Object.fromEntries(added) };
   return section(shape).superRefine(checkAcrossKeys);
+}
+
+/** A small window compacts often in the ordinary course of work. */
+const SMALL_WINDOW = 64_000;
+
+export function resolveLimits(contextWindow: number, ...overrides: (LimitOverrides | undefined)[]): Limits {
+  const pairs = overrides.flatMap((limits) => Object.entries(limits ?? {}));
+  const given: Partial<Limits> = Object.fromEntries(pairs.filter(([, value]) => value !== undefined));
+  return {
+    toolCalls: 320,
+    minutes: 60,
+    newTokens: 0,
+    costUsd: 0,
+    compactions: contextWindow < SMALL_WINDOW ? 0 : 2,
+    slices: 1,
+    heartbeatSeconds: 30,
+    stallSeconds: 900,
+    toolStallSeconds: 1800,
+    // Whoever asks for stalls to be caught sooner means this wait too, unless they give it its own limit.
+    firstTokenSeconds: Math.min(600, given.stallSeconds || 600),
+    streamIdleSeconds: 300,
+    waitMinutes: 30,
+    ...given,
+  };
 }
 
 export const configPath = (home: Home) => join(home.dir, "config.json");

@@ -9,7 +9,6 @@ import type {
   Boundary,
   JsonObject,
   LimitOverrides,
-  Limits,
   RunConfig,
   RunKind,
   SubagentLimits,
@@ -21,6 +20,7 @@ import { describeModel, openModel } from "../providers/open-model.ts";
 import { createBoundary, networkFields, widenBoundary } from "../sandbox/boundary/boundary.ts";
 import { grantedPath, grantNames } from "../sandbox/boundary/grants.ts";
 import { grantedRule } from "../sandbox/network/rules.ts";
+import { resolveLimits } from "./config.ts";
 import type { HostExtras } from "./method.ts";
 import { bareProject, configureFeatures, narrowedBoundary, pluginsOf, projectContext } from "./project.ts";
 import type { Services } from "./services.ts";
@@ -275,30 +275,6 @@ function checkAllow({ allow, sandbox }: RunConfig, tools: Tool[]) {
     "invalid_request",
     `--allow ${unknown}: no such tool or grant. Choose from: ${known.join(", ")}, write:<path>, net:<host>.`,
   );
-}
-
-/** A small window compacts often in the ordinary course of work. */
-const SMALL_WINDOW = 64_000;
-
-export function resolveLimits(contextWindow: number, ...overrides: (LimitOverrides | undefined)[]): Limits {
-  const pairs = overrides.flatMap((limits) => Object.entries(limits ?? {}));
-  const given: Partial<Limits> = Object.fromEntries(pairs.filter(([, value]) => value !== undefined));
-  return {
-    toolCalls: 320,
-    minutes: 60,
-    newTokens: 0,
-    costUsd: 0,
-    compactions: contextWindow < SMALL_WINDOW ? 0 : 2,
-    slices: 1,
-    heartbeatSeconds: 30,
-    stallSeconds: 900,
-    toolStallSeconds: 1800,
-    // Whoever asks for stalls to be caught sooner means this wait too, unless they give it its own limit.
-    firstTokenSeconds: Math.min(600, given.stallSeconds || 600),
-    streamIdleSeconds: 300,
-    waitMinutes: 30,
-    ...given,
-  };
 }
 
 export function checkBackgroundUse(

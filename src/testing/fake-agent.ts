@@ -10,7 +10,7 @@ import { type Block, type StoredEntry, textPart } from "../protocol/conversation
 import type { EventBody } from "../protocol/events.ts";
 import type { Limits, RunConfig } from "../protocol/run-config.ts";
 import type { ModelRequest, Reply } from "../providers/model.ts";
-import { resolveLimits } from "../runtime/run-config.ts";
+import { resolveLimits } from "../runtime/config.ts";
 
 type Turn = Reply | Error | ((request: ModelRequest) => Reply | Promise<Reply>);
 

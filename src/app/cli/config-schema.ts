@@ -3,8 +3,7 @@
  * schema: that is built at every launch, and `.describe()` would copy each part. A feature describes its own keys.
  */
 import * as z from "zod";
-import { configSchema, type UserConfig } from "../../runtime/config.ts";
-import { resolveLimits } from "../../runtime/run-config.ts";
+import { configSchema, resolveLimits, type UserConfig } from "../../runtime/config.ts";
 import { FEATURES } from "../features.ts";
 import type { JsonSchema } from "../rpc/openrpc.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { resolveLimits } from "../../runtime/run-config.ts";
+import { resolveLimits } from "../../runtime/config.ts";
 import { resolveSubagentLimits } from "./children.ts";
 import { childConfig } from "./spawn.ts";
 
