@@ -20,7 +20,7 @@ import { print, printNote, table, writeJson, writeOut } from "../../ui/output.ts
 import { plain } from "../../ui/plain.ts";
 import { reportPage } from "./report-page.ts";
 import type { EvalReport } from "./schemas.ts";
-import { armRows, caveats, headline, verdict } from "./wording.ts";
+import { armRows, caveats, checkSuffix, headline, verdict } from "./wording.ts";
 
 interface Flags extends SuiteFlags, ExperimentFlags, ReportFlags {
   variant?: string[];
@@ -92,8 +92,7 @@ function describe({ suite, tasks, skipped, arms, trialsPerTask, shard }: Result<
   return [
     `${suite.name}: ${sizes.join(" × ")}${shard ? `, shard ${shard.index} of ${shard.count}` : ""}`,
     ...arms.map(({ pinned, model, attempts }) => {
-      const check = attempts ? `, with a check and ${counted(attempts, "attempt")}` : "";
-      return `  ${pinned ? `${pinned.scope}@${pinned.version}` : "no variant"} on ${model}${check}`;
+      return `  ${pinned ? `${pinned.scope}@${pinned.version}` : "no variant"} on ${model}${checkSuffix(attempts)}`;
     }),
     ...skipped.map(({ task, reason }) => `Skipping ${task}: ${reason}.`),
   ];

@@ -23,6 +23,7 @@ import { type EndedRun, resolveTrialModel, runProbe, unrelatedFailure } from "./
 import type { StepOutcome } from "./trials/records.ts";
 import { chooseTasks, hashTree, type Suite, type SuiteTask, whyTaskCannotRun } from "./trials/suite.ts";
 import { assertSandbox, runScript, setUpWorkspace, type TrialDir, waitForAll } from "./trials/trial-dir.ts";
+import { checkSuffix } from "./wording.ts";
 
 export const MAX_TRIALS = 100_000;
 
@@ -82,7 +83,7 @@ async function armsOf(services: Services, params: EvalParams): Promise<Arm[]> {
     variants.flatMap((variant) =>
       checks.map((attempts) => {
         const plain = models.length === 1 ? variant : variants.length === 1 ? model : `${variant} on ${model}`;
-        const name = attempts ? `${plain} + ${attempts === 1 ? "until" : `${attempts} attempts`}` : plain;
+        const name = plain + checkSuffix(attempts);
         // An arm given twice shows how far apart chance alone puts two results.
         const count = (seen.get(name) ?? 0) + 1;
         seen.set(name, count);

@@ -26,10 +26,14 @@ export function headline(report: EvalReport): string {
     .join(" · ");
 }
 
+/** What an arm with a check has after its name. */
+export const checkSuffix = (attempts: number | undefined) =>
+  attempts ? ` + ${attempts === 1 ? "until" : `${attempts} attempts`}` : "";
+
 export const armRows = ({ arms }: EvalReport): string[][] => [
   ["VARIANT", "MODEL", "PASS RATE", "95% INTERVAL", "PASSED", "COST", "TOKENS IN/OUT", "TIME", "STOP CODES"],
-  ...arms.map(({ label, pinned, model, passRate, interval, passed, failed, usage, seconds, stopCodes }) => [
-    `${pinned ? `${pinned.scope}@${pinned.version.slice(0, 8)}` : "none"}${/ #\d+$/.exec(label)?.[0] ?? ""}`,
+  ...arms.map(({ label, pinned, model, attempts, passRate, interval, passed, failed, usage, seconds, stopCodes }) => [
+    `${pinned ? `${pinned.scope}@${pinned.version.slice(0, 8)}` : "none"}${checkSuffix(attempts)}${/ #\d+$/.exec(label)?.[0] ?? ""}`,
     model,
     passRate === null ? "-" : percent(passRate),
     interval?.map(percent).join(" to ") ?? "-",

@@ -1,7 +1,7 @@
 /** What a worktree holds that exists nowhere else. */
-import { existsSync, readlinkSync } from "node:fs";
+import { existsSync, readdirSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../../lib/errors.ts";
+import { messageOf, tryOr } from "../../lib/errors.ts";
 import { takeSnapshot } from "../../lib/files/read.ts";
 import { entriesIn, entryAt } from "../../lib/paths.ts";
 import { rebuiltPart } from "../../lib/rebuilt.ts";
@@ -34,7 +34,7 @@ async function holdsRepositories(git: Git, { path }: ManagedWorktree): Promise<b
 }
 
 /** `git status` shows neither ignored files, nor changes to those marked skip-worktree or assume-unchanged. */
-async function unseenByStatus(git: Git, { path: root }: ManagedWorktree) {
+async function unseenByStatus(git: Git, { path: root, origin }: ManagedWorktree) {
   const [ignored, tracked] = await Promise.all([
     git([...STATUS, "--ignored=matching", "--ignore-submodules=all"]),
     git(["ls-files", "--stage", "-v", "-z"]),
@@ -48,8 +48,21 @@ async function unseenByStatus(git: Git, { path: root }: ManagedWorktree) {
     const [, id = "", path] = /^[Sa-z] \d+ (\w+) \d\t(.*)$/s.exec(line) ?? [];
     return path && differsFromBlob(join(root, path), id) ? path : [];
   });
-  const isEmptyFolder = (path: string) => path.endsWith("/") && entriesIn(join(root, path)).length === 0;
-  return { rebuilt, unversioned: [...unversioned.filter((path) => !isEmptyFolder(path)), ...marked] };
+  const isAtRisk = (path: string) => !holdsNothingNew(join(root, path), join(origin, path));
+  return { rebuilt, unversioned: [...unversioned.filter(isAtRisk), ...marked] };
+}
+
+/** True of an empty folder, and of a copy from .worktreeinclude that is still like its original. */
+function holdsNothingNew(path: string, original: string): boolean {
+  const entry = entryAt(path);
+  if (entry?.isDirectory())
+    return tryOr(
+      () => readdirSync(path).every((name) => holdsNothingNew(join(path, name), join(original, name))),
+      false,
+    );
+  if (!entry?.isFile() || !entryAt(original)?.isFile()) return false;
+  const [bytes, originalBytes] = [path, original].map((at) => tryOr(() => takeSnapshot(at).bytes, undefined));
+  return !!bytes && !!originalBytes && Buffer.compare(bytes, originalBytes) === 0;
 }
 
 /** A sparse checkout marks the files that it leaves out, and those are not there. */

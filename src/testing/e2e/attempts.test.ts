@@ -155,6 +155,7 @@ test("an evaluation shows that attempts raise the pass rate of a model that succ
     { label: "none + until", passed: 1, failed: 2, stopCodes: { finished: 1, unfinished: 2 } },
     { label: "none + 3 attempts", passed: 3, failed: 0, stopCodes: { finished: 3 } },
   ]);
+  expect((await app.cli(["eval", "show", report.record.id])).stdout).toMatch(/^none \+ 3 attempts .* 100% /m);
   expect(report.skipped).toEqual([{ task: "sum-2", reason: expect.stringContaining('no "until"') }]);
   expect(report.trials[0].output).toContain(MARKER);
   expect(requestsWithMarker(app)).toEqual([]);

@@ -263,4 +263,6 @@ test("a new worktree gets the ignored files that .worktreeinclude names, with th
   expect(app.sh(`cd ${path}/.venv; test -x bin/tool; cat bin/tool lib64/x.pth; readlink app`)).toBe(
     `#!${path}/.venv/bin/python\n${path}\n${app.repo}2\n${path}/app\n`,
   );
+  app.write({ [join(path, ".env")]: "A=2" });
+  expect((await worktree(app, "remove", "w")).said).toContain("files that git does not keep (.env)");
 });
