@@ -65,7 +65,7 @@ function readOutput(stdout: string): HookAnswer {
 
   const specific = data.hookSpecificOutput;
   const decisions = [specific?.permissionDecision, data.decision];
-  const reason = specific?.permissionDecisionReason || data.reason || NO_REASON;
+  const reason = specific?.permissionDecisionReason || data.reason || data.systemMessage || NO_REASON;
   return {
     block: decisions.includes("deny") || decisions.includes("block") ? reason : undefined,
     ask: decisions.includes("ask") ? reason : undefined,

@@ -40,6 +40,11 @@ test.each([
   expect(ruleHolds(rule, ["Bash", "Edit", "mcp__db__drop"], input, "/repo")).toBe(holds);
 });
 
+test("a denial with no reason gives its message as the reason", () => {
+  const output = { systemMessage: "No rm.", hookSpecificOutput: { permissionDecision: "deny" } };
+  expect(readAnswer(0, JSON.stringify(output), "").block).toBe("No rm.");
+});
+
 test("no output turns a non-zero exit, or a denial, into a pass", async () => {
   const passes = ({ code, stdout, stderr }) => {
     const { block, failure } = readAnswer(code, stdout, stderr);
