@@ -167,6 +167,16 @@ export class Agent {
     this.log.transaction(() => this.transcript.append({ kind: "note", text }));
   }
 
+  /** An answer that came from elsewhere, stored as the model's own. */
+  reply(text: string) {
+    this.text = text;
+    if (!text.trim()) return;
+    this.log.transaction(() => {
+      this.transcript.appendReply([{ type: "text", text }], null);
+      this.emit({ type: "message.completed", messageId: newId("msg"), kind: "text", text });
+    });
+  }
+
   /** All that the person has asked of this run. */
   asked(): string {
     return joinRequests(this.request, this.inbox.delivered());

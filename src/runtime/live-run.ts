@@ -28,7 +28,7 @@ import { featureTools, prefixOf, renewRunConfig } from "./run-config.ts";
 import type { Services } from "./services.ts";
 import { assertIdle } from "./session.ts";
 import { endingOf, settle, settleWithoutRoom } from "./settle.ts";
-import { StoredInbox, storedLog } from "./stored-log.ts";
+import { forkTranscript, StoredInbox, storedLog } from "./stored-log.ts";
 import type { Tool } from "./tool.ts";
 import { watchOver } from "./watchdog.ts";
 
@@ -343,12 +343,7 @@ export class LiveRun implements Run {
     const setup = await renewRunConfig(services, config, { sessionId, permission: config.permission }, host);
     this.signal.throwIfAborted();
     return store.transaction(() => {
-      const transcriptId = newId("ses");
-      store.sessions.create(transcriptId, config.workspaceRoot, config.workingDirectory, sessionId);
-      // The child makes its own start. Only what a hook has said of the request is passed on.
-      const branch = [...store.entries.walkBack(this.transcriptId)].reverse();
-      const earlier = branch.filter(({ id, runId }) => runId !== this.runId || id > this.#lastStartEntry);
-      store.entries.copy(transcriptId, earlier);
+      const transcriptId = forkTranscript(this, config, this.#lastStartEntry);
       const inherited = { sessionId, sharedCost, host, task, parent: this, config: this.#passOn(setup.config) };
       return LiveRun.start(services, { ...setup, ...inherited, transcriptId, scratchId: transcriptId, notices: [] });
     });
@@ -367,15 +362,6 @@ export class LiveRun implements Run {
   nearlySpent() {
     const { budget, clock } = this.agent;
     return budget.nearlySpent(clock.workedMs, this.slice === this.config.limits.slices);
-  }
-
-  reply(text: string) {
-    this.agent.text = text;
-    if (!text.trim()) return;
-    this.transaction(() => {
-      this.agent.transcript.appendReply([textPart(text)], null);
-      this.emit({ type: "message.completed", messageId: newId("msg"), kind: "text", text });
-    });
   }
 
   refreshSections() {
@@ -401,6 +387,7 @@ export class LiveRun implements Run {
   readonly asked: Run["asked"] = () => this.agent.asked();
   readonly emit: Run["emit"] = (event) => this.agent.emit(event);
   readonly notice: Run["notice"] = (level, code, text) => this.agent.notice(level, code, text);
+  readonly reply: Run["reply"] = (text) => this.agent.reply(text);
   readonly addNote: Run["addNote"] = (text) => this.agent.addNote(text);
   readonly noteChangedFile: Run["noteChangedFile"] = (path) => this.agent.workLog.noteFile(path);
   readonly transaction: Run["transaction"] = (work) => this.agent.log.transaction(work);
