@@ -62,7 +62,7 @@ const COMMAND = new RegExp(
   "gm",
 );
 
-export function commandsIn(body: string): string[] {
+function commandsIn(body: string): string[] {
   const commands = body.matchAll(COMMAND).map(({ groups }) => (groups?.block ?? groups?.inline ?? "").trim());
   return [...new Set(commands)].filter(Boolean);
 }

@@ -47,7 +47,7 @@ export function pathMatcher(patterns: string[], folder: string) {
     globs.findLast(({ forms }) => forms.some((form) => form.match(relative(folder, path))))?.isNegated === false;
 }
 
-/** Of Codex's config.toml. */
+/** Of Codex's config.toml. @public */
 export function developerInstructions(toml: string): string {
   const schema = z.object({ developer_instructions: z.string().trim().default("") });
   return checkJson(parseToml(toml), schema, "config.toml").developer_instructions;
