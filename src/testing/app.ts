@@ -99,10 +99,10 @@ export async function startApp(options: AppOptions = {}) {
   const owners = () =>
     entriesIn(join(xagentHome, "state/owners")).map(({ name }) => Number.parseInt(name.slice(3), 10));
 
-  function killOwners() {
+  function killOwners(signal = "SIGKILL") {
     // Both lists, since an owner's pid may be stale or from another namespace.
     const alive = owners().length > 0 ? processes().filter((pid) => owners().includes(pid)) : [];
-    if (alive.length > 0) Bun.spawnSync(["sh", "-c", `kill -KILL ${alive.join(" ")}`]);
+    if (alive.length > 0) Bun.spawnSync(["sh", "-c", `kill -${signal.slice("SIG".length)} ${alive.join(" ")}`]);
   }
 
   const children: Bun.Subprocess[] = [];

@@ -2,7 +2,30 @@
 import assert from "node:assert/strict";
 import type { RunEvent } from "../../protocol/events.ts";
 import type { App } from "../app.ts";
-import { ofType, type SpawnOptions } from "../process.ts";
+import { eventually, ofType, type SpawnOptions } from "../process.ts";
+import { startHost } from "../rpc-host.ts";
+import { served, startSite } from "../site.ts";
+
+/** A server that commands reach through the sandbox's proxy, so that a fault can fall on a live connection. */
+export function startProxiedSite() {
+  const site = startSite({ "/": served("text/plain", "hello\n") });
+  return Object.assign(site, {
+    sandbox: { network: [site.host] },
+    command: `curl -sf --noproxy '' ${site.origin}`,
+  });
+}
+
+/** Starts a detached run, and gives its events once it has `count` of them, or has ended. */
+export async function startDetached(app: App, count: number): Promise<RunEvent[]> {
+  const host = startHost(app);
+  const { runId } = JSON.parse((await app.cli(["run", "--detach", "--json", "--auto", "go"])).stdout);
+  const seen = await eventually(async () => {
+    const { events } = await host.call("runs.events", { runId });
+    return events.length >= count || events.at(-1)?.type === "run.settled" ? events : undefined;
+  }, 2);
+  await host.close();
+  return seen;
+}
 
 /** Checks that the store has all that the client saw, one result for each call, and an end. */
 export async function checkRecord(app: App, seen: RunEvent[], options?: SpawnOptions) {

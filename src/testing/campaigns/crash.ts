@@ -3,10 +3,9 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { APIS, type App, startApp } from "../app.ts";
 import { calls, say, type Turn } from "../model-server/script.ts";
-import { eventually, ofType, watchRun } from "../process.ts";
-import { startHost } from "../rpc-host.ts";
+import { ofType, watchRun } from "../process.ts";
 import { filler, workerModel } from "../worker-model.ts";
-import { checkNoProcessLeft, checkRecord } from "./campaign.ts";
+import { checkNoProcessLeft, checkRecord, startDetached, startProxiedSite } from "./campaign.ts";
 
 const STEPS = 12;
 
@@ -17,10 +16,11 @@ const Kill = fc.record({
 
 type Kill = typeof Kill extends fc.Arbitrary<infer Value> ? Value : never;
 
-function work(step: number): Turn {
+function work(step: number, fetch: string): Turn {
   if (step >= STEPS) return say("Done.");
   const read = { path: "a.ts" };
-  const turn = calls(["read", read], ["read", read], ["bash", { command: `echo ${step} >> ran.log` }], ["ls", {}]);
+  const command = `echo ${step} >> ran.log${step % 4 === 1 ? `; ${fetch}` : ""}`;
+  const turn = calls(["read", read], ["read", read], ["bash", { command }], ["ls", {}]);
   return { ...turn, reasoning: `Thinking of step ${step}.`, text: `Step ${step}.`, chunkChars: 12 };
 }
 
@@ -28,16 +28,19 @@ function work(step: number): Turn {
 export async function crashAndResume(seed: number) {
   const [kill] = await fc.sample(fc.noBias(Kill), { seed, numRuns: 1 });
   assert(kill);
+  using site = startProxiedSite();
   await using app = await startApp({
     api: APIS[seed % APIS.length],
     contextWindow: 8_000,
     files: { "a.ts": filler(900), "ran.log": "" },
-    script: workerModel(work),
+    config: { sandbox: site.sandbox },
+    script: workerModel((step) => work(step, site.command)),
   });
 
   const isDetached = seed % 5 === 0;
   const seen = await (isDetached ? killDetached : killPlain)(app, kill);
   await checkNoProcessLeft(app);
+  const usedProxy = site.requests.length > 0;
   const { runId, sessionId } = seen[0] ?? assert.fail("The run printed nothing.");
 
   const { stored, terminalCode } = await checkRecord(app, seen);
@@ -56,6 +59,7 @@ export async function crashAndResume(seed: number) {
     killedLive: terminalCode === "owner_gone",
     killedDetached: isDetached && terminalCode === "owner_gone",
     duringCall: ofType(stored, "tool.completed").some(({ text }) => text.startsWith("interrupted, outcome unknown")),
+    usedProxy,
     afterCompaction: ofType(stored, "compaction").length > 0,
   };
   return Object.entries(fell).flatMap(([word, isSo]) => (isSo ? word : []));
@@ -71,14 +75,8 @@ async function killPlain(app: App, kill: Kill) {
 }
 
 async function killDetached(app: App, kill: Kill) {
-  const host = startHost(app);
-  const { runId } = JSON.parse((await app.cli(["run", "--detach", "--json", "--auto", "go"])).stdout);
-  const seen = await eventually(async () => {
-    const { events } = await host.call("runs.events", { runId });
-    return events.length >= kill.afterLines || events.at(-1)?.type === "run.settled" ? events : undefined;
-  }, 2);
+  const seen = await startDetached(app, kill.afterLines);
   await Bun.sleep(kill.thenMs);
   app.killOwners();
-  await host.close();
   return seen;
 }

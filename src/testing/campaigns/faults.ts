@@ -1,11 +1,11 @@
 /** One run through the binary with seeded provider faults and a mishap at a seeded moment. Then the session must go on. */
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { APIS, startApp } from "../app.ts";
+import { APIS, type App, startApp } from "../app.ts";
 import { type Answer, calls, type SeenRequest, say, type Turn } from "../model-server/script.ts";
-import { ofType, watchRun } from "../process.ts";
+import { ofType, type SpawnOptions, watchRun } from "../process.ts";
 import { filler, isSummaryRequest } from "../worker-model.ts";
-import { checkNoProcessLeft, checkRecord } from "./campaign.ts";
+import { checkNoProcessLeft, checkRecord, startDetached, startProxiedSite } from "./campaign.ts";
 import { ownDisk } from "./own-disk.ts";
 
 const STEPS = 5;
@@ -47,10 +47,10 @@ const Case = fc.record({
 });
 type Case = typeof Case extends fc.Arbitrary<infer Value> ? Value : never;
 
-function work(step: number): Turn {
+function work(step: number, fetch: string): Turn {
   const turn = calls(
     ["read", { path: "a.ts" }],
-    ["bash", { command: `echo ${step} >> ran.log; sleep 600 &` }],
+    ["bash", { command: `echo ${step} >> ran.log; ${step % 2 ? fetch : ":"}; sleep 600 &` }],
     step === 0
       ? ["bash", { command: "sleep 600", background: true }]
       : ["write", { path: `new-${step}.txt`, content: "new" }],
@@ -58,7 +58,7 @@ function work(step: number): Turn {
   return { ...(step < STEPS ? turn : say("Done.")), reasoning: `Thinking of step ${step}.`, chunkChars: 12 };
 }
 
-function faultyModel({ passing, lasting }: Case) {
+function faultyModel({ passing, lasting }: Case, fetch: string) {
   const state = { step: 0, isFaulty: true };
   const waiting = [...passing];
   function script(request: SeenRequest): Answer {
@@ -67,7 +67,7 @@ function faultyModel({ passing, lasting }: Case) {
       return { status: lasting.status, headers: AT_ONCE };
     const at = state.isFaulty ? waiting.findIndex(({ step }) => step === state.step) : -1;
     const [fault] = at < 0 ? [] : waiting.splice(at, 1);
-    if (!fault) return isSummary ? say("SUMMARY") : work(state.step++);
+    if (!fault) return isSummary ? say("SUMMARY") : work(state.step++, fetch);
     const { kind, afterEvents } = fault;
     // If a call of a broken reply ever ran, the log would say so.
     const broken = {
@@ -86,34 +86,30 @@ export async function sufferFaults(seed: number): Promise<string[]> {
   const [drawn] = await fc.sample(fc.noBias(Case), { seed, numRuns: 1 });
   assert(drawn);
   const mishap = Object.keys(MISHAPS)[seed % Object.keys(MISHAPS).length] as keyof typeof MISHAPS;
-  const model = faultyModel(drawn);
+  using site = startProxiedSite();
+  const model = faultyModel(drawn, site.command);
   await using app = await startApp({
     api: APIS[seed % APIS.length],
     contextWindow: 12_000,
-    config: { limits: { firstTokenSeconds: 2, streamIdleSeconds: 1, waitMinutes: 0.1 } },
+    config: { sandbox: site.sandbox, limits: { firstTokenSeconds: 2, streamIdleSeconds: 1, waitMinutes: 0.1 } },
     files: { "a.ts": filler(5_000), "ran.log": "" },
     script: model.script,
   });
   await using disk = mishap === "full disk" || mishap === "read-only home" ? await ownDisk(app) : undefined;
   const options = { through: disk?.through ?? [] };
 
-  const victim = app.spawn(["run", "--json", "--auto", "go"], options);
-  async function strike() {
+  async function strike(runId: string, kill: (signal: NodeJS.Signals) => void) {
     await Bun.sleep(drawn?.thenMs ?? 0);
-    const { runId } = JSON.parse(victim.lines[0] ?? "");
     if (mishap === "interrupt") await app.cli(["rpc", "runs", "interrupt", JSON.stringify({ runId })]);
     else if (mishap === "full disk") await disk?.fill();
-    else if (mishap.startsWith("SIG")) victim.child.kill(mishap as NodeJS.Signals);
+    else if (mishap.startsWith("SIG")) kill(mishap as NodeJS.Signals);
   }
-  let struck: Promise<void> | undefined;
-  victim.onLine(() => {
-    if (victim.lines.length === drawn.afterLines) struck = strike();
-  });
-  const { events: seen, result, stderr } = await watchRun(victim).finished();
-  await struck;
-  const { sessionId } = seen[0] ?? assert.fail(`The run printed nothing. ${stderr}`);
+  const isDetached = !disk && seed % 4 === 0;
+  const { seen, told, wasStruck } = await (isDetached ? strikeDetached : strikePlain)(app, drawn, strike, options);
+  const { sessionId } = seen[0] ?? assert.fail("The run has no events.");
   const goOn = () => app.run(["--auto", "--session", sessionId, "go on"], options);
   model.state.isFaulty = false;
+  const usedProxy = site.requests.length > 0;
 
   await checkNoProcessLeft(app, disk?.pid);
   if (mishap === "read-only home") {
@@ -125,12 +121,12 @@ export async function sufferFaults(seed: number): Promise<string[]> {
 
   const { stored, terminalCode } = await checkRecord(app, seen, options);
   const undisturbed = drawn.lasting ? LASTING[drawn.lasting.status] : "finished";
-  const possible: unknown[] = [undisturbed, struck && MISHAPS[mishap]];
+  const possible: unknown[] = [undisturbed, wasStruck && MISHAPS[mishap]];
   assert(
     possible.includes(terminalCode),
     `after ${mishap} it ended as ${JSON.stringify(stored.at(-1))}, not as ${undisturbed}`,
   );
-  if (mishap !== "SIGKILL") assert.equal(result?.terminalCode, terminalCode, "the result line and the store disagree");
+  if (mishap !== "SIGKILL") assert.equal(told, terminalCode, "the client and the store disagree");
 
   const resumed = await goOn();
   assert.equal(resumed.result.text, "Done.", resumed.result.terminalReason);
@@ -143,7 +139,33 @@ export async function sufferFaults(seed: number): Promise<string[]> {
   const retried = ofType(stored, "notice").some(({ code }) => code === "retry");
   return [
     `ended as ${terminalCode}`,
+    ...(isDetached ? [`detached, ended as ${terminalCode}`] : []),
+    ...(usedProxy ? ["used the proxy"] : []),
     ...(retried ? ["retried"] : []),
     ...(ofType(stored, "compaction").length > 0 ? ["compacted"] : []),
   ];
+}
+
+type Strike = (runId: string, kill: (signal: NodeJS.Signals) => void) => Promise<void>;
+
+/** These two give the events that a client saw, and the code that it was told at the end. */
+async function strikePlain(app: App, { afterLines }: Case, strike: Strike, options: SpawnOptions) {
+  const victim = app.spawn(["run", "--json", "--auto", "go"], options);
+  let struck: Promise<void> | undefined;
+  victim.onLine(() => {
+    if (victim.lines.length === afterLines)
+      struck = strike(JSON.parse(victim.lines[0] ?? "").runId, (signal) => victim.child.kill(signal));
+  });
+  const { events, result, stderr } = await watchRun(victim).finished();
+  await struck;
+  assert(events.length > 0, `The run printed nothing. ${stderr}`);
+  return { seen: events, told: result?.terminalCode, wasStruck: !!struck };
+}
+
+async function strikeDetached(app: App, { afterLines }: Case, strike: Strike) {
+  const seen = await startDetached(app, afterLines);
+  const runId = seen[0]?.runId ?? "";
+  await strike(runId, app.killOwners);
+  const { stdout } = await app.cli(["rpc", "runs", "wait", JSON.stringify({ runId })]);
+  return { seen, told: JSON.parse(stdout).terminalCode, wasStruck: true };
 }

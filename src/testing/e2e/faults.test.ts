@@ -9,7 +9,13 @@ test.skipIf(lacks(canMount()))(
   async () => {
     const tally = await runCampaign(sufferFaults, 21);
     expect(Object.keys(tally)).toEqual(
-      expect.arrayContaining(["retried", "ended as aborted", "ended as owner_gone", "ended as finished"]),
+      expect.arrayContaining([
+        "retried",
+        "used the proxy",
+        "ended as aborted",
+        "ended as owner_gone",
+        "ended as finished",
+      ]),
     );
   },
   300_000,

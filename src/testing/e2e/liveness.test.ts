@@ -175,6 +175,7 @@ describe("a disk that fills", () => {
 test("SIGKILL at any moment loses no event and leaves a session that goes on", async () => {
   const tally = await runCampaign(crashAndResume, 36);
   expect(tally.killedLive).toBeGreaterThan(10);
+  expect(tally.usedProxy).toBeGreaterThan(10);
   expect(tally.killedDetached).toBeGreaterThan(0);
   expect(tally.afterCompaction).toBeGreaterThan(3);
 }, 300_000);
