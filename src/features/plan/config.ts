@@ -7,6 +7,6 @@ export const planConfig = configKey("plan", () =>
     shell: z
       .boolean()
       .optional()
-      .meta({ description: "Whether the model may run read-only commands while it plans.", default: false }),
+      .meta({ description: "Whether the model may run read-only commands while it plans.", default: true }),
   }).describe("Plan mode, in which the model researches and changes nothing."),
 );

@@ -1,6 +1,6 @@
 /**
  * Which files a check's command names: those that decide what the check does, and not those that it examines.
- * docs/until.md states the rule.
+ * docs/checks.md states the rule.
  */
 
 import { existsSync } from "node:fs";
