@@ -61,6 +61,7 @@ export const EVENTS = {
   compaction: z.object({
     trigger: z.enum(["threshold", "overflow", "manual"]),
     tokensBefore: measured,
+    /** Always null. The next `usage.updated` has the count, as `contextTokens`. */
     tokensAfter: measured,
     summaryTokens: measured,
     entriesSummarised: number,

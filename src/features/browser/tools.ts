@@ -52,7 +52,8 @@ export type BrowserInput = z.infer<typeof BrowserInput>;
 /** @public */
 export const browserTool: Tool<BrowserInput> = defineTool({
   name: "browser",
-  details: "Opens a page in a real browser, acts on it and takes screenshots. The model reads the page's accessibility tree, without frames from other origins. A `confirm` or `prompt` dialog is dismissed unless the call has `accept`. The window starts at 1280 by 800 pixels, and the browser is closed after 30 idle minutes.",
+  details:
+    "Opens a page in a real browser, acts on it and takes screenshots. The model reads the page's accessibility tree, without frames from other origins. A `confirm` or `prompt` dialog is dismissed unless the call has `accept`. The window starts at 1280 by 800 pixels, and the browser is closed after 30 idle minutes.",
   description:
     "Drive a real browser, to see and test a web page. Opening and acting return the page's outline, with refs to act on. `console` gives errors and failed requests. To reload, open the URL again.",
   input: BrowserInput,

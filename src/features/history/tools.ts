@@ -11,7 +11,8 @@ export type HistoryInput = z.infer<typeof HistoryInput>;
 
 export const historyTool = defineTool({
   name: "history",
-  details: "Lets the model look up what was said and done in this project's earlier runs. All the words must be on one page of about 6,000 characters. Case, accents and English word endings are ignored. Reasoning, side questions and evaluations are not searched.",
+  details:
+    "Lets the model look up what was said and done in this project's earlier runs. All the words must be on one page of about 6,000 characters. Case, accents and English word endings are ignored. Reasoning, side questions and evaluations are not searched.",
   description: "Search this project's earlier runs for all the words of `query`, or read a page of the run `runId`.",
   input: HistoryInput,
   describe: ({ runId, query }) => ({ kind: "other", verb: "Recall", subject: runId || query }),

@@ -34,7 +34,10 @@ const TAG = /<\/?(?:proposed_plan|plan_blocked|plan_clarification)\s*>/g;
 const FENCE = /^[\s>]*(?:(?:[-*+]|\d+[.)]) +)?(?:(`{3,})([^`]*)|(~{3,})(.*))$/;
 const TITLE = /^ {0,3}#[ \t]+\S.*/m;
 
-/** Reads the outcome from a plan run's final reply. */
+/**
+ * Reads the outcome from a plan run's final reply. It must have exactly one block: `<proposed_plan>` with a `#` heading
+ * as its title, or `<plan_blocked>` with some text. Anything else is invalid. Tags inside code do not count.
+ */
 export function parsePlan(reply: string): Plan {
   const text = reply.replace(/\r\n?/g, "\n");
   const prose = withCodeHidden(text);

@@ -37,7 +37,9 @@ export const RunParams = z.strictObject({
   subagents: SubagentLimits.partial()
     .strict()
     .optional()
-    .describe("How many subagents the run may start. The defaults are `maxChildren` 4, `maxByProfile` 2 for `worker` and 3 for `explorer`, and 1 for the others. Each count is clamped to 0 to 50, and `maxDepth` to 3. Subagents of earlier slices count too, and so do those that failed to start."),
+    .describe(
+      "How many subagents the run may start. The defaults are `maxChildren` 4, `maxByProfile` 2 for `worker` and 3 for `explorer`, and 1 for the others. Each count is clamped to 0 to 50, and `maxDepth` to 3. Subagents of earlier slices count too, and so do those that failed to start.",
+    ),
   attended: z.boolean().optional().describe("Whether a person can be asked. The default is false."),
   permission: Permission.optional().describe("For this run only."),
   allow: z.array(z.string()).max(1000).optional().describe("Tools and grants allowed in advance."),

@@ -41,7 +41,8 @@ export type BashInput = z.infer<typeof BashInput>;
 
 export const bashTool = defineTool({
   name: "bash",
-  details: "Runs a shell command in the sandbox, or starts it in the background as a job. The result has the start and the end of the output, without colour codes. When the shell exits, every process that it started gets SIGTERM, and SIGKILL about a second later. `tty` gives a job a terminal of 200 columns and 50 rows. In events, `details` has `exitCode` (null if the command has not ended by itself), `scope` and, where they apply, `timedOut`, `savedTo`, `jobId` and `running`.",
+  details:
+    "Runs a shell command in the sandbox, or starts it in the background as a job. The result has the start and the end of the output, without colour codes. When the shell exits, every process that it started gets SIGTERM, and SIGKILL about a second later. `tty` gives a job a terminal of 200 columns and 50 rows. In events, `details` has `exitCode` (null if the command has not ended by itself), `scope` and, where they apply, `timedOut`, `savedTo`, `jobId` and `running`.",
   description: [
     "Run a command in a sandbox: a new shell in cwd or the working folder, with no stdin. All it starts ends with it, daemons too.",
     'scope: "read" needs no approval, but has no network and writes only $TMPDIR; "workspace" also writes the workspace; "outside" lifts the sandbox and needs approval each time.',
@@ -77,7 +78,8 @@ export type JobInput = z.infer<typeof JobInput>;
 
 export const jobTool = defineTool({
   name: "job",
-  details: "Reads, waits for, types into or stops a job that `bash` started. `output` and `input` wait up to 2 seconds, and `wait` at most 900. `input` needs the same approval as the job did. The model is told once when a job ends. `/jobs` shows you the same jobs.",
+  details:
+    "Reads, waits for, types into or stops a job that `bash` started. `output` and `input` wait up to 2 seconds, and `wait` at most 900. `input` needs the same approval as the job did. The model is told once when a job ends. `/jobs` shows you the same jobs.",
   description:
     "Get a job's new output, stop it, wait until it ends or prints text (timeout: seconds, default 300), or input text to its terminal (\\n is Enter).",
   input: JobInput,

@@ -14,7 +14,8 @@ import { whyNotInPlan } from "./profiles.ts";
 
 export const spawnSubagentTool = defineTool({
   name: "spawn_subagent",
-  details: "Starts a subagent, which works beside the run in a conversation of its own. It gets only the tools that the parent, the profile and the call all allow. It has the parent's limits for one slice, and no fast mode. In plan mode, its profile must list both `tools` and `plugins`, with only tools that read files or the web, and it gets 40 calls and 10 minutes.",
+  details:
+    "Starts a subagent, which works beside the run in a conversation of its own. It gets only the tools that the parent, the profile and the call all allow. It has the parent's limits for one slice, and no fast mode. In plan mode, its profile must list both `tools` and `plugins`, with only tools that read files or the web, and it gets 40 calls and 10 minutes.",
   description:
     "Start a subagent on substantial, independent work; returns at once. It sees only your brief, so give the goal, context and what to report. title: at most six words. agent: a profile. tools: narrows its tools. continue: the runId of a stopped one.",
   input: z.object({
