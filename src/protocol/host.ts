@@ -49,7 +49,8 @@ export const CALLBACKS = {
     result: PolicyVerdict,
   },
   "host.call": {
-    description: "Runs a registered tool. `computer_screenshot` answers with a screenshot or a refusal.",
+    description:
+      "Runs a registered tool. `computer_screenshot` answers with a screenshot or a refusal. The image may have 2,000 pixels a side, and coordinates are in its pixels. xagent drops it if the answer names another window or scope, has any other field, or gives a wrong size. A remembered approval covers one window, and plan mode refuses the tool.",
     params: z.object(call),
     result: z.union([HostToolResult, HostScreenshot, ScreenshotRefusal]),
   },

@@ -1,4 +1,4 @@
-/** Fixes a run's configuration. docs/configuration.md says which source of a setting wins. */
+/** Fixes a run's configuration. docs/customizing.md says which source of a setting wins. */
 
 import { compilePrefix } from "../agent/prompt/prefix.ts";
 import { isFolder, realFolder, realPath } from "../lib/paths.ts";

@@ -35,7 +35,8 @@ export const methods = {
   }),
 
   "decisions.answer": defineMethod({
-    description: "Answers an approval or a set of questions, from any process. The first answer wins.",
+    description:
+      "Answers an approval or a set of questions, from any process. The first answer wins, and a later one gets `already_decided`. A run that ends withdraws its pending decisions, except a job's question about a host, which may also come after `run.settled`.",
     params: z.strictObject({ decisionId: z.string(), ...Answer.shape }),
     result: z.object({ decisionId: z.string(), outcome: DecisionOutcome }),
     async handle({ decisionId, ...answer }, { services, connection }) {

@@ -15,7 +15,8 @@ export const mcp = {
       tabGroup: "extensions",
       aliases: ["connections"],
       description: "Show MCP servers and their tools",
-      details: "The page shows where each server is declared, its state and its problems.",
+      details:
+        "The page shows where each server is declared, its state and its problems. Enter tests a server, Ctrl+Y signs in or out, Ctrl+E edits it, and Ctrl+X removes it.",
     },
   },
   terminal: () => import("./terminal.ts"),

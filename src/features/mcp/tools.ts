@@ -16,7 +16,7 @@ export type SearchInput = z.infer<typeof SearchInput>;
 export const mcpSearchTool = defineTool({
   name: "mcp_search",
   details:
-    "Finds what your MCP servers offer, so that their tools need not be sent with every request. The model gets it only when you have a server that can be used.",
+    "Finds what your MCP servers offer, so that their tools need not be sent with every request. The model gets it only when you have a server that can be used. It needs no approval, starts the servers, and gives the best eight matches with their schemas.",
   description: "Find tools, resources and prompts of MCP servers by keywords, with their schemas. No query lists them.",
   input: SearchInput,
   describe: ({ server = "", query = "" }) => ({ kind: "other", verb: "Search MCP", subject: `${server} ${query}` }),
@@ -37,7 +37,7 @@ export type CallInput = z.infer<typeof CallInput>;
 export const mcpCallTool = defineTool({
   name: "mcp_call",
   details:
-    "Uses a tool, a resource or a prompt of an MCP server. The server's own schema decides which arguments are valid.",
+    "Uses a tool, a resource or a prompt of an MCP server. The server's own schema decides which arguments are valid. The model gets the result's text and pictures, and its `structuredContent` unless the text says the same. If a server hangs or crashes, the call fails with the end of its stderr, and the next call starts it again.",
   description: "Call a tool that mcp_search found. Or, in place of tool, give a resource's URI or a prompt's name.",
   input: CallInput,
   describe: ({ server = "", tool, resource, prompt = "" }) => ({

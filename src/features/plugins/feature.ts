@@ -24,7 +24,8 @@ export const plugins = {
       order: 240,
       tabGroup: "extensions",
       description: "Manage plugins and optional features",
-      details: "Enter turns one on or off. Ctrl+N adds a plugin, Ctrl+Y updates it, and Ctrl+X removes it.",
+      details:
+        "Enter turns one on or off. Ctrl+N adds a plugin, Ctrl+Y updates it, and Ctrl+X removes it. Ctrl+S opens a marketplace.",
     },
   },
   terminal: () => import("./terminal.ts"),

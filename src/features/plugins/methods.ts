@@ -67,7 +67,7 @@ export const methods = {
 
   "plugins.add": defineMethod({
     description:
-      "Copies a plugin into the home and turns it on. None of its code is run. A collision is in `problems`.",
+      "Copies a plugin into the home and turns it on. None of its code is run. A collision is in `problems`. If another plugin or a feature has its name, it gets `-2`. A private repository needs a git credential helper or an ssh agent. Links are copied as links, so a relative one that leaves the folder breaks. A marketplace's plugin that comes from a package, an archive or a command is not fetched.",
     params: z.strictObject({
       source: Source.describe("A folder, a git URL with an optional `#branch`, `owner/repo`, or `name@marketplace`."),
       cwd: z.string().min(1).default(".").describe("Where a relative folder starts."),

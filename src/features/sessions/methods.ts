@@ -49,7 +49,7 @@ export const methods = {
 
   "sessions.configure": defineMethod({
     description:
-      "Stores a person's choices for a session. They hold from its next run on, whichever client starts it. Fast mode may cost more, and promises no speed.",
+      "Stores a person's choices for a session. They hold from its next run on, whichever client starts it. Plan mode ends when a plan is implemented. `full` applies only to attended runs, and not to a phone's. Fast mode may cost more, and promises no speed. An unattended run has it only if it is given `fastMode` itself, and a subagent never has it.",
     params: z.strictObject({ sessionId: z.string(), ...SessionSettings.shape }),
     result: z.object({ sessionId: z.string(), ...SessionSettings.shape, notices: z.array(EVENTS.notice) }),
     handle: async ({ sessionId, ...choice }, { services }) => ({

@@ -116,7 +116,7 @@ export const methods = {
 
   "sessions.send": defineMethod({
     description:
-      "Steers a session's live run, or starts a run if none is live. The message arrives exactly once, even if a run ends at that moment. During a compaction or a person's command, the call waits for its end. A message that steers uses only `prompt` and `attachments`.",
+      "Steers a session's live run, or starts a run if none is live. The message arrives exactly once, even if a run ends at that moment. During a compaction or a person's command, the call waits for its end. Waiting messages keep their order within one process. They are not stored, so if the process ends first, the call fails and nothing is sent. A message that steers uses only `prompt` and `attachments`.",
     params: RunParams.omit({ outputSchema: true }).extend({
       sessionId: z.string(),
       cwd: z.string().min(1).optional().describe("By default the session's working folder."),

@@ -15,7 +15,8 @@ export const wiki = {
       order: 270,
       tabGroup: "notes",
       description: "Read the notes that last across sessions",
-      details: "The page shows the Wiki's notes with their links and versions.",
+      details:
+        "The page shows the Wiki's notes with their links and versions. Type to search. Ctrl+E edits a note, and Ctrl+X deletes it.",
     },
   },
   terminal: () => import("./terminal.ts"),

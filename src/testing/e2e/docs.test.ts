@@ -7,7 +7,7 @@ import { schemaChecker } from "../../lib/json-schema.ts";
 import { parseConfig } from "../../runtime/config.ts";
 import { startApp } from "../app.ts";
 import { examples, MANUAL, ROOT } from "../manual.ts";
-import { calls } from "../model-server/script.ts";
+import { calls, say } from "../model-server/script.ts";
 import { lacks, XAGENT } from "../process.ts";
 
 for (const [program, example] of [
@@ -88,4 +88,22 @@ test("xagent understands every example of hooks and of MCP servers", async () =>
       expect([items.some(({ path }) => path.endsWith(file)), problems]).toEqual([true, []]);
     }
   }
+});
+
+test("the manual's skill, command template and profile load, and its plugin gets the commands that it says", async () => {
+  const example = (piece) => examples("markdown", "json").find(({ code }) => code.includes(piece)).code;
+  await using app = await startApp({
+    script: [say("Done.")],
+    files: {
+      ".xingular/skills/migration/SKILL.md": example("XAGENT_SKILL_DIR"),
+      ".xingular/agents/reviewer.md": example("tools: read"),
+      "kit/package.json": example("commandPrefix"),
+      "kit/prompts/draft.md": example("argument-hint"),
+    },
+  });
+  expect((await app.cli(["plugins", "add", "./kit"])).stdout).toContain("acme-release-kit");
+  await app.cli(["run", '/rel: 12 "only the parser" $migration']);
+  const request = JSON.stringify(app.model.requests[0]);
+  for (const text of ["Fix issue 12.", "skills/migration/template.sql", "Reviews a change for bugs"])
+    expect(request).toContain(text);
 });

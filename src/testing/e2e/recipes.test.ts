@@ -26,6 +26,7 @@ const RECIPES = {
   "jq -e '.bugs": [[say('{"bugs":["off by one"]}')], 1, /^false\n$/],
   ".plan.outcome": [[say(plan), say("Implemented.")], 0, /^true\nImplemented\.\n$/],
   "|| xagent runs undo": [[change, say("Upgraded.")], 0, /Restored 1 path:\n {2}a\.txt/],
+  "| xagent rpc sessions run -": [[say("A demo.")], 0, /"runs".*"runId": ?"run_/s],
   "exit $status": [[call("write", { path: "../b.txt", content: "" }), say("No.")], 3, /outside the workspace/],
 };
 
