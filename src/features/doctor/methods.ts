@@ -42,7 +42,7 @@ async function attempt(
 export const methods = {
   "doctor.run": defineMethod({
     description:
-      "Checks the set-up, and proves the sandbox by trying it. The checks are `config`, `store` (its integrity, a write and the folder's mode), `accounts` (no key is sent), `model`, `ripgrep`, `git`, `shell`, `sandbox`, `files` (what was not understood in each) and `live`.",
+      "Checks the set-up, and proves the sandbox by trying it. The checks are `config`, `store` (its integrity, a write and the folder's mode), `accounts` (no key is sent), `model`, `ripgrep`, `git`, `shell`, `sandbox`, `files` (what was not understood in each), `browser` and `live`.",
     params: z.strictObject({
       live: z.boolean().default(false).describe("Also has the model call a tool. Nothing else calls a model."),
       model: z.string().optional().describe("The model to check, in place of the default."),

@@ -1,4 +1,7 @@
-/** Puts the skills that a request requires, by `$name` or by option, into the prompt. */
+/**
+ * Puts the skills that a request requires, by `$name` or by option, into the prompt. The user's message is sent
+ * unchanged. The skills' text is a section, so it outlasts a compaction, and it is withdrawn at the next request.
+ */
 
 import type { Section } from "../../agent/prompt/sections.ts";
 import { NAME, typedName } from "../../lib/text.ts";
