@@ -49,6 +49,8 @@ export interface Note {
   kind: "note";
   text: string;
   tone: "info" | "warning" | "error";
+  /** That of the notice that it shows. */
+  code?: string;
 }
 
 export interface Compaction {
@@ -181,7 +183,7 @@ export class Conversation {
       case "notice":
         for (const id of event.discardedMessageIds ?? []) this.#discard(id);
         if (this.run && event.retryAt) this.run.retryAt = Date.parse(event.retryAt);
-        return add(note(event.text, event.level));
+        return add({ ...note(event.text, event.level), code: event.code });
       case "fast_mode.disabled":
         return add(note("The service refused fast mode, so it is now off.", "warning"));
       case "run.settled":

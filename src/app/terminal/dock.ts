@@ -183,7 +183,7 @@ class Dock implements Component {
 
   #takesDigit(key: string, data: string): boolean {
     const card = this.#shown?.card;
-    const undo = this.#isReady && /^[1-9]$/.test(key) && card?.focusOption?.(Number(key) - 1);
+    const undo = this.#isReady && /^[1-9]$/.test(key) && card?.focusDigit(Number(key));
     if (undo) this.#digit = { data, undo, timer: setTimeout(() => this.#chooseDigit(), QUIET_MS) };
     return !!undo;
   }

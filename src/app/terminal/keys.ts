@@ -55,6 +55,7 @@ export function mountKeys(app: App) {
 
   // A page has only fields of one line, and keys that are typed ahead of it are meant one by one.
   tty.keyboard.findsPastes = () => !screen.hasPage;
+  tty.keyboard.showsCard = () => screen.hasDock;
   tty.keyboard.takes = (data) => {
     const isTaken = !isKeyRelease(data) && takes(data);
     if (isTaken) app.render();

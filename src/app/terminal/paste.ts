@@ -20,6 +20,8 @@ const REPORT = /^\p{Cc}\[([IO]$|<)/u;
 const COLOR = /^\p{Cc}\[[\d;]*m$/u;
 /** Text on both sides of a line break or a tab, or a line end that no Enter key sends. */
 const PASTED = /\S *[\r\n\t]\s*\S|\r\n/;
+/** It may also be an Enter that chose a completion, on a slow link. So it counts only where Enter answers a card. */
+const LEADING_BREAK = /^[\r\n]\s*\S/;
 /** What follows a command such as /help was typed ahead, for its page. */
 const BARE_COMMAND = /^\/[a-z:-]+\r(?!\n)/;
 
@@ -31,7 +33,10 @@ export class PasteDetector {
   #lastTextAt = -Infinity;
   #timer: Timer | undefined;
 
-  constructor(private readonly emit: (data: string) => void) {}
+  constructor(
+    private readonly emit: (data: string) => void,
+    private readonly showsCard: () => boolean,
+  ) {}
 
   push(key: string) {
     if (this.#chunk.push(key) === 1) queueMicrotask(() => this.#readChunk());
@@ -78,6 +83,7 @@ export class PasteDetector {
     }
     // A break that came alone, in a burst, had text before it.
     this.#isPaste ||= PASTED.test(this.#held) || (this.#held !== text && pause < BURST_MS && /^\s+\S/.test(this.#held));
+    this.#isPaste ||= this.showsCard() && LEADING_BREAK.test(this.#held);
     clearTimeout(this.#timer);
     // After a busy moment a timer runs before the input that came meanwhile is read.
     const timer = setTimeout(

@@ -1,6 +1,6 @@
 /**
  * Messages, `!` commands and slash commands that wait for the live run to finish. They are sent one at a time. After a
- * run that stopped or failed they stay in the store, until the person sends them or a later run finishes.
+ * run that stopped or failed they stay in the store, until the person sends them or a later request finishes.
  */
 import type { Result } from "../../runtime/method-table.ts";
 import type { Row } from "../../ui/terminal/page.ts";
@@ -46,9 +46,10 @@ export class Queue {
   /** Called when a session opens or a run starts. Another terminal may have changed the queue. */
   async refresh() {
     const { session } = this.app;
-    const { liveRunId, sessionId } = session;
+    const { run, sessionId } = session;
     this.#drafts.set(sessionId, (await this.app.client.call("drafts.list", { sessionId })).drafts);
-    if (liveRunId) this.#start(session, liveRunId);
+    // A `!git diff` to see what a stopped run did must not send what was meant for after its success.
+    if (run?.kind === "request") this.#start(session, run.runId);
   }
 
   async add(draft: Draft) {

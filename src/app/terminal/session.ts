@@ -80,6 +80,8 @@ export class LiveSession implements SessionView {
   /** What a new session starts with: the flags, and the model, effort and plan mode chosen since. */
   readonly #defaults: SessionSettings;
   #queue: Promise<unknown> = Promise.resolve();
+  /** Shift+Tab has gone from `ask` to `auto`, and no run has started since. */
+  #mayBePassingAuto = false;
   readonly #tellLiveRun: ReturnType<typeof livePermission>;
 
   constructor(
@@ -142,6 +144,7 @@ export class LiveSession implements SessionView {
     switch (event.type) {
       case "run.started":
         this.blockedCommand = undefined;
+        this.#mayBePassingAuto = false;
         return;
       case "message.completed":
         if (event.kind === "steering" && !event.from) this.waiting.shift();
@@ -171,7 +174,15 @@ export class LiveSession implements SessionView {
 
   configure = (change: SessionSettings = {}) => this.#queued(() => this.#configure(change));
   setMode = (mode: Mode) => this.#queued(() => this.#setMode(mode));
-  cycleMode = () => this.#queued(() => this.#setMode(NEXT_MODE[this.mode]));
+
+  /** The way from `ask` to `plan` leads through `auto`. That is no choice of `auto` for the work after the plan. */
+  cycleMode = () =>
+    this.#queued(async () => {
+      const next = NEXT_MODE[this.mode];
+      if (next === "plan" && this.#mayBePassingAuto) await this.#configure({ plan: true, permission: "ask" });
+      else await this.#setMode(next);
+      this.#mayBePassingAuto = next === "auto";
+    });
 
   shareFlags() {
     const { permission, addDirs } = this.grants;

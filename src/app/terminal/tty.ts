@@ -24,6 +24,7 @@ class Keyboard extends ProcessTerminal {
   /** Until the app is there, Ctrl+C does what it does outside raw mode. */
   takes = (data: string): boolean => matchesKey(data, "ctrl+c") && process.kill(process.pid, "SIGINT");
   findsPastes = () => true;
+  showsCard = () => false;
   onFocus = () => {};
   onSuspend = () => {};
   /** Undefined until the terminal has said. */
@@ -38,7 +39,7 @@ class Keyboard extends ProcessTerminal {
       if (matchesKey(data, "ctrl+z") && !isKeyRelease(data)) this.onSuspend();
       else if (!this.takes(data)) onInput(data);
     };
-    const pastes = new PasteDetector(handle);
+    const pastes = new PasteDetector(handle, () => this.showsCard());
     super.start((data) => (this.findsPastes() ? pastes.push(data) : pastes.pass(data)), onResize);
   }
 }

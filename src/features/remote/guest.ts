@@ -66,7 +66,8 @@ function methodsOf(client: Client, services: Services, sessionId: string) {
     "runs.interrupt": allow({ runId }, async (params) => ({
       runId: (await client.call("runs.interrupt", params)).runId,
     })),
-    "plans.implement": allow({ runId: latestRunId }, (params) =>
+    // `auto` allows nothing that the phone could not approve call by call. It holds for that one run.
+    "plans.implement": allow({ runId: latestRunId, permission: z.literal("auto").optional() }, (params) =>
       client.call("plans.implement", { ...params, attended: true }),
     ),
     "decisions.answer": allow({ ...Answer.shape, decisionId }, (params) => {

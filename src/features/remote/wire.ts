@@ -118,6 +118,6 @@ export interface GuestMethods {
   };
   "sessions.send": { params: { prompt: string; plan?: boolean }; result: OfRun & { steered: boolean } };
   "runs.interrupt": { params: OfRun; result: OfRun };
-  "plans.implement": { params: OfRun; result: OfRun };
+  "plans.implement": { params: OfRun & { permission?: "auto" }; result: OfRun };
   "decisions.answer": { params: Answer & { decisionId: string }; result: { outcome: string } };
 }

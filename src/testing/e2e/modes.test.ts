@@ -107,7 +107,7 @@ test.concurrent("Shift+Tab allows the waiting call only if it stops at auto, whi
   expect(app.sh("ls")).toBe("one\nthree\ntwo\n");
 });
 
-test.concurrent("a digit chooses, unless it is part of a message, and the project's yes is shown and revoked", async () => {
+test.concurrent("a digit chooses, but a message or a paste does not, and the project's yes is shown and revoked", async () => {
   const typed = Promise.withResolvers();
   const write = call("write", { path: "a.py", content: "return x\n" });
   const script = [write, touch("b"), say("Wrote."), touch("c"), say("Left it.")];
@@ -121,10 +121,14 @@ test.concurrent("a digit chooses, unless it is part of a message, and the projec
   await terminal.until("tab moves the keys here");
   terminal.press("backspace");
   await untilCard(terminal, "Make this change?");
+  terminal.type("\rpasted");
+  await terminal.until(/^ {2}pasted$/m);
+  terminal.press("ctrl+c");
+  await untilCard(terminal, "Make this change?");
   terminal.type("2 more");
   await terminal.until(/^› 2 more$/m);
   terminal.press("ctrl+c");
-  await untilCard(terminal, "› 1 Allow once");
+  expect(await untilCard(terminal, "› 1 Allow once")).toMatch(/2 Allow sandboxed.*\n( {4}Allow all.*\n){2} {2}3 Deny/);
   expect(app.sh("ls")).toBe("");
   expect([terminal.cell("return x").isFgDefault(), terminal.cell(" x").isFgDefault()].map(Boolean)).toEqual([
     false,
@@ -142,7 +146,7 @@ test.concurrent("a digit chooses, unless it is part of a message, and the projec
   terminal.press("escape");
   terminal.send("again");
   expect(await untilCard(terminal, "$ touch c")).not.toContain("sandboxed work allowed");
-  terminal.send("5");
+  terminal.send("3");
   await terminal.until("Left it.");
   expect(app.sh("ls")).toBe("a.py\nb\n");
 });

@@ -74,17 +74,17 @@ test.concurrent.each(SIZES)(
     terminal.press("down", "right");
     await terminal.until("Which stores?");
 
-    const label = Math.floor((width - 2 - 4) / 3);
+    const label = Math.floor((width - 2 - 6) / 3);
     const top = terminal.find("k0").row;
     const first = terminal.lines().slice(top, terminal.find("日本語").row);
     const cell = (from, to) => first.flatMap((line) => line.slice(from, to).trimEnd() || []).join(" ");
-    expect([cell(0, 4), cell(4, 4 + label), cell(4 + label, 6 + label), cell(6 + label, width - 2)]).toEqual([
-      "› □",
+    expect([cell(0, 6), cell(6, 6 + label), cell(6 + label, 8 + label), cell(8 + label, width - 2)]).toEqual([
+      "› 1 □",
       words("k", 14),
       "",
       words("d", 30),
     ]);
-    expect(terminal.find("wide")).toEqual({ row: terminal.find("日本語").row, column: 6 + label });
+    expect(terminal.find("wide")).toEqual({ row: terminal.find("日本語").row, column: 8 + label });
 
     const fixed = () => ["Layout", "Stores", "Submit", "Dismiss"].map(terminal.find);
     const before = fixed();
@@ -99,13 +99,14 @@ test.concurrent.each(SIZES)(
       await terminal.until(shows);
       expect(fixed()).toEqual(before);
     }
-    terminal.press("down", "space", "down", "down", "down", "space");
-    await terminal.until(/› ■ Last +the end/);
+    terminal.type("2");
+    terminal.press("down", "down", "down", "down", "space");
+    await terminal.until(/› \d ■ Last +the end/);
     terminal.press("down");
     terminal.send("and a file");
 
-    await terminal.until("› ○ Narrow");
-    terminal.press("enter");
+    await terminal.until(/› \d ○ Narrow/);
+    terminal.type("2");
     expect(await session.answer()).toMatch(/Narrow[\s\S]*日本語[\s\S]*Last[\s\S]*and a file/);
   },
 );
@@ -133,7 +134,10 @@ test.concurrent("a plan can be revised, is offered again on resuming, and is imp
   await using app = await startApp({ script: [PLAN, smaller, write, say("Implemented.")] });
   {
     await using terminal = await openTerminal(app, { size: [40, 20] });
-    terminal.send("/plan a cache");
+    // This passes `auto`, which must not become the first choice.
+    terminal.press("shift+tab", "shift+tab");
+    await terminal.until("· plan");
+    terminal.send("a cache");
     expect(await untilCard(terminal, "Plan ready")).toMatch(
       /Add a cache[\s\S]*› 1 Implement in ask mode\n {2}2 Implement in auto mode\n {2}3 Revise\n {2}4 Dismiss/,
     );

@@ -69,6 +69,8 @@ test.concurrent("the queue outlasts an interrupt, a failure and a killed termina
     terminal.press("escape");
     await terminal.until("2 queued, not sent");
     await app.answer(say("Too late."));
+    terminal.send("!echo sum-$((2+3))");
+    await terminal.until(/sum-5[\s\S]*2 queued, not sent/);
     terminal.press("tab");
     await app.answer({ status: 400 });
     await terminal.until("1 queued, not sent");

@@ -32,8 +32,8 @@ export interface Card {
   draw(room: CardSpace): CardRow[];
   /** `key` names the key that sent `data`. False leaves it to the composer. */
   press(key: string, data: string): boolean;
-  /** For a digit. If that moves the focus to an option, it returns a function that moves it back. */
-  focusOption?(index: number): (() => void) | undefined;
+  /** If the digit moves the focus to an option, this returns a function that moves it back. */
+  focusDigit(digit: number): (() => void) | undefined;
   /** The keys that work now, the most useful first. */
   hints(): string[];
   /** Comes before each `hover`, and each key. */

@@ -7,6 +7,8 @@ import { asPaste, Input } from "./tui.ts";
 
 export interface MenuOption {
   label: string;
+  /** The key that chooses it in the dock. */
+  digit?: number | undefined;
   /** Typed beside the label while the option has the focus. */
   note?: NoteField;
   /** Becomes its `note` at the right arrow. Until then, what is typed goes to the composer. */
@@ -61,7 +63,7 @@ export class MenuCard implements Card {
   #drawOption(option: MenuOption, index: number, width: number, hasFocus: boolean): CardRow {
     const isFocused = hasFocus && index === this.#focus;
     const label = index === this.#hovered ? theme.underline(option.label) : option.label;
-    const digit = `${index + 1} `;
+    const digit = this.#lastDigit ? `${option.digit ?? " "} ` : "";
     let text = isFocused ? theme.blue(`› ${digit}${theme.bold(label)}`) : INDENT + theme.muted(digit) + label;
     if (option.note && (isFocused || option.note.text))
       text += `  ${option.note.draw(width - Bun.stringWidth(text) - 2, isFocused)}`;
@@ -91,11 +93,16 @@ export class MenuCard implements Card {
     return true;
   }
 
-  focusOption(index: number) {
+  get #lastDigit() {
+    return this.menu.options.at(-1)?.digit;
+  }
+
+  focusDigit(digit: number) {
     const { options } = this.menu;
     const before = this.#focus;
+    const index = options.findIndex((option) => option.digit === digit);
     // In a note, a digit is text.
-    if (options[before]?.note || !options[index]) return undefined;
+    if (options[before]?.note || index < 0) return undefined;
     this.#focus = index;
     return () => {
       this.#focus = before;
@@ -107,7 +114,7 @@ export class MenuCard implements Card {
     return [
       `enter ${option?.hint ?? "confirms"}`,
       ...(this.#view.overflows ? ["pgup/pgdn scroll"] : []),
-      option?.note ? "↑↓ move" : `1-${this.menu.options.length} choose`,
+      option?.note ? "↑↓ move" : `1-${this.#lastDigit} choose`,
       this.menu.dismiss ? "esc dismisses" : "esc interrupts",
       ...(option?.optionalNote && !option.note ? ["→ adds a note"] : []),
     ];

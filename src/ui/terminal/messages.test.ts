@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { inTerminalWords } from "./messages.ts";
+import { inTerminalWords, withMcpAdvice } from "./messages.ts";
 
 const [RUN, SESSION] = ["run_0123456789abcdef", "ses_0123456789abcdef"];
 
@@ -28,3 +28,9 @@ test.each([
   `\`/undo ${RUN} --uncertain\` takes them back.`,
   `Exported to /work/${SESSION}.md`,
 ])("stays as it is: %s", (message) => expect(inTerminalWords(message)).toBe(message));
+
+test("the words of the person, a hook or a server stay as they are", () => {
+  const text = `First run \`xagent trust\`, as in ${RUN}.`;
+  for (const code of ["denied", "hook", "hook_message"]) expect(inTerminalWords(text, code)).toBe(text);
+  expect(withMcpAdvice(`${text} Sign in, with: xagent mcp login a`)).toBe(`${text} Sign in, with: /mcp, then Ctrl+Y`);
+});

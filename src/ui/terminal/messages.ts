@@ -1,6 +1,6 @@
 /**
  * The runtime words a message once, for a shell or a host: it names subcommands and ids. The terminal shows it with
- * slash commands and plain words in their place. Text from a model, a tool or the person must not come through here.
+ * slash commands and plain words in their place. Text from a model, a tool or the person stays as it is.
  */
 
 const NAME = String.raw`(?:'[^'\n]*'|[\w@:/<>-]+(?:\.[\w-]+)*)`;
@@ -53,7 +53,16 @@ const PHRASES: [RegExp, string][] = [
   [/remote\.status lists them/, "/remote-control lists them"],
 ];
 
-export function inTerminalWords(message: string): string {
+/** The codes of the refusals and notices that quote the person, a hook or a host. */
+const QUOTING = ["denied", "hook", "policy", "rule", "hook_message", "stop_held"];
+
+/** What xagent adds to the failure of an MCP call. The rest is the server's text. */
+const MCP_ADVICE = /(?<= with): xagent (?:mcp login|trust --unconfined) .+$/gm;
+
+export const withMcpAdvice = (failure: string) => failure.replace(MCP_ADVICE, (advice) => inTerminalWords(advice));
+
+export function inTerminalWords(message: string, code = ""): string {
+  if (QUOTING.includes(code)) return message;
   return PHRASES.reduce((text, [phrase, here]) => text.replace(phrase, here), message)
     .replace(COMMAND, (whole, quoted, atEnd, bare) => {
       const place = quoted && !/\ba shell\b/.test(message) ? " (in a shell)" : "";

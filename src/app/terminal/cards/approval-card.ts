@@ -16,20 +16,23 @@ export function approvalCard(decision: Decision<"approval">, answer: (answer: An
   // There is one note, and it goes with whichever answer is chosen.
   const note = new NoteField("a note for the agent");
   const answerWith = (choice: Answer) => () => answer({ ...choice, note: note.text.trim() || undefined });
-  const allowing = (label: string, remember?: Answer["remember"], hint?: string) => ({
+  // In Claude Code and Codex 3 is "No", and people press it without looking. So it never allows here.
+  const remembering = rememberChoices(decision).map(({ label, remember, covers }, index) => ({
     label,
-    hint,
+    digit: index === 0 ? 2 : undefined,
+    hint: `allows ${covers}`,
     optionalNote: note,
     choose: answerWith({ allow: true, remember }),
-  });
+  }));
+  const denyDigit = remembering.length > 0 ? 3 : 2;
   return new MenuCard({
     title: titleOf(decision),
     color: action.effect === "outside" ? theme.red : theme.orange,
     body: (width) => actionLines(action, width),
     options: [
-      allowing("Allow once"),
-      ...rememberChoices(decision).map(({ label, remember, covers }) => allowing(label, remember, `allows ${covers}`)),
-      { label: "Deny", note, hint: "denies", choose: answerWith({ allow: false }) },
+      { label: "Allow once", digit: 1, optionalNote: note, choose: answerWith({ allow: true }) },
+      ...remembering,
+      { label: "Deny", digit: denyDigit, note, hint: "denies", choose: answerWith({ allow: false }) },
     ],
   });
 }

@@ -34,5 +34,6 @@ export function planCard({ outcome, body }: Plan, current: Permission, { impleme
   }));
   if (outcome === "plan_ready") options.unshift(...implementing);
   const draw = (width: number) => new Markdown().lines(clean(body ?? INVALID), width);
-  return new MenuCard({ title, color, options, dismiss, body: draw });
+  const numbered = options.map((option, index) => ({ ...option, digit: index + 1 }));
+  return new MenuCard({ title, color, options: numbered, dismiss, body: draw });
 }

@@ -129,9 +129,26 @@ export class QuestionCard implements Card {
     else if (key === "up" || key === "down") moveFocus(state, key === "up" ? -1 : 1);
     else if ((key === "left" || key === "right") && !(focus === "note" && note.text)) this.#sideways(key);
     else if (key === "space" && typeof focus === "number") toggle(state, focus);
+    else if (state.question.multi && this.#takesDigit(Number(key))) toggle(state, Number(key) - 1);
     else return focus === "note" && note.press(key, data);
     if (this.#followed) this.#followed.place = "";
     return true;
+  }
+
+  /** Where several choices can be marked, a digit only marks one, so `press` takes it at once. */
+  focusDigit(digit: number) {
+    const state = this.#state;
+    const before = state.focus;
+    if (state.question.multi || !this.#takesDigit(digit)) return undefined;
+    state.focus = digit - 1;
+    return () => {
+      state.focus = before;
+    };
+  }
+
+  /** In the note, a digit is text. */
+  #takesDigit(digit: number) {
+    return this.#state.focus !== "note" && digit - 1 in this.#state.question.choices;
   }
 
   #sideways(key: "left" | "right") {
@@ -165,7 +182,7 @@ export class QuestionCard implements Card {
       onChoice && state.question.multi && "space marks",
       this.#preview.overflows && "shift+arrows pan",
       this.#view.overflows && "pgup/pgdn scroll",
-      onChoice && !state.question.multi && "space marks",
+      onChoice && !state.question.multi && `1-${state.question.choices.length} choose`,
       states.length > 1 && "←→ questions",
       "esc dismisses",
     ].filter((hint) => typeof hint === "string");
@@ -211,7 +228,7 @@ function bodyRows(
   const spans = question.choices.map((choice, index) => {
     const from = rows.length;
     const isFocused = index === focus;
-    const marker = pointer(isFocused) + (chosen.has(index) ? theme.green(`${on} `) : theme.muted(`${off} `));
+    const marker = `${pointer(isFocused)}${theme.muted(`${index + 1}`)} ${chosen.has(index) ? theme.green(on) : theme.muted(off)} `;
     const targets = [wholeRow(mouse(index))];
     for (const [line, { label, description }] of choiceCells(choice, width).entries()) {
       const name = index === hovered ? label.replace(/\S.*\S|\S/, (words) => theme.underline(words)) : label;
@@ -227,7 +244,7 @@ function noteRow(state: QuestionState, focus: Focus | undefined, width: number):
   const click = () => {
     state.focus = "note";
   };
-  const text = `${pointer(focus === "note")}${theme.muted("✎")} ${state.note.draw(width - GUTTER, focus === "note")}`;
+  const text = `${pointer(focus === "note")}  ${theme.muted("✎")} ${state.note.draw(width - GUTTER, focus === "note")}`;
   return { text, targets: [wholeRow({ click })] };
 }
 
@@ -241,7 +258,7 @@ function actionsRow(focus: Focus | undefined, actions: { submit(): void; dismiss
 
 // The columns that every choice shares. They are measured from the width alone, so they never stack or drift.
 
-const GUTTER = 4;
+const GUTTER = 6;
 const GAP = 2;
 
 export function measureColumns(width: number) {

@@ -8,7 +8,7 @@ import { plainLine } from "../../../ui/plain.ts";
 import { diffLines } from "../../../ui/terminal/diff.ts";
 import { highlight } from "../../../ui/terminal/highlight.ts";
 import { beside, clean, cut, joinWithDots, pad, wrapBeside } from "../../../ui/terminal/lines.ts";
-import { inTerminalWords } from "../../../ui/terminal/messages.ts";
+import { inTerminalWords, withMcpAdvice } from "../../../ui/terminal/messages.ts";
 import { counted } from "../../../ui/terminal/page-words.ts";
 import { asIs, type Style, theme } from "../../../ui/terminal/theme.ts";
 import { visibleWidth } from "../../../ui/terminal/tui.ts";
@@ -91,9 +91,10 @@ function outputOf(call: CallItem): string[] {
   const { text, refusal, display, details } = call;
   if (display.detail && call.state === "done") return display.detail.split("\n");
   if (details?.interrupted || refusal?.reason === "The person denied this call.") return [];
-  let shown = refusal ? inTerminalWords(refusal.reason).replace(/^The person denied this call: /, "") : text;
-  // Such a failure may say how the person can sign in to the server, or trust it.
-  if (call.state === "failed" && call.tool.startsWith("mcp_")) shown = inTerminalWords(shown);
+  let shown = refusal
+    ? inTerminalWords(refusal.reason, refusal.code).replace(/^The person denied this call: /, "")
+    : text;
+  if (call.state === "failed" && call.tool.startsWith("mcp_")) shown = withMcpAdvice(shown);
   while (display.kind === "execute" && SHELL_REMARKS.test(shown)) shown = shown.replace(SHELL_REMARKS, "");
   shown = shown.trimEnd();
   return shown && shown !== "(no output)" ? shown.split("\n") : [];

@@ -80,9 +80,9 @@ function drawReasoning({ text, since, tookMs = 0 }: MessageItem, options: DrawOp
 
 const NOTE_MARKS = { info: ["·", theme.muted], warning: ["!", theme.yellow], error: ["✗", theme.red] } as const;
 
-function drawNote({ text, tone }: Note, { width }: DrawOptions): string[] {
+function drawNote({ text, tone, code }: Note, { width }: DrawOptions): string[] {
   const [mark, color] = NOTE_MARKS[tone];
-  const words = clean(inTerminalWords(text));
+  const words = clean(inTerminalWords(text, code));
   return wrapBeside(`${color(mark)} `, tone === "info" ? color(words) : words, width);
 }
 

@@ -31,9 +31,15 @@ export function createDock(act: (call: DeviceCall) => Promise<boolean>) {
       shown.disabled = await act(call);
     };
     const respond: Respond = (answer) => submit({ method: "decisions.answer", params: { ...answer, decisionId: id } });
-    const implement = () => submit({ method: "plans.implement", params: { runId: id } });
+    const implement = (mode: { permission?: "auto" }) => () =>
+      submit({ method: "plans.implement", params: { runId: id, ...mode } });
     const shown = !decision
-      ? h("fieldset", "buttons", button("primary", "Implement plan", implement))
+      ? h(
+          "fieldset",
+          "buttons",
+          button("", "Implement in auto mode", implement({ permission: "auto" })),
+          button("primary", "Implement plan", implement({})),
+        )
       : decision.kind === "approval"
         ? approvalCard(decision, respond)
         : questionsCard(decision, respond);
