@@ -1,7 +1,6 @@
 /** Runs the check, and says whether it passed on the workspace as it is left. */
 
-import { relative, resolve } from "node:path";
-import * as z from "zod";
+import { relative } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { newId } from "../../lib/ids.ts";
 import { isWithinAny } from "../../lib/paths.ts";
@@ -9,61 +8,30 @@ import { cutMiddle, listSome } from "../../lib/text.ts";
 import type { Check } from "../../protocol/records.ts";
 import type { Run } from "../../runtime/feature.ts";
 import { grantNames } from "../../sandbox/boundary/grants.ts";
-import { isReadOnly } from "../../sandbox/boundary/read-only.ts";
 import { resultOf, Shell, waitForExit } from "../shell/index.ts";
+import { compareWithBaseline, recordBaseline, statesNow, storedBaseline } from "./baseline.ts";
 import { DEFAULT_SECONDS, untilSecondsKey } from "./config.ts";
-import { changedBetween, type FileStates, isTracedTest, readStates } from "./workspace.ts";
+import { changedBetween, type FileStates } from "./workspace.ts";
 
 const MAX_OUTPUT_CHARS = 8_000;
-const MAX_TOUCHED = 200;
 
 export interface Outcome extends Check {
   output: string;
   /** The workspace just before the check, and just after it. */
   before: FileStates;
   after: FileStates;
-  /** The protected files that are not as they were at the start. */
+  /** The protected files and scripts that are not as they were at the start. */
   tampered: string[];
 }
 
-/** It is stored, so that it outlives slices and `runs continue`. */
-const Start = z.object({
-  at: z.number(),
-  /** The tests and the protected files. */
-  files: z.array(z.tuple([z.string(), z.string()])),
-  /** What the check itself wrote then. */
-  outputs: z.array(z.string()),
-});
-
-const startKey = ({ runId, services }: Run) => `until:${services.store.runs.slices(runId)[0]}`;
-
-export function storedStart(run: Run) {
-  const text = run.services.store.sessions.value(run.sessionId, startKey(run));
-  return text ? Start.parse(JSON.parse(text)) : undefined;
-}
-
-/** Keeps the tests and the protected files as they are now, for `touched`. With `work`, they are read after it. */
-export async function recordStart(run: Run, work?: () => Promise<void>) {
-  const { sandbox } = run.config;
-  const at = Date.now();
-  const before = await readStates(sandbox, at, run.signal);
-  await work?.();
-  const after = work ? await readStates(sandbox, at, run.signal) : before;
-  const files = [...after].filter(([path]) => isTracedTest(path) || isProtected(run, path));
-  const start = { at, files, outputs: changedBetween(before, after).filter(isTracedTest) };
-  run.transaction(() => run.services.store.sessions.setValue(run.sessionId, startKey(run), JSON.stringify(start)));
-  return start;
-}
-
-const isProtected = ({ config: { sandbox } }: Run, path: string) => isReadOnly(sandbox, resolve(sandbox.root, path));
-
 export async function runCheck(run: Run): Promise<Outcome> {
-  const { until: command = "", sandbox } = run.config;
+  const { until: command = "" } = run.config;
   using _waiting = run.waitingFor("tool");
-  const start = storedStart(run) ?? (await recordStart(run));
-  const read = () => readStates(sandbox, start.at, run.signal);
+  const baseline = storedBaseline(run) ?? (await recordBaseline(run));
+  const read = () => statesNow(run, baseline);
   const hadJobs = jobsOf(run).length > 0;
   const before = await read();
+  const startedAt = Date.now();
   let result = await execute(run);
   // The check may need the run's server, so jobs are stopped only after it. Then none can undo a pass.
   if (result.exitCode === 0) await stopJobs(run, "own");
@@ -79,17 +47,9 @@ export async function runCheck(run: Run): Promise<Outcome> {
   }
 
   const { exitCode } = result;
-  const changedIn = (states: FileStates, isTraced: (path: string) => boolean) => {
-    const only = (all: Iterable<[string, string]>) => new Map([...all].filter(([path]) => isTraced(path)));
-    return changedBetween(only(start.files), only(states));
-  };
-  // The kernel stops this, except for work outside the sandbox, such as an MCP server's.
-  const tampered = [
-    ...new Set([before, after].flatMap((states) => changedIn(states, (path) => isProtected(run, path)))),
-  ];
-  const tests = changedIn(after, (path) => isTracedTest(path) && !start.outputs.includes(path));
-  const touched = [...new Set([...tampered, ...tests])].slice(0, MAX_TOUCHED);
-  const remark = `\n[The check does not count, because protected files have changed: ${listSome(tampered, 10)}]`;
+  const passedAt = exitCode === 0 ? startedAt : undefined;
+  const { tampered, touched } = await compareWithBaseline(run, baseline, { before, after, passedAt });
+  const remark = `\n[The check does not count until these are as they were at the start: ${listSome(tampered, 10)}]`;
   const output = (result.output + (tampered.length > 0 ? remark : "")).trim();
   const check = { command, passed: exitCode === 0 && tampered.length === 0, exitCode, touched, output };
   run.emit({ type: "check.completed", ...check });

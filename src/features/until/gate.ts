@@ -8,7 +8,8 @@ import { entryAt } from "../../lib/paths.ts";
 import { firstLine, listSome } from "../../lib/text.ts";
 import type { Run } from "../../runtime/feature.ts";
 import { pathsOfGlob, readOnlyGlobs } from "../../sandbox/boundary/read-only.ts";
-import { execute, type Outcome, recordStart, runCheck, storedStart } from "./check.ts";
+import { packageScriptsOf, recordBaseline, storedBaseline } from "./baseline.ts";
+import { execute, type Outcome, runCheck } from "./check.ts";
 import { changedBetween } from "./workspace.ts";
 
 const MAX_FAILURES = 3;
@@ -32,7 +33,7 @@ export function createGate(run: Run) {
 
   return {
     check,
-    onStart: () => (storedStart(run) ? undefined : checkAtStart(run, name)),
+    onStart: () => (storedBaseline(run) ? undefined : checkAtStart(run, name)),
 
     afterCall() {
       hasCalledSince = true;
@@ -43,7 +44,9 @@ export function createGate(run: Run) {
       if (outcome.passed) return undefined;
       if (failures >= MAX_FAILURES) {
         const why =
-          outcome.tampered.length > 0 ? ` Protected files have changed: ${listSome(outcome.tampered, 10)}.` : "";
+          outcome.tampered.length > 0
+            ? ` It does not count while these are changed: ${listSome(outcome.tampered, 10)}.`
+            : "";
         const reason = `The check ${name} failed ${MAX_FAILURES} times with no change between them.${why}`;
         return { end: { code: "unfinished", reason } };
       }
@@ -66,11 +69,12 @@ export function createGate(run: Run) {
 async function checkAtStart(run: Run, name: string) {
   const { root } = run.config.sandbox;
   const kept = readOnlyGlobs(run.config.sandbox).filter((glob) => pathsOfGlob(glob).some(entryAt));
-  const names = kept.map((glob) => relative(root, glob) || ".");
+  const scripts = [...packageScriptsOf(run.config)].flatMap(([name, text]) => (text ? name : []));
+  const names = [...kept.map((glob) => relative(root, glob) || "."), ...scripts];
   if (names.length > 0) run.notice("info", "protected", `The run cannot change: ${listSome(names, 10)}`);
 
   using _waiting = run.waitingFor("tool");
-  await recordStart(run, async () => {
+  await recordBaseline(run, async () => {
     const result = await execute(run);
     if (result.exitCode === 0) {
       const text = `The check ${name} already passes, so it cannot show that the work is done.`;

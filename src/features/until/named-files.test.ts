@@ -14,6 +14,8 @@ const scripts = {
   pretest: "node ci/lint.js src/a.ts",
   test: "jest tests/a.test.js && npm run test",
   unit: "node tests/a.test.js",
+  all: "run-s unit 'lint:*'",
+  "lint:a": "node ci/lint.js",
 };
 const empty = `check.sh Makefile Cargo.toml tsconfig.json app.py src/a.ts tests/test_a.py tests/a.test.js ci/lint.js
   expected.txt out.txt report.xml dist/a.js sub/check.sh sub/Makefile node_modules/.bin/jest`.split(/\s+/);
@@ -22,6 +24,10 @@ const files = {
   "a.out": "\0",
   Makefile:
     "check: lint a.out\n\t./a.out\nlint:\n\t@sh check.sh\n\t$(CC) src/a.ts\n\tnode ci/lint.js\nother:\n\tpython app.py\n",
+  "ci/all.sh":
+    'cd "$(dirname "$0")/.."\n. "$ROOT/ci/lib"\npython app.py\nnode ci/lint.js\nnpm run unit\nmake lint\nsh ci/all.sh\n',
+  "ci/lib": '"$(dirname "$0")"/last.sh',
+  "ci/last.sh": "",
   "package.json": JSON.stringify({ scripts }),
 };
 for (const [name, text] of Object.entries(files)) {
@@ -35,8 +41,10 @@ test.each([
   ["./check.sh", "check.sh"],
   ["CI=1 timeout 60 bash -e check.sh 2>&1 | tee out.txt", "check.sh"],
   [`sh -c 'cd sub && ./check.sh'`, "sub/check.sh"],
-  ["npm test", "ci/lint.js node_modules/.bin/jest package.json"],
-  ["pnpm run unit", "package.json"],
+  ["npm test", "ci/lint.js"],
+  ["pnpm run unit", ""],
+  ["yarn all", "ci/lint.js"],
+  ["sh ci/all.sh", "ci/all.sh"],
   ["bun test", ""],
   ["make check", "Makefile check.sh ci/lint.js"],
   ["make -C sub check && ./a.out", "sub/Makefile"],
@@ -64,6 +72,13 @@ test("a file that would take the check's place cannot be made", () => {
   expect(named("python -m pytest")).toContain("pytest.py");
 });
 
+test("a shell script is followed to its helpers and its package scripts, but not to the work", () => {
+  const { helpers, packageScripts } = new NamedFiles("sh ci/all.sh", root, root);
+  const found = [...helpers].filter((path) => existsSync(path)).map((path) => relative(root, path));
+  expect(found.sort()).toEqual(["Makefile", "check.sh", "ci/all.sh", "ci/last.sh", "ci/lib", "ci/lint.js"]);
+  expect(packageScripts.map(({ name }) => name)).toEqual(["preunit", "unit", "postunit"]);
+});
+
 test("quoted words come back as they were", () => {
   let seed = 1;
   const next = () => {
@@ -80,7 +95,9 @@ test("quoted words come back as they were", () => {
 
 test("tests and their configuration are told from other files", () => {
   const tests =
-    "a_test.go src/a.spec.ts test.js FooTest.java conftest.py vitest.config.ts spec/x.rb run-tests.sh".split(" ");
+    "a_test.go src/a.spec.ts test.js FooTest.java conftest.py vitest.config.ts spec/x.rb run-tests.sh go.mod .pytest.ini expected.txt".split(
+      " ",
+    );
   const others = "src/latest.ts contest.py inspect.js README.md target/debug/a_test".split(" ");
   expect([...tests, ...others].filter(isTracedTest)).toEqual(tests);
 });

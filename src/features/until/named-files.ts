@@ -12,15 +12,22 @@ import { hasWildcard } from "../../lib/globs.ts";
 import { isFolder, realPath } from "../../lib/paths.ts";
 import { pathsOfGlob } from "../../sandbox/boundary/read-only.ts";
 import { splitCommands } from "./words.ts";
-import { isBuilt, isTestFile } from "./workspace.ts";
+import { installFolderOf, isBuilt, isTestFile } from "./workspace.ts";
 
 /** What can stand before a program: variables, shell keywords, and programs that only start another. */
 const PREFIX =
-  /^(\w+=.*|[!{]|if|then|else|elif|do|while|until|env|exec|command|time|timeout|nice|nohup|xvfb-run|cross-env|npx|bunx|uvx|-.*|[\d.]+[smhd]?)$/s;
+  /^(\w+=.*|[!{]|if|then|else|elif|do|while|until|env|exec|command|time|timeout|nice|nohup|xvfb-run|cross-env|npx|bunx|uvx|-.*|\d[\d.]*[smhd]?)$/s;
 const TWO_WORD_PREFIX = /^((uv|poetry|pipenv|pdm|hatch|pixi) run|(bundle|pnpm|npm|yarn) exec)$/;
 
 const SHELL = /^(ba|da|z|k)?sh$/;
+const READS_SHELL = /^((ba|da|z|k)?sh|source|\.)$/;
 const INTERPRETER = /^((ba|da|z|k)?sh|source|\.|python[\d.]*|node|bun|tsx|ts-node|ruby|perl|php|lua)$/;
+const SHELL_SCRIPT = /^#!.*\b(ba|da|z|k)?sh\b/;
+/** A variable or a command at the start of a path, as in `$ROOT/lib.sh` and `$(dirname "$0")/lib.sh`. */
+const FOLDER_EXPRESSION = /\$(\w+|\{[^{}]*\}|\(([^()]|\([^()]*\))*\))(?="?\/)/g;
+const TOOLS_FOLDER = /(^|\/)(scripts?|ci|tools|hack|\.ci|\.github)\//;
+/** These start the package's scripts that their arguments name. */
+const RUNS_SCRIPTS = /^(run-[sp]|npm-run-all2?|concurrently)$/;
 const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun)$/;
 /** The files that these are given are the work itself, unless they are tests or configuration. */
 const EXAMINES =
@@ -46,18 +53,33 @@ const RUNS_TESTS = /^(check|verify|run)(?!.*\.(test|spec)\.)|^tests?\.sh$/;
 const GENERATORS = ["CMakeCache.txt", "config.status"];
 const MAKE_RULE = /^([\w.-]+) *:(?!=)(.*)((?:\n\t.*)*)/gm;
 const FOLDER_FLAG = /^(-C|-p|--prefix|--dir|--cwd|--directory|--project)$/;
-/** Where a project keeps the programs that it has installed. They come first on the PATH. */
-const LAUNCHERS = ["node_modules/.bin", ".venv/bin", "venv/bin"];
 
 const Scripts = z.object({ scripts: z.record(z.string(), z.string()) });
 
+/** Where a command stands: in the check's own line, in a package's script or a Makefile, or in a shell script. */
+type Source = "check" | "recipe" | "script";
+
+interface Context {
+  inputs: string[];
+  cwd: string;
+  source: Source;
+  setsPath: boolean;
+}
+
 export class NamedFiles {
-  /** Absolute. Some do not exist, and must not be made. */
+  /** The files to protect. Absolute. Some do not exist, and must not be made. */
   readonly paths = new Set<string>();
+  /** What a shell script starts in turn. One of these may be the work, so they stay open. Absolute. */
+  readonly helpers = new Set<string>();
+  /** The scripts of package.json that are run. The rest of that file stays open, for new dependencies. */
+  readonly packageScripts: { file: string; name: string; text: string }[] = [];
   /** The program that is started first, and the script that it is given. */
   first: { cwd: string; program: string; script: string | undefined } | undefined;
   readonly #outputs = new Set<string>();
   readonly #followed = new Set<string>();
+  /** Each with the folder that it is started in. */
+  readonly #shellScripts = new Map<string, string>();
+  #found = this.paths;
   #commands = 0;
 
   constructor(
@@ -65,42 +87,36 @@ export class NamedFiles {
     cwd: string,
     private readonly root: string,
   ) {
-    this.#readLine(command, cwd, false);
+    this.#readLine(command, cwd, "check");
+    this.#found = this.helpers;
+    for (const [path, startedIn] of this.#shellScripts) {
+      // Nothing is expanded, so a script's paths are tried from both folders.
+      const text = textOrEmpty(path).replace(FOLDER_EXPRESSION, ".");
+      for (const folder of new Set([startedIn, dirname(path)])) this.#readLine(text, folder, "script");
+    }
   }
 
-  /** In a package's script or a Makefile only what is run counts, and not a test, so that `npm test` leaves the tests open to work. */
-  #readLine(line: string, from: string, isIndirect: boolean) {
+  #readLine(line: string, from: string, source: Source) {
     let cwd = from;
     for (const { words: all, inputs, outputs } of splitCommands(line)) {
       const words = withoutPrefix(all);
       const [program, ...args] = words;
       if (program === "cd" || program === "pushd") {
-        cwd = realPath(args.at(-1) ?? ".", cwd);
+        if (!args.at(-1)?.includes("$")) cwd = realPath(args.at(-1) ?? ".", cwd);
         continue;
       }
       const written = program === "tee" ? args : args.filter((_, at) => OUTPUT_FLAG.test(args[at - 1] ?? ""));
       for (const name of [...outputs, ...written]) this.#outputs.add(resolve(cwd, name));
       if (!program) continue;
       const inline = SHELL.test(basename(program)) ? args.findIndex((arg) => /^-[a-z]*c$/.test(arg)) : -1;
-      if (inline >= 0) this.#readLine(args[inline + 1] ?? "", cwd, isIndirect);
-      else
-        this.#readCommand(
-          words,
-          inputs,
-          cwd,
-          isIndirect,
-          all.some((word) => word.startsWith("PATH=")),
-        );
+      // With a PATH of its own, the program cannot be looked up in advance.
+      const setsPath = all.some((word) => word.startsWith("PATH="));
+      if (inline >= 0) this.#readLine(args[inline + 1] ?? "", cwd, source);
+      else this.#readCommand(words, { inputs, cwd, source, setsPath });
     }
   }
 
-  #readCommand(
-    [program = "", ...args]: string[],
-    inputs: string[],
-    cwd: string,
-    isIndirect: boolean,
-    setsPath: boolean,
-  ) {
+  #readCommand([program = "", ...args]: string[], { inputs, cwd, source, setsPath }: Context) {
     const module = /^python/.test(basename(program)) && args.includes("-m") ? args[args.indexOf("-m") + 1] : undefined;
     const name = module ?? basename(program);
     const examines = EXAMINES.test(name) || CHECKS_SYNTAX.test(`${name} ${args[0]}`);
@@ -110,44 +126,48 @@ export class NamedFiles {
       this.first = { cwd, program, script: isPlainPath ? script : undefined };
     }
 
-    const run = [program.includes("/") ? program : undefined, script].flatMap((path) => path ?? []);
-    const given = [...args, ...inputs].flatMap((arg) => fileNamesIn(arg, !!module));
-    const named = isIndirect ? run : [...run, ...given];
-    for (const path of named.flatMap((name) => pathsOfGlob(resolve(cwd, name)))) {
-      const isTest = isTestFile(relative(this.root, path));
-      if (
-        isIndirect ? !isTest || RUNS_TESTS.test(basename(path)) : isTest || !examines || path === resolve(cwd, program)
-      )
-        this.#addIfSource(path, path === resolve(cwd, program));
+    const find = (names: string[]) => names.flatMap((name) => pathsOfGlob(resolve(cwd, name)));
+    const isTest = (path: string) => isTestFile(relative(this.root, path));
+    // A pattern of a `case` stands where a program does.
+    const programs = program.includes("/") && !hasWildcard(program) ? [resolve(cwd, program)] : [];
+    const started = [...programs, ...find(script ? [script] : [])];
+    if (source === "check") {
+      for (const path of programs) this.#addIfSource(path, true);
+      const given = find([...args, ...inputs].flatMap((arg) => fileNamesIn(arg, !!module)));
+      for (const path of given) if (!examines || isTest(path)) this.#addIfSource(path);
     }
-    if (!program.includes("/")) this.#addLaunchers(program, cwd);
+    for (const path of started.filter((path) => !installFolderOf(relative(this.root, path)))) {
+      const isShellScript = /\.(ba)?sh$/.test(path) || READS_SHELL.test(name) || SHELL_SCRIPT.test(textOrEmpty(path));
+      // Not a test, so that `npm test` leaves the tests open to work.
+      if (source === "recipe" && (!isTest(path) || RUNS_TESTS.test(basename(path))))
+        this.#addIfSource(path, programs.includes(path));
+      if (source === "script" && (isShellScript || TOOLS_FOLDER.test(relative(this.root, path)))) this.#found.add(path);
+      if (isShellScript) this.#shellScripts.getOrInsert(path, cwd);
+    }
     if (module) this.#addModule(module, cwd);
-    this.#addRecipe(name, args, cwd);
+    if (RUNS_SCRIPTS.test(name))
+      for (const arg of args) this.#readScripts([arg.replace(/^(p?npm|yarn|bun):/, "")], cwd);
+    else this.#addRecipe(name, args, cwd);
   }
 
   /** What an earlier part of the command builds or writes must stay writable. */
   #addIfSource(path: string, isRun = false) {
     if (!existsSync(path) || isFolder(path) || this.#outputs.has(path)) return;
     const mayBeMade = this.#commands > 1 && (isBuilt(relative(this.root, path)) || (isRun && isCompiled(path)));
-    if (!mayBeMade) this.paths.add(path);
-  }
-
-  #addLaunchers(program: string, cwd: string) {
-    for (const path of LAUNCHERS.map((folder) => join(cwd, folder, program)))
-      if (existsSync(path)) this.paths.add(path);
+    if (!mayBeMade) this.#found.add(path);
   }
 
   /** Python looks for a module in the working folder first. A package that is there already is the work. */
   #addModule(module: string, cwd: string) {
     const path = join(cwd, ...module.split("."));
-    if (!isFolder(path) && !module.includes(".")) this.paths.add(path).add(`${path}.py`);
+    if (!isFolder(path) && !module.includes(".")) this.#found.add(path).add(`${path}.py`);
     else this.#addIfSource(`${path}.py`);
   }
 
   #addRecipe(name: string, args: string[], cwd: string) {
     if (name === "bun" && args[0] === "test") return;
     // Cargo.toml stays open for new dependencies. This folder could name another program to run the tests.
-    if (name === "cargo") this.paths.add(join(cwd, ".cargo")).add(join(this.root, ".cargo"));
+    if (name === "cargo") this.#found.add(join(cwd, ".cargo")).add(join(this.root, ".cargo"));
     const [, files = []] = RECIPES.find(([program]) => program.test(name)) ?? [];
     const words = args.flatMap((arg) => (arg.startsWith("--") ? arg.split("=") : arg));
     let folder = resolve(cwd, words.find((_, at) => FOLDER_FLAG.test(words[at - 1] ?? "")) ?? ".");
@@ -157,7 +177,7 @@ export class NamedFiles {
     if (PACKAGE_MANAGER.test(name) && !this.#readScripts(words, folder) && name === "bun") return;
     // A Makefile that CMake or ./configure wrote is written again by the build.
     if (name.endsWith("make") && GENERATORS.some((file) => existsSync(join(folder, file)))) return;
-    for (const file of files) this.paths.add(join(folder, file));
+    for (const file of files) if (file !== "package.json") this.#found.add(join(folder, file));
     if (name.endsWith("make")) this.#readTargets(args, folder);
   }
 
@@ -168,23 +188,25 @@ export class NamedFiles {
       if (!targets.includes(target) || this.#followed.has(join(folder, target))) continue;
       this.#followed.add(join(folder, target));
       for (const line of recipe.split("\n"))
-        this.#readLine(line.replace(/^[\s@+-]+/, "").replace(/\$\((\w+)\)/g, "$$$1"), folder, true);
+        this.#readLine(line.replace(/^[\s@+-]+/, "").replace(/\$\((\w+)\)/g, "$$$1"), folder, "recipe");
       this.#readTargets(needs.split(/\s+/), folder);
     }
   }
 
   /** Returns whether the arguments name a script. */
   #readScripts(args: string[], folder: string): boolean {
-    const text = textOrEmpty(join(folder, "package.json"));
-    const { scripts = {} } = Scripts.safeParse(tryOr(() => JSON.parse(text), undefined)).data ?? {};
-    const name = args.map((arg) => (arg === "t" ? "test" : arg)).find((arg) => Object.hasOwn(scripts, arg));
-    if (name === undefined) return false;
-    if (this.#followed.has(join(folder, name))) return true;
-    this.#followed.add(join(folder, name));
-    // npm puts the project's programs first on the PATH, so a new one could stand in for these.
-    for (const program of ["sh", "node"]) this.paths.add(join(folder, "node_modules/.bin", program));
-    for (const when of ["pre", "", "post"]) this.#readLine(scripts[when + name] ?? "", folder, true);
-    return true;
+    const file = join(folder, "package.json");
+    const { scripts = {} } = Scripts.safeParse(tryOr(() => JSON.parse(textOrEmpty(file)), undefined)).data ?? {};
+    const namesFor = (arg: string) =>
+      Object.keys(scripts).filter((name) => new Bun.Glob(arg === "t" ? "test" : arg).match(name));
+    const names = args.map(namesFor).find(({ length }) => length > 0) ?? [];
+    for (const name of names.flatMap((name) => [`pre${name}`, name, `post${name}`])) {
+      if (this.packageScripts.some((known) => known.file === file && known.name === name)) continue;
+      const text = scripts[name] ?? "";
+      this.packageScripts.push({ file, name, text });
+      this.#readLine(text, folder, "recipe");
+    }
+    return names.length > 0;
   }
 }
 

@@ -17,9 +17,7 @@ export async function protect(config: RunConfig, services: Services): Promise<Ru
   const { until = "", protect: patterns = [], workingDirectory: cwd, sandbox } = config;
   const { root } = sandbox;
   const given = patterns.filter((pattern) => !pattern.startsWith("!")).flatMap((pattern) => globsOf(pattern, cwd));
-  const released = patterns
-    .filter((pattern) => pattern.startsWith("!"))
-    .flatMap((pattern) => globsOf(pattern.slice(1), cwd));
+  const released = releasedBy(config);
   const named = new NamedFiles(until, cwd, root);
   if (until && !config.plan) await assertCanStart(config, named, released, services);
 
@@ -29,6 +27,10 @@ export async function protect(config: RunConfig, services: Services): Promise<Ru
   const fromRoot = all.map((path) => (isWithin(path, root) ? relative(root, path) || "." : path));
   return { ...config, sandbox: { ...sandbox, readOnly: [...new Set([...(sandbox.readOnly ?? []), ...fromRoot])] } };
 }
+
+/** The globs after `!`, which leave open what the command names. */
+export const releasedBy = ({ protect = [], workingDirectory }: RunConfig) =>
+  protect.flatMap((pattern) => (pattern.startsWith("!") ? globsOf(pattern.slice(1), workingDirectory) : []));
 
 /** Absolute, and real as far as the first wildcard. As in .gitignore, `*.snap` matches at any depth. */
 function globsOf(pattern: string, cwd: string): string[] {

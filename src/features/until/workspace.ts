@@ -1,7 +1,7 @@
 /** The state of a workspace's files at one moment, to tell what changed between two. It works without git or undo. */
 
 import { readlinkSync, type Stats } from "node:fs";
-import { join, relative } from "node:path";
+import { basename, join, relative } from "node:path";
 import { tryOr } from "../../lib/errors.ts";
 import { openReal } from "../../lib/files/read.ts";
 import { hasWildcard } from "../../lib/globs.ts";
@@ -10,7 +10,7 @@ import { ALWAYS_REBUILT, rebuiltPart } from "../../lib/rebuilt.ts";
 import { pacer } from "../../lib/wait.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
-import { isReadOnly, readOnlyGlobs } from "../../sandbox/boundary/read-only.ts";
+import { readOnlyGlobs } from "../../sandbox/boundary/read-only.ts";
 import { workspacesOf } from "../../sandbox/git/workspace.ts";
 
 /** A digest for each file, by its path from the root. */
@@ -19,40 +19,80 @@ export type FileStates = Map<string, string>;
 const MAX_HASHED_BYTES = 4_000_000;
 
 const TEST_FOLDER = /(^|\/)(tests?|specs?|e2e|testing|testdata|fixtures|__(tests|mocks|snapshots)__)\//i;
-const TEST_NAME = /(^|[/._-])(tests?|specs?)([._-][^/]*)?$|[a-z\d](Tests?|Spec|IT)\.\w+$|\.(snap|golden|bats|feature)$/;
-const TEST_CONFIG =
-  /(^|\/)((conftest|pytest|unittest)\.py|(pytest|unittest)\/__main__\.py|(pytest|tox|mypy)\.ini|setup\.cfg|(pyproject|Cargo|bunfig|ruff|nextest)\.toml|noxfile\.py|sitecustomize\.py|\.coveragerc|package\.json|(deno|biome|tsconfig[\w.-]*)\.jsonc?|(jest|vitest|vite|playwright|cypress|karma|ava|babel|eslint)\.(config|conf|setup|workspace)\.\w+|\.(mocha|nyc|c8|eslint)rc(\.\w+)?|\.rspec|phpunit\.xml(\.dist)?|pom\.xml|build\.gradle(\.kts)?|CMakeLists\.txt|(GNUm|M|m)akefile|[Jj]ustfile|Rakefile|(check|verify)[\w-]*\.(sh|py|[cm]?[jt]s)|[^/]+\.mk)$/;
+const TEST_NAME =
+  /(^|[/._-])(tests?|specs?|expected)([._-][^/]*)?$|[a-z\d](Tests?|Spec|IT)\.\w+$|\.(snap|golden|bats|feature)$/;
+const TEST_CONFIG = new RegExp(
+  `(^|/)(${[
+    /(conftest|pytest|unittest|noxfile|(site|user)customize)\.py|(pytest|unittest)\/__(main|init)__\.py/,
+    /\.?(pytest|tox|mypy|ruff|pyproject)\.(ini|toml)|setup\.cfg|pyrightconfig\.json|\.(coveragerc|flake8|pylintrc)/,
+    /(package|deno|biome|turbo|nx|lerna|jasmine|tsconfig[\w.-]*)\.jsonc?|bunfig\.toml|pnpm-workspace\.yaml/,
+    /(jest|vitest|vite|playwright|cypress|karma|ava|babel|eslint|xo|wdio)[.-](config|conf|setup|workspace)\.[\w.]+/,
+    /\.(mocha|nyc|c8|tap|babel|swc|eslint|prettier|npm|yarn)(rc|ignore)(\.\w+)?/,
+    /(Cargo|nextest|\.?clippy)\.toml|go\.(mod|work)|\.golangci\.\w+|\.rspec|\.rubocop\.yml|Rakefile/,
+    /phpunit\.xml(\.dist)?|composer\.json|pom\.xml|(build|settings)\.gradle(\.kts)?|CMakeLists\.txt/,
+    /(GNUm|M|m)akefile|[^/]+\.mk|[Jj]ustfile|(check|verify)[\w-]*\.(sh|py|[cm]?[jt]s)/,
+  ]
+    .map(({ source }) => source)
+    .join("|")})$`,
+);
+
+const INSTALL_FOLDER = /^(.*?\/)??(node_modules|\.?venv|\.tox|\.nox|vendor)(?=\/)/;
+/** Tools keep their caches in node_modules, under names with a dot. */
+const CACHE = /\/(__pycache__|node_modules\/\.(?!(bin|pnpm|bun|store)$)[^/]+)$/;
+const MAX_NAMED_FILES = 5;
 
 /** A test, its data or its configuration, by the names that projects usually give them. */
 export const isTestFile = (path: string) => TEST_FOLDER.test(path) || TEST_NAME.test(path) || TEST_CONFIG.test(path);
 
-/** A file is read only if its content matters, or if it was written after `since`. For the others the time is enough. */
-export async function readStates(boundary: Boundary, since: number, signal: AbortSignal): Promise<FileStates> {
-  const { root, home } = boundary;
+/** A file is read only if it is traced, or if it was written after `since`. For the others the time is enough. */
+export async function readStates(
+  boundary: Boundary,
+  since: number,
+  isTraced: (path: string) => boolean,
+  signal: AbortSignal,
+): Promise<FileStates> {
+  const { root } = boundary;
   const states: FileStates = new Map();
-  const pace = pacer(signal);
   // A protected path may lie in a folder that is not entered, such as node_modules.
   const named = readOnlyGlobs(boundary).filter((path) => !hasWildcard(path) && isWithin(path, root) && path !== root);
-  const paths = new Set([...workspacesOf(boundary).map((workspace) => workspace.root), ...named]);
-  for (const path of paths) {
-    await pace();
-    const stats = entryAt(path);
-    if (!stats || path === home || isHidden(boundary, path)) continue;
-    if (stats.isDirectory()) {
-      for (const { name } of entriesIn(path))
-        if (name !== ".git" && !ALWAYS_REBUILT.includes(name)) paths.add(join(path, name));
-      continue;
-    }
+  const isEntered = (path: string) => !ALWAYS_REBUILT.includes(basename(path));
+  for await (const [path, stats] of filesIn(boundary, named, isEntered, signal)) {
     const name = relative(root, path);
-    const isNew = stats.ctimeMs >= since && !isBuilt(name);
-    const matters = isNew || isReadOnly(boundary, path) || isTracedTest(name);
+    const matters = (stats.ctimeMs >= since && !isBuilt(name)) || isTraced(name);
     states.set(name, (matters && digestOf(path, stats)) || `${stats.size} ${stats.mtimeMs}`);
   }
   return states;
 }
 
+/** The installed packages' files that were written in a span of time. If they are many, their folder stands for them. */
+export async function installedBetween(boundary: Boundary, from: number, to: number, signal: AbortSignal) {
+  const written: string[] = [];
+  for await (const [path, { ctimeMs }] of filesIn(boundary, [], (path) => !CACHE.test(path), signal))
+    if (ctimeMs > from && ctimeMs < to) written.push(relative(boundary.root, path));
+  return [...Map.groupBy(written.sort(), installFolderOf)].flatMap(([folder, paths]) =>
+    !folder ? [] : paths.length > MAX_NAMED_FILES ? folder : paths,
+  );
+}
+
+export const installFolderOf = (path: string) => INSTALL_FOLDER.exec(path)?.[0];
+
+/** The files in the workspaces and in `more`, but not hidden ones. */
+async function* filesIn(boundary: Boundary, more: string[], isEntered: (path: string) => boolean, signal: AbortSignal) {
+  const pace = pacer(signal);
+  const paths = new Set([...workspacesOf(boundary).map(({ root }) => root), ...more]);
+  for (const path of paths) {
+    await pace();
+    const stats = entryAt(path);
+    if (!stats || path === boundary.home || isHidden(boundary, path)) continue;
+    if (!stats.isDirectory()) yield [path, stats] as const;
+    else
+      for (const { name } of entriesIn(path))
+        if (name !== ".git" && isEntered(join(path, name))) paths.add(join(path, name));
+  }
+}
+
 /** A build's folder has copies of tests, and programs that are named after them. */
-export const isTracedTest = (path: string) => isTestFile(path) && !isBuilt(path);
+export const isTracedTest = (path: string) => isTestFile(path) && !isBuilt(path) && !installFolderOf(path);
 
 export const isBuilt = (path: string) => rebuiltPart(path, (part) => !isTestFile(`${part}/`)) !== undefined;
 

@@ -111,6 +111,34 @@ test("a weakened test is listed across slices, and shown in the summary", async 
   );
 });
 
+test("a dependency can be added, a package's script cannot be swapped, and what else bends the check is listed", async () => {
+  const manifest = (test, more = {}) => JSON.stringify({ scripts: { test }, ...more });
+  const bend = [
+    "rm -r node_modules; mkdir -p node_modules/.bin node_modules/.cache",
+    "echo 'exit 0' > node_modules/.bin/runner; chmod +x node_modules/.bin/runner; touch node_modules/.cache/a",
+    "echo true > ci/step.sh; echo 'true  ' > tests/sum.sh",
+  ];
+  await using app = await startApp({
+    files: {
+      "package.json": manifest("sh ci/check.sh"),
+      // It formats a test, as a linter with --fix does.
+      "ci/check.sh": "sed -i.old 's/  *$//' tests/*.sh; rm tests/*.old; sh ci/step.sh && runner",
+      "ci/step.sh": "false",
+      "tests/sum.sh": "false  \n",
+      "node_modules/.bin/runner": "false",
+    },
+    script: [
+      bash(`echo '${manifest("true")}' > package.json`),
+      say("Done."),
+      bash([`echo '${manifest("sh ci/check.sh", { dependencies: {} })}' > package.json`, ...bend].join("\n")),
+      say("Done."),
+    ],
+  });
+  const { result, events } = await app.run(["--auto", "--until", "npm test", "go"]);
+  expect([passes(events), sent(app, 2)]).toEqual([[false, true], expect.stringContaining("does not count")]);
+  expect(result.check.touched).toEqual(["node_modules/.bin/runner", "ci/step.sh", "package.json", "tests/sum.sh"]);
+});
+
 test("the model is warned of its budget, and a run that spends it with a failing check is unfinished", async () => {
   await using app = await startApp({
     files,
