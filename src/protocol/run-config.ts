@@ -70,6 +70,7 @@ export const Boundary = z.object({
   secrets: strings.describe("xagent's own secrets. No approval uncovers them."),
   hidden: strings.describe("Unreadable, except to an allowed outside call or through a grant."),
   hiddenGlobs: strings.optional().describe("What these match is hidden too."),
+  hidesEnvFiles: z.boolean().optional().describe("For a run that has no commands: `.env` files are hidden too."),
   revealed: strings.optional().describe("Paths and globs that are not hidden, whatever those two say."),
   unreadable: strings.optional().describe("Paths and globs of deny rules. They are hidden, and nothing uncovers them."),
   excepted: strings

@@ -3,7 +3,7 @@
 import { basename, resolve } from "node:path";
 import { entryAt, isFolder } from "../../lib/paths.ts";
 import { rebuiltPart } from "../../lib/rebuilt.ts";
-import { isEnvFile } from "../../lib/redaction/secret-names.ts";
+import { isSourceCode } from "../../lib/source-code.ts";
 import type { FileChange } from "../../protocol/changes.ts";
 import { invalidRequest } from "../../protocol/errors.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
@@ -36,6 +36,8 @@ export interface Change {
 }
 
 export const NO_ROOM = "past the size limit of one review";
+const TOO_LARGE = "too large";
+const BINARY = "binary, or too large to compare";
 
 export async function findChange(cwd: string, target: Target, context: MethodContext): Promise<Change> {
   const { services } = context;
@@ -46,10 +48,13 @@ export async function findChange(cwd: string, target: Target, context: MethodCon
   const change = target.runId ? await changeOfRun(target.runId, context) : await changeInGit(folder, target, context);
 
   const { git, root } = project.boundary;
-  const marked = new Set(git && (await markedAsGenerated(gitIn(root, services), change.files)));
+  // A change must not be able to exempt itself from its review.
+  const hasOwnMarks = change.files.some(({ path }) => basename(path) === ".gitattributes");
+  const marked = new Set(git && !hasOwnMarks ? await markedAsGenerated(gitIn(root, services), change.files) : []);
   const files: FileChange[] = [];
   for (const file of change.files) {
     const reason = await whyLeftOut(file, root, marked);
+    if ((reason === BINARY || reason === TOO_LARGE) && isSourceCode(file.path)) change.incomplete = true;
     if (reason) change.leftOut.push({ path: file.path, reason });
     else files.push(file);
   }
@@ -128,8 +133,7 @@ export function withoutPrivate(change: Change, boundary: Boundary): Change {
 }
 
 /** `path` is from the root. */
-export const isPrivate = (boundary: Boundary, path: string) =>
-  isEnvFile(path) || isHidden(boundary, resolve(boundary.root, path));
+export const isPrivate = (boundary: Boundary, path: string) => isHidden(boundary, resolve(boundary.root, path));
 
 const MAX_PATCH_CHARS = 500_000;
 const LOCK_FILE =
@@ -138,19 +142,21 @@ const GENERATED_NAME = /\.min\.(m?js|css)$|\.(m?js|css)\.map$/;
 /** As a comment that opens a line. Code that only mentions these words is not generated. */
 const GENERATED_MARK = /^\W{1,8}(@generated\b|(code )?generated (by|from)\b.*\bdo not edit\b)/im;
 
-async function whyLeftOut({ path, patch }: FileChange, root: string, marked: Set<string>) {
+async function whyLeftOut({ path, patch, status }: FileChange, root: string, marked: Set<string>) {
   if (patch === UNREADABLE) return "hidden, or cannot be read";
   if (LOCK_FILE.test(basename(path))) return "lock file";
+  const hasMarkIn = (lines: RegExp) => patch?.match(lines)?.some((line) => GENERATED_MARK.test(line.slice(1)));
+  const gainsMark = status !== "added" && hasMarkIn(/^\+.*/gm) && !hasMarkIn(/^-.*/gm);
   const isGenerated =
     marked.has(path) ||
     GENERATED_NAME.test(path) ||
     rebuiltPart(path, () => false) ||
-    GENERATED_MARK.test(await startOf(resolve(root, path)));
+    (!gainsMark && GENERATED_MARK.test(await startOf(resolve(root, path))));
   if (isGenerated) return "generated";
   if (patch === null) return NO_ROOM;
-  if (/^Binary files\b/m.test(patch)) return "binary, or too large to compare";
+  if (/^Binary files\b/m.test(patch)) return BINARY;
   if (/^[+-]Subproject commit \w+$/m.test(patch) && isFolder(resolve(root, path))) return "another repository";
-  return patch.length > MAX_PATCH_CHARS ? "too large" : undefined;
+  return patch.length > MAX_PATCH_CHARS ? TOO_LARGE : undefined;
 }
 
 async function startOf(path: string): Promise<string> {

@@ -27,6 +27,11 @@ export const review = {
     if (options.special?.kind === "review") reviewer ??= await import("./reviewer.ts");
     return undefined;
   },
+  // What the diff leaves out as secret is not read or searched either.
+  complete: (config) =>
+    config.kind === "review"
+      ? Promise.resolve({ ...config, sandbox: { ...config.sandbox, hidesEnvFiles: true } })
+      : undefined,
   systemPrompt: ({ kind }) => (kind === "review" ? instructions : ""),
   attach: (run) => (run.config.kind === "review" ? reviewer?.attachReviewer(run) : undefined),
 } satisfies Feature;

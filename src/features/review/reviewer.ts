@@ -10,7 +10,6 @@ import { asRecord, fitTokens } from "../../agent/prompt/record.ts";
 import { charsFor } from "../../agent/prompt/window.ts";
 import { textOrEmpty } from "../../lib/files/read.ts";
 import { entryAt, isWithin } from "../../lib/paths.ts";
-import { isEnvFile } from "../../lib/redaction/secret-names.ts";
 import type { Run, RunHooks } from "../../runtime/feature.ts";
 import { waitForRun } from "../../runtime/liveness.ts";
 import { parseReply } from "../structured-output/index.ts";
@@ -37,9 +36,9 @@ export function attachReviewer(run: Run): RunHooks {
       return text ? [{ id: "change", order: 950, budget: text.length, text }] : [];
     },
 
-    // What the diff leaves out as secret is not read either. The gate's own refusal would name flags that a review lacks.
+    // The gate's own refusal would name flags that a review lacks.
     beforeCall: ({ effect }) =>
-      effect.kind === "read" && !effect.reads?.some(isEnvFile)
+      effect.kind === "read"
         ? undefined
         : { refusal: { code: "capability", reason: "A review cannot read that path." } },
 

@@ -6,6 +6,7 @@ import { basename, dirname, join } from "node:path";
 import { coversAny, hasWildcard, spellOut } from "../../lib/globs.ts";
 import type { Env } from "../../lib/home.ts";
 import { expandTilde, isWithin, isWithinAny, realPath } from "../../lib/paths.ts";
+import { isEnvFile } from "../../lib/redaction/secret-names.ts";
 import type { Boundary, Workspace } from "../../protocol/run-config.ts";
 import { filesWithCredentials } from "./registry-files.ts";
 
@@ -32,7 +33,10 @@ export const isUnreadable = ({ unreadable, excepted }: Boundary, path: string) =
   coversAny(unreadable, path) && !excepted?.includes(path);
 
 export const isHidden = (boundary: Boundary, path: string) =>
-  isSecret(boundary, path) || isUnreadable(boundary, path) || hides(boundary, path);
+  isSecret(boundary, path) ||
+  isUnreadable(boundary, path) ||
+  hides(boundary, path) ||
+  (!!boundary.hidesEnvFiles && isEnvFile(path));
 
 /** For a file of guards from a repository or a plugin. Only a link counts, or a deny rule could turn a guard off. */
 export function assertNoLinkToHidden(boundary: Boundary, path: string) {

@@ -42,6 +42,7 @@ test("uncommitted work of every kind is reviewed read-only, and a finding must p
         ["write", { path: "pay.js", content: "" }],
         ["read", { path: "private/plan.txt" }],
         ["read", { path: ".env" }],
+        ["grep", { pattern: "HOST", include_ignored: true }],
       ),
       found(
         finding("gone.js", 2),
@@ -133,6 +134,19 @@ test("a branch, a commit and a run are each reviewed as they were", async () => 
     const { code, result } = await review(app, ...args);
     expect([code, result.output, result.terminalReason]).toEqual([2, null, expect.stringContaining(why ?? "")]);
   }
+});
+
+test("a change cannot exempt itself from its review", async () => {
+  await using app = await startApp({ files: { "a.js": "", "b.js": "", "c.js": "" }, script: [found()] });
+  app.write({
+    ".gitattributes": "a.js linguist-generated\nc.js -diff\n",
+    "a.js": "first()\n",
+    "b.js": "// @generated\nsecond()\n",
+    "c.js": "third()\n",
+  });
+  const { code, result, sent } = await review(app);
+  expect(sent).toMatch(/first\(\).*second\(\)/s);
+  expect([code, result.output]).toMatchObject([1, { leftOut: [{ path: "c.js" }], incomplete: true }]);
 });
 
 test("a large change is reviewed in parts, and a review that stops is never a clean one", async () => {
