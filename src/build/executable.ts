@@ -8,6 +8,7 @@ import { slimLibraries } from "./slim-libraries.ts";
 /** A feature's worker is found by its name. */
 const WORKERS = "src/features/**/*-worker.ts";
 const SUITES = "dist/suites.bin";
+const RIPGREP = "dist/ripgrep.bin";
 /** The functions that a launch calls, in order. Kept together, they take fewer page faults. `npm run record-order` writes it. */
 export const LAUNCH_ORDER = "src/build/launch.order";
 
@@ -23,10 +24,9 @@ export interface Platform {
   shim: string;
 }
 
-const partsFor = ({ ripgrep, shim }: Platform): Bun.BunPlugin => ({
-  name: "platform-parts",
+const shimFor = ({ shim }: Platform): Bun.BunPlugin => ({
+  name: "platform-shim",
   setup(build) {
-    build.onResolve({ filter: /^@vscode\/ripgrep-/ }, () => ({ path: resolve(ripgrep) }));
     build.onResolve({ filter: /\/dist\/shim\.bin$/ }, () => ({ path: resolve(shim) }));
   },
 });
@@ -47,6 +47,8 @@ export async function buildExecutable(
 ): Promise<string[]> {
   // The shipped suites are one archive, which is opened only for `xagent eval`.
   run(["env", "COPYFILE_DISABLE=1", "tar", "-czf", SUITES, "-C", "src/features/eval/suites", "."]);
+  const ripgrep = platform?.ripgrep ?? `node_modules/@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg`;
+  await Bun.write(RIPGREP, Bun.zstdCompressSync(await Bun.file(ripgrep).bytes()));
   const { define, inputs } = await constants();
   const aot = !isQuick && compilesAhead(platform);
   const compile = {
@@ -73,7 +75,7 @@ export async function buildExecutable(
     minChunkSize: 16_384,
     metafile: true,
     define,
-    plugins: [slimLibraries, inlinePriceLists, ...(platform ? [partsFor(platform)] : [])],
+    plugins: [slimLibraries, inlinePriceLists, ...(platform ? [shimFor(platform)] : [])],
   });
   return [PRICE_PACKAGE, ...inputs, ...Object.keys(metafile?.inputs ?? {})];
 }

@@ -1,5 +1,5 @@
 /** xagent's home folder, and the private files in it. */
-import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { CodedError, messageOf } from "./errors.ts";
@@ -49,8 +49,7 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
  * Copies a program out of the executable, and gives the path to run it by. Bun would put it in the temp folder, where
  * a sandboxed command could swap it. The name holds a hash of the content, so that two versions can share one home.
  */
-export function placeProgram(home: Home, name: string, embeddedPath: string): string {
-  const bytes = readFileSync(embeddedPath);
+export function placeProgram(home: Home, name: string, bytes: Uint8Array): string {
   const folder = makePrivateFolder(join(home.stateDir, "bin"));
   const path = join(folder, `${name}-${Bun.hash(bytes).toString(36)}`);
   if (statSync(path, { throwIfNoEntry: false })?.size === bytes.length) return path;

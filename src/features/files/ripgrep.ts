@@ -1,6 +1,7 @@
 /** Runs the ripgrep that is embedded in the executable. */
 
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import embedded from "../../../dist/ripgrep.bin" with { type: "file" };
 import { type Home, placeProgram } from "../../lib/home.ts";
 import { cutMiddle } from "../../lib/text.ts";
 import type { Run } from "../../runtime/feature.ts";
@@ -74,17 +75,12 @@ export async function* ripgrep(run: Pick<Run, "services" | "signal">, call: Ripg
   }
 }
 
-// The bundler folds this name for the build's platform, so only that one program is embedded.
-const embedded: { default: string } = await import(`@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg`, {
-  with: { type: "file" },
-});
-
 const placed = new WeakMap<Home, string>();
 
 export function ripgrepPath(home: Home): string {
   const known = placed.get(home);
   if (known && existsSync(known)) return known;
-  const path = placeProgram(home, "rg", embedded.default);
+  const path = placeProgram(home, "rg", Bun.zstdDecompressSync(readFileSync(embedded)));
   placed.set(home, path);
   return path;
 }
