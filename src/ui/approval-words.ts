@@ -51,13 +51,16 @@ interface Choice {
 /** The ways to say yes for more than this once. */
 export function rememberChoices({ action, rememberable, subjects = [], sandboxed }: Decision<"approval">): Choice[] {
   if (action.hosts) return HOST_CHOICES;
-  const words = subjects.map((subject) => SUBJECT_WORDS[subject.replace(/:.*/s, "")] ?? TOOL_WORDS);
-  const [short, covers] = [0, 1].map((at) => [...new Set(words.map((pair) => pair[at]))].join(" and "));
-  const exact = (["session", "workspace"] as const).map((remember) => ({
-    remember,
-    label: `Allow ${short || "this"} in this ${remember}`,
-    covers: covers || "this",
-  }));
+  const kinds = [...new Set(subjects.map((subject) => subject.replace(/:.*/s, "")))];
+  const words = kinds.map((kind) => SUBJECT_WORDS[kind] ?? TOOL_WORDS);
+  const exact = (["session", "workspace"] as const).map((remember) => {
+    const unattended = remember === "workspace" && kinds.includes("net") ? ", which holds in unattended runs too" : "";
+    return {
+      remember,
+      label: `Allow ${words.map(({ short }) => short).join(" and ") || "this"} in this ${remember}`,
+      covers: `${words.map(({ long }) => long).join(" and ") || "this"}${unattended}`,
+    };
+  });
   return [...(sandboxed ? [SANDBOXED_CHOICE] : []), ...(rememberable ? exact : [])];
 }
 
@@ -72,14 +75,14 @@ const HOST_CHOICES: Choice[] = [
   { remember: "always", label: "Always allow", covers: "the host everywhere, also in unattended runs" },
 ];
 
-const TOOL_WORDS = ["this tool", "this tool, with any arguments"];
-const SUBJECT_WORDS: Record<string, string[]> = {
-  edits: ["all edits", "all edits, but no commands"],
-  command: ["this command", "this exact command"],
-  input: ["all input", "any input to this job's command"],
-  grant: ["this grant", "this grant for any command"],
-  host: ["this host", "any address on this host"],
-  net: ["this host", "any connection to this host"],
+const TOOL_WORDS = { short: "this tool", long: "this tool, with any arguments" };
+const SUBJECT_WORDS: Record<string, typeof TOOL_WORDS> = {
+  edits: { short: "all edits", long: "all edits, but no commands" },
+  command: { short: "this command", long: "this exact command" },
+  input: { short: "all input", long: "any input to this job's command" },
+  grant: { short: "this grant", long: "this grant for any command" },
+  host: { short: "this host", long: "any address on this host" },
+  net: { short: "this host", long: "any connection to this host" },
 };
 
 export const inMode = (mode: Permission | "plan") => (mode === "full" ? "with Full Permission" : `in ${mode} mode`);

@@ -18,3 +18,6 @@ export function plainLine(text: string, columns: number): string {
     .trim();
   return Bun.stringWidth(line) <= columns ? line : `${Bun.sliceAnsi(line, 0, columns - 1)}…`;
 }
+
+/** A progress bar writes over its own line. */
+export const asLastWritten = (line: string) => line.split("\r").findLast(Boolean) ?? "";

@@ -1,4 +1,5 @@
 /** /jobs, and the status line's count of the jobs that run. */
+import { asLastWritten } from "../../ui/plain.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import type { Page, Row } from "../../ui/terminal/page.ts";
 import { ago, counted, MARKS, muted } from "../../ui/terminal/page-words.ts";
@@ -50,12 +51,7 @@ async function jobRow({ client, session }: TerminalContext, job: ListedJob): Pro
   const { jobId, command, state, exitCode } = job;
   const params = { sessionId: session.sessionId, jobId };
   const { text } = await client.call("jobs.output", params);
-  // A progress bar writes over its own line.
-  const lines = text
-    .trimEnd()
-    .split("\n")
-    .slice(-MAX_LINES)
-    .map((line) => line.split("\r").findLast(Boolean) ?? "");
+  const lines = text.trimEnd().split("\n").slice(-MAX_LINES).map(asLastWritten);
   return {
     id: jobId,
     mark: { running: MARKS.current, stopped: MARKS.idle, ended: exitCode === 0 ? MARKS.good : MARKS.bad }[state],

@@ -206,7 +206,7 @@ describe.skipIf(lacksChromium)("on a phone", () => {
     await phone.button("Implement plan").tap({ trial: true });
     expect(app.model.requests[1].results[0].text).toMatch(/Two panes.*Search, Labels/s);
     await phone.screenshot("plan");
-    await phone.tap("Implement in auto mode");
+    await phone.tap("Implement in auto");
     await page.locator("strong", { hasText: "splitting" }).waitFor();
     expect(host.of("run.started").map(({ pins }) => pins.plan)).toEqual([true, false, false]);
     expect(host.of("run.started").map(({ pins }) => pins.permission)).toEqual(["ask", "auto", "auto"]);

@@ -4,7 +4,7 @@ import { extname } from "node:path";
 import type { CallDisplay } from "../../../protocol/records.ts";
 import type { CallItem } from "../../../ui/conversation.ts";
 import { REFUSALS, subjectOf } from "../../../ui/conversation-words.ts";
-import { plainLine } from "../../../ui/plain.ts";
+import { asLastWritten, plainLine } from "../../../ui/plain.ts";
 import { diffLines } from "../../../ui/terminal/diff.ts";
 import { highlight } from "../../../ui/terminal/highlight.ts";
 import { beside, clean, cut, joinWithDots, pad, wrapBeside } from "../../../ui/terminal/lines.ts";
@@ -99,9 +99,6 @@ function outputOf(call: CallItem): string[] {
   shown = shown.trimEnd();
   return shown && shown !== "(no output)" ? shown.split("\n") : [];
 }
-
-/** A progress bar writes over its own line. */
-const asLastWritten = (line: string) => line.split("\r").findLast((part) => part !== "") ?? "";
 
 function outputRows(call: CallItem, output: string[], { width, isOpen }: DrawOptions): string[] {
   const color = call.isOwn ? asIs : theme.muted;

@@ -37,7 +37,7 @@ export function createDock(act: (call: DeviceCall) => Promise<boolean>) {
       ? h(
           "fieldset",
           "buttons",
-          button("", "Implement in auto mode", implement({ permission: "auto" })),
+          button("", "Implement in auto", implement({ permission: "auto" })),
           button("primary", "Implement plan", implement({})),
         )
       : decision.kind === "approval"
