@@ -2,19 +2,16 @@
 
 import { Agent } from "../agent/agent.ts";
 import { type Ending, FINISHED, type SharedCost } from "../agent/budget.ts";
-import { type DirectCall, runDirectCall } from "../agent/calls.ts";
+import { runDirectCall } from "../agent/calls.ts";
 import { compact } from "../agent/compaction.ts";
 import type { Approvals } from "../agent/gate.ts";
 import { loop } from "../agent/loop.ts";
 import { continuationNote } from "../agent/prompt/notes.ts";
 import { prefixKey } from "../agent/prompt/prefix.ts";
-import type { WindowShares } from "../agent/prompt/window.ts";
 import { newId } from "../lib/ids.ts";
 import { memoize } from "../lib/memoize.ts";
 import { cutEnd, firstLine } from "../lib/text.ts";
-import { type Part, textPart } from "../protocol/conversation.ts";
 import { XagentError } from "../protocol/errors.ts";
-import type { Notice } from "../protocol/events.ts";
 import type { RunConfig } from "../protocol/run-config.ts";
 import type { Model } from "../providers/model.ts";
 import { reserveDiskSpace, type Store } from "../store/store.ts";
@@ -22,45 +19,16 @@ import { storedApprovals } from "./approvals.ts";
 import { fallbacksOf } from "./fallback.ts";
 import type { ChildRequest, Run, RunHooks, RunResult } from "./feature.ts";
 import { agentHooks, bindTool } from "./hooks.ts";
-import type { HostExtras } from "./method.ts";
 import type { ProjectContext } from "./project.ts";
 import { featureTools, prefixOf, renewRunConfig } from "./run-config.ts";
+import { type RunSetup, type RunTask, setupOfChild, setupOfFork, setupOfNextSlice } from "./run-setup.ts";
 import type { Services } from "./services.ts";
 import { assertIdle } from "./session.ts";
 import { endingOf, settle, settleWithoutRoom } from "./settle.ts";
-import { forkTranscript, StoredInbox, storedLog } from "./stored-log.ts";
-import type { Tool } from "./tool.ts";
+import { StoredInbox, storedLog } from "./stored-log.ts";
 import { watchOver } from "./watchdog.ts";
 
 const MAX_GOAL_CHARS = 20_000;
-
-export type RunTask =
-  | { kind: "request"; request: string; parts: Part[] }
-  /** `parts` is a parent's new brief. */
-  | { kind: "continue"; request: string; from: string; parts?: Part[] }
-  | { kind: "call"; call: Omit<DirectCall, "tool"> & { tool: Tool; command: string } }
-  | { kind: "compact"; focus?: string | undefined };
-
-interface RunSetup {
-  sessionId: string;
-  task: RunTask;
-  config: RunConfig;
-  model: Model;
-  tools: Tool[];
-  project: ProjectContext;
-  host: HostExtras;
-  notices?: Notice[];
-  /** In place of the system prompt and of every section. */
-  system?: string | undefined;
-  /** For a child, or for a later slice. */
-  runId?: string;
-  parent?: LiveRun | undefined;
-  transcriptId?: string;
-  scratchId?: string;
-  slice?: number;
-  sharedCost?: SharedCost;
-  window?: WindowShares | undefined;
-}
 
 export class LiveRun implements Run {
   readonly runId: string;
@@ -82,7 +50,6 @@ export class LiveRun implements Run {
   readonly hooks: RunHooks[] = [];
   readonly once: Run["once"] = memoize<Run>(this);
 
-  readonly #setup: RunSetup;
   readonly #inbox: StoredInbox;
   readonly #children = new Set<LiveRun>();
   #lastStartEntry = 0;
@@ -100,10 +67,9 @@ export class LiveRun implements Run {
 
   private constructor(
     readonly services: Services,
-    setup: RunSetup,
+    readonly setup: RunSetup,
   ) {
     const { config, model, task, parent } = setup;
-    this.#setup = setup;
     this.runId = setup.runId ?? newId("run");
     this.sessionId = setup.sessionId;
     this.transcriptId = setup.transcriptId ?? setup.sessionId;
@@ -119,7 +85,7 @@ export class LiveRun implements Run {
     this.sharedCost = setup.sharedCost ?? { spentUsd: 0 };
     this.approvals = storedApprovals(this, setup.host.policy);
     this.#inbox = new StoredInbox(this);
-    const otherTools = () => [...featureTools(services), ...(parent ? parent.#setup.tools : [])];
+    const otherTools = () => [...featureTools(services), ...(parent ? parent.setup.tools : [])];
     this.agent = new Agent({
       config,
       model,
@@ -146,8 +112,8 @@ export class LiveRun implements Run {
   #begin() {
     const { runId, sessionId, transcriptId, parentRunId, resumedFromRunId, slice, config, agent } = this;
     const { store, owner, redactor, home, features } = this.services;
-    const { task, tools, system, notices = [] } = this.#setup;
-    const from = task.kind === "request" && !this.parent ? this.#setup.host.sender : undefined;
+    const { task, tools, system, notices = [] } = this.setup;
+    const from = task.kind === "request" && !this.parent ? this.setup.host.sender : undefined;
     const command = task.kind === "call" ? task.call.command : undefined;
     const { request } = agent;
     const goal = cutEnd(redactor.redact(command ? `!${command}` : request), MAX_GOAL_CHARS);
@@ -202,7 +168,7 @@ export class LiveRun implements Run {
   }
 
   async #work() {
-    const { task } = this.#setup;
+    const { task } = this.setup;
     if (task.kind === "request" || task.kind === "continue") {
       await this.#inbox.screenRequest(async () => {
         for (const hooks of this.hooks) await hooks.onStart?.();
@@ -274,23 +240,7 @@ export class LiveRun implements Run {
       runningCalls: agent.runningCalls,
       continuedAsRunId: nextId,
     });
-    if (!nextId) return;
-    LiveRun.start(services, {
-      ...this.#setup,
-      config: this.#passOn(this.config),
-      runId: nextId,
-      task: { kind: "continue", from: runId, request: this.asked() },
-      notices: [],
-      slice: this.slice + 1,
-      sharedCost: this.sharedCost,
-      // The next slice tries the first model again.
-      window: agent.model === this.model ? this.window : undefined,
-    });
-  }
-
-  /** For a child or the next slice: the person may have changed the permission since this run began. */
-  #passOn(config: RunConfig): RunConfig {
-    return { ...config, permission: this.approvals.permission() };
+    if (nextId) LiveRun.start(services, setupOfNextSlice(this, nextId));
   }
 
   #hasNextSlice(): boolean {
@@ -309,44 +259,18 @@ export class LiveRun implements Run {
 
   // The rest is the handle that features get. feature.ts describes it.
 
-  startChild({ config, model, brief, continues }: ChildRequest): Run {
-    const { services, sessionId, sharedCost } = this;
-    const { store } = services;
+  startChild(request: ChildRequest): Run {
+    const { services } = this;
     if (this.signal.aborted)
       throw new XagentError("run_not_live", `${this.runId} has stopped, and can start no subagent.`);
-    const parts = [textPart(brief)];
-    return store.transaction(() => {
-      const transcriptId = continues ? store.runs.get(continues).transcriptId : newId("ses");
-      if (!continues) store.sessions.create(transcriptId, config.workspaceRoot, config.workingDirectory, sessionId);
-      const task: RunTask = continues
-        ? { kind: "continue", from: continues, request: store.runs.inputs(continues).request, parts }
-        : { kind: "request", request: brief, parts };
-      const tools = this.#setup.tools.filter(({ name }) => config.tools.includes(name));
-      const project = { ...this.project, plugins: config.plugins, variant: config.variant };
-      const inherited = { sessionId, sharedCost, host: this.#setup.host, parent: this };
-      return LiveRun.start(services, {
-        ...inherited,
-        transcriptId,
-        task,
-        config: this.#passOn(config),
-        model,
-        tools,
-        project,
-      });
-    });
+    return services.store.transaction(() => LiveRun.start(services, setupOfChild(this, request)));
   }
 
   async fork(config: RunConfig): Promise<Run> {
-    const { services, sessionId, sharedCost } = this;
-    const { store } = services;
-    const { host, task } = this.#setup;
-    const setup = await renewRunConfig(services, config, { sessionId, permission: config.permission }, host);
+    const { services, sessionId, setup } = this;
+    const own = await renewRunConfig(services, config, { sessionId, permission: config.permission }, setup.host);
     this.signal.throwIfAborted();
-    return store.transaction(() => {
-      const transcriptId = forkTranscript(this, config, this.#lastStartEntry);
-      const inherited = { sessionId, sharedCost, host, task, parent: this, config: this.#passOn(setup.config) };
-      return LiveRun.start(services, { ...setup, ...inherited, transcriptId, scratchId: transcriptId, notices: [] });
-    });
+    return services.store.transaction(() => LiveRun.start(services, setupOfFork(this, own, this.#lastStartEntry)));
   }
 
   stop(ending: Ending, { afterHandoff = false } = {}) {

@@ -11,11 +11,12 @@ import type { RunConfig } from "../protocol/run-config.ts";
 import type { Model } from "../providers/model.ts";
 import type { Store } from "../store/store.ts";
 import type { Run } from "./feature.ts";
-import { LiveRun, type RunTask } from "./live-run.ts";
+import { LiveRun } from "./live-run.ts";
 import { settleAbandoned } from "./liveness.ts";
 import type { HostExtras } from "./method.ts";
 import type { ProjectContext } from "./project.ts";
 import { checkBackgroundUse, type RunOptions, renewRunConfig, resolveRunConfig } from "./run-config.ts";
+import type { RunTask } from "./run-setup.ts";
 import type { Services } from "./services.ts";
 import { assertIdle, changeSettings } from "./session.ts";
 
