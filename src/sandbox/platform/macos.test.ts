@@ -36,6 +36,23 @@ test("inner rules come after outer ones, and hiding comes last", () => {
   ]);
 });
 
+test("a read-only glob is denied after the writes, and one for any depth leaves installed packages open", () => {
+  const { profile, parameters } = seatbeltProfile({
+    ...NOTHING_ALLOWED,
+    write: ["/me"],
+    readOnly: ["/me/ci/check.sh", "/me/**/*.snap"],
+  });
+  const denials = profile
+    .slice(profile.lastIndexOf("(allow file-write*"))
+    .split("\n")
+    .filter((line) => line.startsWith("(deny file-write* (require-all (regex"))
+    .map((line) => [...line.matchAll(/\(param "(\w+)"\)/g)].map(([, name]) => new RegExp(parameters[name])));
+  const isDenied = (path) => denials.some(([covers, unless]) => covers.test(path) && !unless?.test(path));
+  const denied = ["/me/ci/check.sh", "/me/a.snap", "/me/a/b.snap", "/me/xvenv/b.snap"];
+  const open = ["/me/ci/check.sh2", "/me/ci/checkxsh", "/me/node_modules/a/b.snap", "/me/.venv/b.snap"];
+  expect([...denied, ...open].filter(isDenied)).toEqual(denied);
+});
+
 test("all is denied by default, except to an outside command; sockets are opened only as asked", () => {
   const profile = (policy) => seatbeltProfile({ ...NOTHING_ALLOWED, ...policy }).profile;
   expect(profile({ scope: "read" })).toStartWith("(version 1)\n(deny default)\n");

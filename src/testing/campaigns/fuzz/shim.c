@@ -20,8 +20,8 @@ static void judge_path(const struct policy *policy, const char *word) {
   sprintf(path, "/%s", word);
   normalize(path);
   const struct rule *rule = deciding_rule(policy, path);
-  printf(" %zu,%td,%d,%zu", strlen(path), rule ? rule - policy->rules : -1, is_guarded(policy, path),
-         watched_length(policy, path));
+  printf(" %zu,%td,%d,%zu,%d", strlen(path), rule ? rule - policy->rules : -1, is_guarded(policy, path),
+         watched_length(policy, path), is_read_only(policy, path));
   free(path);
 }
 

@@ -1,6 +1,7 @@
 /** The shim's parser and rules, under the address and undefined-behaviour sanitizers, against the same rules written here. */
 import assert from "node:assert/strict";
 import { join, posix } from "node:path";
+import { regexOf } from "../../../lib/globs.ts";
 import { diceFor, inflate, mutate } from "./mutate.ts";
 
 const LINES_A_CASE = 1_000;
@@ -12,7 +13,7 @@ const SCOPES = ["read", "workspace", "outside"];
 const NETWORKS = ["none", "loopback", "all"];
 const SWITCHES = ["namespaces", "any-socket", "streams", "override-modes", "tty", "supervised", "supervises-reads"];
 const RULES =
-  "cwd write socket hide cover protect pin fresh tmp name parent guard repos pass watch skip program glob reveal closed proxy".split(
+  "cwd write socket hide cover protect pin fresh tmp name parent guard repos pass watch skip program glob reveal closed proxy readonly".split(
     " ",
   );
 
@@ -25,6 +26,7 @@ const EXAMPLES = [
   "name /h/x guard /w/h/_ repos /w pass /w/.git/objects watch /w skip d -- w/.GIT/a w/h w/a/d/b/../c w/.git/objects/1",
   `supervised true network loopback closed :3128 closed 127.0.0.53 -- ${["1f907f000001", "0c3800000000", "00507f000035", "00357f000001", "01bb0a000001"].map((to) => `0200${to}${"0".repeat(16)}`).join(" ")}`,
   `supervised true network loopback -- ${V6}${"0".repeat(31)}1 ${V6}${"0".repeat(20)}ffff7f000001 ${V6}fe80${"0".repeat(27)}1`,
+  "readonly /w/ci/a readonly /w/**/*.s?ap readonly /w/d/**/e skip d -- w/ci/a/b w/ci/ab w/a/é.snap w/a/d/b.snap w/d/d/e",
   "scope outside -- -- scope",
 ].map((line) => line.replaceAll(" ", "\n"));
 
@@ -77,7 +79,13 @@ function judgePath(rules: Rule[], word: string) {
     .sort((a, b) => a.at - b.at);
   const unheard = skipped ? names?.slice(skipped.at + 1 + skipped.name.length) : "";
   const watched = !names || passesGit(names) ? 0 : bytesIn(path) - bytesIn(unheard ?? "");
-  return [bytesIn(path), deciding ? rules.indexOf(deciding) : -1, +isGuarded, watched];
+
+  const isSkippedBy = (glob: string) =>
+    glob.includes("/**/") && of("skip").some(({ path: name }) => !glob.includes(name) && path.includes(`/${name}/`));
+  const isReadOnly = of("readonly").some(
+    ({ path: glob }) => new RegExp(regexOf(glob), "u").test(path) && !isSkippedBy(glob),
+  );
+  return [bytesIn(path), deciding ? rules.indexOf(deciding) : -1, +isGuarded, watched, +isReadOnly];
 }
 
 function judgeAddress(rules: Rule[], network: number, word: string) {
