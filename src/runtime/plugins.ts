@@ -130,6 +130,7 @@ export function readManifest({ folder, entry }: PluginFiles) {
     prefix,
     declares: { hooks: !!json.hooks, mcp: !!json.mcpServers },
     unsupported: () => Object.entries(UNSUPPORTED).flatMap(([key, path]) => (json[key] || has(path) ? key : [])),
+    isForClaude: !harness && (!!entry || has(CLAUDE_MANIFEST)),
     onlyListedSkills: json.onlyListedSkills === true,
     paths: { commands, skills, agents },
     defaultPrompt: harness?.defaultPrompt,
@@ -146,13 +147,16 @@ export function tryReadManifest(plugin: PluginFiles): Manifest | undefined {
   }
 }
 
-const USUAL = { commands: ["prompts", "commands"], skills: ["skills"], agents: ["agents"] };
+/** Whether it was written for Claude Code alone. */
+export const isClaudePlugin = (plugin: PluginFiles) => tryReadManifest(plugin)?.isForClaude === true;
 
 /** Where a plugin keeps one kind of Markdown: the usual folders, and any file or folder of its own that its manifest adds. */
-export function partPaths(plugin: PluginFiles, part: keyof typeof USUAL): string[] {
+export function partPaths(plugin: PluginFiles, part: keyof Manifest["paths"]): string[] {
   const { folder } = plugin;
   const manifest = tryReadManifest(plugin);
-  const usual = part === "skills" && manifest?.onlyListedSkills ? [] : USUAL[part];
+  const usual: string[] = part === "skills" && manifest?.onlyListedSkills ? [] : [part];
+  // In Claude Code's plugins, this folder holds text for the plugin's own scripts.
+  if (part === "commands" && !manifest?.isForClaude) usual.unshift("prompts");
   const paths = [...usual, ...(manifest?.paths[part] ?? [])].map((path) => resolve(folder, path));
   const found = [...new Set(paths)].filter((path) => isWithin(path, folder) && existsSync(path));
   const isOneSkill = part === "skills" && found.length === 0 && existsSync(join(folder, "SKILL.md"));

@@ -1,7 +1,9 @@
 /** Reads, parses and writes profile files. */
 
+import { resolve } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { type Field, foldKey, isFence, readFrontmatter, splitKey } from "../../lib/frontmatter.ts";
+import { expandTilde } from "../../lib/paths.ts";
 import { firstLine } from "../../lib/text.ts";
 import { parseToml } from "../../lib/toml.ts";
 import { type Boundary, Effort } from "../../protocol/run-config.ts";
@@ -10,7 +12,10 @@ import {
   listMarkdownFiles,
   pluginVariables,
   readMarkdownFile,
+  repositoryFolders,
+  sendablePath,
 } from "../../runtime/markdown-files.ts";
+import { type SettingsFile, textsIn } from "../other-agents/index.ts";
 import { BUILT_IN_PROFILES } from "./built-in.ts";
 import type { ProfileFolder } from "./profiles.ts";
 import { isProfileKey, RESTRICT, restrictionOf, type Setting, settingOf } from "./restrictions.ts";
@@ -21,6 +26,7 @@ import {
   type ProfileList,
   ProfileName,
   type ProfileProblem,
+  QualifiedName,
 } from "./schemas.ts";
 import { ToolAccess } from "./tool-access.ts";
 
@@ -49,16 +55,15 @@ function readFolder(
   earlier: Names,
   { problems, listed }: { problems: ProfileProblem[]; listed: string[] },
 ): Names {
-  const { source, isOwn } = folder;
+  const { source, isOwn, plugin, config } = folder;
   const isThirdParty = source !== "home" && source !== "project";
   const found: Names = new Map();
-  let files: ReturnType<typeof listMarkdownFiles> = [];
+  let files: ListedFile[] = [];
   try {
-    files = listMarkdownFiles(folder.path, boundary, {
-      nested: isThirdParty,
-      followLinks: isOwn,
-      ...(source === "codex" && { extension: /\.toml$/i }),
-    });
+    const options = { nested: isThirdParty, followLinks: isOwn, ...(source === "codex" && { extension: /\.toml$/i }) };
+    files = config ? rolesIn(config) : listMarkdownFiles(folder.path, boundary, options);
+    // A file that config.toml names is usually in the folder of agents too.
+    if (isThirdParty && !config) files = files.filter(({ path }) => !listed.includes(path));
     listed.push(...files.map(({ path }) => path));
   } catch (error) {
     problems.push({ path: folder.path, source, problem: messageOf(error) });
@@ -66,16 +71,23 @@ function readFolder(
   // Another agent's files, and a plugin's, only fill the names that nobody took.
   // The person's own also replace a built-in, such as `researcher`.
   const isFree = (name: string) => !earlier.has(name) || (isOwn && earlier.get(name)?.source === "built-in");
+  // A plugin's stays reachable under a longer name, unless a profile in xagent's own folders is meant to replace it.
+  const needsPrefix = (name: string) => !["home", "project"].includes(earlier.get(name)?.source ?? "home");
+  if (plugin)
+    files = files.map((file) => (needsPrefix(file.name) ? { ...file, name: `${plugin.prefix}:${file.name}` } : file));
   if (isThirdParty) files = files.filter(({ name }) => isFree(name));
 
-  for (const { name, path } of files.slice(0, MAX_FILES)) {
+  for (const { name, path, description } of files.slice(0, MAX_FILES)) {
     let text: string | undefined;
     try {
-      text = readMarkdownFile(path, boundary);
-      if (!ProfileName.safeParse(name).success) throw new Error(`Rename it: a profile's name ${NAME_RULE}.`);
+      if (config && !isOwn) sendablePath(path, boundary, repositoryFolders(boundary));
+      text = path === config?.path ? "" : readMarkdownFile(path, boundary);
+      if (!(plugin ? QualifiedName : ProfileName).safeParse(name).success)
+        throw new Error(`Rename it: a profile's name ${NAME_RULE}.`);
       if (found.has(name)) throw new Error(`Another file in ${folder.path} has the same name. Rename one.`);
-      const expanded = expandPathVariables(text, pluginVariables(folder.plugin, boundary));
-      found.set(name, (source === "codex" ? parseCodexAgent : parseProfile)(expanded, { name, source, path }));
+      const expanded = expandPathVariables(text, pluginVariables(plugin, boundary));
+      const file = { name, source, path };
+      found.set(name, source === "codex" ? parseCodexAgent(expanded, file, description) : parseProfile(expanded, file));
     } catch (error) {
       const withholds = text === undefined || mayRestrict(text);
       const note = withholds && (found.get(name) ?? earlier.get(name)) ? ` Meanwhile, no "${name}" is offered.` : "";
@@ -91,6 +103,21 @@ function readFolder(
   }
   return found;
 }
+
+interface ListedFile {
+  name: string;
+  path: string;
+  /** For a file that has none of its own. */
+  description?: unknown;
+}
+
+/** Each `[agents.<name>]` table. One with no `config_file` is only a description. */
+const rolesIn = ({ path, base, json }: SettingsFile): ListedFile[] =>
+  Object.entries(json.agents ?? {}).flatMap(([name, role]) => {
+    if (typeof role !== "object") return [];
+    const [file = path] = textsIn(role.config_file);
+    return { name: name.toLowerCase(), path: resolve(base, expandTilde(file)), description: role.description };
+  });
 
 const MAX_WARNINGS = 20;
 
@@ -115,10 +142,14 @@ export function parseProfile(text: string, file: ProfileFile): Profile {
 }
 
 /** Codex's agent is TOML, and its keys are read as frontmatter's would be. */
-function parseCodexAgent(toml: string, file: ProfileFile): Profile {
+function parseCodexAgent(toml: string, file: ProfileFile, description: unknown): Profile {
   const { developer_instructions: role = "", model_reasoning_effort: effort, ...rest } = parseToml(toml);
   if (typeof role !== "string") throw new Error('Its "developer_instructions" is not text. Put it in quotes.');
-  const entries = Object.entries({ ...rest, ...(effort !== undefined && { effort }) });
+  const entries = Object.entries({
+    ...(description !== undefined && { description }),
+    ...rest,
+    ...(effort !== undefined && { effort }),
+  });
   const known = entries.filter(([key]) => isProfileKey(key));
   const profile = parseProfile(
     `---\n${known.map(([key, value]) => `${key}: ${JSON.stringify(value)}\n`).join("")}---`,
@@ -165,7 +196,8 @@ function readSettings(fields: Field[], name: string, warnings: Set<string>) {
   const description = text("description");
   if (!description) throw new Error('It has no description. Add "description:", saying when to use it.');
   const declared = text("name") ?? name;
-  if (declared !== name) warnings.add(`Its name is "${name}", after its file, and not "${declared}".`);
+  if (declared !== name.replace(/^.*:/, ""))
+    warnings.add(`Its name is "${name}", after its file, and not "${declared}".`);
   const variant = own("variant");
   if (variant && !/^[\w.-]+(@[\w.-]+)?$/.test(variant)) {
     throw new Error(`The variant "${variant}" cannot be understood. Write <scope>, <scope>@<version> or none.`);

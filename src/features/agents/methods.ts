@@ -13,7 +13,7 @@ import { Cwd, projectContextAt } from "../../runtime/project.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
 import { parseProfile, renderProfile, TEMPLATE } from "./files.ts";
 import { loadProfiles, profileFolders } from "./profiles.ts";
-import { Profile, ProfileList, ProfileName } from "./schemas.ts";
+import { Profile, ProfileList, ProfileName, QualifiedName } from "./schemas.ts";
 
 /** The two folders in which xagent may create and remove profiles. */
 const Scope = z.enum(["home", "project"]);
@@ -29,7 +29,7 @@ export const methods = {
 
   "agents.get": defineMethod({
     description: "Gives the profile in force under a name.",
-    params: z.strictObject({ name: ProfileName, cwd: Cwd }),
+    params: z.strictObject({ name: QualifiedName, cwd: Cwd }),
     result: Profile,
     handle: ({ name, cwd }, { services }) => findProfile(loadProfiles(projectContextAt(cwd, services)), name),
   }),
@@ -39,7 +39,9 @@ export const methods = {
     params: z.strictObject({
       name: ProfileName.refine((name) => name !== "readme", "is kept for a folder's notes"),
       scope: Scope,
-      from: ProfileName.optional().describe("The profile to copy. By default, the one that has the name now, if any."),
+      from: QualifiedName.optional().describe(
+        "The profile to copy. By default, the one that has the name now, if any.",
+      ),
       cwd: Cwd,
     }),
     result: Profile,

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Boundary, Plugin } from "../../protocol/run-config.ts";
 import { partPaths } from "../../runtime/plugins.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
-import { nestedLocations } from "../other-agents/index.ts";
+import { codexConfigs, type Location, nestedLocations, type SettingsFile } from "../other-agents/index.ts";
 import { BUILT_IN_PROFILES } from "./built-in.ts";
 import type { Profile, ProfileList } from "./schemas.ts";
 
@@ -15,8 +15,12 @@ export function loadProfiles(project: ProjectContext): ProfileList {
     .map(([source, path]) => ({ source, path }) as ProfileFolder)
     .filter(({ source, path }) => !(boundary.enclosure && source === "home") && existsSync(path));
   // These only fill the names that are left, so the nearest come first.
-  for (const { agent, source, path } of nestedLocations(project, "agents").toReversed())
-    folders.push({ source: agent, path, isOwn: source === "home" });
+  const configs = codexConfigs(project).filter(({ json }) => json.agents);
+  const others: (Location | SettingsFile)[] = [...nestedLocations(project, "agents"), ...configs];
+  for (const other of others.toSorted((a, b) => a.source.localeCompare(b.source)).reverse()) {
+    const { agent, source, path } = other;
+    folders.push({ source: agent, path, isOwn: source === "home", ...("json" in other && { config: other }) });
+  }
   for (const plugin of plugins)
     for (const path of partPaths(plugin, "agents")) folders.push({ source: "plugin", path, plugin });
   if (folders.length === 0) return { profiles: [...BUILT_IN_PROFILES], problems: [] };
@@ -37,6 +41,8 @@ export interface ProfileFolder {
   plugin?: Plugin;
   /** For another agent's folder: it is the person's, not the repository's. */
   isOwn?: boolean;
+  /** Set when `path` is no folder but Codex's config.toml, whose `[agents.<name>]` tables are profiles. */
+  config?: SettingsFile;
 }
 
 /** In the order in which they are read. */

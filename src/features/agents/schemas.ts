@@ -6,6 +6,8 @@ export type ProfileColor = z.infer<typeof ProfileColor>;
 
 export const NAME_RULE = "has up to 64 of a-z, 0-9, - and _, and starts with a letter or digit";
 export const ProfileName = z.string().regex(/^[a-z0-9][a-z0-9_-]{0,63}$/, NAME_RULE);
+/** A plugin's profile whose name is taken has the plugin's prefix too. */
+export const QualifiedName = z.string().regex(/^([\p{L}\p{N}-]+:)?[a-z0-9][a-z0-9_-]{0,63}$/u, NAME_RULE);
 
 /** A role for a subagent. Whatever is null is the parent's. */
 export const Profile = z.object({

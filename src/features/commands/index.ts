@@ -1,5 +1,6 @@
 /** Turns a slash command into the request that it stands for. */
 import { dirname } from "node:path";
+import { realPath } from "../../lib/paths.ts";
 import type { Attachment } from "../../protocol/content.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Notice } from "../../protocol/events.ts";
@@ -8,6 +9,7 @@ import {
   pluginVariables,
   readMarkdownFile,
   repositoryFolders,
+  sendablePath,
 } from "../../runtime/markdown-files.ts";
 import type { HostExtras } from "../../runtime/method.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
@@ -41,15 +43,22 @@ export async function expandCommand(message: Message, project: ProjectContext, h
 
   const plugin = name.includes(":") ? project.plugins.find((plugin) => plugin.name === source) : undefined;
   const variables = { ...pluginVariables(plugin, boundary), SKILL_DIR: dirname(path) };
-  const body = expandPathVariables(parseTemplate(readMarkdownFile(path, boundary)).body, variables);
+  const isOwn = source === "home" && !plugin;
+  const within = isOwn ? undefined : [...repositoryFolders(boundary), ...(plugin ? [plugin.folder] : [])];
+  const template = parseTemplate(readMarkdownFile(path, boundary));
+  try {
+    // With no description any text would do as a template, so a repository's must not be a link to another file.
+    if (!template.isDescribed) sendablePath(path, boundary, within);
+  } catch {
+    throw refused(
+      `${path} leads to ${realPath(path)}, which may be private. If that is a template, give it a description.`,
+    );
+  }
+  const body = expandPathVariables(template.body, variables);
   const prompt = kind === "skill" ? asSkill : fillTemplate(body, args);
   if (!prompt) throw refused(`/${name} is empty without its arguments. Give them after it.`);
 
-  const isOwn = source === "home" && !plugin;
-  const within = isOwn ? undefined : [...repositoryFolders(boundary), ...(plugin ? [plugin.folder] : [])];
-  // A host's policy judges the calls of a run, and this is before the run.
-  const commandsRefused = host.policy && "The host checks every command, so run it with a tool.";
-  const { attachments, notices } = await readReferences({ path, body, args, within, commandsRefused }, project);
+  const { attachments, notices } = await readReferences({ path, body, args, within }, project, host);
   return {
     prompt,
     attachments: [...(message.attachments ?? []), ...attachments],

@@ -3,15 +3,21 @@
 import { dirname, resolve } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { FENCED_CODE, fileMentions } from "../../lib/mentions.ts";
-import { expandTilde, isFile } from "../../lib/paths.ts";
+import { entriesIn, entryAt, expandTilde, isFile, isWithin, realPath } from "../../lib/paths.ts";
 import { countsFromZero, fillPlaceholders, wordsOf } from "../../lib/placeholders.ts";
 import { cutEnd, firstLine, shellWords } from "../../lib/text.ts";
 import type { Attachment } from "../../protocol/content.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { Notice } from "../../protocol/events.ts";
+import type { Boundary } from "../../protocol/run-config.ts";
 import { sendablePath } from "../../runtime/markdown-files.ts";
+import type { HostExtras } from "../../runtime/method.ts";
 import { startProgram } from "../../runtime/program.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
+import { stillHidden } from "../../sandbox/boundary/policy.ts";
+import { workspacesOf } from "../../sandbox/git/workspace.ts";
+import { isGuarded } from "../hooks/index.ts";
+import { settingsFiles } from "../other-agents/index.ts";
 import { ruleAgainstCommand } from "../permission-rules/index.ts";
 
 const MAX_REFERENCES = 30;
@@ -25,11 +31,9 @@ export interface Template {
   args: string;
   /** The folders that its files must be in. Undefined for the person's own template. */
   within: string[] | undefined;
-  /** Why it may run no command. */
-  commandsRefused?: string | undefined;
 }
 
-export async function readReferences(template: Template, project: ProjectContext) {
+export async function readReferences(template: Template, project: ProjectContext, host: HostExtras) {
   const commands = commandsIn(template.body);
   const files = filesIn(template, project);
   if (commands.length + files.length > MAX_REFERENCES) {
@@ -49,11 +53,24 @@ export async function readReferences(template: Template, project: ProjectContext
   const attachments = await Promise.all([
     ...commands.map((command) => {
       const name = `The output of \`${command}\``;
-      return attach(name, async () => ({ name, text: await outputOf(command, template, project) }));
+      return attach(name, async () => {
+        const filled = fillPlaceholders(command, template.args, (value = "") => value);
+        const refusal = turnedOff(project) ?? ruleAgainstCommand(project, filled);
+        if (refusal) throw new Error(refusal);
+        // A host's policy and the person's guards judge the calls of a run, and this is before the run.
+        if (host.policy || isGuarded(project, "bash"))
+          return { name, text: "It has not been run. Run it with a tool." };
+        return { name, text: await outputOf(command, template, project) };
+      });
     }),
     ...files.map((path) => attach(path, () => ({ path: sendablePath(path, project.boundary, template.within) }))),
   ]);
   return { attachments, notices };
+}
+
+function turnedOff(project: ProjectContext) {
+  const file = settingsFiles(project).find(({ json }) => json.disableSkillShellExecution === true);
+  return file && `disableSkillShellExecution is set in ${file.path}.`;
 }
 
 /** A block that opens with ```! is one command. In any other block, and after a word or a backtick, it is an example. */
@@ -80,15 +97,9 @@ function filesIn({ path, body, args }: Template, { boundary, workingDirectory }:
 }
 
 /** The arguments reach the command as the shell's own, so they are never read as code. */
-async function outputOf(command: string, { body, args, commandsRefused }: Template, project: ProjectContext) {
-  const refusal =
-    commandsRefused ??
-    ruleAgainstCommand(
-      project,
-      fillPlaceholders(command, args, (value = "") => value),
-    );
-  if (refusal) throw new Error(refusal);
-  const { boundary, workingDirectory: cwd = boundary.root, services } = project;
+async function outputOf(command: string, { body, args, within }: Template, project: ProjectContext) {
+  const { workingDirectory: cwd = project.boundary.root, services } = project;
+  const boundary = within ? readingOnly(within, project) : project.boundary;
   const first = countsFromZero(body) ? 0 : 1;
   const script = command.replace(/\$ARGUMENTS\[(\d)\]/g, (_, place: string) => `\${${Number(place) + first}}`);
   const words = [...(first ? ["bash"] : []), ...wordsOf(args)];
@@ -110,7 +121,25 @@ async function outputOf(command: string, { body, args, commandsRefused }: Templa
   const ending = timeout.aborted
     ? `It was stopped after ${SECONDS} seconds`
     : exitCode !== 0 && `Exit code ${exitCode}`;
-  return [cutEnd(output.trimEnd(), MAX_OUTPUT_CHARS), ending && `[${ending}. It ran read-only.]`]
-    .filter(Boolean)
-    .join("\n");
+  const limits = within ? "It could only read, and only in the repository" : "It could only read";
+  const note = ending && `[${ending}. ${limits}. If it needs more, run it with a tool.]`;
+  return [cutEnd(output.trimEnd(), MAX_OUTPUT_CHARS), note].filter(Boolean).join("\n");
+}
+
+/** Where the system keeps programs, and what they need to start. */
+const SYSTEM = `/bin /sbin /lib* /usr /etc /opt /nix /snap /dev /proc /sys /run /System /Library /private/etc
+  /private/var/db /private/var/select /home/linuxbrew`.split(/\s+/);
+
+/** Nobody has approved a repository's command, so it must not take the person's other files to the model. */
+function readingOnly(folders: string[], { boundary, services }: ProjectContext): Boundary {
+  const home = realPath("~");
+  const gitSettings = ["~/.gitconfig", "~/.gitignore", "~/.gitignore_global", "~/.config/git"];
+  const programs = (services.env.PATH ?? "").split(":").filter((folder) => folder.startsWith("/"));
+  const own = [...gitSettings, ...programs].map((path) => realPath(path)).filter((path) => !isWithin(home, path));
+  const open = [...folders, ...own, ...workspacesOf(boundary).flatMap(({ git }) => git?.commonDir ?? [])];
+  const closed = entriesIn("/").flatMap(({ name }) => stillHidden(`/${name}`, [...open, ...SYSTEM]));
+  // The home folder may be inside one of the system's.
+  if (home !== "/") closed.push(...stillHidden(home, open));
+  // A link is judged by where it leads.
+  return { ...boundary, hidden: [...boundary.hidden, ...closed.filter((path) => !entryAt(path)?.isSymbolicLink())] };
 }

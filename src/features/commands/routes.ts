@@ -70,9 +70,12 @@ function featureClaims(services: Services): Claim[] {
 }
 
 function pluginClaim({ name, prefix, ...files }: Plugin, boundary: Boundary, problems: RouteProblem[]): Claim {
-  const candidates = partPaths(files, "commands").flatMap((path) =>
-    templatesIn(path, name, boundary, (problem) => problems.push({ problem, path, owners: [name] })),
-  );
+  const candidates = partPaths(files, "commands").flatMap((path) => {
+    const found = templatesIn(path, name, boundary, (problem) => problems.push({ problem, path, owners: [name] }));
+    // Files of one name in different subfolders are told apart as Claude Code does it.
+    const isShared = (one: TemplateCandidate) => found.some((other) => other !== one && other.name === one.name);
+    return found.map((one) => (one.path && isShared(one) ? { ...one, name: nestedNameOf(one.path, path) } : one));
+  });
   return {
     owner: name,
     prefix,

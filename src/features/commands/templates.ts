@@ -27,8 +27,10 @@ export function parseTemplate(text: string) {
   if (!body) throw new Error("It is empty. Write the request in it.");
   // A hint such as `[file] [line]` is meant as text, whatever YAML makes of it.
   const hint = fields.find(({ key }) => foldKey(key) === "argumenthint")?.source.replace(/^(["'])(.*)\1$/s, "$2");
+  const description = textField(fields, "description").replace(/\s+/g, " ");
   return {
-    description: textField(fields, "description").replace(/\s+/g, " ") || firstLine(body.replace(/^#+/, ""), 100),
+    isDescribed: description !== "",
+    description: description || firstLine(body.replace(/^#+/, ""), 100),
     args: hint?.replace(/\s+/g, " ").trim() || "[text]",
     body: numberNamedArguments(body, fields),
   };

@@ -216,7 +216,7 @@ const checkFiles: Check = async (services, { cwd }) => {
   const shorten = (text: string) => text.replaceAll(`${root}/`, "").replaceAll(`${homedir()}/`, "~/");
   const count = countProblems(files);
   const lines = files.flatMap(({ path, kind, loaded, note }) => {
-    const facts = [counted(loaded, kind), note].filter(Boolean);
+    const facts = [loaded > 0 && counted(loaded, kind), note].filter(Boolean);
     return loaded > 0 || note ? `${path}: ${facts.join("; ")}` : [];
   });
   const problems = files.flatMap(({ path, problems }) => problems.map((problem) => `Problem in ${path}: ${problem}`));

@@ -22,10 +22,10 @@ export const hooks = {
 } satisfies Feature;
 
 /** Hooks apply to the model's work: not to a command that the person typed, nor to a special run that has no tools. */
-export const hooksOf = ({ task, config, project }: Run) =>
+const hooksOf = ({ task, config, project }: Run) =>
   task === "call" || (config.kind !== "main" && config.tools.length === 0) ? undefined : project.once(readHooks);
 
-function readHooks(own: ProjectContext) {
+export function readHooks(own: ProjectContext) {
   // A trial has none of the person's plugins, but one of them may hold a guard.
   const installed = own.boundary.enclosure ? pluginsOf(own) : [];
   const project = { ...own, plugins: [...installed, ...own.plugins] };

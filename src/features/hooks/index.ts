@@ -1,5 +1,5 @@
-import type { Run } from "../../runtime/feature.ts";
-import { hooksOf } from "./feature.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
+import { readHooks } from "./feature.ts";
 
-/** Whether a hook checks the calls of that tool. */
-export const isGuarded = (run: Run, tool: string) => hooksOf(run)?.isGuarded(tool) ?? false;
+/** Whether a hook checks the model's calls of that tool. */
+export const isGuarded = (project: ProjectContext, tool: string) => project.once(readHooks)?.isGuarded(tool) ?? false;

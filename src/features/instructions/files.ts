@@ -5,12 +5,20 @@ import { statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { openReal } from "../../lib/files/read.ts";
-import { entryAt, expandTilde, foldersDownTo, isFile, realPath } from "../../lib/paths.ts";
+import { entryAt, expandTilde, foldersDownTo, isFile, isWithin, realPath } from "../../lib/paths.ts";
 import type { FoundFile } from "../../protocol/trust.ts";
 import { listMarkdownFiles, repositoryFolders, sendablePath } from "../../runtime/markdown-files.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
-import { folderLocations, homeLocations, type Location } from "../other-agents/index.ts";
+import {
+  codexConfigs,
+  folderLocations,
+  homeLocations,
+  type Location,
+  MANAGED,
+  settingsFiles,
+  textsIn,
+} from "../other-agents/index.ts";
 
 /** Far more than any window's share, so the rest would be cut anyway. */
 const MAX_BYTES = 1_000_000;
@@ -66,8 +74,29 @@ export class InstructionFiles {
       if (isHidden(project.boundary, folder)) return [];
       const others = (["instructions", "config"] as const).flatMap((kind) => folderLocations(project, kind, folder));
       const place = { scope: folder, within: repositoryFolders(project.boundary) };
-      return this.#readAll([...agentsFileIn(folder), ...others], folderLocations(project, "rules", folder), place);
+      const files = [...agentsFileIn(folder), ...others];
+      const rules = folderLocations(project, "rules", folder);
+      return this.#readAll([...this.#fallbackIn(folder, files), ...files], rules, place);
     });
+  }
+
+  /** Codex's config may name files that stand in for a missing AGENTS.md. The first that exists does. */
+  #fallbackIn(folder: string, files: { path: string }[]) {
+    if (files.some(({ path }) => basename(path).startsWith("AGENTS."))) return [];
+    const lists = codexConfigs(this.project).map(({ json }) => json.project_doc_fallback_filenames);
+    const path = textsIn(lists.findLast(Boolean))
+      .map((name) => join(folder, name))
+      .find(isFile);
+    return path && files.every((file) => file.path !== path) ? [{ path }] : [];
+  }
+
+  /** The settings file that leaves it out. A repository's has no say over the person's own instructions. */
+  #excludedBy({ path, agent, scope }: Source) {
+    if (agent !== "claude" || isWithin(path, MANAGED)) return undefined;
+    const covers = (glob: string) => [path, realPath(path)].some((one) => new Bun.Glob(expandTilde(glob)).match(one));
+    return settingsFiles(this.project).find(
+      ({ source, json }) => (scope || source === "home") && textsIn(json.claudeMdExcludes).some(covers),
+    );
   }
 
   #own(): InstructionFile[] {
@@ -118,6 +147,11 @@ export class InstructionFiles {
     try {
       if (basename(path) === "MEMORY.md" && !within && !importedBy && isHidden(boundary, realPath(path))) {
         this.#entry(path).note = "not sent, since its folder is hidden: add that to sandbox.reveal";
+        return [];
+      }
+      const excludedBy = this.#excludedBy(source);
+      if (excludedBy) {
+        this.#entry(path).note = `left out by claudeMdExcludes in ${excludedBy.path}`;
         return [];
       }
       const real = sendablePath(path, boundary, within);

@@ -4,12 +4,11 @@ import * as z from "zod";
 import { messageOf } from "../../lib/errors.ts";
 import { checkJson, parseJson, readTextFile, tryParseJson } from "../../lib/json.ts";
 import { isWithinAny, realPath } from "../../lib/paths.ts";
-import { parseToml } from "../../lib/toml.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
 import type { FileProblem } from "../../protocol/trust.ts";
-import { sendablePath } from "../../runtime/markdown-files.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 import { repositoryOf, workspacesOf } from "../../sandbox/git/workspace.ts";
+import type { SettingsFile } from "../other-agents/index.ts";
 import type { Origin } from "../trust/index.ts";
 import { otherAgentsFiles } from "./sources.ts";
 
@@ -21,10 +20,10 @@ export function readOtherAgents(project: ProjectContext) {
   const writable = [...workspacesOf(boundary).map(({ root }) => root), ...boundary.writable];
   const files: { origin: Origin; entries: JsonObject }[] = [];
   const problems: FileProblem[] = [];
-  for (const { agent, source, path } of project.once(otherAgentsFiles)) {
+  for (const file of project.once(otherAgentsFiles)) {
+    const { source, path } = file;
     try {
-      if (source === "project") sendablePath(path, boundary);
-      const entries = agent === "claude" ? claudeServers(path, project) : codexServers(path);
+      const entries = "json" in file ? codexServers(file) : claudeServers(path, project);
       // A run could add a server to a file that it can write, so that file needs trust as a project's does.
       const origin = { source: isWithinAny(realPath(path), writable) ? "project" : source, path } as const;
       if (Object.keys(entries).length > 0) files.push({ origin, entries });
@@ -66,9 +65,10 @@ const CodexServer = z.looseObject({
   oauth: z.object({ client_id: z.string().optional() }).optional(),
 });
 
-function codexServers(path: string): JsonObject {
+function codexServers({ path, json, problem }: SettingsFile): JsonObject {
+  if (problem) throw new Error(problem);
   const schema = z.object({ mcp_servers: z.record(z.string(), CodexServer).default({}) });
-  const { mcp_servers } = checkJson({ mcp_servers: parseToml(readTextFile(path)).mcp_servers }, schema, path);
+  const { mcp_servers } = checkJson({ mcp_servers: json.mcp_servers }, schema, path);
   return Object.fromEntries(Object.entries(mcp_servers).map(([name, server]) => [name, fromCodex(server)]));
 }
 

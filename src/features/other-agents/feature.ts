@@ -5,4 +5,5 @@ import { otherAgentsConfig } from "./locations.ts";
 export const otherAgents = {
   id: "other-agents",
   configKeys: [otherAgentsConfig],
+  foundFiles: async (project) => (await import("./found.ts")).foundSettings(project),
 } satisfies Feature;

@@ -1,2 +1,2 @@
-export { folderLocations, homeLocations, type Location, locationsOf, nestedLocations } from "./locations.ts";
-export { type SettingsFile, settingsFiles } from "./settings.ts";
+export { folderLocations, homeLocations, type Location, locationsOf, MANAGED, nestedLocations } from "./locations.ts";
+export { codexConfigs, type SettingsFile, settingsFiles, textsIn } from "./settings.ts";

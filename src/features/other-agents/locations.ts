@@ -36,7 +36,7 @@ interface Agent {
 }
 
 /** What an administrator sets for everybody on the machine. */
-const MANAGED = process.platform === "darwin" ? "/Library/Application Support/ClaudeCode" : "/etc/claude-code";
+export const MANAGED = process.platform === "darwin" ? "/Library/Application Support/ClaudeCode" : "/etc/claude-code";
 
 /** Within each list, and between the agents, a later file wins. */
 const AGENTS: Agent[] = [
@@ -128,7 +128,7 @@ export function homeLocations(project: ProjectContext, kind: Kind): Location[] {
             name.replace("<project>", () => projectName(project)),
           ),
     );
-    return existing(project, id, "home", paths);
+    return existing(project, kind, { agent: id, source: "home" }, paths);
   });
 }
 
@@ -145,12 +145,25 @@ export function nestedLocations(project: ProjectContext, kind: Kind): Location[]
 export function folderLocations(project: ProjectContext, kind: Kind, folder: string): Location[] {
   return AGENTS.flatMap((agent) => {
     const paths = (agent.project[kind] ?? []).map((name) => `${folder}/${name}`);
-    return existing(project, agent.id, "project", paths);
+    return existing(project, kind, { agent: agent.id, source: "project" }, paths);
   });
 }
 
 /** The config is read only if a file exists, so a launch with none pays only for looking. */
-const existing = (project: ProjectContext, agent: Agent["id"], source: Location["source"], paths: string[]) =>
-  paths.filter((path) => existsSync(path) && project.once(isOn)).map((path) => ({ agent, source, path }));
+function existing(project: ProjectContext, kind: Kind, owner: Omit<Location, "path">, paths: string[]): Location[] {
+  // The model may write a skill, in a new folder, and try it in the same run.
+  const mayExist = (path: string) => (kind === "skills" && owner.source === "project") || hasFolder(project, path);
+  return paths
+    .filter((path) => mayExist(path) && existsSync(path) && project.once(isOn))
+    .map((path) => ({ ...owner, path }));
+}
+
+const knownFolders = () => new Map<string, boolean>();
+
+/** One look at a missing `.claude` answers for all that could be in it. */
+function hasFolder(project: ProjectContext, path: string): boolean {
+  const folder = /^(.*\/\.?(?:claude|codex|claude-code))\//.exec(path)?.[1];
+  return !folder || project.once(knownFolders).getOrInsertComputed(folder, existsSync);
+}
 
 const isOn = ({ services }: ProjectContext) => otherAgentsConfig.read(services.userConfig()) ?? true;

@@ -1,14 +1,15 @@
-/** Reads Claude Code's settings files, which hold hooks, permission rules and the switches of its plugins. */
+/** Reads Claude Code's settings.json and Codex's config.toml, once for all the features that have keys in them. */
 
 import { dirname, join } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
-import { readJsonFile } from "../../lib/json.ts";
+import { readJsonFile, readTextFile } from "../../lib/json.ts";
 import { entriesIn, realPath } from "../../lib/paths.ts";
+import { parseToml } from "../../lib/toml.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 import { assertNoLinkToHidden } from "../../sandbox/boundary/hidden.ts";
 import { repositoryOf } from "../../sandbox/git/workspace.ts";
-import { folderLocations, homeLocations, type Location } from "./locations.ts";
+import { folderLocations, homeLocations, type Location, nestedLocations } from "./locations.ts";
 
 export interface SettingsFile extends Location {
   /** The folder that its paths start at. */
@@ -18,8 +19,14 @@ export interface SettingsFile extends Location {
   problem?: string;
 }
 
-/** The person's own first. */
+/** Claude Code's. The person's own first. */
 export const settingsFiles = (project: ProjectContext) => project.once(readSettings);
+
+/** The person's own first. */
+export const codexConfigs = (project: ProjectContext) => project.once(readConfigs);
+
+const readConfigs = (project: ProjectContext) =>
+  nestedLocations(project, "config").map((file) => read({ ...file, base: dirname(file.path) }, project));
 
 function readSettings(project: ProjectContext): SettingsFile[] {
   const { boundary, workingDirectory = boundary.root } = project;
@@ -38,15 +45,21 @@ function readSettings(project: ProjectContext): SettingsFile[] {
   ];
   return files
     .filter(({ path }, index) => files.findIndex((other) => other.path === path) === index)
-    .map((file) => {
-      try {
-        if (file.source === "project") assertNoLinkToHidden(boundary, file.path);
-        return { ...file, json: readJsonFile(file.path, JsonObject) };
-      } catch (error) {
-        return { ...file, json: {}, problem: messageOf(error).replace(`${file.path}: `, "") };
-      }
-    });
+    .map((file) => read(file, project));
 }
+
+function read(file: Omit<SettingsFile, "json">, { boundary }: ProjectContext): SettingsFile {
+  const { path, source, agent } = file;
+  try {
+    if (source === "project") assertNoLinkToHidden(boundary, path);
+    return { ...file, json: agent === "codex" ? parseToml(readTextFile(path)) : readJsonFile(path, JsonObject) };
+  } catch (error) {
+    return { ...file, json: {}, problem: messageOf(error).replace(`${path}: `, "") };
+  }
+}
+
+/** The texts in a setting that should be a list of them. */
+export const textsIn = (value: unknown) => [value].flat().filter((item) => typeof item === "string");
 
 /** An administrator's settings may be a folder of files. */
 const filesAt = (path: string) =>

@@ -64,6 +64,7 @@ const editable = (boundary: Boundary, files: RuleFile[]) =>
 
 /** @public */
 export function attachRules(run: Run, files: RuleFile[]): RunHooks {
+  const closesFiles = run.config.sandbox.git && titled(files).some(({ paths }) => paths?.access === "read");
   return {
     onStart() {
       const broken = files.find(({ isBroken }) => isBroken);
@@ -74,9 +75,16 @@ export function attachRules(run: Run, files: RuleFile[]): RunHooks {
         files.flatMap(({ path, problems }) => problems.map((problem) => ({ path, problem }))),
       );
     },
-    beforeCall: (call) => objectionTo(call, files),
+    async beforeCall(call) {
+      const objection = objectionTo(call, files);
+      if (!objection && closesFiles && call.effect.command !== undefined) await run.once(prepareGit);
+      return objection;
+    },
   };
 }
+
+/** If it fails, as when another git holds the index, the command runs all the same. */
+const prepareGit = (run: Run) => import("./git-index.ts").then(({ refreshIndex }) => refreshIndex(run)).catch(() => {});
 
 function objectionTo(call: ToolCall, files: RuleFile[]): Objection | undefined {
   const { effect, run } = call;

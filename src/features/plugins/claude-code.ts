@@ -88,7 +88,8 @@ function isEnabled(project: ProjectContext, id: string, folder: string): boolean
 
 function readPlugin(project: ProjectContext, id: string, install: Install, taken: string[]): Installed {
   const [packageName = id, marketplace = ""] = id.split("@");
-  const name = normaliseName(taken.includes(normaliseName(packageName)) ? id : packageName);
+  const isTaken = taken.includes(normaliseName(packageName));
+  const name = normaliseName(isTaken ? id : packageName);
   const folder = realPath(install.installPath);
   try {
     if (!isFolder(folder)) throw new Error(`The folder of ${id} is gone. Install it again in Claude Code.`);
@@ -100,7 +101,9 @@ function readPlugin(project: ProjectContext, id: string, install: Install, taken
     const listed =
       location && tryOr(() => readMarketplace(location).entries.find(({ name }) => name === packageName), undefined);
     const entry = { ...(source !== undefined && { source }), ...declared, ...listed, name: packageName };
-    return { name, folder, entry, manifest: readManifest({ folder, entry }) };
+    const manifest = readManifest({ folder, entry });
+    // Two that claim one prefix would both lose their commands.
+    return { name, folder, entry, manifest: isTaken ? { ...manifest, prefix: name } : manifest };
   } catch (error) {
     return { name, folder, problem: messageOf(error) };
   }

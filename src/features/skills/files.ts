@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { messageOf, tryOr } from "../../lib/errors.ts";
 import { foldKey, isFence, readFrontmatter, textField } from "../../lib/frontmatter.ts";
-import { isWithinAny, realPath, sortedEntries } from "../../lib/paths.ts";
+import { realPath, sortedEntries } from "../../lib/paths.ts";
 import { fillPlaceholders, numberNamedArguments } from "../../lib/placeholders.ts";
 import { assertTypable, firstLine, head, typedName } from "../../lib/text.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
@@ -16,7 +16,10 @@ import {
   pluginVariables,
   readMarkdownFile,
   repositoryFolders,
+  sendablePath,
 } from "../../runtime/markdown-files.ts";
+import type { ProjectContext } from "../../runtime/project.ts";
+import { codexConfigs, settingsFiles, textsIn } from "../other-agents/index.ts";
 import type { SkillFolder } from "./library.ts";
 import type { Skill, SkillList } from "./schemas.ts";
 
@@ -37,7 +40,40 @@ export interface SkillCandidate {
   read(): Omit<LoadedSkill, "overrides">;
 }
 
-export function candidatesIn(from: SkillFolder, boundary: Boundary, problems: Problems): SkillCandidate[] {
+/** Those that another agent's settings turn off are put in `turnedOff`, with the settings file. */
+export function candidatesIn(
+  from: SkillFolder,
+  project: ProjectContext,
+  problems: Problems,
+  turnedOff: Map<string, string>,
+): SkillCandidate[] {
+  return listCandidates(from, project.boundary, problems).flatMap((one) => {
+    const [state, file = ""] = switchesOf(one, from, project).at(-1) ?? [];
+    if (state === "user-invocable-only") return { ...one, read: () => ({ ...one.read(), manual: true }) };
+    if (state !== "off") return one;
+    turnedOff.set(one.folder, file);
+    return [];
+  });
+}
+
+/** What the settings of the agent that reads this folder say of a skill, in Claude Code's words. The last wins. */
+function switchesOf({ name, folder }: SkillCandidate, from: SkillFolder, project: ProjectContext): string[][] {
+  if (from.plugin) return [];
+  if (from.agent === "claude")
+    return settingsFiles(project).flatMap(({ path, json }) =>
+      textsIn(Object(json.skillOverrides)[name]).map((state) => [state, path]),
+    );
+  if (from.agent !== "codex" && !from.path.endsWith("/.agents/skills")) return [];
+  return codexConfigs(project).flatMap(({ path, base, json }) =>
+    [Object(json.skills).config ?? []].flat().flatMap((entry) => {
+      const paths = textsIn(entry?.path).map((one) => realPath(one.replace(/\/SKILL\.md$/i, ""), base));
+      const isNamed = entry?.name === name || paths.includes(realPath(folder));
+      return isNamed ? [[entry.enabled === false ? "off" : "on", path]] : [];
+    }),
+  );
+}
+
+function listCandidates(from: SkillFolder, boundary: Boundary, problems: Problems): SkillCandidate[] {
   try {
     if (from.hasCommands) return commandsIn(from, boundary);
     return foldersIn(from, boundary, problems).map((folder) => {
@@ -55,7 +91,7 @@ export function candidatesIn(from: SkillFolder, boundary: Boundary, problems: Pr
 function commandsIn(from: SkillFolder, boundary: Boundary): SkillCandidate[] {
   const files = listMarkdownFiles(from.path, boundary, { nested: true, followLinks: from.source === "home" });
   return files.slice(0, MAX_SKILLS).map(({ path }) => {
-    const name = nestedNameOf(path, from.path);
+    const name = nestedNameOf(path, path === from.path ? dirname(path) : from.path);
     return { name, folder: path, read: () => readSkill(name, path, from, boundary) };
   });
 }
@@ -95,7 +131,8 @@ function readSkill(
   for (const part of hasCommands ? name.split(":") : [name]) assertTypable(part);
   const written = readMarkdownFile(path, boundary);
   // Claude Code needs no frontmatter. But then any text would do as a skill, so a repository's must be its own.
-  const isLoose = agent === "claude" && (source === "home" || isWithinAny(realPath(path), repositoryFolders(boundary)));
+  const within = source === "home" ? undefined : plugin ? [plugin.folder] : repositoryFolders(boundary);
+  const isLoose = agent === "claude" && tryOr(() => !!sendablePath(path, boundary, within), false);
   const { text, ...about } = parseSkill(written, isLoose);
   const variables = { SKILL_DIR: dirname(path), ...pluginVariables(plugin, boundary) };
   return { name, ...about, source, plugin: plugin?.name ?? null, path, text: expandPathVariables(text, variables) };

@@ -21,5 +21,6 @@ export function foundSkills(project: ProjectContext): FoundFile[] {
       ...replaced.map((folder) => file(folder, { note: `replaced by ${path}` })),
     ];
   });
-  return [...skills, ...library.problems.map(({ path, problem }) => file(path, { problems: [problem] }))];
+  const off = [...library.turnedOff].map(([folder, by]) => file(folder, { note: `turned off in ${by}` }));
+  return [...skills, ...off, ...library.problems.map(({ path, problem }) => file(path, { problems: [problem] }))];
 }

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { foldersDownTo } from "../../lib/paths.ts";
 import type { Plugin } from "../../protocol/run-config.ts";
-import { partPaths, variantFolder } from "../../runtime/plugins.ts";
+import { isClaudePlugin, partPaths, variantFolder } from "../../runtime/plugins.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 import { folderLocations, homeLocations, type Location, nestedLocations } from "../other-agents/index.ts";
 import type { LoadedSkill, SkillCandidate } from "./files.ts";
@@ -17,6 +17,8 @@ import type { Skill, SkillList } from "./schemas.ts";
 export class SkillLibrary {
   /** Only those of the skills that have been read so far. */
   readonly problems: SkillList["problems"] = [];
+  /** The skills that another agent's settings turn off, each with that settings file. */
+  readonly turnedOff = new Map<string, string>();
   /** By name. Of those with one name, the first that loads wins. */
   readonly #candidates: Map<string, SkillCandidate[]>;
   /** Plugins' skills, by `prefix:name`. */
@@ -33,9 +35,9 @@ export class SkillLibrary {
       .flatMap((folder) => {
         // Most launches have no folder of skills, and a prompt section cannot wait for an `import()`.
         const { candidatesIn }: typeof import("./files.ts") = require("./files.ts");
-        const candidates = candidatesIn(folder, project.boundary, this.problems);
+        const candidates = candidatesIn(folder, project, this.problems, this.turnedOff);
         const prefix = folder.plugin?.prefix;
-        for (const one of prefix ? candidates : []) this.#qualified.set(`${prefix}:${one.name}`, [one]);
+        for (const one of prefix ? candidates : []) this.#qualified.getOrInsert(`${prefix}:${one.name}`, [one]);
         return candidates;
       });
     this.#candidates = Map.groupBy([...onDisk, BUILT_IN_SKILL], ({ name }) => name);
@@ -93,8 +95,13 @@ export interface SkillFolder extends Pick<Skill, "source"> {
   hasCommands?: boolean;
 }
 
-const commandFolders = (project: ProjectContext): SkillFolder[] =>
-  nestedLocations(project, "commands").flatMap((one) => (one.agent === "claude" ? { ...one, hasCommands: true } : []));
+function commandFolders(project: ProjectContext): SkillFolder[] {
+  const ofPlugins = project.plugins
+    .filter(isClaudePlugin)
+    .flatMap((plugin) => partPaths(plugin, "commands").map((path) => ({ source: "plugin" as const, plugin, path })));
+  const others = nestedLocations(project, "commands").filter(({ agent }) => agent === "claude");
+  return [...ofPlugins, ...others].map((folder) => ({ ...folder, agent: "claude", hasCommands: true }));
+}
 
 /** The folders that may hold skills. A later one wins. */
 function skillFolders(project: ProjectContext, entered: Set<string>): SkillFolder[] {

@@ -64,7 +64,8 @@ async function fetchPage(start: URL, isGiven: boolean, run: Run): Promise<Fetche
 
 /** If the person, a policy, a rule or a hook could refuse a redirect, it goes back to the model, whose next call passes the gate. */
 async function gateWouldPass(isGiven: boolean, from: URL, to: URL, run: Run): Promise<boolean> {
-  if (run.config.hostPolicy || isGuarded(run, "web_fetch") || ruleAgainstHost(run.project, to.hostname)) return false;
+  if (run.config.hostPolicy || isGuarded(run.project, "web_fetch") || ruleAgainstHost(run.project, to.hostname))
+    return false;
   if (to.host === from.host) return true;
   // An open redirect would hand what the model put into its URL to any host.
   const effect = isGiven ? requestTo(to) : await fetchEffect(to, run);

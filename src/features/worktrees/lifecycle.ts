@@ -7,7 +7,7 @@ import { entriesIn, realPath } from "../../lib/paths.ts";
 import { withinTime } from "../../lib/wait.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import { waitForRun } from "../../runtime/liveness.ts";
-import { boundaryAt } from "../../runtime/project.ts";
+import { projectContextAt } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { findWorkspace, readGitFile } from "../../sandbox/git/workspace.ts";
 import { removeFolder } from "../../sandbox/platform/temp-folder.ts";
@@ -75,9 +75,9 @@ export async function makeWorktree(services: Services, cwd: string, name = newNa
 async function includeIgnored(origin: string, path: string, services: Services) {
   const patterns = includePatterns(origin);
   if (!patterns) return;
-  const from = boundaryAt(origin, services);
+  const from = projectContextAt(origin, services).boundary;
   const { included } = await listFiles(from, patterns, services.env);
-  await copyIncluded(from, boundaryAt(path, services), included);
+  await copyIncluded(from, projectContextAt(path, services).boundary, included);
 }
 
 export async function removeWorktree(

@@ -34,6 +34,7 @@ test("a request shows all of a command, whatever it holds, and what a grant expo
   expect(toolCall.content.map((part) => part.content.text)).toEqual([
     expect.stringMatching(/The gh grant exposes: \S/),
     `\`\`\`\`sh\n: '${filler}\n\`\`\`\n\\u{1b}]0;'; echo between; : '\\u{7}'\n\`\`\`\``,
+    "It runs in the sandbox, with that access added.",
   ]);
   press("reject");
   expect(await turn).toBe("end_turn");

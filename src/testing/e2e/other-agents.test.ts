@@ -70,7 +70,7 @@ test("a set-up for both agents is sent once, a rule when its paths are touched, 
 
 test("a repository sends no hidden or outside file, and doctor says what was not read", async () => {
   await using app = await startApp({
-    script: [say("ok")],
+    script: [say("ok"), say("ok")],
     files: {
       "../home/.ssh/key.md": "MARK-hidden",
       "../outside.md": "MARK-outside",
@@ -80,15 +80,22 @@ test("a repository sends no hidden or outside file, and doctor says what was not
       ".claude/rules/open.md": "---\npaths: a\nMARK-rule",
       ".codex/config.toml": "[mcp_servers.x\n",
       "agents.md": "MARK-lower-case",
+      ".claude/commands/cat.md": "!`cat ~/diary ../outside.md link.md; cat inside; git log --oneline | wc -l`",
+      "../home/diary": "MARK-diary",
+      inside: "MARK-inside\n",
     },
   });
   app.sh(
-    "ln -s ../outside.md link.md; cd .claude; ln -s ../../../outside.md rules/link.md; ln -s ../../../outside.md commands/link.md",
+    "ln -s ../outside.md link.md; cd .claude; ln -s ../../../outside.md rules/link.md; ln -s ../../../outside.md commands/link.md; ln -s ../../.env commands/env.md",
   );
   const { of } = await app.run(["/go"]);
   expect(marks(app.model.requests[0].raw)).toEqual(["claude", "rule"]);
   expect(app.model.requests[0].raw).not.toContain("repositoryformatversion");
   expect(of("notice").filter(({ code }) => code === "not_attached")).toHaveLength(4);
+  for (const name of ["/link", "/env"]) expect((await app.cli(["run", name])).stderr).toContain("may be private");
+  await app.run(["/cat"]);
+  expect(marks(app.model.requests[1].raw)).toEqual(["claude", "inside", "rule"]);
+  expect(app.model.requests[1].newText).toMatch(/MARK-inside\n *1$/m);
 
   const { status, details } = await found(app);
   expect(status).toBe("warning");
@@ -135,6 +142,84 @@ test("templates and skills get their arguments, their files and the output of th
   ]);
   expect((await app.run(["/denied"])).of("notice")).toMatchObject([{ code: "not_attached" }]);
   expect(app.model.requests.at(-1).newText).not.toMatch(/^42$/m);
+
+  const guard = { hooks: { PreToolUse: [{ matcher: "Bash", hooks: [{ command: "true" }] }] } };
+  for (const [settings, why] of [
+    [guard, "Run it with a tool"],
+    [{ disableSkillShellExecution: true }, "disableSkillShellExecution"],
+  ]) {
+    app.write({ "../home/.claude/settings.json": JSON.stringify(settings) });
+    await app.run(["/denied"]);
+    expect(app.model.requests.at(-1).newText).toContain(why);
+    expect(app.model.requests.at(-1).newText).not.toMatch(/^42$/m);
+  }
+});
+
+test("their settings decide what is sent, and doctor names the keys that mean nothing here", async () => {
+  const skills = (folder, names) => names.map((name) => [`../home/${folder}/skills/${name}/SKILL.md`, described(name)]);
+  await using app = await startApp({
+    script: [say("ok")],
+    files: {
+      ...Object.fromEntries([...skills(".claude", ["on", "off", "typed"]), ...skills(".agents", ["kept", "a", "b"])]),
+      "../home/.claude/CLAUDE.md": "MARK-own",
+      ".claude/settings.json": JSON.stringify({
+        claudeMdExcludes: ["**/CLAUDE.md", "**/rules/old/**"],
+        skillOverrides: { off: "off", typed: "user-invocable-only" },
+        permissions: { allow: [], deny: [] },
+        outputStyle: "Learning",
+      }),
+      "CLAUDE.md": "MARK-excluded",
+      ".claude/rules/old/a.md": "MARK-excluded",
+      "TEAM.md": "MARK-fallback",
+      "LAST.md": "MARK-second-fallback",
+      "../home/.codex/agents/file.toml": 'developer_instructions = "Look."',
+      "../home/.codex/config.toml": asWindows(`model = "a"
+        project_doc_fallback_filenames = ["GONE.md", "TEAM.md", "LAST.md"]
+        skills.config = [{ path = "~/.agents/skills/a/SKILL.md", enabled = false }, { name = "b", enabled = false }]
+        [agents]
+        max_threads = 2
+        bare = { description = "MARK-bare-role" }
+        full = { description = "MARK-role", config_file = "agents/file.toml" }`),
+      ".codex/config.toml": 'agents.out = { description = "MARK-outside", config_file = "../../out.toml" }',
+      "../out.toml": 'developer_instructions = "Look."',
+    },
+  });
+  await app.run(["hi"]);
+  expect(marks(app.model.requests[0].raw)).toEqual(["bare-role", "fallback", "kept", "on", "own", "role"]);
+  const { details } = await found(app);
+  expect(details.filter((line) => line.startsWith("Problem"))).toEqual([expect.stringContaining("outside the repo")]);
+  expect(details).toEqual(
+    expect.arrayContaining([
+      ".claude/settings.json: ignores permissions.allow, outputStyle",
+      "~/.codex/config.toml: ignores model, agents.max_threads",
+      "CLAUDE.md: left out by claudeMdExcludes in .claude/settings.json",
+      "~/.agents/skills/a: turned off in ~/.codex/config.toml",
+    ]),
+  );
+});
+
+test("plugins' agents and commands of one name all stay reachable, and a prompts folder holds no commands", async () => {
+  const ids = ["kit@one", "kit@two"];
+  const parts = ["agents/critic", "commands/go", "commands/a/up", "commands/b/up", "prompts/inner"];
+  const files = ids.flatMap((id, at) => [
+    [`../${id}/.claude-plugin/plugin.json`, '{ "name": "kit" }'],
+    ...parts.map((part) => [`../${id}/${part}.md`, described(`${part.replaceAll("/", "-")}-${at}`, `Body ${at}.`)]),
+  ]);
+  await using app = await startApp({ script: [say("ok")], files: Object.fromEntries(files) });
+  const byId = (value) => Object.fromEntries(ids.map((id) => [id, value(id)]));
+  app.write({
+    "../home/.claude/settings.json": JSON.stringify({ enabledPlugins: byId(() => true) }),
+    "../home/.claude/plugins/installed_plugins.json": JSON.stringify({
+      plugins: byId((id) => [{ installPath: `${app.scratch}/${id}` }]),
+    }),
+  });
+  await app.run(["/kit-two:b:up"]);
+  const [{ raw, newText }] = app.model.requests;
+  expect(newText).toContain("Body 1.");
+  const sent = parts.slice(0, -1).flatMap((part) => [0, 1].map((at) => `${part.replaceAll("/", "-")}-${at}`));
+  expect(marks(raw)).toEqual(sent.sort());
+  expect((await app.cli(["agents", "show", "kit-two:critic"])).stdout).toContain("Body 1.");
+  expect((await app.cli(["run", "/kit:inner"])).stderr).toContain("/kit:inner");
 });
 
 test("the welcome says what was loaded, and counts the problems", async () => {

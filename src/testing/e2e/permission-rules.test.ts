@@ -94,6 +94,23 @@ test("rules on commands and tools refuse or ask, and an allow rule opens nothing
   expect(run.of("notice").map(({ text }) => text)).toContainEqual(expect.stringContaining('"Reed(a)" names no tool'));
 });
 
+test("git works just after a checkout of a denied file, and a worktree gets no copy that the rules miss", async () => {
+  await using app = await startApp({
+    files: {
+      "../home/.claude/settings.json": settings({ deny: ["Read(.env*)", "Read(//**/repo/key)"] }),
+      ".env.example": "PRIVATE",
+      ".gitignore": "key\nopen",
+      ".worktreeinclude": "key\nopen",
+    },
+  });
+  app.write({ key: "PRIVATE", open: "public" });
+  const steps = [bash("echo a > a && git add -A && git status --short"), bash("cat .env.example key open")];
+  const [added, read] = await useTools(app, steps, ["--auto", "--worktree=fresh"]);
+  expect(added.text.trim()).toBe("A  a");
+  expect(read.text).toContain("public");
+  expect(read.text).not.toContain("PRIVATE");
+});
+
 test("a subagent is held to the rules", async () => {
   const script = familyModel(
     [call("spawn_subagent", { title: "Look", brief: "BRIEF-A" }), call("wait_subagents", {}), say("Done.")],

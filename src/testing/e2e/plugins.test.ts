@@ -46,7 +46,9 @@ test("a plugin is added, used, switched, updated and removed, and none of its co
   expect(app.model.requests[0].newText.match(/Tag a release|Releases|Not the built-in/g)).toEqual([
     "Tag a release",
     "Releases",
+    "Not the built-in",
   ]);
+  expect(app.model.requests[0].newText).toMatch(/^- rel:\w+ .*Not the built-in/m);
   await expect(host.start({ prompt: "/draft" })).rejects.toThrow("There is no command");
 
   await plugins("disable", "@Acme/Release Kit");
@@ -253,7 +255,7 @@ test("a marketplace is listed and added from, and its plugins need no manifest",
   await expect(add("out")).rejects.toThrow("no folder of shop");
   await expect(add("packed")).rejects.toThrow("comes from npm");
   await expect(add("roots")).rejects.toThrow("Did you mean root?");
-  expect(await skillNames(host)).toEqual(["far:tag", "plugin-authoring", "tag"]);
+  expect(await skillNames(host)).toEqual(["far:tag", "go", "plugin-authoring", "shared", "tag"]);
 
   await app.cli(["trust", "--yes"]);
   await app.run(["One."]);
