@@ -3,7 +3,7 @@
 import { resolve } from "node:path";
 import type { Objection } from "../../agent/gate.ts";
 import { messageOf } from "../../lib/errors.ts";
-import { coversAny, hasWildcard } from "../../lib/globs.ts";
+import { coversAny, hasWildcard, reachesInto } from "../../lib/globs.ts";
 import { expandTilde, isWithin, isWithinAny, realPath } from "../../lib/paths.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import type { Run, RunHooks } from "../../runtime/feature.ts";
@@ -64,7 +64,9 @@ const editable = (boundary: Boundary, files: RuleFile[]) =>
 
 /** @public */
 export function attachRules(run: Run, files: RuleFile[]): RunHooks {
-  const closesFiles = run.config.sandbox.git && titled(files).some(({ paths }) => paths?.access === "read");
+  const { git, root } = run.config.sandbox;
+  const closed = titled(files).flatMap(({ paths }) => (paths?.access === "read" ? paths.globs : []));
+  const closesFiles = git && closed.some((glob) => reachesInto(glob, root));
   return {
     onStart() {
       const broken = files.find(({ isBroken }) => isBroken);
