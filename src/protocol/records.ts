@@ -79,7 +79,11 @@ export const Check = z.object({
   command: z.string(),
   passed: z.boolean(),
   exitCode: z.int().nullable().describe("Null if it timed out, or could not be run."),
-  touched: z.array(z.string()).describe("The tests and test configuration that have changed since the run began."),
+  touched: z
+    .array(z.string())
+    .describe(
+      "The tests, test configuration and helper scripts that have changed since the run began. After a pass, installed files too.",
+    ),
 });
 export type Check = z.infer<typeof Check>;
 

@@ -132,8 +132,7 @@ async function landBest(run: Run, attempts: Attempt[]): Promise<Attempt | undefi
   const passed = attempts.flatMap((attempt) => {
     const { record, changes } = attempt;
     if (record?.terminalCode !== "finished" || !changes) return [];
-    // If the check passes without any change, doing nothing must not beat doing the work.
-    return { attempt, changes, rank: changes.files === 0 ? 2 : record.check?.touched.length ? 1 : 0 };
+    return { attempt, changes, rank: rankOf(record.check?.touched ?? [], changes) };
   });
   passed.sort((a, b) => a.rank - b.rank || a.changes.lines - b.changes.lines || a.changes.files - b.changes.files);
   for (const { attempt, changes } of passed.filter(({ rank }) => rank === passed[0]?.rank)) {
@@ -141,6 +140,15 @@ async function landBest(run: Run, attempts: Attempt[]): Promise<Attempt | undefi
     if (!attempt.problem) return attempt;
   }
   return undefined;
+}
+
+/** The lowest is the best. */
+function rankOf(touched: string[], { files, moves }: NonNullable<Attempt["changes"]>): number {
+  // If the check passes without any change, doing nothing must not beat doing the work.
+  if (files === 0) return 3;
+  // The rest of `touched` is what it installed, as every attempt must in a copy that has no packages.
+  if (moves.some(({ path }) => touched.includes(path))) return 2;
+  return touched.length > 0 ? 1 : 0;
 }
 
 async function conclude(run: Run, attempts: Attempt[], winner: Attempt | undefined): Promise<Ending> {

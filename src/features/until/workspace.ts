@@ -10,8 +10,10 @@ import { ALWAYS_REBUILT, rebuiltPart } from "../../lib/rebuilt.ts";
 import { pacer } from "../../lib/wait.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import { isHidden } from "../../sandbox/boundary/hidden.ts";
+import { cacheFolder } from "../../sandbox/boundary/policy.ts";
 import { readOnlyGlobs } from "../../sandbox/boundary/read-only.ts";
 import { workspacesOf } from "../../sandbox/git/workspace.ts";
+import { LOADED_PATHS } from "../../sandbox/toolchains/table.ts";
 
 /** A digest for each file, by its path from the root. */
 export type FileStates = Map<string, string>;
@@ -64,14 +66,21 @@ export async function readStates(
   return states;
 }
 
-/** The installed packages' files that were written in a span of time. If they are many, their folder stands for them. */
+/**
+ * The installed files that were written in a span of time: in the workspace, and in its cache, where `pip install --user`
+ * puts them. If they are many, their folder stands for them.
+ */
 export async function installedBetween(boundary: Boundary, from: number, to: number, signal: AbortSignal) {
-  const written: string[] = [];
-  for await (const [path, { ctimeMs }] of filesIn(boundary, [], (path) => !CACHE.test(path), signal))
-    if (ctimeMs > from && ctimeMs < to) written.push(relative(boundary.root, path));
-  return [...Map.groupBy(written.sort(), installFolderOf)].flatMap(([folder, paths]) =>
-    !folder ? [] : paths.length > MAX_NAMED_FILES ? folder : paths,
-  );
+  const inCache = LOADED_PATHS.map((path) => join(cacheFolder(boundary), path));
+  const written = new Map<string, string[]>();
+  for await (const [path, { ctimeMs }] of filesIn(boundary, inCache, (path) => !CACHE.test(path), signal)) {
+    if (ctimeMs <= from || ctimeMs >= to) continue;
+    const cached = inCache.find((folder) => isWithin(path, folder));
+    const name = cached ? path : relative(boundary.root, path);
+    const folder = cached ?? installFolderOf(name);
+    if (folder) written.getOrInsert(folder, []).push(name);
+  }
+  return [...written].flatMap(([folder, names]) => (names.length > MAX_NAMED_FILES ? folder : names)).sort();
 }
 
 export const installFolderOf = (path: string) => INSTALL_FOLDER.exec(path)?.[0];

@@ -74,6 +74,7 @@ export const TOOLCHAINS = {
         variable: "GRADLE_USER_HOME",
         usual: "~/.gradle",
         own: "gradle",
+        loads: ["gradle.properties", "init.gradle", "init.gradle.kts", "init.d"],
         always: { link: ["gradle.properties", "init.gradle*", "init.d", "jdks/*-*[0-9]"] },
         downloads: { link: ["wrapper/dists/*/*/gradle-*[0-9]", "wrapper/dists/*/*/*.ok"] },
       },
@@ -97,6 +98,7 @@ export const TOOLCHAINS = {
         variable: "CARGO_HOME",
         usual: "~/.cargo",
         own: "cargo",
+        loads: ["config", "config.toml"],
         bin: ["bin"],
         filled: "registry/src",
         // Cargo looks for its subcommands in bin, and rustup for itself.
@@ -168,6 +170,7 @@ export const TOOLCHAINS = {
         }),
         usual: (env) => env.GEM_HOME || "/var/lib/gems",
         own: "gem",
+        loads: ["gems"],
         bin: ["bin"],
         filled: ".",
       },
@@ -197,6 +200,11 @@ export const TOOLCHAINS = {
 } satisfies Record<string, Toolchain>;
 
 export const ALL_TOOLCHAINS = Object.values<Toolchain>(TOOLCHAINS);
+
+/** From a workspace's cache. */
+export const LOADED_PATHS = ALL_TOOLCHAINS.flatMap(({ folders = [] }) =>
+  folders.flatMap(({ own, loads = [] }) => loads.map((path) => join(own, path))),
+);
 
 const HARMLESS = ALL_TOOLCHAINS.flatMap((tool) => tool.harmless ?? []);
 

@@ -29,6 +29,8 @@ export interface ToolFolder {
   stays?(original: string, context: { env: Env; projects: string[]; text: string }): boolean;
   /** Folders in it that go on the PATH. */
   bin?: string[];
+  /** Paths in it from which the tool loads code or settings. A change there can decide a check. */
+  loads?: string[];
   /**
    * Once this path in it exists, a read-only command uses the folder, and until then the person's. Otherwise it gets an
    * empty one.

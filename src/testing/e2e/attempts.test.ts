@@ -89,6 +89,15 @@ test("with no repository too, a table says how each ended if none passes, and no
   expect([app.read("answer"), app.read("tests/expected"), worktreesOf(app)]).toEqual(["right\n", "other\n", []]);
 });
 
+test("when every attempt must install packages, one that touched no tests still wins; a power cut's copies go", async () => {
+  await using app = await startApp({ files: FILES });
+  app.write({ [join(app.xagentHome, "worktrees/run_0123456789abcdef/1/repo/a")]: "left" });
+  const install = "mkdir -p node_modules/a; touch node_modules/a/index.js";
+  app.model.play(attemptsRun([`${install}; echo wrong >tests/expected`, `${install}; ${FIX}; seq 9 >more`]));
+  const { result } = await app.run([...FLAGS, "2", "Fix it."]);
+  expect([result.terminalCode, app.read("answer"), worktreesOf(app)]).toEqual(["finished", "right\n", []]);
+});
+
 test("one cost cap spans the attempts, and what could not work is refused before any request", async () => {
   await using app = await startApp({ files: FILES });
   const refused = await Promise.all([

@@ -116,6 +116,7 @@ test("a dependency can be added, a package's script cannot be swapped, and what 
   const bend = [
     "rm -r node_modules; mkdir -p node_modules/.bin node_modules/.cache",
     "echo 'exit 0' > node_modules/.bin/runner; chmod +x node_modules/.bin/runner; touch node_modules/.cache/a",
+    "mkdir -p $PYTHONUSERBASE/lib; touch $PYTHONUSERBASE/lib/a.pth",
     "echo true > ci/step.sh; echo 'true  ' > tests/sum.sh",
   ];
   await using app = await startApp({
@@ -136,7 +137,13 @@ test("a dependency can be added, a package's script cannot be swapped, and what 
   });
   const { result, events } = await app.run(["--auto", "--until", "npm test", "go"]);
   expect([passes(events), sent(app, 2)]).toEqual([[false, true], expect.stringContaining("does not count")]);
-  expect(result.check.touched).toEqual(["node_modules/.bin/runner", "ci/step.sh", "package.json", "tests/sum.sh"]);
+  expect(result.check.touched).toEqual([
+    expect.stringMatching(/python.lib.a.pth$/),
+    "node_modules/.bin/runner",
+    "ci/step.sh",
+    "package.json",
+    "tests/sum.sh",
+  ]);
 });
 
 test("the model is warned of its budget, and a run that spends it with a failing check is unfinished", async () => {
