@@ -2,6 +2,7 @@ import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { FEATURES } from "../../app/features.ts";
 import { writeOutStart } from "../../features/undo/start-state.ts";
 import { Services } from "../../runtime/services.ts";
 import { startApp } from "../app.ts";
@@ -95,7 +96,7 @@ test("a run's start is worked out later, though other runs and the person have c
   await play(app, host, ["echo 2 | tee a b new"]);
   app.sh("echo person | tee c theirs; rm -r d; git add -A; git commit -qm Later");
 
-  const services = new Services([], app.env);
+  const services = new Services(FEATURES, app.env);
   const { leftOut, guessed } = await writeOutStart(services, runId, join(app.scratch, "copy"));
   services.close();
   expect(readTree(join(app.scratch, "copy"))).toEqual(start);

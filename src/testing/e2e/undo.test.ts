@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { FEATURES } from "../../app/features.ts";
 import { writeOutStart } from "../../features/undo/start-state.ts";
 import { Services } from "../../runtime/services.ts";
 import { API_KEY, startApp } from "../app.ts";
@@ -71,7 +72,7 @@ test("a run's edits and commands are shown, undone and redone, with git untouche
   await expect(host.call("runs.redo", { runId })).rejects.toThrow("has not been undone");
   expect([gitState(app), existsSync(join(app.scratch, "ran"))]).toEqual([git, false]);
 
-  const services = new Services([], app.env);
+  const services = new Services(FEATURES, app.env);
   const { leftOut } = await writeOutStart(services, runId, join(app.scratch, "copy"));
   services.close();
   expect([readTree(join(app.scratch, "copy")), gaps(leftOut)]).toEqual([start, ["git .git"]]);
