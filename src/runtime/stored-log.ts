@@ -3,8 +3,6 @@
 import type { EventLog, Inbox } from "../agent/agent.ts";
 import { MESSAGE_WITHHELD } from "../agent/prompt/notes.ts";
 import type { EntryLog } from "../agent/transcript.ts";
-import { newId } from "../lib/ids.ts";
-import type { RunConfig } from "../protocol/run-config.ts";
 import type { Store } from "../store/store.ts";
 import type { LiveRun } from "./live-run.ts";
 import { endingOf, recordEvent, takeMessages } from "./settle.ts";
@@ -46,20 +44,6 @@ export function storedLog(run: LiveRun): EventLog {
       }
     },
   };
-}
-
-/**
- * A new conversation with a copy of the run's branch. A fork makes its own start, so of the run's own entries it gets
- * only those after `lastStartEntry`: what a hook has said of the request.
- */
-export function forkTranscript(run: LiveRun, config: RunConfig, lastStartEntry: number): string {
-  const { sessions, entries } = run.services.store;
-  const transcriptId = newId("ses");
-  sessions.create(transcriptId, config.workspaceRoot, config.workingDirectory, run.sessionId);
-  const branch = [...entries.walkBack(run.transcriptId)].reverse();
-  const kept = branch.filter(({ id, runId }) => runId !== run.runId || id > lastStartEntry);
-  entries.copy(transcriptId, kept);
-  return transcriptId;
 }
 
 /** Any process can add a message. If a feature has an `onPrompt` hook, each is held until the hook has passed it. */
