@@ -22,5 +22,7 @@ test("a peer's command names ours, unless the person has one of that name", () =
   expect(names.filter((name) => resolve(`/${name}`).kind !== "error")).toEqual([]);
   expect(resolve("/Clear all").message).toBe("There is no command /Clear. /new starts a new session.");
   expect(resolve("/status", { name: "status", kind: "template" }).kind).toBe("command");
-  expect(resolve("/status", { name: "skill:status", kind: "skill" }).message).toEndWith("Did you mean /skill:status?");
+  expect(resolve("/status", { name: "skill:status", kind: "skill" }).route.name).toBe("skill:status");
+  const plugins = { name: "ops:status", kind: "template", source: "plugin" };
+  expect(resolve("/status", plugins).message).toEndWith("Did you mean /ops:status?");
 });
