@@ -69,7 +69,11 @@ export const Checklist = z.array(ChecklistItem);
 const maybeText = z.string().nullable();
 
 export const Plan = z.object({
-  outcome: z.enum(["plan_ready", "blocked", "invalid"]),
+  outcome: z
+    .enum(["plan_ready", "blocked", "invalid"])
+    .describe(
+      "`plan_ready` if the final reply has exactly one `<proposed_plan>` block with a `#` title, and `blocked` if it has exactly one `<plan_blocked>` block.",
+    ),
   title: maybeText,
   body: maybeText.describe("What is inside the block: the plan, or the blocker."),
 });

@@ -11,7 +11,7 @@ import { makeTempFolder } from "./platform/temp-folder.ts";
 
 const OPEN_AT_EVERY_LEVEL = [
   "A command can read whatever is not hidden, and send it to an allowed host or a service on loopback.",
-  "A hard link that was in the workspace before leads to its file outside.",
+  "A hidden file can be read through a hard link that already exists.",
   "Files in the workspace, such as scripts and nested repositories, run unconfined when you run them.",
 ];
 

@@ -4,10 +4,15 @@ import { join } from "node:path";
 
 export const ROOT = join(import.meta.dir, "../..");
 
-export const MANUAL = ["README.md", ...new Bun.Glob("docs/**/*.md").scanSync(ROOT)].map((page) => ({
-  page,
-  text: readFileSync(join(ROOT, page), "utf8"),
-}));
+const find = (glob: string) => [...new Bun.Glob(glob).scanSync(ROOT)];
+const read = (page: string) => ({ page, text: readFileSync(join(ROOT, page), "utf8") });
+
+export const MANUAL = ["README.md", ...find("docs/**/*.md")].map(read);
+
+/** The pages beside the code. Those inside a suite belong to its tasks. */
+export const SOURCE_PAGES = find("src/**/README.md")
+  .filter((page) => !/\/suites\/.*\//.test(page))
+  .map(read);
 
 /** The code blocks in these languages, also those that are indented in a list. */
 export const examples = (...languages: string[]) =>

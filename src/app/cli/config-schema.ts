@@ -72,7 +72,7 @@ const DESCRIPTIONS: Record<Paths<UserConfig>, string> = {
 
   sandbox: "What the agent's tools and sandboxed commands may reach. A path is absolute or starts with `~/`.",
   "sandbox.network":
-    "The hosts that commands may reach, besides loopback and your package registries. Write a host as `api.example.com`, `*.corp.example` or `git.example.com:2222`. `true` allows every host, and `false` allows none.",
+    "The hosts that commands may reach, besides localhost and your package registries. Write a host as `api.example.com`, `*.corp.example` or `git.example.com:2222`. `true` allows every host, and `false` allows none.",
   "sandbox.unixSockets": "Whether commands may connect to unix sockets outside the workspace.",
   "sandbox.writable": "Paths outside the workspace that commands and the file tools may write to.",
   "sandbox.hide":

@@ -43,7 +43,10 @@ export const add: AddSubcommand = (program, cli) => {
       "This is your request. With `-` or no request, it is read from stdin. Otherwise piped data is attached, unless the pipe stays silent for 3 seconds.",
     )
     .option("--json", "Print each event as a line of JSON, and end with one result line.")
-    .option("--detach", "Print the run's id and return at once. The run goes on in the background.")
+    .option(
+      "--detach",
+      "Print the run's id and return at once. The run goes on in the background. With --json, it prints one line with `runId` and `sessionId`.",
+    )
     .option("--attended", "With --detach, let approvals and questions wait until you answer them.")
     .option(
       "--attach <file>",

@@ -37,7 +37,7 @@ export type CallInput = z.infer<typeof CallInput>;
 export const mcpCallTool = defineTool({
   name: "mcp_call",
   details:
-    "Uses a tool, a resource or a prompt of an MCP server. The server's own schema decides which arguments are valid. The model gets the result's text and pictures, and its `structuredContent` unless the text says the same. If a server hangs or crashes, the call fails with the end of its stderr, and the next call starts it again.",
+    "Uses a tool, a resource or a prompt of an MCP server. The server's own schema decides which arguments are valid. The model gets the result's text and images, and its `structuredContent` unless the text says the same. If a server hangs or crashes, the call fails with the end of its stderr, and the next call starts it again.",
   description: "Call a tool that mcp_search found. Or, in place of tool, give a resource's URI or a prompt's name.",
   input: CallInput,
   describe: ({ server = "", tool, resource, prompt = "" }) => ({

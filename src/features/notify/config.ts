@@ -11,7 +11,7 @@ export const notifyConfig = configKey("notify", () =>
       .url({ protocol: /^https?$/, error: "must be a URL such as https://ntfy.example.com/my-topic" })
       .optional()
       .describe(
-        "A URL that gets one JSON POST, in a form that ntfy and the webhooks of Slack, Mattermost and Discord accept.",
+        "A URL that gets one JSON POST, in a form that ntfy and the webhooks of Slack, Mattermost and Discord accept. A `user:password@` in it is sent as basic authentication.",
       ),
     command: z
       .string()

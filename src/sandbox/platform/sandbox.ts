@@ -70,7 +70,7 @@ export interface SandboxLimits {
 }
 
 export const UNSUPERVISED =
-  "Commands are not supervised: a result cannot name what was refused, /tmp is closed, and any change to git's config needs the grant git-config.";
+  "Commands are not supervised: a result cannot name what was refused, /tmp is closed, any change to git's config needs the grant git-config, and a hard link in the workspace lets a command change its file outside.";
 
 export const NOTHING_ALLOWED: SandboxPolicy = {
   scope: "workspace",

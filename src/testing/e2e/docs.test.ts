@@ -6,7 +6,7 @@ import { FEATURES } from "../../app/features.ts";
 import { schemaChecker } from "../../lib/json-schema.ts";
 import { parseConfig } from "../../runtime/config.ts";
 import { startApp } from "../app.ts";
-import { examples, MANUAL, ROOT } from "../manual.ts";
+import { examples, MANUAL, ROOT, SOURCE_PAGES } from "../manual.ts";
 import { calls, say } from "../model-server/script.ts";
 import { lacks, XAGENT } from "../process.ts";
 
@@ -42,7 +42,7 @@ const anchorsOf = (page: string) =>
 
 test("every link between pages leads somewhere, and the README lists every page", async () => {
   const broken = [];
-  for (const { page, text } of MANUAL) {
+  for (const { page, text } of [...MANUAL, ...SOURCE_PAGES]) {
     for (const [, link] of text.replace(/^```.*?^```/gms, "").matchAll(/\]\(((?!https?:)[^)\s]+)\)/g)) {
       const [file, anchor] = link.split("#");
       const target = file ? join(ROOT, dirname(page), file) : join(ROOT, page);
