@@ -20,12 +20,14 @@ const trustPage = (context: TerminalContext, onDecided?: () => void): Page => ({
     const undecided = items.filter(({ trust }) => trust === "undecided");
     if (undecided.length === 0) onDecided?.();
     const asks = "This project or a plugin wants to start programs. None runs until you trust it. Esc decides later.";
+    // The page opens on its first row, so that row must be what the person is asked about.
+    const listed = undecided.length === 1 ? [...new Set([...undecided, ...items])] : items;
     return {
       summary: undecided.length > 0 ? [warning(asks)] : [],
       empty: "No project or plugin here declares a hook or an MCP server.",
       rows: [
         ...(undecided.length > 1 ? [everythingRow(context, undecided)] : []),
-        ...items.map((item) => itemRow(context, item)),
+        ...listed.map((item) => itemRow(context, item)),
         ...problems.map(problemRow),
       ],
     };

@@ -121,7 +121,6 @@ test("the terminal asks for trust, shows all of a long command first, and asks a
   app.write(hooks("echo changed"));
   terminal.send("hello");
   await terminal.until("wants to start programs");
-  terminal.type("changed");
   await terminal.until("│ echo changed");
   terminal.press("ctrl+x");
   await terminal.untilGone("wants to start programs");

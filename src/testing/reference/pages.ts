@@ -34,7 +34,7 @@ const EXIT_MEANINGS: Record<keyof typeof EXIT, string> = {
   failed: "It failed.",
   usage: "The command line or the configuration is wrong.",
   workLeft:
-    "The run stopped with work left, or a call was refused because it needed an approval. stderr names the flag that would have allowed the call. `review` and `eval` also use this code.",
+    "The run stopped with work left, or a call was refused because it needed an approval. stderr names the flag that would have allowed the call. `review`, `eval` and `runs undo` also use this code.",
   SIGHUP: "It got SIGHUP. Under `nohup`, this signal is ignored.",
   SIGINT: "It got SIGINT. After any of these signals the run is first stored as `aborted`. A second one exits at once.",
   SIGTERM: "It got SIGTERM.",
