@@ -29,6 +29,12 @@ const PIECES = [
 ];
 const documents = fc.array(fc.constantFrom(...PIECES), { maxLength: 30, size: "max" }).map((pieces) => pieces.join(""));
 
+test("a name between double underscores keeps them", () => {
+  expect(bare("- In gen/__init__.py, __set_name__ and `__eq__` are **not** __two words__", 80)).toEqual([
+    expect.stringContaining(" In gen/__init__.py, __set_name__ and __eq__ are not two words"),
+  ]);
+});
+
 test("lists hang, code keeps its indent, links say where they lead, and tags stay text", () => {
   const text =
     "9. one two three four\n   - [x] done\n10. [site](http://a.b) <br>\n\n```\nif a:\n    call(one, two, three)\n```";

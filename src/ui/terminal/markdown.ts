@@ -139,8 +139,18 @@ const isTooDeep = (node: MarkdownNode, depth: number): boolean =>
 
 function parse(text: string): MarkdownNode[] {
   const root = Bun.markdown.react(text, undefined, { noHtmlBlocks: true, noHtmlSpans: true }) as MarkdownElement;
-  return isTooDeep(root, 0) ? [text] : childrenOf(root);
+  if (isTooDeep(root, 0)) return [text];
+  const names = new Set(text.match(/\b__\w{1,40}__\b/g));
+  return names.size > 0 ? keepNames(childrenOf(root), names) : childrenOf(root);
 }
+
+/** Markdown reads `__init__` as a bold "init". In talk about code it is a name, and needs its underscores. */
+const keepNames = (nodes: MarkdownNode[], names: Set<string>): MarkdownNode[] =>
+  nodes.map((node) => {
+    if (typeof node === "string") return node;
+    const name = node.type === "strong" ? `__${childrenOf(node).join("")}__` : "";
+    return names.has(name) ? name : { ...node, props: { ...node.props, children: keepNames(childrenOf(node), names) } };
+  });
 
 /** Text is cleaned here, after parsing, because an entity such as `&#27;` is decoded to the character. */
 const inline = (nodes: MarkdownNode[]): string =>

@@ -56,8 +56,10 @@ function drawToken(token: MarkedToken): Child | Child[] {
       return h("p", {}, ...draw(token.tokens));
     case "heading":
       return h(token.depth === 1 ? "h2" : token.depth === 2 ? "h3" : "h4", {}, ...draw(token.tokens));
-    case "blockquote":
     case "strong":
+      // In talk about code, `__init__` is a name and needs its underscores.
+      return /^__\w+__$/.test(token.raw) ? token.raw : h("strong", {}, ...draw(token.tokens));
+    case "blockquote":
     case "em":
     case "del":
       return h(token.type, {}, ...draw(token.tokens));
