@@ -26,5 +26,9 @@ async function sessionOf(client: Client, id: string | undefined) {
   const candidates = liveHere.length > 0 ? liveHere : live;
   const run = candidates.find(({ status }) => status.startsWith("waiting")) ?? candidates[0] ?? here[0];
   if (run) return run.sessionId;
-  throw usageError('There is no run to attach to. Start one with: xagent run --detach "your request"');
+  throw usageError(
+    runs.length > 0
+      ? "No run is working, and none has run in this project. `xagent ps` lists those of other projects: name one by its id."
+      : 'There is no run to attach to. Start one with: xagent run --detach "your request"',
+  );
 }

@@ -6,6 +6,7 @@ import type { RunEvent } from "../../protocol/events.ts";
 import type { RunRecord } from "../../protocol/records.ts";
 import { headOf, projectOf } from "../../sandbox/git/workspace.ts";
 import type { Store } from "../../store/store.ts";
+import { type CheckState, nextCheckState } from "../../ui/check-state.ts";
 import { displayOf, subjectOf } from "../../ui/conversation-words.ts";
 import { type ListedRun, RunState } from "./schemas.ts";
 
@@ -88,26 +89,42 @@ function listedRun(store: Store, sessionId: string): ListedRun | undefined {
   };
 }
 
-function progressOf({ sql }: Store, { runId, workingDirectory }: RunRecord): Pick<ListedRun, "activity" | "retryAt"> {
-  const newestFirst = sql
+function progressOf(store: Store, run: RunRecord): Pick<ListedRun, "activity" | "retryAt"> {
+  const newestFirst = store.sql
     .all<{ json: string }>(
-      `SELECT json FROM events WHERE run_id = ? AND type IN ('tool.started', 'tool.completed', 'tool.refused', 'notice')
+      `SELECT json FROM events WHERE run_id = ?
+       AND type IN ('tool.started', 'tool.completed', 'tool.refused', 'check.started', 'check.completed', 'notice')
        AND json_valid(json) ORDER BY seq DESC LIMIT ?`,
-      runId,
+      run.runId,
       LATEST_EVENTS,
     )
     .map(({ json }): RunEvent => JSON.parse(json));
+  const activity = runningCall(newestFirst, run) ?? runningCheck(newestFirst) ?? workingAttempts(store, run);
+  const retryAt = newestFirst[0]?.type === "notice" && newestFirst[0].retryAt;
+  return {
+    activity: activity ? cutEnd(activity, MAX_ACTIVITY_CHARS) : null,
+    retryAt: retryAt && Date.parse(retryAt) > Date.now() ? retryAt : null,
+  };
+}
+
+function runningCall(newestFirst: RunEvent[], { workingDirectory }: RunRecord) {
   const hasEnded = (callId: string) =>
     newestFirst.some((event) => event.type !== "tool.started" && "callId" in event && event.callId === callId);
   const call = newestFirst.filter((event) => event.type === "tool.started").find(({ callId }) => !hasEnded(callId));
   const display = call && displayOf(call);
-  const retryAt = newestFirst[0]?.type === "notice" && newestFirst[0].retryAt;
-  return {
-    activity: display
-      ? cutEnd(`${display.verb} ${subjectOf(display, workingDirectory)}`.trim(), MAX_ACTIVITY_CHARS)
-      : null,
-    retryAt: retryAt && Date.parse(retryAt) > Date.now() ? retryAt : null,
-  };
+  return display && `${display.verb} ${subjectOf(display, workingDirectory)}`.trim();
+}
+
+function runningCheck(newestFirst: RunEvent[]) {
+  const check = newestFirst.reduceRight<CheckState | undefined>(nextCheckState, undefined);
+  return check?.status === "running" ? `Check ${check.command}` : undefined;
+}
+
+function workingAttempts({ runs }: Store, { runId }: RunRecord) {
+  const { attempts } = runs.inputs(runId).config;
+  if (!attempts) return undefined;
+  const live = runs.idsWhere([["parent_run_id = ? AND ended_at IS NULL", runId]]).length;
+  return live > 0 ? `Working on ${live} of ${attempts} attempts` : undefined;
 }
 
 /** The time between a stop and its continuation does not count. */

@@ -12,7 +12,7 @@ export const ListedRun = RunRecord.extend({
   project: z.string().describe("The project's folder. For a worktree, that of the main checkout."),
   branch: z.string().nullable().describe("What is checked out in the workspace now."),
   decisions: z.array(Decision).describe("The session's pending decisions, the oldest first."),
-  activity: z.string().nullable().describe("The tool call that is running."),
+  activity: z.string().nullable().describe("The tool call, the check or the attempts that are running."),
   retryAt: z.string().nullable().describe("While the run waits for its provider: when it will try again."),
   total: z
     .object({ slices: z.int(), durationMs: z.number(), costUsd: z.number().nullable() })

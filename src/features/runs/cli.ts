@@ -1,5 +1,6 @@
 /** `xagent runs`. */
 
+import { basename } from "node:path";
 import type { RunRecord } from "../../protocol/records.ts";
 import { describeCheck } from "../../ui/check-state.ts";
 import {
@@ -32,14 +33,20 @@ export const add: AddSubcommand = (program, cli) => {
     "continue run_0123456789abcdef --slices 3",
   );
 
-  subcommand(runs, "list", "List runs and how each ended, the newest first.", "--limit 5")
+  subcommand(runs, "list", "List the runs of all projects and how each ended, the newest first.", "--limit 5")
     .option("--session <id>", "List only this session's runs.")
     .option("--limit <n>", "List at most this many.", count, 50)
     .option("--json", "Print JSON.")
     .action(async (flags: { session?: string; limit: number; json?: boolean }) => {
       const found = await cli.client().call("runs.list", { sessionId: flags.session, limit: flags.limit });
       if (flags.json) return writeJson(found);
-      const row = (run: RunRecord) => [run.runId, localTime(run.startedAt), run.terminalCode ?? run.status, run.goal];
+      const row = (run: RunRecord) => [
+        run.runId,
+        localTime(run.startedAt),
+        run.terminalCode ?? run.status,
+        basename(run.workspaceRoot),
+        run.parentRunId ? `Part of ${run.parentRunId}: ${run.goal}` : run.goal,
+      ];
       return writeOut(table(found.runs.map(row)) || "There are no runs yet.\n");
     });
 

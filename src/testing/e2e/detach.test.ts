@@ -73,6 +73,11 @@ test.concurrent("attach says so when there is nothing to open", async () => {
     await terminal.until(message);
     expect(await terminal.child.exited).toBe(2);
   }
+  app.sh("git init -q ../other");
+  app.model.play([say("Done.")]);
+  await app.run(["--cwd", "../other", "go"]);
+  await using terminal = spawnTerminal(app, { args: ["attach"] });
+  await terminal.until("none has run in this project");
 });
 
 test.concurrent.each([

@@ -73,6 +73,23 @@ test.concurrent("a chain of slices is one row, with the cost of all of them", as
   expect(await ps(app)).toMatchObject([{ runId: runs[0].runId, total: { slices: 3, costUsd } }]);
 });
 
+test.concurrent("a run says that its check is running, or how many of its attempts are", async () => {
+  await using app = await startApp({ files: { a: "" }, script: () => call("bash", { command: "sleep 600" }) });
+  const host = startHost(app);
+  const checking = await host.start({ permission: "auto", until: "sleep 600" });
+  await host.until("check.started");
+  const trying = await host.start({ permission: "auto", until: "false", attempts: 2 });
+  await host.until("notice", ({ text }) => text.startsWith("Attempt 1 of 2"));
+  await host.until("notice", ({ text }) => text.startsWith("Attempt 2 of 2"));
+  expect((await ps(app)).map(({ activity }) => activity).sort()).toEqual([
+    "Check sleep 600",
+    "Working on 2 of 2 attempts",
+  ]);
+  const listed = (await app.cli(["runs", "list"])).stdout;
+  expect(listed.match(new RegExp(`running +repo +Part of ${trying.runId}: `, "g"))).toHaveLength(2);
+  for (const { runId } of [checking, trying]) await host.call("runs.interrupt", { runId });
+});
+
 test.concurrent("a run that waits for its provider says when it will try again", async () => {
   await using app = await startApp({ script: [call("ls"), { status: 429, headers: { "retry-after": "290" } }] });
   const host = startHost(app);
