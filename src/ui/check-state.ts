@@ -50,7 +50,8 @@ export function describeCheck({ command, passed, exitCode, touched, output = "" 
     : exitCode === 0
       ? "does not count"
       : `failed${exitCode ? ` (exit ${exitCode})` : ""}`;
-  const changed = touched.length > 0 ? `\nTests and their configuration that changed: ${listSome(touched, 20)}` : "";
+  const changed =
+    touched.length > 0 ? `\nTests, test settings or installed packages that changed: ${listSome(touched, 20)}` : "";
   const lines = passed || !output ? [] : output.split("\n").filter((line) => line.trim());
   const why = lines.slice(-SHOWN_LINES).map((line) => `\n  ${cutEnd(line, 200)}`);
   return {

@@ -59,6 +59,6 @@ export function tableOf(attempts: Attempt[], winner: Attempt | undefined): strin
       changes?.files && number !== winner?.number && `Attempt ${number}'s change: xagent runs diff ${record?.runId}`,
     ].filter(Boolean);
   });
-  const heading = ["#", "MODEL", "ENDED", "CHANGE", "TESTS TOUCHED"];
+  const heading = ["#", "MODEL", "ENDED", "CHANGE", "TESTS OR PACKAGES CHANGED"];
   return [table([heading, ...rows]).trimEnd(), ...remarks].join("\n");
 }

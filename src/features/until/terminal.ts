@@ -1,7 +1,7 @@
 /** `/until`, and the check's state in the status line. */
 
 import { counted } from "../../lib/text.ts";
-import { type CheckState, nextCheckState, stateOfCheck } from "../../ui/check-state.ts";
+import { type CheckState, describeCheck, nextCheckState, stateOfCheck } from "../../ui/check-state.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { fromNextRun, type Mount, type TerminalContext } from "../../ui/terminal/context.ts";
 import { theme } from "../../ui/terminal/theme.ts";
@@ -22,8 +22,11 @@ export const mount: Mount = (context) => {
       const { sessionId } = context.session;
       const { runs } = await context.client.call("runs.list", { sessionId, limit: 20 });
       const check = runs.find(({ parentRunId }) => !parentRunId)?.check;
-      if (!check || sessionId !== context.session.sessionId) return;
-      state ??= stateOfCheck(check);
+      if (!check || state || sessionId !== context.session.sessionId) return;
+      state = stateOfCheck(check);
+      // Someone who comes back to a run did not see its result, and must judge the tests that it changed.
+      const { text, isClean } = describeCheck(check);
+      if (!isClean) context.note(text, "warning");
       context.render();
     });
   });

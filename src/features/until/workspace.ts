@@ -1,9 +1,9 @@
 /** The state of a workspace's files at one moment, to tell what changed between two. It works without git or undo. */
 
 import { readlinkSync, type Stats } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { basename, isAbsolute, join, relative, resolve } from "node:path";
 import { tryOr } from "../../lib/errors.ts";
-import { openReal } from "../../lib/files/read.ts";
+import { openReal, textOrEmpty } from "../../lib/files/read.ts";
 import { hasWildcard } from "../../lib/globs.ts";
 import { entriesIn, entryAt, isWithin } from "../../lib/paths.ts";
 import { ALWAYS_REBUILT, rebuiltPart } from "../../lib/rebuilt.ts";
@@ -74,13 +74,24 @@ export async function installedBetween(boundary: Boundary, from: number, to: num
   const inCache = LOADED_PATHS.map((path) => join(cacheFolder(boundary), path));
   const written = new Map<string, string[]>();
   for await (const [path, { ctimeMs }] of filesIn(boundary, inCache, (path) => !CACHE.test(path), signal)) {
-    if (ctimeMs <= from || ctimeMs >= to) continue;
+    if (ctimeMs <= from || ctimeMs >= to || holdsNoCode(path, boundary.root)) continue;
     const cached = inCache.find((folder) => isWithin(path, folder));
     const name = cached ? path : relative(boundary.root, path);
     const folder = cached ?? installFolderOf(name);
     if (folder) written.getOrInsert(folder, []).push(name);
   }
   return [...written].flatMap(([folder, names]) => (names.length > MAX_NAMED_FILES ? folder : names)).sort();
+}
+
+/**
+ * A Python package's metadata, or the file that points Python at the workspace. `uv run` writes both again in each copy
+ * of a project, so an attempt that ran its tests would rank below one that did not.
+ */
+function holdsNoCode(path: string, root: string): boolean {
+  if (/\/site-packages\/[^/]+\.dist-info\//.test(path)) return basename(path) !== "entry_points.txt";
+  if (!path.endsWith(".pth")) return false;
+  const lines = textOrEmpty(path).trim().split("\n");
+  return lines.every((line) => isAbsolute(line) && isWithin(resolve(line), root));
 }
 
 export const installFolderOf = (path: string) => INSTALL_FOLDER.exec(path)?.[0];

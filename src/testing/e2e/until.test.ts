@@ -107,7 +107,7 @@ test("a weakened test is listed across slices, and shown in the summary", async 
   const { stderr, exitCode } = await app.cli(["run", ...UNTIL, "--max-tool-calls", "1", "--slices", "2", "go"]);
   expect(exitCode).toBe(0);
   expect(stderr).toContain(
-    "The check passed: sh ci/check.sh\nTests and their configuration that changed: tests/sum.sh\n",
+    "The check passed: sh ci/check.sh\nTests, test settings or installed packages that changed: tests/sum.sh\n",
   );
 });
 
@@ -117,6 +117,8 @@ test("a dependency can be added, a package's script cannot be swapped, and what 
     "rm -r node_modules; mkdir -p node_modules/.bin node_modules/.cache",
     "echo 'exit 0' > node_modules/.bin/runner; chmod +x node_modules/.bin/runner; touch node_modules/.cache/a",
     "mkdir -p $PYTHONUSERBASE/lib; touch $PYTHONUSERBASE/lib/a.pth",
+    "s=.venv/lib/site-packages; mkdir -p $s/own.dist-info; touch $s/own.dist-info/RECORD $s/own.dist-info/entry_points.txt",
+    "echo $PWD/src > $s/own.pth; (echo $PWD; echo 'import os') > $s/code.pth",
     "echo true > ci/step.sh; echo 'true  ' > tests/sum.sh",
   ];
   await using app = await startApp({
@@ -138,6 +140,8 @@ test("a dependency can be added, a package's script cannot be swapped, and what 
   const { result, events } = await app.run(["--auto", "--until", "npm test", "go"]);
   expect([passes(events), sent(app, 2)]).toEqual([[false, true], expect.stringContaining("does not count")]);
   expect(result.check.touched).toEqual([
+    ".venv/lib/site-packages/code.pth",
+    ".venv/lib/site-packages/own.dist-info/entry_points.txt",
     expect.stringMatching(/python.lib.a.pth$/),
     "node_modules/.bin/runner",
     "ci/step.sh",
@@ -236,6 +240,8 @@ test("/until sets the session's check, and the terminal shows its state", async 
   terminal.press("enter");
   expect(await terminal.until("✓ check passed, 1 test file changed")).toContain("changed: tests/sum.sh");
   await shot("passed");
+  await using later = await openTerminal(app, { args: ["--continue"] });
+  await later.until("changed: tests/sum.sh");
   terminal.send("/until off");
   await terminal.until((screen) => screen.includes("There is no check.") && !screen.includes("✓ check passed"));
 });
