@@ -193,7 +193,9 @@ export class Agent {
     this.log.transaction(() => {
       transcript.append({ kind: "sections", text, told });
       for (const { id, lostChars } of cuts) {
-        const warning = `Too long for this model's window: ${lostChars} characters were cut from ${id}.`;
+        // The id of a section that comes from a file is its kind, a colon and the path.
+        const name = id.replace(/^\w+:/, "");
+        const warning = `Too long for this model's context window: ${lostChars} characters were cut from ${name}.`;
         this.notice("warning", "section_cut", warning);
       }
     });

@@ -90,7 +90,7 @@ export class KnownWindow {
   announceGuess(onNotice: OnNotice) {
     if (this.given.source !== "guess" || this.memory.get("guess announced")) return;
     this.memory.set("guess announced", true, "a year");
-    const text = `The window of ${this.ref} is not known, so it is taken as ${this.tokens} tokens.`;
+    const text = `The context window of ${this.ref} is not known, so xagent assumes ${this.tokens} tokens.`;
     onNotice("window_guessed", `${text} ${this.#advice}`);
   }
 

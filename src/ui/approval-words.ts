@@ -4,8 +4,8 @@ import { exactly } from "../lib/text.ts";
 import type { Action, Answer, Decision } from "../protocol/decisions.ts";
 import type { Permission } from "../protocol/run-config.ts";
 
-/** The arguments that a command or an address, with its warnings, already shows. */
-const SHOWN_OTHERWISE = ["command", "url", "scope", "grants"];
+/** A command or an address, with its warnings, already shows the first four. A time limit allows nothing. */
+const UNLISTED = ["command", "url", "scope", "grants", "timeout"];
 
 export function titleOf({ tool, waiting, action }: Decision<"approval">): string {
   const { command, diff, url, effect, hosts } = action;
@@ -31,7 +31,7 @@ export function detailsOf({ command, url, diff, paths = [], args }: Action): str
   if (diff) return [];
   const isShown = (command ?? url) !== undefined;
   const rest = Object.entries(typeof args === "object" && args !== null ? args : { input: args })
-    .filter(([name, value]) => !isShown || !(SHOWN_OTHERWISE.includes(name) || value === false))
+    .filter(([name, value]) => !isShown || !(UNLISTED.includes(name) || value === false))
     .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value, null, 2)}`);
   return [...paths, ...rest];
 }

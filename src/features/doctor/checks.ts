@@ -151,7 +151,7 @@ export const checkLive: Check = async (services, options) => {
   const details: string[] = [];
   const usedResult = await toolRoundTrip(model, (notice) => details.push(notice));
   const how = usedResult ? "and answered from its result" : "but its answer did not use the result";
-  const summary = `${model.ref} called a tool, ${how}. Its window is taken as ${model.contextWindow} tokens.`;
+  const summary = `${model.ref} called a tool, ${how}. Its context window is taken as ${model.contextWindow} tokens.`;
   return { status: usedResult ? "ok" : "warning", summary, details };
 };
 

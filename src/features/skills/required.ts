@@ -39,7 +39,7 @@ export function requiredSection(
     if (!block.skill) warn("skill_missing", missing(block.name));
     else if (block.text.length > share) {
       block.text = skillText(block.skill, share, block.args);
-      warn("section_cut", `Too long for this model's window: the end was cut from the skill ${block.name}.`);
+      warn("section_cut", `Too long for this model's context window: the end was cut from the skill ${block.name}.`);
     }
     left -= block.text.length + 2;
   }

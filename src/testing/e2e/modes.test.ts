@@ -94,6 +94,7 @@ test.concurrent("Shift+Tab allows the waiting call only if it stops at auto, whi
   await using terminal = await openTerminal(app);
   terminal.send("go");
   await untilCard(terminal, "It runs in the sandbox.");
+  expect(await terminal.until("Allow once")).not.toContain("timeout");
   terminal.press("shift+tab", "shift+tab");
   await terminal.until("ask, next plan");
   await untilCard(terminal, "$ touch one");

@@ -60,7 +60,9 @@ test("over budget, the nearest instructions are kept and a notice says what was 
   });
   const { of } = await app.run(["--cwd", "a", "hi"]);
   expect(rules(app.model.requests[0].raw)).toEqual(["RULE-start", "RULE-near"]);
-  expect(of("notice")).toMatchObject([{ code: "section_cut", text: expect.stringContaining(`${app.repo}/AGENTS.md`) }]);
+  expect(of("notice")).toMatchObject([
+    { code: "section_cut", text: expect.stringContaining(`from ${app.repo}/AGENTS.md`) },
+  ]);
 });
 
 test("an AGENTS.md that is a link to a hidden path, a pipe or UTF-16 gives a notice and nothing else", async () => {

@@ -161,7 +161,7 @@ test("ignored files come back, and a folder that a tool makes again does not cou
     "git clean -qfdx; rm src/build/a; mkdir -p .pytest_cache/v pkg/__pycache__; touch .pytest_cache/v/x pkg/a.py pkg/__pycache__/a.pyc",
   ]);
   const { exitCode, stdout } = await app.cli(["runs", "undo"]);
-  expect([exitCode, stdout]).toEqual([0, expect.stringContaining("\n  build: a tool makes it again")]);
+  expect([exitCode, stdout]).toEqual([0, expect.stringContaining("\n  build: a dependency, build or cache folder")]);
   app.sh("rm -r .pytest_cache pkg/__pycache__; rmdir pkg");
   expect(readTree(app.repo)).toEqual(start);
 });
