@@ -3,7 +3,7 @@
  * The shim's rules.c matches those in the same way.
  */
 
-const MAX_CHOICES = 256;
+export const MAX_CHOICES = 256;
 const CHOICE = /\{([^{}]*,[^{}]*)\}|\[([^[\]/]+)\]/;
 
 export const hasWildcard = (path: string) => /[*?]/.test(path);
@@ -26,8 +26,10 @@ export function spellOut(pattern: string): string[] {
         all.add(text.slice(0, index) + choice + text.slice(index + whole.length));
     }
   }
-  return [...all];
+  return [...all].slice(0, MAX_CHOICES + 1);
 }
+
+export const hasTooManyChoices = (pattern: string) => spellOut(pattern).length > MAX_CHOICES;
 
 /** Why a pattern would not do what it seems to. */
 export function whyUnenforceable(pattern: string): string | undefined {
@@ -39,8 +41,7 @@ export function whyUnenforceable(pattern: string): string | undefined {
   if (/[*?].*\/\.\.(\/|$)/s.test(pattern)) return "cannot have .. after a wildcard";
   const count = (sign: string) => pattern.split(sign).length;
   if (count("{") !== count("}") || count("[") !== count("]")) return "has a bracket or a brace that is not closed";
-  const isTooWide = spellOut(pattern).length > MAX_CHOICES;
-  return isTooWide ? `has over ${MAX_CHOICES} choices: use * or ? in place of some` : undefined;
+  return hasTooManyChoices(pattern) ? `has over ${MAX_CHOICES} choices: use * or ? in place of some` : undefined;
 }
 
 const WILDCARDS: Record<string, string> = { "/**": "(/[^/]+)*", "*": "[^/]*", "?": "[^/]" };

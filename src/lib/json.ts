@@ -2,7 +2,7 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import * as z from "zod";
-import { CodedError, describeIssues, messageOf } from "./errors.ts";
+import { CodedError, describeIssues, messageOf, tryOr } from "./errors.ts";
 import { writeAtomically } from "./home.ts";
 
 const MAX_BYTES = 4_000_000;
@@ -31,7 +31,8 @@ export function readTextFile(path: string, maxBytes = MAX_BYTES): string {
   try {
     const stat = statSync(path, { throwIfNoEntry: false });
     if (stat && (!stat.isFile() || stat.size > maxBytes)) throw new Error(`not a file of at most ${maxBytes / 1e6} MB`);
-    if (!stat) return "";
+    // A file under /proc has no size, and may have no end.
+    if (!stat?.size) return "";
     const bytes = readFileSync(path);
     // Decoded loosely, a path to hide or a guard's pattern would silently name something else.
     if (!isUtf8(bytes)) throw new Error("not UTF-8 text");
@@ -39,6 +40,15 @@ export function readTextFile(path: string, maxBytes = MAX_BYTES): string {
   } catch (error) {
     throw wrong(path, `cannot be read (${messageOf(error)}). Correct that, or move it away.`);
   }
+}
+
+/** Searches a file without parsing it, in UTF-8, Latin-1 or UTF-16. True for one that is unreadable or too large. */
+export function mayContain(path: string, pattern: RegExp, maxBytes = MAX_BYTES): boolean {
+  return tryOr(() => {
+    const stat = statSync(path, { throwIfNoEntry: false });
+    if (!stat?.isFile() || stat.size === 0) return false;
+    return stat.size > maxBytes || pattern.test(readFileSync(path, "latin1").replaceAll("\0", ""));
+  }, true);
 }
 
 /** Writes a file that the person could not get back, such as their settings. */

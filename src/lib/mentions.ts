@@ -1,7 +1,7 @@
 /** Finds the files that Markdown names with `@`. */
 
 /** A pattern for a fenced block of code, with the flag `m`. One that is never closed runs to the end. */
-export const FENCED_CODE = String.raw`^[ \t]*(?<fence>\x60{3,}(?!.*\x60)|~{3,})[^]*?(?:^[ \t]*\k<fence>|(?![^]))`;
+export const FENCED_CODE = String.raw`^[ \t]*(?<fence>\x60{3,}(?![^\x60\n]*\x60)|~{3,})[^]*?(?:^[ \t]*\k<fence>|(?![^]))`;
 
 const CODE = new RegExp(String.raw`${FENCED_CODE}|\x60\x60.{1,1000}?\x60\x60|\x60[^\x60\n]*\x60`, "gm");
 

@@ -1,11 +1,12 @@
 /** `xagent demo`. */
 
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { styleText } from "node:util";
 import { intro, log, outro } from "@clack/prompts";
 import { messageOf } from "../../lib/errors.ts";
+import { makePrivateFolder } from "../../lib/home.ts";
 import { XagentError } from "../../protocol/errors.ts";
 import type { RunEvent } from "../../protocol/events.ts";
 import type { Result } from "../../runtime/method-table.ts";
@@ -26,7 +27,9 @@ async function demo(cli: Cli, keep: boolean): Promise<number> {
   const scratch = makeScratch();
   if (!keep) process.once("exit", () => rmSync(scratch, { recursive: true, force: true }));
   // In a home of its own, the person's config cannot disturb the demo, and the demo leaves no session behind.
-  process.env.XAGENT_HOME = join(scratch, "home");
+  const home = makePrivateFolder(join(scratch, "home"));
+  writeFileSync(join(home, "config.json"), JSON.stringify({ otherAgents: false }));
+  process.env.XAGENT_HOME = home;
   const runtime = cli.runtime();
   const prepared = await runtime.connect().call("demo.prepare", { parent: scratch });
 

@@ -2,9 +2,9 @@
 
 import { join } from "node:path";
 import * as z from "zod";
-import { messageOf, tryOr } from "../../lib/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
 import { foldKey } from "../../lib/frontmatter.ts";
-import { checkJson, readTextFile } from "../../lib/json.ts";
+import { checkJson, mayContain } from "../../lib/json.ts";
 import { JsonObject, type Plugin } from "../../protocol/run-config.ts";
 import type { FileProblem, FoundFile, Trust, TrustItem } from "../../protocol/trust.ts";
 import type { DeclarationPaths, ProjectContext } from "../../runtime/project.ts";
@@ -96,19 +96,26 @@ export function loadHooks(
       const declared = parseHooks(checkJson(entries, JsonObject, "hooks"), (what) =>
         report(`${what} is not supported.`),
       );
-      for (const problem of new Set(declared.flatMap((hook) => matcherProblems(hook, toolNames)))) report(problem);
-      all.push(...declared.map((hook) => ({ ...hook, origin, item: assess(project, origin, describeForTrust(hook)) })));
+      const inFile = declared.map((hook) => ({
+        ...hook,
+        origin,
+        item: assess(project, origin, describeForTrust(hook)),
+      }));
+      // A regular expression can take very long, so a matcher is not tried before it is trusted.
+      const trusted = inFile.filter(({ item }) => mayStart(item));
+      for (const problem of new Set(trusted.flatMap((hook) => matcherProblems(hook, toolNames)))) report(problem);
+      all.push(...inFile);
     } catch (error) {
       broken.push({ path, problem: messageOf(error) });
     }
   }
   const problems = [...broken, ...unsupported];
   // Another agent's file holds much else, so it stops a run only if it may have a guard.
-  const mayHoldGuard = (path: string) => tryOr(() => /pre.?tool.?use/i.test(readTextFile(path)), true);
+  const mayHoldGuard = (path: string) => mayContain(path, /pre.?tool.?use/i);
   const isOwn = ({ path }: FileProblem) =>
     path === join(boundary.home, paths.home) ||
     others.some((file) => file.path === path && file.source === "home" && mayHoldGuard(path));
-  // xagent's own runs have only the guards. A probe also has its variant's hooks, since it measures them.
+  // xagent's own runs have only the guards. A trial also has its variant's hooks, since it measures them.
   const applies = ({ event, origin }: Hook) =>
     kind === "main" || event === "PreToolUse" || (kind === "probe" && runPlugins.some((own) => own === origin.plugin));
   const hooks = all.filter((hook) => mayStart(hook.item) && applies(hook));

@@ -1,8 +1,9 @@
 /** Finds the hooks in Claude Code's settings, and in Codex's hooks.json and config.toml. They have one shape. */
 
-import { messageOf, tryOr } from "../../lib/errors.ts";
-import { parseJson, readTextFile } from "../../lib/json.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { mayContain, parseJson, readTextFile } from "../../lib/json.ts";
 import { isWithinAny, realPath } from "../../lib/paths.ts";
+import { parseToml } from "../../lib/toml.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
 import { assertNoLinkToHidden } from "../../sandbox/boundary/hidden.ts";
 import { userFolders } from "../../sandbox/boundary/policy.ts";
@@ -29,7 +30,7 @@ export function otherHookFiles(project: ProjectContext): OtherHookFile[] {
   });
   const ofCodex = locationsOf(project, "hooks").map((location) => readCodexFile(location, project));
   const files = [...ofClaudeCode, ...ofCodex].filter(({ path, hooks, problem }) =>
-    problem ? tryOr(() => /hooks/i.test(readTextFile(path)), true) : Object.keys(hooks ?? {}).length > 0,
+    problem ? mayContain(path, /hooks/i) : Object.keys(hooks ?? {}).length > 0,
   );
   // A file that a run can write needs trust, although it is the person's own.
   const writable = userFolders(project.boundary, []);
@@ -42,7 +43,7 @@ function readCodexFile(location: Location, { boundary }: ProjectContext): OtherH
     if (source === "project") assertNoLinkToHidden(boundary, path);
     const text = readTextFile(path);
     if (!/hooks/i.test(text)) return location;
-    const { hooks, features } = Object(path.endsWith(".toml") ? Bun.TOML.parse(text) : parseJson(text, path));
+    const { hooks, features } = Object(path.endsWith(".toml") ? parseToml(text) : parseJson(text, path));
     return {
       ...location,
       hooks,

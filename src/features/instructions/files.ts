@@ -25,6 +25,8 @@ const MAX_BYTES = 1_000_000;
 /** As in Claude Code. */
 const MAX_IMPORT_DEPTH = 4;
 const MAX_FILES = 300;
+/** Of `@` words in one file. Each costs a look at the disk. */
+const MAX_MENTIONS = 1_000;
 
 export interface InstructionFile {
   path: string;
@@ -40,6 +42,8 @@ export interface InstructionFile {
 interface Source extends Omit<InstructionFile, "text"> {
   agent?: Location["agent"] | undefined;
   isRule?: boolean;
+  /** How many imports lead to it. */
+  depth?: number;
   /** The folders that it and its imports must stay in. Undefined for the person's own. */
   within: string[] | undefined;
 }
@@ -128,51 +132,65 @@ export class InstructionFiles {
         return [];
       }
     });
+    const seen = new Set<string>();
     return [...files, ...rules].flatMap((file) => {
       // The person's own files are found again when their home folder is above the project, or is the project.
       if (!place.scope) this.#ownPaths.add(realPath(file.path));
       else if (this.#ownPaths.has(realPath(file.path))) return [];
       const override = files.find(({ path }) => path === file.path.replace(/AGENTS\.md$/, "AGENTS.override.md"));
       if (!override || override === file || statSync(override.path).size === 0)
-        return this.#read({ ...file, ...place }, []);
+        return this.#readWithImports({ ...file, ...place }, seen);
       this.#entry(file.path).note = `replaced by ${basename(override.path)}`;
       return [];
     });
   }
 
-  /** The file, then what it imports. `importers` are the real paths of the files that led to it. */
-  #read(source: Source, importers: string[]): InstructionFile[] {
-    const { path, within, importedBy } = source;
+  /** The file, then what it imports, the nearest first. So each is reached by its shortest way. */
+  #readWithImports(first: Source, seen: Set<string>): InstructionFile[] {
+    const queue = [first];
+    const files: InstructionFile[] = [];
+    for (const source of queue) {
+      // What a rule imports applies only with that rule, so another file may import it too.
+      const keyWith = (rule: Source["rule"]) => JSON.stringify([realPath(source.path), rule?.path]);
+      if (source.importedBy && seen.has(keyWith(source.rule))) continue;
+      const { file, imports = [] } = this.#read(source) ?? {};
+      if (file) files.push(file);
+      seen.add(keyWith((file ?? source).rule));
+      queue.push(...imports);
+    }
+    return files;
+  }
+
+  #read(source: Source): { file: InstructionFile; imports: Source[] } | undefined {
+    const { path, within, importedBy, depth = 0 } = source;
     const { boundary } = this.project;
     try {
       if (basename(path) === "MEMORY.md" && !within && !importedBy && isHidden(boundary, realPath(path))) {
         this.#entry(path).note = "not sent, since its folder is hidden: add that to sandbox.reveal";
-        return [];
+        return undefined;
       }
       const excludedBy = this.#excludedBy(source);
       if (excludedBy) {
         this.#entry(path).note = `left out by claudeMdExcludes in ${excludedBy.path}`;
-        return [];
+        return undefined;
       }
-      const real = sendablePath(path, boundary, within);
-      if (importers.includes(real)) return [];
-      if (importers.length > MAX_IMPORT_DEPTH) throw new Error(`Imports go at most ${MAX_IMPORT_DEPTH} files deep.`);
-      if (this.#count === MAX_FILES) return [];
+      if (this.#count === MAX_FILES) return undefined;
       if (++this.#count === MAX_FILES) throw new Error(`Only ${MAX_FILES} instruction files are read. Remove some.`);
+      if (depth > MAX_IMPORT_DEPTH) throw new Error(`Imports go at most ${MAX_IMPORT_DEPTH} files deep.`);
+      // The person's own config.toml is hidden if it holds a key. Only its instructions are sent.
+      const real = isConfig(source) && !within ? realPath(path) : sendablePath(path, boundary, within);
 
       const { text, rule, imports } = this.#parse(this.#textOf(path, real), source);
-      if (!text) return [];
+      if (!text) return undefined;
       const note = [importedBy && `imported by ${basename(importedBy)}`, rule && `for ${rule.patterns.join(", ")}`];
       Object.assign(this.#entry(path), { loaded: 1, note: note.filter(Boolean).join(", ") || undefined });
-      const imported = imports.flatMap((name) => {
-        const target = this.#findImport(name, path, real);
-        const next = { ...source, rule, isRule: false, importedBy: path };
-        return target ? this.#read({ ...next, path: target }, [...importers, real]) : [];
-      });
-      return [{ ...source, text, rule }, ...imported];
+      if (imports.length > MAX_MENTIONS) this.#complain(path, `Only its first ${MAX_MENTIONS} @ words were looked up.`);
+      const next = { ...source, rule, isRule: false, importedBy: path, depth: depth + 1 };
+      const targets = imports.slice(0, MAX_MENTIONS).flatMap((name) => this.#findImport(name, path, real) ?? []);
+      return { file: { ...source, text, rule }, imports: targets.map((path) => ({ ...next, path })) };
     } catch (error) {
       this.#complain(path, `It was not read${importedBy ? ` for ${importedBy}` : ""}: ${messageOf(error)}`);
-      return [];
+      return undefined;
     }
   }
 
@@ -186,8 +204,9 @@ export class InstructionFiles {
     return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n").trim();
   }
 
-  #parse(written: string, { path, scope, agent, rule, isRule, importedBy }: Source) {
-    if (path.endsWith(".toml") && !importedBy) {
+  #parse(written: string, source: Source) {
+    const { path, scope, agent, rule, isRule } = source;
+    if (isConfig(source)) {
       const text = written.includes("developer_instructions") ? syntax().developerInstructions(written) : "";
       return { text, rule, imports: [] };
     }
@@ -218,6 +237,8 @@ export class InstructionFiles {
     this.warn?.(`${path}: ${problem}`);
   }
 }
+
+const isConfig = ({ path, importedBy }: Source) => path.endsWith(".toml") && !importedBy;
 
 const agentsFileIn = (folder: string) =>
   [{ path: join(folder, "AGENTS.md") }].filter(({ path }) => entryAt(path) !== undefined);

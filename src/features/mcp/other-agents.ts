@@ -7,17 +7,15 @@ import { isWithinAny, realPath } from "../../lib/paths.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
 import type { FileProblem } from "../../protocol/trust.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
-import { repositoryOf, workspacesOf } from "../../sandbox/git/workspace.ts";
+import { userFolders } from "../../sandbox/boundary/policy.ts";
+import { repositoryOf } from "../../sandbox/git/workspace.ts";
 import type { SettingsFile } from "../other-agents/index.ts";
 import type { Origin } from "../trust/index.ts";
-import { otherAgentsFiles } from "./sources.ts";
-
-/** Claude Code keeps caches and the state of every project in the same file. */
-const MAX_CLAUDE_BYTES = 200_000_000;
+import { MAX_CLAUDE_BYTES, otherAgentsFiles } from "./sources.ts";
 
 export function readOtherAgents(project: ProjectContext) {
   const { boundary } = project;
-  const writable = [...workspacesOf(boundary).map(({ root }) => root), ...boundary.writable];
+  const writable = userFolders(boundary, []);
   const files: { origin: Origin; entries: JsonObject }[] = [];
   const problems: FileProblem[] = [];
   for (const file of project.once(otherAgentsFiles)) {

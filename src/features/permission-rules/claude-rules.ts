@@ -1,8 +1,9 @@
 /** Reads the `permissions` of a Claude Code settings file. A rule is `Tool` or `Tool(specifier)`. */
 
 import { join } from "node:path";
-import { coversAny, hasWildcard } from "../../lib/globs.ts";
+import { coversAny, hasTooManyChoices, hasWildcard, MAX_CHOICES } from "../../lib/globs.ts";
 import { entryAt, realPath } from "../../lib/paths.ts";
+import { includesInOrder } from "../../lib/text.ts";
 import { absoluteGlobs } from "../../sandbox/boundary/hidden.ts";
 import { isClaudeTool } from "./call-view.ts";
 import type { CallFacts, ParsedRules, Rule } from "./rule.ts";
@@ -15,15 +16,28 @@ export interface Anchors {
   current: string[];
 }
 
-export function parseClaudeRules(permissions: unknown, anchors: Anchors): ParsedRules {
+/** A rule for paths counts once for each of its globs, since the sandbox tries them all on every file. */
+const MAX_RULES = 5_000;
+const MAX_PATH_CHARS = 1_000;
+/** Each one multiplies the time that a match can take. */
+const MAX_STARS = 6;
+
+/** `blocks` are the file's `permissions`, in each letter case. Throws if they hold too many rules. */
+export function parseClaudeRules(blocks: unknown[], anchors: Anchors): ParsedRules {
   const parsed: ParsedRules = { rules: [], problems: [] };
-  for (const [key, list] of Object.entries(permissions ?? {})) {
+  let count = 0;
+  for (const [key, list] of blocks.flatMap((block) => Object.entries(block ?? {}))) {
     const decision = key.toLowerCase();
     if (decision !== "deny" && decision !== "ask") continue;
     for (const text of [list ?? []].flat()) {
+      if (++count > MAX_RULES) throw new Error(`Its rules come to over ${MAX_RULES} patterns. Remove some.`);
       const report = (problem: string) =>
         void parsed.problems.push(`The ${decision} rule ${JSON.stringify(text)} ${problem}`);
-      const [, exception] = /^\s*Read\(!(.*)\)\s*$/is.exec(String(text)) ?? [];
+      if (typeof text !== "string") {
+        report("is not text, and was skipped.");
+        continue;
+      }
+      const [, exception] = /^Read\(!(.*)\)$/is.exec(text.trim()) ?? [];
       if (exception && !hasWildcard(exception)) {
         // The sandbox can make an exception only for a whole path, so it is not made at any depth.
         const named = anchors.current.map((folder) => join(folder, exception));
@@ -32,9 +46,9 @@ export function parseClaudeRules(permissions: unknown, anchors: Anchors): Parsed
           if (rule.decision === decision && rule.paths?.access === "read") rule.paths.except.push(...files);
         continue;
       }
-      const test =
-        typeof text === "string" ? parseRule(text, anchors, report) : report("is not text, and was skipped.");
+      const test = parseRule(text, anchors, report);
       if (test) parsed.rules.push({ decision, text, ...test });
+      if (test?.paths) count += test.paths.globs.length - 1;
     }
   }
   return parsed;
@@ -95,14 +109,9 @@ export function fits(pattern: string, text: string): boolean {
   const [first = "", ...parts] = pattern.split("*");
   const last = parts.pop();
   if (last === undefined) return text === first;
-  if (!text.startsWith(first)) return false;
-  let at = first.length;
-  for (const part of parts) {
-    const found = text.indexOf(part, at);
-    if (found < 0) return false;
-    at = found + part.length;
-  }
-  return text.length - last.length >= at && text.endsWith(last);
+  const end = text.length - last.length;
+  const hasEnds = end >= first.length && text.startsWith(first) && text.endsWith(last);
+  return hasEnds && includesInOrder(text.slice(first.length, end), parts);
 }
 
 const oneSpace = (text: string) => text.replace(/\s+/g, " ");
@@ -139,9 +148,14 @@ function hostTest(specifier: string): Rule["matches"] {
 function pathTest(access: "read" | "edit", specifier: string, anchors: Anchors, report: Report): Test | undefined {
   if (specifier.startsWith("!"))
     return report("is an exception, which xagent makes only for reading one named file. The other rules hold in full.");
+  if (specifier.length > MAX_PATH_CHARS || specifier.split(/\*+/).length - 1 > MAX_STARS)
+    return report(`has over ${MAX_PATH_CHARS} characters or ${MAX_STARS} stars, and was skipped.`);
+  // The sandbox gets a class such as [0-9] as one glob for each character. If those are too many, any character matches.
+  const widened = hasTooManyChoices(specifier) ? specifier.replace(/\[[^[\]/]+\]/g, "?") : specifier;
+  if (hasTooManyChoices(widened)) report(`has over ${MAX_CHOICES} choices, and holds only for some. Split it.`);
   // Claude Code ignores letter case. The sandbox cannot, so it gets the usual spellings.
-  const spellings = [specifier, specifier.toLowerCase(), specifier.toUpperCase()];
-  const globs = [...new Set(spellings.flatMap((one) => globsOf(one, anchors)))];
+  const spellings = new Set([specifier, widened, widened.toLowerCase(), widened.toUpperCase()]);
+  const globs = [...new Set([...spellings].flatMap((one) => globsOf(one, anchors)))];
   // People write `../**` for "all but this project". In Claude Code it matches nothing.
   if (specifier.startsWith("..") && anchors.current.some((folder) => coversAny(globs, folder)))
     return report("would cover the project itself, and was skipped.");

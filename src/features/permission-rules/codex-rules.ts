@@ -14,6 +14,9 @@ const PrefixRule = z.object({
   justification: z.string().optional(),
 });
 
+/** A file without these words only allows. */
+export const RESTRICTS = /forbidden|prompt/i;
+
 /** Where the file stops making sense, every command needs approval: the rest may have forbidden it. */
 export function parseCodexRules(text: string): ParsedRules {
   const parsed: ParsedRules = { rules: [], problems: [] };
@@ -27,7 +30,7 @@ export function parseCodexRules(text: string): ParsedRules {
     }
   } catch (error) {
     const problem = `Line ${reader.line()} is not understood (${messageOf(error)}).`;
-    const mayGuard = /forbidden|prompt/i.test(text);
+    const mayGuard = RESTRICTS.test(text);
     if (mayGuard) parsed.rules.push(everyCommandAsks(problem));
     parsed.problems.push(mayGuard ? `${problem} Until it is, every command needs approval.` : problem);
   }
@@ -60,8 +63,8 @@ function prefixRule(args: Record<string, Value>): Rule[] {
 type Value = string | Value[];
 
 const MAX_DEPTH = 16;
-/** A variable that is added to itself doubles on each line. */
-const MAX_LENGTH = 10_000;
+/** For all uses of variables together. One that holds another twice doubles on each line. */
+const MAX_EXPANDED_CHARS = 1_000_000;
 
 const SKIPPED = /(?:[\s;]|\\\r?\n|#.*)*/y;
 const NAME = /[A-Za-z_]\w*/y;
@@ -72,6 +75,7 @@ const POSITIONS = ["pattern", "decision", "match", "not_match", "justification"]
 
 class Reader {
   #at = 0;
+  #expandedChars = 0;
   readonly #variables = new Map<string, Value>();
 
   constructor(private readonly text: string) {}
@@ -114,9 +118,8 @@ class Reader {
     while (this.#take(/\+/y)) {
       const next = this.#value(depth);
       if (typeof sum === "string" && typeof next === "string") sum += next;
-      else if (Array.isArray(sum) && Array.isArray(next)) sum = [...sum, ...next];
+      else if (Array.isArray(sum) && Array.isArray(next)) for (const item of next) sum.push(item);
       else throw new Error("a string and a list cannot be added");
-      if (sum.length > MAX_LENGTH) throw new Error("the value is too long");
     }
     return sum;
   }
@@ -132,7 +135,11 @@ class Reader {
     const name = this.#expect(NAME, "a string or a list");
     const value = this.#variables.get(name);
     if (value === undefined) throw new Error(`${name} is not known`);
-    return value;
+    const json = JSON.stringify(value);
+    this.#expandedChars += json.length;
+    if (this.#expandedChars > MAX_EXPANDED_CHARS) throw new Error("the variables are too large");
+    // A copy, since `+` adds to a list in place.
+    return JSON.parse(json);
   }
 
   /** Skips space and comments, then takes the token if it is next. */

@@ -1,8 +1,8 @@
 /** Gathers a project's deny and ask rules from the other agents' files. */
 
 import { join } from "node:path";
-import { messageOf, tryOr } from "../../lib/errors.ts";
-import { readTextFile } from "../../lib/json.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { mayContain, readTextFile } from "../../lib/json.ts";
 import { entriesIn, realPath } from "../../lib/paths.ts";
 import type { FoundFile } from "../../protocol/trust.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
@@ -10,7 +10,7 @@ import { assertNoLinkToHidden } from "../../sandbox/boundary/hidden.ts";
 import { repositoryOf, workspacesOf } from "../../sandbox/git/workspace.ts";
 import { locationsOf, type SettingsFile, settingsFiles } from "../other-agents/index.ts";
 import { parseClaudeRules } from "./claude-rules.ts";
-import { everyCommandAsks, parseCodexRules } from "./codex-rules.ts";
+import { everyCommandAsks, parseCodexRules, RESTRICTS } from "./codex-rules.ts";
 import type { ParsedRules } from "./rule.ts";
 
 export interface RuleFile extends ParsedRules {
@@ -29,15 +29,7 @@ function ofClaudeCode(
   { path, base, json, problem }: SettingsFile,
   { boundary, workingDirectory }: ProjectContext,
 ): RuleFile {
-  if (problem) {
-    const isBroken = tryOr(() => /\b(deny|ask)\b/i.test(readTextFile(path)), true);
-    return {
-      path,
-      rules: [],
-      problems: [isBroken ? `${problem} No run starts without its rules.` : problem],
-      isBroken,
-    };
-  }
+  if (problem) return unread(path, problem);
   // A worktree's main checkout has the same files.
   const roots = [boundary.root, repositoryOf(boundary)];
   const current = [
@@ -45,8 +37,16 @@ function ofClaudeCode(
   ];
   const anchors = { base: base === boundary.root ? roots : [base], current };
   const blocks = Object.entries(json).flatMap(([key, block]) => (key.toLowerCase() === "permissions" ? [block] : []));
-  const parsed = blocks.map((block) => parseClaudeRules(block, anchors));
-  return { path, rules: parsed.flatMap(({ rules }) => rules), problems: parsed.flatMap(({ problems }) => problems) };
+  try {
+    return { path, ...parseClaudeRules(blocks, anchors) };
+  } catch (error) {
+    return unread(path, messageOf(error));
+  }
+}
+
+function unread(path: string, problem: string): RuleFile {
+  const isBroken = mayContain(path, /\b(deny|ask)\b/i);
+  return { path, rules: [], problems: [isBroken ? `${problem} No run starts without its rules.` : problem], isBroken };
 }
 
 function ofCodex(project: ProjectContext): RuleFile[] {
@@ -60,6 +60,7 @@ function ofCodex(project: ProjectContext): RuleFile[] {
           return { path, ...parseCodexRules(readTextFile(path)) };
         } catch (error) {
           const problem = messageOf(error).replace(`${path}: `, "It ");
+          if (!mayContain(path, RESTRICTS)) return { path, rules: [], problems: [problem] };
           return {
             path,
             rules: [everyCommandAsks(problem)],

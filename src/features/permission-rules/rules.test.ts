@@ -6,7 +6,7 @@ import { parseCodexRules } from "./codex-rules.ts";
 import { commandsIn } from "./shell-text.ts";
 
 const SEED = { seed: 22 };
-const parse = (text) => parseClaudeRules({ deny: [text] }, { base: ["/base"], current: ["/repo"] });
+const parse = (text) => parseClaudeRules([{ deny: [text].flat() }], { base: ["/base"], current: ["/repo"] });
 const facts = (more) => ({ names: [], input: {}, reads: [], writes: [], ...more });
 const running = (text) => facts({ names: ["Bash", "bash"], script: { text, commands: commandsIn(text) } });
 const denies = (rule, call) => parse(rule).rules.some(({ matches }) => matches(call));
@@ -64,6 +64,8 @@ test.each([
   ["Read(~/.none/*.pdf)", realPath("~/.none/a.pdf"), true],
   ["Read(app/\\[id\\]/**)", "/repo/app/[id]/a", true],
   ["Read(key[0-9])", "/repo/key7", true],
+  ["Read(key[0-9][0-9][0-9])", "/repo/key987", true],
+  ["Read(app/[group]/[category]/[product]/**)", "/repo/app/[group]/[category]/[product]/a", true],
   ["Read(../other/**)", "/other/a", true],
   ["Read(../**)", "/repo/a", false],
   ["Edit(.env)", "/repo/.env", false],
@@ -112,9 +114,17 @@ test("any entry gives a rule or a problem, and an allow list gives neither", () 
     for (const glob of rules.flatMap(({ paths }) => paths?.globs ?? [])) expect(glob).toStartWith("/");
     for (const { matches } of rules)
       expect(matches({ ...running("a b"), reads: ["/repo/a"], host: "a.b" })).toBeBoolean();
-    expect(parseClaudeRules({ allow: [text] }, { base: [], current: [] })).toEqual({ rules: [], problems: [] });
+    expect(parseClaudeRules([{ allow: [text] }], { base: [], current: [] })).toEqual({ rules: [], problems: [] });
   });
   fc.assert(property, { ...SEED, numRuns: 500 });
+});
+
+test("rules that would take long to match, or fill the memory, are refused", () => {
+  expect(parse(`Read(${"*a".repeat(12)})`)).toEqual({ rules: [], problems: [expect.stringContaining("stars")] });
+  expect(() => parse(Array(5_001).fill("Bash(a)"))).toThrow("over 5000");
+  expect(() => parse(Array(50).fill("Read(a/[a-z][0-7])"))).toThrow("over 5000");
+  const doubling = `a = "a"\n${"a = [a, a]\n".repeat(40)}network_rule(host = a)`;
+  expect(parseCodexRules(doubling).problems).toEqual([expect.stringContaining("too large")]);
 });
 
 test("a wildcard matches as the regular expression would", () => {

@@ -80,6 +80,11 @@ async function copyFromMarketplace(origin: PluginOrigin, name: string, to: strin
     throw new Error(`${marketplace.name} has no plugin "${name}". ${advice}`);
   }
   const { url, sha, path } = placeOf(entry);
+  // Otherwise a stranger could have one of the person's own repositories copied, such as their password store.
+  if (url && isLocal(url) && origin.source === "git" && !isLocal(origin.location))
+    throw new Error(
+      `${name} should come from ${url}, which is on this machine. Only a local marketplace may name that.`,
+    );
   using draft = makeDraft(context.services);
   const top = url ? join(realPath(draft.path), "clone") : marketplace.folder;
   if (url) await clone(url, top, context, sha);
@@ -89,13 +94,18 @@ async function copyFromMarketplace(origin: PluginOrigin, name: string, to: strin
   await copy(from, to, context.connection.signal, top);
 
   // The copy's manifest takes in the entry, so it needs the marketplace no more.
-  const manifest = JSON.stringify(claudeManifest({ folder: to, entry }), null, 2);
   const file = join(to, CLAUDE_MANIFEST);
+  // Through a link, a file such as ~/.claude.json would be copied into the plugin.
+  if (!isWithin(realPath(file), realPath(to)))
+    throw new Error(`The manifest of ${name} is a link that leaves the plugin. Tell the marketplace's owner.`);
+  const manifest = JSON.stringify(claudeManifest({ folder: to, entry }), null, 2);
   // Either may be a link, which must not be written through.
   for (const at of [dirname(file), file]) if (entryAt(at)?.isSymbolicLink()) rmSync(at);
   mkdirSync(dirname(file), { recursive: true });
   writeAtomically(file, `${manifest}\n`, 0o644);
 }
+
+const isLocal = (url: string) => /^file:/i.test(url);
 
 /** Plugins of a marketplace share files through links. One that leads elsewhere in `marketplace` is copied as its target. */
 async function copy(from: string, to: string, signal: AbortSignal, marketplace = from) {

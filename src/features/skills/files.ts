@@ -25,6 +25,8 @@ import type { Skill, SkillList } from "./schemas.ts";
 
 const MAX_SKILLS = 5_000;
 const MAX_DEPTH = 4;
+/** A link may lead to the top of the file system. */
+const MAX_FOLDERS = 20_000;
 
 type Problems = SkillList["problems"];
 
@@ -105,20 +107,25 @@ function foldersIn({ path, source }: SkillFolder, boundary: Boundary, problems: 
   const folders = entries.filter((entry) => !entry.isFile());
   if (folders.length > MAX_SKILLS)
     problems.push({ path, problem: `Only its first ${MAX_SKILLS} skills were read. Remove some.` });
-  return folders.slice(0, MAX_SKILLS).flatMap(({ name }) => {
-    const found = skillsBelow(`${path}/${name}`, MAX_DEPTH);
+  const searched = { count: 0 };
+  const skills = folders.slice(0, MAX_SKILLS).flatMap(({ name }) => {
+    const found = skillsBelow(`${path}/${name}`, MAX_DEPTH, searched);
     return found.length > 0 ? found : `${path}/${name}`;
   });
+  if (searched.count > MAX_FOLDERS)
+    problems.push({ path, problem: `Only its first ${MAX_FOLDERS} folders were searched. Remove some.` });
+  return skills;
 }
 
 /** A folder that is no skill may group some. A link in there may be a skill but not a group, so the walk cannot loop. */
-function skillsBelow(folder: string, depth: number): string[] {
+function skillsBelow(folder: string, depth: number, searched: { count: number }): string[] {
   if (existsSync(`${folder}/SKILL.md`)) return [folder];
+  if (++searched.count > MAX_FOLDERS) return [];
   const entries = tryOr(() => sortedEntries(folder), []);
   if (entries.some(({ name }) => name.toLowerCase() === "skill.md")) return [folder];
   return entries.flatMap((entry) => {
     const isSkipped = depth === 0 || entry.isFile() || /^(\.|node_modules$)/.test(entry.name);
-    return isSkipped ? [] : skillsBelow(join(folder, entry.name), entry.isDirectory() ? depth - 1 : 0);
+    return isSkipped ? [] : skillsBelow(join(folder, entry.name), entry.isDirectory() ? depth - 1 : 0, searched);
   });
 }
 

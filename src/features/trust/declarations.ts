@@ -47,6 +47,7 @@ export function readDeclarations({ boundary, plugins }: ProjectContext, paths: D
     for (const name of paths.plugin) addFile(at(name));
     const manifest = at(CLAUDE_MANIFEST);
     try {
+      assertNoLinkToHidden(boundary, manifest.path);
       for (const part of [claudeManifest(plugin)[paths.key] ?? []].flat()) {
         if (typeof part === "string") addFile(at(part));
         else add(manifest, checkJson(part, JsonObject, paths.key));

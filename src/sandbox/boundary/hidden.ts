@@ -3,12 +3,13 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { textOrEmpty } from "../../lib/files/read.ts";
 import { coversAny, hasWildcard, spellOut } from "../../lib/globs.ts";
 import type { Env } from "../../lib/home.ts";
 import { expandTilde, isWithin, isWithinAny, realPath } from "../../lib/paths.ts";
-import { isEnvFile } from "../../lib/redaction/secret-names.ts";
+import { isEnvFile, secrecyOf } from "../../lib/redaction/secret-names.ts";
 import type { Boundary, Workspace } from "../../protocol/run-config.ts";
-import { filesWithCredentials } from "./registry-files.ts";
+import { filesWithCredentials, presentFiles } from "./registry-files.ts";
 
 export interface HideSettings {
   hide: string[];
@@ -56,7 +57,7 @@ export function resolveHidden({ hide, reveal }: HideSettings, workspaces: Worksp
   );
   // People link a history to /dev/null to turn it off.
   const defaults = realPaths(credentialFiles(homedir(), process.env)).filter((path) => !isWithin(path, "/dev"));
-  const hidden = [...new Set([...defaults, ...registryFiles, ...chosen.hidden])];
+  const hidden = [...new Set([...defaults, ...agentSettingsWithKeys(process.env), ...registryFiles, ...chosen.hidden])];
   return { ...chosen, hidden: hidden.filter((path) => !coversAny(revealed, path)), revealed, registryFiles };
 }
 
@@ -127,7 +128,23 @@ const MOVED = list(`
   AWS_SHARED_CREDENTIALS_FILE, AWS_WEB_IDENTITY_TOKEN_FILE, GOOGLE_APPLICATION_CREDENTIALS, CLOUDSDK_CONFIG, KUBECONFIG
   AZURE_CONFIG_DIR, PGPASSFILE, NETRC, HISTFILE, ZDOTDIR/.zsh_history, PASSWORD_STORE_DIR, GH_CONFIG_DIR
   CARGO_HOME/credentials, CARGO_HOME/credentials.toml, CODEX_HOME/auth.json, CLAUDE_CONFIG_DIR/.credentials.json
-  CLAUDE_CONFIG_DIR/.claude.json, CLAUDE_CONFIG_DIR/backups`);
+  CLAUDE_CONFIG_DIR/.claude.json, CLAUDE_CONFIG_DIR/backups, CLAUDE_CONFIG_DIR/history.jsonl, CLAUDE_CONFIG_DIR/projects
+  CODEX_HOME/history.jsonl, CODEX_HOME/sessions`);
+
+/** People keep these with their dotfiles, and work on them. So one is hidden only if it holds a key. */
+const AGENT_SETTINGS = list(
+  "~/.claude/settings.json, $CLAUDE_CONFIG_DIR/settings.json, ~/.codex/config.toml, $CODEX_HOME/config.toml",
+);
+
+/** The name in `"NAME": "value"`, `name = "value"`, `"--name", "value"` or `name=value`, if the value is long enough. */
+const SETTING_NAME = /(?<![\w-])[\w-]+(?=["']?\s*[:=,]\s*["'][^"'\n]{8}|=[^\s"']{8})/g;
+const PASSWORD_IN_URL = /:\/\/[^\s/:@]*:[^\s/@]+@/;
+
+const agentSettingsWithKeys = (env: Env) =>
+  presentFiles(AGENT_SETTINGS, env).filter((path) => {
+    const text = textOrEmpty(path);
+    return PASSWORD_IN_URL.test(text) || text.match(SETTING_NAME)?.some(secrecyOf);
+  });
 
 /** What is hidden by default. A path that does not exist costs a command one failed open. */
 function credentialFiles(home: string, env: Env): string[] {

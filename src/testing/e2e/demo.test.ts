@@ -9,6 +9,7 @@ const SUCCESS = "The test passes now";
 test("the demo really fixes its project, whatever the person's config, and touches nothing else", async () => {
   await using app = await startApp({ env: { XAGENT_MODEL: "no/such", XAGENT_EFFORT: "nonsense" } });
   app.write({ [join(app.xagentHome, "config.json")]: "{ broken", "tmp/.keep": "" });
+  app.write({ "../home/.claude/settings.json": '{ "permissions": { "ask": ["Bash"] } }' });
   // A temp folder inside a repository must not make that repository the workspace.
   const { exitCode, stdout } = await app.cli(["demo", "--keep"], { env: { TMPDIR: join(app.repo, "tmp") } });
   expect(stdout).toMatch(

@@ -112,6 +112,48 @@ test("a repository sends no hidden or outside file, and doctor says what was not
   expect(details.join("\n")).not.toContain("types/node");
 });
 
+test("their settings are hidden if they hold a key, and an error in them never quotes one", async () => {
+  const server = '[mcp_servers.docs]\ncommand = "true"\nenabled = false\nargs = ["--api-key", "PRIVATE-1"]';
+  await using app = await startApp({
+    files: {
+      "../home/.claude/settings.json": '{ "env": { "ANTHROPIC_AUTH_TOKEN": "PRIVATE-2" } }',
+      "../home/.codex/config.toml": `developer_instructions = "MARK-developer"\n${server}`,
+    },
+  });
+  const cat = [["bash", { command: "cat ~/.claude/settings.json ~/.codex/config.toml | rev" }]];
+  expect((await useTools(app, cat, ["--auto"]))[0].text).not.toContain("ETAVIRP");
+  expect(marks(app.model.requests[0].raw)).toEqual(["developer"]);
+
+  app.write({
+    "../home/.claude/settings.json": '{ "env": { "MAX_THINKING_TOKENS": "10000000" }, "model": "opus" }',
+    "../home/.codex/config.toml": "[features]\nhooks = true\ntoken = PRIVATE_3",
+  });
+  expect((await useTools(app, cat, ["--auto"]))[0].text).toContain("supo");
+  expect(JSON.stringify(await found(app))).not.toContain("PRIVATE");
+});
+
+test("files that import each other are read once, and a file that cannot hold a guard stops no run", async () => {
+  const names = [..."abcdefgh"];
+  const imports = names.map((name) => `@${name}.md`).join(" ");
+  await using app = await startApp({
+    script: [say("ok")],
+    files: {
+      ...Object.fromEntries(names.map((name) => [`${name}.md`, `MARK-${name} ${imports}`])),
+      "CLAUDE.md": imports,
+      ".claude/rules/last.md": "MARK-last",
+      ".claude/settings.json/file": "",
+      "../home/.claude/settings.json": Buffer.from('\ufeff{ "model": "opus" }', "utf16le"),
+      "../home/.codex/config.toml": Buffer.from("# café", "latin1"),
+    },
+  });
+  app.sh("ln -s /dev/zero .claude/settings.local.json; mkfifo ~/.codex/hooks.json");
+  expect((await app.run(["hi"])).result.terminalCode).toBe("finished");
+  expect(marks(app.model.requests[0].raw)).toEqual([...names, "last"]);
+
+  app.write({ "../home/.claude/settings.json": Buffer.from('{ "permissions": { "deny": ["Bash"] } }', "utf16le") });
+  expect((await app.run(["hi"])).result.terminalCode).toBe("invalid_request");
+});
+
 test("templates and skills get their arguments, their files and the output of their read-only commands", async () => {
   const body = 'Fix $ARGUMENTS. !`echo "out $((1+1)) $1"; touch made` @notes.md\n```sh\n!`echo never $((2+2))`\n```';
   await using app = await startApp({

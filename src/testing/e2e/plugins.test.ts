@@ -228,6 +228,8 @@ test("a marketplace is listed and added from, and its plugins need no manifest",
     "cd ../far; git init -q; git add -A; git commit -qm a; git rev-parse HEAD; git rm -qr sub; git commit -qm b",
   );
   app.sh("ln -s ../../../shared.md ../shop/plugins/bare/commands/shared.md");
+  app.write({ "../home/.claude.json": "{}" });
+  app.sh("mkdir -p ../shop/linked/.claude-plugin; ln -s ~/.claude.json ../shop/linked/.claude-plugin/plugin.json");
   const plugins = [
     { name: "root", source: "./", strict: false, skills: ["./skills/tag"], lspServers: {} },
     {
@@ -240,6 +242,7 @@ test("a marketplace is listed and added from, and its plugins need no manifest",
     { name: "out", source: "../far" },
     { name: "packed", source: { source: "npm", package: "a" } },
     { source: "./nameless" },
+    { name: "linked", source: "./linked" },
   ];
   const catalogue = json({ name: "shop", metadata: { pluginRoot: "./plugins" }, plugins });
   app.write({ "../shop/.claude-plugin/marketplace.json": `\uFEFF// Ours.\r\n${catalogue}` });
@@ -253,6 +256,7 @@ test("a marketplace is listed and added from, and its plugins need no manifest",
   expect(await add("Bare")).toMatchObject({ commands: ["bare:go", "bare:shared"], problems: [] });
   await add("far");
   await expect(add("out")).rejects.toThrow("no folder of shop");
+  await expect(add("linked")).rejects.toThrow("link that leaves the plugin");
   await expect(add("packed")).rejects.toThrow("comes from npm");
   await expect(add("roots")).rejects.toThrow("Did you mean root?");
   expect(await skillNames(host)).toEqual(["far:tag", "go", "plugin-authoring", "shared", "tag"]);
