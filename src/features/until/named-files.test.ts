@@ -65,6 +65,24 @@ test.each([
   ).toBe(expected);
 });
 
+test.each([
+  ["CI=1 time pytest -q", "pytest"],
+  ["sh -c 'pytest'", "pytest"],
+  ["npx vitest run", "npx"],
+  ["npx -y pnpm@10 test", "npx"],
+  ["uv run --with rich pytest", "uv"],
+  ["uv run sh -c pytest", "uv"],
+  ["pnpm exec jest", "pnpm"],
+  ["bundle exec rspec", "bundle"],
+  ["timeout -s KILL 60 make", "timeout"],
+  ["time -p make", undefined],
+  ["PATH=.venv/bin:$PATH pytest", undefined],
+  ["PATH=.venv/bin:$PATH; pytest", undefined],
+  ['cd "$APP" && ./check.sh', undefined],
+])("to start, %s needs: %s", (command, program) => {
+  expect(new NamedFiles(command, root, root).first.program).toBe(program);
+});
+
 test("a file that would take the check's place cannot be made", () => {
   expect(named("make")).toContain("GNUmakefile");
   expect(named("npm test")).toContain(".npmrc");

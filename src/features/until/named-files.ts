@@ -14,10 +14,11 @@ import { pathsOfGlob } from "../../sandbox/boundary/read-only.ts";
 import { splitCommands } from "./words.ts";
 import { installFolderOf, isBuilt, isTestFile } from "./workspace.ts";
 
-/** What can stand before a program: variables, shell keywords, and programs that only start another. */
-const PREFIX =
-  /^(\w+=.*|[!{]|if|then|else|elif|do|while|until|env|exec|command|time|timeout|nice|nohup|xvfb-run|cross-env|npx|bunx|uvx|-.*|\d[\d.]*[smhd]?)$/s;
-const TWO_WORD_PREFIX = /^((uv|poetry|pipenv|pdm|hatch|pixi) run|(bundle|pnpm|npm|yarn) exec)$/;
+/** What the shell reads before a program: variables and keywords. */
+const SHELL_PREFIX = /^(\w+=.*|[!{]|if|then|else|elif|do|while|until|exec|command|time)$/s;
+/** The programs that only start another, and their flags. */
+const LAUNCHER = /^(env|timeout|nice|nohup|xvfb-run|cross-env|npx|bunx|uvx|-.*|\d[\d.]*[smhd]?)$/s;
+const TWO_WORD_LAUNCHER = /^((uv|poetry|pipenv|pdm|hatch|pixi) run|(bundle|pnpm|npm|yarn) exec)$/;
 
 const SHELL = /^(ba|da|z|k)?sh$/;
 const READS_SHELL = /^((ba|da|z|k)?sh|source|\.)$/;
@@ -63,7 +64,6 @@ interface Context {
   inputs: string[];
   cwd: string;
   source: Source;
-  setsPath: boolean;
 }
 
 export class NamedFiles {
@@ -73,8 +73,8 @@ export class NamedFiles {
   readonly helpers = new Set<string>();
   /** The scripts of package.json that are run. The rest of that file stays open, for new dependencies. */
   readonly packageScripts: { file: string; name: string; text: string }[] = [];
-  /** The program that is started first, and the script that it is given. */
-  first: { cwd: string; program: string; script: string | undefined } | undefined;
+  /** The program that is started first, and the script that it is given, as far as they can be looked up in advance. */
+  first: { cwd?: string; program?: string; script?: string } | undefined;
   readonly #outputs = new Set<string>();
   readonly #followed = new Set<string>();
   /** Each with the folder that it is started in. */
@@ -101,30 +101,32 @@ export class NamedFiles {
     for (const { words: all, inputs, outputs } of splitCommands(line)) {
       const words = withoutPrefix(all);
       const [program, ...args] = words;
+      const started = all.find((word) => !SHELL_PREFIX.test(word));
+      if (all.some((word) => word.startsWith("PATH=")) || started?.startsWith("-")) this.first ??= {};
+      // A launcher such as `npx` or `uv run` finds programs that are not on the PATH.
+      else if (started !== program) this.first ??= { cwd, program: started };
       if (program === "cd" || program === "pushd") {
-        if (!args.at(-1)?.includes("$")) cwd = realPath(args.at(-1) ?? ".", cwd);
+        if (args.at(-1)?.includes("$")) this.first ??= {};
+        else cwd = realPath(args.at(-1) ?? ".", cwd);
         continue;
       }
       const written = program === "tee" ? args : args.filter((_, at) => OUTPUT_FLAG.test(args[at - 1] ?? ""));
       for (const name of [...outputs, ...written]) this.#outputs.add(resolve(cwd, name));
       if (!program) continue;
       const inline = SHELL.test(basename(program)) ? args.findIndex((arg) => /^-[a-z]*c$/.test(arg)) : -1;
-      // With a PATH of its own, the program cannot be looked up in advance.
-      const setsPath = all.some((word) => word.startsWith("PATH="));
       if (inline >= 0) this.#readLine(args[inline + 1] ?? "", cwd, source);
-      else this.#readCommand(words, { inputs, cwd, source, setsPath });
+      else this.#readCommand(words, { inputs, cwd, source });
     }
   }
 
-  #readCommand([program = "", ...args]: string[], { inputs, cwd, source, setsPath }: Context) {
+  #readCommand([program = "", ...args]: string[], { inputs, cwd, source }: Context) {
     const module = /^python/.test(basename(program)) && args.includes("-m") ? args[args.indexOf("-m") + 1] : undefined;
     const name = module ?? basename(program);
     const examines = EXAMINES.test(name) || CHECKS_SYNTAX.test(`${name} ${args[0]}`);
     const script = INTERPRETER.test(name) && !examines ? args.find((arg) => !arg.startsWith("-")) : undefined;
-    if (this.#commands++ === 0 && !setsPath) {
-      const isPlainPath = script === args[0] && name !== "bun" && /^[\w./-]+\.\w+$/.test(script ?? "");
-      this.first = { cwd, program, script: isPlainPath ? script : undefined };
-    }
+    const isPlainPath = script === args[0] && name !== "bun" && /^[\w./-]+\.\w+$/.test(script ?? "");
+    this.first ??= { cwd, program, script: isPlainPath ? script : undefined };
+    this.#commands++;
 
     const find = (names: string[]) => names.flatMap((name) => pathsOfGlob(resolve(cwd, name)));
     const isTest = (path: string) => isTestFile(relative(this.root, path));
@@ -211,8 +213,9 @@ export class NamedFiles {
 }
 
 function withoutPrefix(words: string[]): string[] {
-  if (TWO_WORD_PREFIX.test(words.slice(0, 2).join(" "))) return withoutPrefix(words.slice(2));
-  return words[0] !== undefined && PREFIX.test(words[0]) ? withoutPrefix(words.slice(1)) : words;
+  if (TWO_WORD_LAUNCHER.test(words.slice(0, 2).join(" "))) return withoutPrefix(words.slice(2));
+  const [word = ""] = words;
+  return SHELL_PREFIX.test(word) || LAUNCHER.test(word) ? withoutPrefix(words.slice(1)) : words;
 }
 
 /** As in `--config=a.json`, `test_a.py::test_one`, `a_spec.rb:12` and Python's `tests.test_a`. */
