@@ -59,15 +59,20 @@ export class Budget {
 
   spent(workedMs: number): Ending | undefined {
     const { limits } = this;
-    if (reached(this.sharedCost.spentUsd, limits.costUsd)) {
-      return { code: "cost_limit", reason: `The run reached its cost limit of $${limits.costUsd}.` };
-    }
+    const overCost = costLimitEnding(limits, this.sharedCost);
+    if (overCost) return overCost;
     if (reached(this.toolCalls, limits.toolCalls)) return sliceComplete(`${limits.toolCalls} tool calls`);
     if (reached(workedMs / 60_000, limits.minutes)) return sliceComplete(`${limits.minutes} minutes`);
     const tokens = newTokens(this.usage) + this.estimatedTokens;
     return reached(tokens, limits.newTokens) ? sliceComplete(`${limits.newTokens} new tokens`) : this.#outOfCompactions;
   }
 }
+
+/** Undefined until the cost limit is reached. */
+export const costLimitEnding = ({ costUsd }: Limits, { spentUsd }: SharedCost): Ending | undefined =>
+  reached(spentUsd, costUsd)
+    ? { code: "cost_limit", reason: `The run reached its cost limit of $${costUsd}.` }
+    : undefined;
 
 const sliceComplete = (limit: string): Ending => ({
   code: "slice_complete",

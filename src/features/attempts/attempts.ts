@@ -1,7 +1,7 @@
 /** A run with attempts: copy the workspace, try the request in each copy, land the best, and check the workspace. */
 
-import { type Ending, FINISHED } from "../../agent/budget.ts";
-import { messageOf } from "../../lib/errors.ts";
+import { costLimitEnding, type Ending, FINISHED } from "../../agent/budget.ts";
+import { codeOf, messageOf } from "../../lib/errors.ts";
 import { counted, listSome } from "../../lib/text.ts";
 import { invalidRequest, XagentError } from "../../protocol/errors.ts";
 import type { RunRecord } from "../../protocol/records.ts";
@@ -12,6 +12,7 @@ import type { Run } from "../../runtime/feature.ts";
 import { checkCostLimit } from "../../runtime/run-config.ts";
 import type { Services } from "../../runtime/services.ts";
 import { chooseModel } from "../../runtime/session.ts";
+import { endingOf } from "../../runtime/settle.ts";
 import { loadChanges } from "../undo/index.ts";
 import { runCheck } from "../until/index.ts";
 import { type Copies, type Copy, prepareCopies } from "./copies.ts";
@@ -48,9 +49,21 @@ export async function makeAttempts(run: Run): Promise<Ending> {
     const winner = await landBest(run, attempts);
     return await conclude(run, attempts, winner);
   } catch (error) {
-    if (error instanceof XagentError) return { code: "invalid_request", reason: error.message };
-    throw error;
+    run.signal.throwIfAborted();
+    return endingFor(error, run);
   }
+}
+
+/** The true cause behind something that was thrown while copying, starting an attempt or landing it. */
+function endingFor(error: unknown, { services: { home } }: Run): Ending {
+  if (codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT")
+    return {
+      code: "storage",
+      reason: `There is no room in ${home.dir} for a copy of the workspace. Free some disk space.`,
+    };
+  if (error instanceof XagentError && error.code !== "storage")
+    return { code: "invalid_request", reason: error.message };
+  return endingOf(error, home.stateDir);
 }
 
 function warnOfWhatIsMissing(run: Run, { leftOut }: Copies) {
@@ -69,14 +82,13 @@ async function tryAll(run: Run, copies: Copies): Promise<Attempt[]> {
   }));
   const waiting = attempts.values();
   async function work() {
-    for (const attempt of waiting) if (!run.signal.aborted && !isOverCostLimit(run)) await tryOne(run, copies, attempt);
+    for (const attempt of waiting) if (!run.signal.aborted && !overCostLimit(run)) await tryOne(run, copies, attempt);
   }
   await Promise.all(Array.from({ length: AT_A_TIME }, work));
   return attempts;
 }
 
-const isOverCostLimit = ({ config: { limits }, sharedCost }: Run) =>
-  limits.costUsd > 0 && sharedCost.spentUsd >= limits.costUsd;
+const overCostLimit = ({ config, sharedCost }: Run) => costLimitEnding(config.limits, sharedCost);
 
 /** It does not throw, since the other attempts are paid for. */
 async function tryOne(run: Run, copies: Copies, attempt: Attempt) {
@@ -89,16 +101,21 @@ async function tryOne(run: Run, copies: Copies, attempt: Attempt) {
     attempt.record = await lastSliceOf(child);
     // A job must not go on changing what has passed the check.
     await Promise.all(services.features.map((feature) => feature.release?.(child.scratchId)));
-    services.store.runs.markDelivered(attempt.record.runId);
     attempt.changes = await copy.changes();
-    if (attempt.record.terminalCode !== "finished") await copy.remove();
   } catch (error) {
-    attempt.problem = messageOf(error);
+    const { code, reason } = endingFor(error, run);
+    Object.assign(attempt, { problem: reason, failureCode: code });
   }
+  // Also half of a copy, which may have filled the disk.
+  if (attempt.problem || attempt.record?.terminalCode !== "finished") await copies.remove(`${attempt.number}`);
   if (!run.signal.aborted) run.notice("info", "attempt_ended", `${name} ${describeEnd(attempt)}`);
 }
 
-function configOf(parent: RunConfig, { boundary, workingDirectory }: Copy, { number, model }: Attempt): RunConfig {
+function configOf(
+  parent: RunConfig,
+  { boundary, workingDirectory, until }: Copy,
+  { number, model }: Attempt,
+): RunConfig {
   const isSameProvider = splitRef(model).provider === splitRef(parent.model).provider;
   const edits = ["edit", "apply_patch"];
   return {
@@ -112,6 +129,7 @@ function configOf(parent: RunConfig, { boundary, workingDirectory }: Copy, { num
     workspaceRoot: boundary.root,
     workingDirectory,
     sandbox: boundary,
+    until,
     subagent: { title: `Attempt ${number}`, profile: null, color: "blue", role: IN_A_COPY, depth: 0 },
   };
 }
@@ -136,7 +154,13 @@ async function landBest(run: Run, attempts: Attempt[]): Promise<Attempt | undefi
   });
   passed.sort((a, b) => a.rank - b.rank || a.changes.lines - b.changes.lines || a.changes.files - b.changes.files);
   for (const { attempt, changes } of passed.filter(({ rank }) => rank === passed[0]?.rank)) {
-    attempt.problem = await applyChanges(run, changes);
+    try {
+      attempt.problem = await applyChanges(run, changes);
+    } catch (error) {
+      // After any other error the workspace is as it was, and the person can still get the attempts' changes.
+      if (error instanceof XagentError || run.signal.aborted) throw error;
+      attempt.problem = messageOf(error);
+    }
     if (!attempt.problem) return attempt;
   }
   return undefined;
@@ -178,13 +202,13 @@ function whyNoneLanded(run: Run, attempts: Attempt[]): Ending {
     return { code: "needs_person", reason };
   }
   const none = `None of ${counted(attempts.length, "attempt")} passed the check, so nothing landed.`;
-  if (isOverCostLimit(run))
-    return { code: "cost_limit", reason: `The run reached its cost limit of $${run.config.limits.costUsd}. ${none}` };
+  const overLimit = overCostLimit(run);
+  if (overLimit) return { ...overLimit, reason: `${overLimit.reason} ${none}` };
   // If the work never had a chance, as when the provider is down, that is the true cause.
   const [first] = attempts;
   if (attempts.every(({ record }) => !record || record.status === "failed"))
     return {
-      code: first?.record?.terminalCode ?? "internal",
+      code: first?.record?.terminalCode ?? first?.failureCode ?? "internal",
       reason: first?.record?.terminalReason ?? first?.problem ?? none,
     };
   return { code: "unfinished", reason: none };

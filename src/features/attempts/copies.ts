@@ -1,7 +1,7 @@
 /** The attempts' worktrees: copies of the workspace as it stood at the start, each with a repository of its own. */
 
 import { mkdirSync } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { makePrivateFolder } from "../../lib/home.ts";
 import { entriesIn, entryAt, isWithin, realPath } from "../../lib/paths.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
@@ -53,11 +53,12 @@ export async function prepareCopies(run: Run) {
       const changed = [...all].filter((path) => stamps.get(path) !== stampOf(join(copy, path)));
       return (await loadChanges()).compareFolders(start, copy, changed);
     }
-    return { boundary, workingDirectory, changes, remove: () => removeFolder(join(folder, name)) };
+    return { boundary, workingDirectory, until: commandInCopy(config.until ?? "", root, copy), changes };
   }
+  const remove = (name: string) => removeFolder(join(folder, name));
 
   const owned = held.move();
-  return { make, leftOut: listing.leftOut, [Symbol.asyncDispose]: () => owned.disposeAsync() };
+  return { make, remove, leftOut: listing.leftOut, [Symbol.asyncDispose]: () => owned.disposeAsync() };
 }
 
 /** A folder goes even when its process is killed. One that a power cut left is removed here. */
@@ -67,6 +68,16 @@ async function makeFolder({ services, config, runId }: Run): Promise<string> {
   const left = entriesIn(all).filter(({ name }) => /^run_\w+$/.test(name) && !services.store.runs.isLive(name));
   await Promise.all(left.map(({ name }) => removeFolder(join(all, name))));
   return makePrivateFolder(join(all, runId));
+}
+
+/**
+ * A check such as `$PWD/check.sh` or `cd $PWD && make` must run on the copy. A path that the copy lacks, such as a venv's,
+ * stays. So do all if the copy's folder would need quotes, since a path here may or may not be inside quotes.
+ */
+function commandInCopy(command: string, root: string, copy: string): string {
+  if (/[^\p{L}\p{N}_./+@-]/u.test(dirname(copy))) return command;
+  const paths = new RegExp(`(?<![\\w./-])${RegExp.escape(root)}(?![\\w.-])([^\\s"'\`;:&|()<>*?]*)`, "g");
+  return command.replace(paths, (path, rest: string) => (entryAt(copy + rest) ? copy + rest : path));
 }
 
 function stampOf(path: string) {

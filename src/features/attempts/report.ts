@@ -2,7 +2,7 @@
 
 import { counted, firstLine, listSome } from "../../lib/text.ts";
 import type { EventBody } from "../../protocol/events.ts";
-import type { RunRecord } from "../../protocol/records.ts";
+import type { RunRecord, TerminalCode } from "../../protocol/records.ts";
 import { table } from "../../ui/output.ts";
 import type { FolderChanges } from "../undo/index.ts";
 
@@ -15,6 +15,8 @@ export interface Attempt {
   changes?: FolderChanges;
   /** Why it could not start, or could not land. */
   problem?: string | undefined;
+  /** The stop code for that problem, if it could not start. */
+  failureCode?: TerminalCode;
 }
 
 type Summary = EventBody<"attempts.completed">["attempts"][number];

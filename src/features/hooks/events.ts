@@ -56,9 +56,10 @@ export function attachHooks(run: Run, { hooks, waiting, needsTrust, homeProblem 
     onDecision: (decision) => onDecision(run, hooks, decision),
 
     async beforeStop({ text }) {
-      const event = run.config.subagent?.depth ? "SubagentStop" : "Stop";
+      const { subagent } = run.config;
+      const event = subagent?.depth ? "SubagentStop" : "Stop";
       const fields = { stop_hook_active: blockedStops > 0, last_assistant_message: text };
-      const profile = run.config.subagent ? (run.config.subagent.profile ?? "general-purpose") : undefined;
+      const profile = subagent?.depth ? (subagent.profile ?? "general-purpose") : undefined;
       const answers = await runHooks(run, matchEvent(hooks, event, fields, profile));
       // With nobody to send a next message, a hook that may wake the model is waited for.
       if (!run.config.attended || run.parentRunId) await waitForWakingHooks(run);

@@ -5,7 +5,7 @@
 
 import { relative, resolve } from "node:path";
 import type { StopVerdict } from "../../agent/agent.ts";
-import { FINISHED } from "../../agent/budget.ts";
+import { costLimitEnding, FINISHED } from "../../agent/budget.ts";
 import { asRecord, fitTokens } from "../../agent/prompt/record.ts";
 import { charsFor } from "../../agent/prompt/window.ts";
 import { textOrEmpty } from "../../lib/files/read.ts";
@@ -138,6 +138,9 @@ class Review {
       // What the person gets if the review stops here.
       const soFar = `Only ${this.#at} of ${this.#parts.length} parts were reviewed.`;
       run.setResult({ text: `${soFar}\n\n${findingsText(this.#worstFirst())}`.trim() });
+      // A part that needs no tool call would never be stopped by the limit.
+      const overLimit = costLimitEnding(run.config.limits, run.sharedCost);
+      if (overLimit) return { end: overLimit };
       this.#announce();
       const child = run.startChild({ config: run.config, model: run.model, brief: run.asked() });
       const { terminalCode, terminalReason } = await waitForRun(run.services, child.runId, run.signal);

@@ -10,9 +10,12 @@ const OF_THIS_RUN_OR_THOSE_IT_CONTINUES = `parent_run_id IN (
     SELECT ? UNION ALL SELECT resumed_from_run_id FROM runs JOIN chain USING (id) WHERE resumed_from_run_id IS NOT NULL
   ) SELECT id FROM chain)`;
 
+/** An attempt has a parent too, but it takes no subagent's slot, and its report is about a copy that has gone. */
+const IS_NO_ATTEMPT = "pins ->> '$.subagent.depth' IS NOT 0";
+
 /** The oldest first. They come from the store, so a run still has them after a new slice or a crash. */
 export const childrenOf = (store: Store, runId: string): RunRecord[] =>
-  store.runs.where([[OF_THIS_RUN_OR_THOSE_IT_CONTINUES, runId]], 1_000).reverse();
+  store.runs.where([[`${OF_THIS_RUN_OR_THOSE_IT_CONTINUES} AND ${IS_NO_ATTEMPT}`, runId]], 1_000).reverse();
 
 /** The children in `runIds`, or else all. */
 export function pickChildren(store: Store, runId: string, runIds: string[] | undefined): RunRecord[] {

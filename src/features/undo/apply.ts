@@ -4,9 +4,10 @@ import { dirname, join } from "node:path";
 import { countChanges, differ } from "../../lib/diff.ts";
 import { MAX_SNAPSHOT_BYTES } from "../../lib/files/read.ts";
 import { isBinary } from "../../lib/media/content.ts";
-import { realPath } from "../../lib/paths.ts";
+import { entryAt, realPath } from "../../lib/paths.ts";
 import { rebuiltPart } from "../../lib/rebuilt.ts";
 import { pacer } from "../../lib/wait.ts";
+import { XagentError } from "../../protocol/errors.ts";
 import type { Run } from "../../runtime/feature.ts";
 import { whyOutside } from "../../sandbox/boundary/boundary.ts";
 import { findGuarded } from "../../sandbox/git/guarded-paths.ts";
@@ -65,7 +66,10 @@ function linesChanged(...sides: [EntryWithBytes, EntryWithBytes]): number {
   return added + removed;
 }
 
-/** Returns why not, with nothing changed, if a path is out of the run's reach or no longer holds what it began with. */
+/**
+ * Returns why not, with nothing changed, if a path is out of the run's reach or no longer holds what it began with. It
+ * throws an XagentError if it had to stop halfway and could not put everything back.
+ */
 export async function applyChanges(run: Run, changes: FolderChanges): Promise<string | undefined> {
   const { workspaceRoot: root, sandbox } = run.config;
   const moves = changes.moves.map((move) => withLargeFileUnread(move, root));
@@ -93,11 +97,22 @@ export async function applyChanges(run: Run, changes: FolderChanges): Promise<st
     const openPath = (path: string, expected: Move["before"][]) => new DiskPath(path, expected, objects);
     const { done, left } = await restore(moves, root, openPath);
     whyNot = firstObstacle(left);
-    const back = done.map((move) => ({ ...move, before: move.after, after: move.before }));
-    if (whyNot) await restore(back, root, openPath);
+    if (!whyNot) return;
+    const isDone = new Set(done);
+    const back = moves.flatMap((move): Move[] => {
+      const { path, before, after } = move;
+      if (isDone.has(move)) return [{ path, before: after, after: before }];
+      // It was removed to make room for another kind of entry, which could not be made.
+      const isLost = left.get(move)?.reason === "failed" && before && !entryAt(join(root, path));
+      return isLost ? [{ path, before: undefined, after: before }] : [];
+    });
+    if (!firstObstacle((await restore(back, root, openPath)).left)) return;
+    const advice = `To take that part back: xagent runs undo ${run.runId}`;
+    throw new XagentError("storage", `Only a part of the change is in the workspace: ${whyNot} ${advice}`);
   }
   const effect = { kind: "workspace" as const, writes };
-  await (sandbox.enclosure ? apply() : recordCall({ run, tool: "", effect, copiesLargeFiles: true }, apply));
+  const planned = new Map(moves.map(({ path, after }) => [join(root, path), after]));
+  await (sandbox.enclosure ? apply() : recordCall({ run, tool: "", effect, planned }, apply));
   return whyNot;
 }
 
@@ -112,6 +127,7 @@ function withLargeFileUnread(move: Move, root: string): Move {
 function firstObstacle(left: SkippedMoves): string | undefined {
   for (const [{ after }, { reason, subject }] of left) {
     if (reason === "failed") return subject;
+    if (after && (reason === "not_empty" || reason === "rebuilt")) return `${subject} holds files that the copy lacked`;
     if (after || reason === "changed_since") return `${subject} was changed in the workspace meanwhile`;
   }
   return undefined;

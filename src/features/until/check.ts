@@ -1,12 +1,12 @@
 /** Runs the check, and says whether it passed on the workspace as it is left. */
 
-import { relative } from "node:path";
+import { dirname, relative } from "node:path";
 import { messageOf } from "../../lib/errors.ts";
 import { newId } from "../../lib/ids.ts";
-import { isWithinAny } from "../../lib/paths.ts";
 import { cutMiddle, listSome } from "../../lib/text.ts";
 import type { Check } from "../../protocol/records.ts";
 import type { Run } from "../../runtime/feature.ts";
+import { learnSecretsOf } from "../../runtime/secrets.ts";
 import { grantNames } from "../../sandbox/boundary/grants.ts";
 import { resultOf, Shell, waitForExit } from "../shell/index.ts";
 import { compareWithBaseline, recordBaseline, statesNow, storedBaseline } from "./baseline.ts";
@@ -38,7 +38,8 @@ export async function runCheck(run: Run): Promise<Outcome> {
   let after = await read();
 
   const { written } = result;
-  const byJobs = hadJobs ? changedBetween(before, after).filter((path) => !isWithinAny(path, written)) : [];
+  const isByCheck = (path: string): boolean => path !== "." && (written.has(path) || isByCheck(dirname(path)));
+  const byJobs = hadJobs ? changedBetween(before, after).filter((path) => !isByCheck(path)) : [];
   if (result.exitCode === 0 && byJobs.length > 0) {
     await stopJobs(run, "all");
     result = await execute(run);
@@ -64,6 +65,9 @@ export async function execute(run: Run) {
   const call = { run, callId: newId("call"), maxChars: Math.min(MAX_OUTPUT_CHARS, run.window.resultChars) };
   const seconds = timeLimit(run);
   const written = new Set<string>();
+  // Before and after, as for a tool call: the check may print a secret that is there, or one that it has written.
+  const learnSecrets = () => learnSecretsOf({ kind: "workspace", command: text }, run);
+  await learnSecrets();
   run.emit({ type: "check.started", command: text });
   try {
     const started = await Shell.of(run).start(
@@ -79,13 +83,14 @@ export async function execute(run: Run) {
     const { exitCode = null } = started;
     if (exitCode === null) started.stop();
     await started.ended;
+    await learnSecrets();
     run.signal.throwIfAborted();
     const state = exitCode === null ? `timed out after ${seconds} s, and was stopped` : undefined;
     const { text: output } = await resultOf(started, state, exitCode !== 0, call);
-    return { exitCode, output, written: [...written] };
+    return { exitCode, output: run.services.redactor.maskOwn(output), written };
   } catch (error) {
     run.signal.throwIfAborted();
-    return { exitCode: null, output: `[It could not be run: ${cutMiddle(messageOf(error), 500)}]`, written: [] };
+    return { exitCode: null, output: `[It could not be run: ${cutMiddle(messageOf(error), 500)}]`, written };
   }
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readdirSync } from "node:fs";
+import { readdirSync, watch } from "node:fs";
 import { join } from "node:path";
 import { MODELS, startApp } from "../app.ts";
 import { call, say } from "../model-server/script.ts";
@@ -96,6 +96,50 @@ test("when every attempt must install packages, one that touched no tests still 
   app.model.play(attemptsRun([`${install}; echo wrong >tests/expected`, `${install}; ${FIX}; seq 9 >more`]));
   const { result } = await app.run([...FLAGS, "2", "Fix it."]);
   expect([result.terminalCode, app.read("answer"), worktreesOf(app)]).toEqual(["finished", "right\n", []]);
+});
+
+test("a check with the workspace's full path runs on the copy, and attempts take no subagent's slot", async () => {
+  await using app = await startApp({ files: FILES });
+  app.model.play(attemptsRun([FIX, "true", "true", "true"], () => app.write({ answer: "mine\n" })));
+  const { result } = await app.run([
+    "--auto",
+    "--until",
+    `cd ${app.repo} && sh check.sh`,
+    "--attempts",
+    "4",
+    "Fix it.",
+  ]);
+  expect(result.terminalReason).toStartWith("Attempt 1 passed, but nothing landed");
+
+  app.model.play(() => call("spawn_subagent", { title: "Help", brief: "Look." }));
+  const { stdout } = await app.cli(["runs", "continue", result.runId, "--json", "--max-tool-calls", "1"]);
+  const events = stdout
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  expect(events.find(({ type }) => type === "tool.completed")).toMatchObject({
+    tool: "spawn_subagent",
+    isError: false,
+  });
+});
+
+test("a landing that a crash cut short can be undone", async () => {
+  const many = Object.fromEntries(Array.from({ length: 200 }, (_, at) => [`many/${at}`, "old\n"]));
+  await using app = await startApp({ files: { ...FILES, ...many } });
+  const { promise: hasPid, resolve } = Promise.withResolvers();
+  const work = `${FIX}; mkdir added; touch added/a; for f in many/*; do echo new >$f; done`;
+  app.model.play(attemptsRun([work, "true"], () => hasPid));
+  const { runId } = JSON.parse((await app.cli(["run", "--detach", "--json", ...FLAGS, "2", "Fix it."])).stdout);
+  const [pid] = app.owners();
+  const watcher = watch(join(app.repo, "many"), () => {
+    watcher.close();
+    process.kill(pid, "SIGKILL");
+  });
+  resolve(undefined);
+  await app.cli(["rpc", "runs", "wait", JSON.stringify({ runId })]);
+  expect(app.read("answer")).toBe("right\n");
+  await app.cli(["runs", "undo", runId]);
+  expect(app.sh("git diff --stat; ls")).toBe("answer\ncheck.sh\nmany\ntests\n");
 });
 
 test("one cost cap spans the attempts, and what could not work is refused before any request", async () => {

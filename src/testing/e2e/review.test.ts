@@ -155,7 +155,8 @@ test("a large change is reviewed in parts, and a review that stops is never a cl
     contextWindow: 32_000,
     script({ newText }) {
       if (failsAt && newText.includes(failsAt)) return { status: 400, message: "No." };
-      return found(...[...newText.matchAll(/\+\+\+ b\/(.*)/g)].map(([, path = ""]) => finding(path, 1)));
+      const findings = [...newText.matchAll(/\+\+\+ b\/(.*)/g)].map(([, path = ""]) => finding(path, 1));
+      return { ...found(...findings), usage: { output: 1_000 } };
     },
   });
   const names = ["a.txt", "b.txt", "c.txt"];
@@ -163,6 +164,9 @@ test("a large change is reviewed in parts, and a review that stops is never a cl
   const whole = await review(app);
   expect([whole.code, whole.result.output]).toEqual([0, { findings: names.map((name) => finding(name, 1)) }]);
   expect(whole.requests.map(({ raw }) => new Set(raw.match(/a line of \w\.txt/g)).size)).toEqual([1, 1, 1]);
+
+  const capped = await review(app, "--max-cost", "0.001");
+  expect([capped.code, capped.result.terminalCode, capped.requests.length]).toEqual([1, "cost_limit", 1]);
 
   failsAt = "a line of b.txt";
   const { exitCode: code, stdout } = await app.cli(["review"]);

@@ -49,6 +49,16 @@ test("three failures with no change end it, though the check writes files, flood
   expect(app.processes()).toEqual([]);
 });
 
+test("what a check prints from .env is masked before the first tool call too", async () => {
+  const [old, made] = ["kq83hd71mzpa0w5x", "zr52nv96bcye4t1u"];
+  await using app = await startApp({ script: claims(3) });
+  app.write({ ".env": `DB_PASSWORD=${old}\n`, half: made.slice(4) });
+  const until = `echo API_TOKEN=${made.slice(0, 4)}$(cat half) >.env.local; cut -d= -f2 .env .env.local; false`;
+  const { events } = await app.run(["--auto", "--until", until, "go"]);
+  expect(passes(events)).toEqual([false, false, false]);
+  expect(JSON.stringify(events) + sent(app)).not.toMatch(new RegExp(`${old}|${made}`));
+});
+
 test("a check that hangs fails, and finish is still a way out", async () => {
   const script = [say("Done."), call("finish", { status: "blocked", reason: "It hangs." }), say("Handoff.")];
   await using app = await startApp({ script, config: { until: "sleep 60", untilSeconds: 0.1 } });

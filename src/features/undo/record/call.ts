@@ -21,7 +21,12 @@ export class CallRecorder {
   #headMoves: (() => string[])[] = [];
   #held: Disposable | undefined;
 
-  constructor(readonly context: Pick<ToolCall, "run" | "effect" | "tool"> & { copiesLargeFiles?: true }) {}
+  /** `planned` is what each path will hold, for a long change that knows it in advance. */
+  constructor(
+    readonly context: Pick<ToolCall, "run" | "effect" | "tool"> & {
+      planned?: Map<string, RestorableEntry | undefined>;
+    },
+  ) {}
 
   get #namesItsPaths() {
     const { command, writes, reads } = this.context.effect;
@@ -29,7 +34,7 @@ export class CallRecorder {
   }
 
   async begin(log: ChangeLog, files: OpenFiles) {
-    const { run, effect } = this.context;
+    const { run, effect, planned } = this.context;
     if (!this.#namesItsPaths) {
       this.#headMoves = workspacesOf(run.config.sandbox).flatMap(({ git }) => (git ? watchHead(git.dir) : []));
       return;
@@ -55,24 +60,30 @@ export class CallRecorder {
         const seen = log.read(path);
         if (seen.entry?.kind === "file") hashes.push(seen.entry.hash);
         // Not as a hard link, which the tool would treat as another name of the file.
-        const isCopied = this.context.copiesLargeFiles || (seen.entry?.size ?? 0) <= MAX_SNAPSHOT_BYTES;
+        const isCopied = !!planned || (seen.entry?.size ?? 0) <= MAX_SNAPSHOT_BYTES;
         await log.keepBefore(path, seen, [isCopied ? "copy" : "clone"]);
         this.named.set(path, seen.entry);
       }
     }
+    if (!planned) return;
+    const coming = [...this.named].filter(([path]) => planned.has(path));
+    log.writeAhead(coming.map(([path, before]) => ({ path, before, after: planned.get(path) })));
   }
 
   /** Records what has become of the named paths so far. */
   async record(log: ChangeLog) {
     // A move by a file tool carries the person's content to another path.
     const isMove = [...this.named].some(([path, before]) => before && !entryAt(path));
+    const changed: string[] = [];
     for (const [path, before] of this.named) {
-      const seen = log.read(path);
-      if (isSame(before, seen.entry)) continue;
-      log.record(path, before, seen.entry, { isByTool: !isMove });
-      this.named.set(path, seen.entry);
-      await log.keepAfter(seen);
+      const { entry } = log.read(path);
+      if (isSame(before, entry)) continue;
+      log.record(path, before, entry, { isByTool: !isMove });
+      this.named.set(path, entry);
+      changed.push(path);
     }
+    // Only now, since keeping content may flush the log, which drops what was written ahead and is not yet recorded.
+    for (const path of changed) await log.keepAfter(log.read(path));
   }
 
   async end(log: ChangeLog) {
