@@ -42,6 +42,7 @@ export async function checkAttempts(config: RunConfig, services: Services): Prom
 export async function makeAttempts(run: Run): Promise<Ending> {
   using _waiting = run.waitingFor("child");
   try {
+    run.notice("info", "attempts_copying", "Copying the workspace for each attempt.");
     await using copies = await prepareCopies(run);
     warnOfWhatIsMissing(run, copies);
     const attempts = await tryAll(run, copies);

@@ -4,6 +4,7 @@ import { mkdirSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { makePrivateFolder } from "../../lib/home.ts";
 import { entriesIn, entryAt, isWithin, realPath } from "../../lib/paths.ts";
+import { unlessAborted, withinTime } from "../../lib/wait.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import type { Run } from "../../runtime/feature.ts";
 import { settleAbandoned } from "../../runtime/liveness.ts";
@@ -15,6 +16,8 @@ import { loadCopying } from "../worktrees/index.ts";
 
 /** The person's own rules and instructions for this project are often ignored, and must hold in a copy too. */
 const ALWAYS_INCLUDED = ["/.xingular/", "/.claude/*.json", "/.codex/", "/.mcp.json", "/*.local.md", "/*.override.md"];
+
+const MAX_REMOVAL_WAIT_MS = 5_000;
 
 export type Copies = Awaited<ReturnType<typeof prepareCopies>>;
 export type Copy = Awaited<ReturnType<Copies["make"]>>;
@@ -55,10 +58,15 @@ export async function prepareCopies(run: Run) {
     }
     return { boundary, workingDirectory, until: commandInCopy(config.until ?? "", root, copy), changes };
   }
-  const remove = (name: string) => removeFolder(join(folder, name));
+  const remove = (name: string) => briefly(removeFolder(join(folder, name)));
 
   const owned = held.move();
-  return { make, remove, leftOut: listing.leftOut, [Symbol.asyncDispose]: () => owned.disposeAsync() };
+  return { make, remove, leftOut: listing.leftOut, [Symbol.asyncDispose]: () => briefly(owned.disposeAsync()) };
+}
+
+/** Removing copies of node_modules can take a minute. Another process does it, so the result need not wait. */
+async function briefly(removal: Promise<unknown>) {
+  await withinTime(MAX_REMOVAL_WAIT_MS, new AbortController().signal, (signal) => unlessAborted(removal, signal));
 }
 
 /** A folder goes even when its process is killed. One that a power cut left is removed here. */
@@ -66,7 +74,7 @@ async function makeFolder({ services, config, runId }: Run): Promise<string> {
   const all = realPath(config.sandbox.enclosure?.own ?? join(services.home.dir, "worktrees"));
   await settleAbandoned(services);
   const left = entriesIn(all).filter(({ name }) => /^run_\w+$/.test(name) && !services.store.runs.isLive(name));
-  await Promise.all(left.map(({ name }) => removeFolder(join(all, name))));
+  await briefly(Promise.all(left.map(({ name }) => removeFolder(join(all, name)))));
   return makePrivateFolder(join(all, runId));
 }
 

@@ -57,6 +57,7 @@ test("attempts start from uncommitted work, and the smallest that touched no tes
   ]);
   const seen = run.of("tool.completed").find(({ runId }) => runId === attempts[2].runId).text;
   expect(seen).toContain(`${status}A=1ls: `);
+  expect(run.of("notice").map(({ code }) => code)).toContain("attempts_copying");
   expect(run.of("notice").find(({ code }) => code === "attempts_lack").text).toContain("node_modules");
 
   const left = "cat answer to-link/y lib/f .env; test -x tool; test -s blob; ! ls dir long out escaped 2>&-";
