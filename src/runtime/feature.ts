@@ -45,7 +45,7 @@ export interface Feature {
   /** Its part of a run's configuration, before that is fixed. */
   configure?(request: ConfigRequest): Partial<RunConfig> | undefined | Promise<Partial<RunConfig> | undefined>;
   /** For a new request, once the rest of the configuration is known. It throws if the run should not start. */
-  complete?(config: RunConfig, services: Services): Promise<RunConfig> | undefined;
+  complete?(config: RunConfig, services: Services, notices: Notice[]): Promise<RunConfig> | undefined;
   /** Added to the system prompt, which is stored with the session. Whatever can change is a section instead. */
   systemPrompt?(config: RunConfig): string;
   /** Called once for each run, in the transaction that starts it. State for that run lives in the closure. */

@@ -164,7 +164,7 @@ export async function resolveRunConfig(
 
   let config = special ? narrow(draft, special) : draft;
   for (const feature of "prompt" in options ? services.features : [])
-    config = (await feature.complete?.(config, services)) ?? config;
+    config = (await feature.complete?.(config, services, notices)) ?? config;
   // A script's environment holds for its own run, and does not replace the model that a person chose.
   const { model: chosenModel } = keptSettings(services.store, sessionId, { attended: true });
   const keepsModel = chosenModel !== undefined && options.model === undefined && chosenModel !== model.ref;

@@ -24,9 +24,9 @@ export const until = {
     const until = (options.until ?? (config && untilKey.read(config)))?.trim();
     return { ...(until !== undefined && { until }), ...(protect.length > 0 && { protect }) };
   },
-  complete: (config, services) =>
+  complete: (config, services, notices) =>
     config.until || config.protect
-      ? import("./protect.ts").then(({ protect }) => protect(config, services))
+      ? import("./protect.ts").then(({ protect }) => protect(config, services, notices))
       : undefined,
 
   attach(run) {

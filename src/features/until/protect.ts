@@ -7,16 +7,20 @@ import { coversAny, hasWildcard, spellOut, whyUnenforceable } from "../../lib/gl
 import { entryAt, expandTilde, isWithin, isWithinAny, realPath } from "../../lib/paths.ts";
 import { firstLine, shellWords, tail } from "../../lib/text.ts";
 import { XagentError } from "../../protocol/errors.ts";
+import type { Notice } from "../../protocol/events.ts";
 import type { RunConfig } from "../../protocol/run-config.ts";
 import { startProgram } from "../../runtime/program.ts";
 import type { Services } from "../../runtime/services.ts";
 import { userFolders } from "../../sandbox/boundary/policy.ts";
+import { pathsOfGlob } from "../../sandbox/boundary/read-only.ts";
+import { protectKey } from "./config.ts";
 import { NamedFiles } from "./named-files.ts";
 
-export async function protect(config: RunConfig, services: Services): Promise<RunConfig> {
+export async function protect(config: RunConfig, services: Services, notices: Notice[]): Promise<RunConfig> {
   const { until = "", protect: patterns = [], workingDirectory: cwd, sandbox } = config;
   const { root } = sandbox;
   const given = patterns.filter((pattern) => !pattern.startsWith("!")).flatMap((pattern) => globsOf(pattern, cwd));
+  notices.push(...warnOfUnmatched(config, services));
   const released = releasedBy(config);
   const named = new NamedFiles(until, cwd, root);
   if (until && !config.plan) await assertCanStart(config, named, released, services);
@@ -26,6 +30,19 @@ export async function protect(config: RunConfig, services: Services): Promise<Ru
   // From the root, so that they also hold in a copy of the workspace.
   const fromRoot = all.map((path) => (isWithin(path, root) ? relative(root, path) || "." : path));
   return { ...config, sandbox: { ...sandbox, readOnly: [...new Set([...(sandbox.readOnly ?? []), ...fromRoot])] } };
+}
+
+/** As with `tests` for `test`. A glob in config.json is for every project, so it need not match in this one. */
+function warnOfUnmatched({ protect = [], workingDirectory: cwd }: RunConfig, services: Services): Notice[] {
+  const general = protectKey.read(services.userConfig()) ?? [];
+  return protect
+    .filter((pattern) => !pattern.startsWith("!") && !general.includes(pattern))
+    .filter((pattern) => !globsOf(pattern, cwd).flatMap(pathsOfGlob).some(entryAt))
+    .map((pattern) => ({
+      level: "warning",
+      code: "protect_unmatched",
+      text: `Nothing matches ${JSON.stringify(pattern)}, so it protects no file that exists. Check the name that you gave to --protect.`,
+    }));
 }
 
 /** The globs after `!`, which leave open what the command names. */

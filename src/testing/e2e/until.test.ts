@@ -218,6 +218,12 @@ test("a command that cannot start is a usage error before any request", async ()
   expect(app.model.requests).toEqual([]);
 });
 
+test("a glob to protect that matches nothing brings a warning, unless it is from config.json", async () => {
+  await using app = await startApp({ files, script: [say("Done.")], config: { protect: ["spec"] } });
+  const { of } = await app.run(["--protect", "test", "--protect", "tests", "--protect", "*.{sh,js}", "go"]);
+  expect(of("notice")).toMatchObject([{ code: "protect_unmatched", text: expect.stringContaining('"test"') }]);
+});
+
 test("with no check, an edit with no command after it brings one reminder", async () => {
   const script = [
     write("a", "1"),
