@@ -9,6 +9,9 @@ const MAX_BYTES = 4_000_000;
 
 const wrong = (source: string, problem: string) => new CodedError("invalid_config", `${source}: ${problem}`);
 
+/** The message of an error from here, for a list that names the file already. */
+export const problemIn = (source: string, error: unknown) => messageOf(error).replace(`${source}: `, "");
+
 /** Refuses a key that it does not know, and lists those that it does: a misspelt setting must not pass silently. */
 export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
   z.strictObject(shape, {

@@ -1,7 +1,6 @@
 /** Finds the hooks in Claude Code's settings, and in Codex's hooks.json and config.toml. They have one shape. */
 
-import { messageOf } from "../../lib/errors.ts";
-import { mayContain, parseJson, readTextFile } from "../../lib/json.ts";
+import { mayContain, parseJson, problemIn, readTextFile } from "../../lib/json.ts";
 import { isWithinAny, realPath } from "../../lib/paths.ts";
 import { parseToml } from "../../lib/toml.ts";
 import type { ProjectContext } from "../../runtime/project.ts";
@@ -50,6 +49,6 @@ function readCodexFile(location: Location, { boundary }: ProjectContext): OtherH
       offBy: (features?.hooks ?? features?.codex_hooks) === false ? "features.hooks" : undefined,
     };
   } catch (error) {
-    return { ...location, problem: messageOf(error).replace(`${path}: `, "") };
+    return { ...location, problem: problemIn(path, error) };
   }
 }

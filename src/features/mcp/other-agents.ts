@@ -1,8 +1,7 @@
 /** Reads the servers of Claude Code's .claude.json and Codex's config.toml, as entries of `mcpServers`. */
 
 import * as z from "zod";
-import { messageOf } from "../../lib/errors.ts";
-import { checkJson, parseJson, readTextFile, tryParseJson } from "../../lib/json.ts";
+import { checkJson, parseJson, problemIn, readTextFile, tryParseJson } from "../../lib/json.ts";
 import { isWithinAny, realPath } from "../../lib/paths.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
 import type { FileProblem } from "../../protocol/trust.ts";
@@ -26,7 +25,7 @@ export function readOtherAgents(project: ProjectContext) {
       const origin = { source: isWithinAny(realPath(path), writable) ? "project" : source, path } as const;
       if (Object.keys(entries).length > 0) files.push({ origin, entries });
     } catch (error) {
-      problems.push({ path, problem: messageOf(error).replace(`${path}: `, "") });
+      problems.push({ path, problem: problemIn(path, error) });
     }
   }
   return { files, problems };

@@ -1,8 +1,7 @@
 /** Reads Claude Code's settings.json and Codex's config.toml, once for all the features that have keys in them. */
 
 import { dirname, join } from "node:path";
-import { messageOf } from "../../lib/errors.ts";
-import { readJsonFile, readTextFile } from "../../lib/json.ts";
+import { problemIn, readJsonFile, readTextFile } from "../../lib/json.ts";
 import { entriesIn, realPath } from "../../lib/paths.ts";
 import { parseToml } from "../../lib/toml.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
@@ -52,11 +51,18 @@ function read(file: Omit<SettingsFile, "json">, { boundary }: ProjectContext): S
   const { path, source, agent } = file;
   try {
     if (source === "project") assertNoLinkToHidden(boundary, path);
-    return { ...file, json: agent === "codex" ? parseToml(readTextFile(path)) : readJsonFile(path, JsonObject) };
+    const json = agent === "codex" ? parseToml(readTextFile(path)) : readJsonFile(path, JsonObject);
+    return { ...file, json: boundary.enclosure && source === "home" ? guardsOf(json) : json };
   } catch (error) {
-    return { ...file, json: {}, problem: messageOf(error).replace(`${path}: `, "") };
+    return { ...file, json: {}, problem: problemIn(path, error) };
   }
 }
+
+/** All that a trial gets of the person's settings. A plugin may hold a guard. */
+const guardsOf = (json: JsonObject) =>
+  Object.fromEntries(
+    Object.entries(json).filter(([key]) => /^(permissions|hooks|disableAllHooks|enabledPlugins)$/i.test(key)),
+  );
 
 /** The texts in a setting that should be a list of them. */
 export const textsIn = (value: unknown) => [value].flat().filter((item) => typeof item === "string");

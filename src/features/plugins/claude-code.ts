@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { messageOf, tryOr } from "../../lib/errors.ts";
-import { readJsonFile } from "../../lib/json.ts";
+import { problemIn, readJsonFile } from "../../lib/json.ts";
 import { isFolder, realPath } from "../../lib/paths.ts";
 import { JsonObject } from "../../protocol/run-config.ts";
 import type { FoundFile } from "../../protocol/trust.ts";
@@ -70,7 +70,7 @@ export function claudePlugins(project: ProjectContext): { plugins: Installed[]; 
       }
     }
   } catch (error) {
-    report(path, { problems: [messageOf(error).replace(`${path}: `, "")] });
+    report(path, { problems: [problemIn(path, error)] });
   }
   return { plugins, found };
 }

@@ -2,9 +2,8 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../../lib/errors.ts";
 import { makePrivateFolder } from "../../lib/home.ts";
-import { checkJson, readJsonFile } from "../../lib/json.ts";
+import { checkJson, problemIn, readJsonFile } from "../../lib/json.ts";
 import { realPath } from "../../lib/paths.ts";
 import { type Boundary, JsonObject, type Plugin } from "../../protocol/run-config.ts";
 import type { FileProblem } from "../../protocol/trust.ts";
@@ -32,7 +31,7 @@ export function readDeclarations({ boundary, plugins }: ProjectContext, paths: D
       if (source !== "home") assertNoLinkToHidden(boundary, path);
       take(readJsonFile(real, JsonObject));
     } catch (error) {
-      problems.push({ path, problem: messageOf(error).replace(`${real}: `, "") });
+      problems.push({ path, problem: problemIn(real, error) });
     }
   }
 
@@ -53,7 +52,7 @@ export function readDeclarations({ boundary, plugins }: ProjectContext, paths: D
         else add(manifest, checkJson(part, JsonObject, paths.key));
       }
     } catch (error) {
-      problems.push({ path: manifest.path, problem: messageOf(error).replace(`${manifest.path}: `, "") });
+      problems.push({ path: manifest.path, problem: problemIn(manifest.path, error) });
     }
   }
   addFile({ source: "project", path: join(boundary.root, paths.project) });

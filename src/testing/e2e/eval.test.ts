@@ -91,7 +91,7 @@ for (const level of ["full", "reduced"]) {
 }
 
 test("a probe has its variant's plugin and the person's guards, and nothing else of theirs", async () => {
-  await using app = await startApp({ files: { ...sumsSuite(1), "evals/sum-1/files/AGENTS.md": "TASK-RULE" } });
+  await using app = await startApp({ files: { ...sumsSuite(1), "evals/sum-1/files/CLAUDE.md": "TASK-RULE" } });
   const described = (text) => `---\ndescription: ${text}\n---\n${text}`;
   const hook = (command, matcher) => [{ matcher, hooks: [{ type: "command", command }] }];
   const hooks = (guarded, words) =>
@@ -100,6 +100,7 @@ test("a probe has its variant's plugin and the person's guards, and nothing else
     "AGENTS.md": "OWN-RULE",
     "skills/a/SKILL.md": described("OWN-SKILL"),
     "../.claude/skills/b/SKILL.md": described("OWN-CLAUDE-SKILL"),
+    "../.claude/settings.json": '{ "claudeMdExcludes": ["**/CLAUDE.md"] }',
     "agents/c.md": described("OWN-PROFILE"),
     "hooks.json": hooks("ls", "OWN-HOOK"),
     "plugins/kit/package.json": '{ "name": "kit" }',

@@ -257,6 +257,10 @@ test("a marketplace is listed and added from, and its plugins need no manifest",
   await add("far");
   await expect(add("out")).rejects.toThrow("no folder of shop");
   await expect(add("linked")).rejects.toThrow("link that leaves the plugin");
+  // git takes this address from the folder, and connects to nothing.
+  const remote = "https://127.0.0.1:9/shop";
+  app.sh(`cd ../shop; git init -q; git add -A; git commit -qm a; git config --global url.$PWD.insteadOf ${remote}`);
+  await expect(host.call("plugins.add", { source: `far@${remote}` })).rejects.toThrow("on this machine");
   await expect(add("packed")).rejects.toThrow("comes from npm");
   await expect(add("roots")).rejects.toThrow("Did you mean root?");
   expect(await skillNames(host)).toEqual(["far:tag", "go", "plugin-authoring", "shared", "tag"]);
