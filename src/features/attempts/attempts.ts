@@ -16,7 +16,7 @@ import { endingOf } from "../../runtime/settle.ts";
 import { loadChanges } from "../undo/index.ts";
 import { runCheck } from "../until/index.ts";
 import { type Copies, type Copy, prepareCopies } from "./copies.ts";
-import { type Attempt, describeEnd, summaryOf, tableOf } from "./report.ts";
+import { type Attempt, describeEnd, diffCommands, summaryOf, tableOf } from "./report.ts";
 
 const AT_A_TIME = 3;
 
@@ -100,6 +100,7 @@ async function tryOne(run: Run, copies: Copies, attempt: Attempt) {
     const child = await run.fork({ ...configOf(config, copy, attempt), permission: run.approvals.permission() });
     run.notice("info", "attempt_started", `${name} has begun, on ${attempt.model}.`);
     attempt.record = await lastSliceOf(child);
+    attempt.slices = services.store.runs.slices(attempt.record.runId);
     // A job must not go on changing what has passed the check.
     await Promise.all(services.features.map((feature) => feature.release?.(child.scratchId)));
     attempt.changes = await copy.changes();
@@ -199,10 +200,14 @@ async function conclude(run: Run, attempts: Attempt[], winner: Attempt | undefin
 function whyNoneLanded(run: Run, attempts: Attempt[]): Ending {
   const blocked = attempts.find(({ record, problem }) => record?.terminalCode === "finished" && problem);
   if (blocked) {
-    const reason = `Attempt ${blocked.number} passed, but nothing landed: ${blocked.problem}. Its change: xagent runs diff ${blocked.record?.runId}`;
+    const reason = `Attempt ${blocked.number} passed, but nothing landed: ${blocked.problem?.replace(/\.$/, "")}. Its change: ${diffCommands(blocked)}`;
     return { code: "needs_person", reason };
   }
-  const none = `None of ${counted(attempts.length, "attempt")} passed the check, so nothing landed.`;
+  // Its work may be half done, so the person decides.
+  const cutShort = attempts.find(({ record, changes }) => record?.check?.passed && changes?.files);
+  const none = cutShort
+    ? `Attempt ${cutShort.number} passed the check but did not finish, so nothing landed. Its change: ${diffCommands(cutShort)}`
+    : `None of ${counted(attempts.length, "attempt")} passed the check, so nothing landed.`;
   const overLimit = overCostLimit(run);
   if (overLimit) return { ...overLimit, reason: `${overLimit.reason} ${none}` };
   // If the work never had a chance, as when the provider is down, that is the true cause.

@@ -26,7 +26,7 @@ export type Copy = Awaited<ReturnType<Copies["make"]>>;
 export async function prepareCopies(run: Run) {
   const { services, signal, config } = run;
   const { sandbox, workspaceRoot: root } = config;
-  const { copyFiles, copyIncluded, copyRepository, includePatterns, listFiles } = await loadCopying();
+  const { copyFiles, copyIncluded, copyRepository, includePatterns, listFiles, pathsInto } = await loadCopying();
   await using held = new AsyncDisposableStack();
   const folder = held.use(removedAtEnd(await makeFolder(run))).path;
 
@@ -56,7 +56,7 @@ export async function prepareCopies(run: Run) {
       const changed = [...all].filter((path) => stamps.get(path) !== stampOf(join(copy, path)));
       return (await loadChanges()).compareFolders(start, copy, changed);
     }
-    return { boundary, workingDirectory, until: commandInCopy(config.until ?? "", root, copy), changes };
+    return { boundary, workingDirectory, until: commandInCopy(config.until ?? "", pathsInto(root), copy), changes };
   }
   const remove = (name: string) => briefly(removeFolder(join(folder, name)));
 
@@ -82,9 +82,8 @@ async function makeFolder({ services, config, runId }: Run): Promise<string> {
  * A check such as `$PWD/check.sh` or `cd $PWD && make` must run on the copy. A path that the copy lacks, such as a venv's,
  * stays. So do all if the copy's folder would need quotes, since a path here may or may not be inside quotes.
  */
-function commandInCopy(command: string, root: string, copy: string): string {
+function commandInCopy(command: string, paths: RegExp, copy: string): string {
   if (/[^\p{L}\p{N}_./+@-]/u.test(dirname(copy))) return command;
-  const paths = new RegExp(`(?<![\\w./-])${RegExp.escape(root)}(?![\\w.-])([^\\s"'\`;:&|()<>*?]*)`, "g");
   return command.replace(paths, (path, rest: string) => (entryAt(copy + rest) ? copy + rest : path));
 }
 

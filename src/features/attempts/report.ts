@@ -12,6 +12,8 @@ export interface Attempt {
   model: string;
   /** Of its last slice. */
   record?: RunRecord;
+  /** The run id of each. */
+  slices?: string[];
   changes?: FolderChanges;
   /** Why it could not start, or could not land. */
   problem?: string | undefined;
@@ -35,11 +37,14 @@ function outcomeOf({ record, problem }: Attempt): string {
   if (!record) return problem ? "could not start" : "not started";
   if (record.terminalCode === "finished") return "passed";
   const { check, terminalCode } = record;
-  return `${terminalCode}${check && !check.passed ? ", check failed" : ""}`;
+  return check ? `${terminalCode}, check ${check.passed ? "passed" : "failed"}` : `${terminalCode}`;
 }
 
 const sizeOf = ({ changes }: Attempt) =>
   changes?.files ? `${counted(changes.files, "file")}, ${counted(changes.lines, "line")}` : "none";
+
+/** Each slice has a diff of its own. */
+export const diffCommands = ({ slices = [] }: Attempt) => slices.map((runId) => `xagent runs diff ${runId}`).join("; ");
 
 export function describeEnd(attempt: Attempt): string {
   const why = attempt.problem ?? attempt.record?.terminalReason;
@@ -54,11 +59,12 @@ export function tableOf(attempts: Attempt[], winner: Attempt | undefined): strin
     sizeOf(attempt),
     listSome(attempt.record?.check?.touched ?? [], 2) || "none",
   ]);
-  const remarks = attempts.flatMap(({ number, problem, record, changes }) => {
+  const remarks = attempts.flatMap((attempt) => {
+    const { number, problem, record, changes } = attempt;
     const why = problem ?? (winner ? undefined : record?.terminalReason);
     return [
       why && `Attempt ${number}: ${firstLine(why, 200)}`,
-      changes?.files && number !== winner?.number && `Attempt ${number}'s change: xagent runs diff ${record?.runId}`,
+      changes?.files && attempt !== winner && `Attempt ${number}'s change: ${diffCommands(attempt)}`,
     ].filter(Boolean);
   });
   const heading = ["#", "MODEL", "ENDED", "CHANGE", "TESTS OR PACKAGES CHANGED"];

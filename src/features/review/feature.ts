@@ -1,4 +1,4 @@
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import type { Feature } from "../../runtime/feature.ts";
 import instructions from "./instructions.md" with { type: "text" };
 
@@ -23,7 +23,7 @@ export const review = {
   async configure({ options, previous }) {
     // The change and the findings so far were in the memory of the run that stopped.
     if (previous?.kind === "review")
-      throw new XagentError("invalid_request", "A review cannot be continued. Start another with `xagent review`.");
+      throw invalidRequest("A review cannot be continued. Start another with `xagent review`.");
     if (options.special?.kind === "review") reviewer ??= await import("./reviewer.ts");
     return undefined;
   },

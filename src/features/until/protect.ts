@@ -6,7 +6,7 @@ import { messageOf } from "../../lib/errors.ts";
 import { coversAny, hasWildcard, spellOut, whyUnenforceable } from "../../lib/globs.ts";
 import { entryAt, expandTilde, isWithin, isWithinAny, realPath } from "../../lib/paths.ts";
 import { firstLine, shellWords, tail } from "../../lib/text.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import type { Notice } from "../../protocol/events.ts";
 import type { RunConfig } from "../../protocol/run-config.ts";
 import { startProgram } from "../../runtime/program.ts";
@@ -52,7 +52,7 @@ export const releasedBy = ({ protect = [], workingDirectory }: RunConfig) =>
 /** Absolute, and real as far as the first wildcard. As in .gitignore, `*.snap` matches at any depth. */
 function globsOf(pattern: string, cwd: string): string[] {
   const problem = whyUnenforceable(pattern);
-  if (problem) throw new XagentError("invalid_request", `The glob to protect, ${JSON.stringify(pattern)}, ${problem}.`);
+  if (problem) throw invalidRequest(`The glob to protect, ${JSON.stringify(pattern)}, ${problem}.`);
   return spellOut(pattern).flatMap((choice) => {
     const anywhere = hasWildcard(choice) && !choice.includes("/") ? `**/${choice}` : choice;
     const glob = resolve(cwd, expandTilde(anywhere)).replace(/(\/\*\*)+$/, "");
@@ -72,19 +72,19 @@ function withLinks(path: string): string[] {
 /** It asks the sandbox, whose PATH is not this process's. Nothing of the check is run. */
 async function assertCanStart(config: RunConfig, { first }: NamedFiles, released: string[], services: Services) {
   const { until = "", workingDirectory, sandbox: boundary } = config;
-  const refuse = (why: string) =>
-    new XagentError("invalid_request", `The check \`${firstLine(until, 200)}\` cannot start: ${why}`);
+  const refuse = (why: string) => invalidRequest(`The check \`${firstLine(until, 200)}\` cannot start: ${why}`);
   if (until.includes("\0")) throw refuse("it holds a NUL character.");
   const { cwd = workingDirectory, program = "true", script } = first ?? {};
-  const isDue = (name: string) => /[$~*?]/.test(name) || coversAny(released, resolve(cwd, name));
-  if (script && !isDue(script) && !existsSync(resolve(cwd, script)))
+  // The shell has yet to expand it, or the run may write it.
+  const cannotBeLookedUp = (name: string) => /[$~*?]/.test(name) || coversAny(released, resolve(cwd, name));
+  if (script && !cannotBeLookedUp(script) && !existsSync(resolve(cwd, script)))
     throw refuse(`there is no file ${script}. If the run is to write it, add --protect '!${script}'.`);
 
   const [name, fail] = [shellWords([program]), (why: string) => `{ echo ${shellWords([why])}; exit 1; }`];
   const lookUp = program.includes("/")
     ? `[ -f ${name} ] || ${fail(`there is no file ${program}.`)}; [ -x ${name} ] || ${fail(`${program} is not executable.`)}`
     : `command -v ${name} >/dev/null || ${fail(`${program} is not on the PATH.`)}`;
-  const text = `"$BASH" -n -c ${shellWords([until])} || exit; ${isDue(program) ? "" : lookUp}`;
+  const text = `"$BASH" -n -c ${shellWords([until])} || exit; ${cannotBeLookedUp(program) ? "" : lookUp}`;
   let said = "";
   const onOutput = (more: string) => {
     said = tail(said + more, 500);

@@ -124,14 +124,17 @@ export async function copyIncluded(from: Boundary, to: Boundary, paths: string[]
     if (stats?.isSymbolicLink()) repointLink(copy, from.root, to.root);
     if (!stats?.isFile() || stats.size > 1_000_000 || !(stats.mode & 0o200) || !HOLDS_PATHS.test(path)) continue;
     const bytes = readFileSync(copy);
-    const root = new RegExp(`(?<![\\w./-])${RegExp.escape(from.root)}(?![\\w.-])`, "g");
     if (bytes.includes(from.root) && !isBinary(bytes))
       writeFileSync(
         copy,
-        bytes.toString().replace(root, () => to.root),
+        bytes.toString().replace(pathsInto(from.root), (_, rest) => to.root + rest),
       );
   }
 }
+
+/** Finds the paths in a text that begin with `root`. Its group is the rest of the path. */
+export const pathsInto = (root: string) =>
+  new RegExp(`(?<![\\w./-])${RegExp.escape(root)}(?![\\w.-])([^\\s"'\`,;:=&|()<>*?]*)`, "g");
 
 function repointLink(link: string, from: string, to: string) {
   const target = readlinkSync(link);

@@ -1,7 +1,7 @@
 /** Runs git in one checkout: with none of the repository's programs, and in the sandbox wherever there is one. */
 
 import { cutMiddle, shellWords } from "../../lib/text.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import { startProgram } from "../../runtime/program.ts";
 import { boundaryAt } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
@@ -11,8 +11,6 @@ import noPrograms from "../../sandbox/git/no-programs.sh" with { type: "text" };
 
 const MAX_MINUTES = 10;
 const NO_SUCH_PROGRAM = 127;
-
-export const cannot = (why: string) => new XagentError("invalid_request", why);
 
 interface Options {
   /** Exit codes besides 0 that are answers. */
@@ -27,7 +25,7 @@ export type Git = (args: string[], options?: Options) => Promise<{ code: number;
 /** With `writes`, it may write the checkout, the repository's common folder and those folders. */
 export function gitIn(checkout: string, services: Services, writes?: string[]): Git {
   const usual = boundaryAt(checkout, services);
-  if (!usual.git || usual.root !== checkout) throw cannot(`${checkout} is not a git checkout any more.`);
+  if (!usual.git || usual.root !== checkout) throw invalidRequest(`${checkout} is not a git checkout any more.`);
   const boundary = { ...usual, network: false, writable: writes ? [usual.git.commonDir, ...writes] : [] };
   const wanted = writes ? "workspace" : "read";
   const PATH = trustedPath(services, [checkout, ...writableHere(services)]);
@@ -46,8 +44,8 @@ export function gitIn(checkout: string, services: Services, writes?: string[]): 
     const timer = setTimeout(stop, MAX_MINUTES * 60_000);
     const code = await ended.finally(() => clearTimeout(timer));
     if (code === 0 || allowed.includes(code)) return { code, output };
-    if (code === NO_SUCH_PROGRAM) throw cannot("git is not on the PATH. Install it, and try again.");
-    throw cannot(`git ${args[0]} failed in ${checkout}: ${cutMiddle(errors.trim(), 2_000) || `exit ${code}`}`);
+    if (code === NO_SUCH_PROGRAM) throw invalidRequest("git is not on the PATH. Install it, and try again.");
+    throw invalidRequest(`git ${args[0]} failed in ${checkout}: ${cutMiddle(errors.trim(), 2_000) || `exit ${code}`}`);
   };
 }
 

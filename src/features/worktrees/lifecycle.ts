@@ -5,14 +5,14 @@ import { codeOf } from "../../lib/errors.ts";
 import { makePrivateFolder } from "../../lib/home.ts";
 import { entriesIn, realPath } from "../../lib/paths.ts";
 import { withinTime } from "../../lib/wait.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest, XagentError } from "../../protocol/errors.ts";
 import { waitForRun } from "../../runtime/liveness.ts";
 import { projectContextAt } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { findWorkspace, readGitFile } from "../../sandbox/git/workspace.ts";
 import { removeFolder } from "../../sandbox/platform/temp-folder.ts";
 import { copyIncluded, includePatterns, listFiles } from "./copy.ts";
-import { branchOf, cannot, commitOf, gitIn } from "./git.ts";
+import { branchOf, commitOf, gitIn } from "./git.ts";
 import {
   addManaged,
   findManaged,
@@ -39,7 +39,7 @@ function folderFor(repository: string, { home }: Services): string {
 export async function makeWorktree(services: Services, cwd: string, name = newName()): Promise<ManagedWorktree> {
   const { root, repository } = repositoryAt(cwd);
   if (findManaged(services, repository, name))
-    throw cannot(`There already is a worktree named ${name}. Open it, or choose another name.`);
+    throw invalidRequest(`There already is a worktree named ${name}. Open it, or choose another name.`);
   const origin = managedIn(services, repository).find(({ path }) => path === root)?.origin ?? root;
   const [path, branch] = [join(folderFor(repository, services), name), `xagent/${name}`];
 
@@ -49,13 +49,15 @@ export async function makeWorktree(services: Services, cwd: string, name = newNa
     branchOf(reading),
     commitOf(reading, `refs/heads/${branch}`),
   ]);
-  if (!start) throw cannot(`${origin} has no commit yet, and a worktree starts from one. Commit first.`);
-  if (taken) throw cannot(`The branch ${branch} already exists. Delete it, or choose another name.`);
+  if (!start) throw invalidRequest(`${origin} has no commit yet, and a worktree starts from one. Commit first.`);
+  if (taken) throw invalidRequest(`The branch ${branch} already exists. Delete it, or choose another name.`);
 
   try {
     mkdirSync(path);
   } catch (error) {
-    throw codeOf(error) === "EEXIST" ? cannot(`${path} is in the way. Move it, or choose another name.`) : error;
+    throw codeOf(error) === "EEXIST"
+      ? invalidRequest(`${path} is in the way. Move it, or choose another name.`)
+      : error;
   }
   const git = gitIn(origin, services, [path]);
   try {
@@ -102,7 +104,8 @@ export async function removeWorktree(
     sessions.flatMap(({ sessionId }) => services.features.map((feature) => feature.release?.(sessionId))),
   );
   await removeFolder(path);
-  if (existsSync(path)) throw cannot(`Some of ${path} could not be deleted. Delete it yourself, and remove it again.`);
+  if (existsSync(path))
+    throw invalidRequest(`Some of ${path} could not be deleted. Delete it yourself, and remove it again.`);
   if (entriesIn(dirname(path)).length === 0 && existsSync(dirname(path))) rmdirSync(dirname(path));
   // Git may since have given that folder's name to another worktree.
   const owner = readGitFile(join(gitDir, "gitdir"))?.toString().trim();

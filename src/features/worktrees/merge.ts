@@ -1,13 +1,13 @@
 /** Merges a worktree. The merge is tried among git's objects first: only a clean one touches a branch or a file. */
 import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest, XagentError } from "../../protocol/errors.ts";
 import { boundaryAt } from "../../runtime/project.ts";
 import type { Services } from "../../runtime/services.ts";
 import { whyOutside } from "../../sandbox/boundary/boundary.ts";
 import { findGuarded } from "../../sandbox/git/guarded-paths.ts";
 import { makeTempFolder } from "../../sandbox/platform/temp-folder.ts";
-import { branchOf, cannot, fieldsOf, type Git, gitIn, lineOf } from "./git.ts";
+import { branchOf, fieldsOf, type Git, gitIn, lineOf } from "./git.ts";
 import { type ManagedWorktree, withoutInternals } from "./records.ts";
 import { gitInWorktree, liveRunsIn, uncommittedIn } from "./state.ts";
 
@@ -38,7 +38,7 @@ export async function mergeWorktree(worktree: ManagedWorktree, message: string |
   await using temp = makeTempFolder();
   const [inWorktree, inOrigin] = [gitInWorktree(worktree, services, [temp.path]), gitIn(origin, services, [])];
   if ((await branchOf(inOrigin)) !== base) {
-    throw cannot(
+    throw invalidRequest(
       `${origin} is no longer on ${base ?? "a detached HEAD"}. Go back to it, or run there: git merge ${worktree.branch}`,
     );
   }
@@ -66,14 +66,15 @@ export async function mergeWorktree(worktree: ManagedWorktree, message: string |
 /** Or else conflict markers, or half of a rebase, would be merged as finished work. */
 async function assertNoUnfinishedWork(git: Git, { gitDir, path }: ManagedWorktree) {
   const [, operation] = Object.entries(UNFINISHED).find(([name]) => existsSync(join(gitDir, name))) ?? [];
-  if (operation) throw cannot(`${path} is in the middle of ${operation}. Finish or abort it there first.`);
+  if (operation) throw invalidRequest(`${path} is in the middle of ${operation}. Finish or abort it there first.`);
   if (await lineOf(git, ["ls-files", "--unmerged"]))
-    throw cannot(`${path} has unresolved conflicts. Resolve them there first.`);
+    throw invalidRequest(`${path} has unresolved conflicts. Resolve them there first.`);
 }
 
 /** A commit of all that the worktree holds, on no branch yet. */
 async function draftCommit(git: Git, { gitDir, path }: ManagedWorktree, message: string | undefined, temp: string) {
-  if (!message) throw cannot(`${path} has uncommitted changes. Commit them there, or merge with --commit "a message".`);
+  if (!message)
+    throw invalidRequest(`${path} has uncommitted changes. Commit them there, or merge with --commit "a message".`);
   const index = join(temp, "index");
   // Git rereads a file that is as new as the index. With a later time, it would miss an edit that kept the size.
   cpSync(join(gitDir, "index"), index, { preserveTimestamps: true });
@@ -89,7 +90,7 @@ async function draftMerge(git: Git, ours: string, theirs: string, message: strin
   const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs];
   const { code, output } = await git(args, { allowed: [1, USAGE_ERROR] });
   if (code === USAGE_ERROR)
-    throw cannot(
+    throw invalidRequest(
       "Both sides have new commits, and trying that merge takes git 2.38. Upgrade git, or merge with git itself.",
     );
   const [tree = "", ...conflicts] = fieldsOf(output);
@@ -105,12 +106,12 @@ async function assertPlainFiles(paths: string, gits: Git[], { origin, branch }: 
   const why = fieldsOf(paths)
     .map((path) => whyOutside(boundary, join(origin, path), guarded))
     .find(Boolean);
-  if (why) throw cannot(`Nothing was merged: ${why}. ${byHand}`);
+  if (why) throw invalidRequest(`Nothing was merged: ${why}. ${byHand}`);
   for (const git of gits) {
     const fields = fieldsOf((await git(["check-attr", "-z", "--stdin", "filter"], { input: paths })).output);
     const at = fields.findIndex((value, at) => at % 3 === 2 && value !== "unspecified" && value !== "unset");
     if (at >= 0)
-      throw cannot(
+      throw invalidRequest(
         `Nothing was merged: ${fields[at - 2]} needs the filter ${fields[at]}, and xagent runs none. ${byHand}`,
       );
   }

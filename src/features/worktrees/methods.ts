@@ -1,10 +1,10 @@
 import { join, relative } from "node:path";
 import * as z from "zod";
 import { isFolder, isWithin, realPath } from "../../lib/paths.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import { defineMethod } from "../../runtime/method.ts";
 import { Cwd } from "../../runtime/project.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
-import { cannot } from "./git.ts";
 import { makeWorktree, removeWorktree } from "./lifecycle.ts";
 import { mergeWorktree } from "./merge.ts";
 import { findManaged, getManaged, managedIn, repositoryAt, withoutInternals } from "./records.ts";
@@ -53,7 +53,7 @@ export const methods = {
       const worktree = created ? await makeWorktree(services, cwd, name) : getManaged(services, cwd, name);
       const { path } = worktree;
       if (findWorkspace(path).git?.dir !== worktree.gitDir) {
-        throw cannot(
+        throw invalidRequest(
           `${path} is gone, or is no worktree now. Clear it away with: xagent worktree remove ${worktree.name}`,
         );
       }

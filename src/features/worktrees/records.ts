@@ -1,10 +1,9 @@
 /** The worktrees that xagent made. One that a person made is never listed, merged or removed. */
 
 import { realFolder } from "../../lib/paths.ts";
-import { XagentError } from "../../protocol/errors.ts";
+import { invalidRequest, XagentError } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
-import { cannot } from "./git.ts";
 import type { Worktree } from "./schemas.ts";
 
 export interface ManagedWorktree extends Worktree {
@@ -19,7 +18,8 @@ const RECORD = `SELECT name, path, branch, origin, base, created_at AS createdAt
 export function repositoryAt(cwd: string) {
   const folder = realFolder(cwd);
   const { root, git } = findWorkspace(folder);
-  if (!git) throw cannot(`${root} is not in a git repository, and a worktree needs one. Start one with: git init`);
+  if (!git)
+    throw invalidRequest(`${root} is not in a git repository, and a worktree needs one. Start one with: git init`);
   return { folder, root, repository: git.commonDir };
 }
 

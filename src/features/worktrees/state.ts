@@ -5,9 +5,10 @@ import { messageOf, tryOr } from "../../lib/errors.ts";
 import { takeSnapshot } from "../../lib/files/read.ts";
 import { entriesIn, entryAt } from "../../lib/paths.ts";
 import { rebuiltPart } from "../../lib/rebuilt.ts";
+import { invalidRequest } from "../../protocol/errors.ts";
 import type { Services } from "../../runtime/services.ts";
 import { findWorkspace } from "../../sandbox/git/workspace.ts";
-import { cannot, commitOf, fieldsOf, type Git, gitIn, lineOf } from "./git.ts";
+import { commitOf, fieldsOf, type Git, gitIn, lineOf } from "./git.ts";
 import { type ManagedWorktree, withoutInternals } from "./records.ts";
 import type { WorktreeState } from "./schemas.ts";
 
@@ -76,7 +77,8 @@ function differsFromBlob(path: string, id: string): boolean {
 
 /** Never the repository of a folder above it, or one that took its place. */
 export function gitInWorktree({ path, gitDir }: ManagedWorktree, services: Services, writes?: string[]): Git {
-  if (findWorkspace(path).git?.dir !== gitDir) throw cannot(`${path} is not a worktree of its repository any more.`);
+  if (findWorkspace(path).git?.dir !== gitDir)
+    throw invalidRequest(`${path} is not a worktree of its repository any more.`);
   return gitIn(path, services, writes);
 }
 

@@ -124,6 +124,18 @@ test("a check with the workspace's full path runs on the copy, and attempts take
   });
 });
 
+test("an attempt that passes but runs out of budget does not land, and the diff of each of its slices is named", async () => {
+  await using app = await startApp({ files: FILES });
+  app.model.play(() => call("bash", { command: FIX }));
+  const { result } = await app.run([...FLAGS, "2", "--max-tool-calls", "1", "--slices", "2", "Fix it."]);
+  expect([result.terminalCode, app.read("answer")]).toEqual(["unfinished", "wrong\n"]);
+  expect(result.terminalReason).toMatch(
+    /^Attempt 1 passed the check but did not finish.* diff \w+; xagent runs diff \w+$/,
+  );
+  const [first] = /run_\w+/.exec(result.terminalReason);
+  expect((await app.cli(["runs", "diff", first])).stdout).toContain("+right");
+});
+
 test("a landing that a crash cut short can be undone", async () => {
   const many = Object.fromEntries(Array.from({ length: 200 }, (_, at) => [`many/${at}`, "old\n"]));
   await using app = await startApp({ files: { ...FILES, ...many } });
