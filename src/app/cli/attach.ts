@@ -24,7 +24,12 @@ async function sessionOf(client: Client, id: string | undefined) {
   const [here, live] = [runs.filter((run) => run.workspaceRoot === root), runs.filter((run) => !run.endedAt)];
   const liveHere = live.filter((run) => here.includes(run));
   const candidates = liveHere.length > 0 ? liveHere : live;
-  const run = candidates.find(({ status }) => status.startsWith("waiting")) ?? candidates[0] ?? here[0];
+  const run =
+    candidates.find(({ status }) => status.startsWith("waiting")) ??
+    candidates[0] ??
+    // Only this list knows that a run in a worktree belongs to the project.
+    (await client.call("ps.list", { ended: 100 })).runs.find(({ project }) => project === root) ??
+    here[0];
   if (run) return run.sessionId;
   throw usageError(
     runs.length > 0

@@ -26,7 +26,7 @@ export const extend: AddSubcommand = (runs, cli) => {
     .option("--json", "Print JSON.")
     .action(async (id: string | undefined, flags: { json?: boolean }) => {
       const client = cli.client();
-      const diff = await client.call("runs.diff", { runId: id ?? (await latestHere(client, "undo")) });
+      const diff = await client.call("runs.diff", { runId: id ?? (await latestHere(client, "undo", "show")) });
       if (flags.json) return writeJson(diff);
       const patch = diff.files.map(({ patch }) => patch ?? "").join("");
       await writeOut(fstatSync(1).isCharacterDevice() ? visible(patch) : patch);
@@ -60,9 +60,12 @@ export const extend: AddSubcommand = (runs, cli) => {
   }
 };
 
-async function latestHere(client: Client, direction: Direction): Promise<string> {
+async function latestHere(client: Client, direction: Direction, verb: string = direction): Promise<string> {
   const run = nextRunTo(direction, (await client.call("runs.changed", { cwd: process.cwd() })).runs);
-  if (!run) throw usageError(`This workspace has no run to ${direction}. Name one; \`xagent runs\` lists them.`);
+  if (!run)
+    throw usageError(
+      `This workspace has no run to ${verb}. A run in a worktree or another project needs its id, and \`xagent runs\` lists those.`,
+    );
   printNote(`${run.runId}: ${plainLine(run.goal, 80)}`);
   return run.runId;
 }

@@ -80,6 +80,15 @@ test.concurrent("attach says so when there is nothing to open", async () => {
   await terminal.until("none has run in this project");
 });
 
+test.concurrent("attach opens the project's last run, even one that ended in a worktree", async () => {
+  await using app = await startApp({ files: { a: "" }, script: [say("In the checkout."), say("In the worktree.")] });
+  await app.run(["go"]);
+  await app.run(["--worktree=fix", "go"]);
+  expect((await app.cli(["runs", "diff"])).stderr).toContain("no run to show. A run in a worktree");
+  await using terminal = spawnTerminal(app, { args: ["attach"] });
+  await terminal.until("In the worktree.");
+});
+
 test.concurrent.each([
   ["ends a plain run", "", "aborted"],
   ["does not end one that ignores SIGHUP", "trap '' HUP;", "finished"],
