@@ -10,7 +10,7 @@ import { openPhone } from "../phone.ts";
 import { eventually } from "../process.ts";
 import { startHost } from "../rpc-host.ts";
 
-const REPLY = `## What was wrong
+const REPLY = `## What was wrong in __init__.py
 
 \`retry()\` waited **before** the first try, so every call lost a second.
 
@@ -111,7 +111,7 @@ describe.skipIf(lacksChromium)("on a phone", () => {
     expect(app.read("retry.ts")).toContain("No wait at first");
     expect((await host.call("approvals.list", {})).approvals).toMatchObject([{ subject: "sandboxed" }]);
     expect(app.model.requests[3].results[0].text).toContain("Keep the build.");
-    expect(await page.locator("h3, strong, li, td").allInnerTexts()).toContain("What was wrong");
+    expect(await page.locator("h3, strong, li, td").allInnerTexts()).toContain("What was wrong in __init__.py");
     expect(await page.evaluate(() => document.querySelector("main").scrollWidth)).toBe(390);
     const rows = await phone.rows();
     await page.reload();

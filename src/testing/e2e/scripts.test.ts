@@ -244,7 +244,7 @@ describe("sessions", () => {
 
     expect((await app.cli(["sessions"])).stdout).toMatch(/^ses_.* first line\nses_.* Fix the parser\n$/);
     expect((await app.cli(["sessions", "show", result.sessionId])).stdout).toMatch(/> fix it.*Fixed\./s);
-    expect((await app.cli(["runs"])).stdout).toMatch(new RegExp(`${result.runId} .* finished +fix it`));
+    expect((await app.cli(["runs"])).stdout).toMatch(new RegExp(`${result.runId} .* finished +repo +fix it`));
     expect((await app.cli(["runs", "show", result.runId])).stdout).toContain("completed (finished)");
   });
 });
