@@ -1,6 +1,7 @@
 /* The calls that change a file's mode, owner, times or extended attributes. Landlock cannot restrict any of them. */
 #include "supervisor.h"
 
+#include <linux/limits.h>
 #include <sys/xattr.h>
 
 /* In place of the flags of a call that takes a descriptor and no path. */
