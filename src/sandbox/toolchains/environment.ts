@@ -10,7 +10,7 @@ import { isWithinAny, realPath } from "../../lib/paths.ts";
 import type { Boundary } from "../../protocol/run-config.ts";
 import { type ResolvedGrant, withheldVariables } from "../boundary/grants.ts";
 import { cacheFolder, userFolders } from "../boundary/policy.ts";
-import { type CommandScope, MINIMAL_PATH } from "../platform/sandbox.ts";
+import { type CommandScope, findBash, MINIMAL_PATH } from "../platform/sandbox.ts";
 import { ALL_TOOLCHAINS } from "./table.ts";
 import { expandPath, type Toolchain, variableIn } from "./toolchain.ts";
 
@@ -61,6 +61,8 @@ function makeEnvironment(env: Env, boundary: Boundary, request: EnvironmentReque
   );
   const forTools = scope === "outside" ? {} : toolVariables(env, boundary, request);
   return {
+    // It is often unset in CI and containers. Bash would then look the user up for every command, which takes 1 ms.
+    SHELL: findBash(),
     // npm reads its variables in either case.
     ...Object.fromEntries(inherited.filter(([name]) => !(name.toLowerCase() in forTools))),
     ...forTools,

@@ -37,6 +37,13 @@ describe.skipIf(LEVELS.length === 0)("bash", () => {
     ]);
   });
 
+  test("SHELL is the person's, or else the bash that runs the command", async () => {
+    await using app = await startShell();
+    expect((await app.play(["printenv SHELL"])).results[0].text).toEndWith("/bash\n");
+    app.env.SHELL = "/bin/zsh";
+    expect((await app.play(["printenv SHELL"])).results[0].text).toBe("/bin/zsh\n");
+  });
+
   test("bad input gets a result that says what to change, and nothing runs", async () => {
     await using app = await startShell();
     const { results } = await app.play([
