@@ -9,7 +9,7 @@ import { inTerminal } from "./pty.ts";
 
 const READS = 300;
 const COMMANDS = 100;
-const [LARGE_FILES, LARGE_COMMANDS] = [100_000, 20];
+const LARGE_FILES = 100_000;
 
 const sourceFile = (at: number) =>
   `${`const value${at} = compute(1, 2, 3); // ${"and so on ".repeat(3)}\n`.repeat(120)}// last line of ${at}.\n`;
@@ -59,9 +59,6 @@ export async function setUp(agent: Agent) {
     };
   }
 
-  const echoes = (count: number) =>
-    play(Array.from({ length: count + 1 }, (_, at) => ({ call: agent.shell(`echo ${at}'th'`), proof: `${at}th` })));
-
   return {
     async version() {
       const options = optionsFor("http://127.0.0.1:1");
@@ -73,13 +70,15 @@ export async function setUp(agent: Agent) {
       return performance.now() - launchedAt;
     },
     reply: () => play([]),
-    shell: () => echoes(COMMANDS),
+    shell: () =>
+      play(
+        Array.from({ length: COMMANDS + 1 }, (_, at) => ({ call: agent.shell(`echo ${at}'th'`), proof: `${at}th` })),
+      ),
     /** Makes the repository a large one, for good. */
     grow() {
       for (let at = 0; at < LARGE_FILES; at++) app.write({ [`lib/${Math.floor(at / 100)}/${at}.txt`]: `${at}\n` });
       app.sh("git add -A; git -c gc.auto=0 commit -qm Files; sync");
     },
-    fewCommands: () => echoes(LARGE_COMMANDS),
     read: () =>
       play(
         Array.from({ length: READS }, (_, at) => ({

@@ -44,7 +44,7 @@ async function race(): Promise<Table> {
   for (const { launches } of entrants) launches.grow();
   for (let count = 0; count < ROUNDS; count++)
     for (const { launches, rounds } of entrants) {
-      const { stepMs, firstStepMs } = await launches.fewCommands();
+      const { stepMs, firstStepMs } = await launches.shell();
       const large = { "shell step in 100,000 files, ms": stepMs, "first shell step in 100,000 files, ms": firstStepMs };
       rounds[count] = { ...rounds[count], ...large };
     }

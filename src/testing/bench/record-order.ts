@@ -12,4 +12,4 @@ await buildExecutable(program, { recordsOrder: true });
 await using launches = await setUp({ ...xagent, program, env: { BUN_AOT_ORDER_OUT: resolve(LAUNCH_ORDER) } });
 // Each launch replaces the file, and only the first in a home creates the store.
 await launches.reply();
-await launches.fewCommands();
+await launches.shell();
