@@ -4,8 +4,10 @@ import type { Section } from "../../agent/prompt/sections.ts";
 import { inert } from "../../agent/untrusted.ts";
 import { isWithin } from "../../lib/paths.ts";
 import { listSome, tail } from "../../lib/text.ts";
+import type { Notice } from "../../protocol/events.ts";
 import { REPLAY, splitRef } from "../../providers/built-in.ts";
 import type { Feature, Run, RunHooks } from "../../runtime/feature.ts";
+import type { Services } from "../../runtime/services.ts";
 import { protectKey, untilKey, untilSecondsKey, verifyReminderKey } from "./config.ts";
 
 export const until = {
@@ -17,11 +19,12 @@ export const until = {
   terminal: () => import("./terminal.ts"),
 
   // Only the person's own config.json is read here. No file of a repository can name a check.
-  configure({ services, options, previous }) {
+  configure({ services, options, previous, notices }) {
     if (previous || !("prompt" in options)) return undefined;
     const config = options.special ? undefined : services.userConfig();
     const protect = [...new Set([...((config && protectKey.read(config)) ?? []), ...(options.protect ?? [])])];
     const until = (options.until ?? (config && untilKey.read(config)))?.trim();
+    if (until === undefined && options.sessionId) notices.push(...warnOfDroppedCheck(services, options.sessionId));
     return { ...(until !== undefined && { until }), ...(protect.length > 0 && { protect }) };
   },
   complete: (config, services, notices) =>
@@ -47,6 +50,15 @@ export const until = {
     };
   },
 } satisfies Feature;
+
+/** `--until` holds for one run, so the session's next run can finish while that check still fails. */
+function warnOfDroppedCheck({ store: { runs } }: Services, sessionId: string): Notice[] {
+  const runId = runs.latestAsked(sessionId);
+  const check = runId && runs.where([["id = ?", runId]], 1)[0]?.check;
+  if (!check || check.passed) return [];
+  const text = `This run has no check. That of the session's last run was still failing: ${check.command}`;
+  return [{ level: "warning", code: "check_dropped", text }];
+}
 
 function sectionsOf({ config: { until, protect, plan, sandbox } }: Run): Section[] {
   const text = [

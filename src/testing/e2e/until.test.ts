@@ -224,6 +224,20 @@ test("a glob to protect that matches nothing brings a warning, unless it is from
   expect(of("notice")).toMatchObject([{ code: "protect_unmatched", text: expect.stringContaining('"test"') }]);
 });
 
+test("a session's next run warns that it lacks a failing check, unless that was asked for", async () => {
+  await using app = await startApp({ files, script: () => say("Done.") });
+  const next = async (...flags) => {
+    await app.run([...UNTIL, "go"]);
+    return await app.run(["--continue", ...flags, "more"]);
+  };
+  const { of, stderr } = await next();
+  expect(of("notice")).toMatchObject([{ code: "check_dropped" }]);
+  expect(stderr).toContain("still failing: sh ci/check.sh");
+  expect((await next("--no-until")).of("notice")).toEqual([]);
+  app.write({ sum: "4" });
+  expect((await next()).of("notice")).toEqual([]);
+});
+
 test("with no check, an edit with no command after it brings one reminder", async () => {
   const script = [
     write("a", "1"),
