@@ -31,6 +31,9 @@ const STDIN_LEFT_OUT: Notice = {
   text: "Nothing came on stdin in 3 s, so it was left out. Pass --attach - to wait for it.",
 };
 
+/** The command that feeds the pipe may have failed, and the shell does not say so. */
+const STDIN_EMPTY: Notice = { ...STDIN_LEFT_OUT, text: "stdin was empty, so --attach - attached nothing." };
+
 export const add: AddSubcommand = (program, cli) => {
   const command = subcommand(
     program,
@@ -110,6 +113,7 @@ async function readRequest(argument: string, files: string[]) {
     const piped = await readStdin(attachesStdin ? undefined : FIRST_BYTE_MS);
     if (!piped) return { prompt: argument, attachments, notices: [STDIN_LEFT_OUT] };
     if (piped.length > 0) attachments.push({ name: "stdin", data: piped.toBase64() });
+    else if (attachesStdin) return { prompt: argument, attachments, notices: [STDIN_EMPTY] };
   }
   return { prompt: argument, attachments };
 }

@@ -46,6 +46,16 @@ for (const [piece, [script, code, output]] of Object.entries(RECIPES)) {
   });
 }
 
+test.skipIf(lacks(Bun.which("jq")))("the recipe that undoes a run leaves an earlier one alone", async () => {
+  const env = { PATH: `${dirname(XAGENT)}:${process.env.PATH}` };
+  const files = { "a.txt": "old\n", Makefile: "test:\n\tfalse\n" };
+  await using app = await startApp({ script: [change, say("Changed."), say("Nothing to do.")], env, files });
+  await app.run(["--auto", "earlier work"]);
+  const { code } = SCRIPTS.find(({ code }) => code.includes("|| xagent runs undo"));
+  await Bun.spawn(["sh", "-c", code], { cwd: app.repo, env: app.env, stdout: "ignore", stderr: "ignore" }).exited;
+  expect([app.model.requests.length, app.read("a.txt")]).toEqual([3, "new\n"]);
+});
+
 test("every script in the manual parses, and counts on no variable that may be unset", () => {
   const wrong = [];
   for (const { page, code } of SCRIPTS) {

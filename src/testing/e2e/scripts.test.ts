@@ -168,6 +168,12 @@ describe("input", () => {
     expect(app.model.requests[1].newText).toContain("late text");
   });
 
+  test("--attach - warns of an empty pipe", async () => {
+    await using app = await startApp({ script: [say("ok")] });
+    const { stderr, exitCode } = await app.run(["--attach", "-", "review"], { stdin: "" });
+    expect([exitCode, stderr]).toEqual([0, expect.stringContaining("stdin was empty")]);
+  });
+
   test("the folder's .env and bunfig.toml are not loaded", async () => {
     await using app = await startApp({
       script: [say("ok")],
@@ -198,6 +204,12 @@ describe("--output-schema", () => {
     await using app = await startApp({ files, script: [say("two"), say("{}")] });
     const { result, exitCode } = await app.run(["--output-schema", "schema.json", "count"]);
     expect([result.terminalCode, result.output, exitCode]).toEqual(["invalid_output", null, 1]);
+  });
+
+  test("prints a rejected answer on stderr, not on stdout", async () => {
+    await using app = await startApp({ files, script: [say("two"), say("a pair")] });
+    const { stdout, stderr, exitCode } = await app.cli(["run", "--output-schema", "schema.json", "count"]);
+    expect([stdout, stderr, exitCode]).toEqual(["", expect.stringContaining("a pair"), 1]);
   });
 
   test("refuses a reply of unclosed fences, or one nested too deep, as soon as it has come", async () => {

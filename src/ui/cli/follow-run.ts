@@ -16,7 +16,7 @@ import { narrate, openProgress, type Say } from "./progress.ts";
 import { EXIT, isHangUpIgnored, onStopSignal } from "./subcommand.ts";
 
 const WANTED_PERSON: Refusal["code"][] = ["needs_person", "outside_workspace"];
-const TOLD_ON_STDERR = ["stdin_left_out", "sandbox_refused", "change_set_aside"];
+const TOLD_ON_STDERR = ["stdin_left_out", "sandbox_refused", "change_set_aside", "check_dropped"];
 
 /** Returns the exit code. `screen` shows the run in place of the usual progress, answer and closing lines. */
 export async function followRun(
@@ -109,9 +109,11 @@ function exitCodeFor(record: RunRecord, wantedPerson: boolean): number {
   return record.status === "completed" && !wantedPerson ? EXIT.completed : EXIT.workLeft;
 }
 
-function printAnswer({ text, output }: RunRecord) {
+function printAnswer({ text, output, terminalCode }: RunRecord) {
   if (output !== null) return writeJson(output);
   if (!text.trim()) return;
+  // Whatever reads stdout must not take a rejected reply for the answer.
+  if (terminalCode === "invalid_output") return console.error("%s", plain(text));
   const answer = fstatSync(1).isCharacterDevice() ? plain(text) : text;
   return writeOut(answer.endsWith("\n") ? answer : `${answer}\n`);
 }
