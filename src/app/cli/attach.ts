@@ -4,7 +4,7 @@ import { ACCOUNT_STATE, type AddSubcommand, subcommand, usageError } from "../..
 import { launchTerminal } from "./terminal.ts";
 
 export const add: AddSubcommand = (program, cli) => {
-  subcommand(program, "attach", "Open a run in the terminal. Leaving does not stop it.", "run_1f2e")
+  subcommand(program, "attach", "Open a run in the terminal. Leaving does not stop it.", "run_1f2e9c04b7d3a865")
     .argument("[id]", "Name a run or a session. The default is the run that most needs you.")
     .option(...ACCOUNT_STATE)
     .action((id: string | undefined, { accountState }: { accountState?: string }) =>

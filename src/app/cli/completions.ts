@@ -72,7 +72,7 @@ export const add: AddSubcommand = (program) => {
     .addOption(new Option("--line <text>", "print what can end that command line").hideHelp())
     .addHelpText(
       "after",
-      '\nExamples:\n  eval "$(xagent completions bash)"     # in ~/.bashrc\n  eval "$(xagent completions zsh)"      # in ~/.zshrc, after compinit\n  xagent completions fish > ~/.config/fish/completions/xagent.fish',
+      '\nExamples:\n  eval "$(xagent completions bash)"     # in ~/.bashrc\n  eval "$(xagent completions zsh)"      # in ~/.zshrc, after compinit\n  xagent completions fish | source      # in ~/.config/fish/config.fish',
     )
     .action(async (shell: keyof typeof SCRIPTS, { line }: { line?: string }) => {
       if (line === undefined) return writeOut(SCRIPTS[shell]);

@@ -2,7 +2,7 @@
 
 const RUN = 'For one request with no terminal, use: xagent run "your request"';
 const RESUME = "Use --continue for the latest session, or --session <id>. `xagent sessions` lists them.";
-const MODES = "Use --auto for sandboxed work, --plan to change nothing, or --full-permission. The default asks.";
+const MODES = "Use --auto for sandboxed work, --plan to change nothing, or --full-permission.";
 const SIGN_IN = "Use `xagent login`, `xagent logout` or `xagent models`.";
 const PROFILES = "Profiles are for subagents: see `xagent agents`. For the agent itself, use --variant.";
 const DOCTOR = "`xagent doctor` checks the set-up, and `xagent runs show <id>` shows what a run did.";

@@ -11,7 +11,7 @@ import { type Direction, gapLines, idAndPaths, nextRunTo, restorationLines } fro
 const MAX_LINES = 50;
 
 const DESCRIPTIONS = {
-  undo: "Put back the files that a run changed, or only the paths that you name. The default is this workspace's latest run that is not undone.",
+  undo: "Put back the files that a run changed, or only the paths that you name. The default is this workspace's latest run that changed something and is not undone.",
   redo: "Reverse an undo. The default is this workspace's latest one.",
 };
 
