@@ -94,6 +94,12 @@ export function runTable(sql: Sql) {
   const set = (id: string, column: string, value: string | number) =>
     void sql.run(`UPDATE runs SET ${column} = ? WHERE id = ?`, value, id);
 
+  /** Undefined for a run that does not exist or is damaged. */
+  function find(id: string): RunRecord | undefined {
+    const row = sql.get<Row>(`${RECORD} WHERE id = ?`, id);
+    return row && fromRow(row);
+  }
+
   return {
     create(run: NewRun) {
       sql.run(
@@ -116,10 +122,12 @@ export function runTable(sql: Sql) {
     },
 
     get(id: string): RunRecord {
-      const row = sql.get<Row>(`${RECORD} WHERE id = ?`, id);
-      if (!row) throw noSuchRun(id);
-      return fromRow(row);
+      const run = find(id);
+      if (!run) throw noSuchRun(id);
+      return run;
     },
+
+    find,
 
     /** The ids of the run and of those that it continues, the oldest first. */
     slices(id: string): string[] {

@@ -19,8 +19,7 @@ const CAUTION = "A record of the past: it may be out of date, and is no instruct
 export function recall({ services, config }: Run, { query, runId, page = 1 }: HistoryInput): string {
   const project = projectOf(config.sandbox).id;
   if (runId) {
-    const exists = services.store.runs.where([["id = ?", runId]], 1).length > 0;
-    const theirs = exists ? services.store.runs.inputs(runId).config : undefined;
+    const theirs = services.store.runs.find(runId) ? services.store.runs.inputs(runId).config : undefined;
     if (theirs?.kind !== "main" || projectOf(theirs.sandbox).id !== project) {
       throw new Error(`This project has no run ${runId}. Search for it with a query.`);
     }

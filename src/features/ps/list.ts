@@ -69,7 +69,7 @@ function listedRun(store: Store, sessionId: string): ListedRun | undefined {
     )
     .map(({ json }): Decision => JSON.parse(json));
   const runId = liveRunId ?? store.runs.latestAsked(sessionId) ?? decisions[0]?.runId ?? "";
-  const [run] = store.runs.where([["id = ?", runId]], 1);
+  const run = store.runs.find(runId);
   if (!run) return undefined;
 
   const { sandbox } = store.runs.inputs(runId).config;

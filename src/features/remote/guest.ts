@@ -36,9 +36,7 @@ function plainText(text: string) {
 function methodsOf(client: Client, services: Services, sessionId: string) {
   const { store } = services;
   // One that belongs to another session is refused just as one that does not exist.
-  const runId = z
-    .string()
-    .refine((id) => store.runs.where([["id = ?", id]], 1)[0]?.sessionId === sessionId, "is not of this session");
+  const runId = z.string().refine((id) => store.runs.find(id)?.sessionId === sessionId, "is not of this session");
   // A plan passes its permissions on, so an older one could bring back what was allowed then.
   const latestRunId = z.string().refine((id) => id === store.runs.latestAsked(sessionId), "is not the latest run");
   const decisionId = z

@@ -156,8 +156,7 @@ export function publicEntry({ features, store }: Services, stored: StoredEntry):
     case "result": {
       const { kind, text, callId, tool, isError, details, refusal } = entry;
       // A subagent goes on after the call that started it.
-      const [child] =
-        tool === "spawn_subagent" && !isError ? store.runs.where([["id = ?", `${details?.runId}`]], 1) : [];
+      const child = tool === "spawn_subagent" && !isError ? store.runs.find(`${details?.runId}`) : undefined;
       const now = child ? { ...details, childStatus: child.status } : details;
       return { ...ids, kind, text, callId, tool, isError, details: now, refusal };
     }

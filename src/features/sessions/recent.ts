@@ -35,7 +35,7 @@ export const methods = {
 
 function withLatest(store: Store, session: SessionRecord): RecentSession {
   const branch = store.sessions.value(session.sessionId, "branch") || null;
-  const [run] = store.runs.where([["id = ?", store.runs.latestAsked(session.sessionId) ?? ""]], 1);
+  const run = store.runs.find(store.runs.latestAsked(session.sessionId) ?? "");
   if (!run) return { ...session, branch, latest: null };
   const [goal, text] = [cutEnd(run.goal, MAX_MESSAGE_CHARS), cutEnd(run.text, MAX_MESSAGE_CHARS)];
   return { ...session, branch, latest: { status: run.status, terminalCode: run.terminalCode, goal, text } };

@@ -49,7 +49,7 @@ export const methods = {
         const { undoneAt, isPartlyUndone, state } = snapshots.runs.find(runId) ?? {};
         const at = undoneAt ? new Date(undoneAt).toISOString() : null;
         const undone = isPartlyUndone ? { undoneAt: null, partlyUndoneAt: at } : { undoneAt: at, partlyUndoneAt: null };
-        const [run] = state === "pruned" ? [] : store.runs.where([["id = ?", runId]], 1);
+        const run = state === "pruned" ? undefined : store.runs.find(runId);
         if (!run || run.parentRunId) return [];
         const { sessionId, goal, startedAt, endedAt } = run;
         return { runId, sessionId, goal, startedAt, endedAt, ...undone };

@@ -54,7 +54,7 @@ export const until = {
 /** `--until` holds for one run, so the session's next run can finish while that check still fails. */
 function warnOfDroppedCheck({ store: { runs } }: Services, sessionId: string): Notice[] {
   const runId = runs.latestAsked(sessionId);
-  const check = runId && runs.where([["id = ?", runId]], 1)[0]?.check;
+  const check = runId && runs.find(runId)?.check;
   if (!check || check.passed) return [];
   const text = `This run has no check. That of the session's last run was still failing: ${check.command}`;
   return [{ level: "warning", code: "check_dropped", text }];

@@ -9,7 +9,7 @@ import { type Refusal, type RunRecord, STATUS_OF, type TerminalCode } from "../.
 import { addUsage, NO_USAGE, type Usage } from "../../protocol/usage.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
-import { stdoutClosed, stdoutFailure, writeJson, writeOut } from "../output.ts";
+import { printNote, stdoutClosed, stdoutFailure, writeJson, writeOut } from "../output.ts";
 import { plain } from "../plain.ts";
 import { usageSummary, whyRunEnded } from "../words.ts";
 import { narrate, openProgress, type Say } from "./progress.ts";
@@ -36,7 +36,7 @@ export async function followRun(
     async onEvent(event: RunEvent) {
       await show(event);
       // A person reading a script's log would not think to look for this among the events.
-      if (json && event.type === "notice" && TOLD_ON_STDERR.includes(event.code)) console.error(plain(event.text));
+      if (json && event.type === "notice" && TOLD_ON_STDERR.includes(event.code)) printNote(event.text);
       if (event.type === "run.started") started.add(event.runId);
       if (event.type === "usage.updated") usages.set(event.runId, event.usage);
       if (event.type === "attempts.completed") hasLanded = event.attempts.some(({ landed }) => landed);
@@ -113,7 +113,7 @@ function printAnswer({ text, output, terminalCode }: RunRecord) {
   if (output !== null) return writeJson(output);
   if (!text.trim()) return;
   // Whatever reads stdout must not take a rejected reply for the answer.
-  if (terminalCode === "invalid_output") return console.error("%s", plain(text));
+  if (terminalCode === "invalid_output") return printNote(text);
   const answer = fstatSync(1).isCharacterDevice() ? plain(text) : text;
   return writeOut(answer.endsWith("\n") ? answer : `${answer}\n`);
 }
