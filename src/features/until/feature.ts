@@ -56,7 +56,7 @@ function warnOfDroppedCheck({ store: { runs } }: Services, sessionId: string): N
   const runId = runs.latestAsked(sessionId);
   const check = runId && runs.find(runId)?.check;
   if (!check || check.passed) return [];
-  const text = `This run has no check. That of the session's last run was still failing: ${check.command}`;
+  const text = `This run has no check. The previous run's check was still failing: ${check.command}`;
   return [{ level: "warning", code: "check_dropped", text }];
 }
 
