@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startApp } from "../app.ts";
 import { call, say } from "../model-server/script.ts";
+import { eventually } from "../process.ts";
 import { filler } from "../worker-model.ts";
 
 const PAGE = 4096;
@@ -34,6 +35,8 @@ test("a damaged store is found, left as it is, and salvaged beside it so that it
 
   for (const [what, damage] of Object.entries(DAMAGES)) {
     const [bytes, loses] = damage(Buffer.from(intact), pagesOf);
+    // Processes that exit at the same moment can leave their write-ahead log, which SQLite would apply to these bytes.
+    app.sh(`rm ${path}*`);
     writeFileSync(path, bytes);
     const { summary, status } = (await json("doctor")).checks.find(({ name }) => name === "store");
     expect([what, status, summary]).toEqual([what, "failed", expect.stringContaining("xagent doctor --salvage")]);
@@ -55,6 +58,21 @@ test("a damaged store is found, left as it is, and salvaged beside it so that it
       Array(4).fill("Done.\n"),
     ]);
   }
+});
+
+test("the command that salvage prints moves the old store aside with its log, and keeps what was only in the log", async () => {
+  await using app = await startApp({ script: [say("Done."), { hang: true }, say("Back.")] });
+  await app.run(["First"]);
+  const killed = app.spawn(["run", "Second"]);
+  await eventually(() => app.model.requests.length === 2);
+  killed.child.kill("SIGKILL");
+  await killed.ended;
+
+  const { stdout } = await app.cli(["doctor", "--salvage"]);
+  app.sh(stdout.trim().split("\n").at(-1));
+  expect(app.sh("ls ~/.xagent/state/damaged-*")).toContain("xagent.db-wal");
+  expect((await app.cli(["run", "--continue", "Third"])).stdout).toBe("Back.\n");
+  expect(app.model.requests[2].raw).toContain("Second");
 });
 
 test("a newer store is refused by name, and not touched", async () => {
