@@ -1,10 +1,16 @@
 /** Hooks and MCP load this before the first request, so the heavy parts are loaded when they are called. */
+import type { Run } from "../../runtime/feature.ts";
 import type { Services } from "../../runtime/services.ts";
 
 export type { FolderChanges } from "./apply.ts";
 export type { Watcher } from "./record/recorder.ts";
 export { watchWork } from "./watch.ts";
 export type { ChangedRun } from "./wording.ts";
+
+/** From here on, the run's work is recorded even if it has made no changing call. A trial is never recorded. */
+export async function startRecording(run: Run) {
+  if (!run.config.sandbox.enclosure) (await import("./recording.ts")).openRecorder(run);
+}
 
 export const forgetRemovedRuns = async (services: Services) =>
   (await import("./recording.ts")).forgetRemovedRuns(services);

@@ -1,4 +1,4 @@
-/** Creates each top-level run's recorder at its first changing call, and prunes the store in the background. */
+/** Creates each top-level run's recorder at its first changing call or check, and prunes the store in the background. */
 
 import { existsSync } from "node:fs";
 import type { Run } from "../../runtime/feature.ts";
@@ -15,8 +15,11 @@ const open = new Set<Recorder>();
 let closing = new AbortController();
 let pruning: Promise<void> | undefined;
 
-export function recordCall<T>(context: CallRecorder["context"], change: () => Promise<T>): Promise<T> {
-  const slot = recorderSlot(context.run);
+export const recordCall = <T>(context: CallRecorder["context"], change: () => Promise<T>): Promise<T> =>
+  openRecorder(context.run).around(new CallRecorder(context), change);
+
+export function openRecorder(caller: Run): Recorder {
+  const slot = recorderSlot(caller);
   const { run } = slot;
   run.signal.throwIfAborted();
   if (!slot.recorder) {
@@ -25,7 +28,7 @@ export function recordCall<T>(context: CallRecorder["context"], change: () => Pr
     void made.closed.then(() => open.delete(made));
     slot.recorder = made;
   }
-  return slot.recorder.around(new CallRecorder(context), change);
+  return slot.recorder;
 }
 
 /** It runs while the run waits for its model. If it is stopped, a later run tries again. */

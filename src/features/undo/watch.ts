@@ -1,4 +1,4 @@
-/** Lets other features have their work recorded. It is light: the recorder is loaded at a run's first changing call. */
+/** Lets other features have their work recorded. It is light: the recorder is loaded when a run first needs it. */
 
 import type { Run } from "../../runtime/feature.ts";
 import type { Recorder, Watcher, Work } from "./record/recorder.ts";
@@ -11,7 +11,7 @@ export const recorderSlot = (run: Run): ReturnType<typeof newSlot> =>
 
 /**
  * Call it before work that may change files without naming them. Work outside any changing call, such as a hook's, is
- * recorded only once the run has made one.
+ * recorded only once the run has made one, or after `startRecording`.
  */
 export async function watchWork(run: Run, work: Work): Promise<Watcher> {
   const { recorder } = recorderSlot(run);

@@ -9,6 +9,7 @@ import type { Run } from "../../runtime/feature.ts";
 import { learnSecretsOf } from "../../runtime/secrets.ts";
 import { grantNames } from "../../sandbox/boundary/grants.ts";
 import { resultOf, Shell, waitForExit } from "../shell/index.ts";
+import { startRecording } from "../undo/index.ts";
 import { compareWithBaseline, recordBaseline, statesNow, storedBaseline } from "./baseline.ts";
 import { DEFAULT_SECONDS, untilSecondsKey } from "./config.ts";
 import { changedBetween, type FileStates } from "./workspace.ts";
@@ -68,6 +69,8 @@ export async function execute(run: Run) {
   // Before and after, as for a tool call: the check may print a secret that is there, or one that it has written.
   const learnSecrets = () => learnSecretsOf({ kind: "workspace", command: text }, run);
   await learnSecrets();
+  // A check may format or generate files, and the first one runs before any call.
+  await startRecording(run);
   run.emit({ type: "check.started", command: text });
   try {
     const started = await Shell.of(run).start(

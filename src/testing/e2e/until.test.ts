@@ -286,3 +286,23 @@ test("a subagent of a detached run cannot change the check, and does not run it"
   expect(record).toMatchObject({ terminalCode: "unfinished", check: { passed: false, exitCode: 1 } });
   expect([app.read("ci/check.sh"), child, parent]).toEqual([CHECK, [], []]);
 });
+
+const GENERATES = { ...files, "ci/check.sh": `echo made >made; printf PLAIN >style; ${CHECK}`, style: "plain" };
+
+test.each([
+  ["with the supervisor", {}, []],
+  ["without the supervisor", { XAGENT_SUPERVISOR: "off" }, ["--uncertain"]],
+])("undo takes back what the check wrote before the run's first change, %s", async (_, env, flags) => {
+  await using app = await startApp({ files: GENERATES, script: [fix, say("Done.")], env });
+  await app.run([...UNTIL, "go"]);
+  expect(app.sh("cat made style sum")).toBe("made\nPLAIN4");
+  expect((await app.cli(["runs", "undo", ...flags])).exitCode).toBe(0);
+  expect(app.sh("git status --short")).toBe("");
+});
+
+test("a run whose check only reads is not the one that undo takes back", async () => {
+  await using app = await startApp({ files, script: [fix, ...claims(2)] });
+  await app.run(["--auto", "go"]);
+  await app.run([...UNTIL, "look"]);
+  expect([(await app.cli(["runs", "undo"])).exitCode, app.read("sum")]).toEqual([0, "5"]);
+});
