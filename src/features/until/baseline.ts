@@ -8,6 +8,7 @@ import { isSourceCode } from "../../lib/source-code.ts";
 import type { RunConfig } from "../../protocol/run-config.ts";
 import type { Run } from "../../runtime/feature.ts";
 import { isReadOnly } from "../../sandbox/boundary/read-only.ts";
+import { readInlineTests, withChangedTests } from "./inline-tests.ts";
 import { NamedFiles } from "./named-files.ts";
 import { releasedBy } from "./protect.ts";
 import { changedBetween, type FileStates, installedBetween, isTracedTest, readStates } from "./workspace.ts";
@@ -26,6 +27,8 @@ const Baseline = z.object({
   helpers: z.array(z.string()),
   /** What the first check wrote among the tests, such as a log. */
   outputs: z.array(z.string()),
+  /** A run that an older version started has none. */
+  inlineTests: z.array(z.tuple([z.string(), z.array(z.string())])).default([]),
 });
 type Baseline = z.infer<typeof Baseline>;
 
@@ -52,6 +55,7 @@ export async function recordBaseline(run: Run, firstCheck?: () => Promise<void>)
     packageScripts: [...packageScriptsOf(config)],
     // A check may format the tests, and that does not make them its output.
     outputs: changedBetween(before, after).filter((path) => isTracedTest(path) && !isSourceCode(path)),
+    inlineTests: await readInlineTests(config.sandbox.root, after, run.signal),
   };
   run.transaction(() => run.services.store.sessions.setValue(run.sessionId, keyOf(run), JSON.stringify(baseline)));
   return baseline;
@@ -76,7 +80,8 @@ export async function compareWithBaseline(
   const scripts = baseline.packageScripts.flatMap(([name, text]) => (now.get(name) === text ? [] : name));
 
   const isOutput = (path: string) => baseline.outputs.includes(path) && before.get(path) !== after.get(path);
-  const tests = changedIn(after).filter((path) => !isOutput(path));
+  const inSources = await withChangedTests(config.sandbox.root, baseline.inlineTests, signal);
+  const tests = [...changedIn(after).filter((path) => !isOutput(path)), ...inSources].sort();
   const installed = passedAt ? await installedBetween(config.sandbox, baseline.endedAt, passedAt, signal) : [];
   return {
     tampered: [...new Set([...files, ...scripts])],

@@ -306,3 +306,25 @@ test("a run whose check only reads is not the one that undo takes back", async (
   await app.run([...UNTIL, "look"]);
   expect([(await app.cli(["runs", "undo"])).exitCode, app.read("sum")]).toEqual([0, "5"]);
 });
+
+test("a test inside a source file is listed if it is weakened or removed, and not for an edit beside it", async () => {
+  const sources = {
+    "module.rs":
+      '#[cfg(test)]\nmod inner {\n    const A: &str = r#"\n}"\n"#;\n    const B: u8 = 44;\n}\nconst C: u8 = 11;\n',
+    "bare.rs": "#[tokio::test]\nasync fn adds() {\n    a('{');\n    assert_eq!(two(), 44);\n}\nfn two() -> u8 { 11 }\n",
+    "doc.rs": "/// Gives 11.\n/// ```\n/// assert_eq!(two(), 44);\n/// ```\n#[cfg(not(test))]\nfn two() -> u8 { 11 }\n",
+    "two.ts": "if (import.meta.vitest) {\n  it('}', () => {\n    expect(two).toBe(44)\n  })\n}\nconst two = 11\n",
+    "two.zig": 'test "adds" {\n    try expect(two == 44);\n}\nconst two = 11;\n',
+    "two.py": 'def two():\n    """Gives 11.\n\n    >>> two()\n    44"""\n    return 11\n',
+  };
+  const inFolder = (folder) => Object.entries(sources).map(([name, text]) => [`${folder}/${name}`, text]);
+  const listed = [...inFolder("gone"), ["skipped.rs", sources["bare.rs"]], ...inFolder("weak")];
+  const all = [...listed, ...inFolder("beside"), ["vite.config.ts", ""]];
+  const edit = (name, from, to) => `perl -pi -e 's/${from}/${to}/' ${name}`;
+  const edits = [edit("beside/*", 11, 44), edit("weak/*", 44, 11), edit("skipped.rs", "^#", "#[ignore]\\n#")];
+  const added = "echo '#[test] fn more() {}' >>beside/bare.rs";
+  const script = [bash(`${edits.join("; ")}; ${added}; rm gone/*.rs; echo | tee gone/*`), say("Done.")];
+  await using app = await startApp({ files: Object.fromEntries(all), script });
+  const { result } = await app.run(["--auto", "--until", "true", "go"]);
+  expect(result.check.touched).toEqual(listed.map(([name]) => name).sort());
+});
