@@ -115,6 +115,7 @@ export class Conversation {
   readonly #endedRuns = new Set<string>();
   /** The runs that are shown from their events. Their entries would show the same again. */
   readonly #followed = new Set<string | null>();
+  readonly #shownNotices = new Set<string>();
 
   /** How each subagent ended. One may end before the call that started it has its result. */
   readonly #childEndings = new Map<string, Status>();
@@ -136,6 +137,7 @@ export class Conversation {
         this.#followed.add(runId);
         this.items = this.items.filter((item) => item.runId !== runId);
         this.#calls.clear();
+        this.#shownNotices.clear();
         this.join(event);
         if (event.resumedFromRunId) add(note(event.slice > 1 ? `Slice ${event.slice} begins.` : "Continuing."));
         else if (event.request) add(requestOf(event.request, false, event.from));
@@ -183,7 +185,7 @@ export class Conversation {
       case "notice":
         for (const id of event.discardedMessageIds ?? []) this.#discard(id);
         if (this.run && event.retryAt) this.run.retryAt = Date.parse(event.retryAt);
-        return add({ ...note(event.text, event.level), code: event.code });
+        return this.addNotice(event);
       case "fast_mode.disabled":
         return add(note("The service refused fast mode, so it is now off.", "warning"));
       case "run.settled":
@@ -191,6 +193,13 @@ export class Conversation {
       default:
         return;
     }
+  }
+
+  /** A notice that was read from the store may also arrive as an event, and is shown once. */
+  addNotice({ runId, seq, level, code, text }: RunEvent<"notice">) {
+    const key = `${runId} ${seq}`;
+    if (!this.#shownNotices.has(key)) this.items.push({ ...note(text, level), code, runId });
+    this.#shownNotices.add(key);
   }
 
   /** Marks a run as live, and adds no item. Call it for a run whose start is in a stored page. */

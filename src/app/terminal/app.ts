@@ -25,6 +25,7 @@ import { Queue } from "./queue.ts";
 import { askToQuit, type Leaving } from "./quit.ts";
 import type { Screen } from "./screen.ts";
 import { type Flags, type LiveSession, loadSession } from "./session.ts";
+import { startWarnings } from "./start-warnings.ts";
 import { mountStatusLine } from "./status-line.ts";
 import { TranscriptSearch } from "./transcript/search.ts";
 import { TranscriptView } from "./transcript/transcript.ts";
@@ -69,8 +70,11 @@ export class App implements TerminalContext {
 
   async run({ flags, prompt, remoteControl, chooseSession }: Launch) {
     const modules = await Promise.all(FEATURES.flatMap((feature: Feature) => feature.terminal?.() ?? []));
-    const { sessionId, cwd, notices = [] } = await chooseSession(this.client);
+    const { sessionId, runId, cwd, notices = [] } = await chooseSession(this.client);
     await this.#show(sessionId ?? (await this.#create(cwd ?? ".")), flags, sessionId && cwd);
+    // They go at the end, since the start of a long run is far off the screen.
+    for (const warning of runId ? await startWarnings(this.client, runId) : [])
+      this.session.conversation.addNotice(warning);
     this.screen.setTranscript(this.transcript.list);
     for (const mount of [...FRAME, ...modules.map(({ mount }) => mount)]) mount(this);
     for (const listener of this.#sessionListeners) listener();

@@ -335,3 +335,17 @@ test.concurrent("--attended does not give a detached run Full Permission from a 
   await eventually(async () => (await runsOf(app))[0].status === "waiting_for_approval");
   expect(existsSync(join(app.repo, "out"))).toBe(false);
 });
+
+test.concurrent("attach shows the warnings of a run's start once, while it works and after its end", async () => {
+  await using app = await startApp({ script: [BLOCKED, say("Done.")] });
+  const flags = ["--detach", "--json", "--auto", "--protect", "tets", "--until", "true"];
+  const { runId, sessionId } = JSON.parse((await app.cli(["run", ...flags, "the request"])).stdout);
+  await untilFile(app, "started");
+  for (const id of [runId, sessionId]) {
+    await using terminal = await openTerminal(app, { args: ["attach", id], size: [160, 40] });
+    const shown = (await terminal.until("already passes")).match(/Nothing matches "tets"|already passes/g);
+    expect(shown).toEqual(['Nothing matches "tets"', "already passes"]);
+    app.write({ go: "" });
+    await app.cli(["rpc", "runs", "wait", JSON.stringify({ runId })]);
+  }
+});
