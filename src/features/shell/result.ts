@@ -15,6 +15,7 @@ import { findObstacles, type Obstacle } from "./obstacles.ts";
 import { Shell, type StartedCommand } from "./shell.ts";
 
 const MAX_NAMED = 5;
+const WAY_PAST_GUARD = "If you want that change, ask the agent to try again, or make it yourself.";
 
 /** The output so far, then a line in brackets for each thing that the harness has to add. */
 export async function resultOf(
@@ -71,14 +72,30 @@ function explainRefusals(findings: Findings, command: Command, failed: boolean, 
     .join(" and ");
   if (refusedByPlanMode(effect, config)) return `${refusal} Plan mode allows no more: put that step in the plan.`;
   const needs = unmetNeeds("bash", effect, config, () => false);
-  if (config.attended || needs.length === 0)
+  const isGuarded = findings.guarded.length > 0;
+  if (config.attended || needs.length === 0) {
+    // The person reads the whole result of their own command.
+    if (isGuarded && run.task !== "call") warnOfGuard(run, `${refusal} ${WAY_PAST_GUARD}`);
     return `${refusal}${otherwise} If the task needs that, run it again with ${way}.`;
+  }
 
   const remedy = hasNarrowWay ? `pass ${flagsFor(needs)}` : (obstacles.find(({ instead }) => instead)?.instead ?? "");
-  if (!shell.advised.has(remedy)) run.notice("warning", "sandbox_refused", `${refusal} To allow it, ${remedy}.`);
+  const advice = `${refusal} To allow it, ${remedy}.`;
+  if (isGuarded) warnOfGuard(run, advice);
+  else if (!shell.advised.has(remedy)) run.notice("warning", "sandbox_refused", advice);
   shell.advised.add(remedy);
   const lacking = wanted.length > 0 ? `the grant ${wanted.join(" and ")}` : "an approval";
   return `${refusal}${otherwise} That needs ${lacking}, which nobody can give in this run: go on without it, or report it.`;
+}
+
+/** An installer such as husky succeeds without its hooks, so the model may never mention that they are missing. */
+function warnOfGuard(caller: Run, text: string) {
+  // A subagent's notices are not shown, so the top-level run gives it.
+  let run = caller;
+  while (run.parent) run = run.parent;
+  const { advised } = Shell.of(run);
+  if (!advised.has(text)) run.notice("warning", "sandbox_refused", text);
+  advised.add(text);
 }
 
 function describeObstacles(obstacles: Obstacle[], { cwd }: Command): string {

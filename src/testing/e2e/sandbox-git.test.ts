@@ -281,3 +281,26 @@ test.skipIf(LEVELS.length === 0)("under another listener, commands still run and
     false,
   ]);
 });
+
+describe.skipIf(LEVELS.length === 0)(
+  "the person is told what the git guard refused, though the command succeeds",
+  () => {
+    const install = call("bash", { command: "git config core.hooksPath .husky/_ 2>/dev/null; true" });
+    const REFUSED = /The sandbox refused to change core\.hookspath in \.git\/config\./gi;
+
+    test("in the terminal", async () => {
+      await using app = await startApp({ script: [install, say("Installed.")] });
+      await using terminal = await openTerminal(app, { args: ["--auto"], size: [200, 30] });
+      terminal.send("go");
+      await untilSettled(terminal, "Installed.");
+      expect(terminal.text()).toContain(".git/config. If you want that change, ask the agent to try again");
+    });
+
+    test.each(["--auto", "--full-permission"])("with %s, once for each change", async (mode) => {
+      const alias = call("bash", { command: "git config alias.x y; true" });
+      await using app = await startApp({ script: [install, install, alias, say("Installed.")] });
+      const { stderr } = await app.run([mode, "go"]);
+      expect([stderr.match(REFUSED)?.length, stderr]).toEqual([1, expect.stringContaining("alias.x")]);
+    });
+  },
+);
