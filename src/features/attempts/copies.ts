@@ -13,6 +13,7 @@ import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { removedAtEnd, removeFolder } from "../../sandbox/platform/temp-folder.ts";
 import { loadChanges } from "../undo/index.ts";
 import { loadCopying } from "../worktrees/index.ts";
+import { keepLeftOut, notUtf8, type RawPath } from "./left-out.ts";
 
 /** The person's own rules and instructions for this project are often ignored, and must hold in a copy too. */
 const ALWAYS_INCLUDED = ["/.xingular/", "/.claude/*.json", "/.codex/", "/.mcp.json", "/*.local.md", "/*.override.md"];
@@ -54,14 +55,17 @@ export async function prepareCopies(run: Run) {
       const included = new Set(listing.included);
       const all = new Set([...paths, ...work.filter((path) => !included.has(path))]);
       const changed = [...all].filter((path) => stamps.get(path) !== stampOf(join(copy, path)));
-      return (await loadChanges()).compareFolders(start, copy, changed);
+      return { ...(await (await loadChanges()).compareFolders(start, copy, changed)), notUtf8: notUtf8(copy, work) };
     }
     return { boundary, workingDirectory, until: commandInCopy(config.until ?? "", pathsInto(root), copy), changes };
   }
   const remove = (name: string) => briefly(removeFolder(join(folder, name)));
+  // The dash keeps `makeFolder` from removing it.
+  const keep = (files: RawPath[], copy: string) => keepLeftOut(files, copy, `${folder}-left-out`);
+  const lacking = { leftOut: listing.leftOut, notUtf8: notUtf8(root, listing.work.filter(isShown)) };
 
   const owned = held.move();
-  return { make, remove, leftOut: listing.leftOut, [Symbol.asyncDispose]: () => briefly(owned.disposeAsync()) };
+  return { make, remove, keep, ...lacking, [Symbol.asyncDispose]: () => briefly(owned.disposeAsync()) };
 }
 
 /** Removing copies of node_modules can take a minute. Another process does it, so the result need not wait. */

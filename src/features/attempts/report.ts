@@ -5,6 +5,7 @@ import type { EventBody } from "../../protocol/events.ts";
 import type { RunRecord, TerminalCode } from "../../protocol/records.ts";
 import { table } from "../../ui/output.ts";
 import type { FolderChanges } from "../undo/index.ts";
+import type { RawPath } from "./left-out.ts";
 
 /** It is filled in as it goes. */
 export interface Attempt {
@@ -14,7 +15,7 @@ export interface Attempt {
   record?: RunRecord;
   /** The run id of each. */
   slices?: string[];
-  changes?: FolderChanges;
+  changes?: FolderChanges & { notUtf8: RawPath[] };
   /** Why it could not start, or could not land. */
   problem?: string | undefined;
   /** The stop code for that problem, if it could not start. */

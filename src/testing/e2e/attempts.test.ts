@@ -226,3 +226,21 @@ test("an evaluation shows that attempts raise the pass rate of a model that succ
   expect(report.trials[0].output).toContain(MARKER);
   expect(requestsWithMarker(app)).toEqual([]);
 });
+
+// The file systems of macOS refuse such names.
+test.skipIf(process.platform !== "linux")("a file whose name is not UTF-8 is named, and kept", async () => {
+  await using app = await startApp({ files: { ...FILES, ".gitignore": "*.log\n" } });
+  app.sh(String.raw`echo old >"$(printf 'old\351')"`);
+  const work = String.raw`${FIX}; echo a >$'caf\351\351s\342\202'; mkdir -p new/$'d\377'; echo b >new/$'d\377/\376'; touch $'\351.log'`;
+  app.model.play(attemptsRun([work, "true"]));
+  const { result, stderr, of } = await app.run([...FLAGS, "2", "Fix it."]);
+  const kept = join(app.xagentHome, "worktrees", `${result.runId}-left-out`);
+  expect([result.terminalCode, app.read("answer")]).toEqual(["finished", "right\n"]);
+  expect(stderr).toContain(`not UTF-8: caf\uFFFD\uFFFDs\uFFFD, new/d\uFFFD. They are kept in ${kept}`);
+  expect(of("notice").find(({ code }) => code === "attempts_lack").text).toEndWith("not UTF-8: old\uFFFD");
+
+  await app.run([...FLAGS, "2", "Again."]);
+  expect(app.sh(String.raw`cd ${kept}; cat "$(printf 'caf\351\351s\342\202')" "$(printf 'new/d\377/\376')"`)).toBe(
+    "a\nb\n",
+  );
+});

@@ -16,7 +16,7 @@ import { narrate, openProgress, type Say } from "./progress.ts";
 import { EXIT, isHangUpIgnored, onStopSignal } from "./subcommand.ts";
 
 const WANTED_PERSON: Refusal["code"][] = ["needs_person", "outside_workspace"];
-const TOLD_ON_STDERR = ["stdin_left_out", "sandbox_refused", "change_set_aside", "check_dropped"];
+const TOLD_ON_STDERR = ["stdin_left_out", "sandbox_refused", "change_set_aside", "check_dropped", "attempt_left_out"];
 
 /** Returns the exit code. `screen` shows the run in place of the usual progress, answer and closing lines. */
 export async function followRun(
