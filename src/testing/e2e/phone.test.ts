@@ -58,6 +58,36 @@ describe.skipIf(lacksChromium)("on a phone", () => {
   });
   afterAll(() => browser?.close());
 
+  test("an approval's diff has the colours of its language, and its markup stays text", async () => {
+    const lines = ['const tag = "<img src=x onerror=alert(1)>"; // &amp; <b>', "return wait(1000);"];
+    await using paired = await pairedPhone({
+      script: [
+        call("write", { path: "retry.ts", content: `${lines.join("\n")}\n` }),
+        call("write", { path: "notes.txt", content: "return the keys\n" }),
+      ],
+    });
+    const { phone } = paired;
+    await phone.send("go");
+    const diff = phone.page.getByRole("group", { name: "Approval" }).locator(".diff");
+    await diff.waitFor();
+    expect(await diff.locator(".added").allTextContents()).toEqual(lines.map((line) => `+${line}\n`));
+    expect(await diff.locator(":not(span)").count()).toBe(0);
+    const colourOf = (locator) => locator.evaluate((element) => getComputedStyle(element).color);
+    const words = ["const", '"<img src=x onerror=alert(1)>"', "// &amp; <b>", "wait", "1000"];
+    const parts = [diff, ...words.map((word) => diff.getByText(word, { exact: true }))];
+    for (const colorScheme of ["dark", "light"] as const) {
+      await phone.page.emulateMedia({ colorScheme });
+      expect(new Set(await Promise.all(parts.map(colourOf))).size).toBe(parts.length);
+    }
+    const [first, second] = await Promise.all(["wait", "1000"].map((word) => diff.getByText(word).boundingBox()));
+    expect(first.y).toBe(second.y);
+    await phone.screenshot("colours");
+
+    await phone.tap("Deny");
+    await diff.getByText("+return the keys").waitFor();
+    expect(await diff.locator("[class^=token]").count()).toBe(0);
+  });
+
   test("pair, send, approve, reload and unpair, while the network learns nothing and can replay nothing", async () => {
     await using paired = await pairedPhone({
       files: { "retry.ts": "export async function retry(work) {\n  await sleep(1000);\n  return work();\n}\n" },

@@ -1,13 +1,16 @@
 /** A change shown whole: every line, numbered, and wrapped rather than cut. */
 
 import { pad } from "./lines.ts";
-import { asIs, type Style, theme } from "./theme.ts";
+import { asIs, theme } from "./theme.ts";
 import { wrapExactly } from "./wrap.ts";
 
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 
+/** Colours the rows that one line of a file is wrapped into. */
+type Paint = (rows: string[], path: string) => string[];
+
 /** A hunk's counts say where it ends, so that a removed `-- comment` is never taken for a file's header. */
-export function diffLines(diff: string, width: number, paint: (row: string, path: string) => string = asIs): string[] {
+export function diffLines(diff: string, width: number, paint: Paint = (rows) => rows): string[] {
   const lines = diff.replace(/\n$/, "").split("\n");
   const digits = String(lines.reduce((most, line) => Math.max(most, lastNumberOf(line)), 1)).length;
   const side = { old: { at: 0, left: 0 }, new: { at: 0, left: 0 } };
@@ -29,7 +32,7 @@ export function diffLines(diff: string, width: number, paint: (row: string, path
     for (const counted of [sign !== "+" && side.old, sign !== "-" && side.new]) {
       if (counted) Object.assign(counted, { at: counted.at + 1, left: counted.left - 1 });
     }
-    return changeRows(String(number).padStart(digits), sign, line.slice(1), width, (row) => paint(row, path));
+    return changeRows(String(number).padStart(digits), sign, line.slice(1), width, (rows) => paint(rows, path));
   });
 }
 
@@ -38,12 +41,18 @@ function lastNumberOf(line: string): number {
   return Math.max(Number(oldAt) + Number(oldCount), Number(newAt) + Number(newCount)) - 1;
 }
 
-function changeRows(number: string, sign: string, text: string, width: number, paint: Style): string[] {
+function changeRows(
+  number: string,
+  sign: string,
+  text: string,
+  width: number,
+  paint: (rows: string[]) => string[],
+): string[] {
   const [foreground, background] = { "+": [theme.green, theme.added], "-": [theme.red, theme.removed] }[sign] ?? [];
   const room = width - number.length - 3;
-  return wrapExactly(text, room).map((row, index) => {
+  return paint(wrapExactly(text, room)).map((row, index) => {
     const margin = theme.muted((index === 0 ? number : "↪").padStart(number.length));
-    return `${margin} ${(background ?? asIs)(`${(foreground ?? asIs)(sign)} ${pad(paint(row), room)}`)}`;
+    return `${margin} ${(background ?? asIs)(`${(foreground ?? asIs)(sign)} ${pad(row, room)}`)}`;
   });
 }
 

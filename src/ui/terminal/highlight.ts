@@ -1,34 +1,6 @@
-import * as languages from "@speed-highlight/core/languages";
-import { type ShjLanguageData, type ShjToken, tokenizeWith } from "@speed-highlight/core/tokenize";
+import type { ShjToken } from "@speed-highlight/core/tokenize";
+import { type CodePiece, tokenize } from "../syntax.ts";
 import { type Style, theme } from "./theme.ts";
-
-/** The grammars are regular expressions, some of which take quadratic time. Code with a longer line is left plain. */
-const MAX_LINE_CHARS = 400;
-
-const OTHER_NAMES = {
-  bash: "sh shell zsh console",
-  c: "h cpp cc hpp c++ cs csharp",
-  docker: "dockerfile",
-  html: "vue svelte",
-  java: "kotlin kt scala",
-  js: "javascript jsx mjs cjs",
-  json: "jsonc jsonl",
-  make: "makefile",
-  md: "markdown",
-  pl: "perl",
-  py: "python",
-  rs: "rust",
-  ts: "typescript tsx mts",
-  xml: "svg",
-  yaml: "yml",
-  diff: "patch",
-  go: "golang",
-} satisfies Partial<Record<keyof typeof languages, string>>;
-
-const GRAMMARS = new Map<string, ShjLanguageData>(Object.entries(languages));
-for (const [name, others] of Object.entries(OTHER_NAMES)) {
-  for (const other of others.split(" ")) GRAMMARS.set(other, GRAMMARS.get(name) ?? []);
-}
 
 const STYLES: Partial<Record<ShjToken, Style>> = {
   kwd: theme.purple,
@@ -47,14 +19,24 @@ const STYLES: Partial<Record<ShjToken, Style>> = {
   err: theme.red,
 };
 
-/** `language` is a fence's word or a file's extension. No style runs on past a line's end. */
-export function highlight(code: string, language: string): string {
-  const grammar = GRAMMARS.get(language.toLowerCase());
-  if (!grammar || code.split("\n").some(({ length }) => length > MAX_LINE_CHARS)) return code;
-  let styled = "";
-  const add = (text: string, token?: ShjToken) => {
-    styled += (token && STYLES[token]?.(text)) ?? text;
-  };
-  tokenizeWith(code, grammar, add, { languages });
-  return styled;
+const paint = ({ text, token }: CodePiece) => (token && STYLES[token]?.(text)) ?? text;
+
+/** No style runs on past a line's end. */
+export const highlight = (code: string, language: string) => tokenize(code, language).map(paint).join("");
+
+/** The rows of one wrapped line. They are read together, so that a string or a comment keeps its colour in the next. */
+export function highlightRows(rows: string[], language: string): string[] {
+  const pieces = tokenize(rows.join(""), language);
+  return rows.map((row) => {
+    let painted = "";
+    let left = row.length;
+    while (left > 0) {
+      const piece = pieces.shift();
+      if (!piece) break;
+      painted += paint({ ...piece, text: piece.text.slice(0, left) });
+      if (piece.text.length > left) pieces.unshift({ ...piece, text: piece.text.slice(left) });
+      left -= piece.text.length;
+    }
+    return painted;
+  });
 }

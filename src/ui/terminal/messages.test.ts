@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { inTerminalWords, withMcpAdvice } from "./messages.ts";
+import { inTerminalWords, resultWithoutIds, withMcpAdvice, withoutIds } from "./messages.ts";
 
 const [RUN, SESSION] = ["run_0123456789abcdef", "ses_0123456789abcdef"];
 
@@ -33,4 +33,21 @@ test("the words of the person, a hook or a server stay as they are", () => {
   const text = `First run \`xagent trust\`, as in ${RUN}.`;
   for (const code of ["denied", "hook", "hook_message"]) expect(inTerminalWords(text, code)).toBe(text);
   expect(withMcpAdvice(`${text} Sign in, with: xagent mcp login a`)).toBe(`${text} Sign in, with: /mcp, then Ctrl+Y`);
+});
+
+test.each([
+  ["spawn_subagent", `Started ${RUN}. Collect its result with wait_subagents.`, "Started."],
+  ["wait_subagents", `Subagent ${RUN}, "A": completed\nSee ${RUN}.`, `Subagent "A": completed\nSee ${RUN}.`],
+  ["history", `Hits:\n${RUN}, page 1, 2026-01-02: fix it`, "Hits:\npage 1, 2026-01-02: fix it"],
+  ["bash", `Subagent ${RUN}, "A"`, `Subagent ${RUN}, "A"`],
+])("a result of %s loses only the ids that xagent wrote", (tool, text, shown) =>
+  expect(resultWithoutIds({ tool, text, isError: false })).toBe(shown),
+);
+
+test("a record loses its ids, and a tool's arguments keep their own", () => {
+  const args = { messageId: "mail-7", runIds: [RUN], tags: [] };
+  expect(withoutIds({ callId: "toolu_1", args, details: { results: [{ runId: RUN, title: "A" }] } })).toEqual({
+    args: { messageId: "mail-7", tags: [] },
+    details: { results: [{ title: "A" }] },
+  });
 });

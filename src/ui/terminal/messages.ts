@@ -61,6 +61,37 @@ const MCP_ADVICE = /(?<= with): xagent (?:mcp login|trust --unconfined) .+$/gm;
 
 export const withMcpAdvice = (failure: string) => failure.replace(MCP_ADVICE, (advice) => inTerminalWords(advice));
 
+/** Where xagent's own tools give the model a run's id, and what the person reads there. A report stays as it is. */
+const IDS_IN_RESULTS = new Map<string, [RegExp, string]>([
+  ["spawn_subagent", [/^Started run_\w+\.(.*) Collect its result with wait_subagents\.$/, "Started.$1"]],
+  ["wait_subagents", [/^Subagent run_\w+, (?=")/gm, "Subagent "]],
+  ["history", [/^run_[\da-f]{16}, (?=page |\d{4}-)/gm, ""]],
+]);
+
+export function resultWithoutIds({ tool, text, isError }: { tool: string; text: string; isError: boolean }): string {
+  const replacement = IDS_IN_RESULTS.get(tool);
+  if (!replacement) return text;
+  return isError ? inTerminalWords(text) : text.replace(...replacement);
+}
+
+const isOwnId = (value: unknown) => typeof value === "string" && /^(run|ses|dec)_[\da-f]{16}$/.test(value);
+/** A provider chooses the shape of some of these, so they are known by name. */
+const ID_FIELDS = ["callId", "messageId", "discardedMessageIds"];
+
+/** An event's fields without those that hold only ids. Of a tool's own data, only xagent's ids go. */
+export function withoutIds(record: object, names = ID_FIELDS): Record<string, unknown> {
+  const kept = Object.entries(record).filter(([name, value]) => {
+    const values: unknown[] = [value].flat();
+    return !names.includes(name) && !(values.length > 0 && values.every(isOwnId));
+  });
+  const inside = (name: string, value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map((item) => inside(name, item));
+    if (typeof value !== "object" || value === null) return value;
+    return withoutIds(value, name === "args" || name === "details" ? [] : names);
+  };
+  return Object.fromEntries(kept.map(([name, value]) => [name, inside(name, value)]));
+}
+
 export function inTerminalWords(message: string, code = ""): string {
   if (QUOTING.includes(code)) return message;
   return PHRASES.reduce((text, [phrase, here]) => text.replace(phrase, here), message)

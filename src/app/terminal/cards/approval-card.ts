@@ -1,11 +1,11 @@
 /** The card that asks the person to allow or deny a tool call. */
 
-import { basename } from "node:path";
 import type { Action, Answer, Decision } from "../../../protocol/decisions.ts";
 import { detailsOf, rememberChoices, sandboxNote, titleOf, warningsOf } from "../../../ui/approval-words.ts";
 import { exactly } from "../../../ui/plain.ts";
+import { languageOf } from "../../../ui/syntax.ts";
 import { diffLines } from "../../../ui/terminal/diff.ts";
-import { highlight } from "../../../ui/terminal/highlight.ts";
+import { highlightRows } from "../../../ui/terminal/highlight.ts";
 import { MenuCard, NoteField } from "../../../ui/terminal/menu-card.ts";
 import { theme } from "../../../ui/terminal/theme.ts";
 import { wrapTextWithAnsi } from "../../../ui/terminal/tui.ts";
@@ -60,7 +60,7 @@ function actionLines(action: Action, width: number) {
 /** Colouring more would delay the card. */
 const MAX_COLOURED_CHARS = 200_000;
 
-const paint = (row: string, path: string) => highlight(row, basename(path).replace(/.*\./, ""));
+const paint = (rows: string[], path: string) => highlightRows(rows, languageOf(path));
 
 const WRAPPED = "↪ ";
 

@@ -1,14 +1,14 @@
 /** A call is one row. Under it stands as much as is worth a glance, or all of it when it is open. */
 
-import { extname } from "node:path";
 import type { CallDisplay } from "../../../protocol/records.ts";
 import type { CallItem } from "../../../ui/conversation.ts";
 import { REFUSALS, subjectOf } from "../../../ui/conversation-words.ts";
 import { asLastWritten, plainLine } from "../../../ui/plain.ts";
+import { languageOf } from "../../../ui/syntax.ts";
 import { diffLines } from "../../../ui/terminal/diff.ts";
-import { highlight } from "../../../ui/terminal/highlight.ts";
+import { highlightRows } from "../../../ui/terminal/highlight.ts";
 import { beside, clean, cut, joinWithDots, pad, wrapBeside } from "../../../ui/terminal/lines.ts";
-import { inTerminalWords, withMcpAdvice } from "../../../ui/terminal/messages.ts";
+import { inTerminalWords, resultWithoutIds, withMcpAdvice, withoutIds } from "../../../ui/terminal/messages.ts";
 import { counted } from "../../../ui/terminal/page-words.ts";
 import { asIs, type Style, theme } from "../../../ui/terminal/theme.ts";
 import { visibleWidth } from "../../../ui/terminal/tui.ts";
@@ -17,7 +17,7 @@ import type { DrawOptions } from "./draw.ts";
 const FOLDED_LINES = { live: 5, failure: 4, own: 20, diff: 14 };
 const OUTPUT_WORTH_COUNTING: CallDisplay["kind"][] = ["read", "search", "execute"];
 /** The lines in brackets after a command's output. They are for the model, and the row says the same in short. */
-const SHELL_REMARKS = /(?:^|\n)\[(?:exit \d+|interrupted, .*|timed out .*|.*\bsandbox\b.*)\]$/i;
+const SHELL_REMARKS = /(?:^|\n)\[(?:(?:job-\d+: )?exit \d+|interrupted, .*|timed out .*|.*\bsandbox\b.*)\]$/i;
 
 /** Each state has a shape of its own, for screens with no colour. */
 const MARKS: Record<CallItem["state"] | "refused", [string, Style]> = {
@@ -32,7 +32,7 @@ export function drawCall(call: CallItem, options: DrawOptions): string[] {
   const diff = typeof call.details?.diff === "string" ? clean(call.details.diff) : "";
   const output = outputOf(call);
   const body = diff
-    ? diffRows(diff, extname(call.display.paths?.at(-1) ?? "").slice(1), options)
+    ? diffRows(diff, languageOf(call.display.paths?.at(-1) ?? ""), options)
     : outputRows(call, output, options);
   const facts = factsOf(call, diff, output);
   return [...(call.isOwn ? ownHeading : heading)(call, facts, options), ...beside("  ", body)];
@@ -93,7 +93,7 @@ function outputOf(call: CallItem): string[] {
   if (details?.interrupted || refusal?.reason === "The person denied this call.") return [];
   let shown = refusal
     ? inTerminalWords(refusal.reason, refusal.code).replace(/^The person denied this call: /, "")
-    : text;
+    : resultWithoutIds({ tool: call.tool, text, isError: call.state === "failed" });
   if (call.state === "failed" && call.tool.startsWith("mcp_")) shown = withMcpAdvice(shown);
   while (display.kind === "execute" && SHELL_REMARKS.test(shown)) shown = shown.replace(SHELL_REMARKS, "");
   shown = shown.trimEnd();
@@ -108,7 +108,7 @@ function outputRows(call: CallItem, output: string[], { width, isOpen }: DrawOpt
       .map((row) => `${theme.faint("│")} ${color(row)}`);
   const { kind } = call.display;
   // The row of any other kind of call has said all that the arguments would.
-  if (isOpen) return rows(kind === "other" ? [JSON.stringify(call.args ?? null), "", ...output] : output);
+  if (isOpen) return rows(kind === "other" ? [...argumentLines(call), ...output] : output);
   if (kind === "question" && call.state === "done") return rows(output.slice(call.details?.answers ? 1 : 0));
 
   const most = call.isOwn
@@ -124,10 +124,17 @@ function outputRows(call: CallItem, output: string[], { width, isOpen }: DrawOpt
   return isTail ? [more(hidden), ...part(near)] : [...part(near), more(hidden)];
 }
 
+function argumentLines(call: CallItem): string[] {
+  const { args } = withoutIds({ args: call.args });
+  const text = JSON.stringify(args ?? {});
+  return text === "{}" ? [] : [text, ""];
+}
+
 function diffRows(diff: string, language: string, { width, isOpen }: DrawOptions): string[] {
   // Of one file, the row has given the name.
   const hunks = diff.match(/^--- .*\n\+\+\+ /gm)?.length === 1 ? /^@@ .*/ms.exec(diff)?.[0] : diff;
-  const rows = hunks ? diffLines(hunks.replace(/^\\ .*\n/gm, ""), width - 3, (row) => highlight(row, language)) : [];
+  const paint = (rows: string[]) => highlightRows(rows, language);
+  const rows = hunks ? diffLines(hunks.replace(/^\\ .*\n/gm, ""), width - 3, paint) : [];
   return isOpen || rows.length <= FOLDED_LINES.diff + 1
     ? rows
     : [...rows.slice(0, FOLDED_LINES.diff), more(rows.length - FOLDED_LINES.diff)];

@@ -1,6 +1,7 @@
 /** Markdown to elements, by way of tokens. Raw HTML stays text, an image is a link, and a link is http(s) or nothing. */
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { visible } from "../../../lib/text.ts";
+import { diffLines } from "./diff.ts";
 import { type Child, h, patch } from "./dom.ts";
 
 /** Longer text is shown as it is, since it would be parsed again at every delta. */
@@ -133,20 +134,6 @@ export function codeBlock(text: string, layout: "pan" | "wrap" | "diff") {
   const block = h("pre", { className: layout, tabIndex: 0 });
   if (layout === "pan") block.append(text);
   else if (layout === "wrap") for (const line of text.split("\n")) block.append(h("span", {}, `${line}\n`));
-  else for (const [className, line] of diffLines(text)) block.append(h("span", className, `${line}\n`));
+  else for (const line of diffLines(text)) block.append(line);
   return block;
-}
-
-function diffLines(diff: string) {
-  const lines = diff
-    .replace(/\n$/, "")
-    .split("\n")
-    .filter((line) => !/^index \w+$/.test(line));
-  // Inside a hunk, a line that starts with --- is a removed one. Each file of a diff of ours starts with all three.
-  const startsFile = (at: number) =>
-    /^--- .*\n\+\+\+ .*\n(@@|$)/.test(`${lines[at]}\n${lines[at + 1]}\n${lines[at + 2] ?? ""}`);
-  return lines.map((line, at) => {
-    const isHeader = startsFile(at) || startsFile(at - 1) || line.startsWith("@@");
-    return [isHeader ? "meta" : line.startsWith("+") ? "added" : line.startsWith("-") ? "removed" : "", line] as const;
-  });
 }
