@@ -13,7 +13,7 @@ export const runs = {
       args: "[run-id]",
       description: "List runs and their events",
       details:
-        "The page shows how each run ended and what was refused. Typing also searches what was said and called. Enter opens a run's events.",
+        "The page shows how each run ended and what was refused. Typing also searches what was said and called. Enter opens a run's events, and Ctrl+Y copies its id for `/diff`, `/undo` or `/review --run`.",
     },
   },
   terminal: () => import("./terminal.ts"),

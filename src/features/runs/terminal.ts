@@ -7,7 +7,7 @@ import { describeCheck } from "../../ui/check-state.ts";
 import { callSummary } from "../../ui/conversation-words.ts";
 import { allRuns, byFamily, eventsOf, isMilestone } from "../../ui/paging.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
-import { inTerminalWords } from "../../ui/terminal/messages.ts";
+import { inTerminalWords, resultWithoutIds, withoutIds } from "../../ui/terminal/messages.ts";
 import { openAction, type Page, type Row } from "../../ui/terminal/page.ts";
 import {
   ago,
@@ -16,6 +16,7 @@ import {
   MARKS,
   markdown,
   nestedName,
+  runName,
   STATUS_MARKS,
   titled,
   tokens,
@@ -27,13 +28,15 @@ export const mount: Mount = (context) => {
   context.addTab("trajectory", trajectoryPage, ({ client }, runId) => eventsPage(client, runId));
 };
 
-const trajectoryPage = ({ client, session: { sessionId } }: TerminalContext): Page => ({
+const trajectoryPage = (context: TerminalContext): Page => ({
   title: "Trajectory",
   filter: "own",
   isStaleAfter: isMilestone,
   async load(filter) {
+    const { client } = context;
+    const { sessionId } = context.session;
     const [runs, refusals] = await Promise.all([allRuns(client, sessionId), refusalCodes(client, sessionId)]);
-    const rows = byFamily(runs).map((run) => runRow(client, run, refusals.get(run.runId) ?? [], filter));
+    const rows = byFamily(runs).map((run) => runRow(context, run, runs, refusals.get(run.runId) ?? [], filter));
     const empty = "This session has no runs yet. /trajectory <run-id> opens any other.";
     if (!filter) return { rows, empty };
 
@@ -54,23 +57,35 @@ async function refusalCodes(client: Client, sessionId: string) {
   return codes;
 }
 
-const runRow = (client: Client, run: RunRecord, refusals: RefusalCode[], sought: string): Row => ({
+const nameOf = (runs: RunRecord[], wanted: string | null) =>
+  runs.filter(({ runId }) => runId === wanted).map(runName)[0];
+
+const runRow = (
+  { client, copy }: TerminalContext,
+  run: RunRecord,
+  all: RunRecord[],
+  refusals: RefusalCode[],
+  sought: string,
+): Row => ({
   id: run.runId,
   mark: STATUS_MARKS[run.status],
   label: nestedName(run),
   note: `${refusals.length > 0 ? "refused · " : ""}${run.terminalCode ?? run.status}`,
   keywords: [run.runId, run.status, run.model, ...refusals].join(" "),
-  actions: [openAction("events", () => eventsPage(client, run.runId, sought))],
+  actions: [
+    openAction("events", () => eventsPage(client, run.runId, sought)),
+    { key: "ctrl+y", label: "copy id", run: () => copy(run.runId), done: "Copied, for /diff, /undo or /review --run." },
+  ],
   detail: () => [
     ...facts({
       Status: run.terminalCode ? `${run.status} (${run.terminalCode})` : run.status,
       Reason: inTerminalWords(run.terminalReason ?? ""),
       Refused: refusals.join(", "),
-      Run: `${run.runId}, ${ago(run.startedAt)}`,
+      Started: ago(run.startedAt),
       Model: run.model,
       Usage: tokensAndCost(run.usage),
-      Parent: run.parentRunId,
-      Next: run.continuedAsRunId,
+      Parent: nameOf(all, run.parentRunId),
+      Next: nameOf(all, run.continuedAsRunId),
     }),
     ...titled("Check", run.check ? describeCheck(run.check).text : ""),
     ...titled("Request", run.goal),
@@ -87,12 +102,28 @@ function eventsPage(client: Client, runId: string, sought = ""): Page {
     async load() {
       for await (const event of eventsOf(client, runId, events.at(-1)?.seq)) events.push(event);
       const startedAt = Date.parse(events[0]?.at ?? "");
-      const rows = events.filter(isMilestone).map((event) => eventRow(event, startedAt));
+      const rows = events.filter(isMilestone).map((event) => eventRow(reworded(event), startedAt));
       const hasIt = ({ label, keywords }: Row) => `${label} ${keywords}`.toLowerCase().includes(sought.toLowerCase());
       // A run's start names every tool, so it would match too much.
       return { rows, start: sought && rows.slice(1).find(hasIt)?.id };
     },
   };
+}
+
+/** xagent's own sentences name ids and subcommands, for a model or a shell. */
+function reworded(event: RunEvent): RunEvent {
+  switch (event.type) {
+    case "tool.completed":
+      return { ...event, text: resultWithoutIds(event) };
+    case "tool.refused":
+      return { ...event, reason: inTerminalWords(event.reason, event.code) };
+    case "notice":
+      return { ...event, text: inTerminalWords(event.text, event.code) };
+    case "run.settled":
+      return { ...event, terminalReason: event.terminalReason && inTerminalWords(event.terminalReason) };
+    default:
+      return event;
+  }
 }
 
 function eventRow(event: RunEvent, startedAt: number): Row {
@@ -105,7 +136,7 @@ function eventRow(event: RunEvent, startedAt: number): Row {
     ...gist(event),
     note: `${((Date.parse(at) - startedAt) / 1000).toFixed(1)} s`,
     keywords: [text, ...values].join(" "),
-    detail: () => [...fieldsOf(rest), ...titled("text", text)],
+    detail: () => [...fieldsOf(withoutIds(rest)), ...titled("text", text)],
   };
 }
 

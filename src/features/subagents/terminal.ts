@@ -2,10 +2,10 @@
 
 import type { ChecklistItem, RunRecord, SessionEntry } from "../../protocol/records.ts";
 import type { Client } from "../../runtime/client.ts";
-import { displayOf, subjectOf } from "../../ui/conversation-words.ts";
+import { displayOf, endingOf, subjectOf } from "../../ui/conversation-words.ts";
 import { allRuns, isMilestone, readWholeBranch } from "../../ui/paging.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
-import { inTerminalWords } from "../../ui/terminal/messages.ts";
+import { inTerminalWords, resultWithoutIds, withoutIds } from "../../ui/terminal/messages.ts";
 import { openAction, type Page, type Paragraph, type Row } from "../../ui/terminal/page.ts";
 import {
   facts,
@@ -41,11 +41,12 @@ const childRow = (client: Client, child: RunRecord): Row => ({
   mark: STATUS_MARKS[child.status],
   label: child.profile ?? "subagent",
   about: runName(child),
-  note: child.terminalCode ?? child.status,
-  keywords: child.goal,
+  note: child.status.replaceAll("_", " "),
+  keywords: `${child.goal} ${child.terminalCode ?? ""}`,
   actions: [openAction("transcript", () => transcriptPage(client, child))],
   detail: () => [
     ...facts({
+      Outcome: child.terminalCode && endingOf(child.terminalCode),
       Model: child.model,
       Usage: tokensAndCost(child.usage),
       Reason: inTerminalWords(child.terminalReason ?? ""),
@@ -78,7 +79,10 @@ function conversationRows(entries: SessionEntry[]): Row[] {
       about: subjectOf(displayOf(call)),
       mark: result ? MARKS[result.isError ? "bad" : "good"] : MARKS.current,
       keywords: result?.text,
-      detail: () => [...fieldsOf(typeof args === "object" ? { ...args } : { args }), ...titled("Result", result?.text)],
+      detail: () => [
+        ...fieldsOf(withoutIds(typeof args === "object" ? { ...args } : { args }, [])),
+        ...titled("Result", result && resultWithoutIds({ ...result, tool })),
+      ],
     };
   }
   function rowsOf(entry: SessionEntry): Row[] {

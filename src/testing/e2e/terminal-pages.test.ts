@@ -2,9 +2,10 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { startApp } from "../app.ts";
+import { familyModel } from "../family-model.ts";
 import { call, say } from "../model-server/script.ts";
 import { startHost } from "../rpc-host.ts";
-import { openTerminal, SIZES, untilSettled } from "../terminal.ts";
+import { openTerminal, SIZES, untilCard, untilSettled } from "../terminal.ts";
 
 const ESCAPE = "\x1b]0;stolen\x07";
 
@@ -81,6 +82,44 @@ test.concurrent("/trajectory finds runs by their stop codes, refusals and words,
   terminal.press("escape");
   terminal.send("/trajectory run_0");
   await terminal.until("There is no run run_0.");
+});
+
+test.concurrent("open rows and /trajectory show no id, and Ctrl+Y copies a run's", async () => {
+  const ID = /\b[a-z]+_[\da-f]{16}\b|toolu_|\w(Id|Ids)\b/;
+  const runIds = ({ raw }) => [/Started (run_\w+)/.exec(raw)[1]];
+  const parent = [
+    () => call("spawn_subagent", { title: "Trace it", brief: "BRIEF-A" }),
+    (request) => call("wait_subagents", { runIds: runIds(request) }),
+    () => call("history", { query: "haystack" }),
+    ({ results }) => call("history", { runId: /run_\w+/.exec(results[0].text)[0] }),
+    () => call("bash", { command: "true" }),
+    () => say("Ended."),
+  ];
+  await using app = await startApp({ script: [say("A haystack.")] });
+  await app.run(["earlier"]);
+  app.model.play(familyModel((request) => parent.shift()(request)));
+  // Tall, so that every detail is on the screen whole.
+  await using terminal = await openTerminal(app, { size: [100, 400] });
+  terminal.send("go");
+  await untilCard(terminal, "Run this command?");
+  terminal.press("enter");
+  await untilSettled(terminal, "Ended.");
+  terminal.press("ctrl+o");
+  expect(await terminal.until('Subagent "Trace it": completed')).not.toMatch(ID);
+
+  terminal.send("/trajectory");
+  expect(await terminal.until("1 of 2")).not.toMatch(ID);
+  terminal.press("down");
+  expect(await terminal.until(/Parent +go\n/)).not.toMatch(ID);
+  terminal.press("up", "ctrl+y");
+  await terminal.until("Copied");
+  expect((await app.cli(["runs", "show", terminal.copied[0]])).stdout).toContain("Ended.");
+  terminal.press("enter");
+  const count = Number(/1 of (\d+)\n.*run\.started/.exec(await terminal.until("run.settled"))[1]);
+  for (let at = 1; at <= count; at++) {
+    expect(await terminal.until(` ${at} of ${count}\n`)).not.toMatch(ID);
+    terminal.press("down");
+  }
 });
 
 test.concurrent("/agents lists profiles by source, and edits, copies and deletes them", async () => {

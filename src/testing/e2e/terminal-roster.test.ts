@@ -64,7 +64,7 @@ test.concurrent("another process's children are shown, can be read, and go with 
   await terminal.until(ROWS_AT_WORK);
 
   terminal.send("/subagents");
-  await terminal.until(/subagent +Mend it +running/);
+  await terminal.until(/critic +Check it +failed.*subagent +Mend it +running/s);
   terminal.send("trace");
   expect(await terminal.until("Whole transcript")).toMatch(/│ BRIEF-A\n.*│ ✓ read a\.txt\n[\s\S]*│ It is in a\.txt\./);
   terminal.press("down", "down");

@@ -70,6 +70,8 @@ export const STATUS_MARKS: Record<Status, Row["mark"]> = {
 };
 
 export function runName({ kind, title, goal, resumedFromRunId }: RunRecord): string {
+  // Its request names the run by its id.
+  if (kind === "reflection") return "Reflection on a run";
   if (kind !== "main") return `${kind.charAt(0).toUpperCase()}${kind.slice(1).replace("_", " ")}: ${goal}`;
   const name = title ?? (goal || "Compaction");
   return resumedFromRunId ? `Continued: ${name}` : name;
