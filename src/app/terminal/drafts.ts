@@ -23,6 +23,7 @@ export function mountComposer(app: App) {
   composer.onPaste = (text) =>
     composer.getText().startsWith("!") ? text : mentionIfPicture(text, app.session.workingDirectory);
   composer.onKey = (data) => {
+    if (composer.isEmpty) app.queue.endEdit();
     const action = actionFor(app, data);
     if (action) app.attempt(action);
     return action !== undefined;

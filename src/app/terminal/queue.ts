@@ -15,6 +15,8 @@ export class Queue {
   readonly #drafts = new Map<string, Queued[]>();
   readonly #sending = new Map<string, Promise<void>>();
   #isClosed = false;
+  /** The draft that followed the one that is being edited, so that this goes back to its place. */
+  #editedBefore: string | undefined;
 
   constructor(
     private readonly app: App,
@@ -55,8 +57,13 @@ export class Queue {
   async add(draft: Draft) {
     const { session } = this.app;
     const { liveRunId } = session;
-    await this.#store(session, draft, false);
+    await this.#store(session, draft, { before: this.#editedBefore });
     this.#start(session, liveRunId);
+  }
+
+  /** What is queued from now on is new, and goes last. */
+  endEdit() {
+    this.#editedBefore = undefined;
   }
 
   sendNow() {
@@ -86,13 +93,23 @@ export class Queue {
 
   async #remove({ draftId }: Queued, action: "edit" | "drop") {
     const { app } = this;
+    const next = this.drafts[this.drafts.findIndex((draft) => draft.draftId === draftId) + 1];
     const taken = await this.#take(app.session, { draftId });
     if (!taken) throw new Error("That one has been sent already.");
-    if (action === "edit") app.draft = taken.text + app.draft;
+    if (action === "drop") return;
+    app.draft = taken.text + app.draft;
+    this.#editedBefore = next?.draftId;
   }
 
-  async #store({ sessionId }: LiveSession, { text, shown }: Draft, first: boolean) {
-    this.#drafts.set(sessionId, (await this.app.client.call("drafts.add", { sessionId, text, shown, first })).drafts);
+  async #store(
+    { sessionId }: LiveSession,
+    { text, shown }: Draft,
+    place: { first?: boolean; before?: string | undefined } = {},
+  ) {
+    this.#drafts.set(
+      sessionId,
+      (await this.app.client.call("drafts.add", { sessionId, text, shown, ...place })).drafts,
+    );
   }
 
   async #take({ sessionId }: LiveSession, which: { draftId?: string; after?: string | undefined }) {
@@ -135,7 +152,7 @@ export class Queue {
       try {
         [after, runId] = [undefined, await this.send(session, draft)];
       } catch (error) {
-        await this.#store(session, draft, true);
+        await this.#store(session, draft, { first: true });
         throw error;
       }
       if (isShown && app.session.sessionId !== sessionId && draft.text.startsWith("/")) return this.#moveFrom(session);
@@ -145,7 +162,7 @@ export class Queue {
   /** What was queued behind a command such as /new is meant for the session that it opened. */
   async #moveFrom(session: LiveSession) {
     for (let draft = await this.#take(session, {}); draft; draft = await this.#take(session, {}))
-      await this.#store(this.app.session, draft, false);
+      await this.#store(this.app.session, draft);
     this.sendNow();
   }
 }

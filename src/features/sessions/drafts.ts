@@ -50,13 +50,15 @@ export const methods = {
       sessionId: z.string(),
       ...Draft.omit({ draftId: true }).shape,
       first: z.boolean().default(false).describe("Put it before the others."),
+      before: z.string().optional().describe("Put it before this draft, or first if that one has been taken."),
     }),
     result: Drafts,
-    handle: ({ sessionId, first, ...draft }, { services }) =>
+    handle: ({ sessionId, first, before, ...draft }, { services }) =>
       changeQueue(services, sessionId, ({ drafts }) => {
         if (drafts.length >= MAX_DRAFTS && !first)
           throw invalidRequest(`${MAX_DRAFTS} messages are queued already. Drop one first.`);
-        drafts.splice(first ? 0 : drafts.length, 0, { draftId: newId("draft"), ...draft });
+        const at = before === undefined ? drafts.length : drafts.findIndex(({ draftId }) => draftId === before);
+        drafts.splice(first ? 0 : Math.max(0, at), 0, { draftId: newId("draft"), ...draft });
         return {};
       }),
   }),

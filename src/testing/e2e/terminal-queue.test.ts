@@ -58,6 +58,26 @@ test.concurrent("what is queued can be edited or dropped, and is sent in order a
   expect(terminal.text()).toMatch(/sum-5[\s\S]*summarise[\s\S]*› last/);
 });
 
+test.concurrent("an edited message keeps its place, and a drop selects its neighbour", async () => {
+  await using app = await holdingApp();
+  await using terminal = await openTerminal(app, { size: [60, 20] });
+  await hold(terminal);
+  for (const text of ["one", "two", "three", "four"]) await queue(terminal, text);
+  await terminal.until("4 queued");
+  terminal.press("up");
+  await terminal.until("4 of 4");
+  terminal.press("ctrl+x");
+  await terminal.until("3 of 3");
+  terminal.press("up", "enter");
+  await terminal.until(/2 queued\n─+\n› two/);
+  terminal.type(" more");
+  await terminal.until("› two more");
+  terminal.press("tab");
+  await terminal.until(/↳ one\n +↳ two more\n +↳ three\n/);
+  await queue(terminal, "five");
+  expect(await terminal.until("4 queued")).toMatch(/↳ one\n +↳ two more\n +↳ three\n/);
+});
+
 test.concurrent("the queue outlasts an interrupt, a failure and a killed terminal", async () => {
   await using app = await holdingApp();
   {

@@ -46,7 +46,7 @@ export class PageView {
         this.listing = { rows: [], summary: [{ text: inTerminalWords(messageOf(error)), tone: "warning" }] };
       }
       this.columns = measure(this.listing.rows);
-      this.#narrow(this.selected?.id ?? this.listing.start);
+      this.#narrow(this.selected?.id ?? this.listing.start, this.selected && this.rows.indexOf(this.selected));
       this.onChange();
     });
   }
@@ -70,8 +70,11 @@ export class PageView {
     if (this.page.filter === "own") this.reload();
   }
 
-  /** A row stays if it has every word, and the first whose label starts with the filter is selected. */
-  #narrow(keptId: string | undefined) {
+  /**
+   * A row stays if it has every word, and the first whose label starts with the filter is selected. If the kept row has
+   * gone from `keptAt`, its neighbour is selected, so that the next key does not act on a row far away.
+   */
+  #narrow(keptId: string | undefined, keptAt?: number) {
     const filter = this.page.filter === "own" ? "" : this.filter.toLowerCase();
     const all = this.listing?.rows ?? [];
     const words = filter.split(/\s+/);
@@ -81,7 +84,8 @@ export class PageView {
     };
     this.rows = filter ? all.filter(hasWords) : all;
     this.lines = withHeadings(this.rows);
-    const kept = this.rows.find(({ id }) => id === keptId);
+    const neighbour = keptAt === undefined ? undefined : (this.rows[keptAt] ?? this.rows.at(-1));
+    const kept = this.rows.find(({ id }) => id === keptId) ?? neighbour;
     this.select(kept ?? this.rows.find(({ label }) => label.toLowerCase().startsWith(filter)) ?? this.rows[0]);
   }
 
