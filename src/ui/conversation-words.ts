@@ -17,10 +17,13 @@ export function displayOf({ tool, args, display }: StartedCall): CallDisplay {
   return { kind: "other", verb: tool, subject: short.join(" ") };
 }
 
+/** A path outside the folder stays whole. */
+export const pathFrom = (folder: string | undefined, path: string) =>
+  folder && path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : path;
+
 /** What a call acts on. Paths inside `folder` are shown from there. */
 export function subjectOf({ subject = "", paths = [] }: CallDisplay, folder?: string): string {
-  const near = (path: string) => (folder && path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : path);
-  const where = paths.map(near).join(", ");
+  const where = paths.map((path) => pathFrom(folder, path)).join(", ");
   if (!subject) return where;
   return where && where !== "." ? `${subject} in ${where}` : subject.trim();
 }

@@ -201,6 +201,7 @@ export class App implements TerminalContext {
 
   onEvent = (listener: (event: RunEvent) => void) => subscribe(this.#eventListeners, listener);
   onSession = (listener: () => void) => subscribe(this.#sessionListeners, listener);
+  onPageClose = (listener: () => void) => subscribe(this.screen.pageCloseListeners, listener);
   openSession = (sessionId?: string, cwd?: string) => {
     const opened = Promise.resolve(this.opening).then(() => this.#switchTo(sessionId, cwd));
     const done = () => {

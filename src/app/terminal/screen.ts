@@ -34,6 +34,7 @@ export class Screen {
   readonly roster = new Slot(true);
   readonly #dock = new Slot();
   readonly #composer = new Slot();
+  readonly pageCloseListeners = new Set<() => void>();
   readonly #pages: { component: Component; onClose: (() => void) | undefined }[] = [];
   #conversation: Component;
   #field: Component | undefined;
@@ -107,13 +108,18 @@ export class Screen {
     this.#arrange();
     return () => {
       if (this.#pages.includes(page)) this.#pages.splice(this.#pages.indexOf(page), 1);
-      this.#arrange();
+      this.#pageClosed();
     };
   }
 
   closeTopPage() {
     this.#pages.pop()?.onClose?.();
+    this.#pageClosed();
+  }
+
+  #pageClosed() {
     this.#arrange();
+    for (const listener of this.pageCloseListeners) listener();
   }
 
   #arrange() {

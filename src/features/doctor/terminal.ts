@@ -1,32 +1,53 @@
-/** /doctor, the checks as a page, and the welcome's line on what was loaded. */
+/** /doctor, the checks as a page, and the welcome's lines on what was loaded. */
 import { counted } from "../../lib/text.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import { inTerminalWords } from "../../ui/terminal/messages.ts";
 import type { Page } from "../../ui/terminal/page.ts";
 import { MARKS } from "../../ui/terminal/page-words.ts";
 import { theme } from "../../ui/terminal/theme.ts";
-import { countProblems, describeLoaded } from "./wording.ts";
+import { countProblems, describeLoaded, describeWaiting } from "./wording.ts";
 
 export const mount: Mount = (context) => {
   context.addTab("doctor", doctorPage);
-  // Whatever breaks this breaks a run too, and is reported there.
-  context.onSession(() => void sayWhatWasLoaded(context).catch(() => {}));
+  addToWelcome(context);
 };
 
-async function sayWhatWasLoaded(context: TerminalContext) {
-  const { client, session } = context;
-  context.welcomeLines = [];
-  // A prompt from the command line goes first, and then there is no welcome to add to.
-  await Bun.sleep(100);
-  if (context.session.liveRunId) return;
-  const { files } = await client.call("doctor.files", { cwd: session.workingDirectory });
-  if (files.length === 0 || session !== context.session) return;
-  const [loaded, problems] = [describeLoaded(files), countProblems(files)];
-  context.welcomeLines = [
+function addToWelcome(context: TerminalContext) {
+  let hasWelcome = false;
+  let latest = 0;
+  async function update() {
+    const turn = ++latest;
+    // A prompt from the command line goes first, and then there is no welcome to add to.
+    await Bun.sleep(100);
+    if (!hasWelcome || context.session.liveRunId) return;
+    // Whatever breaks this breaks a run too, and is reported there.
+    const lines = await welcomeLines(context).catch(() => []);
+    if (turn !== latest) return;
+    context.welcomeLines = lines;
+    context.render();
+  }
+  context.onSession(() => {
+    hasWelcome = true;
+    context.welcomeLines = [];
+    void update();
+  });
+  // A page can trust a hook or mend a file.
+  context.onPageClose(() => hasWelcome && void update());
+  context.onEvent(({ type }) => {
+    if (type === "run.started") hasWelcome = false;
+  });
+}
+
+async function welcomeLines({ client, session: { workingDirectory: cwd } }: TerminalContext): Promise<string[]> {
+  const { files } = await client.call("doctor.files", { cwd });
+  if (files.length === 0) return [];
+  const { items } = await client.call("trust.list", { cwd });
+  const [loaded, problems, waiting] = [describeLoaded(files), countProblems(files), describeWaiting(items)];
+  return [
     ...(loaded ? [theme.muted(`Loaded ${loaded}`)] : []),
+    ...(waiting ? [theme.yellow(`Off until trusted: ${waiting}. See /trust`)] : []),
     ...(problems > 0 ? [theme.yellow(`${counted(problems, "problem")} in your files: see /doctor`)] : []),
   ];
-  context.render();
 }
 
 const STATUS_MARKS = { ok: MARKS.good, warning: MARKS.warning, failed: MARKS.bad, skipped: MARKS.idle };

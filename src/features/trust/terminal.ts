@@ -1,6 +1,7 @@
 /** /trust, which also opens by itself when a project or a plugin wants to start something new. */
 
 import type { TrustItem } from "../../protocol/trust.ts";
+import { pathFrom } from "../../ui/conversation-words.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
 import type { Page, Row, RowAction } from "../../ui/terminal/page.ts";
 import { MARKS, problemRow, warning } from "../../ui/terminal/page-words.ts";
@@ -44,7 +45,8 @@ const everythingRow = (context: TerminalContext, items: TrustItem[]): Row => ({
 
 const itemRow = (context: TerminalContext, item: TrustItem): Row => ({
   id: item.id,
-  group: item.path,
+  // A heading is cut at its end, where the file's name is.
+  group: pathFrom(context.session.workingDirectory, item.path),
   mark: isTrusted(item) ? MARKS.good : item.trust === "declined" ? MARKS.idle : MARKS.warning,
   label: itemTitle(item),
   note: describeTrust(item),

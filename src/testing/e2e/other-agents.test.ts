@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { startApp } from "../app.ts";
 import { everything } from "../mcp/servers.ts";
 import { call, say } from "../model-server/script.ts";
-import { openTerminal } from "../terminal.ts";
+import { openTerminal, spawnTerminal } from "../terminal.ts";
 import { useTools } from "../use-tools.ts";
 
 const marks = (text) => (text.match(/(?<=MARK-)[\w-]+/g) ?? []).sort();
@@ -268,6 +268,23 @@ test("the welcome says what was loaded, and counts the problems", async () => {
   await using app = await startApp({ files: { "CLAUDE.md": "@gone.md", "../home/.claude/commands/go.md": "Go." } });
   await using terminal = await openTerminal(app);
   await terminal.until(/Loaded 1 instruction file, 1 command\s+1 problem in your files: see \/doctor/);
+});
+
+test("the welcome says what waits for trust, until it is trusted", async () => {
+  const hooks = { PreToolUse: [{ matcher: "Bash", hooks: [{ type: "command", command: "true" }] }] };
+  await using app = await startApp({ files: { ".claude/settings.json": JSON.stringify({ hooks }) } });
+  await using terminal = spawnTerminal(app, { size: [60, 20] });
+  await terminal.until(/^ +\.claude\/settings\.json\n.*Hook PreToolUse Bash/m);
+  terminal.press("escape");
+  await terminal.until("Off until trusted: 1 hook. See /trust");
+  terminal.send("/trust");
+  await terminal.until("enter trust");
+  terminal.press("enter");
+  await terminal.until("Type yes");
+  terminal.send("yes");
+  await terminal.until(/Bash +trusted/);
+  terminal.press("escape");
+  expect(await terminal.until("Loaded 1 hook")).not.toContain("Off until trusted");
 });
 
 test("servers come from the folders that the variables name, and wait for trust where a run could write them", async () => {

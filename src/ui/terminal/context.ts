@@ -90,6 +90,8 @@ export interface TerminalContext {
   onEvent(listener: (event: RunEvent) => void): () => void;
   /** Called each time a session comes on screen, the first one too. */
   onSession(listener: () => void): () => void;
+  /** Called after any page has closed. */
+  onPageClose(listener: () => void): () => void;
   /** Puts a stored session on screen, or a new one: in `cwd`, or where the present one is. */
   openSession(sessionId?: string, cwd?: string): Promise<void>;
 

@@ -8,12 +8,12 @@ import { visibleWidth } from "../../../ui/terminal/tui.ts";
 const ROWS_BELOW = 6;
 
 /** Of several words, the first letter over the rest. A single word is the whole mark. */
-function mark(productName: string, width: number): string[] {
+function mark(productName: string, width: number, height: number): string[] {
   const [first = "", ...rest] = clean(productName).toUpperCase().split(/\s+/);
   const large = rest.length > 0 ? ([...first][0] ?? "") : first;
-  const blocks = blockLetters(large, width) ?? wrapBeside("", theme.bold(large), width);
   const spaced = rest.map((word) => Array.from(new Intl.Segmenter().segment(word), ({ segment }) => segment).join(" "));
   const words = rest.length > 0 ? ["", ...wrapBeside("", theme.bold(theme.blue(spaced.join("   "))), width)] : [];
+  const blocks = blockLetters(large, width, height - words.length) ?? wrapBeside("", theme.bold(large), width);
   return [...blocks.map((row) => theme.orange(row)), ...words];
 }
 
@@ -25,18 +25,24 @@ export function drawWelcome(
 ) {
   const room = width - 2;
   const settings = model ? [clean(model), `${effort ?? "default"} effort`].map((part) => theme.muted(part)) : [];
-  const lines = [
-    ...mark(productName, room),
+  const words = [
     "",
     ...wrapBeside("", model ? "What shall we work on?" : "Welcome. No model is set up yet.", room),
     ...(visibleWidth(joinWithDots(settings)) <= room ? [joinWithDots(settings)] : settings).filter(Boolean),
-    ...more.flatMap((line) => wrapBeside("", line, room)),
+    ...more.flatMap((line) => wrapKeepingCounts(line, room)),
     "",
     theme.blue("/help") + theme.muted(" for commands and keys"),
   ];
+  const lines = [...mark(productName, room, rows - ROWS_BELOW - words.length), ...words];
   const centred = lines.map((line) => " ".repeat(Math.max(0, (width - visibleWidth(line)) >> 1)) + line);
   return [...Array<string>(Math.max(0, (rows - ROWS_BELOW - lines.length) >> 1)).fill(""), ...centred];
 }
+
+const NO_BREAK = "\u00a0";
+
+/** A number stays on the line of its noun. */
+const wrapKeepingCounts = (line: string, width: number) =>
+  wrapBeside("", line.replace(/(?<=\d) /g, NO_BREAK), width).map((row) => row.replaceAll(NO_BREAK, " "));
 
 /** A to Z and 0 to 9, five cells square. Each is five rows, and a row is five bits written as one digit of base 32. */
 const FONT =
@@ -47,12 +53,14 @@ const GLYPHS = new Map(FONT.split(" ").map((rows, index) => [((index + 10) % 36)
 type Dots = number[][];
 
 /** The word in blocks, as large as fits. Undefined if it cannot fit, or has a character that the font lacks. */
-function blockLetters(word: string, width: number): string[] | undefined {
+function blockLetters(word: string, width: number, height: number): string[] | undefined {
   const glyphs = [...word.toLowerCase()].map((char) => GLYPHS.get(char));
   if (glyphs.includes(undefined)) return undefined;
   const bits = (digit = "0") => Number.parseInt(digit, 32).toString(2).padStart(5, "0");
   const dots = [0, 1, 2, 3, 4].map((row) => Array.from(glyphs.map((glyph) => bits(glyph?.[row])).join("0"), Number));
-  return [enlarged(dots), dots].map(inHalfBlocks).find(([line = ""]) => line.length <= width);
+  return [enlarged(dots), dots]
+    .map(inHalfBlocks)
+    .find((lines) => lines.length <= height && lines.every(({ length }) => length <= width));
 }
 
 /** Twice the size. A new dot is set where half of those around it are, which keeps diagonals smooth. */
