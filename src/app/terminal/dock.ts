@@ -5,7 +5,7 @@ import { XagentError } from "../../protocol/errors.ts";
 import type { Plan } from "../../protocol/records.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { BLANK, type Card, type CardRow } from "../../ui/terminal/card.ts";
-import { cut, joinWithDots, paintHint } from "../../ui/terminal/lines.ts";
+import { cut, joinWithDots, paintHint, wrapBeside } from "../../ui/terminal/lines.ts";
 import { QUIET_MS } from "../../ui/terminal/menu-card.ts";
 import { theme } from "../../ui/terminal/theme.ts";
 import { type Component, parseKey, type TuiMouseEvent } from "../../ui/terminal/tui.ts";
@@ -116,8 +116,7 @@ function asideOf({ subagent }: Decision, later: number): string {
   return [later > 0 && `1 of ${later + 1}`, asker].filter(Boolean).join(" · ");
 }
 
-/** The heading and the hints. */
-const OWN_ROWS = 2;
+const HEADING_ROWS = 1;
 const ONLY_MOVES = /^(shift\+)?(up|down|left|right)$|^page|^ctrl\+(home|end)$/;
 
 interface Shown {
@@ -131,6 +130,7 @@ class Dock implements Component {
   #rows: CardRow[] = [];
   /** `draft` gives the keys back when it is sent or cleared; `composer` was asked for, and keeps them. */
   #holder: "card" | "draft" | "composer" = "card";
+  #footerRows = 1;
   #isReady = false;
   #readying: Timer | undefined;
   #firstDrawnAt: number | undefined;
@@ -150,6 +150,7 @@ class Dock implements Component {
     this.app.render();
     if (!isNew) return;
     this.#firstDrawnAt = undefined;
+    this.#footerRows = 1;
     this.#giveKeysTo(this.app.draft === "" ? "card" : "draft");
   }
 
@@ -256,13 +257,22 @@ class Dock implements Component {
 
     // On a small screen the roster gives way, or there would be no room to read what is asked.
     const height = Math.max(this.app.screen.dockHeight(), Math.floor(this.app.tui.terminal.rows / 2));
-    const rows = card.draw({ width, height: height - OWN_ROWS, hasFocus });
-    const hints = hasFocus ? (this.#isReady ? card.hints() : []) : ["tab moves the keys here"];
-    const fitting = joinFitting(hints, " · ", width - 2).split(" · ");
-    const footer = `  ${joinWithDots(fitting.map(paintHint))}`;
-    const gap = rows.length + OWN_ROWS < height ? [BLANK] : [];
-    this.#rows = [...gap, { text: heading(card, aside, width) }, ...rows, { text: footer }];
+    const room = height - HEADING_ROWS - this.#footer(card, width).length;
+    const rows = card.draw({ width, height: room, hasFocus });
+    const gap = rows.length < room ? [BLANK] : [];
+    // The footer is made again, since a card knows only after it is drawn whether it scrolls.
+    this.#rows = [...gap, { text: heading(card, aside, width) }, ...rows, ...this.#footer(card, width)];
     return this.#rows.map(({ text }) => cut(text, width));
+  }
+
+  /** The first hint says what Enter would allow, so it is wrapped rather than cut. */
+  #footer(card: Card, width: number): CardRow[] {
+    const hints = this.#holder === "card" ? (this.#isReady ? card.hints() : []) : ["tab moves the keys here"];
+    const fitting = joinFitting(hints, " · ", width - 2).split(" · ");
+    const lines = wrapBeside("  ", joinWithDots(fitting.map(paintHint)), width);
+    // It never shrinks, or the second half of a double click on Deny would land on the choice above.
+    this.#footerRows = Math.max(this.#footerRows, lines.length);
+    return Array.from({ length: this.#footerRows }, (_, at) => ({ text: lines[at] ?? "" }));
   }
 
   #becomeReady() {

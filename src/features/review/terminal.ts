@@ -1,7 +1,9 @@
 /** /review: a page of the findings, from which the chosen ones go to the agent. */
 
-import { callSummary } from "../../ui/conversation-words.ts";
+import { basename } from "node:path";
+import { callSummary, duration } from "../../ui/conversation-words.ts";
 import type { Mount, TerminalContext } from "../../ui/terminal/context.ts";
+import { inTerminalWords } from "../../ui/terminal/messages.ts";
 import type { Listing, Row, RowAction, Tone } from "../../ui/terminal/page.ts";
 import { counted, markdown, muted, strong, warning } from "../../ui/terminal/page-words.ts";
 import type { ReviewFlags } from "./flags.ts";
@@ -38,6 +40,7 @@ async function startReview(context: TerminalContext, typed: string) {
 
 /** The review has a session of its own, so its events do not come to the terminal unasked. */
 function progressOf({ client }: TerminalContext, runId: string) {
+  const startedAt = Date.now();
   let [after, part, step] = [0, "", ""];
   return async (): Promise<Listing> => {
     for (const event of (await client.call("runs.events", { runId, after })).events) {
@@ -45,7 +48,9 @@ function progressOf({ client }: TerminalContext, runId: string) {
       if (event.type === "notice") [part, step] = event.code === "review_part" ? [event.text, ""] : [part, event.text];
       if (event.type === "tool.started") step = callSummary(event);
     }
-    return { rows: [], summary: [strong(part), muted(step)], empty: "Esc stops the review." };
+    // The time shows that the review is alive while the model thinks.
+    const empty = `Working for ${duration(Date.now() - startedAt)}. Esc stops the review.`;
+    return { rows: [], summary: [strong(inTerminalWords(part)), muted(step)], empty };
   };
 }
 
@@ -90,8 +95,8 @@ function findingsListing({ session, attempt }: TerminalContext, report: Report, 
       group: severity,
       mark: { text: isChosen ? "✓" : "○", tone: isChosen ? "success" : TONES[severity] },
       label: title,
-      subtitle: placeOf(finding),
-      detail: () => [strong(title), muted(placeOf(finding)), "", markdown(detail) ?? ""],
+      note: basename(placeOf(finding)),
+      detail: () => [strong(title), muted(placeOf(finding)), markdown(detail) ?? ""],
       actions: [
         {
           key: "enter",

@@ -42,6 +42,8 @@ const jobsPage = (context: TerminalContext): Page => ({
     const { jobs } = await context.client.call("jobs.list", { sessionId: context.session.sessionId });
     return {
       rows: await Promise.all(jobs.toReversed().map((job) => jobRow(context, job))),
+      // The status line counts only the jobs that run, so the person has come for one of them.
+      start: jobs.findLast(({ state }) => state === "running")?.jobId,
       empty: "This session has no jobs in this terminal. The model starts one for a server or for long work.",
     };
   },

@@ -177,6 +177,18 @@ test("a large change is reviewed in parts, and a review that stops is never a cl
   expect((await app.cli(["runs", "continue", failed.result.runId])).stderr).toContain("cannot be continued");
 });
 
+test("on a small screen, /review shows that it works, and then why a finding matters", async () => {
+  const held = Promise.withResolvers<ReturnType<typeof found>>();
+  await using app = await startApp({ script: () => held.promise });
+  app.write({ "src/a.js": "1\n2\n3\n" });
+  await using terminal = await openTerminal(app, { size: [60, 20] });
+  terminal.send("/review");
+  await terminal.until(/Reviewing the uncommitted work\.\s+Working for [1-9]\d*s\./);
+  const long = "The total is not a number in a region that has no rate, and is charged";
+  held.resolve(found(finding("src/a.js", 1, "high", long), finding("src/a.js", 2, "medium"), finding("src/a.js", 3)));
+  expect(await terminal.until("3 findings")).toMatch(/The total .*… +a\.js:1\n.*src\/a\.js:1\n Why The total/s);
+});
+
 test("/review lists the findings and sends the chosen ones, and a template of that name takes its place", async () => {
   await using app = await startApp({
     script: [found(finding("a.js", 1, "low", "Small"), finding("a.js", 2, "high", "Big")), say("Fixed"), say("Mine")],

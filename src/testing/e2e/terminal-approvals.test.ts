@@ -173,3 +173,16 @@ test.concurrent("the checklist stands apart from the call that waits", async () 
   terminal.send("go");
   expect(await untilCard(terminal, "Allow")).toContain("? Run touch a\n\n  ▸ Step one\n");
 });
+
+test.concurrent("a narrow card says all that a remembered yes covers", async () => {
+  await using app = await startApp({ script: [bash("touch a")] });
+  await using terminal = await openTerminal(app, { size: [60, 20] });
+  terminal.send("go");
+  await untilCard(terminal, "Run this command?");
+  terminal.press("down");
+  await terminal.until(/\$ touch a.*enter allows all edits and sandboxed commands here, in\s+runs that you attend\n/s);
+  const deny = terminal.find("Deny");
+  terminal.click("Deny");
+  await terminal.until("enter denies");
+  expect(terminal.find("Deny")).toEqual(deny);
+});

@@ -36,3 +36,14 @@ test("jobs are counted in the status line, and /jobs reads and stops them", asyn
   expect(app.model.requests[2].newText).toContain("job-2 was stopped by the person.");
   expect(app.model.requests[3].results[0].text).toContain("later");
 });
+
+test("/jobs opens on a job that runs, not on a later one that has ended", async () => {
+  const start = (command) => call("bash", { command, background: true });
+  const ended = call("job", { id: "job-2", action: "wait" });
+  await using app = await startApp({ script: [start("sleep 60"), start("exit 3"), ended, say("Started.")] });
+  await using terminal = await openTerminal(app, { args: ["--auto"] });
+  terminal.send("start");
+  expect(await untilSettled(terminal, "Started.")).not.toContain("[job-2: exit 3]");
+  terminal.send("/jobs");
+  expect(await terminal.until(/✗ exit 3 +exit 3/)).toContain("› ● sleep 60");
+});
