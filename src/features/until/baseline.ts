@@ -27,8 +27,8 @@ const Baseline = z.object({
   helpers: z.array(z.string()),
   /** What the first check wrote among the tests, such as a log. */
   outputs: z.array(z.string()),
-  /** A run that an older version started has none. */
-  inlineTests: z.array(z.tuple([z.string(), z.array(z.string())])).default([]),
+  /** By file, a digest of each test that is inside a source file. */
+  inlineTests: z.array(z.tuple([z.string(), z.array(z.string())])),
 });
 type Baseline = z.infer<typeof Baseline>;
 

@@ -11,10 +11,10 @@ export type InlineTests = [path: string, digests: string[]][];
 // A comment or a string that is never closed still matches, so that no text is searched twice.
 const COMMENT = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/;
 const commentsAnd = (strings: RegExp) => new RegExp(`(${COMMENT.source})|${strings.source}`, "g");
-const RUST_TEXT = commentsAnd(/\br(#*)"[\s\S]*?(?:"\2|$)|"(?:\\[\s\S]|[^"\\])*"?|'(?:\\.|[^'\\])'/);
+const RUST_TEXT = commentsAnd(/\br(?<fence>#*)"[\s\S]*?(?:"\k<fence>|$)|"(?:\\[\s\S]|[^"\\])*"?|'(?:\\.|[^'\\])'/);
 const ZIG_TEXT = commentsAnd(/\\\\.*|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\])'/);
 // A quote in a regular expression or in JSX starts no string, so strings end with their line.
-const SCRIPT_TEXT = commentsAnd(/\\.|(["'`])(?:\\.|(?!\2)[^\\\n])*\2?/);
+const SCRIPT_TEXT = commentsAnd(/\\.|(?<quote>["'`])(?:\\.|(?!\k<quote>)[^\\\n])*\k<quote>?/);
 
 /** Other attributes, such as `#[ignore]`, are part of the test. */
 const RUST_ATTRIBUTES = /(?:#\[[^#\]]*\]\s*)+/g;
