@@ -12,6 +12,7 @@ import { resultOf, Shell, waitForExit } from "../shell/index.ts";
 import { startRecording } from "../undo/index.ts";
 import { compareWithBaseline, recordBaseline, statesNow, storedBaseline } from "./baseline.ts";
 import { DEFAULT_SECONDS, untilSecondsKey } from "./config.ts";
+import { FailureLines } from "./failure-lines.ts";
 import { changedBetween, type FileStates } from "./workspace.ts";
 
 const MAX_OUTPUT_CHARS = 8_000;
@@ -66,6 +67,7 @@ export async function execute(run: Run) {
   const call = { run, callId: newId("call"), maxChars: Math.min(MAX_OUTPUT_CHARS, run.window.resultChars) };
   const seconds = timeLimit(run);
   const written = new Set<string>();
+  const failures = new FailureLines();
   // Before and after, as for a tool call: the check may print a secret that is there, or one that it has written.
   const learnSecrets = () => learnSecretsOf({ kind: "workspace", command: text }, run);
   await learnSecrets();
@@ -77,7 +79,7 @@ export async function execute(run: Run) {
       command,
       call,
       "command",
-      () => {},
+      (_, plain) => failures.push(plain),
       ({ path, from = path }) => {
         for (const each of [path, from]) written.add(relative(boundary.root, each));
       },
@@ -89,7 +91,8 @@ export async function execute(run: Run) {
     await learnSecrets();
     run.signal.throwIfAborted();
     const state = exitCode === null ? `timed out after ${seconds} s, and was stopped` : undefined;
-    const { text: output } = await resultOf(started, state, exitCode !== 0, call);
+    const { text: shown, details } = await resultOf(started, state, exitCode !== 0, call);
+    const output = exitCode !== 0 && details.savedTo ? failures.restoreTo(shown) : shown;
     return { exitCode, output: run.services.redactor.maskOwn(output), written };
   } catch (error) {
     run.signal.throwIfAborted();

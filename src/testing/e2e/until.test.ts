@@ -328,3 +328,15 @@ test("a test inside a source file is listed if it is weakened or removed, and no
   const { result } = await app.run(["--auto", "--until", "true", "go"]);
   expect(result.check.touched).toEqual(listed.map(([name]) => name).sort());
 });
+
+test("a failure among many passes reaches the model, with its line in the saved output", async () => {
+  const suite = 'for (let n = 0; n < 400; n++) require("node:test")("case " + n, () => { if (n === 200) throw 1; });';
+  const readIt = ({ raw }) => {
+    const [line, path] = [/(\d+): not ok 201 - case 200/, /whole output is in (\S+):/].map((it) => it.exec(raw)[1]);
+    return call("read", { path, offset: Number(line), limit: 1 });
+  };
+  const script = (request) => (request.index === 0 ? readIt(request) : say("Done."));
+  await using app = await startApp({ files: { "all.cjs": suite }, script });
+  await app.run(["--auto", "--until", "node --test --test-reporter=tap all.cjs", "go"]);
+  expect(app.model.requests[1].results[0].text).toContain("not ok 201 - case 200");
+});
