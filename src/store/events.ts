@@ -13,7 +13,7 @@ const parse = <Type extends EventType = EventType>({ json, session_id, type }: R
   parseTagged<RunEvent<Type>>(json, session_id, "type", type);
 
 export function eventTable(sql: Sql) {
-  const where = <Type extends EventType = EventType>(condition: string, ...values: (string | number)[]) =>
+  const where = <Type extends EventType = EventType>(condition: string, ...values: (string | number | null)[]) =>
     sql.all<Row>(`SELECT * FROM events WHERE ${condition}`, ...values).map(parse<Type>);
 
   return {
@@ -24,8 +24,14 @@ export function eventTable(sql: Sql) {
       sql.run("INSERT INTO events (session_id, run_id, seq, type, json) VALUES (?, ?, ?, ?, ?)", ...values);
     },
 
-    ofRun: (runId: string, afterSeq: number, limit: number) =>
-      where("run_id = ? AND seq > ? ORDER BY seq LIMIT ?", runId, afterSeq, limit),
+    ofRun: (runId: string, afterSeq: number, limit: number, type?: string) =>
+      where(
+        "run_id = ? AND seq > ? AND type = ifnull(?, type) ORDER BY seq LIMIT ?",
+        runId,
+        afterSeq,
+        type ?? null,
+        limit,
+      ),
 
     /** A run's latest events of one type, newest first. */
     latest: <Type extends EventType>(runId: string, type: Type, limit: number) =>

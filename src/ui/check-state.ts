@@ -6,6 +6,9 @@ import type { Check } from "../protocol/records.ts";
 /** Of the end of a failed check's output. */
 const SHOWN_LINES = 3;
 
+/** Stands for `touched` in a status line. It has no count, since a folder of packages is one entry. */
+export const TOUCHED = "tests or packages changed";
+
 export interface CheckState {
   command: string;
   status: "running" | "passed" | "failed";

@@ -34,10 +34,14 @@ export function byFamily(newestFirst: RunRecord[]): RunRecord[] {
   return newestFirst.filter(({ parentRunId }) => parentRunId === null).flatMap(family);
 }
 
-/** A run's stored events, or those after the one whose `seq` is `after`. */
-export async function* eventsOf(client: Client, runId: string, after?: number): AsyncGenerator<RunEvent> {
+/** A run's stored events. `after` is the `seq` of one that is known. */
+export async function* eventsOf(
+  client: Client,
+  runId: string,
+  { after, type }: { after?: number | undefined; type?: RunEvent["type"] } = {},
+): AsyncGenerator<RunEvent> {
   while (true) {
-    const { events } = await client.call("runs.events", { runId, after, limit: PAGE });
+    const { events } = await client.call("runs.events", { runId, after, type, limit: PAGE });
     yield* events;
     if (events.length < PAGE) return;
     after = events.at(-1)?.seq;

@@ -17,6 +17,7 @@ import type { Composer } from "./composer.ts";
 import { mountDock } from "./dock.ts";
 import { mountComposer, sendDraft, sendQueued } from "./drafts.ts";
 import { mountKeys } from "./keys.ts";
+import { missedWarnings } from "./missed-warnings.ts";
 import { mountNotifications, mountTitle } from "./notifications.ts";
 import type { Launch } from "./open.ts";
 import { OverlayBox } from "./overlay.ts";
@@ -25,7 +26,6 @@ import { Queue } from "./queue.ts";
 import { askToQuit, type Leaving } from "./quit.ts";
 import type { Screen } from "./screen.ts";
 import { type Flags, type LiveSession, loadSession } from "./session.ts";
-import { startWarnings } from "./start-warnings.ts";
 import { mountStatusLine } from "./status-line.ts";
 import { TranscriptSearch } from "./transcript/search.ts";
 import { TranscriptView } from "./transcript/transcript.ts";
@@ -73,7 +73,7 @@ export class App implements TerminalContext {
     const { sessionId, runId, cwd, notices = [] } = await chooseSession(this.client);
     await this.#show(sessionId ?? (await this.#create(cwd ?? ".")), flags, sessionId && cwd);
     // They go at the end, since the start of a long run is far off the screen.
-    for (const warning of runId ? await startWarnings(this.client, runId) : [])
+    for (const warning of runId ? await missedWarnings(this.client, runId) : [])
       this.session.conversation.addNotice(warning);
     this.screen.setTranscript(this.transcript.list);
     for (const mount of [...FRAME, ...modules.map(({ mount }) => mount)]) mount(this);

@@ -176,17 +176,18 @@ export const methods = {
     params: z.strictObject({
       runId: z.string(),
       after: z.int().min(0).default(0).describe("For the next page: the last `seq` of this one."),
+      type: z.string().optional().describe("Only events of this type."),
       limit: PageSize,
     }),
     result: z.object({ events: z.array(anyEvent()) }),
-    async handle({ runId, after, limit }, { services }) {
+    async handle({ runId, after, type, limit }, { services }) {
       findRun(services, runId);
       // Version 0.1.0 stored calls without a description.
       const described = (event: RunEvent): RunEvent =>
         event.type === "tool.started" && !event.display
           ? { ...event, display: describeCall(services.features, event.tool, event.args) }
           : event;
-      return { events: services.store.events.ofRun(runId, after, limit).map(described) };
+      return { events: services.store.events.ofRun(runId, after, limit, type).map(described) };
     },
   }),
 };

@@ -100,7 +100,7 @@ function eventsPage(client: Client, runId: string, sought = ""): Page {
     title: "Events",
     isStaleAfter: (event) => event.runId === runId && isMilestone(event),
     async load() {
-      for await (const event of eventsOf(client, runId, events.at(-1)?.seq)) events.push(event);
+      for await (const event of eventsOf(client, runId, { after: events.at(-1)?.seq })) events.push(event);
       const startedAt = Date.parse(events[0]?.at ?? "");
       const rows = events.filter(isMilestone).map((event) => eventRow(reworded(event), startedAt));
       const hasIt = ({ label, keywords }: Row) => `${label} ${keywords}`.toLowerCase().includes(sought.toLowerCase());

@@ -1,7 +1,6 @@
 /** `/until`, and the check's state in the status line. */
 
-import { counted } from "../../lib/text.ts";
-import { type CheckState, describeCheck, nextCheckState, stateOfCheck } from "../../ui/check-state.ts";
+import { type CheckState, describeCheck, nextCheckState, stateOfCheck, TOUCHED } from "../../ui/check-state.ts";
 import { plainLine } from "../../ui/plain.ts";
 import { fromNextRun, type Mount, type TerminalContext } from "../../ui/terminal/context.ts";
 import { theme } from "../../ui/terminal/theme.ts";
@@ -37,9 +36,7 @@ function statusItem(state: CheckState | undefined, command: string | null) {
   const { status, touched } = state;
   if (status === "running") return theme.orange("check running");
   if (status === "failed") return theme.red("✗ check failing");
-  return touched.length > 0
-    ? theme.yellow(`✓ check passed, ${counted(touched.length, "test file")} changed`)
-    : theme.green("✓ check passed");
+  return touched.length > 0 ? theme.yellow(`✓ check passed, ${TOUCHED}`) : theme.green("✓ check passed");
 }
 
 async function setCheck(context: TerminalContext, typed: string) {

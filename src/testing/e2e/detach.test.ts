@@ -336,15 +336,15 @@ test.concurrent("--attended does not give a detached run Full Permission from a 
   expect(existsSync(join(app.repo, "out"))).toBe(false);
 });
 
-test.concurrent("attach shows the warnings of a run's start once, while it works and after its end", async () => {
-  await using app = await startApp({ script: [BLOCKED, say("Done.")] });
+test.concurrent("attach shows a run's warnings once, while it works and after its end", async () => {
+  await using app = await startApp({ script: [call("bash", { command: "touch ~/outside" }), BLOCKED, say("Done.")] });
   const flags = ["--detach", "--json", "--auto", "--protect", "tets", "--until", "true"];
   const { runId, sessionId } = JSON.parse((await app.cli(["run", ...flags, "the request"])).stdout);
   await untilFile(app, "started");
   for (const id of [runId, sessionId]) {
     await using terminal = await openTerminal(app, { args: ["attach", id], size: [160, 40] });
-    const shown = (await terminal.until("already passes")).match(/Nothing matches "tets"|already passes/g);
-    expect(shown).toEqual(['Nothing matches "tets"', "already passes"]);
+    const shown = (await terminal.until("To allow it")).match(/Nothing matches "tets"|already passes|To allow it/g);
+    expect(shown).toEqual(['Nothing matches "tets"', "already passes", "To allow it"]);
     app.write({ go: "" });
     await app.cli(["rpc", "runs", "wait", JSON.stringify({ runId })]);
   }

@@ -51,7 +51,7 @@ describe.skipIf(lacksChromium)("a phone in use", () => {
     const phone = await session([say("Done."), call("bash", { command: "touch a.test.js" }), say("Done now.")]);
     await phone.call("sessions.run", { prompt: "Add a test", permission: "auto", until: "ls a.test.js" });
     await phone.shows("The check failed (exit 2)");
-    await phone.shows("1 test file changed");
+    await phone.shows("tests or packages changed");
     await phone.page.locator("summary", { hasText: "Check passed" }).tap();
     await phone.shows("$ ls a.test.js");
     await phone.screenshot("check");

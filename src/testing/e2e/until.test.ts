@@ -268,7 +268,7 @@ test("/until sets the session's check, and the terminal shows its state", async 
   expect(await terminal.until("Stopped with work left")).toContain("✗ check failing");
   await shot("failing");
   terminal.press("enter");
-  expect(await terminal.until("✓ check passed, 1 test file changed")).toContain("changed: tests/sum.sh");
+  expect(await terminal.until("✓ check passed, tests or packages changed")).toContain("changed: tests/sum.sh");
   await shot("passed");
   await using later = await openTerminal(app, { args: ["--continue"] });
   await later.until("changed: tests/sum.sh");

@@ -1,7 +1,7 @@
 /** What the run is doing: the header, and a line each for the check, the checklist and the subagents, which opens. */
-import { counted, visible } from "../../../lib/text.ts";
+import { visible } from "../../../lib/text.ts";
 import type { ChecklistItem, Status } from "../../../protocol/records.ts";
-import type { CheckState } from "../../../ui/check-state.ts";
+import { type CheckState, TOUCHED } from "../../../ui/check-state.ts";
 import type { Conversation } from "../../../ui/conversation.ts";
 import { countDone, subjectOf } from "../../../ui/conversation-words.ts";
 import { isWorking, type Member, type RosterState } from "../../../ui/roster.ts";
@@ -98,7 +98,7 @@ function drawCheck(fold: HTMLDetailsElement, { command, status, touched, output 
   const line = [
     mark(status === "passed" ? "done" : status, status),
     h("b", {}, `Check ${status}`),
-    touched.length > 0 && h("span", "danger", `${counted(touched.length, "test file")} changed`),
+    touched.length > 0 && h("span", "danger", TOUCHED),
     h("span", "subject", visible(command)),
   ];
   drawFold(fold, line, () => [
