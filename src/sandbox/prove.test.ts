@@ -1,11 +1,15 @@
-import { expect, test } from "bun:test";
+import { afterAll, expect, test } from "bun:test";
 import { Services } from "../runtime/services.ts";
 import { LEVELS, OLD_KERNELS } from "../testing/shell.ts";
 import { findSandbox } from "./platform/find.ts";
 import { unconfined } from "./platform/sandbox.ts";
+import { makeTempFolder } from "./platform/temp-folder.ts";
 import { MAC_TASKS, proveSandbox } from "./prove.ts";
 
-const servicesWith = (env) => new Services([], { PATH: process.env.PATH, ...env });
+const home = makeTempFolder();
+afterAll(() => home[Symbol.asyncDispose]());
+
+const servicesWith = (env) => new Services([], { PATH: process.env.PATH, XAGENT_HOME: home.path, ...env });
 
 test.each([...LEVELS, ...OLD_KERNELS])("every probe holds at $name", async ({ level, abi }) => {
   const proof = await proveSandbox(servicesWith({ XAGENT_SANDBOX: level, XAGENT_LANDLOCK_ABI: String(abi) }));

@@ -20,8 +20,9 @@ const sandboxes = new Map<string, Services>();
 async function servicesAt(level: string, shim: string) {
   const known = sandboxes.get(level);
   if (known) return known;
+  const env = { PATH: process.env.PATH, XAGENT_HOME: join(dirname(shim), "home"), XAGENT_SANDBOX: level };
   // A refusal ends the shim and so does the command's end, so what it has allocated is no leak.
-  const services = new Services([], { PATH: process.env.PATH, XAGENT_SANDBOX: level, ASAN_OPTIONS: "detect_leaks=0" });
+  const services = new Services([], { ...env, ASAN_OPTIONS: "detect_leaks=0" });
   const sandbox = await findSandbox(services.env);
   const { wrap } = sandbox;
   sandbox.wrap = (policy, command) => wrap(policy, command).with(0, shim);
