@@ -10,23 +10,15 @@ export const add: AddSubcommand = (program, cli) => {
     .action((id: string | undefined, { accountState }: { accountState?: string }) =>
       launchTerminal(cli, {
         accountState,
-        chooseSession: (client) => chooseRun(client, id),
+        chooseSession: async (client) => ({ sessionId: await sessionOf(client, id) }),
       }),
     );
 };
 
-async function chooseRun(client: Client, id: string | undefined): Promise<{ sessionId: string; runId?: string }> {
-  if (id?.startsWith("ses_")) {
-    const { runs } = await client.call("runs.list", { sessionId: id });
-    const runId = runs.find(({ parentRunId }) => !parentRunId)?.runId;
-    return { sessionId: id, ...(runId && { runId }) };
-  }
-  const { sessionId, runId } =
-    id === undefined ? await defaultRun(client) : await client.call("runs.find", { runId: id });
-  return { sessionId, runId };
-}
+async function sessionOf(client: Client, id: string | undefined) {
+  if (id?.startsWith("ses_")) return id;
+  if (id !== undefined) return (await client.call("runs.find", { runId: id })).sessionId;
 
-async function defaultRun(client: Client) {
   const { runs } = await client.call("runs.list", {});
   const root = (await client.call("workspace.status", { cwd: "." }).catch(() => undefined))?.root;
   const [here, live] = [runs.filter((run) => run.workspaceRoot === root), runs.filter((run) => !run.endedAt)];
@@ -38,7 +30,7 @@ async function defaultRun(client: Client) {
     // Only this list knows that a run in a worktree belongs to the project.
     (await client.call("ps.list", { ended: 100 })).runs.find(({ project }) => project === root) ??
     here[0];
-  if (run) return run;
+  if (run) return run.sessionId;
   throw usageError(
     runs.length > 0
       ? "No run is working, and none has run in this project. `xagent ps` lists those of other projects: name one by its id."

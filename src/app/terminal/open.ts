@@ -15,8 +15,7 @@ export interface Launch {
   flags: Flags;
   remoteControl: boolean;
   accountState: string | undefined;
-  /** `runId` is the run that the person attaches to. */
-  chooseSession(client: Client): Promise<{ cwd?: string; sessionId?: string; runId?: string; notices?: Notice[] }>;
+  chooseSession(client: Client): Promise<{ cwd?: string; sessionId?: string; notices?: Notice[] }>;
 }
 
 export async function openTerminal(launch: Launch, cli: Pick<Cli, "exitCode">) {

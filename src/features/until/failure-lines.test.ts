@@ -27,6 +27,15 @@ test("passes, long lines and failures that are shown already add nothing", () =>
   expect(restored([passes, `not ok ${"x".repeat(400)}\n`, "  not ok 1\n"], "  not ok 1")).toBe("  not ok 1");
 });
 
+test("errors that passing tests name or log do not hide a failure", () => {
+  const noise = Array.from({ length: 300 }, (_, n) => `ok ${n} - reports error: ${n}\nerror: refused ${n}\n`);
+  expect(
+    restored([...noise, "not ok 301\n"])
+      .split("\n")
+      .slice(1, 3),
+  ).toEqual(["601: not ok 301", "2: error: refused 0"]);
+});
+
 test("the result does not depend on how the output arrives", () => {
   const piece = fc.constantFrom("\n", "not ", "ok", " FAILED", "x".repeat(150));
   const isSame = (pieces: string[]) => restored(pieces) === restored([pieces.join("")]);

@@ -9,9 +9,10 @@ import { type FileStates, installFolderOf, isBuilt, isTestFile } from "./workspa
 export type InlineTests = [path: string, digests: string[]][];
 
 // A comment or a string that is never closed still matches, so that no text is searched twice.
-const COMMENT = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/;
+// A comment follows a space or a bracket, unlike the `/*` of a glob or a regular expression.
+const COMMENT = /\/\/.*|(?<=^|[\s({;,])\/\*[\s\S]*?(?:\*\/|$)/;
 const commentsAnd = (strings: RegExp) => new RegExp(`(${COMMENT.source})|${strings.source}`, "g");
-const RUST_TEXT = commentsAnd(/\br(?<fence>#*)"[\s\S]*?(?:"\k<fence>|$)|"(?:\\[\s\S]|[^"\\])*"?|'(?:\\.|[^'\\])'/);
+const RUST_TEXT = commentsAnd(/\b[bc]?r(?<fence>#*)"[\s\S]*?(?:"\k<fence>|$)|"(?:\\[\s\S]|[^"\\])*"?|'(?:\\.|[^'\\])'/);
 const ZIG_TEXT = commentsAnd(/\\\\.*|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\])'/);
 // A quote in a regular expression or in JSX starts no string, so strings end with their line.
 const SCRIPT_TEXT = commentsAnd(/\\.|(?<quote>["'`])(?:\\.|(?!\k<quote>)[^\\\n])*\k<quote>?/);
@@ -20,19 +21,22 @@ const SCRIPT_TEXT = commentsAnd(/\\.|(?<quote>["'`])(?:\\.|(?!\k<quote>)[^\\\n])
 const RUST_ATTRIBUTES = /(?:#\[[^#\]]*\]\s*)+/g;
 const RUST_TEST = /#\[(?:(?:\w+::)?(?:rs)?test(?:_case)?|cfg\((?:all\()?test)\b/;
 const RUST_DOCTEST = /^[ \t]*\/\/[/!] *```.*(?:\r?\n[ \t]*\/\/[/!].*)*?\r?\n[ \t]*\/\/[/!] *```/gm;
-const PROMPT_DOCTEST = /(?:>>>|iex>) [\s\S]*?(?=\n[ \t\r]*\n|"""|'''|$)/g;
+/** Rustdoc runs a block with no language, or with one of these words. */
+const RUNS_AS_RUST = /``` *(?:\s*$|rust|should_panic|no_run|compile_fail|edition)/;
+/** From a prompt that starts a line or a docstring, to an empty line or the docstring's end. */
+const PROMPT_DOCTEST = /(?:^[ \t]*|"""|''')(?:>>>|iex>) [\s\S]*?(?=\n[ \t\r]*\n|(?:"""|''')[ \t]*$|(?![\s\S]))/gm;
 
 const SCRIPT = /\.[cm]?[jt]sx?$/;
 const VITEST_CONFIG = /(^|\/)vite(st)?\.(config|workspace)\.\w+$/;
 
 const rustTests = (text: string) => [
-  ...(text.match(RUST_DOCTEST) ?? []),
+  ...(text.match(RUST_DOCTEST) ?? []).filter((block) => RUNS_AS_RUST.test(block.split("\n", 1).join())),
   ...blocks(text, RUST_TEXT, RUST_ATTRIBUTES, (attributes) => RUST_TEST.test(attributes)),
 ];
 const zigTests = (text: string) => blocks(text, ZIG_TEXT, /^[ \t]*test\s+(?=[\w@{])/gm);
 const doctests = (text: string) => text.match(PROMPT_DOCTEST) ?? [];
 const vitestTests = (text: string) =>
-  text.includes("import.meta.vitest") ? blocks(text, SCRIPT_TEXT, /\bif ?\(import\.meta\.vitest\)/g) : [];
+  text.includes("import.meta.vitest") ? blocks(text, SCRIPT_TEXT, /\bif ?\(import\.meta\.vitest\b/g) : [];
 
 const FINDERS: Record<string, (text: string) => string[]> = {
   ".rs": rustTests,
@@ -59,8 +63,9 @@ function endOfItem(code: string, from: number): number {
   for (let at = from, depth = 0; at < code.length; at++) {
     const char = code.charAt(at);
     if ("([{".includes(char)) depth++;
-    if (")]}".includes(char)) depth--;
-    if (depth <= 0 && "};".includes(char)) return at + 1;
+    // A start can end inside brackets, as `#[case([1])]` does.
+    if (")]}".includes(char)) depth = Math.max(0, depth - 1);
+    if (depth === 0 && "};".includes(char)) return at + 1;
   }
   return code.length;
 }
