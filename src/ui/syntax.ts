@@ -3,7 +3,7 @@ import * as languages from "@speed-highlight/core/languages";
 import { type ShjLanguageData, type ShjToken, tokenizeWith } from "@speed-highlight/core/tokenize";
 
 /** The grammars are regular expressions, some of which take quadratic time. Code with a longer line is left plain. */
-const MAX_LINE_CHARS = 400;
+export const MAX_LINE_CHARS = 400;
 
 const OTHER_NAMES = {
   bash: "sh shell zsh console",

@@ -1,5 +1,5 @@
 import type { ShjToken } from "@speed-highlight/core/tokenize";
-import { type CodePiece, tokenize } from "../syntax.ts";
+import { type CodePiece, MAX_LINE_CHARS, tokenize } from "../syntax.ts";
 import { type Style, theme } from "./theme.ts";
 
 const STYLES: Partial<Record<ShjToken, Style>> = {
@@ -26,7 +26,9 @@ export const highlight = (code: string, language: string) => tokenize(code, lang
 
 /** The rows of one wrapped line. They are read together, so that a string or a comment keeps its colour in the next. */
 export function highlightRows(rows: string[], language: string): string[] {
-  const pieces = tokenize(rows.join(""), language);
+  const line = rows.join("");
+  if (line.length > MAX_LINE_CHARS) return rows.map((row) => highlight(row, language));
+  const pieces = tokenize(line, language);
   return rows.map((row) => {
     let painted = "";
     let left = row.length;
