@@ -10,7 +10,7 @@ export const add: AddSubcommand = (program, cli) => {
     .action((id: string | undefined, { accountState }: { accountState?: string }) =>
       launchTerminal(cli, {
         accountState,
-        chooseSession: async (client) => ({ sessionId: await sessionOf(client, id) }),
+        chooseSession: async (client) => ({ sessionId: await sessionOf(client, id), isAttaching: true }),
       }),
     );
 };

@@ -70,10 +70,10 @@ export class App implements TerminalContext {
 
   async run({ flags, prompt, remoteControl, chooseSession }: Launch) {
     const modules = await Promise.all(FEATURES.flatMap((feature: Feature) => feature.terminal?.() ?? []));
-    const { sessionId, runId, cwd, notices = [] } = await chooseSession(this.client);
+    const { sessionId, isAttaching, cwd, notices = [] } = await chooseSession(this.client);
     await this.#show(sessionId ?? (await this.#create(cwd ?? ".")), flags, sessionId && cwd);
     // They go at the end, since the start of a long run is far off the screen.
-    for (const warning of runId ? await missedWarnings(this.client, runId) : [])
+    for (const warning of isAttaching ? await missedWarnings(this.client, this.session.sessionId) : [])
       this.session.conversation.addNotice(warning);
     this.screen.setTranscript(this.transcript.list);
     for (const mount of [...FRAME, ...modules.map(({ mount }) => mount)]) mount(this);

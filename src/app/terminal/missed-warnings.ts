@@ -2,13 +2,16 @@
 
 import type { RunEvent } from "../../protocol/events.ts";
 import type { Client } from "../../runtime/client.ts";
-import { eventsOf } from "../../ui/paging.ts";
+import { allRuns, eventsOf } from "../../ui/paging.ts";
 
 /** More would push the run's answer off the screen. */
 const MAX_SHOWN = 8;
 
-export async function missedWarnings(client: Client, runId: string): Promise<RunEvent<"notice">[]> {
-  const byText = new Map((await warningsOf(client, runId)).map((warning) => [warning.text, warning]));
+/** Those of the session's latest run, since that is the one on the screen. */
+export async function missedWarnings(client: Client, sessionId: string): Promise<RunEvent<"notice">[]> {
+  const latest = (await allRuns(client, sessionId)).find(({ kind, parentRunId }) => kind === "main" && !parentRunId);
+  if (!latest) return [];
+  const byText = new Map((await warningsOf(client, latest.runId)).map((warning) => [warning.text, warning]));
   const all = [...byText.values()].map((warning) => ({ ...warning, text: `Earlier: ${warning.text}` }));
   const [next] = all.slice(MAX_SHOWN);
   if (!next) return all;

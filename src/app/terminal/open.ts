@@ -15,7 +15,7 @@ export interface Launch {
   flags: Flags;
   remoteControl: boolean;
   accountState: string | undefined;
-  chooseSession(client: Client): Promise<{ cwd?: string; sessionId?: string; notices?: Notice[] }>;
+  chooseSession(client: Client): Promise<{ cwd?: string; sessionId?: string; isAttaching?: true; notices?: Notice[] }>;
 }
 
 export async function openTerminal(launch: Launch, cli: Pick<Cli, "exitCode">) {

@@ -88,14 +88,16 @@ function explainRefusals(findings: Findings, command: Command, failed: boolean, 
   return `${refusal}${otherwise} That needs ${lacking}, which nobody can give in this run: go on without it, or report it.`;
 }
 
+const newWarnings = () => new Set<string>();
+
 /** An installer such as husky succeeds without its hooks, so the model may never mention that they are missing. */
 function warnOfGuard(caller: Run, text: string) {
   // A subagent's notices are not shown, so the top-level run gives it.
   let run = caller;
   while (run.parent) run = run.parent;
-  const { advised } = Shell.of(run);
-  if (!advised.has(text)) run.notice("warning", "sandbox_refused", text);
-  advised.add(text);
+  const warned = run.once(newWarnings);
+  if (!warned.has(text)) run.notice("warning", "sandbox_refused", text);
+  warned.add(text);
 }
 
 function describeObstacles(obstacles: Obstacle[], { cwd }: Command): string {

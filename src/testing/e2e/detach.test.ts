@@ -349,3 +349,13 @@ test.concurrent("attach shows a run's warnings once, while it works and after it
     await app.cli(["rpc", "runs", "wait", JSON.stringify({ runId })]);
   }
 });
+
+test.concurrent("attach by a run's first id shows the warnings of its later slices", async () => {
+  const script = [WRITE, WRITE, say("Handoff."), call("bash", { command: "touch ~/outside" }), say("Done.")];
+  await using app = await startApp({ script });
+  const { events } = await app.run(["--auto", "--slices", "3", "--max-tool-calls", "1", "go"]);
+  const { runId } = events.find(({ type }) => type === "run.started");
+  expect(events.find(({ code }) => code === "sandbox_refused").runId).not.toBe(runId);
+  await using terminal = await openTerminal(app, { args: ["attach", runId], size: [160, 40] });
+  await terminal.until("Earlier: The sandbox refused to write");
+});

@@ -288,12 +288,15 @@ describe.skipIf(LEVELS.length === 0)(
     const install = call("bash", { command: "git config core.hooksPath .husky/_ 2>/dev/null; true" });
     const REFUSED = /The sandbox refused to change core\.hookspath in \.git\/config\./gi;
 
-    test("in the terminal", async () => {
-      await using app = await startApp({ script: [install, say("Installed.")] });
+    test("in the terminal, in each run", async () => {
+      await using app = await startApp({ script: [install, say("Installed."), install, say("Again.")] });
       await using terminal = await openTerminal(app, { args: ["--auto"], size: [200, 30] });
       terminal.send("go");
       await untilSettled(terminal, "Installed.");
       expect(terminal.text()).toContain(".git/config. If you want that change, ask the agent to try again");
+      terminal.send("try again");
+      await untilSettled(terminal, "Again.");
+      expect(terminal.text().match(REFUSED)).toHaveLength(2);
     });
 
     test.each(["--auto", "--full-permission"])("with %s, once for each change", async (mode) => {
