@@ -34,7 +34,15 @@ export function byFamily(newestFirst: RunRecord[]): RunRecord[] {
   return newestFirst.filter(({ parentRunId }) => parentRunId === null).flatMap(family);
 }
 
-/** A run's stored events. `after` is the `seq` of one that is known. */
+/** The ids of a run's earlier slices and then its own, the oldest first. */
+export function slicesOf(newestFirst: RunRecord[], runId: string): string[] {
+  const ids = [runId];
+  for (const run of newestFirst)
+    if (run.terminalCode === "slice_complete" && run.continuedAsRunId === ids[0]) ids.unshift(run.runId);
+  return ids;
+}
+
+/** A run's stored events. With `after`, only those with a greater `seq`. */
 export async function* eventsOf(
   client: Client,
   runId: string,

@@ -1,31 +1,26 @@
-/** The warnings that a run gave before the person attached. A session's pages have only entries, and so lack them. */
+/** The warnings that a run gave before the person attached. They are events, which a stored conversation lacks. */
 
 import type { RunEvent } from "../../protocol/events.ts";
 import type { Client } from "../../runtime/client.ts";
-import { allRuns, eventsOf } from "../../ui/paging.ts";
+import { allRuns, eventsOf, slicesOf } from "../../ui/paging.ts";
 
 /** More would push the run's answer off the screen. */
 const MAX_SHOWN = 8;
 
-/** Those of the session's latest run, since that is the one on the screen. */
+/** It reads the session's latest run, since that is the one on the screen. */
 export async function missedWarnings(client: Client, sessionId: string): Promise<RunEvent<"notice">[]> {
-  const latest = (await allRuns(client, sessionId)).find(({ kind, parentRunId }) => kind === "main" && !parentRunId);
+  const runs = await allRuns(client, sessionId);
+  const latest = runs.find(({ kind, parentRunId }) => kind === "main" && !parentRunId);
   if (!latest) return [];
-  const byText = new Map((await warningsOf(client, latest.runId)).map((warning) => [warning.text, warning]));
+  const byText = new Map<string, RunEvent<"notice">>();
+  for (const runId of slicesOf(runs, latest.runId)) {
+    for await (const event of eventsOf(client, runId, { type: "notice" })) {
+      // A wait for the provider is over by now, or the status line shows it.
+      if (event.type === "notice" && event.level === "warning" && !event.retryAt) byText.set(event.text, event);
+    }
+  }
   const all = [...byText.values()].map((warning) => ({ ...warning, text: `Earlier: ${warning.text}` }));
-  const [next] = all.slice(MAX_SHOWN);
+  const next = all[MAX_SHOWN];
   if (!next) return all;
   return [...all.slice(0, MAX_SHOWN), { ...next, text: "There were more warnings. /trajectory has them all." }];
-}
-
-/** Those of its earlier slices too. */
-async function warningsOf(client: Client, runId: string): Promise<RunEvent<"notice">[]> {
-  const [start] = (await client.call("runs.events", { runId, type: "run.started", limit: 1 })).events;
-  const before = start?.type === "run.started" && start.slice > 1 ? start.resumedFromRunId : null;
-  const warnings = before ? await warningsOf(client, before) : [];
-  for await (const event of eventsOf(client, runId, { type: "notice" })) {
-    // A wait for the provider is over by now, or the status line shows it.
-    if (event.type === "notice" && event.level === "warning" && !event.retryAt) warnings.push(event);
-  }
-  return warnings;
 }

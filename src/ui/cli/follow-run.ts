@@ -10,6 +10,7 @@ import { addUsage, NO_USAGE, type Usage } from "../../protocol/usage.ts";
 import type { Client } from "../../runtime/client.ts";
 import type { Runtime } from "../../runtime/runtime.ts";
 import { printNote, stdoutClosed, stdoutFailure, writeJson, writeOut } from "../output.ts";
+import { slicesOf } from "../paging.ts";
 import { plain } from "../plain.ts";
 import { usageSummary, whyRunEnded } from "../words.ts";
 import { narrate, openProgress, type Say } from "./progress.ts";
@@ -88,10 +89,8 @@ export async function exitCodeOfRun(client: Client, runId: string) {
   const record = await client.call("runs.find", { runId });
   const { sessionId } = record;
   const { runs } = await client.call("runs.list", { sessionId });
-  const family = new Set([runId]);
-  // Newest first for the slices, then oldest first for the children.
-  for (const run of runs)
-    if (run.terminalCode === "slice_complete" && family.has(run.continuedAsRunId ?? "")) family.add(run.runId);
+  const family = new Set(slicesOf(runs, runId));
+  // Oldest first, so that a parent is known before its children.
   for (const run of runs.toReversed())
     if (family.has(run.parentRunId ?? "") && run.workspaceRoot === record.workspaceRoot) family.add(run.runId);
   const refused = await Promise.all(
