@@ -16,7 +16,7 @@ import { endingOf } from "../../runtime/settle.ts";
 import { loadChanges } from "../undo/index.ts";
 import { runCheck } from "../until/index.ts";
 import { type Copies, type Copy, prepareCopies } from "./copies.ts";
-import { namesOf } from "./left-out.ts";
+import { namesOf } from "./non-utf8.ts";
 import { type Attempt, describeEnd, diffCommands, summaryOf, tableOf } from "./report.ts";
 
 const AT_A_TIME = 3;
@@ -50,7 +50,7 @@ export async function makeAttempts(run: Run): Promise<Ending> {
     run.signal.throwIfAborted();
     const winner = await landBest(run, attempts);
     const landed = winner?.changes;
-    if (landed?.notUtf8.length) run.notice("warning", "attempt_left_out", copies.keep(landed.notUtf8, landed.source));
+    if (landed?.nonUtf8.length) run.notice("warning", "attempt_left_out", copies.keep(landed.nonUtf8, landed.source));
     return await conclude(run, attempts, winner);
   } catch (error) {
     run.signal.throwIfAborted();
@@ -70,12 +70,12 @@ function endingFor(error: unknown, { services: { home } }: Run): Ending {
   return endingOf(error, home.stateDir);
 }
 
-function warnOfWhatIsMissing(run: Run, { leftOut, notUtf8 }: Copies) {
+function warnOfWhatIsMissing(run: Run, { leftOut, nonUtf8 }: Copies) {
   const warn = (text: string) => run.notice("warning", "attempts_lack", text);
   const packages = leftOut.filter((path) => /(^|\/)(node_modules|\.?venv)$/.test(path));
   if (packages.length > 0)
     warn(`The attempts start without ${listSome(packages, 3)}. Name what the check needs in .worktreeinclude.`);
-  if (notUtf8.length > 0) warn(`The attempts start without these, whose names are not UTF-8: ${namesOf(notUtf8)}`);
+  if (nonUtf8.length > 0) warn(`The attempts start without these, whose names are not UTF-8: ${namesOf(nonUtf8)}`);
   if (run.config.sandbox.added?.length) warn("The attempts can read the added folders, but not change them.");
 }
 

@@ -13,7 +13,7 @@ import { findWorkspace } from "../../sandbox/git/workspace.ts";
 import { removedAtEnd, removeFolder } from "../../sandbox/platform/temp-folder.ts";
 import { loadChanges } from "../undo/index.ts";
 import { loadCopying } from "../worktrees/index.ts";
-import { keepLeftOut, notUtf8, type RawPath } from "./left-out.ts";
+import { keepNonUtf8, nonUtf8, type RawPath } from "./non-utf8.ts";
 
 /** The person's own rules and instructions for this project are often ignored, and must hold in a copy too. */
 const ALWAYS_INCLUDED = ["/.xingular/", "/.claude/*.json", "/.codex/", "/.mcp.json", "/*.local.md", "/*.override.md"];
@@ -55,14 +55,14 @@ export async function prepareCopies(run: Run) {
       const included = new Set(listing.included);
       const all = new Set([...paths, ...work.filter((path) => !included.has(path))]);
       const changed = [...all].filter((path) => stamps.get(path) !== stampOf(join(copy, path)));
-      return { ...(await (await loadChanges()).compareFolders(start, copy, changed)), notUtf8: notUtf8(copy, work) };
+      return { ...(await (await loadChanges()).compareFolders(start, copy, changed)), nonUtf8: nonUtf8(copy, work) };
     }
     return { boundary, workingDirectory, until: commandInCopy(config.until ?? "", pathsInto(root), copy), changes };
   }
   const remove = (name: string) => briefly(removeFolder(join(folder, name)));
-  // The dash keeps `makeFolder` from removing it.
-  const keep = (files: RawPath[], copy: string) => keepLeftOut(files, copy, `${folder}-left-out`);
-  const lacking = { leftOut: listing.leftOut, notUtf8: notUtf8(root, listing.work.filter(isShown)) };
+  // `makeFolder` removes only folders that are named by a run's id alone, so this one stays.
+  const keep = (files: RawPath[], copy: string) => keepNonUtf8(files, copy, `${folder}-left-out`);
+  const lacking = { leftOut: listing.leftOut, nonUtf8: nonUtf8(root, listing.work.filter(isShown)) };
 
   const owned = held.move();
   return { make, remove, keep, ...lacking, [Symbol.asyncDispose]: () => briefly(owned.disposeAsync()) };

@@ -5,7 +5,7 @@ import type { EventBody } from "../../protocol/events.ts";
 import type { RunRecord, TerminalCode } from "../../protocol/records.ts";
 import { table } from "../../ui/output.ts";
 import type { FolderChanges } from "../undo/index.ts";
-import type { RawPath } from "./left-out.ts";
+import type { RawPath } from "./non-utf8.ts";
 
 /** It is filled in as it goes. */
 export interface Attempt {
@@ -15,7 +15,7 @@ export interface Attempt {
   record?: RunRecord;
   /** The run id of each. */
   slices?: string[];
-  changes?: FolderChanges & { notUtf8: RawPath[] };
+  changes?: FolderChanges & { nonUtf8: RawPath[] };
   /** Why it could not start, or could not land. */
   problem?: string | undefined;
   /** The stop code for that problem, if it could not start. */

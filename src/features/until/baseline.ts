@@ -8,7 +8,7 @@ import { isSourceCode } from "../../lib/source-code.ts";
 import type { RunConfig } from "../../protocol/run-config.ts";
 import type { Run } from "../../runtime/feature.ts";
 import { isReadOnly } from "../../sandbox/boundary/read-only.ts";
-import { readInlineTests, withChangedTests } from "./inline-tests.ts";
+import { InlineTests, readInlineTests, withChangedTests } from "./inline-tests.ts";
 import { NamedFiles } from "./named-files.ts";
 import { releasedBy } from "./protect.ts";
 import { changedBetween, type FileStates, installedBetween, isTracedTest, readStates } from "./workspace.ts";
@@ -27,8 +27,7 @@ const Baseline = z.object({
   helpers: z.array(z.string()),
   /** What the first check wrote among the tests, such as a log. */
   outputs: z.array(z.string()),
-  /** By file, a digest of each test that is inside a source file. */
-  inlineTests: z.array(z.tuple([z.string(), z.array(z.string())])),
+  inlineTests: InlineTests,
 });
 type Baseline = z.infer<typeof Baseline>;
 

@@ -92,7 +92,7 @@ export async function execute(run: Run) {
     run.signal.throwIfAborted();
     const state = exitCode === null ? `timed out after ${seconds} s, and was stopped` : undefined;
     const { text: shown, details } = await resultOf(started, state, exitCode !== 0, call);
-    const output = exitCode !== 0 && details.savedTo ? failures.restoreTo(shown) : shown;
+    const output = exitCode !== 0 && details.savedTo ? failures.prependMissing(shown) : shown;
     return { exitCode, output: run.services.redactor.maskOwn(output), written };
   } catch (error) {
     run.signal.throwIfAborted();

@@ -5,7 +5,7 @@ import { FailureLines } from "./failure-lines.ts";
 function restored(pieces, output = "") {
   const failures = new FailureLines();
   for (const piece of pieces) failures.push(piece);
-  return failures.restoreTo(output);
+  return failures.prependMissing(output);
 }
 
 test.each([

@@ -3,7 +3,7 @@
 /** TAP, Go, Jest, Vitest, Node, Bun, Cargo, pytest, and unittest. */
 const FAILURE =
   /^\s*(?:not ok\b|(?:--- )?FAIL(?:ED)?\b|[✕✖✗×] |\(fail\) )|\s(?:FAIL|FAILED|ERROR)(?:\s+\[ *\d+%\])?\s*$/;
-/** A compiler's. A test that passes may log one too, so these come second. */
+/** A compiler's error. A passing test may log such a line too, so errors are listed after failures. */
 const ERROR = /(?:^|^\S+: )error(?:\[\w+\]| TS\d+)?: /;
 
 /** A longer line is left out whole, since a secret that is cut in two cannot be masked. */
@@ -30,7 +30,7 @@ export class FailureLines {
   }
 
   /** Puts the first of the failures that were cut out of `output` before it. */
-  restoreTo(output: string): string {
+  prependMissing(output: string): string {
     const shown = new Set(output.split("\n").map((line) => line.trim()));
     const missing = [...this.#failures, ...this.#errors].filter(([text]) => !shown.has(text)).slice(0, MAX_SHOWN);
     if (missing.length === 0) return output;

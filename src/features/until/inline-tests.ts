@@ -1,12 +1,14 @@
 /** Finds the tests inside source files: Rust's, Zig's, Vitest's and doctests. Each file is read in linear time. */
 
 import { extname, join } from "node:path";
+import * as z from "zod";
 import { textOrEmpty } from "../../lib/files/read.ts";
 import { pacer } from "../../lib/wait.ts";
 import { type FileStates, installFolderOf, isBuilt, isTestFile } from "./workspace.ts";
 
 /** A digest of each test, by its file's path from the root. */
-export type InlineTests = [path: string, digests: string[]][];
+export const InlineTests = z.array(z.tuple([z.string(), z.array(z.string())]));
+type InlineTests = z.infer<typeof InlineTests>;
 
 // A comment or a string that is never closed still matches, so that no text is searched twice.
 // A comment follows a space or a bracket, unlike the `/*` of a glob or a regular expression.
@@ -45,7 +47,7 @@ const FINDERS: Record<string, (text: string) => string[]> = {
   ".ex": doctests,
 };
 
-/** From each start to the end of its item, without comments. A test that is commented out is gone. */
+/** The text of each test that `starts` finds. Comments are dropped, so a test that is commented out counts as removed. */
 function blocks(text: string, commentsAndStrings: RegExp, starts: RegExp, isTest = (_start: string) => true) {
   // A string's digest stands for it, so that the brackets in it are not counted.
   const code = text.replace(commentsAndStrings, (all, comment?: string) => (comment ? "" : `${Bun.hash(all)}`));
@@ -63,7 +65,7 @@ function endOfItem(code: string, from: number): number {
   for (let at = from, depth = 0; at < code.length; at++) {
     const char = code.charAt(at);
     if ("([{".includes(char)) depth++;
-    // A start can end inside brackets, as `#[case([1])]` does.
+    // The scan can begin inside brackets: the match for `#[case([1])]` ends at its first `]`.
     if (")]}".includes(char)) depth = Math.max(0, depth - 1);
     if (depth === 0 && "};".includes(char)) return at + 1;
   }
@@ -91,7 +93,7 @@ export async function readInlineTests(root: string, files: FileStates, signal: A
   return found;
 }
 
-/** The files in which one of those tests has been changed or removed. */
+/** The files in which a test from `before` has been changed or removed. */
 export async function withChangedTests(root: string, before: InlineTests, signal: AbortSignal): Promise<string[]> {
   const pace = pacer(signal);
   const changed: string[] = [];

@@ -13,8 +13,8 @@ export interface RawPath {
   name: Buffer;
 }
 
-/** Those of the listed paths. A folder stands for all that is in it. */
-export function notUtf8(root: string, paths: string[]): RawPath[] {
+/** Finds which of `paths` have such a name. A folder that has one is listed without its contents. */
+export function nonUtf8(root: string, paths: string[]): RawPath[] {
   const suspects = new Set(paths.filter((path) => path.includes("\uFFFD")));
   return [...new Set(suspects.values().map(dirname))].flatMap((folder) =>
     tryOr(() => readdirSync(join(root, folder), "buffer"), [])
@@ -25,8 +25,8 @@ export function notUtf8(root: string, paths: string[]): RawPath[] {
 
 export const namesOf = (files: RawPath[]) => listSome(files.map(({ path }) => path).sort(), 10);
 
-/** Moves them out of a copy that is about to be removed, and says so. It does not throw, since the rest has landed. */
-export function keepLeftOut(files: RawPath[], copy: string, keptIn: string): string {
+/** Moves the files out of a copy before it is removed, and returns a warning. It never throws: the rest has landed. */
+export function keepNonUtf8(files: RawPath[], copy: string, keptIn: string): string {
   const text = `These did not land, because their names are not UTF-8: ${namesOf(files)}.`;
   try {
     makePrivateFolder(keptIn);
